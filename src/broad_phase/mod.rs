@@ -1,0 +1,80 @@
+//! Broad phases: which pairs of boxes are worth a closer look.
+//!
+//! To add one, write a file that implements [`BroadPhase`], and name it in [`Algorithm`].
+
+mod adjacent_sap;
+mod all_pairs;
+mod auto;
+mod columns;
+mod cube_sap;
+mod grid;
+mod octree;
+mod pairs;
+#[cfg(test)]
+mod tests;
+
+pub use pairs::Pairs;
+pub(crate) use pairs::{Batches, MAX_PAIRS, Pair, overlapping_pairs, too_many_pairs};
+
+use crate::aabb::Aabb;
+use crate::named::named_enum;
+
+/// An algorithm that finds the pairs of boxes that overlap.
+pub trait BroadPhase {
+    /// Pushes every pair of `boxes` that overlap or touch, by index, in any order. Pairs that do
+    /// not overlap, and repeats, are allowed, and cost time.
+    ///
+    /// It is called once a frame. Box `i` is usually the same body as in the frame before, but
+    /// it may be anywhere, and the number of boxes may change.
+    fn find_pairs(&mut self, boxes: &[Aabb], pairs: &mut Pairs);
+
+    /// The memory that the algorithm holds, if it keeps count.
+    fn memory_bytes(&self) -> Option<usize> {
+        None
+    }
+}
+
+named_enum! {
+    pub(crate) enum Algorithm {
+        None = "none",
+        Octree = "octree",
+        CubeSap = "cube-sap",
+        Auto = "auto",
+        AdjacentSap = "adjacent-sap",
+    }
+}
+
+/// What a scene may tell its broad phase.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Settings {
+    /// The walls. Without them, the octree divides the bounds of each frame's boxes.
+    pub world: Option<Aabb>,
+    pub octree_depth: u32,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self { world: None, octree_depth: 1 }
+    }
+}
+
+impl Algorithm {
+    pub fn build(self, settings: &Settings) -> Box<dyn BroadPhase + Send> {
+        match self {
+            Self::None => Box::new(all_pairs::AllPairs),
+            Self::Octree => Box::new(octree::Octree::new(settings.world, settings.octree_depth)),
+            Self::CubeSap => Box::<cube_sap::CubeSap>::default(),
+            Self::Auto => Box::<auto::Auto>::default(),
+            Self::AdjacentSap => Box::<adjacent_sap::AdjacentSap>::default(),
+        }
+    }
+
+    /// Whether it loses pairs by design.
+    pub fn is_lossy(self) -> bool {
+        self == Self::AdjacentSap
+    }
+}
+
+fn bytes<T>(vector: &Vec<T>) -> usize {
+    vector.capacity() * size_of::<T>()
+}

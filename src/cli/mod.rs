@@ -1,0 +1,81 @@
+//! The command line: one file a command.
+
+mod compare;
+mod format;
+mod interrupt;
+mod options;
+mod progress;
+mod run;
+mod scenes;
+mod view;
+
+use std::fmt::Display;
+use std::io::Write;
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use crate::error::{ErrorKind, Result};
+
+/// A lab for 3D collision detection
+#[derive(Parser)]
+#[command(
+    name = "collision-lab",
+    version,
+    after_help = "Start with `collision-lab run demo`, or `collision-lab scenes` for the others."
+)]
+enum Command {
+    /// Watch a scene in a window
+    View(view::Args),
+    /// Run a scene, and report its pairs, times, energy and state hash
+    Run(run::Args),
+    /// Time broad phases on the same frames, and check each for missed pairs
+    Compare(compare::Args),
+    /// List the built-in scenes, or print one to start from
+    Scenes(scenes::Args),
+}
+
+/// How a command that ran to its end came out.
+enum Outcome {
+    Done,
+    CheckFailed,
+}
+
+/// Runs the program on the process's arguments.
+pub fn main() -> ExitCode {
+    match execute(Command::parse()) {
+        Ok(Outcome::Done) => ExitCode::SUCCESS,
+        Ok(Outcome::CheckFailed) => ExitCode::from(1),
+        Err(error) => match error.kind {
+            ErrorKind::ClosedPipe => ExitCode::SUCCESS,
+            ErrorKind::Interrupted => {
+                tell(error);
+                ExitCode::from(interrupt::STATUS)
+            }
+            ErrorKind::Input => {
+                tell(format_args!("error: {error}"));
+                ExitCode::from(2)
+            }
+        },
+    }
+}
+
+fn execute(command: Command) -> Result<Outcome> {
+    crate::simd::chosen()?;
+    interrupt::listen();
+    match command {
+        Command::View(args) => view::execute(&args),
+        Command::Run(args) => run::execute(&args),
+        Command::Compare(args) => compare::execute(&args),
+        Command::Scenes(args) => scenes::execute(&args),
+    }
+}
+
+/// A line on standard error. Unlike `eprintln!`, it does not panic if that is closed.
+fn tell(line: impl Display) {
+    let _ = writeln!(std::io::stderr(), "{line}");
+}
+
+fn warn(warnings: impl IntoIterator<Item = impl Display>) {
+    warnings.into_iter().for_each(|warning| tell(format_args!("warning: {warning}")));
+}

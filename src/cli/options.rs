@@ -1,0 +1,49 @@
+//! The options of every command that runs a scene.
+
+use std::path::PathBuf;
+
+use crate::error::{Error, Result};
+use crate::scene::{Override, Scene};
+
+#[derive(clap::Args)]
+pub(super) struct SceneOptions {
+    /// A scene file, or the name of a built-in scene
+    pub scene: PathBuf,
+    /// Change a scene key, as in bodies.count=50 or broad_phase=octree (repeatable)
+    #[arg(long, value_name = "KEY=VALUE")]
+    pub set: Vec<String>,
+    /// Steps to run [default: the scene's]
+    #[arg(long, value_name = "N", allow_negative_numbers = true)]
+    pub steps: Option<u64>,
+    /// Threads to use [default: one a core]
+    #[arg(long, value_name = "N", allow_negative_numbers = true, value_parser = clap::value_parser!(u16).range(1..=1024))]
+    pub threads: Option<u16>,
+}
+
+/// The two sides of an argument such as `--set KEY=VALUE`.
+pub(super) fn key_and_value<'a>(flag: &str, argument: &'a str) -> Result<(&'a str, &'a str)> {
+    argument.split_once('=').filter(|(key, _)| !key.trim().is_empty()).ok_or_else(|| {
+        Error::at(format_args!("{flag} {argument}"), "expected KEY=VALUE")
+            .with_help(format_args!("for example: {flag} bodies.count=50"))
+    })
+}
+
+impl SceneOptions {
+    pub fn load(&self) -> Result<Scene> {
+        let mut overrides = Vec::new();
+        for argument in &self.set {
+            let (key, value) = key_and_value("--set", argument)?;
+            overrides.push(Override::new(key, value, format_args!("--set {argument}"))?);
+        }
+        if let Some(steps) = self.steps {
+            overrides.push(Override::new("steps", &steps.to_string(), "--steps")?);
+        }
+        Scene::load_with(&self.scene, &overrides)
+    }
+
+    /// Makes this thread one of the workers, so that a small step wakes no other.
+    pub fn start_threads(&self) -> Result<()> {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(self.threads.map_or(0, usize::from));
+        pool.use_current_thread().build_global().map_err(|cause| Error::at("--threads", cause))
+    }
+}

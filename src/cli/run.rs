@@ -1,0 +1,108 @@
+//! `run`: one scene, measured.
+
+use std::path::PathBuf;
+
+use super::format::{FormatOption, columns, share};
+use super::options::SceneOptions;
+use super::progress::Progress;
+use super::{Outcome, interrupt, warn};
+use crate::error::{Error, Result};
+use crate::lab::measure::{Measurement, Run};
+use crate::lab::trajectory::Trajectory;
+use crate::named::Named;
+use crate::narrow_phase::NarrowPhase;
+use crate::scene::Scene;
+use crate::text::{counted, duration, grouped, rounded};
+
+#[derive(clap::Args)]
+pub(super) struct Args {
+    #[command(flatten)]
+    options: SceneOptions,
+    /// Record every body's state, as FILE.csv or extended FILE.xyz
+    #[arg(long, value_name = "FILE")]
+    trajectory: Option<PathBuf>,
+    /// Record the trajectory only at every Nth step
+    #[arg(long, value_name = "N", default_value_t = 1, requires = "trajectory", value_parser = clap::value_parser!(u64).range(1..))]
+    every: u64,
+    #[command(flatten)]
+    format: FormatOption,
+}
+
+pub(super) fn execute(args: &Args) -> Result<Outcome> {
+    let scene = args.options.load()?;
+    args.options.start_threads()?;
+    let mut run = Run::start(&scene)?;
+    let mut trajectory = args.trajectory.as_deref().map(Trajectory::create).transpose()?;
+    warn(run.world.warnings());
+    let mut progress = Progress::new(scene.steps(), "steps");
+    loop {
+        let step = run.world.steps_done;
+        if let Some(trajectory) = trajectory.as_mut().filter(|_| step.is_multiple_of(args.every)) {
+            trajectory.record(&run.world)?;
+        }
+        if run.is_done() {
+            break;
+        }
+        if interrupt::pressed() {
+            let kept = trajectory
+                .map(|t| format!("; the steps so far are in {}", t.file.so_far().display()));
+            return Err(Error::interrupted(format_args!(
+                "interrupted after step {step}{}",
+                kept.unwrap_or_default()
+            )));
+        }
+        run.step(|_| Ok(()))?;
+        progress.set(step + 1);
+    }
+    drop(progress);
+    trajectory.map_or(Ok(()), |trajectory| trajectory.file.finish())?;
+    let result = run.measurement();
+    args.format.print(&result, || table(&scene, &result))?;
+    Ok(Outcome::Done)
+}
+
+fn table(scene: &Scene, m: &Measurement) -> String {
+    let spec = &scene.spec;
+    let heading = format!(
+        "{}: {}, {}, {}\nbroad phase {}{}, narrow phase {}, {}\n\n",
+        scene.name,
+        counted(m.bodies, "body", "bodies"),
+        counted(m.triangles, "triangle", "triangles"),
+        counted(m.steps, "step", "steps"),
+        spec.broad_phase.name(),
+        if spec.broad_phase.is_lossy() { " (lossy)" } else { "" },
+        spec.narrow_phase.name(),
+        counted(rayon::current_num_threads() as u64, "thread", "threads"),
+    );
+    let row = |name: &str, value: String, note: String| [name.into(), value, note];
+    let pairs =
+        |name, count: u64| row(name, grouped(count), share(count as f64, m.possible_pairs as f64));
+    let count = |name, count: u64| row(name, grouped(count), String::new());
+    // parry does not say what it tested.
+    let tests = |name, tests| match spec.narrow_phase {
+        NarrowPhase::Parry => row(name, "not counted".into(), String::new()),
+        _ => count(name, tests),
+    };
+    let stage = |name, seconds: f64| row(name, duration(seconds), share(seconds, m.step_seconds));
+    let gap = || row("", String::new(), String::new());
+    let rows = [
+        pairs("possible pairs", m.possible_pairs),
+        pairs("candidate pairs", m.candidate_pairs),
+        pairs("overlapping pairs", m.overlapping_pairs),
+        pairs("contacts", m.contacts),
+        count("wall contacts", m.wall_contacts),
+        tests("volume tests", m.volume_tests),
+        tests("triangle tests", m.triangle_tests),
+        gap(),
+        row("set-up", duration(m.setup_seconds), String::new()),
+        stage("steps", m.step_seconds),
+        stage("  broad phase", m.broad_seconds),
+        stage("  narrow phase", m.narrow_seconds),
+        stage("  motion and walls", m.step_seconds - m.broad_seconds - m.narrow_seconds),
+        gap(),
+        row("energy at start", rounded(m.energy_start), String::new()),
+        row("energy change", rounded(m.energy_end - m.energy_start), String::new()),
+        row("state hash", m.state_hash.clone(), String::new()),
+    ];
+    heading + &columns("lr", rows)
+}

@@ -1,0 +1,120 @@
+//! A counting sort of items into the cells of an unbounded grid.
+//!
+//! Cells fold onto a table of about one slot an item, by `(x + y·row + z·layer) mod slots`. Empty
+//! space costs nothing, and cells that are neighbours along x stay neighbours in the table. Cells
+//! far apart may share a slot, so a slot's items are candidates only.
+
+use std::ops::Range;
+
+pub(crate) type Cell = [i64; 3];
+
+/// The key of an item that is to stay out of the grid.
+pub(crate) const LEFT_OUT: u32 = u32::MAX;
+
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Folding {
+    mask: u32,
+    row: u32,
+    layer: u32,
+}
+
+impl Folding {
+    pub fn for_items(count: usize) -> Self {
+        let slots = count.next_power_of_two().max(64);
+        // Powers of the plastic number spread any block of cells evenly over the table.
+        let share = |share: f64| (slots as f64 * share) as u32;
+        Self { mask: slots as u32 - 1, row: share(0.754_877_666_2), layer: share(0.569_840_291) }
+    }
+
+    pub fn slots(self) -> usize {
+        self.mask as usize + 1
+    }
+
+    /// Linear in the cell, so the key of an offset may be added to the key of a cell.
+    #[inline(always)]
+    pub fn key(self, cell: Cell) -> u32 {
+        let [x, y, z] = cell.map(|c| c as u32);
+        x.wrapping_add(y.wrapping_mul(self.row)).wrapping_add(z.wrapping_mul(self.layer))
+            & self.mask
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct CellSort {
+    /// Where each slot's items begin in `order`, then the end.
+    starts: Vec<u32>,
+    /// Item numbers, slot by slot, rising within a slot. Those left out come last.
+    order: Vec<u32>,
+    mask: usize,
+}
+
+impl CellSort {
+    pub fn sort(&mut self, folding: Folding, keys: &[u32]) {
+        let slots = folding.slots();
+        self.mask = slots - 1;
+        self.starts.clear();
+        self.starts.resize(slots + 1, 0);
+        for &key in keys {
+            self.starts[slots.min(key as usize)] += 1;
+        }
+        let mut total = 0;
+        for end in &mut self.starts {
+            total += *end;
+            *end = total;
+        }
+        self.order.resize(keys.len(), 0);
+        for (item, &key) in keys.iter().enumerate().rev() {
+            let start = &mut self.starts[slots.min(key as usize)];
+            *start -= 1;
+            self.order[*start as usize] = item as u32;
+        }
+    }
+
+    /// The items in the grid, in its order, and those left out.
+    pub fn items(&self) -> (&[u32], &[u32]) {
+        self.order.split_at(self.starts.last().map_or(0, |&end| end as usize))
+    }
+
+    /// The places in the order of `cells` cells along x from `key`. The second range is empty
+    /// unless the run wraps around the table.
+    #[inline(always)]
+    pub fn run(&self, key: u32, cells: usize) -> [Range<usize>; 2] {
+        let (first, slots) = (key as usize & self.mask, self.mask + 1);
+        let at = |slot: usize| self.starts[slot] as usize;
+        if first + cells <= slots {
+            [at(first)..at(first + cells), 0..0]
+        } else {
+            [at(first)..at(slots), 0..at(first + cells - slots)]
+        }
+    }
+
+    pub fn bytes(&self) -> usize {
+        4 * (self.starts.capacity() + self.order.capacity())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::HashSet;
+
+    use super::*;
+
+    /// Otherwise a pair of neighbours would be found twice.
+    #[test]
+    fn no_two_cells_of_a_neighbourhood_share_a_slot_at_any_size() {
+        for power in 0..31 {
+            let folding = Folding::for_items(1 << power);
+            let keys: HashSet<_> =
+                (0..27).map(|i| folding.key([i % 3 - 1, i / 3 % 3 - 1, i / 9 - 1])).collect();
+            assert_eq!(keys.len(), 27, "2^{power} items");
+        }
+    }
+
+    #[test]
+    fn a_run_wraps_around_the_table_and_skips_what_is_left_out() {
+        let mut sort = CellSort::default();
+        sort.sort(Folding::for_items(5), &[63, 0, LEFT_OUT, 63, 5]);
+        assert_eq!(sort.items(), (&[1, 4, 0, 3][..], &[2][..]));
+        assert_eq!(sort.run(62, 3), [2..4, 0..1]);
+    }
+}

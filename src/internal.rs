@@ -1,0 +1,111 @@
+//! Ways in for this package's own program and benchmarks. Any release may change them.
+
+use std::io::{self, Write};
+
+pub use crate::cli::main;
+use crate::error::Result;
+use crate::mesh::Mesh;
+use crate::narrow_phase::{Brute, MeshPair, Placed, Relation, StockMesh, TestCounts, Tuned};
+use crate::rigid::Body;
+use crate::{Scene, World};
+
+/// The name of the instruction set in use.
+pub fn simd_level() -> Result<&'static str> {
+    Ok(crate::simd::chosen()?.0)
+}
+
+struct Query {
+    bodies: [u32; 2],
+    poses: [(nalgebra::UnitQuaternion<f64>, crate::mesh::Point); 2],
+}
+
+/// The narrow-phase queries of a running scene: each pair whose bounding spheres overlapped.
+pub struct Replay {
+    shapes: Vec<Mesh>,
+    bodies: Vec<Body>,
+    stock: Vec<StockMesh>,
+    queries: Vec<Query>,
+}
+
+impl Replay {
+    pub fn record(scene: &Scene) -> Result<Self> {
+        let (mut world, mut queries) = (World::new(scene)?, Vec::new());
+        for _ in 0..scene.steps() {
+            world.step_watched(|rigid| {
+                for (i, a) in rigid.bodies.iter().enumerate() {
+                    let later = rigid.bodies.iter().enumerate().skip(i + 1);
+                    queries.extend(later.filter(|(_, b)| a.spheres_overlap(b)).map(|(j, b)| {
+                        Query {
+                            bodies: [i as u32, j as u32],
+                            poses: [a, b].map(|body| (body.orientation, body.position)),
+                        }
+                    }));
+                }
+                Ok(())
+            })?;
+        }
+        let (shapes, bodies) = (world.rigid.shapes, world.rigid.bodies);
+        let stock =
+            bodies.iter().map(|b| StockMesh::new(&shapes[b.shape as usize], b.scale)).collect();
+        Ok(Self { shapes, bodies, stock, queries })
+    }
+
+    #[inline]
+    fn placed(&self, query: &Query) -> [Placed<'_>; 2] {
+        [0, 1].map(|k| {
+            let (rotation, position) = query.poses[k];
+            Placed {
+                rotation,
+                position,
+                ..self.bodies[query.bodies[k] as usize].placed(&self.shapes)
+            }
+        })
+    }
+
+    /// Whether each query is a contact, by the `mesh` narrow phase.
+    pub fn mesh(&self) -> Vec<bool> {
+        let counts = &mut TestCounts::default();
+        Tuned::with(|tuned| {
+            let placed = self.queries.iter().map(|query| self.placed(query));
+            placed
+                .map(|[a, b]| tuned.relation(&MeshPair::new(&a, &b), counts) != Relation::Apart)
+                .collect()
+        })
+    }
+
+    /// The same by parry's stock query.
+    pub fn parry(&self) -> Vec<bool> {
+        let answer = |query: &Query| {
+            let ([a, b], [i, j]) = (self.placed(query), query.bodies);
+            self.stock[i as usize].touches(&a, &self.stock[j as usize], &b)
+        };
+        self.queries.iter().map(answer).collect()
+    }
+
+    /// One query by brute force.
+    pub fn brute(&self, query: usize) -> bool {
+        let [a, b] = self.placed(&self.queries[query]);
+        Brute::default().relation(&MeshPair::new(&a, &b), &mut TestCounts::default())
+            != Relation::Apart
+    }
+
+    /// Writes the meshes and queries as text, in the form that `benches/peers/fcl.cpp` describes.
+    pub fn write(&self, out: &mut impl Write) -> io::Result<()> {
+        writeln!(out, "{}", self.bodies.len())?;
+        for body in &self.bodies {
+            let mesh = &self.shapes[body.shape as usize];
+            writeln!(out, "{} {}", mesh.vertices.len(), mesh.faces.len())?;
+            for vertex in mesh.vertices.iter().map(|vertex| vertex * body.scale) {
+                writeln!(out, "{} {} {}", vertex.x, vertex.y, vertex.z)?;
+            }
+            mesh.faces.iter().try_for_each(|[a, b, c]| writeln!(out, "{a} {b} {c}"))?;
+        }
+        writeln!(out, "{}", self.queries.len())?;
+        for query in &self.queries {
+            for (body, (q, p)) in query.bodies.iter().zip(&query.poses) {
+                writeln!(out, "{body} {} {} {} {} {} {} {}", p.x, p.y, p.z, q.i, q.j, q.k, q.w)?;
+            }
+        }
+        out.flush()
+    }
+}

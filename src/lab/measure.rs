@@ -1,0 +1,84 @@
+//! One measured run of a scene.
+
+use std::time::Instant;
+
+use serde::Serialize;
+
+use crate::error::Result;
+use crate::rigid::Rigid;
+use crate::{Scene, StepStats, World};
+
+/// The fields of `run`. JSON, CSV and a sweep's rows all come from this one list.
+#[derive(Clone, Debug, Default, Serialize)]
+pub(crate) struct Measurement {
+    pub bodies: u64,
+    pub triangles: u64,
+    pub steps: u64,
+    pub possible_pairs: u64,
+    pub candidate_pairs: u64,
+    pub overlapping_pairs: u64,
+    pub contacts: u64,
+    pub wall_contacts: u64,
+    pub volume_tests: u64,
+    pub triangle_tests: u64,
+    pub energy_start: f64,
+    pub energy_end: f64,
+    pub state_hash: String,
+    pub setup_seconds: f64,
+    pub step_seconds: f64,
+    pub broad_seconds: f64,
+    pub narrow_seconds: f64,
+}
+
+pub(crate) struct Run {
+    pub world: World,
+    pub totals: StepStats,
+    energy_start: f64,
+    setup_seconds: f64,
+}
+
+impl Run {
+    pub fn start(scene: &Scene) -> Result<Self> {
+        let start = Instant::now();
+        let world = World::new(scene)?;
+        let setup_seconds = start.elapsed().as_secs_f64();
+        Ok(Self {
+            energy_start: world.energy(),
+            world,
+            totals: StepStats::default(),
+            setup_seconds,
+        })
+    }
+
+    pub fn is_done(&self) -> bool {
+        self.world.steps_done >= self.world.spec.steps
+    }
+
+    pub fn step(&mut self, watch: impl FnMut(&Rigid) -> Result<()>) -> Result<()> {
+        self.totals += self.world.step_watched(watch)?;
+        Ok(())
+    }
+
+    pub fn measurement(&self) -> Measurement {
+        let (world, totals) = (&self.world, &self.totals);
+        Measurement {
+            bodies: world.rigid.bodies.len() as u64,
+            triangles: world.rigid.triangles(),
+            steps: world.steps_done,
+            possible_pairs: totals.possible_pairs,
+            candidate_pairs: totals.candidate_pairs,
+            overlapping_pairs: totals.overlapping_pairs,
+            contacts: totals.contacts,
+            wall_contacts: totals.wall_contacts,
+            volume_tests: totals.volume_tests,
+            triangle_tests: totals.triangle_tests,
+            energy_start: self.energy_start,
+            energy_end: world.energy(),
+            state_hash: format!("{:016x}", world.state_hash()),
+            setup_seconds: self.setup_seconds,
+            step_seconds: totals.step_seconds,
+            broad_seconds: totals.broad_seconds,
+            narrow_seconds: totals.narrow_seconds,
+        }
+    }
+}

@@ -1,0 +1,61 @@
+//! Flat records with named fields, and their CSV form.
+
+use serde::Serialize;
+use serde_json::Value;
+
+pub(crate) type Record = serde_json::Map<String, Value>;
+
+/// The fields of a struct, or of each struct in a list.
+pub(crate) fn of(results: &impl Serialize) -> Vec<Record> {
+    let items = match serde_json::to_value(results).expect("results are plain data") {
+        Value::Array(items) => items,
+        one => vec![one],
+    };
+    items
+        .into_iter()
+        .filter_map(|item| if let Value::Object(record) = item { Some(record) } else { None })
+        .collect()
+}
+
+/// A header from the first record's names, then a line for each record.
+pub(crate) fn csv(records: &[Record]) -> String {
+    let mut writer = csv::Writer::from_writer(Vec::new());
+    let header =
+        records.first().map(|first| first.keys().map(|name| inert(name)).collect::<Vec<_>>());
+    for line in
+        header.into_iter().chain(records.iter().map(|record| record.values().map(cell).collect()))
+    {
+        writer.write_record(line).expect("every record has the same fields");
+    }
+    String::from_utf8_lossy(&writer.into_inner().expect("memory takes any write")).into_owned()
+}
+
+fn cell(value: &Value) -> String {
+    match value {
+        Value::Null => String::new(),
+        Value::String(text) => inert(text),
+        other => other.to_string(),
+    }
+}
+
+/// Keeps a spreadsheet from running text as a formula.
+fn inert(text: &str) -> String {
+    if text.starts_with(['=', '+', '-', '@', '\t', '\r']) {
+        format!("'{text}")
+    } else {
+        text.into()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn text_stays_text_and_numbers_stay_numbers() {
+        let records = of(
+            &serde_json::json!([{"name": "=1+1", "note": "a, \"b\"", "energy": -2.5, "none": null}]),
+        );
+        assert_eq!(csv(&records), "name,note,energy,none\n'=1+1,\"a, \"\"b\"\"\",-2.5,\n");
+    }
+}

@@ -1,0 +1,42 @@
+//! A lab for 3D collision detection: bodies bounce in a box, under the broad phase, narrow phase,
+//! integrator and response that a [`Scene`] names.
+//!
+//! ```
+//! use collision_lab::{Scene, World};
+//!
+//! let mut scene = Scene::load("demo")?;
+//! scene.set("bodies.count", 50)?;
+//! let mut world = World::new(&scene)?;
+//! let stats = world.step()?;
+//! assert_eq!(stats.possible_pairs, 50 * 49 / 2);
+//! # Ok::<(), collision_lab::Error>(())
+//! ```
+#![forbid(unsafe_code)]
+#![warn(missing_docs)]
+
+mod aabb;
+mod broad_phase;
+mod cli;
+mod error;
+mod grid;
+#[doc(hidden)]
+pub mod internal;
+mod lab;
+mod mesh;
+mod named;
+mod narrow_phase;
+mod rigid;
+mod scene;
+mod simd;
+mod stats;
+#[cfg(test)]
+mod testing;
+mod text;
+#[cfg(feature = "viewer")]
+mod viewer;
+mod world;
+
+pub use error::Error;
+pub use scene::Scene;
+pub use stats::StepStats;
+pub use world::World;

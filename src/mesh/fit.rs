@@ -1,0 +1,47 @@
+//! Fits an oriented box around a set of triangles.
+
+use nalgebra::{Matrix3, Vector3};
+
+pub(super) type Corners = [Vector3<f32>; 3];
+
+pub(super) struct OrientedBox {
+    pub center: Vector3<f32>,
+    /// One axis a row.
+    pub axes: Matrix3<f32>,
+    pub half: Vector3<f32>,
+}
+
+impl OrientedBox {
+    /// The smaller of two boxes: along the principal axes, which suits curved surfaces, and along
+    /// the mesh's own, which suits machined parts.
+    pub fn around(triangles: &[Corners]) -> Self {
+        let principal = Self::along(principal_axes(triangles), triangles);
+        let upright = Self::along(Matrix3::identity(), triangles);
+        if principal.area() < upright.area() { principal } else { upright }
+    }
+
+    fn along(axes: Matrix3<f32>, triangles: &[Corners]) -> Self {
+        let (mut low, mut high) = (Vector3::repeat(f32::MAX), Vector3::repeat(f32::MIN));
+        for corner in triangles.as_flattened() {
+            let turned = axes * corner;
+            (low, high) = (low.inf(&turned), high.sup(&turned));
+        }
+        Self { center: axes.tr_mul(&((low + high) / 2.0)), axes, half: (high - low) / 2.0 }
+    }
+
+    fn area(&self) -> f32 {
+        self.half.dot(&self.half.yzx())
+    }
+}
+
+fn principal_axes(triangles: &[Corners]) -> Matrix3<f32> {
+    // A few hundred triangles find the axes as well as a million do.
+    let sample = || triangles.iter().step_by(triangles.len().div_ceil(256)).flatten();
+    let mean = sample().sum::<Vector3<f32>>() / sample().count() as f32;
+    let offsets = sample().map(|corner| (corner - mean).cast::<f64>());
+    let spread: Matrix3<f64> = offsets.map(|offset| offset * offset.transpose()).sum();
+    let axes = spread.try_symmetric_eigen(1e-9, 100).map(|eigen| eigen.eigenvectors);
+    // Culling is only safe if the axes are square to each other.
+    axes.filter(|axes| axes.is_orthogonal(1e-9))
+        .map_or_else(Matrix3::identity, |axes| axes.transpose().cast())
+}

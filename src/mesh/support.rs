@@ -1,0 +1,80 @@
+//! How far a mesh reaches in any direction, bounded from above in constant time.
+//!
+//! The reach is stored for a lattice of directions on the faces of a cube. Reach is a convex
+//! function of the direction, so interpolating between lattice points never falls short of it.
+
+use nalgebra::Vector3;
+
+use crate::simd::{self, dispatch};
+
+const CELLS: usize = 16;
+const SIDE: usize = CELLS + 1;
+const FACE: usize = SIDE * SIDE;
+
+/// Two faces of the cube an axis: the positive one, then its mirror image through the origin.
+pub(crate) struct SupportMap(Box<[[f32; FACE]; 6]>);
+
+impl SupportMap {
+    pub fn build(vertices: &[Vector3<f32>]) -> Self {
+        let lattice = |index: usize| index as f32 * (2.0 / CELLS as f32) - 1.0;
+        let us: [f32; FACE] = std::array::from_fn(|i| lattice(i % SIDE));
+        let vs: [f32; FACE] = std::array::from_fn(|i| lattice(i / SIDE));
+        let mut faces = Box::new([[f32::MIN; FACE]; 6]);
+        for (axis, [front, back]) in faces.as_chunks_mut().0.iter_mut().enumerate() {
+            dispatch!(simd::level(), _ => for vertex in vertices {
+                let [w, u, v] = [0, 1, 2].map(|k| vertex[(axis + k) % 3]);
+                for i in 0..FACE {
+                    let reach = w + u * us[i] + v * vs[i];
+                    front[i] = if reach > front[i] { reach } else { front[i] };
+                    back[i] = if -reach > back[i] { -reach } else { back[i] };
+                }
+            });
+        }
+        Self(faces)
+    }
+
+    /// At least the greatest `vertex · direction`, up to f32 rounding. The direction is not zero.
+    #[inline(always)]
+    pub fn bound(&self, direction: [f32; 3]) -> f32 {
+        let [x, y, z] = direction;
+        let longest = usize::from(y.abs() > x.abs());
+        let axis = if z.abs() > x.abs().max(y.abs()) { 2 } else { longest };
+        let cycle = [x, y, z, x, y];
+        let w = cycle[axis];
+        let half = CELLS as f32 / 2.0;
+        let scale = half / w;
+        let (u, v) = (cycle[axis + 1] * scale + half, cycle[axis + 2] * scale + half);
+        let (column, row) = ((u as u8).min(CELLS as u8 - 1), (v as u8).min(CELLS as u8 - 1));
+        let (u, v) = (u - f32::from(column), v - f32::from(row));
+        let face = &self.0[2 * axis + usize::from(w < 0.0)];
+        let at = usize::from(row) * SIDE + usize::from(column);
+        let near = face[at] + u * (face[at + 1] - face[at]);
+        let far = face[at + SIDE] + u * (face[at + SIDE + 1] - face[at + SIDE]);
+        (near + v * (far - near)) * w.abs()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::{point, rng};
+
+    #[test]
+    fn the_bound_is_never_short_and_never_far_over() {
+        let rng = &mut rng(1);
+        for count in [1, 4, 50, 500] {
+            let vertices: Vec<_> = (0..count).map(|_| point(rng, 0.57).cast::<f32>()).collect();
+            let map = SupportMap::build(&vertices);
+            for trial in 0..3000 {
+                let mut direction = point(rng, 1.0).cast::<f32>();
+                if trial % 3 == 0 {
+                    direction = direction.map(|c| (c * 1.4).round());
+                }
+                let Some(direction) = direction.try_normalize(1e-3) else { continue };
+                let reach = vertices.iter().map(|v| v.dot(&direction)).fold(f32::MIN, f32::max);
+                let over = map.bound(direction.into()) - reach;
+                assert!((-1e-6..0.07).contains(&over), "{over} along {direction}");
+            }
+        }
+    }
+}

@@ -1,0 +1,42 @@
+//! Narrow phases: whether two bodies whose boxes overlap are really in contact.
+
+mod brute;
+mod containment;
+mod pair;
+mod stock;
+#[cfg(test)]
+mod tests;
+mod triangle;
+mod tuned;
+
+pub(crate) use brute::Brute;
+pub(crate) use pair::{MeshPair, Placed};
+pub(crate) use stock::StockMesh;
+pub(crate) use tuned::Tuned;
+
+use crate::named::named_enum;
+
+named_enum! {
+    pub(crate) enum NarrowPhase {
+        Mesh = "mesh",
+        Parry = "parry",
+        Brute = "brute",
+        Sphere = "sphere",
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Relation {
+    Apart,
+    /// The surfaces cross or touch.
+    Crossing,
+    /// The surfaces are apart, but a piece of one mesh is within the other, which is closed.
+    Inside,
+}
+
+/// The work done by queries. A SIMD operation counts once for each lane.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct TestCounts {
+    pub volumes: u64,
+    pub triangles: u64,
+}

@@ -1,0 +1,135 @@
+//! The search for any overlap: both trees at once, one box against eight at each step.
+
+use super::Visit;
+use super::filter::Triangles;
+use super::view::{View, Views};
+use crate::mesh::tree::{LEAF, Leaf, Node, Tree};
+use crate::narrow_phase::TestCounts;
+use crate::narrow_phase::pair::MeshPair;
+use crate::simd::*;
+
+/// One lane of one node, numbered `node · 8 + lane`.
+struct Slot<'a> {
+    node: &'a Node,
+    lane: usize,
+}
+
+impl<'a> Slot<'a> {
+    #[inline(always)]
+    fn new(tree: &'a Tree, number: u32) -> Self {
+        Self { node: &tree.nodes[number as usize / LANES], lane: number as usize % LANES }
+    }
+
+    #[inline(always)]
+    fn child(&self) -> u32 {
+        self.node.children[self.lane]
+    }
+
+    #[inline(always)]
+    fn size(&self) -> f32 {
+        self.node.half.iter().map(|half| half[self.lane]).sum()
+    }
+
+    /// This box in all eight lanes, as the other mesh sees it.
+    #[inline(always)]
+    fn seen<S: Simd>(&self, simd: S, view: &View) -> SeenBox<S> {
+        let [x, y, z] = Wide::pick_three(simd, &self.node.axes, self.lane);
+        let half = Wide::pick(simd, &self.node.half, self.lane).times(view.scale);
+        SeenBox {
+            center: view.point(simd, Wide::pick(simd, &self.node.center, self.lane)),
+            axes: [view.direction(simd, x), view.direction(simd, y), view.direction(simd, z)],
+            half: half.plus(Wide::splat(simd, [view.slack; 3])),
+        }
+    }
+}
+
+struct SeenBox<S: Simd> {
+    center: Wide<S>,
+    axes: [Wide<S>; 3],
+    half: Wide<S>,
+}
+
+impl<S: Simd> SeenBox<S> {
+    /// The gap to each of a node's boxes across the six face directions. The nine edge directions
+    /// would cost more than they cull.
+    #[inline(always)]
+    fn gaps(&self, simd: S, node: &Node) -> f32x8<S> {
+        let (axes, half) = (Wide::load_three(simd, &node.axes), Wide::load(simd, &node.half));
+        let between = Wide::load(simd, &node.center).minus(self.center);
+        let [x, y, z] = self.axes;
+        let turned = [x.along(&axes).abs(), y.along(&axes).abs(), z.along(&axes).abs()];
+        let ours = between.along(&self.axes).abs().minus(self.half).minus(half.along(&turned));
+        let mut theirs = between.along(&axes).abs().minus(half);
+        for (k, gap) in theirs.0.iter_mut().enumerate() {
+            *gap -= self.half.dot(Wide([turned[0].0[k], turned[1].0[k], turned[2].0[k]]));
+        }
+        ours.max(theirs).greatest()
+    }
+
+    /// The leaf's triangles that none of this box's faces rules out.
+    #[inline(always)]
+    fn triangles(&self, simd: S, leaf: &Leaf) -> u64 {
+        let [a, b, c] = Wide::load_three(simd, &leaf.corners);
+        let a = a.minus(self.center).along(&self.axes);
+        let b = b.minus(self.center).along(&self.axes);
+        let c = c.minus(self.center).along(&self.axes);
+        let outside = a.min(b).min(c).max(a.max(b).max(c).times(-1.0)).minus(self.half);
+        outside.greatest().simd_le(0.0).to_bitmask() & leaf.used(simd)
+    }
+}
+
+/// Whether `visit` stopped the search. `stack` is scratch space.
+#[inline(always)]
+pub(super) fn search<S: Simd>(
+    simd: S,
+    pair: &MeshPair,
+    views: &Views,
+    stack: &mut Vec<[u32; 2]>,
+    counts: &mut TestCounts,
+    visit: Visit,
+) -> bool {
+    let (trees, seen_from) = ([&pair.a.tree, &pair.b.tree], [&views.from_a, &views.from_b]);
+    let (view, slack) = (&views.from_a, views.from_a.slack);
+    stack.clear();
+    stack.push([0, 0]);
+    while let Some(numbers) = stack.pop() {
+        let slots = [Slot::new(trees[0], numbers[0]), Slot::new(trees[1], numbers[1])];
+        let [a, b] = &slots;
+        if a.child() & b.child() & LEAF == 0 {
+            // Open the larger box, unless it is a leaf.
+            let smaller = a.size() < b.size() * view.scale;
+            let open = usize::from((b.child() & LEAF == 0) & (smaller | (a.child() & LEAF != 0)));
+            let node = slots[open].child();
+            let other = slots[1 - open].seen(simd, seen_from[open]);
+            let gaps = other.gaps(simd, &trees[open].nodes[node as usize]);
+            counts.volumes += LANES as u64;
+            for lane in set_bits(gaps.simd_le(0.0).to_bitmask()) {
+                let mut next = numbers;
+                next[open] = node * LANES as u32 + lane as u32;
+                stack.push(next);
+            }
+            continue;
+        }
+
+        let leaf_a = &trees[0].leaves[(a.child() ^ LEAF) as usize];
+        let leaf_b = &trees[1].leaves[(b.child() ^ LEAF) as usize];
+        let lanes_a = b.seen(simd, &views.from_a).triangles(simd, leaf_a);
+        let lanes_b = a.seen(simd, &views.from_b).triangles(simd, leaf_b);
+        counts.volumes += 2 * LANES as u64;
+        if lanes_a == 0 || lanes_b == 0 {
+            continue;
+        }
+        let block_a = Triangles::new(simd, Wide::load_three(simd, &leaf_a.corners), slack);
+        let moved = view.triangles(simd, Wide::load_three(simd, &leaf_b.corners));
+        let block_b = Triangles::new(simd, moved, slack);
+        for i in set_bits(lanes_a) {
+            counts.triangles += u64::from(lanes_b.count_ones());
+            for j in set_bits(block_a.pick(simd, i).may_meet(&block_b, lanes_b, slack)) {
+                if visit(leaf_a.faces[i], leaf_b.faces[j]) {
+                    return true;
+                }
+            }
+        }
+    }
+    false
+}

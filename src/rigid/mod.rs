@@ -1,0 +1,152 @@
+//! The rigid-body solver. A sub-step is: integrate, boxes, broad phase, narrow phase, respond to
+//! the contacts in sorted order, walls.
+
+mod body;
+mod contacts;
+mod integrator;
+mod placement;
+mod reflect;
+mod spawn;
+#[cfg(test)]
+mod tests;
+mod walls;
+
+use std::time::Instant;
+
+use rayon::prelude::*;
+
+use crate::aabb::Aabb;
+use crate::broad_phase::{BroadPhase, Pair, overlapping_pairs};
+use crate::error::Result;
+use crate::mesh::{Mesh, Point};
+use crate::scene::Scene;
+use crate::scene::spec::{Placement, Spec};
+use crate::stats::StepStats;
+pub(crate) use body::Body;
+use contacts::ContactFinder;
+
+/// Bodies a thread takes at once.
+const PIECE: usize = 1024;
+
+pub(crate) struct Rigid {
+    pub shapes: Vec<Mesh>,
+    pub bodies: Vec<Body>,
+    /// The last sub-step's boxes, the pairs of them that overlap, and the pairs in contact.
+    pub boxes: Vec<Aabb>,
+    pub pairs: Vec<Pair>,
+    pub contacts: Vec<Pair>,
+    broad_phase: Box<dyn BroadPhase + Send>,
+    finder: ContactFinder,
+}
+
+impl Rigid {
+    pub fn new(scene: &Scene) -> Result<Self> {
+        let spec = &scene.spec;
+        let shapes = spawn::shapes(spec);
+        let mut bodies = spawn::bodies(spec, &shapes);
+        if spec.placement == Placement::Apart {
+            placement::move_apart(scene, &mut bodies)?;
+        }
+        Ok(Self {
+            boxes: bodies.iter().map(Body::aabb).collect(),
+            pairs: Vec::new(),
+            contacts: Vec::new(),
+            broad_phase: spec.broad_phase.build(&spec.broad_settings()),
+            finder: ContactFinder::new(spec.narrow_phase, &bodies, &shapes),
+            shapes,
+            bodies,
+        })
+    }
+
+    /// The first half of a sub-step: free flight, which leaves the boxes ready.
+    pub fn fly(&mut self, spec: &Spec) {
+        let (gravity, dt) = (Point::from(spec.gravity), spec.substep());
+        self.bodies.par_chunks_mut(PIECE).zip(self.boxes.par_chunks_mut(PIECE)).for_each(
+            |(bodies, boxes)| {
+                for (body, aabb) in bodies.iter_mut().zip(boxes) {
+                    integrator::advance(spec.integrator, body, &gravity, dt);
+                    *aabb = body.aabb();
+                }
+            },
+        );
+    }
+
+    /// The second half: find the contacts, and respond to them.
+    pub fn collide(&mut self, spec: &Spec, stats: &mut StepStats) -> Result<()> {
+        let start = Instant::now();
+        stats.candidate_pairs +=
+            overlapping_pairs(self.broad_phase.as_mut(), &self.boxes, &mut self.pairs)?;
+        let between = Instant::now();
+        let tests = self.finder.find(&self.bodies, &self.shapes, &self.pairs, &mut self.contacts);
+        stats.narrow_seconds += between.elapsed().as_secs_f64();
+        stats.broad_seconds += (between - start).as_secs_f64();
+        stats.possible_pairs += crate::stats::possible_pairs(self.bodies.len());
+        stats.overlapping_pairs += self.pairs.len() as u64;
+        stats.contacts += self.contacts.len() as u64;
+        stats.volume_tests += tests.volumes;
+        stats.triangle_tests += tests.triangles;
+
+        for contact in &self.contacts {
+            let [a, b] =
+                self.bodies.get_disjoint_mut(contact.map(|i| i as usize)).expect("two bodies");
+            reflect::off_each_other(a, b, spec.reverse_spin);
+        }
+        stats.wall_contacts += self.bounce_off_walls(spec);
+        Ok(())
+    }
+
+    /// Comes last, so that no other body can turn one back into a wall.
+    fn bounce_off_walls(&mut self, spec: &Spec) -> u64 {
+        let (gravity, shapes) = (Point::from(spec.gravity), &self.shapes);
+        let hits = self.bodies.par_chunks_mut(PIECE).map(|bodies| {
+            let mut hits = 0;
+            for body in bodies {
+                for axis in 0..3 {
+                    if let Some(hit) = walls::hit(body, shapes, &spec.sides, axis) {
+                        reflect::off_wall(body, &hit, &gravity, spec.reverse_spin);
+                        hits += 1;
+                    }
+                }
+            }
+            hits
+        });
+        hits.sum()
+    }
+
+    pub fn energy(&self, spec: &Spec) -> f64 {
+        let gravity = Point::from(spec.gravity);
+        let energies = self
+            .bodies
+            .iter()
+            .map(|body| body.energy(spec.bodies[body.group as usize].density, &gravity));
+        energies.fold(0.0, |sum, energy| sum + energy)
+    }
+
+    pub fn triangles(&self) -> u64 {
+        self.bodies.iter().map(|body| self.shapes[body.shape as usize].faces.len() as u64).sum()
+    }
+
+    /// A warning if, in one sub-step, some body could travel farther than the smallest radius.
+    pub fn tunnelling(&self, spec: &Spec) -> Option<String> {
+        let fall: f64 = (0..3).map(|k| 2.0 * spec.gravity[k].abs() * spec.sides[k]).sum();
+        let fastest = self
+            .bodies
+            .iter()
+            .map(|body| body.velocity.norm_squared() + fall)
+            .fold(0.0, f64::max)
+            .sqrt();
+        let smallest = self.bodies.iter().map(|body| body.scale).fold(f64::INFINITY, f64::min);
+        let [travel, radius] = [fastest * spec.substep(), smallest].map(crate::text::rounded);
+        (fastest * spec.substep() > smallest).then(|| {
+            let needed = (fastest * spec.dt / smallest).ceil();
+            let remedy = match needed <= 10_000.0 {
+                true => format!("set substeps = {needed}, or lower dt or speed"),
+                false => "lower dt or speed, or raise the least radius".into(),
+            };
+            format!(
+                "a body can travel {travel} in one sub-step and the smallest radius is {radius}, \
+                 so bodies may tunnel through each other\nhelp: {remedy}"
+            )
+        })
+    }
+}

@@ -1,0 +1,102 @@
+//! Draws a scene's shapes and bodies from its seed.
+//!
+//! Each property of each group has a random stream of its own. So a change of degree leaves the
+//! radii and velocities as they were, and a higher count only adds bodies.
+
+use nalgebra::{Quaternion, SVector, UnitQuaternion};
+use rand::rngs::ChaCha8Rng;
+use rand::{RngExt, SeedableRng};
+use rayon::prelude::*;
+
+use super::body::Body;
+use crate::mesh::{Mesh, Point, jagged};
+use crate::scene::spec::{Span, Spec};
+
+#[derive(Clone, Copy)]
+pub(super) enum Stream {
+    Shape,
+    Radius,
+    Position,
+    Orientation,
+    Velocity,
+    Spin,
+    Placement,
+}
+
+impl Stream {
+    pub fn of(self, spec: &Spec, group: usize, item: usize) -> ChaCha8Rng {
+        let mut rng = ChaCha8Rng::seed_from_u64(spec.seed);
+        rng.set_stream((group as u64) << 32 | (item as u64) << 8 | self as u64);
+        rng
+    }
+}
+
+pub(super) fn shapes(spec: &Spec) -> Vec<Mesh> {
+    let groups = spec.bodies.par_iter().enumerate();
+    let shapes = groups.flat_map(|(index, group)| {
+        (0..group.distinct_shapes()).into_par_iter().map(move |shape| {
+            jagged::sphere(
+                group.degree,
+                group.jaggedness,
+                &mut Stream::Shape.of(spec, index, shape),
+            )
+        })
+    });
+    shapes.collect()
+}
+
+/// The bodies, each wholly inside the box unless it was given a position, but not yet apart.
+pub(super) fn bodies(spec: &Spec, shapes: &[Mesh]) -> Vec<Body> {
+    let mut bodies = Vec::with_capacity(spec.body_count());
+    let mut first_shape = 0;
+    for (index, group) in spec.bodies.iter().enumerate() {
+        use Stream::*;
+        let [radii, positions, orientations, velocities, spins] =
+            &mut [Radius, Position, Orientation, Velocity, Spin]
+                .map(|stream| stream.of(spec, index, 0));
+        for number in 0..group.count {
+            let shape = first_shape + number % group.distinct_shapes();
+            let scale = draw(group.radius, radii);
+            let reach = scale * shapes[shape].reach;
+            let orientation = group.orientation.map_or_else(|| direction(orientations), Into::into);
+            bodies.push(Body {
+                position: group
+                    .position
+                    .map_or_else(|| somewhere(spec, reach, positions), Point::from),
+                orientation: UnitQuaternion::new_normalize(Quaternion::from(orientation)),
+                scale,
+                reach,
+                velocity: group.velocity.map_or_else(
+                    || direction(velocities) * draw(group.speed, velocities),
+                    Point::from,
+                ),
+                spin: group
+                    .angular_velocity
+                    .map_or_else(|| direction(spins) * draw(group.spin, spins), Point::from),
+                shape: shape as u32,
+                group: index as u32,
+            });
+        }
+        first_shape += group.distinct_shapes();
+    }
+    bodies
+}
+
+/// Never the lower end itself, so a radius from a range that starts at 0 is positive.
+fn draw(Span([low, high]): Span, rng: &mut ChaCha8Rng) -> f64 {
+    low + (high - low) * (1.0 - rng.random::<f64>())
+}
+
+pub(super) fn somewhere(spec: &Spec, reach: f64, rng: &mut ChaCha8Rng) -> Point {
+    Point::from_fn(|k, _| (spec.sides[k] / 2.0 - reach) * (2.0 * rng.random::<f64>() - 1.0))
+}
+
+/// A uniform unit vector, by rejection: unlike a sine, that is the same on every platform.
+fn direction<const N: usize>(rng: &mut ChaCha8Rng) -> SVector<f64, N> {
+    loop {
+        let vector = SVector::<f64, N>::from_fn(|_, _| 2.0 * rng.random::<f64>() - 1.0);
+        if (1e-4..=1.0).contains(&vector.norm_squared()) {
+            return vector.normalize();
+        }
+    }
+}

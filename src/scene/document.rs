@@ -1,0 +1,200 @@
+//! A scene's TOML as a tree in which every key and value remembers where it was written.
+
+use std::fmt::{self, Display};
+use std::sync::Arc;
+
+use toml::Spanned;
+use toml::de::{DeTable, DeValue};
+
+use crate::error::{Error, Result};
+
+#[derive(Debug)]
+struct Source {
+    name: String,
+    /// A command-line argument has no lines to count.
+    text: Option<String>,
+}
+
+/// A place in a file, or a command-line argument.
+#[derive(Clone, Debug)]
+pub(crate) struct Place {
+    source: Arc<Source>,
+    offset: usize,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Node {
+    pub value: Value,
+    pub place: Place,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Value {
+    Text(String),
+    Integer(i128),
+    Float(f64),
+    Flag(bool),
+    List(Vec<Node>),
+    Table(Vec<Entry>),
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Entry {
+    /// In lower case, with `_` between words.
+    pub key: String,
+    pub place: Place,
+    pub node: Node,
+}
+
+pub(crate) fn plain_key(key: &str) -> String {
+    key.trim().to_lowercase().replace('-', "_")
+}
+
+impl Place {
+    pub fn argument(name: impl Display) -> Self {
+        Self { source: Arc::new(Source { name: name.to_string(), text: None }), offset: 0 }
+    }
+
+    fn moved(&self, offset: usize) -> Self {
+        Self { source: self.source.clone(), offset }
+    }
+
+    /// The text before this place, and the whole of its line.
+    fn context(&self) -> Option<(&str, &str)> {
+        let text = self.source.text.as_deref()?;
+        let before = &text[..text.floor_char_boundary(self.offset)];
+        let start = before.rfind('\n').map_or(0, |newline| newline + 1);
+        Some((before, text[start..].lines().next().unwrap_or("")))
+    }
+}
+
+impl Display for Place {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.source.name)?;
+        let Some((before, _)) = self.context() else { return Ok(()) };
+        let column = before.chars().rev().take_while(|&c| c != '\n').count();
+        write!(f, ":{}:{}", before.matches('\n').count() + 1, column + 1)
+    }
+}
+
+impl Node {
+    /// Parses a whole file, which errors will call `name`.
+    pub fn parse(name: &str, text: &str) -> Result<Self> {
+        let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
+        // Text pasted from a web page or a word processor brings these along.
+        let text = text.replace(['\u{a0}', '\u{202f}'], " ").replace('\u{2212}', "-");
+        let source = Arc::new(Source { name: name.into(), text: Some(text.clone()) });
+        let file = Place { source, offset: 0 };
+        let table = DeTable::parse(&text).map_err(|error| {
+            syntax_error(&file.moved(error.span().map_or(0, |span| span.start)), error.message())
+        })?;
+        Self::convert(Spanned::new(0..0, DeValue::Table(table.into_inner())), &file)
+    }
+
+    /// Parses one value from the command line: TOML, or else a bare word.
+    pub fn parse_value(text: &str, place: &Place) -> Result<Self> {
+        match DeValue::parse(text.trim()) {
+            Ok(value) => Self::convert(value, place),
+            Err(_) => Ok(Self { value: Value::Text(text.trim().into()), place: place.clone() }),
+        }
+    }
+
+    fn convert(value: Spanned<DeValue>, file: &Place) -> Result<Self> {
+        let place = file.moved(value.span().start);
+        let value = match value.into_inner() {
+            DeValue::String(text) => Value::Text(text.into_owned()),
+            DeValue::Datetime(date) => Value::Text(date.to_string()),
+            DeValue::Boolean(flag) => Value::Flag(flag),
+            DeValue::Float(number) => Value::Float(number.as_str().parse().unwrap_or(f64::NAN)),
+            DeValue::Integer(number) => i128::from_str_radix(number.as_str(), number.radix())
+                .map_or_else(
+                    |_| Value::Float(number.as_str().parse().unwrap_or(f64::INFINITY)),
+                    Value::Integer,
+                ),
+            DeValue::Array(items) => Value::List(
+                items.into_iter().map(|item| Self::convert(item, file)).collect::<Result<_>>()?,
+            ),
+            DeValue::Table(table) => {
+                let mut pairs: Vec<_> = table.into_iter().collect();
+                pairs.sort_by_key(|(key, _)| key.span().start);
+                let mut seen = std::collections::HashSet::new();
+                let entries = pairs.into_iter().map(|(key, value)| {
+                    let (place, key) = (file.moved(key.span().start), plain_key(key.get_ref()));
+                    if !seen.insert(key.clone()) {
+                        return Err(Error::at(
+                            &place,
+                            format_args!("{key}: the key is given twice, spelt two ways"),
+                        ));
+                    }
+                    Ok(Entry { key, place, node: Self::convert(value, file)? })
+                });
+                Value::Table(entries.collect::<Result<_>>()?)
+            }
+        };
+        Ok(Self { value, place })
+    }
+
+    pub fn get(&self, key: &str) -> Option<&Node> {
+        let Value::Table(entries) = &self.value else { return None };
+        entries.iter().find(|entry| entry.key == key).map(|entry| &entry.node)
+    }
+
+    pub fn number(&self) -> Option<f64> {
+        match self.value {
+            Value::Integer(number) => Some(number as f64),
+            Value::Float(number) => Some(number),
+            _ => None,
+        }
+    }
+}
+
+/// The value as it would be written in TOML.
+impl Display for Node {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.value {
+            Value::Text(text) => write!(f, "{text:?}"),
+            Value::Integer(number) => write!(f, "{number}"),
+            Value::Float(number) if number.is_nan() => f.write_str("nan"),
+            Value::Float(number) => write!(f, "{number:?}"),
+            Value::Flag(flag) => write!(f, "{flag}"),
+            Value::List(items) => {
+                write!(f, "[{}]", items.iter().map(Node::to_string).collect::<Vec<_>>().join(", "))
+            }
+            Value::Table(_) => f.write_str("a table"),
+        }
+    }
+}
+
+/// Adds the key, and a guess at the slip, to the parser's own message.
+fn syntax_error(place: &Place, message: &str) -> Error {
+    let line = place.context().map_or("", |(_, line)| line);
+    let line = line.split('#').next().unwrap_or("").trim();
+    let Some((key, value)) = line.split_once('=').map(|(key, value)| (key.trim(), value.trim()))
+    else {
+        let error = Error::at(place, message);
+        return match line.starts_with(['[', ']']) {
+            true => error,
+            false => error
+                .with_help("a line is `key = value`, a `[table]`, or a comment that starts with #"),
+        };
+    };
+    let error =
+        Error::at(place, format_args!("{}: {message}", key.chars().take(40).collect::<String>()));
+    let decimal_comma =
+        |three: &[u8]| three[0].is_ascii_digit() && three[1] == b',' && three[2].is_ascii_digit();
+    if value.contains(['“', '”', '‘', '’', '„']) {
+        error.with_help("use straight quotes: \"")
+    } else if value.contains(';') {
+        error.with_help("separate a list's items with commas, write decimals with a point, and end no line with `;`")
+    } else if !value.starts_with('[') && value.as_bytes().windows(3).any(decimal_comma) {
+        error.with_help("write decimals with a point (0.5), thousands with no comma (1000), and a list in brackets")
+    } else if ["true", "false"].contains(&value.to_lowercase().as_str())
+        && value != value.to_lowercase()
+    {
+        error.with_help(format_args!("write it in lower case: {}", value.to_lowercase()))
+    } else if value.starts_with(char::is_alphabetic) && message.contains("quot") {
+        error.with_help(format_args!("put a word in quotes: {key} = {value:?}"))
+    } else {
+        error
+    }
+}

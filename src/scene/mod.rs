@@ -1,0 +1,92 @@
+//! Scene files: reading, overriding and checking them.
+
+pub(crate) mod builtin;
+pub(crate) mod document;
+mod fields;
+mod keys;
+mod overrides;
+mod read;
+pub(crate) mod spec;
+#[cfg(test)]
+mod tests;
+
+use std::fmt::Display;
+use std::path::Path;
+
+use crate::error::{Error, Result, closest};
+use document::Node;
+pub(crate) use overrides::Override;
+use spec::Spec;
+
+const MAX_FILE_BYTES: u64 = 16 << 20;
+
+/// A checked scene: the box, the bodies, and the algorithms that move them.
+#[derive(Clone, Debug)]
+pub struct Scene {
+    pub(crate) name: String,
+    pub(crate) spec: Spec,
+    document: Node,
+}
+
+impl Scene {
+    /// Reads a scene file or, if there is no such file, the built-in scene of that name.
+    pub fn load(file_or_name: impl AsRef<Path>) -> Result<Self> {
+        Self::load_with(file_or_name.as_ref(), &[])
+    }
+
+    /// Reads a scene from the text of a scene file.
+    pub fn parse(text: &str) -> Result<Self> {
+        Self::checked("scene".into(), Node::parse("scene", text)?, &[])
+    }
+
+    /// Changes one key, as `--set KEY=VALUE` does. After an error the scene is as it was.
+    pub fn set(&mut self, key: &str, value: impl Display) -> Result<()> {
+        *self = self.with(&[Override::new(key, &value.to_string(), &self.name)?])?;
+        Ok(())
+    }
+
+    /// How many steps the scene asks for.
+    pub fn steps(&self) -> u64 {
+        self.spec.steps
+    }
+
+    /// The overrides come before the checks, so they can mend a file's values.
+    pub(crate) fn load_with(path: &Path, overrides: &[Override]) -> Result<Self> {
+        let name = path.display().to_string();
+        let text = match builtin::text(&name) {
+            Ok(text) if !path.is_file() => text.into(),
+            _ if matches!(path.try_exists(), Ok(false)) => return Err(not_found(path)),
+            _ => crate::text::read(path, MAX_FILE_BYTES)?,
+        };
+        let document = Node::parse(&name, &text)?;
+        Self::checked(name, document, overrides)
+    }
+
+    pub(crate) fn with(&self, overrides: &[Override]) -> Result<Self> {
+        Self::checked(self.name.clone(), self.document.clone(), overrides)
+    }
+
+    fn checked(name: String, mut document: Node, overrides: &[Override]) -> Result<Self> {
+        overrides.iter().try_for_each(|change| change.apply(&mut document))?;
+        Ok(Self { name, spec: read::spec(&document)?, document })
+    }
+
+    /// An error at one key of one group, for faults that only show once the bodies are drawn.
+    pub(crate) fn group_error(&self, group: usize, key: &str, cause: impl Display) -> Error {
+        read::groups(&self.document)
+            .map_or_else(|error| error, |groups| groups[group].error(key, cause))
+    }
+}
+
+fn not_found(path: &Path) -> Error {
+    let error = Error::at(path.display(), "there is no such file or built-in scene");
+    let with_ending = path.with_added_extension("toml");
+    let stem = path.file_stem().unwrap_or_default().to_string_lossy();
+    match closest(&stem, &builtin::names()) {
+        _ if with_ending.is_file() => {
+            error.with_help(format_args!("did you mean `{}`?", with_ending.display()))
+        }
+        Some(name) => error.with_help(format_args!("did you mean `{name}`?")),
+        None => error.with_help("`collision-lab scenes` lists the built-in scenes"),
+    }
+}

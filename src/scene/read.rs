@@ -1,0 +1,194 @@
+//! Turns a scene's document into its [`Spec`], refusing whatever could not run.
+
+use std::ops::RangeInclusive;
+
+use super::document::{Node, Value};
+use super::fields::Fields;
+use super::keys;
+use super::spec::*;
+use crate::aabb::Aabb;
+use crate::broad_phase::Algorithm;
+use crate::error::{Error, Result};
+use crate::mesh::jagged;
+use crate::narrow_phase::NarrowPhase;
+use crate::text::{grouped, rounded};
+
+const VERSION: u64 = 1;
+const MAX_BODIES: u64 = 5_000_000;
+const MAX_SHAPES: u64 = 1024;
+/// Over all groups. A shape costs about 8 kB, and each of its triangles about 100 bytes more.
+const MAX_ALL_SHAPES: u64 = 100_000;
+const MAX_TRIANGLES: u64 = 20_000_000;
+/// The largest whole number that TOML can hold.
+pub(crate) const MAX_SEED: u64 = i64::MAX as u64;
+
+/// Within these, no product of lengths, speeds and times leaves the range of f64.
+const POSITIVE: RangeInclusive<f64> = 1e-9..=1e9;
+const UNSIGNED: RangeInclusive<f64> = 0.0..=1e9;
+const SIGNED: RangeInclusive<f64> = -1e9..=1e9;
+
+pub(super) fn spec(document: &Node) -> Result<Spec> {
+    check_version(document)?;
+    let top = Fields::of(document, "", &keys::TOP)?;
+    top.whole("version", 1..=VERSION)?.ok_or_else(|| {
+        top.error("version", "the key is missing").with_help("start the file with `version = 1`")
+    })?;
+    let mut spec = Spec {
+        version: VERSION,
+        seed: top.whole("seed", 0..=MAX_SEED)?.unwrap_or(1),
+        steps: top.whole("steps", 0..=1_000_000_000)?.unwrap_or(1000),
+        dt: top.number("dt", POSITIVE)?.unwrap_or(0.01),
+        substeps: top.whole("substeps", 1..=10_000)?.unwrap_or(1) as u32,
+        sides: top.one_or("box", POSITIVE)?.unwrap_or([10.0; 3]),
+        gravity: top.numbers("gravity", SIGNED)?.unwrap_or([0.0; 3]),
+        broad_phase: top.choice("broad_phase")?.unwrap_or(Algorithm::Auto),
+        narrow_phase: top.choice("narrow_phase")?.unwrap_or(NarrowPhase::Mesh),
+        integrator: top.choice("integrator")?.unwrap_or(Integrator::Euler),
+        response: top.choice("response")?.unwrap_or(Response::Reflect),
+        reverse_spin: top.flag("reverse_spin")?.unwrap_or(true),
+        placement: top.choice("placement")?.unwrap_or(Placement::Apart),
+        octree: top.table(&keys::OCTREE, |octree| {
+            Ok(Octree { depth: octree.whole("depth", 1..=20)?.unwrap_or(1) as u32 })
+        })?,
+        bodies: Vec::new(),
+    };
+    let mut totals = Totals::default();
+    for fields in groups(document)? {
+        let group = group(&fields)?;
+        check_fit(&fields, &group, &spec)?;
+        totals.add(&fields, &group, spec.narrow_phase)?;
+        spec.bodies.push(group);
+    }
+    Ok(spec)
+}
+
+/// Comes before all else, since a newer file will have keys that are unknown here.
+fn check_version(document: &Node) -> Result<()> {
+    match document.get("version") {
+        Some(node) if node.number().is_some_and(|version| version > VERSION as f64) => {
+            let cause = format_args!(
+                "version: the file is version {node}, and this program reads up to {VERSION}"
+            );
+            Err(Error::at(&node.place, cause).with_help("install a newer collision-lab"))
+        }
+        _ => Ok(()),
+    }
+}
+
+pub(super) fn groups(document: &Node) -> Result<Vec<Fields<'_>>> {
+    let nodes = match document.get("bodies") {
+        Some(Node { value: Value::List(nodes), .. }) => nodes.as_slice(),
+        Some(single) => std::slice::from_ref(single),
+        None => &[],
+    };
+    if nodes.is_empty() {
+        return Err(Error::at(&document.place, "bodies: the scene has no group of bodies")
+            .with_help("add a line `[[bodies]]`, and below it `count = 30`"));
+    }
+    let path = |index| if nodes.len() == 1 { "bodies".into() } else { format!("bodies.{index}") };
+    nodes
+        .iter()
+        .enumerate()
+        .map(|(index, node)| Fields::of(node, &path(index), &keys::BODIES))
+        .collect()
+}
+
+fn group(fields: &Fields) -> Result<Group> {
+    let position = fields.numbers("position", SIGNED)?;
+    let count =
+        fields.whole("count", 0..=MAX_BODIES)?.unwrap_or(if position.is_some() { 1 } else { 30 });
+    let group = Group {
+        count: count as usize,
+        degree: fields.whole("degree", 3..=1000)?.unwrap_or(10) as u32,
+        jaggedness: fields.number("jaggedness", 0.0..=1.0)?.unwrap_or(0.1),
+        shapes: fields.whole("shapes", 1..=MAX_SHAPES)?.unwrap_or(count.clamp(1, MAX_SHAPES))
+            as usize,
+        radius: fields.span("radius", UNSIGNED)?.unwrap_or(Span([0.5, 1.0])),
+        speed: fields.span("speed", UNSIGNED)?.unwrap_or(Span([1.0, 3.0])),
+        spin: fields.span("spin", UNSIGNED)?.unwrap_or(Span([0.0, 2.0])),
+        density: fields.number("density", POSITIVE)?.unwrap_or(1.0),
+        position,
+        velocity: fields.numbers("velocity", SIGNED)?,
+        orientation: fields.numbers("orientation", SIGNED)?,
+        angular_velocity: fields.numbers("angular_velocity", SIGNED)?,
+        color: fields.text("color", "a colour such as \"#e69f00\"")?,
+    };
+    if group.radius.0[1] < *POSITIVE.start() {
+        return Err(fields.error("radius", "a range may start at 0, but must reach at least 1e-9"));
+    }
+    if group.orientation.is_some_and(|q| q.iter().all(|part| part.abs() < 1e-9)) {
+        return Err(fields
+            .error("orientation", "a quaternion of zero is no rotation")
+            .with_help("no turn at all is [0, 0, 0, 1]"));
+    }
+    if let Some(color) = group.color.as_ref().filter(|color| rgb(color).is_none()) {
+        return Err(fields.error(
+            "color",
+            format_args!("expected a colour such as \"#e69f00\", found {color:?}"),
+        ));
+    }
+    Ok(group)
+}
+
+fn check_fit(fields: &Fields, group: &Group, spec: &Spec) -> Result<()> {
+    let width = 2.0 * group.radius.0[1] * (1.0 + group.jaggedness);
+    let narrowest = spec.sides.into_iter().fold(f64::MAX, f64::min);
+    if group.count > 0 && width > narrowest {
+        let cause = format_args!(
+            "a body may be {} wide with its jaggedness, and the box is only {narrowest}",
+            rounded(width)
+        );
+        return Err(fields.error("radius", cause).with_help("lower radius or enlarge box"));
+    }
+    let Some(position) = group.position else { return Ok(()) };
+    if (0..3).any(|k| position[k].abs() > spec.sides[k] / 2.0) {
+        let Aabb { min, max, .. } = spec.walls();
+        return Err(fields.error(
+            "position",
+            format_args!("{position:?} is outside the box, which runs from {min:?} to {max:?}"),
+        ));
+    }
+    if group.count > 1 && spec.placement == Placement::Apart {
+        return Err(fields
+            .error("count", format_args!("{} bodies cannot be placed apart at one position", group.count))
+            .with_help("give each its own [[bodies]] table, leave out position, or set placement = \"random\""));
+    }
+    Ok(())
+}
+
+#[derive(Default)]
+struct Totals {
+    bodies: u64,
+    shapes: u64,
+    triangles: u64,
+}
+
+impl Totals {
+    fn add(&mut self, fields: &Fields, group: &Group, narrow_phase: NarrowPhase) -> Result<()> {
+        let stock = narrow_phase == NarrowPhase::Parry;
+        let meshes = if stock { group.count } else { group.distinct_shapes() } as u64;
+        self.bodies += group.count as u64;
+        self.shapes += group.distinct_shapes() as u64;
+        self.triangles += meshes * jagged::triangle_count(group.degree);
+        let fewer_triangles = match stock {
+            true => "lower degree or count: narrow_phase = \"parry\" needs a mesh for every body",
+            false => "lower degree, or set shapes so that the bodies share a few meshes",
+        };
+        let limits = [
+            ("count", "bodies", self.bodies, MAX_BODIES, "lower count"),
+            ("shapes", "distinct shapes", self.shapes, MAX_ALL_SHAPES, "lower shapes"),
+            ("degree", "triangles to store", self.triangles, MAX_TRIANGLES, fewer_triangles),
+        ];
+        let Some((key, what, total, limit, help)) =
+            limits.into_iter().find(|limit| limit.2 > limit.3)
+        else {
+            return Ok(());
+        };
+        let cause = format_args!(
+            "the scene would have {} {what}, and the limit is {}",
+            grouped(total),
+            grouped(limit)
+        );
+        Err(fields.error(key, cause).with_help(help))
+    }
+}

@@ -1,0 +1,111 @@
+//! A scene with every default filled in and every value checked. It serialises to a scene file.
+
+use serde::Serialize;
+
+use crate::aabb::Aabb;
+use crate::broad_phase::{Algorithm, Settings};
+use crate::named::named_enum;
+use crate::narrow_phase::NarrowPhase;
+
+#[derive(Clone, Debug, Serialize)]
+pub(crate) struct Spec {
+    pub version: u64,
+    pub seed: u64,
+    pub steps: u64,
+    pub dt: f64,
+    pub substeps: u32,
+    #[serde(rename = "box")]
+    pub sides: [f64; 3],
+    pub gravity: [f64; 3],
+    pub broad_phase: Algorithm,
+    pub narrow_phase: NarrowPhase,
+    pub integrator: Integrator,
+    pub response: Response,
+    pub reverse_spin: bool,
+    pub placement: Placement,
+    pub octree: Octree,
+    pub bodies: Vec<Group>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub(crate) struct Octree {
+    pub depth: u32,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub(crate) struct Group {
+    pub count: usize,
+    pub degree: u32,
+    pub jaggedness: f64,
+    pub shapes: usize,
+    pub radius: Span,
+    pub speed: Span,
+    pub spin: Span,
+    pub density: f64,
+    pub position: Option<[f64; 3]>,
+    pub velocity: Option<[f64; 3]>,
+    /// A quaternion of any length but zero: x, y, z, w.
+    pub orientation: Option<[f64; 4]>,
+    pub angular_velocity: Option<[f64; 3]>,
+    /// `#rrggbb`.
+    pub color: Option<String>,
+}
+
+/// The lower and upper end of a range that values are drawn from evenly.
+#[derive(Clone, Copy, Debug, Serialize)]
+pub(crate) struct Span(pub [f64; 2]);
+
+named_enum! {
+    pub(crate) enum Integrator {
+        Euler = "euler",
+        Midpoint = "midpoint",
+    }
+}
+
+named_enum! {
+    pub(crate) enum Response {
+        Reflect = "reflect",
+    }
+}
+
+named_enum! {
+    pub(crate) enum Placement {
+        Apart = "apart",
+        Random = "random",
+    }
+}
+
+impl Spec {
+    pub fn body_count(&self) -> usize {
+        self.bodies.iter().map(|group| group.count).sum()
+    }
+
+    /// The length of a sub-step, in seconds.
+    pub fn substep(&self) -> f64 {
+        self.dt / f64::from(self.substeps)
+    }
+
+    pub fn walls(&self) -> Aabb {
+        Aabb::new(self.sides.map(|side| -side / 2.0), self.sides.map(|side| side / 2.0))
+    }
+
+    pub fn broad_settings(&self) -> Settings {
+        Settings { world: Some(self.walls()), octree_depth: self.octree.depth }
+    }
+}
+
+impl Group {
+    /// How many meshes are really made.
+    pub fn distinct_shapes(&self) -> usize {
+        self.shapes.min(self.count)
+    }
+}
+
+/// Red, green and blue from `#rrggbb`.
+pub(crate) fn rgb(color: &str) -> Option<[u8; 3]> {
+    let digits = color
+        .strip_prefix('#')
+        .filter(|d| d.len() == 6 && d.bytes().all(|b| b.is_ascii_hexdigit()))?;
+    let [_, red, green, blue] = u32::from_str_radix(digits, 16).ok()?.to_be_bytes();
+    Some([red, green, blue])
+}

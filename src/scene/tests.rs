@@ -1,0 +1,100 @@
+use super::*;
+
+fn refusal(text: &str) -> String {
+    Scene::parse(text).unwrap_err().to_string()
+}
+
+fn resolved(scene: &Scene) -> String {
+    toml::to_string(&scene.spec).unwrap()
+}
+
+#[test]
+fn an_error_gives_the_line_the_key_and_a_way_out() {
+    let top = |line: &str| refusal(&format!("version = 1\n{line}\n[[bodies]]"));
+    let group = |line: &str| refusal(&format!("version = 1\n[[bodies]]\n{line}"));
+    let cases = [
+        (group("raduis = 1"), "scene:3:1: bodies.raduis: unknown key", "did you mean `radius`?"),
+        (group("steps = 5"), "scene:3:1: bodies.steps: unknown key", "above the first table"),
+        (top("count = 5"), "scene:2:1: count: unknown key", "`bodies.count`"),
+        (top("broad_phase = 'octtree'"), "scene:2:15: broad_phase: unknown choice", "`octree`"),
+        (top("broad_phase = octree"), "scene:2:15: broad_phase:", "in quotes"),
+        (top("dt = nan"), "scene:2:6: dt: expected a number", "found nan"),
+        (top("dt = 0"), "scene:2:6: dt: expected a number", "found 0"),
+        (top("dt = 0,01"), "scene:2:", "with a point"),
+        (top("gravity = [0, -inf, 0]"), "scene:2:11: gravity:", "-inf"),
+        (top("gravity = [0, -9,81, 0]"), "scene:2:11: gravity:", "decimal commas"),
+        (top("box = [10; 10; 10]"), "scene:2:", "with commas"),
+        (top("My first scene"), "scene:2:", "starts with #"),
+        (top("Seed = 1\nseed = 2"), "scene:3:1: seed:", "twice"),
+        (group("count = -1"), "scene:3:9: bodies.count:", "from 0 to 5,000,000"),
+        (group("count = 1e30"), "scene:3:9: bodies.count:", "found 1e30"),
+        (group("degree = 2"), "scene:3:10: bodies.degree:", "from 3"),
+        (group("degree = 1000"), "scene:3:10: bodies.degree:", "limit is 20,000,000"),
+        (group("radius = [1, 0.5]"), "scene:3:10: bodies.radius:", "[0.5, 1]"),
+        (group("radius = 0"), "scene:3:10: bodies.radius:", "may start at 0"),
+        (group("radius = 4.8"), "scene:3:10: bodies.radius:", "enlarge box"),
+        (group("position = [0, 6, 0]"), "scene:3:12: bodies.position:", "outside the box"),
+        (group("orientation = [0, 0, 0, 0]"), "scene:3:15: bodies.orientation:", "[0, 0, 0, 1]"),
+        (group("color = '#12345g'"), "scene:3:9: bodies.color:", "#e69f00"),
+        (group("[[bodies]]\nspin = -1"), "scene:4:8: bodies.1.spin:", "from 0"),
+        (refusal("version = 2\nnovelty = 1"), "scene:1:11: version:", "newer"),
+        (refusal("[[bodies]]"), "scene:1:1: version:", "`version = 1`"),
+        (refusal("version = 1"), "scene:1:1: bodies:", "[[bodies]]"),
+    ];
+    for (message, start, hint) in cases {
+        assert!(message.starts_with(start) && message.contains(hint), "{message}");
+    }
+}
+
+#[test]
+fn a_file_reads_the_same_however_it_was_saved() {
+    let clean = "version = 1\nbroad_phase = \"cube-sap\"\n[[bodies]]\ncount = 1000\n";
+    let messy =
+        "\u{feff}Version = 1\r\n\r\nBroad-Phase =\u{a0}'Cube_SAP' # é\r[Bodies]\r\n\tCOUNT = 1e3";
+    let utf16: Vec<u8> = messy.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let latin1 = [clean.as_bytes(), b"# caf\xe9"].concat();
+    let folder = tempfile::tempdir().unwrap();
+    for bytes in [messy.as_bytes(), &utf16, &latin1] {
+        let path = folder.path().join("scene.toml");
+        std::fs::write(&path, bytes).unwrap();
+        assert_eq!(resolved(&Scene::load(path).unwrap()), resolved(&Scene::parse(clean).unwrap()));
+    }
+}
+
+#[test]
+fn set_changes_every_group_or_one_and_a_refused_change_leaves_no_trace() {
+    let mut scene = Scene::parse("version = 1\n[[bodies]]\n[[bodies]]").unwrap();
+    scene.set("bodies.count", 7).unwrap();
+    scene.set("bodies.1.count", 9).unwrap();
+    scene.set("octree.depth", 3).unwrap();
+    scene.set("integrator", "midpoint").unwrap();
+    for (key, value) in
+        [("bodies.2.count", "1"), ("bodies.count", "many"), ("octree.depth.x", "1"), ("", "1")]
+    {
+        assert!(scene.set(key, value).is_err(), "{key}");
+    }
+    let spec = &scene.spec;
+    assert_eq!((spec.bodies[0].count, spec.bodies[1].count, spec.octree.depth), (7, 9, 3));
+    assert_eq!(spec.integrator, spec::Integrator::Midpoint);
+}
+
+#[test]
+fn every_scene_in_the_folder_is_built_in_and_its_resolved_form_reads_back() {
+    let files = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/scenes")).unwrap();
+    assert_eq!(files.count(), builtin::ALL.len());
+    for (name, text) in builtin::ALL {
+        let text = resolved(&Scene::parse(text).unwrap_or_else(|error| panic!("{name}: {error}")));
+        assert_eq!(resolved(&Scene::parse(&text).unwrap()), text);
+    }
+}
+
+#[test]
+fn the_manual_has_every_key() {
+    let manual = include_str!("../../docs/scenes.md");
+    for key in keys::TABLES.iter().flat_map(|table| table.keys) {
+        assert!(
+            [format!("`{key}`"), format!("[{key}]")].iter().any(|form| manual.contains(form)),
+            "{key}"
+        );
+    }
+}

@@ -1,0 +1,60 @@
+//! Seeded shapes and values for the unit tests.
+
+use std::f64::consts::TAU;
+
+use rand::rngs::ChaCha8Rng;
+use rand::{RngExt, SeedableRng};
+
+use crate::mesh::{Mesh, Point};
+
+pub fn rng(seed: u64) -> ChaCha8Rng {
+    ChaCha8Rng::seed_from_u64(seed)
+}
+
+pub fn point(rng: &mut ChaCha8Rng, half: f64) -> Point {
+    Point::from_fn(|_, _| rng.random_range(-half..=half))
+}
+
+pub fn cuboid(half: [f64; 3]) -> Mesh {
+    let corner = |i: usize| Point::from_fn(|k, _| if i >> k & 1 == 1 { half[k] } else { -half[k] });
+    let quads =
+        [[0, 4, 6, 2], [1, 3, 7, 5], [0, 1, 5, 4], [2, 6, 7, 3], [0, 2, 3, 1], [4, 5, 7, 6]];
+    let faces = quads.iter().flat_map(|&[a, b, c, d]| [[a, b, c], [a, c, d]]).collect();
+    Mesh::build((0..8).map(corner).collect(), faces)
+}
+
+/// A ring of radius 0.7 about the y axis, with a tube of radius 0.3.
+pub fn torus(around: u32, across: u32) -> Mesh {
+    let (mut vertices, mut faces) = (Vec::new(), Vec::new());
+    let at = |i: u32, j: u32| i % around * across + j % across;
+    for (i, j) in (0..around).flat_map(|i| (0..across).map(move |j| (i, j))) {
+        let (u, v) =
+            (TAU * f64::from(i) / f64::from(around), TAU * f64::from(j) / f64::from(across));
+        let out = 0.7 + 0.3 * v.cos();
+        vertices.push(Point::new(out * u.cos(), 0.3 * v.sin(), out * u.sin()));
+        faces.push([at(i, j), at(i, j + 1), at(i + 1, j)]);
+        faces.push([at(i + 1, j), at(i, j + 1), at(i + 1, j + 1)]);
+    }
+    Mesh::build(vertices, faces)
+}
+
+/// An open square sheet in the plane y = 0.
+pub fn sheet(cells: u32) -> Mesh {
+    let step = |i: u32| 2.0 * f64::from(i) / f64::from(cells) - 1.0;
+    let side = cells + 1;
+    let vertices = (0..side * side).map(|i| Point::new(step(i % side), 0.0, step(i / side)));
+    let corners = (0..cells * cells).map(|i| i / cells * side + i % cells);
+    let faces = corners.flat_map(|c| [[c, c + side, c + 1], [c + 1, c + side, c + side + 1]]);
+    Mesh::build(vertices.collect(), faces.collect())
+}
+
+/// Loose triangles of very different sizes, some with no area.
+pub fn soup(rng: &mut ChaCha8Rng, count: u32) -> Mesh {
+    let mut vertices = Vec::new();
+    for index in 0..count {
+        let (a, size) = (point(rng, 0.6), 10f64.powf(rng.random_range(-3.0..-0.3)));
+        let (b, c) = (a + point(rng, size), a + point(rng, size));
+        vertices.extend([[a, b, c], [a, b, c], [a, b, b], [a, a, a]][index as usize % 4]);
+    }
+    Mesh::build(vertices, (0..count).map(|i| [3 * i, 3 * i + 1, 3 * i + 2]).collect())
+}

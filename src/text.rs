@@ -1,0 +1,84 @@
+//! Reads a small text file in whichever encoding an editor saved it.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+use crate::error::{Error, Result};
+
+/// Reads at most `limit` bytes, and refuses a file with more.
+pub(crate) fn read(path: &Path, limit: u64) -> Result<String> {
+    let mut bytes = Vec::new();
+    File::open(path)
+        .and_then(|file| file.take(limit + 1).read_to_end(&mut bytes))
+        .map_err(|cause| Error::io("read", path, &cause))?;
+    if bytes.len() as u64 > limit {
+        return Err(Error::at(
+            path.display(),
+            format_args!("the file is larger than the limit of {} MiB", limit >> 20),
+        ));
+    }
+    Ok(decode(&bytes))
+}
+
+/// UTF-16 by its byte-order mark, otherwise UTF-8. A byte from an older code page becomes U+FFFD,
+/// which is harmless in a comment and an error anywhere else.
+fn decode(bytes: &[u8]) -> String {
+    let utf16 = |rest: &[u8], unit: fn([u8; 2]) -> u16| {
+        String::from_utf16_lossy(
+            &rest.as_chunks().0.iter().map(|&pair| unit(pair)).collect::<Vec<_>>(),
+        )
+    };
+    match bytes {
+        [0xFF, 0xFE, rest @ ..] => utf16(rest, u16::from_le_bytes),
+        [0xFE, 0xFF, rest @ ..] => utf16(rest, u16::from_be_bytes),
+        _ => String::from_utf8_lossy(bytes).into_owned(),
+    }
+}
+
+/// A count with its thousands marked: 1,225,000.
+pub(crate) fn grouped(count: u64) -> String {
+    let digits = count.to_string();
+    let groups: Vec<_> = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy).collect();
+    groups.join(",")
+}
+
+/// A count with its noun: 1 body, 2,000 bodies.
+pub(crate) fn counted(count: u64, one: &str, many: &str) -> String {
+    format!("{} {}", grouped(count), if count == 1 { one } else { many })
+}
+
+/// A number to three significant figures, or to the unit if it is larger.
+pub(crate) fn rounded(value: f64) -> String {
+    let size = value.abs();
+    if size == 0.0 || !size.is_finite() {
+        format!("{value}")
+    } else if (1e-4..1e9).contains(&size) {
+        format!("{value:.*}", (2.0 - size.log10().floor()).max(0.0) as usize)
+    } else {
+        format!("{value:.2e}")
+    }
+}
+
+/// A duration in the unit that suits it.
+pub(crate) fn duration(seconds: f64) -> String {
+    let units = [(1.0, "s"), (1e-3, "ms"), (1e-6, "µs")];
+    let (size, unit) =
+        units.into_iter().find(|(size, _)| seconds.abs() >= *size).unwrap_or((1e-9, "ns"));
+    format!("{} {unit}", rounded(seconds / size))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn numbers_read_as_people_write_them() {
+        assert_eq!([0, 999, 1_225_000].map(grouped), ["0", "999", "1,225,000"]);
+        assert_eq!(
+            [0.012345, -12.345, 1234.5, 1.5e-7].map(rounded),
+            ["0.0123", "-12.3", "1234", "1.50e-7"]
+        );
+        assert_eq!([2.5, 0.0421, 3e-7].map(duration), ["2.50 s", "42.1 ms", "300 ns"]);
+    }
+}
