@@ -31,6 +31,13 @@ impl Aabb {
     }
 
     #[inline]
+    pub(crate) fn contains(&self, other: &Self) -> bool {
+        (0..3).fold(true, |all, k| {
+            all & (self.min[k] <= other.min[k]) & (other.max[k] <= self.max[k])
+        })
+    }
+
+    #[inline]
     pub(crate) fn cube(center: [f64; 3], half: f64) -> Self {
         Self::new(from_fn(|k| center[k] - half), from_fn(|k| center[k] + half))
     }

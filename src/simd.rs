@@ -134,6 +134,11 @@ impl<S: Simd> Wide<S> {
         Self([self.0[0].abs(), self.0[1].abs(), self.0[2].abs()])
     }
 
+    #[inline(always)]
+    pub fn all_le(self, Self([x, y, z]): Self) -> mask32x8<S> {
+        self.0[0].simd_le(x) & self.0[1].simd_le(y) & self.0[2].simd_le(z)
+    }
+
     /// The greatest of the three components.
     #[inline(always)]
     pub fn greatest(self) -> f32x8<S> {

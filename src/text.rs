@@ -68,6 +68,16 @@ pub(crate) fn duration(seconds: f64) -> String {
     format!("{} {unit}", rounded(seconds / size))
 }
 
+/// An amount of memory in the unit that suits it.
+pub(crate) fn size(bytes: usize) -> String {
+    let unit =
+        [(1e9, "GB"), (1e6, "MB"), (1e3, "kB")].into_iter().find(|unit| bytes as f64 >= unit.0);
+    unit.map_or_else(
+        || format!("{bytes} B"),
+        |(size, unit)| format!("{} {unit}", rounded(bytes as f64 / size)),
+    )
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -9,7 +9,7 @@ use crate::broad_phase::Algorithm;
 use crate::error::{Error, ErrorKind, Result};
 use crate::lab::audit::{Audit, Score};
 use crate::named::Named;
-use crate::text::{counted, duration, grouped};
+use crate::text::{counted, duration, grouped, size};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -87,18 +87,35 @@ fn algorithms(names: &[String], own: Algorithm) -> Result<Vec<Algorithm>> {
 }
 
 fn table(scores: &[Score]) -> String {
-    let header =
-        ["broad phase", "possible", "candidates", "overlapping", "missed", "duplicates", "time"];
+    let header = [
+        "broad phase",
+        "candidates",
+        "missed",
+        "repeats",
+        "total",
+        "median",
+        "99%",
+        "worst",
+        "memory",
+    ];
     let rows = scores.iter().map(|score| {
         [
             format!("{}{}", score.broad_phase, if score.lossy { " (lossy)" } else { "" }),
-            grouped(score.possible_pairs),
             grouped(score.candidate_pairs),
-            grouped(score.overlapping_pairs),
             grouped(score.missed_pairs),
             grouped(score.duplicate_pairs),
             duration(score.broad_seconds),
+            duration(score.median_frame_seconds),
+            duration(score.p99_frame_seconds),
+            duration(score.worst_frame_seconds),
+            score.memory_bytes.map_or_else(String::new, size),
         ]
     });
-    columns("lr", [header.map(String::from)].into_iter().chain(rows))
+    let heading = format!(
+        "{}: {} possible pairs, of which {} overlap\n\n",
+        counted(scores[0].frame_seconds.len() as u64, "frame", "frames"),
+        grouped(scores[0].possible_pairs),
+        grouped(scores[0].overlapping_pairs),
+    );
+    heading + &columns("lr", [header.map(String::from)].into_iter().chain(rows))
 }

@@ -21,6 +21,13 @@ pub(crate) struct Score {
     pub missed_pairs: u64,
     pub duplicate_pairs: u64,
     pub broad_seconds: f64,
+    pub median_frame_seconds: f64,
+    pub p99_frame_seconds: f64,
+    pub worst_frame_seconds: f64,
+    /// The most it held after any frame, without the list of pairs.
+    pub memory_bytes: Option<usize>,
+    #[serde(skip)]
+    pub frame_seconds: Vec<f64>,
     #[serde(skip)]
     pub first_miss: Option<Miss>,
 }
@@ -52,7 +59,8 @@ impl Audit {
             let (phase, score) = &mut self.entrants[(turn + self.frames as usize) % count];
             let start = Instant::now();
             score.candidate_pairs += overlapping_pairs(phase.as_mut(), boxes, &mut self.pairs)?;
-            score.broad_seconds += start.elapsed().as_secs_f64();
+            score.frame_seconds.push(start.elapsed().as_secs_f64());
+            score.memory_bytes = score.memory_bytes.max(phase.memory_bytes());
             score.possible_pairs += possible_pairs(boxes.len());
             score.check(self.frames, &truth, &self.pairs);
         }
@@ -61,11 +69,22 @@ impl Audit {
     }
 
     pub fn scores(self) -> Vec<Score> {
-        self.entrants.into_iter().map(|(_, score)| score).collect()
+        self.entrants.into_iter().map(|(_, score)| score.summed_up()).collect()
     }
 }
 
 impl Score {
+    fn summed_up(mut self) -> Self {
+        let mut times = self.frame_seconds.clone();
+        times.sort_unstable_by(f64::total_cmp);
+        // The least time that this many hundredths of the frames were within.
+        let percentile = |share: usize| times.get((times.len() * share).div_ceil(100).max(1) - 1);
+        [self.median_frame_seconds, self.p99_frame_seconds, self.worst_frame_seconds] =
+            [50, 99, 100].map(|share| percentile(share).copied().unwrap_or(0.0));
+        self.broad_seconds = times.iter().fold(0.0, |sum, time| sum + time);
+        self
+    }
+
     fn check(&mut self, frame: u64, truth: &[u64], pairs: &[Pair]) {
         let mut found: Vec<u64> = pairs.iter().map(|&[a, b]| code(a, b)).collect();
         found.sort_unstable();

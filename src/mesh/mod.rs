@@ -65,7 +65,8 @@ impl Mesh {
 
     #[inline]
     pub fn triangle(&self, face: u32) -> Triangle {
-        self.faces[face as usize].map(|corner| self.vertices[corner as usize])
+        let [a, b, c] = self.faces[face as usize];
+        [self.vertices[a as usize], self.vertices[b as usize], self.vertices[c as usize]]
     }
 
     pub fn triangles(&self) -> impl Iterator<Item = Triangle> {

@@ -3,6 +3,8 @@
 //! The reach is stored for a lattice of directions on the faces of a cube. Reach is a convex
 //! function of the direction, so interpolating between lattice points never falls short of it.
 
+use std::hint::select_unpredictable;
+
 use nalgebra::Vector3;
 
 use crate::simd::{self, dispatch};
@@ -36,18 +38,19 @@ impl SupportMap {
     /// At least the greatest `vertex · direction`, up to f32 rounding. The direction is not zero.
     #[inline(always)]
     pub fn bound(&self, direction: [f32; 3]) -> f32 {
-        let [x, y, z] = direction;
-        let longest = usize::from(y.abs() > x.abs());
-        let axis = if z.abs() > x.abs().max(y.abs()) { 2 } else { longest };
-        let cycle = [x, y, z, x, y];
-        let w = cycle[axis];
+        // Selects, not branches or an indexed array: this is on every query's critical path.
+        let [x, y, z] = direction.map(f32::to_bits);
+        let longer = |a: u32, b: u32| a << 1 > b << 1;
+        let (axis, w, u, v) = select_unpredictable(longer(y, x), (1, y, z, x), (0, x, y, z));
+        let (axis, w, u, v) = select_unpredictable(longer(z, w), (2, z, x, y), (axis, w, u, v));
+        let [w, u, v] = [w, u, v].map(f32::from_bits);
         let half = CELLS as f32 / 2.0;
-        let scale = half / w;
-        let (u, v) = (cycle[axis + 1] * scale + half, cycle[axis + 2] * scale + half);
-        let (column, row) = ((u as u8).min(CELLS as u8 - 1), (v as u8).min(CELLS as u8 - 1));
-        let (u, v) = (u - f32::from(column), v - f32::from(row));
+        let (u, v) = (u * half / w + half, v * half / w + half);
+        let cell = |at: f32| (at as i32).clamp(0, CELLS as i32 - 1);
+        let (column, row) = (cell(u), cell(v));
+        let (u, v) = (u - column as f32, v - row as f32);
         let face = &self.0[2 * axis + usize::from(w < 0.0)];
-        let at = usize::from(row) * SIDE + usize::from(column);
+        let at = row as usize * SIDE + column as usize;
         let near = face[at] + u * (face[at + 1] - face[at]);
         let far = face[at + SIDE] + u * (face[at + SIDE + 1] - face[at + SIDE]);
         (near + v * (far - near)) * w.abs()

@@ -49,7 +49,8 @@ impl<'a> MeshPair<'a> {
 
     #[inline]
     pub fn triangle_of_b(&self, face: u32) -> Triangle {
-        self.b.triangle(face).map(|corner| self.to_a(&corner))
+        let [a, b, c] = self.b.triangle(face);
+        [self.to_a(&a), self.to_a(&b), self.to_a(&c)]
     }
 
     pub fn faces_meet(&self, face_a: u32, face_b: u32) -> bool {

@@ -35,13 +35,15 @@ pub(super) fn triangles_meet(a: &Triangle, b: &Triangle) -> bool {
 
 /// Whether an edge of `outline` meets `face`.
 fn edge_meets(outline: &Triangle, face: &Triangle) -> bool {
-    let sides = outline.each_ref().map(|corner| side(&face[0], &face[1], &face[2], corner));
+    let [a, b, c] = face;
+    let sides =
+        [side(a, b, c, &outline[0]), side(a, b, c, &outline[1]), side(a, b, c, &outline[2])];
     EDGES.into_iter().any(|(from, to)| {
         if sides[from] * sides[to] > 0 {
             return false;
         }
         let (p, q) = (&outline[from], &outline[to]);
-        let passes = EDGES.map(|(i, j)| side(p, q, &face[i], &face[j]));
+        let passes = [side(p, q, a, b), side(p, q, b, c), side(p, q, c, a)];
         if sides[from] != sides[to] {
             return !(passes.contains(&1) && passes.contains(&-1));
         }

@@ -48,12 +48,12 @@ impl Stage {
         window.set_ambient(0.25);
         let mut root = SceneNode3d::empty();
         root.add_light(Light::directional(Vec3::new(-0.3, -0.8, -0.6)).with_intensity(2.5));
-        root.add_light(Light::directional(Vec3::new(0.7, 0.3, 0.5)).with_intensity(0.8));
+        root.add_light(Light::directional(Vec3::new(0.6, 0.4, -0.7)).with_intensity(0.8));
         let shapes = world
             .rigid
             .shapes
             .iter()
-            .map(|mesh| (root.add_mesh(faceted(mesh), Vec3::ONE), Vec::new()))
+            .map(|mesh| (root.add_mesh(faceted(mesh), Vec3::ONE).set_roughness(0.8), Vec::new()))
             .collect();
         let camera = OrbitCamera3d::new(Vec3::new(10.0, 7.5, 19.5), Vec3::new(0.0, -0.6, 0.0));
         Self { root, camera, shapes, zoom: 10.0 / world.spec.walls().longest_side() }

@@ -122,13 +122,10 @@ pub(super) fn search<S: Simd>(
         let block_a = Triangles::new(simd, Wide::load_three(simd, &leaf_a.corners), slack);
         let moved = view.triangles(simd, Wide::load_three(simd, &leaf_b.corners));
         let block_b = Triangles::new(simd, moved, slack);
-        for i in set_bits(lanes_a) {
-            counts.triangles += u64::from(lanes_b.count_ones());
-            for j in set_bits(block_a.pick(simd, i).may_meet(&block_b, lanes_b, slack)) {
-                if visit(leaf_a.faces[i], leaf_b.faces[j]) {
-                    return true;
-                }
-            }
+        counts.triangles += u64::from(lanes_a.count_ones() * lanes_b.count_ones());
+        let faces = |i: usize, j: usize| visit(leaf_a.faces[i], leaf_b.faces[j]);
+        if block_a.any_pair(simd, &block_b, [lanes_a, lanes_b], slack, faces) {
+            return true;
         }
     }
     false

@@ -27,36 +27,49 @@ impl<S: Simd> Triangles<S> {
         Self { corners, normal, low, high, size: high.minus(low).greatest() }
     }
 
-    /// The triangle in one lane, in all eight.
+    /// Calls `visit` with the lanes, ours then theirs, of each pair that may meet, until it says to
+    /// stop. Only the triangles in `lanes` take part.
     #[inline(always)]
-    pub fn pick(&self, simd: S, lane: usize) -> Self {
-        let [a, b, c] = &self.corners;
-        Self {
-            corners: [a.lane(simd, lane), b.lane(simd, lane), c.lane(simd, lane)],
-            normal: self.normal.lane(simd, lane),
-            low: self.low.lane(simd, lane),
-            high: self.high.lane(simd, lane),
-            size: f32x8::splat(simd, self.size[lane]),
+    pub fn any_pair(
+        &self,
+        simd: S,
+        other: &Self,
+        lanes: [u64; 2],
+        slack: f32,
+        mut visit: impl FnMut(usize, usize) -> bool,
+    ) -> bool {
+        // All 64 pairs of boxes first, with no branch: most rows come out empty.
+        let (mut rows, mut filled) = ([0; LANES], 0);
+        for (i, row) in rows.iter_mut().enumerate() {
+            let (low, high) = (self.low.lane(simd, i), self.high.lane(simd, i));
+            *row = (low.all_le(other.high) & other.low.all_le(high)).to_bitmask() & lanes[1];
+            filled |= u64::from(*row != 0) << i;
         }
+        for i in set_bits(filled & lanes[0]) {
+            if set_bits(self.may_meet(simd, i, other, rows[i], slack)).any(|j| visit(i, j)) {
+                return true;
+            }
+        }
+        false
     }
 
-    /// Those of `lanes` in which the two triangles may meet.
+    /// Those of `lanes` that triangle `i` may meet, given that their boxes overlap.
     #[inline(always)]
-    pub fn may_meet(&self, other: &Self, lanes: u64, slack: f32) -> u64 {
-        let gap = self.low.minus(other.high).max(other.low.minus(self.high)).greatest();
-        let size = self.size + other.size;
+    fn may_meet(&self, simd: S, i: usize, other: &Self, lanes: u64, slack: f32) -> u64 {
+        let size = other.size + self.size[i];
         let doubt = size * size * (DOUBT * slack);
 
-        let [a0, a1, a2] = self.corners;
+        let ([a0, a1, a2], normal) = (&self.corners, self.normal.lane(simd, i));
+        let [a0, a1, a2] = [a0.lane(simd, i), a1.lane(simd, i), a2.lane(simd, i)];
         let [b0, b1, b2] = other.corners;
         let [p0, p1, p2] = [b0.minus(a0), b1.minus(a0), b2.minus(a0)];
         let (e1, e2) = (a1.minus(a0), a2.minus(a0));
         // Which side of each triangle's plane the other one's corners are on.
-        let b_sides = [self.normal.dot(p0), self.normal.dot(p1), self.normal.dot(p2)];
+        let b_sides = [normal.dot(p0), normal.dot(p1), normal.dot(p2)];
         let base = -other.normal.dot(p0);
         let a_sides = [base, base + other.normal.dot(e1), base + other.normal.dot(e2)];
         let one_side = agreement(&a_sides).max(agreement(&b_sides));
-        let lanes = lanes & (gap.simd_le(0.0) & one_side.simd_le(doubt)).to_bitmask();
+        let lanes = lanes & one_side.simd_le(doubt).to_bitmask();
         if lanes == 0 {
             return 0;
         }
@@ -70,7 +83,7 @@ impl<S: Simd> Triangles<S> {
             second[j] = b_sides[(j + 1) % 3] - b_sides[j] - first[j] - third[j];
         }
         // An edge misses if its ends are on one side, or it passes two edges in opposite senses.
-        let mut misses = f32x8::splat(size.simd, f32::MAX);
+        let mut misses = f32x8::splat(simd, f32::MAX);
         for (i, passes) in [first, second, third].iter().enumerate() {
             let next = (i + 1) % 3;
             let of_a = agreement(&[a_sides[i], a_sides[next]]).max(disagreement(passes));

@@ -13,7 +13,7 @@ use crate::narrow_phase::pair::MeshPair;
 use crate::simd::*;
 
 /// With more nodes, leaves or triangles than this in the lens, a joint descent is faster.
-const MOST: usize = 96;
+const MOST: usize = 160;
 /// A write of eight lanes may start at any place up to `MOST`.
 const ROOM: usize = MOST + LANES;
 
@@ -68,13 +68,10 @@ impl Lens {
             for first_a in (0..a.count).step_by(LANES) {
                 let (corners, lanes_a) = a.block(simd, first_a);
                 let block_a = Triangles::new(simd, corners, slack);
-                for i in set_bits(lanes_a) {
-                    counts.triangles += u64::from(lanes_b.count_ones());
-                    for j in set_bits(block_a.pick(simd, i).may_meet(&block_b, lanes_b, slack)) {
-                        if visit(a.faces[first_a + i], b.faces[first_b + j]) {
-                            return Some(true);
-                        }
-                    }
+                counts.triangles += u64::from(lanes_a.count_ones() * lanes_b.count_ones());
+                let faces = |i, j| visit(a.faces[first_a + i], b.faces[first_b + j]);
+                if block_a.any_pair(simd, &block_b, [lanes_a, lanes_b], slack, faces) {
+                    return Some(true);
                 }
             }
         }

@@ -49,7 +49,15 @@ impl Region for Cap {
 
     #[inline(always)]
     fn triangles<S: Simd>(&self, simd: S, leaf: &Leaf) -> u64 {
-        self.beyond.triangles(simd, leaf)
+        // Any direction may show that a triangle misses the sphere. The one from the triangle's
+        // middle to the sphere's centre nearly always does, if any can.
+        let ([a, b, c], center) =
+            (Wide::load_three(simd, &leaf.corners), Wide::splat(simd, self.center));
+        let to_center = [center.minus(a), center.minus(b), center.minus(c)];
+        let axis = to_center[0].plus(to_center[1]).plus(to_center[2]);
+        let [a, b, c] = axis.along(&to_center).0;
+        let near = a.min(b).min(c).simd_le(axis.dot(axis).sqrt() * self.radius);
+        self.beyond.triangles(simd, leaf) & near.to_bitmask()
     }
 }
 

@@ -71,9 +71,11 @@ impl Views {
         if distance <= a.slack {
             return Overlap::Deep;
         }
-        let inverse = 1.0 / distance;
-        let (up, down) = (a.shift.map(|c| c * inverse), b.shift.map(|c| c * (inverse * a.scale)));
-        let (reach_a, reach_b) = (pair.a.support.bound(up), pair.b.support.bound(down));
+        // The bounds take directions of any length, so they need not wait for the square root.
+        let (per_a, per_b) = (1.0 / distance, a.scale / distance);
+        let (reach_a, reach_b) =
+            (pair.a.support.bound(a.shift) * per_a, pair.b.support.bound(b.shift) * per_b);
+        let (up, down) = (a.shift.map(|c| c * per_a), b.shift.map(|c| c * per_b));
         let depth = reach_a + reach_b * a.scale - distance + a.slack;
         if depth < 0.0 {
             Overlap::None

@@ -1,0 +1,72 @@
+//! The program, used as people and scripts use it.
+
+mod compare;
+mod run;
+#[cfg(feature = "viewer")]
+mod view;
+
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output};
+use std::time::{Duration, Instant};
+
+use serde_json::Value;
+
+/// A folder to run the program in.
+struct Lab(tempfile::TempDir);
+
+impl Lab {
+    fn new() -> Self {
+        Self(tempfile::tempdir().unwrap())
+    }
+
+    fn path(&self, name: impl AsRef<Path>) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    fn write(&self, name: &str, content: impl AsRef<[u8]>) {
+        std::fs::write(self.path(name), content).unwrap();
+    }
+
+    fn read(&self, name: &str) -> String {
+        std::fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    /// `line` is split at spaces.
+    fn command(&self, line: &str) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_collision-lab"));
+        command.args(line.split_whitespace()).current_dir(self.0.path());
+        command
+    }
+
+    /// Standard output and standard error, once the exit status is as expected.
+    fn expect(&self, status: i32, line: &str) -> (String, String) {
+        texts(status, self.command(line).output().unwrap())
+    }
+
+    fn json(&self, line: &str) -> Value {
+        serde_json::from_str(&self.expect(0, &format!("{line} --format json")).0).unwrap()
+    }
+
+    fn refuses(&self, line: &str, words: &str) {
+        let (out, error) = self.expect(2, line);
+        assert!(
+            out.is_empty() && error.starts_with("error: ") && error.contains(words),
+            "{line}: {error}"
+        );
+    }
+}
+
+fn texts(status: i32, output: Output) -> (String, String) {
+    let [out, error] =
+        [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+    assert_eq!(output.status.code(), Some(status), "{out}{error}");
+    (out, error)
+}
+
+fn wait_until(what: &str, mut ready: impl FnMut() -> bool) {
+    let start = Instant::now();
+    while !ready() {
+        assert!(start.elapsed() < Duration::from_secs(180), "waited too long for {what}");
+        std::thread::sleep(Duration::from_millis(20));
+    }
+}
