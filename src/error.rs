@@ -9,6 +9,7 @@ pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
 /// Why the lab refused or stopped. The text names the place and the cause.
 #[derive(Clone, Debug)]
 pub struct Error {
+    place: Option<String>,
     message: String,
     help: Option<String>,
     pub(crate) kind: ErrorKind,
@@ -24,11 +25,11 @@ pub(crate) enum ErrorKind {
 
 impl Error {
     pub(crate) fn new(message: impl Display) -> Self {
-        Self { message: message.to_string(), help: None, kind: ErrorKind::Input }
+        Self { place: None, message: message.to_string(), help: None, kind: ErrorKind::Input }
     }
 
     pub(crate) fn at(place: impl Display, cause: impl Display) -> Self {
-        Self::new(format_args!("{place}: {cause}"))
+        Self { place: Some(place.to_string()), ..Self::new(cause) }
     }
 
     /// A failure to `verb` the file at `path`.
@@ -47,6 +48,16 @@ impl Error {
     pub(crate) fn with_help(mut self, help: impl Display) -> Self {
         self.help = Some(help.to_string());
         self
+    }
+
+    /// Adds a circumstance after the cause.
+    pub(crate) fn noting(self, note: impl Display) -> Self {
+        Self { message: format!("{} ({note})", self.message), ..self }
+    }
+
+    /// The message without its place or help.
+    pub(crate) fn cause(&self) -> &str {
+        &self.message
     }
 
     /// Adds a did-you-mean for `word`, or else the list of what is `known`.
@@ -71,6 +82,9 @@ pub(crate) fn closest<'a>(word: &str, known: &[&'a str]) -> Option<&'a str> {
 
 impl Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(place) = &self.place {
+            write!(f, "{place}: ")?;
+        }
         f.write_str(&self.message)?;
         match &self.help {
             Some(help) => write!(f, "\nhelp: {help}"),

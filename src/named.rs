@@ -10,10 +10,14 @@ pub(crate) trait Named: Copy + 'static {
     /// Finds a variant, whatever the letter case and whether words are joined by `-` or `_`.
     fn from_name(word: &str, error: impl FnOnce(String) -> Error) -> Result<Self> {
         let plain = word.trim().to_lowercase().replace(['_', ' '], "-");
-        Self::ALL.iter().copied().find(|choice| choice.name() == plain).ok_or_else(|| {
-            let names: Vec<_> = Self::ALL.iter().map(|choice| choice.name()).collect();
-            error(format!("unknown choice {word:?}")).suggesting(&plain, &names)
-        })
+        Self::ALL
+            .iter()
+            .copied()
+            .find(|choice| choice.name().replace('_', "-") == plain)
+            .ok_or_else(|| {
+                let names: Vec<_> = Self::ALL.iter().map(|choice| choice.name()).collect();
+                error(format!("unknown choice {word:?}")).suggesting(&plain, &names)
+            })
     }
 }
 

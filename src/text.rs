@@ -48,6 +48,18 @@ pub(crate) fn counted(count: u64, one: &str, many: &str) -> String {
     format!("{} {}", grouped(count), if count == 1 { one } else { many })
 }
 
+/// `a, b and c`, cut short after a dozen.
+pub(crate) fn listed(items: &[String]) -> String {
+    match items {
+        [] => String::new(),
+        [only] => only.clone(),
+        _ if items.len() > 13 => {
+            format!("{} and {} more", items[..12].join(", "), items.len() - 12)
+        }
+        [first @ .., last] => format!("{} and {last}", first.join(", ")),
+    }
+}
+
 /// A number to three significant figures, or to the unit if it is larger.
 pub(crate) fn rounded(value: f64) -> String {
     let size = value.abs();

@@ -17,6 +17,8 @@ pub(super) struct Octree {
     depth: u32,
     /// A stack of lists: the bodies of each octant on the way down to the current one.
     members: Vec<u32>,
+    /// For each body of one octant, a bit for each axis along which it begins in a lower one.
+    reaches_below: Vec<u8>,
 }
 
 /// `floor` is where the octant begins. The outermost have none, so nothing is outside the tree.
@@ -29,7 +31,7 @@ struct Octant {
 
 impl Octree {
     pub fn new(world: Option<Aabb>, depth: u32) -> Self {
-        Self { world, depth, members: Vec::new() }
+        Self { world, depth, members: Vec::new(), reaches_below: Vec::new() }
     }
 
     fn search(&mut self, boxes: &[Aabb], octant: Octant, members: Range<usize>, pairs: &mut Pairs) {
@@ -65,16 +67,26 @@ impl Octree {
         self.members.truncate(top);
     }
 
-    fn pair_up(&self, boxes: &[Aabb], octant: Octant, members: Range<usize>, pairs: &mut Pairs) {
+    fn pair_up(
+        &mut self,
+        boxes: &[Aabb],
+        octant: Octant,
+        members: Range<usize>,
+        pairs: &mut Pairs,
+    ) {
         let members = &self.members[members];
-        for (at, &a) in members.iter().enumerate() {
-            let (a, floor) = (a as usize, octant.floor);
-            for &b in &members[at + 1..] {
-                let b = b as usize;
-                let begins_here =
-                    |k: usize| (boxes[a].min[k] >= floor[k]) | (boxes[b].min[k] >= floor[k]);
-                if begins_here(0) & begins_here(1) & begins_here(2) {
-                    pairs.push(a, b);
+        let below = |body: u32| {
+            (0..3).fold(0, |axes, k| {
+                axes | u8::from(boxes[body as usize].min[k] < octant.floor[k]) << k
+            })
+        };
+        self.reaches_below.clear();
+        self.reaches_below.extend(members.iter().map(|&body| below(body)));
+        for (at, (&a, below_a)) in members.iter().zip(&self.reaches_below).enumerate() {
+            for (&b, below_b) in members[..at].iter().zip(&self.reaches_below) {
+                // If both reach below this octant along one axis, they share a lower one too.
+                if below_a & below_b == 0 {
+                    pairs.push(a as usize, b as usize);
                 }
             }
         }
@@ -104,6 +116,6 @@ impl BroadPhase for Octree {
     }
 
     fn memory_bytes(&self) -> Option<usize> {
-        Some(bytes(&self.members))
+        Some(bytes(&self.members) + bytes(&self.reaches_below))
     }
 }

@@ -5,8 +5,10 @@ mod format;
 mod interrupt;
 mod options;
 mod progress;
+mod report;
 mod run;
 mod scenes;
+mod sweep;
 mod view;
 
 use std::fmt::Display;
@@ -16,6 +18,7 @@ use std::process::ExitCode;
 use clap::Parser;
 
 use crate::error::{ErrorKind, Result};
+use crate::lab::sweep::worker;
 
 /// A lab for 3D collision detection
 #[derive(Parser)]
@@ -31,6 +34,12 @@ enum Command {
     Run(run::Args),
     /// Time broad phases on the same frames, and check each for missed pairs
     Compare(compare::Args),
+    /// Measure every combination of some keys' values, and write a report
+    Sweep(sweep::Args),
+    /// Join sweeps, or the shards of one, into one report
+    Report(report::Args),
+    #[command(name = worker::COMMAND, hide = true)]
+    Worker,
     /// List the built-in scenes, or print one to start from
     Scenes(scenes::Args),
 }
@@ -67,6 +76,9 @@ fn execute(command: Command) -> Result<Outcome> {
         Command::View(args) => view::execute(&args),
         Command::Run(args) => run::execute(&args),
         Command::Compare(args) => compare::execute(&args),
+        Command::Sweep(args) => sweep::execute(&args),
+        Command::Report(args) => report::execute(&args),
+        Command::Worker => worker::serve().map(|()| Outcome::Done),
         Command::Scenes(args) => scenes::execute(&args),
     }
 }

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use crate::error::{Error, Result};
+use crate::lab::sweep::plan::MAX_THREADS;
 use crate::scene::{Override, Scene};
 
 #[derive(clap::Args)]
@@ -16,7 +17,7 @@ pub(super) struct SceneOptions {
     #[arg(long, value_name = "N", allow_negative_numbers = true)]
     pub steps: Option<u64>,
     /// Threads to use [default: one a core]
-    #[arg(long, value_name = "N", allow_negative_numbers = true, value_parser = clap::value_parser!(u16).range(1..=1024))]
+    #[arg(long, value_name = "N", allow_negative_numbers = true, value_parser = clap::value_parser!(u16).range(1..=i64::from(MAX_THREADS)))]
     pub threads: Option<u16>,
 }
 
@@ -30,6 +31,10 @@ pub(super) fn key_and_value<'a>(flag: &str, argument: &'a str) -> Result<(&'a st
 
 impl SceneOptions {
     pub fn load(&self) -> Result<Scene> {
+        Scene::load_with(&self.scene, &self.overrides()?)
+    }
+
+    pub fn overrides(&self) -> Result<Vec<Override>> {
         let mut overrides = Vec::new();
         for argument in &self.set {
             let (key, value) = key_and_value("--set", argument)?;
@@ -38,7 +43,7 @@ impl SceneOptions {
         if let Some(steps) = self.steps {
             overrides.push(Override::new("steps", &steps.to_string(), "--steps")?);
         }
-        Scene::load_with(&self.scene, &overrides)
+        Ok(overrides)
     }
 
     /// Makes this thread one of the workers, so that a small step wakes no other.

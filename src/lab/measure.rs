@@ -2,14 +2,14 @@
 
 use std::time::Instant;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::error::Result;
 use crate::rigid::Rigid;
 use crate::{Scene, StepStats, World};
 
 /// The fields of `run`. JSON, CSV and a sweep's rows all come from this one list.
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Measurement {
     pub bodies: u64,
     pub triangles: u64,

@@ -55,3 +55,9 @@ impl OutputFile {
         renamed.map_err(|cause| Error::io("write", &self.path, &cause))
     }
 }
+
+pub(crate) fn write_whole(path: &Path, text: &str) -> Result<()> {
+    let mut file = OutputFile::create(path)?;
+    file.record(|out| out.write_all(text.as_bytes()))?;
+    file.finish()
+}

@@ -19,15 +19,21 @@ pub(crate) fn of(results: &impl Serialize) -> Vec<Record> {
 
 /// A header from the first record's names, then a line for each record.
 pub(crate) fn csv(records: &[Record]) -> String {
+    records.first().map(csv_header).into_iter().chain(records.iter().map(csv_row)).collect()
+}
+
+pub(crate) fn csv_header(record: &Record) -> String {
+    line(record.keys().map(|name| inert(name)))
+}
+
+pub(crate) fn csv_row(record: &Record) -> String {
+    line(record.values().map(cell))
+}
+
+fn line(cells: impl Iterator<Item = String>) -> String {
     let mut writer = csv::Writer::from_writer(Vec::new());
-    let header =
-        records.first().map(|first| first.keys().map(|name| inert(name)).collect::<Vec<_>>());
-    for line in
-        header.into_iter().chain(records.iter().map(|record| record.values().map(cell).collect()))
-    {
-        writer.write_record(line).expect("every record has the same fields");
-    }
-    String::from_utf8_lossy(&writer.into_inner().expect("memory takes any write")).into_owned()
+    let bytes = writer.write_record(cells).ok().and_then(|()| writer.into_inner().ok());
+    String::from_utf8_lossy(&bytes.expect("memory takes any write")).into_owned()
 }
 
 fn cell(value: &Value) -> String {

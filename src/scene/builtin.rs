@@ -9,8 +9,23 @@ macro_rules! scenes {
 }
 
 /// Each scene's name and text. The first line of the text is a comment that describes it.
-pub(crate) const ALL: &[(&str, &str)] =
-    scenes!["demo", "head-on", "gravity", "mixed", "fine", "dense", "crowd"];
+pub(crate) const ALL: &[(&str, &str)] = scenes![
+    "demo",
+    "head-on",
+    "gravity",
+    "mixed",
+    "fine",
+    "dense",
+    "crowd",
+    "count-small",
+    "degree-fine",
+    "radius-few",
+    "octree",
+    "count-large",
+    "degree-coarse",
+    "radius-many",
+    "sweep-and-prune"
+];
 
 pub(crate) fn names() -> Vec<&'static str> {
     ALL.iter().map(|(name, _)| *name).collect()

@@ -139,6 +139,36 @@ impl Node {
         entries.iter().find(|entry| entry.key == key).map(|entry| &entry.node)
     }
 
+    /// A copy of this table, less one key.
+    pub fn without(&self, key: &str) -> Self {
+        let Value::Table(entries) = &self.value else { return self.clone() };
+        let kept = entries.iter().filter(|entry| entry.key != key).cloned().collect();
+        Self { value: Value::Table(kept), place: self.place.clone() }
+    }
+
+    /// The tables under `key`, whether written as `[[key]]` or once as `[key]`.
+    pub fn tables(&self, key: &str) -> &[Node] {
+        match self.get(key) {
+            Some(Node { value: Value::List(nodes), .. }) => nodes,
+            single => single.map_or(&[], std::slice::from_ref),
+        }
+    }
+
+    pub fn to_json(&self) -> serde_json::Value {
+        match &self.value {
+            Value::Text(text) => text.clone().into(),
+            Value::Integer(number) => {
+                i64::try_from(*number).map_or((*number as f64).into(), Into::into)
+            }
+            Value::Float(number) => (*number).into(),
+            Value::Flag(flag) => (*flag).into(),
+            Value::List(items) => items.iter().map(Node::to_json).collect(),
+            Value::Table(entries) => {
+                entries.iter().map(|entry| (entry.key.clone(), entry.node.to_json())).collect()
+            }
+        }
+    }
+
     pub fn number(&self) -> Option<f64> {
         match self.value {
             Value::Integer(number) => Some(number as f64),

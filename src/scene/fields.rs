@@ -33,7 +33,9 @@ impl<'a> Fields<'a> {
         let key = stray.key.as_str();
         let error =
             Error::at(&stray.place, format_args!("{prefix}{}: unknown key", key.escape_debug()));
-        let home = keys::TABLES.iter().find(|table| table.keys.contains(&key));
+        let home = keys::TABLES
+            .iter()
+            .find(|table| table.keys.contains(&key) && !table.name.contains('.'));
         Err(match (home, closest(key, known.keys)) {
             (Some(home), _) if home.name.is_empty() => error.with_help(format_args!(
                 "`{key}` is a top-level key: it goes above the first table"

@@ -24,6 +24,7 @@ pub(super) const TOP: TableKeys = TableKeys {
         "placement",
         "bodies",
         "octree",
+        "sweep",
     ],
 };
 
@@ -48,4 +49,12 @@ pub(super) const BODIES: TableKeys = TableKeys {
 
 pub(super) const OCTREE: TableKeys = TableKeys { name: "octree", keys: &["depth"] };
 
-pub(super) const TABLES: &[TableKeys] = &[TOP, BODIES, OCTREE];
+pub(super) const SWEEP: TableKeys =
+    TableKeys { name: "sweep", keys: &["trials", "time_limit", "vary", "published"] };
+
+pub(super) const PUBLISHED: TableKeys = TableKeys {
+    name: "sweep.published",
+    keys: &["name", "field", "key", "at", "values", "broad_phase"],
+};
+
+pub(super) const TABLES: &[TableKeys] = &[TOP, BODIES, OCTREE, SWEEP, PUBLISHED];

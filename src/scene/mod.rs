@@ -2,6 +2,7 @@
 
 pub(crate) mod builtin;
 pub(crate) mod document;
+pub(crate) mod experiment;
 mod fields;
 mod keys;
 mod overrides;
@@ -9,6 +10,7 @@ mod read;
 pub(crate) mod spec;
 #[cfg(test)]
 mod tests;
+pub(crate) mod values;
 
 use std::fmt::Display;
 use std::path::Path;
@@ -16,6 +18,7 @@ use std::path::Path;
 use crate::error::{Error, Result, closest};
 use document::Node;
 pub(crate) use overrides::Override;
+pub(crate) use read::MAX_SEED;
 use spec::Spec;
 
 const MAX_FILE_BYTES: u64 = 16 << 20;
@@ -25,6 +28,7 @@ const MAX_FILE_BYTES: u64 = 16 << 20;
 pub struct Scene {
     pub(crate) name: String,
     pub(crate) spec: Spec,
+    pub(crate) experiment: experiment::Experiment,
     document: Node,
 }
 
@@ -41,7 +45,8 @@ impl Scene {
 
     /// Changes one key, as `--set KEY=VALUE` does. After an error the scene is as it was.
     pub fn set(&mut self, key: &str, value: impl Display) -> Result<()> {
-        *self = self.with(&[Override::new(key, &value.to_string(), &self.name)?])?;
+        let change = Override::new(key, &value.to_string(), &self.name)?;
+        *self = Self::checked(self.name.clone(), self.document.clone(), &[change])?;
         Ok(())
     }
 
@@ -62,13 +67,21 @@ impl Scene {
         Self::checked(name, document, overrides)
     }
 
-    pub(crate) fn with(&self, overrides: &[Override]) -> Result<Self> {
-        Self::checked(self.name.clone(), self.document.clone(), overrides)
+    /// The checked values alone, which spares a sweep from reading its own table at every point.
+    pub(crate) fn spec_with(&self, overrides: &[Override]) -> Result<Spec> {
+        let mut document = self.document.without("sweep");
+        overrides.iter().try_for_each(|change| change.apply(&mut document))?;
+        read::spec(&document)
     }
 
     fn checked(name: String, mut document: Node, overrides: &[Override]) -> Result<Self> {
         overrides.iter().try_for_each(|change| change.apply(&mut document))?;
-        Ok(Self { name, spec: read::spec(&document)?, document })
+        Ok(Self {
+            name,
+            spec: read::spec(&document)?,
+            experiment: experiment::read(&document)?,
+            document,
+        })
     }
 
     /// An error at one key of one group, for faults that only show once the bodies are drawn.

@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use super::document::{Node, Value};
+use super::document::Node;
 use super::fields::Fields;
 use super::keys;
 use super::spec::*;
@@ -76,11 +76,7 @@ fn check_version(document: &Node) -> Result<()> {
 }
 
 pub(super) fn groups(document: &Node) -> Result<Vec<Fields<'_>>> {
-    let nodes = match document.get("bodies") {
-        Some(Node { value: Value::List(nodes), .. }) => nodes.as_slice(),
-        Some(single) => std::slice::from_ref(single),
-        None => &[],
-    };
+    let nodes = document.tables("bodies");
     if nodes.is_empty() {
         return Err(Error::at(&document.place, "bodies: the scene has no group of bodies")
             .with_help("add a line `[[bodies]]`, and below it `count = 30`"));

@@ -76,6 +76,10 @@ named_enum! {
 }
 
 impl Spec {
+    pub fn to_toml(&self) -> String {
+        toml::to_string(self).expect("checked values fit in TOML")
+    }
+
     pub fn body_count(&self) -> usize {
         self.bodies.iter().map(|group| group.count).sum()
     }

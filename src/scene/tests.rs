@@ -5,7 +5,7 @@ fn refusal(text: &str) -> String {
 }
 
 fn resolved(scene: &Scene) -> String {
-    toml::to_string(&scene.spec).unwrap()
+    scene.spec.to_toml()
 }
 
 #[test]

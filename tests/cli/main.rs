@@ -2,6 +2,7 @@
 
 mod compare;
 mod run;
+mod sweep;
 #[cfg(feature = "viewer")]
 mod view;
 

@@ -1,0 +1,117 @@
+//! `sweep`: every combination of some keys' values, measured and reported.
+
+use std::collections::HashSet;
+use std::path::PathBuf;
+
+use super::format::FormatOption;
+use super::options::{SceneOptions, key_and_value};
+use super::progress::Progress;
+use super::{Outcome, interrupt, tell};
+use crate::error::{Error, Result};
+use crate::lab::report::merge::{Noted, caveats};
+use crate::lab::sweep::design::Shard;
+use crate::lab::sweep::folder::Folder;
+use crate::lab::sweep::manifest::{Origin, Sweep};
+use crate::lab::sweep::plan::Plan;
+use crate::lab::sweep::runner;
+use crate::scene::document::{Place, plain_key};
+use crate::scene::experiment::Varied;
+use crate::scene::{Override, values};
+
+#[derive(clap::Args)]
+pub(super) struct Args {
+    #[command(flatten)]
+    options: SceneOptions,
+    /// Vary a scene key, or threads, over none,octree or 5..50:5 or 10..1000:x10 (repeatable)
+    #[arg(long, value_name = "KEY=VALUES")]
+    vary: Vec<String>,
+    /// Trials at each point [default: the scene's, or 5]
+    #[arg(long, value_name = "N", allow_negative_numbers = true)]
+    trials: Option<String>,
+    /// Stop any trial that takes longer, and mark it as timed out
+    #[arg(long, value_name = "SECONDS", allow_negative_numbers = true)]
+    time_limit: Option<String>,
+    /// Run trials side by side. The counts stay exact; the times are marked as unreliable
+    #[arg(long)]
+    parallel: bool,
+    /// Run only share I of N, counted from 1; `report` merges the folders
+    #[arg(long, value_name = "I/N")]
+    shard: Option<Shard>,
+    /// The folder for the results. Running the same command again resumes in it
+    #[arg(short, long, value_name = "DIR")]
+    output: PathBuf,
+    #[command(flatten)]
+    format: FormatOption,
+}
+
+pub(super) fn execute(args: &Args) -> Result<Outcome> {
+    let (plan, shard) = (plan(args)?, args.shard.unwrap_or(Shard::WHOLE));
+    let name = args.options.scene.file_stem().unwrap_or_default().to_string_lossy().into();
+    let sweep = Sweep {
+        name,
+        design: plan.design.clone(),
+        runs: vec![Origin::here(shard)?],
+        trials: Vec::new(),
+    };
+    let mut folder = Folder::open(&args.output, sweep)?;
+
+    let done: HashSet<_> =
+        folder.sweep.trials.iter().map(|trial| (trial.point, trial.number)).collect();
+    let pending: Vec<_> =
+        plan.order(shard).into_iter().filter(|trial| !done.contains(trial)).collect();
+    let total = done.len() + pending.len();
+    if !done.is_empty() {
+        tell(format_args!("resuming: {} of {total} trials are done", done.len()));
+    }
+    let mut progress = Progress::new(pending.len() as u64, "trials");
+    runner::run(&plan, &pending, interrupt::pressed, |trial| {
+        progress.set((folder.sweep.trials.len() + 1 - done.len()) as u64);
+        folder.add(trial)
+    })?;
+    drop(progress);
+    if folder.sweep.trials.len() < total {
+        let kept = folder.sweep.trials.len();
+        return Err(Error::interrupted(format_args!(
+            "interrupted after {kept} of {total} trials; the same command resumes"
+        )));
+    }
+    folder.sort()?;
+    let noted = Noted { notes: caveats(&folder.sweep), sweep: folder.sweep.clone() };
+    super::report::publish(&args.output, &mut [noted], &args.format)
+}
+
+/// The scene's `[sweep]` table as the flags change it. `--vary` replaces a key's values or adds a
+/// key, and `--set` holds a key still.
+fn plan(args: &Args) -> Result<Plan> {
+    let mut overrides = args.options.overrides()?;
+    for (key, flag, value) in [
+        ("sweep.trials", "--trials", &args.trials),
+        ("sweep.time_limit", "--time-limit", &args.time_limit),
+    ] {
+        overrides.extend(value.as_ref().map(|value| Override::new(key, value, flag)).transpose()?);
+    }
+    let scene = crate::Scene::load_with(&args.options.scene, &overrides)?;
+    let is_held = |key: &str| {
+        overrides.iter().any(|held| held.key == key)
+            || (key == "threads" && args.options.threads.is_some())
+    };
+    let mut experiment = scene.experiment.clone();
+    experiment.vary.retain(|varied| !is_held(&varied.key));
+    let mut seen = HashSet::new();
+    for argument in &args.vary {
+        let (key, text) = key_and_value("--vary", argument)?;
+        let (key, place) = (plain_key(key), Place::argument(format_args!("--vary {argument}")));
+        if is_held(&key) || !seen.insert(key.clone()) {
+            return Err(Error::at(
+                &place,
+                format_args!("{key}: another argument gives this key too"),
+            ));
+        }
+        let values = values::parse(text, &place)?;
+        match experiment.vary.iter_mut().find(|varied| varied.key == key) {
+            Some(varied) => varied.values = values,
+            None => experiment.vary.push(Varied { key, values }),
+        }
+    }
+    Plan::new(scene, experiment, args.options.threads, args.parallel)
+}

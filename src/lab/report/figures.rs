@@ -1,0 +1,137 @@
+//! Decides what each of a panel's charts shows.
+
+use super::chart::{Chart, Line, Look};
+use super::panels::{Cell, Panel, Scale, Series};
+use super::summary::*;
+use crate::lab::statistics::Estimate;
+use crate::lab::sweep::design::Design;
+use crate::scene::document::Place;
+use crate::scene::experiment::Published;
+use crate::scene::values;
+use crate::text::rounded;
+
+/// More algorithms than this get no chart each of their stages.
+const MOST_STAGE_CHARTS: usize = 8;
+
+pub(super) fn charts(design: &Design, scale: &Scale, panel: &Panel) -> Vec<Chart> {
+    let all = &panel.series;
+    let names = match scale.axis {
+        Some(_) => all[0].cells.iter().map(|cell| cell.label.clone()).collect(),
+        None => all.iter().map(|series| series.name.clone()).collect(),
+    };
+    let seconds =
+        if design.parallel { "seconds a trial (run in parallel)" } else { "seconds a trial" };
+    let blank = Chart {
+        x_label: scale.label.clone(),
+        x_names: scale.amounts.is_none().then_some(names),
+        ..Chart::default()
+    };
+    let chart = |name: &str, title: String, y_label: &str, lines: Vec<Line>| Chart {
+        name: name.into(),
+        title,
+        y_label: y_label.into(),
+        lines,
+        ..blank.clone()
+    };
+    let each =
+        |metric: Metric| all.iter().map(move |series| line(&series.name, metric, &series.cells));
+    let published = |metric: Metric| {
+        let tables = design.published.iter().filter(move |table| table.field == metric.name);
+        tables.filter_map(move |table| beside(table, metric, scale, all))
+    };
+    let mut charts =
+        vec![chart("time", "Time".into(), seconds, each(TIME).chain(published(TIME)).collect())];
+
+    // With no x axis of their own the algorithms stand along x, and can share one line.
+    let groups: Vec<(&str, Vec<&Cell>)> = match scale.axis {
+        Some(_) => {
+            all.iter().map(|series| (series.name.as_str(), series.cells.iter().collect())).collect()
+        }
+        None => vec![("", all.iter().flat_map(|series| &series.cells).collect())],
+    };
+    let named = |what: &str, group: &str| {
+        if groups.len() > 1 { format!("{what}: {group}") } else { what.into() }
+    };
+    for (index, (group, cells)) in groups.iter().enumerate().take(MOST_STAGE_CHARTS) {
+        let name = |what| {
+            if groups.len() > 1 { format!("{what}-{}", index + 1) } else { String::from(what) }
+        };
+        let lines = |parts: &[(&str, Metric)]| {
+            parts
+                .iter()
+                .map(|(label, metric)| line(label, *metric, cells.iter().copied()))
+                .collect::<Vec<_>>()
+        };
+        let stages = lines(&[
+            ("broad phase", BROAD),
+            ("narrow phase", NARROW),
+            ("motion and walls", MOTION),
+        ]);
+        charts.push(chart(&name("stages"), named("Time by stage", group), seconds, stages));
+        let mut funnel = lines(&[
+            ("possible", POSSIBLE),
+            ("candidates", CANDIDATES),
+            ("overlapping", OVERLAPPING),
+            ("contacts", CONTACTS),
+        ]);
+        for metric in [POSSIBLE, CANDIDATES] {
+            let tables = design.published.iter().filter(|table| table.field == metric.name);
+            funnel.extend(
+                tables.filter_map(|table| beside(table, metric, scale, &all[index..=index])),
+            );
+        }
+        charts.push(Chart {
+            log_y: true,
+            ..chart(&name("funnel"), named("Pair funnel", group), "pairs a trial", funnel)
+        });
+    }
+    charts.push(chart(
+        "triangles",
+        "Triangle tests a query".into(),
+        "tests a pair of overlapping boxes",
+        each(TRIANGLES).collect(),
+    ));
+    charts
+}
+
+fn line<'a>(name: &str, metric: Metric, cells: impl IntoIterator<Item = &'a Cell<'a>>) -> Line {
+    let mut line =
+        Line { name: name.into(), look: Look::Measured, points: Vec::new(), troubles: Vec::new() };
+    for cell in cells {
+        line.points.extend(cell.summary.mean(metric).map(|mean| (cell.x, mean)));
+        line.troubles
+            .extend(Some((cell.x, cell.summary.status())).filter(|(_, status)| *status != "ok"));
+    }
+    line
+}
+
+/// A published table at the x values it shares with ours. Times come from another machine, so they
+/// are scaled to have the same total as ours: only the shape compares. Counts are left alone.
+fn beside(table: &Published, metric: Metric, scale: &Scale, series: &[Series]) -> Option<Line> {
+    scale.axis.filter(|axis| axis.key == table.key)?;
+    let ours = series.iter().find(|series| {
+        table.broad_phase.as_ref().is_none_or(|phase| *phase == series.broad_phase)
+    })?;
+    let at = values::parse(&table.at, &Place::argument("")).ok()?;
+    let shared = at.iter().zip(&table.values).filter_map(|(at, &theirs)| {
+        let x = scale.position(&at.to_json())?;
+        Some((x, theirs, ours.cells.iter().find(|cell| cell.x == x)?.summary.mean(metric)?.value))
+    });
+    let shared: Vec<_> = shared.collect();
+    let (theirs, ours) =
+        shared.iter().fold((0.0, 0.0), |sum, point| (sum.0 + point.1, sum.1 + point.2));
+    let (factor, name) = match metric.name == TIME.name {
+        true => (ours / theirs, format!("{} ÷ {}", table.name, rounded(theirs / ours))),
+        false => (1.0, table.name.clone()),
+    };
+    let points = shared
+        .iter()
+        .map(|&(x, value, _)| (x, Estimate { value: value * factor, margin: None }))
+        .collect();
+    (theirs > 0.0 && factor > 0.0).then_some(Line {
+        name,
+        look: Look::Published,
+        points,
+        troubles: Vec::new(),
+    })
+}

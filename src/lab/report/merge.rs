@@ -1,0 +1,132 @@
+//! Joins folders: shards of one sweep become one sweep, and different sweeps stay side by side.
+
+use std::collections::HashSet;
+use std::path::PathBuf;
+
+use crate::error::Result;
+use crate::lab::sweep::design::Shard;
+use crate::lab::sweep::folder;
+use crate::lab::sweep::manifest::Sweep;
+use crate::text::{counted, grouped, listed};
+
+/// A sweep, and what its reader should know before trusting it.
+pub(crate) struct Noted {
+    pub sweep: Sweep,
+    pub notes: Vec<String>,
+}
+
+pub(crate) fn merge(folders: &[PathBuf]) -> Result<Vec<Noted>> {
+    let mut merged: Vec<Noted> = Vec::new();
+    for path in folders {
+        for part in folder::load(path)? {
+            let Some(Noted { sweep, notes }) =
+                merged.iter_mut().find(|noted| noted.sweep.design == part.design)
+            else {
+                let namesake = merged.iter().any(|noted| noted.sweep.name == part.name);
+                let note = namesake.then(|| {
+                    format!(
+                        "{} has the name of a sweep above but other settings, so it is kept apart.",
+                        path.display()
+                    )
+                });
+                merged.push(Noted { sweep: part, notes: note.into_iter().collect() });
+                continue;
+            };
+            let known: HashSet<_> =
+                sweep.trials.iter().map(|trial| (trial.point, trial.number)).collect();
+            let (again, new): (Vec<_>, Vec<_>) = part
+                .trials
+                .into_iter()
+                .partition(|trial| known.contains(&(trial.point, trial.number)));
+            let shard = part.runs[0].shard;
+            if !again.is_empty() || sweep.runs.iter().any(|run| run.shard == shard) {
+                let left_out = counted(again.len() as u64, "trial", "trials");
+                notes.push(format!("Shard {shard} is repeated in {}: {left_out} left out, as an earlier folder has them.", path.display()));
+            }
+            sweep.trials.extend(new);
+            sweep.runs.extend(part.runs);
+        }
+    }
+    for Noted { sweep, notes } in &mut merged {
+        sweep.trials.sort_by_key(|trial| (trial.point, trial.number));
+        notes.extend(caveats(sweep));
+    }
+    Ok(merged)
+}
+
+pub(crate) fn caveats(sweep: &Sweep) -> Vec<String> {
+    let (design, mut notes) = (&sweep.design, Vec::new());
+    let count = sweep.runs.iter().map(|run| run.shard.count).max().unwrap_or(1);
+    let absent = (1..=count)
+        .map(|index| Shard { index, count })
+        .filter(|&shard| sweep.runs.iter().all(|run| run.shard != shard));
+    let absent: Vec<_> = absent.map(|shard| shard.to_string()).collect();
+    if !absent.is_empty() {
+        notes.push(format!(
+            "{} {} missing.",
+            if absent.len() == 1 { "Shard" } else { "Shards" },
+            listed(&absent) + if absent.len() == 1 { " is" } else { " are" }
+        ));
+    }
+    let planned = design.points() * design.trials as usize;
+    if sweep.trials.len() < planned {
+        notes.push(format!(
+            "Only {} of {} trials are here.",
+            grouped(sweep.trials.len() as u64),
+            grouped(planned as u64)
+        ));
+    }
+    let machines =
+        groups(sweep.runs.iter().map(|run| (run.machine.to_string(), run.shard.to_string())));
+    let versions =
+        groups(sweep.runs.iter().map(|run| (run.version.clone(), run.shard.to_string())));
+    for (what, kinds) in [("hardware", machines), ("program's version", versions)] {
+        if kinds.len() > 1 {
+            let each: Vec<_> = kinds
+                .iter()
+                .map(|(kind, shards)| format!("shard {} on {kind}", listed(shards)))
+                .collect();
+            notes.push(format!(
+                "The {what} differs, so times from different shards may not compare: {}.",
+                each.join("; ")
+            ));
+        }
+    }
+    if design.parallel {
+        notes.push("The trials ran in parallel. Their counts are exact, but their times disturbed each other.".into());
+    }
+    let remarks =
+        sweep.trials.iter().filter(|trial| !trial.status_and_detail().1.is_empty()).map(|trial| {
+            let (status, detail) = trial.status_and_detail();
+            let place = design.describe(trial.point, |_| true);
+            (
+                status.to_owned(),
+                if place.is_empty() { detail.into() } else { format!("at {place}: {detail}") },
+            )
+        });
+    for (status, cases) in groups(remarks) {
+        let verb = match status.as_str() {
+            "ok" => "had a warning",
+            "timeout" => "timed out",
+            _ => "failed",
+        };
+        notes.push(format!(
+            "{} {verb}, the first {}.",
+            counted(cases.len() as u64, "trial", "trials"),
+            cases[0]
+        ));
+    }
+    notes
+}
+
+/// Gathers the values of equal keys, in order of first appearance.
+fn groups(items: impl Iterator<Item = (String, String)>) -> Vec<(String, Vec<String>)> {
+    let mut groups: Vec<(String, Vec<String>)> = Vec::new();
+    for (key, value) in items {
+        match groups.iter_mut().find(|group| group.0 == key) {
+            Some(group) => group.1.push(value),
+            None => groups.push((key, vec![value])),
+        }
+    }
+    groups
+}

@@ -1,0 +1,154 @@
+//! What a sweep consists of, and how its points are numbered and shared out.
+
+use std::fmt::{self, Display};
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::scene::MAX_SEED;
+use crate::scene::experiment::Published;
+
+/// Two folders hold parts of one sweep exactly when their designs are equal.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Design {
+    /// The scene as TOML, with every default filled in, before any key is varied.
+    pub scene: String,
+    pub vary: Vec<Axis>,
+    pub trials: u32,
+    pub time_limit: Option<f64>,
+    /// Whether trials ran side by side, which spoils their times.
+    pub parallel: bool,
+    /// Absent for one a core.
+    pub threads: Option<u16>,
+    pub published: Vec<Published>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Axis {
+    pub key: String,
+    pub values: Vec<Value>,
+}
+
+/// Share `index` of `count`, from 1.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Shard {
+    pub index: u32,
+    pub count: u32,
+}
+
+impl Axis {
+    /// Whether the key chooses how the work is done, rather than what the work is.
+    pub fn is_algorithm(&self) -> bool {
+        let table = self.key.split('.').next().unwrap_or("");
+        ["broad_phase", "narrow_phase", "integrator", "threads", "octree", "grid"].contains(&table)
+    }
+
+    pub fn label(&self, choice: usize) -> String {
+        match &self.values[choice] {
+            Value::String(word) => word.clone(),
+            other => other.to_string(),
+        }
+    }
+}
+
+impl Design {
+    pub fn points(&self) -> usize {
+        self.vary.iter().fold(1, |count, axis| count.saturating_mul(axis.values.len()))
+    }
+
+    /// Which value each axis has at a point. The last axis changes fastest.
+    pub fn choices(&self, mut point: usize) -> Vec<usize> {
+        let mut choices = vec![0; self.vary.len()];
+        for (choice, axis) in choices.iter_mut().zip(&self.vary).rev() {
+            (*choice, point) = (point % axis.values.len(), point / axis.values.len());
+        }
+        choices
+    }
+
+    /// Numbers the combinations of the axes that `counts` accepts, and gives this point's.
+    pub fn number_among(&self, point: usize, counts: impl Fn(&Axis) -> bool) -> usize {
+        let chosen = self.vary.iter().zip(self.choices(point)).filter(|(axis, _)| counts(axis));
+        chosen.fold(0, |number, (axis, choice)| number * axis.values.len() + choice)
+    }
+
+    /// Points with one workload differ only in their algorithms.
+    pub fn workload(&self, point: usize) -> usize {
+        self.number_among(point, |axis| !axis.is_algorithm())
+    }
+
+    /// Workloads are dealt out in turn, so that each shard gets small and large ones.
+    pub fn is_on(&self, shard: Shard, point: usize) -> bool {
+        self.workload(point) % shard.count as usize + 1 == shard.index as usize
+    }
+
+    /// `key = value` for each axis that `counts` accepts.
+    pub fn describe(&self, point: usize, counts: impl Fn(&Axis) -> bool) -> String {
+        let chosen = self.vary.iter().zip(self.choices(point)).filter(|(axis, _)| counts(axis));
+        chosen
+            .map(|(axis, choice)| format!("{} = {}", axis.key, axis.label(choice)))
+            .collect::<Vec<_>>()
+            .join(", ")
+    }
+
+    /// A scene file that repeats this sweep.
+    pub fn to_scene_file(&self) -> String {
+        #[derive(Serialize)]
+        struct Sweep<'a> {
+            trials: u32,
+            time_limit: Option<f64>,
+            vary: serde_json::Map<String, Value>,
+            #[serde(skip_serializing_if = "<[_]>::is_empty")]
+            published: &'a [Published],
+        }
+        let vary =
+            self.vary.iter().map(|axis| (axis.key.clone(), axis.values.clone().into())).collect();
+        let sweep = Sweep {
+            trials: self.trials,
+            time_limit: self.time_limit,
+            vary,
+            published: &self.published,
+        };
+        let table = toml::to_string(&std::collections::BTreeMap::from([("sweep", sweep)]))
+            .unwrap_or_default();
+        let threads =
+            self.threads.map(|threads| format!(" --threads {threads}")).unwrap_or_default();
+        let parallel = if self.parallel { " --parallel" } else { "" };
+        format!(
+            "# To repeat: collision-lab sweep sweep.toml{threads}{parallel} -o again\n{}\n{table}",
+            self.scene
+        )
+    }
+}
+
+/// Trial 1 is the scene as `run` has it. The stride keeps nearby seeds' trials distinct.
+pub(crate) fn trial_seed(seed: u64, trial: u32) -> u64 {
+    (seed + u64::from(trial - 1) * 1_000_000) & MAX_SEED
+}
+
+impl Shard {
+    pub const WHOLE: Self = Self { index: 1, count: 1 };
+
+    pub fn is_valid(self) -> bool {
+        (1..=self.count).contains(&self.index) && self.count <= 100_000
+    }
+}
+
+impl FromStr for Shard {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let parts = text
+            .split_once('/')
+            .and_then(|(index, count)| index.parse().ok().zip(count.parse().ok()));
+        let shard =
+            parts.map(|(index, count)| Self { index, count }).filter(|shard| shard.is_valid());
+        shard.ok_or("expected I/N with I from 1 to N, such as 2/8, and N at most 100,000")
+    }
+}
+
+impl Display for Shard {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}/{}", self.index, self.count)
+    }
+}

@@ -1,0 +1,157 @@
+//! A sweep's folder: claiming it, resuming in it, and adding to it a trial at a time.
+
+use std::fs::{self, File, OpenOptions, TryLockError};
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use super::manifest::{self, Manifest, Sweep};
+use super::results::{self, Trial};
+use crate::error::{Error, Result};
+use crate::lab::output::write_whole;
+use crate::lab::records;
+
+const SCENE_FILE: &str = "sweep.toml";
+const ELSEWHERE: &str = "choose another folder with -o, or delete this one";
+
+/// The right to write in a folder, held until this is dropped or the process ends.
+pub(crate) struct Claim {
+    _lock: File,
+    /// What the folder holds already.
+    pub manifest: Option<Manifest>,
+}
+
+impl Claim {
+    /// Refuses a folder that is in use, or that has files of someone else's under our names.
+    pub fn on(folder: &Path) -> Result<Self> {
+        let failed = |cause| Error::io("write", folder, &cause);
+        let has_manifest = || folder.join(manifest::FILE).exists();
+        let ours = [results::FILE, SCENE_FILE, "summary.csv", "report.html", "charts"];
+        if let Some(name) = ours.iter().find(|name| folder.join(name).exists() && !has_manifest()) {
+            return Err(Error::at(
+                folder.display(),
+                format_args!("the folder has a {name} that is from no sweep"),
+            )
+            .with_help(ELSEWHERE));
+        }
+        fs::create_dir_all(folder).map_err(failed)?;
+        let lock = File::create(folder.join(".lock")).map_err(failed)?;
+        // Some network file systems have no locks, which is no reason to refuse them.
+        if let Err(TryLockError::WouldBlock) = lock.try_lock() {
+            return Err(Error::at(
+                folder.display(),
+                "a sweep or report is writing to this folder now",
+            )
+            .with_help("wait for it, or give each shard a folder of its own"));
+        }
+        Ok(Self {
+            _lock: lock,
+            manifest: has_manifest().then(|| Manifest::read(folder)).transpose()?,
+        })
+    }
+}
+
+/// A folder's sweeps with their trials.
+pub(crate) fn load(folder: &Path) -> Result<Vec<Sweep>> {
+    if !folder.join(manifest::FILE).exists() {
+        let cause = if folder.is_dir() {
+            "the folder has no manifest.json"
+        } else {
+            "there is no such folder"
+        };
+        return Err(Error::at(folder.display(), cause)
+            .with_help("name a folder that `collision-lab sweep -o` wrote"));
+    }
+    let mut sweeps = Manifest::read(folder)?.sweeps;
+    let path = folder.join(results::FILE);
+    if path.exists() {
+        results::read(&path, &mut sweeps)?;
+    }
+    Ok(sweeps)
+}
+
+pub(crate) struct Folder {
+    pub sweep: Sweep,
+    path: PathBuf,
+    results: File,
+    _claim: Claim,
+}
+
+impl Folder {
+    /// Starts `sweep`, which has one run and no trials, or picks up where the same sweep stopped.
+    pub fn open(folder: &Path, mut sweep: Sweep) -> Result<Self> {
+        let (mut claim, path) = (Claim::on(folder)?, folder.join(results::FILE));
+        if let Some(before) = claim.manifest.take() {
+            if let Some(difference) = difference(&before, &sweep) {
+                let cause = format_args!("the folder holds a different sweep: {difference}");
+                return Err(Error::at(folder.display(), cause).with_help(ELSEWHERE));
+            }
+            let here = std::mem::replace(&mut sweep.runs, before.sweeps[0].runs.clone()).remove(0);
+            if path.exists() {
+                results::read(&path, std::slice::from_mut(&mut sweep))?;
+            }
+            let points =
+                (0..sweep.design.points()).filter(|&point| sweep.design.is_on(here.shard, point));
+            if !sweep.runs.contains(&here)
+                && sweep.trials.len() < points.count() * sweep.design.trials as usize
+            {
+                sweep.runs.push(here);
+            }
+        }
+        Manifest::new(false, vec![sweep.clone()]).write(folder)?;
+        write_whole(&folder.join(SCENE_FILE), &sweep.design.to_scene_file())?;
+        // Written afresh, so that new rows match the old even if a spreadsheet has saved those.
+        write_whole(&path, &table(&sweep))?;
+        let results = OpenOptions::new()
+            .append(true)
+            .open(&path)
+            .map_err(|cause| Error::io("write", &path, &cause))?;
+        Ok(Self { sweep, path, results, _claim: claim })
+    }
+
+    pub fn add(&mut self, trial: Trial) -> Result<()> {
+        let row = records::csv_row(&trial.record(&self.sweep.design));
+        self.results
+            .write_all(row.as_bytes())
+            .map_err(|cause| Error::io("write", &self.path, &cause))?;
+        self.sweep.trials.push(trial);
+        Ok(())
+    }
+
+    /// Puts the rows in order of point and trial, however often the sweep was resumed.
+    pub fn sort(&mut self) -> Result<()> {
+        self.sweep.trials.sort_by_key(|trial| (trial.point, trial.number));
+        write_whole(&self.path, &table(&self.sweep))
+    }
+}
+
+fn table(sweep: &Sweep) -> String {
+    let rows = sweep.trials.iter().map(|trial| records::csv_row(&trial.record(&sweep.design)));
+    results::header(&sweep.design) + &rows.collect::<String>()
+}
+
+fn difference(before: &Manifest, now: &Sweep) -> Option<String> {
+    let (old, new) = (&before.sweeps[0].design, &now.design);
+    let (old_run, new_run) = (&before.sweeps[0].runs[0], &now.runs[0]);
+    let scene_line = old.scene.lines().zip(new.scene.lines()).find(|(old, new)| old != new);
+    let differences = [
+        (before.merged, "`report` merged it from other folders".into()),
+        (
+            old.scene != new.scene,
+            scene_line.map_or("its scene has other keys".into(), |(old, new)| {
+                format!("its scene has `{old}`, not `{new}`")
+            }),
+        ),
+        (old.vary != new.vary, "it varies other keys or values".into()),
+        (old.trials != new.trials, format!("it has {} trials, not {}", old.trials, new.trials)),
+        (old != new, "its time limit, threads, --parallel or published figures differ".into()),
+        (
+            old_run.shard != new_run.shard,
+            format!("it is shard {}, not {}", old_run.shard, new_run.shard),
+        ),
+        (
+            old_run.version != new_run.version,
+            format!("version {} of the program made it", old_run.version),
+        ),
+    ];
+    differences.into_iter().find(|(differs, _)| *differs).map(|(_, how)| how)
+}

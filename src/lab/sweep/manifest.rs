@@ -1,0 +1,121 @@
+//! `manifest.json`: what a folder's results are of, and what they were measured on.
+
+use std::fmt::{self, Display};
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+use super::design::{Design, Shard};
+use super::plan::MAX_TRIALS;
+use super::results::Trial;
+use crate::error::{Error, Result};
+use crate::lab::output::write_whole;
+
+pub(crate) const FILE: &str = "manifest.json";
+const FORMAT: u64 = 1;
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Manifest {
+    format: u64,
+    /// True if `report` put the folder together from others. False if its trials are the originals.
+    pub merged: bool,
+    pub sweeps: Vec<Sweep>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Sweep {
+    pub name: String,
+    #[serde(flatten)]
+    pub design: Design,
+    pub runs: Vec<Origin>,
+    #[serde(skip)]
+    pub trials: Vec<Trial>,
+}
+
+/// Where some of the trials ran.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Origin {
+    pub shard: Shard,
+    pub version: String,
+    pub machine: Machine,
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Machine {
+    cpu: String,
+    /// The threads that a trial has unless the sweep says otherwise.
+    threads: usize,
+    simd: String,
+    system: String,
+}
+
+impl Origin {
+    pub fn here(shard: Shard) -> Result<Self> {
+        let cpus = sysinfo::System::new_with_specifics(
+            sysinfo::RefreshKind::nothing().with_cpu(sysinfo::CpuRefreshKind::nothing()),
+        );
+        let cpu = cpus
+            .iter()
+            .flat_map(sysinfo::System::cpus)
+            .next()
+            .map(|cpu| cpu.brand().trim())
+            .filter(|brand| !brand.is_empty());
+        let machine = Machine {
+            cpu: cpu.unwrap_or("an unknown processor").into(),
+            threads: rayon::current_num_threads(),
+            simd: crate::simd::chosen()?.0.into(),
+            system: format!("{} {}", std::env::consts::OS, std::env::consts::ARCH),
+        };
+        Ok(Self { shard, version: env!("CARGO_PKG_VERSION").into(), machine })
+    }
+}
+
+impl Display for Machine {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let threads = crate::text::counted(self.threads as u64, "thread", "threads");
+        write!(f, "{}, {threads}, {}, {}", self.cpu, self.simd, self.system)
+    }
+}
+
+impl Manifest {
+    pub fn new(merged: bool, sweeps: Vec<Sweep>) -> Self {
+        Self { format: FORMAT, merged, sweeps }
+    }
+
+    pub fn read(folder: &Path) -> Result<Self> {
+        let path = folder.join(FILE);
+        let text = crate::text::read(&path, 64 << 20)?;
+        let text = text.trim_start_matches('\u{feff}');
+        let invalid = |cause| {
+            Error::at(path.display(), format_args!("this is not a sweep's manifest: {cause}"))
+        };
+        let loose: serde_json::Value = serde_json::from_str(text).map_err(invalid)?;
+        if loose["format"].as_u64() > Some(FORMAT) {
+            let cause = format_args!(
+                "the format is {}, and this program reads up to {FORMAT}",
+                loose["format"]
+            );
+            return Err(Error::at(path.display(), cause).with_help("install a newer collision-lab"));
+        }
+        let manifest: Self = serde_json::from_str(text).map_err(invalid)?;
+        let sound = |Sweep { design, runs, .. }: &Sweep| {
+            (1..=MAX_TRIALS).contains(&design.points().saturating_mul(design.trials as usize))
+                && !runs.is_empty()
+                && runs.iter().all(|run| run.shard.is_valid())
+        };
+        if manifest.sweeps.is_empty() || !manifest.sweeps.iter().all(sound) {
+            return Err(Error::at(
+                path.display(),
+                "a sweep's points, trials or shards are missing or out of range",
+            ));
+        }
+        Ok(manifest)
+    }
+
+    pub fn write(&self, folder: &Path) -> Result<()> {
+        write_whole(
+            &folder.join(FILE),
+            &(serde_json::to_string_pretty(self).map_err(Error::new)? + "\n"),
+        )
+    }
+}

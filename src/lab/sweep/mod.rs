@@ -1,0 +1,9 @@
+//! Sweeps: every combination of some keys' values, several trials each, kept in a folder.
+
+pub(crate) mod design;
+pub(crate) mod folder;
+pub(crate) mod manifest;
+pub(crate) mod plan;
+pub(crate) mod results;
+pub(crate) mod runner;
+pub(crate) mod worker;

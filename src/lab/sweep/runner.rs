@@ -1,0 +1,85 @@
+//! Runs the trials that a folder still lacks.
+
+use std::collections::HashSet;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::sync::mpsc;
+
+use super::design::Axis;
+use super::plan::Plan;
+use super::results::{Ending, Trial};
+use super::worker::{Job, Worker};
+use crate::error::Result;
+
+/// Hands each finished trial to `keep`, and returns early, with no error, once `interrupted`.
+pub(crate) fn run(
+    plan: &Plan,
+    pending: &[(usize, u32)],
+    interrupted: fn() -> bool,
+    mut keep: impl FnMut(Trial) -> Result<()>,
+) -> Result<()> {
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    let lanes = if plan.design.parallel {
+        (cores / plan.design.threads.map_or(1, usize::from)).max(1)
+    } else {
+        1
+    };
+    let (next, failed) = (AtomicUsize::new(0), AtomicBool::new(false));
+    let stop = || interrupted() || failed.load(Relaxed);
+    std::thread::scope(|scope| {
+        // Each lane waits until its trial is on disk, so that writing never disturbs a timed run.
+        let (sender, finished) = mpsc::channel();
+        for _ in 0..lanes {
+            let (sender, next, stop) = (sender.clone(), &next, &stop);
+            scope.spawn(move || {
+                let mut lane = Lane { plan, worker: None, warmed: HashSet::new(), stop };
+                while let Some(&(point, number)) = pending.get(next.fetch_add(1, Relaxed)) {
+                    let Some(trial) = lane.trial(point, number).transpose() else { return };
+                    let (receipt, kept) = mpsc::channel::<()>();
+                    let _ = sender.send((trial, receipt));
+                    let _ = kept.recv();
+                }
+            });
+        }
+        drop(sender);
+        finished
+            .into_iter()
+            .try_for_each(|(trial, _receipt)| trial.and_then(&mut keep))
+            .inspect_err(|_| failed.store(true, Relaxed))
+    })
+}
+
+struct Lane<'a> {
+    plan: &'a Plan,
+    worker: Option<Worker>,
+    /// The algorithms that the present worker has run.
+    warmed: HashSet<usize>,
+    stop: &'a (dyn Fn() -> bool + Sync),
+}
+
+impl Lane<'_> {
+    fn trial(&mut self, point: usize, number: u32) -> Result<Option<Trial>> {
+        let (design, job) = (&self.plan.design, self.plan.job(point, number)?);
+        if !design.parallel && self.warmed.insert(design.number_among(point, Axis::is_algorithm)) {
+            self.perform(&Job { warm_up: true, ..job.clone() })?;
+        }
+        let mut ending = self.perform(&job)?;
+        // A signal that is ending the whole sweep may reach the worker first, so one death is no proof.
+        if self.worker.is_none() && matches!(ending, Some(Ending::Failed(_))) {
+            ending = self.perform(&job)?;
+        }
+        Ok(ending.map(|ending| Trial { point, number, seed: job.seed, ending }))
+    }
+
+    fn perform(&mut self, job: &Job) -> Result<Option<Ending>> {
+        let worker = self.worker.take().map_or_else(Worker::start, Ok)?;
+        let Some((ending, worker)) = worker.perform(job, self.plan.design.time_limit, self.stop)
+        else {
+            return Ok(None);
+        };
+        if worker.is_none() {
+            self.warmed.clear();
+        }
+        self.worker = worker;
+        Ok(Some(ending))
+    }
+}

@@ -1,0 +1,140 @@
+//! Trials run in a second process, so that one can be stopped in the middle of a step, and so that
+//! running out of memory fails one trial and not the sweep. A job and its answer are a line of JSON.
+
+use std::collections::hash_map::{Entry, HashMap};
+use std::io::{self, BufRead, BufReader, Write};
+use std::process::{Child, Command, Stdio};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
+use std::time::{Duration, Instant};
+
+use serde::{Deserialize, Serialize};
+
+use super::results::Ending;
+use crate::error::{Error, Result};
+use crate::lab::measure::{Measurement, Run};
+use crate::scene::Scene;
+
+/// The hidden command that runs [`serve`].
+pub(crate) const COMMAND: &str = "sweep-worker";
+const WARM_UP: Duration = Duration::from_millis(50);
+const POLL: Duration = Duration::from_millis(100);
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Job {
+    pub scene: String,
+    pub seed: u64,
+    pub threads: Option<u16>,
+    /// Run only for a moment, to bring the code into the caches and the processor up to speed.
+    pub warm_up: bool,
+}
+
+/// A measurement and the warnings that go with it, or why there is none.
+type Answer = Result<(Measurement, Vec<String>), String>;
+
+fn lines(source: impl io::Read + Send + 'static, at_end: fn()) -> Receiver<String> {
+    let (sender, receiver) = mpsc::channel();
+    std::thread::spawn(move || {
+        let _ = BufReader::new(source)
+            .lines()
+            .map_while(io::Result::ok)
+            .try_for_each(|line| sender.send(line));
+        at_end();
+    });
+    receiver
+}
+
+/// The worker's side. It ends the moment its input closes, so it cannot outlive a killed sweep.
+pub(crate) fn serve() -> Result<()> {
+    let mut pools = HashMap::new();
+    for line in lines(io::stdin(), || std::process::exit(0)) {
+        let job: Job = serde_json::from_str(&line).map_err(Error::new)?;
+        let pool = match pools.entry(job.threads) {
+            Entry::Occupied(pool) => pool.into_mut(),
+            Entry::Vacant(slot) => slot.insert(
+                rayon::ThreadPoolBuilder::new()
+                    .num_threads(job.threads.map_or(0, usize::from))
+                    .build()
+                    .map_err(Error::new)?,
+            ),
+        };
+        // The place in an error would be in the job's text, which the user never sees.
+        let answer: Answer = pool.install(|| perform(&job)).map_err(|error| error.cause().into());
+        writeln!(io::stdout(), "{}", serde_json::to_string(&answer).map_err(Error::new)?)
+            .map_err(Error::new)?;
+    }
+    Ok(())
+}
+
+fn perform(job: &Job) -> Result<(Measurement, Vec<String>)> {
+    let mut run = Run::start(&Scene::parse(&job.scene)?)?;
+    let (start, tunnelling) = (Instant::now(), run.world.rigid.tunnelling(&run.world.spec));
+    while !(run.is_done() || job.warm_up && start.elapsed() > WARM_UP) {
+        run.step(|_| Ok(()))?;
+    }
+    Ok((
+        run.measurement(),
+        tunnelling.map(|_| "bodies may tunnel: raise substeps".into()).into_iter().collect(),
+    ))
+}
+
+pub(super) struct Worker {
+    child: Child,
+    answers: Receiver<String>,
+}
+
+impl Worker {
+    pub fn start() -> Result<Self> {
+        let started = std::env::current_exe().and_then(|program| {
+            Command::new(program)
+                .arg(COMMAND)
+                .stdin(Stdio::piped())
+                .stdout(Stdio::piped())
+                .stderr(Stdio::null())
+                .spawn()
+        });
+        let mut child =
+            started.map_err(|cause| Error::at("cannot start a process for the trials", cause))?;
+        let answers = lines(child.stdout.take().expect("the output is piped"), || {});
+        Ok(Self { child, answers })
+    }
+
+    /// Runs a job. The worker comes back too if it can take another; without it, a failure means
+    /// that its process died. Gives nothing once `stop` says so.
+    pub fn perform(
+        mut self,
+        job: &Job,
+        limit: Option<f64>,
+        stop: &dyn Fn() -> bool,
+    ) -> Option<(Ending, Option<Self>)> {
+        let line = serde_json::to_string(job).expect("a job is plain data") + "\n";
+        // If the process has died, the wait below finds that out.
+        let _ = self.child.stdin.as_mut().map(|input| input.write_all(line.as_bytes()));
+        let (start, limit) = (Instant::now(), limit.map_or(Duration::MAX, Duration::from_secs_f64));
+        while !stop() {
+            let Some(left) = limit.checked_sub(start.elapsed()) else {
+                return Some((Ending::Timeout, None));
+            };
+            let answer = match self.answers.recv_timeout(left.min(POLL)) {
+                Err(RecvTimeoutError::Timeout) => continue,
+                answer => answer.ok().and_then(|line| serde_json::from_str::<Answer>(&line).ok()),
+            };
+            return Some(match answer {
+                Some(Ok((measurement, warnings))) => {
+                    (Ending::Ok(Box::new(measurement), warnings.join("; ")), Some(self))
+                }
+                Some(Err(cause)) => (Ending::Failed(cause), Some(self)),
+                None => (
+                    Ending::Failed("the trial's process died, perhaps for lack of memory".into()),
+                    None,
+                ),
+            });
+        }
+        None
+    }
+}
+
+impl Drop for Worker {
+    fn drop(&mut self) {
+        let _ = self.child.kill().and_then(|()| self.child.wait());
+    }
+}

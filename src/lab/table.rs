@@ -1,0 +1,328 @@
+//! Streams a table that a person or another program saved: columns are found by name, whatever the
+//! separator, encoding, line endings and decimal mark, and below any title lines.
+
+use std::cell::Cell;
+use std::fmt::Display;
+use std::fs::File;
+use std::io::{self, Cursor, Read};
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use csv::ByteRecord;
+use encoding_rs_io::DecodeReaderBytesBuilder;
+
+use crate::error::{Error, Result};
+
+/// The header must be within this many bytes of the start, and no line may be longer.
+const LONGEST: usize = 1 << 20;
+const MOST_TITLE_LINES: usize = 100;
+
+pub(crate) struct Table {
+    path: PathBuf,
+    reader: csv::Reader<Box<dyn Read>>,
+    separator: u8,
+    names: Vec<String>,
+    lines_above: u64,
+    bytes_above: u64,
+    /// The length of the text, once it is known to have lacked its last line ending.
+    unfinished_at: Rc<Cell<Option<u64>>>,
+    row: ByteRecord,
+    /// The decimal mark seen so far. A file that uses both is ambiguous.
+    mark: Cell<Option<char>>,
+}
+
+/// A header cell without its case, spacing, punctuation or unit: `Min X (m)` is `minx`.
+fn plain(name: &[u8]) -> String {
+    let name = String::from_utf8_lossy(name).to_lowercase();
+    let before_unit = name.split(['(', '[']).next().unwrap_or("");
+    before_unit.chars().filter(|c| c.is_alphanumeric()).collect()
+}
+
+fn reader<R: Read>(source: R, separator: u8) -> csv::Reader<R> {
+    csv::ReaderBuilder::new()
+        .delimiter(separator)
+        .has_headers(false)
+        .flexible(true)
+        .from_reader(source)
+}
+
+impl Table {
+    /// Finds the header, which is the first line with all the `required` names.
+    pub fn open(path: &Path, required: &[&str]) -> Result<Self> {
+        let failed = |cause| Error::io("read", path, &cause);
+        let decoded = DecodeReaderBytesBuilder::new()
+            .utf8_passthru(true)
+            .strip_bom(true)
+            .build(File::open(path).map_err(failed)?);
+        let unfinished_at = Rc::new(Cell::new(None));
+        let mut source = PlainLines {
+            source: decoded,
+            last: b'\n',
+            line_length: 0,
+            length: 0,
+            unfinished_at: unfinished_at.clone(),
+        };
+        let mut head = Vec::new();
+        (&mut source).take(LONGEST as u64).read_to_end(&mut head).map_err(failed)?;
+
+        let (mut nearest, mut offset) = ((1, required.to_vec()), 0);
+        for (index, line) in
+            head.split_inclusive(|&byte| byte == b'\n').take(MOST_TITLE_LINES).enumerate()
+        {
+            offset += line.len();
+            for separator in *b",;\t| " {
+                let cells = reader(line, separator)
+                    .into_byte_records()
+                    .next()
+                    .and_then(Result::ok)
+                    .unwrap_or_default();
+                let names: Vec<String> = cells.iter().map(plain).collect();
+                let uses = |name: &str| {
+                    names.iter().filter(|&found| *found == plain(name.as_bytes())).count()
+                };
+                let missing: Vec<&str> =
+                    required.iter().copied().filter(|name| uses(name) == 0).collect();
+                if missing.is_empty() {
+                    if let Some(name) = required.iter().find(|name| uses(name) > 1) {
+                        return Err(Error::at(
+                            format_args!("{}:{}", path.display(), index + 1),
+                            format_args!("two columns are named {name}"),
+                        ));
+                    }
+                    let rest: Box<dyn Read> =
+                        Box::new(Cursor::new(head[offset..].to_vec()).chain(source));
+                    let (reader, row, mark) =
+                        (reader(rest, separator), ByteRecord::new(), Cell::new(None));
+                    return Ok(Self {
+                        path: path.into(),
+                        reader,
+                        separator,
+                        names,
+                        lines_above: index as u64 + 1,
+                        bytes_above: offset as u64,
+                        unfinished_at,
+                        row,
+                        mark,
+                    });
+                } else if missing.len() < nearest.1.len() {
+                    nearest = (index + 1, missing);
+                }
+            }
+        }
+        let cause = match head.trim_ascii().is_empty() {
+            true => "the file is empty".into(),
+            false => format!("the header has no column named {}", nearest.1.join(", ")),
+        };
+        Err(Error::at(format_args!("{}:{}", path.display(), nearest.0), cause)
+            .with_help(format_args!("the table needs a header line with: {}", required.join(","))))
+    }
+
+    pub fn column(&self, name: &str) -> Option<usize> {
+        let name = plain(name.as_bytes());
+        self.names.iter().position(|found| *found == name)
+    }
+
+    /// Moves to the next row, past blank rows, comments and repeats of the header.
+    pub fn advance(&mut self) -> Result<bool> {
+        loop {
+            if !self
+                .reader
+                .read_byte_record(&mut self.row)
+                .map_err(|cause| self.error(format_args!("cannot read: {cause}")))?
+            {
+                return Ok(false);
+            }
+            let row = &self.row;
+            let Some(filled) = row.iter().rposition(|cell| !cell.trim_ascii().is_empty()) else {
+                continue;
+            };
+            let is_text = !row[0].first().is_some_and(u8::is_ascii_digit);
+            if is_text
+                && (row[0].starts_with(b"#")
+                    || row.iter().map(plain).eq(self.names.iter().cloned()))
+            {
+                continue;
+            }
+            if filled < self.names.len() {
+                return Ok(true);
+            }
+            let error = self.error(format_args!(
+                "the row has {} cells, and the header {}",
+                filled + 1,
+                self.names.len()
+            ));
+            return Err(if self.separator == b',' {
+                error.with_help("decimal commas need `;` between the cells")
+            } else {
+                error
+            });
+        }
+    }
+
+    /// Whether the current row is the last and has no line ending, as when a write was cut short.
+    pub fn is_unfinished(&self) -> bool {
+        self.unfinished_at.get() == Some(self.bytes_above + self.reader.position().byte())
+    }
+
+    /// The line on which the current row ends.
+    pub fn line(&self) -> u64 {
+        self.lines_above + self.reader.position().line() - 1
+    }
+
+    pub fn error(&self, cause: impl Display) -> Error {
+        Error::at(format_args!("{}:{}", self.path.display(), self.line()), cause)
+    }
+
+    pub fn has(&self, column: usize) -> bool {
+        column < self.row.len()
+    }
+
+    pub fn text(&self, column: usize) -> std::borrow::Cow<'_, str> {
+        String::from_utf8_lossy(self.row.get(column).unwrap_or_default().trim_ascii())
+    }
+
+    fn bad_cell(&self, column: usize, name: &str, expected: &str) -> Error {
+        let found: String = self.text(column).chars().take(40).collect();
+        self.error(match self.row.get(column) {
+            None => {
+                format!("{name}: the row ends before this column, so the file may be truncated")
+            }
+            Some(_) => format!("{name}: expected {expected}, found {found:?}"),
+        })
+    }
+
+    /// A finite number. `name` is for errors.
+    pub fn number(&self, column: usize, name: &str) -> Result<f64> {
+        let text = self.text(column);
+        if let Some(mark) = text.bytes().find(|byte| b".,".contains(byte)).map(char::from)
+            && self.mark.replace(Some(mark)).is_some_and(|before| before != mark)
+        {
+            return Err(self
+                .error(format_args!(
+                    "{name}: {text:?} is ambiguous, as the file has both `.` and `,` in its numbers"
+                ))
+                .with_help("save it with one decimal mark and no thousands separator"));
+        }
+        let parsed = text
+            .parse()
+            .or_else(|_| text.trim().replace(',', ".").replace('\u{2212}', "-").parse());
+        parsed
+            .ok()
+            .filter(|number: &f64| number.is_finite())
+            .ok_or_else(|| self.bad_cell(column, name, "a finite number"))
+    }
+
+    /// A whole number of 0 or more, which may be written as `12.0` or `1.2e1`.
+    pub fn whole(&self, column: usize, name: &str) -> Result<u64> {
+        let text = self.text(column);
+        if let Ok(whole) = text.parse() {
+            return Ok(whole);
+        }
+        let thousands = text
+            .rsplit_once(['.', ','])
+            .is_some_and(|(_, end)| end.len() == 3 && !end.contains(['e', 'E']));
+        let number = self
+            .number(column, name)
+            .ok()
+            .filter(|n| !thousands && n.fract() == 0.0 && (0.0..9e15).contains(n));
+        number.map(|n| n as u64).ok_or_else(|| {
+            self.bad_cell(column, name, "a whole number of 0 or more, with no thousands separator")
+        })
+    }
+}
+
+/// Ends every line, the last one too, with one `\n`, and refuses a line that never ends.
+struct PlainLines<R> {
+    source: R,
+    last: u8,
+    line_length: usize,
+    length: u64,
+    unfinished_at: Rc<Cell<Option<u64>>>,
+}
+
+impl<R: Read> Read for PlainLines<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let mut kept = 0;
+        while kept == 0 && !buffer.is_empty() {
+            let count = match self.source.read(buffer)? {
+                0 if self.line_length == 0 => break,
+                0 => {
+                    buffer[0] = b'\n';
+                    self.unfinished_at.set(Some(self.length + 1));
+                    1
+                }
+                count => count,
+            };
+            for at in 0..count {
+                let byte = buffer[at];
+                let ends_line = byte == b'\n' || byte == b'\r';
+                buffer[kept] = if ends_line { b'\n' } else { byte };
+                kept += usize::from(!(byte == b'\n' && self.last == b'\r'));
+                (self.last, self.line_length) =
+                    (byte, if ends_line { 0 } else { self.line_length + 1 });
+            }
+            if self.line_length >= LONGEST / 2 {
+                return Err(io::Error::other(
+                    "a line is longer than 512 KiB, so this is not a table",
+                ));
+            }
+        }
+        self.length += kept as u64;
+        Ok(kept)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn read(bytes: &[u8]) -> Result<Vec<(u64, f64)>, String> {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(&file, bytes).unwrap();
+        let rows = || -> Result<_> {
+            let (mut table, mut rows) = (Table::open(file.path(), &["id", "min_x"])?, Vec::new());
+            let [id, x] = ["id", "min_x"].map(|name| table.column(name).unwrap());
+            while table.advance()? {
+                rows.push((table.whole(id, "id")?, table.number(x, "min_x")?));
+            }
+            Ok(rows)
+        };
+        rows().map_err(|error| error.to_string().replace(file.path().to_str().unwrap(), "t"))
+    }
+
+    #[test]
+    fn a_table_reads_the_same_however_it_was_saved() {
+        let utf16: Vec<u8> = "\u{feff}id\tmin_x\r\n1\t-0.5\r\n20\t1234\r\n"
+            .encode_utf16()
+            .flat_map(u16::to_le_bytes)
+            .collect();
+        let texts = [
+            "id,min_x\n1,-0.5\n20,1234",
+            "\u{feff}ID, Min X (m)\r\n\r\n1, -.5\r\n,\r\n20.0,1.234e3,\r\n",
+            "My boxes; run 3\rsep=;\rnote;min_x;id\r\"a;\rb\";\u{2212}0,5;1\r;1234,0;20\r",
+            "id,min_x\n1,\"-0,5\"\n# later\nid,min_x\n2e1,1234\n",
+        ];
+        for bytes in texts.map(str::as_bytes).into_iter().chain([&utf16[..]]) {
+            assert_eq!(read(bytes), Ok(vec![(1, -0.5), (20, 1234.0)]));
+        }
+    }
+
+    #[test]
+    fn an_error_names_the_line_and_the_cause() {
+        for (text, message) in [
+            ("", "t:1: the file is empty"),
+            ("title\nid,x\n", "t:2: the header has no column named min_x"),
+            ("id,min_x,ID\n", "t:1: two columns are named id"),
+            ("title\r\nid,min_x\r\n\r\n1,nan\r\n", "t:4: min_x: expected a finite number"),
+            ("id,min_x\n1,2\n3", "t:3: min_x: the row ends before"),
+            ("id,min_x\n1,0,5\n", "t:2: the row has 3 cells"),
+            ("id;min_x\n1;0.5\n2;1,234\n", "t:3: min_x: \"1,234\" is ambiguous"),
+            ("id;min_x\n1.000;5\n", "t:2: id: expected a whole number"),
+            ("id,min_x\n-1,5\n", "t:2: id: expected a whole number"),
+            (&"x".repeat(LONGEST), "t: cannot read: a line is longer"),
+        ] {
+            let error = read(text.as_bytes()).unwrap_err();
+            assert!(error.starts_with(message), "{error}");
+        }
+    }
+}
