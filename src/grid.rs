@@ -44,7 +44,7 @@ pub(crate) struct CellSort {
     /// Where each slot's items begin in `order`, then the end.
     starts: Vec<u32>,
     /// Item numbers, slot by slot, rising within a slot. Those left out come last.
-    order: Vec<u32>,
+    pub order: Vec<u32>,
     mask: usize,
 }
 

@@ -2,12 +2,14 @@
 
 use std::io::{self, Write};
 
+use crate::broad_phase::{Algorithm, Pair, Settings, overlapping_pairs};
 pub use crate::cli::main;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::mesh::Mesh;
+use crate::named::Named;
 use crate::narrow_phase::{Brute, MeshPair, Placed, Relation, StockMesh, TestCounts, Tuned};
 use crate::rigid::Body;
-use crate::{Scene, World};
+use crate::{Aabb, BroadPhase, Scene, World};
 
 /// The name of the instruction set in use.
 pub fn simd_level() -> Result<&'static str> {
@@ -107,5 +109,58 @@ impl Replay {
             }
         }
         out.flush()
+    }
+}
+
+/// A scene with more or fewer bodies at the same density, as frames of boxes.
+pub struct Scaled(World);
+
+impl Scaled {
+    pub fn new(scene: &Scene, bodies: usize) -> Result<Self> {
+        let mut scene = scene.clone();
+        let spec = &mut scene.spec;
+        let factor = bodies as f64 / spec.body_count() as f64;
+        let flat =
+            spec.bodies[0].region.map(|region| region.map(|side| side == 0.0)).unwrap_or_default();
+        let longer = factor.powf(1.0 / flat.iter().filter(|&&flat| !flat).count() as f64);
+        let stretch =
+            |sides: &mut [f64; 3]| (0..3).filter(|&k| !flat[k]).for_each(|k| sides[k] *= longer);
+        let regions = spec.bodies.iter_mut().filter_map(|group| group.region.as_mut());
+        regions.chain([&mut spec.sides]).for_each(stretch);
+        for group in &mut spec.bodies {
+            group.count = (group.count as f64 * factor).round() as usize;
+        }
+        Ok(Self(World::new(&scene)?))
+    }
+
+    pub fn next_frame(&mut self) -> Result<&[Aabb]> {
+        self.0.step()?;
+        Ok(&self.0.rigid.boxes)
+    }
+}
+
+/// One of the lab's broad phases by name. The octree may go as deep as it likes.
+pub struct Contender {
+    phase: Box<dyn BroadPhase + Send>,
+    pairs: Vec<Pair>,
+}
+
+impl Contender {
+    pub fn new(name: &str) -> Result<Self> {
+        let settings = Settings { octree_depth: 20, ..Settings::default() };
+        Ok(Self {
+            phase: Algorithm::from_name(name, Error::new)?.build(&settings),
+            pairs: Vec::new(),
+        })
+    }
+
+    pub fn frame(&mut self, boxes: &[Aabb]) -> Result<()> {
+        overlapping_pairs(self.phase.as_mut(), boxes, &mut self.pairs).map(drop)
+    }
+
+    /// The number of the last frame's pairs, and the sum of (a + 1)(b + 1) over them.
+    pub fn checksum(&self) -> [u64; 2] {
+        let products = self.pairs.iter().map(|&[a, b]| u64::from(a + 1) * u64::from(b + 1));
+        [self.pairs.len() as u64, products.fold(0, u64::wrapping_add)]
     }
 }

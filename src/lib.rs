@@ -36,7 +36,10 @@ mod text;
 mod viewer;
 mod world;
 
+pub use aabb::Aabb;
+pub use broad_phase::{BroadPhase, Pairs};
 pub use error::Error;
+pub use lab::compare::{Comparison, Workload, audit};
 pub use scene::Scene;
 pub use stats::StepStats;
 pub use world::World;

@@ -49,7 +49,7 @@ pub(crate) fn level() -> Level {
 #[inline(always)]
 pub(crate) fn set_bits(mut bits: u64) -> impl Iterator<Item = usize> {
     std::iter::from_fn(move || {
-        let lane = (bits != 0).then(|| bits.trailing_zeros() as usize % LANES);
+        let lane = (bits != 0).then(|| bits.trailing_zeros() as usize);
         bits &= bits.wrapping_sub(1);
         lane
     })
@@ -91,6 +91,11 @@ impl<S: Simd> Wide<S> {
     #[inline(always)]
     pub fn splat(simd: S, [x, y, z]: [f32; 3]) -> Self {
         Self([f32x8::splat(simd, x), f32x8::splat(simd, y), f32x8::splat(simd, z)])
+    }
+
+    #[inline(always)]
+    pub fn from_slices(simd: S, [x, y, z]: [&[f32]; 3]) -> Self {
+        Self([f32x8::from_slice(simd, x), f32x8::from_slice(simd, y), f32x8::from_slice(simd, z)])
     }
 
     /// One lane of `lanes`, in all eight.

@@ -1,8 +1,10 @@
-//! Reads a small text file in whichever encoding an editor saved it.
+//! Text for people: reading the files they save, and writing numbers and tables for them.
 
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
+
+use comfy_table::{CellAlignment, Table, presets};
 
 use crate::error::{Error, Result};
 
@@ -88,6 +90,24 @@ pub(crate) fn size(bytes: usize) -> String {
         || format!("{bytes} B"),
         |(size, unit)| format!("{} {unit}", rounded(bytes as f64 / size)),
     )
+}
+
+/// Lines up rows of cells. `alignment` has a letter a column, `l` or `r`; the last one repeats.
+pub(crate) fn columns<R: Into<comfy_table::Row>>(
+    alignment: &str,
+    rows: impl IntoIterator<Item = R>,
+) -> String {
+    let mut table = Table::new();
+    table.load_style(presets::NOTHING).add_rows(rows);
+    for (index, column) in table.column_iter_mut().enumerate() {
+        let right = alignment.as_bytes()[index.min(alignment.len() - 1)] == b'r';
+        column.set_padding((0, 2)).set_cell_alignment(if right {
+            CellAlignment::Right
+        } else {
+            CellAlignment::Left
+        });
+    }
+    table.trim_fmt() + "\n"
 }
 
 #[cfg(test)]

@@ -9,7 +9,7 @@ use rayon::prelude::*;
 
 use super::{Pair, bytes};
 use crate::aabb::Aabb;
-use crate::simd::*;
+use crate::simd::{self, *};
 
 const PIECE: usize = 4096;
 
@@ -24,8 +24,8 @@ pub(super) struct Columns {
 
 /// One box in all eight lanes.
 pub(super) struct Probe<'a, S: Simd> {
-    exact: &'a Aabb,
-    id: u32,
+    pub exact: &'a Aabb,
+    pub id: u32,
     low: Wide<S>,
     high: Wide<S>,
 }
@@ -51,69 +51,29 @@ impl Columns {
         });
         (order.par_chunks(PIECE), a, b, c, d, e, f).into_par_iter().for_each(
             |(ids, a, b, c, d, e, f)| {
-                for (at, &id) in ids.iter().enumerate() {
-                    [a[at], b[at], c[at], d[at], e[at], f[at]] =
-                        rounded(&boxes[id as usize], origin);
-                }
+                dispatch!(simd::level(), _ => for (first, ids) in (0..).step_by(16).zip(ids.chunks(16)) {
+                    // A loop of bare copies keeps many cache misses in flight.
+                    let mut fetched = [Aabb::default(); 16];
+                    fetched.iter_mut().zip(ids).for_each(|(copy, &id)| *copy = boxes[id as usize]);
+                    for (at, aabb) in (first..).zip(&fetched[..ids.len()]) {
+                        [a[at], b[at], c[at], d[at], e[at], f[at]] = rounded(aabb, origin);
+                    }
+                })
             },
         );
     }
 
-    /// The box at one place in the columns.
+    /// `boxes` are the originals of those gathered.
     #[inline(always)]
-    pub fn member<'a, S: Simd>(&self, simd: S, boxes: &'a [Aabb], place: usize) -> Probe<'a, S> {
-        let id = self.ids[place];
-        Probe::new(
+    pub fn view<'a, S: Simd>(&'a self, simd: S, boxes: &'a [Aabb]) -> View<'a, S> {
+        // Cut to one length, so that one bounds check serves all six.
+        let ([a, b, c, d, e, f], n) = (&self.bounds, self.ids.len());
+        View {
             simd,
-            &boxes[id as usize],
-            id,
-            self.bounds.each_ref().map(|column| column[place]),
-        )
-    }
-
-    /// A box from elsewhere, whose pairs are written under `id`.
-    #[inline(always)]
-    pub fn visitor<'a, S: Simd>(&self, simd: S, aabb: &'a Aabb, id: u32) -> Probe<'a, S> {
-        Probe::new(simd, aabb, id, rounded(aabb, self.origin))
-    }
-
-    /// Writes a pair for each box at `places` that overlaps the probe. `boxes` are the originals.
-    #[inline(always)]
-    pub fn scan<S: Simd>(
-        &self,
-        simd: S,
-        boxes: &[Aabb],
-        probe: &Probe<S>,
-        places: Range<usize>,
-        out: &mut Writer,
-    ) {
-        // An empty run is tested like any other, as a branch on that would often be mispredicted.
-        let mut first = places.start;
-        loop {
-            let [a, b, c, d, e, f] =
-                self.bounds.each_ref().map(|column| &column[first..first + LANES]);
-            let low = Wide([
-                f32x8::from_slice(simd, a),
-                f32x8::from_slice(simd, b),
-                f32x8::from_slice(simd, c),
-            ]);
-            let high = Wide([
-                f32x8::from_slice(simd, d),
-                f32x8::from_slice(simd, e),
-                f32x8::from_slice(simd, f),
-            ]);
-            let gap = low.minus(probe.high).max(probe.low.minus(high)).greatest();
-            let ids = &self.ids[first..first + LANES];
-            let within = first_lanes(places.end.saturating_sub(first));
-            let mut hits = gap.simd_lt(0.0).to_bitmask() & within;
-            for lane in set_bits(gap.simd_eq(0.0).to_bitmask() & within) {
-                hits |= u64::from(probe.exact.overlaps(&boxes[ids[lane] as usize])) << lane;
-            }
-            out.write(u32x8::splat(simd, probe.id), u32x8::from_slice(simd, ids), hits);
-            first += LANES;
-            if first >= places.end {
-                break;
-            }
+            boxes,
+            origin: self.origin,
+            bounds: [&a[..n], &b[..n], &c[..n], &d[..n], &e[..n], &f[..n]],
+            ids: &self.ids,
         }
     }
 
@@ -122,41 +82,137 @@ impl Columns {
     }
 }
 
-impl<'a, S: Simd> Probe<'a, S> {
+/// The columns, ready for a loop of scans.
+pub(super) struct View<'a, S: Simd> {
+    simd: S,
+    pub boxes: &'a [Aabb],
+    origin: [f64; 3],
+    bounds: [&'a [f32]; 6],
+    ids: &'a [u32],
+}
+
+impl<'a, S: Simd> View<'a, S> {
+    /// The box at one place in the columns.
     #[inline(always)]
-    fn new(simd: S, exact: &'a Aabb, id: u32, [a, b, c, d, e, f]: [f32; 6]) -> Self {
-        Self { exact, id, low: Wide::splat(simd, [a, b, c]), high: Wide::splat(simd, [d, e, f]) }
+    pub fn member(&self, place: usize) -> Probe<'a, S> {
+        let (id, [a, b, c, d, e, f]) = (self.ids[place], self.bounds);
+        self.probe(
+            &self.boxes[id as usize],
+            id,
+            [a[place], b[place], c[place], d[place], e[place], f[place]],
+        )
     }
+
+    /// A box from elsewhere, whose pairs are written under `id`.
+    #[inline(always)]
+    pub fn visitor(&self, aabb: &'a Aabb, id: u32) -> Probe<'a, S> {
+        self.probe(aabb, id, rounded(aabb, self.origin))
+    }
+
+    #[inline(always)]
+    fn probe(&self, exact: &'a Aabb, id: u32, [a, b, c, d, e, f]: [f32; 6]) -> Probe<'a, S> {
+        Probe {
+            exact,
+            id,
+            low: Wide::splat(self.simd, [a, b, c]),
+            high: Wide::splat(self.simd, [d, e, f]),
+        }
+    }
+
+    #[inline(always)]
+    pub fn writer<'b>(&self, list: &'b mut Vec<Pair>) -> Writer<'b>
+    where
+        'a: 'b,
+    {
+        Writer { scans: [(0, 0); BUFFERED], hits: [0; BUFFERED], count: 0, ids: self.ids, list }
+    }
+
+    /// Writes a pair for each box at `places` that overlaps the probe.
+    #[inline(always)]
+    pub fn scan(&self, probe: &Probe<S>, places: Range<usize>, out: &mut Writer) {
+        // An empty run is tested like any other, as a branch on that would often be mispredicted.
+        let mut first = places.start;
+        loop {
+            self.write(probe, self.gaps(probe, first), first..places.end, out);
+            first += LANES;
+            if first >= places.end {
+                break;
+            }
+        }
+    }
+
+    /// Like `scan`, and faster for a long run in which few boxes overlap.
+    #[inline(always)]
+    pub fn sweep(&self, probe: &Probe<S>, places: Range<usize>, out: &mut Writer) {
+        for first in places.clone().step_by(LANES) {
+            let gap = self.gaps(probe, first);
+            if gap.simd_le(0.0).any_true() {
+                self.write(probe, gap, first..places.end, out);
+            }
+        }
+    }
+
+    /// For eight boxes, the widest gap to the probe along any axis.
+    #[inline(always)]
+    fn gaps(&self, probe: &Probe<S>, first: usize) -> f32x8<S> {
+        let ([a, b, c, d, e, f], simd, at) = (self.bounds, self.simd, first..first + LANES);
+        let low = Wide::from_slices(simd, [&a[at.clone()], &b[at.clone()], &c[at.clone()]]);
+        let high = Wide::from_slices(simd, [&d[at.clone()], &e[at.clone()], &f[at]]);
+        low.minus(probe.high).max(probe.low.minus(high)).greatest()
+    }
+
+    #[inline(always)]
+    fn write(&self, probe: &Probe<S>, gap: f32x8<S>, places: Range<usize>, out: &mut Writer) {
+        let within = first_lanes(places.end - places.start);
+        let mut hits = gap.simd_lt(0.0).to_bitmask() & within;
+        let ties = gap.simd_eq(0.0).to_bitmask() & within;
+        if ties != 0 {
+            hits |= settle(probe.exact, self.boxes, &self.ids[places.start..], ties);
+        }
+        out.write(probe.id, places.start as u32, hits as u8);
+    }
+}
+
+#[cold]
+fn settle(aabb: &Aabb, boxes: &[Aabb], ids: &[u32], ties: u64) -> u64 {
+    set_bits(ties)
+        .fold(0, |hits, lane| hits | u64::from(aabb.overlaps(&boxes[ids[lane] as usize])) << lane)
 }
 
 const BUFFERED: usize = 64;
 
-/// Collects pairs without a branch for each, and adds them to a list when full or dropped.
+/// Notes each scan's hits, and turns them into pairs when full or dropped. Where a note goes never
+/// depends on what a scan found: a processor that waits for a store's address would otherwise
+/// finish each scan before it starts the next.
 pub(super) struct Writer<'a> {
-    firsts: [u32; BUFFERED + LANES],
-    seconds: [u32; BUFFERED + LANES],
+    /// The probe's id, and the first place scanned.
+    scans: [(u32, u32); BUFFERED],
+    hits: [u8; BUFFERED],
     count: usize,
+    ids: &'a [u32],
     pub list: &'a mut Vec<Pair>,
 }
 
-impl<'a> Writer<'a> {
+impl Writer<'_> {
     #[inline(always)]
-    pub fn new(list: &'a mut Vec<Pair>) -> Self {
-        Self { firsts: [0; BUFFERED + LANES], seconds: [0; BUFFERED + LANES], count: 0, list }
-    }
-
-    #[inline(always)]
-    fn write<S: Simd>(&mut self, first: u32x8<S>, seconds: u32x8<S>, lanes: u64) {
-        if self.count > BUFFERED {
+    fn write(&mut self, id: u32, first: u32, hits: u8) {
+        let at = self.count % BUFFERED;
+        (self.scans[at], self.hits[at], self.count) = ((id, first), hits, at + 1);
+        if self.count == BUFFERED {
             self.flush();
         }
-        first.store_slice(&mut self.firsts[self.count..][..LANES]);
-        self.count += append(seconds, lanes, &mut self.seconds[self.count..]);
     }
 
-    pub fn flush(&mut self) {
-        let buffered = self.firsts[..self.count].iter().zip(&self.seconds);
-        self.list.extend(buffered.map(|(&a, &b)| [a, b]));
+    #[inline(never)]
+    fn flush(&mut self) {
+        let hits = &self.hits[..self.count];
+        let fruitful = hits.iter().rev().fold(0, |bits, &hits| bits << 1 | u64::from(hits != 0));
+        for scan in set_bits(fruitful) {
+            let (id, first) = self.scans[scan];
+            for lane in set_bits(hits[scan].into()) {
+                self.list.push([id, self.ids[first as usize + lane]]);
+            }
+        }
         self.count = 0;
     }
 }

@@ -5,19 +5,24 @@
 mod adjacent_sap;
 mod all_pairs;
 mod auto;
+mod bvh;
 mod columns;
+mod cost;
 mod cube_sap;
 mod grid;
 mod octree;
 mod pairs;
+mod sap;
 #[cfg(test)]
 mod tests;
 
+pub(crate) use grid::{GridOptions, Layout};
 pub use pairs::Pairs;
+use pairs::retain_from;
 pub(crate) use pairs::{Batches, MAX_PAIRS, Pair, overlapping_pairs, too_many_pairs};
 
 use crate::aabb::Aabb;
-use crate::named::named_enum;
+use crate::named::{Named, named_enum};
 
 /// An algorithm that finds the pairs of boxes that overlap.
 pub trait BroadPhase {
@@ -39,6 +44,9 @@ named_enum! {
         None = "none",
         Octree = "octree",
         CubeSap = "cube-sap",
+        Sap = "sap",
+        Grid = "grid",
+        Bvh = "bvh",
         Auto = "auto",
         AdjacentSap = "adjacent-sap",
     }
@@ -50,11 +58,12 @@ pub(crate) struct Settings {
     /// The walls. Without them, the octree divides the bounds of each frame's boxes.
     pub world: Option<Aabb>,
     pub octree_depth: u32,
+    pub grid: GridOptions,
 }
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { world: None, octree_depth: 1 }
+        Self { world: None, octree_depth: 1, grid: GridOptions::default() }
     }
 }
 
@@ -64,9 +73,16 @@ impl Algorithm {
             Self::None => Box::new(all_pairs::AllPairs),
             Self::Octree => Box::new(octree::Octree::new(settings.world, settings.octree_depth)),
             Self::CubeSap => Box::<cube_sap::CubeSap>::default(),
+            Self::Sap => Box::<sap::Sap>::default(),
+            Self::Grid => Box::new(grid::Grid::new(settings.grid)),
+            Self::Bvh => Box::<bvh::ParryBvh>::default(),
             Self::Auto => Box::<auto::Auto>::default(),
             Self::AdjacentSap => Box::<adjacent_sap::AdjacentSap>::default(),
         }
+    }
+
+    pub fn complete() -> Vec<Self> {
+        Self::ALL.iter().copied().filter(|algorithm| !algorithm.is_lossy()).collect()
     }
 
     /// Whether it loses pairs by design.

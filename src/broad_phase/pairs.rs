@@ -46,6 +46,10 @@ impl Pairs<'_> {
         self.overlapping.len() > MAX_PAIRS
     }
 
+    pub(super) fn count_rejected(&mut self, candidates: usize) {
+        self.rejected += candidates as u64;
+    }
+
     /// The list itself, for an algorithm that has tested its pairs exactly already.
     pub(super) fn exact(&mut self) -> &mut Vec<Pair> {
         self.overlapping
@@ -79,24 +83,31 @@ pub(crate) fn too_many_pairs() -> Error {
         .with_help("use fewer or smaller bodies, or spread them out")
 }
 
-/// Lists that threads fill side by side, kept so that a steady frame does not allocate.
-pub(crate) struct Batches<T = Pair>(Vec<Vec<T>>);
-
-impl<T> Default for Batches<T> {
-    fn default() -> Self {
-        Self(Vec::new())
+/// Like `Vec::retain`, for the pairs from `first` on.
+#[inline]
+pub(super) fn retain_from(pairs: &mut Vec<Pair>, first: usize, mut keep: impl FnMut(Pair) -> bool) {
+    let mut kept = first;
+    for at in first..pairs.len() {
+        let pair = pairs[at];
+        pairs[kept] = pair;
+        kept += usize::from(keep(pair));
     }
+    pairs.truncate(kept);
 }
 
-impl<T: Copy + Send> Batches<T> {
+/// Lists that threads fill side by side, kept so that a steady frame does not allocate.
+#[derive(Default)]
+pub(crate) struct Batches(Vec<Vec<Pair>>);
+
+impl Batches {
     /// Runs `work` on `0..count` in pieces of `size`, and appends the results to `out` in order.
     /// `work` should stop once its list is longer than [`MAX_PAIRS`].
     pub fn fill(
         &mut self,
         count: usize,
         size: usize,
-        out: &mut Vec<T>,
-        work: impl Fn(Range<usize>, &mut Vec<T>) + Sync,
+        out: &mut Vec<Pair>,
+        work: impl Fn(Range<usize>, &mut Vec<Pair>) + Sync,
     ) {
         if count < 2 * size || rayon::current_num_threads() == 1 {
             return work(0..count, out);

@@ -5,13 +5,17 @@ use rand::rngs::ChaCha8Rng;
 
 use super::*;
 use crate::mesh::Point;
-use crate::named::Named;
 use crate::testing::{point, rng};
 
 fn contenders() -> Vec<(String, Box<dyn BroadPhase + Send>)> {
     let plain = Settings::default();
-    let complete = Algorithm::ALL.iter().filter(|algorithm| !algorithm.is_lossy());
-    let mut all: Vec<_> = complete.map(|&algorithm| (algorithm, plain)).collect();
+    let mut all: Vec<_> =
+        Algorithm::complete().into_iter().map(|algorithm| (algorithm, plain)).collect();
+    for (layout, neighbors) in
+        [(Layout::Coherent, 8), (Layout::Scattered, 8), (Layout::Scattered, 27)]
+    {
+        all.push((Algorithm::Grid, Settings { grid: GridOptions { layout, neighbors }, ..plain }));
+    }
     let walled = Settings { world: Some(Aabb::cube([0.0; 3], 4.0)), ..plain };
     all.extend(
         [2, 5, 20].map(|octree_depth| (Algorithm::Octree, Settings { octree_depth, ..plain })),
@@ -166,4 +170,46 @@ fn adjacent_sap_loses_a_pair_with_a_body_between_them_on_one_axis() {
     let mut phase = Algorithm::AdjacentSap.build(&Settings::default());
     assert_eq!(found(phase.as_mut(), &boxes[..2]).1, [[0, 1]]);
     assert_eq!(found(phase.as_mut(), &boxes).1, [[0; 2]; 0]);
+}
+
+#[test]
+fn walls_and_floors_that_go_on_for_ever() {
+    check(300, 12, 0.02, |rng| {
+        let mut aabb = Aabb::cube(point(rng, 6.0).into(), 0.5);
+        for k in (0..3).filter(|_| rng.random_range(0..20) == 0) {
+            (aabb.min[k], aabb.max[k]) = (-1e300, 1e300);
+        }
+        aabb
+    });
+}
+
+/// Long enough for `auto` to renew its list and for `bvh` to move single leaves and rebuild.
+#[test]
+fn a_few_moving_among_many_at_rest() {
+    let (rng, mut contenders) =
+        (&mut rng(2), [Algorithm::Auto, Algorithm::Bvh].map(|a| a.build(&Settings::default())));
+    let mut centers: Vec<_> = (0..700).map(|_| point(rng, 6.0)).collect();
+    for frame in 0..260 {
+        let moving = if frame / 40 % 3 == 2 { 700 } else { 8 };
+        centers[..moving].iter_mut().for_each(|center| *center += point(rng, 0.2));
+        let boxes: Vec<_> = centers[..700 - frame / 50]
+            .iter()
+            .map(|&center| Aabb::cube(center.into(), 0.5))
+            .collect();
+        let truth = truth(&boxes);
+        assert!(
+            contenders.iter_mut().all(|phase| found(phase.as_mut(), &boxes).1 == truth),
+            "frame {frame}"
+        );
+    }
+}
+
+/// Of n(n - 1)/2 pairs, each is adjacent in a random list with chance 2/n, and in three with (2/n)³.
+#[test]
+fn adjacent_sap_hands_on_about_4_over_n_pairs_of_random_boxes() {
+    let (rng, mut phase) = (&mut rng(3), Algorithm::AdjacentSap.build(&Settings::default()));
+    let mut frame =
+        |_| found(phase.as_mut(), &[(); 50].map(|()| Aabb::cube(point(rng, 3.9).into(), 1.1))).0;
+    let mean = (0..20_000).map(&mut frame).sum::<u64>() as f64 / 20_000.0;
+    assert!((mean / (4.0 * 49.0 / 2500.0) - 1.0).abs() < 0.08, "{mean}");
 }

@@ -1,121 +1,114 @@
 //! `compare`: broad phases side by side on the same frames, each audited.
 
-use super::format::{FormatOption, columns};
+use std::path::PathBuf;
+
+use super::format::FormatOption;
 use super::options::SceneOptions;
 use super::progress::Progress;
 use super::{Outcome, interrupt, tell};
-use crate::World;
 use crate::broad_phase::Algorithm;
 use crate::error::{Error, ErrorKind, Result};
-use crate::lab::audit::{Audit, Score};
+use crate::lab::compare::{Comparison, TIME_LIMIT, Workload};
+use crate::lab::trace::is_trace;
 use crate::named::Named;
-use crate::text::{counted, duration, grouped, size};
+use crate::scene::broad_settings;
 
 #[derive(clap::Args)]
+#[command(mut_arg("scene", |arg| arg.value_name("SCENE|TRACE").help("A scene file, a built-in scene, or a trace as .csv or .aabbs")))]
 pub(super) struct Args {
     #[command(flatten)]
     options: SceneOptions,
     /// The broad phases to compare [default: all that are not lossy, and the scene's own]
     #[arg(long, value_name = "A,B,C", value_delimiter = ',')]
     broad_phase: Vec<String>,
+    /// Audit another program's pairs for the trace instead: a table of frame,a,b
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["broad_phase", "time_limit"])]
+    pairs: Option<PathBuf>,
+    /// Skip an algorithm that is forecast to take longer than this in all
+    #[arg(long, value_name = "SECONDS", default_value_t = TIME_LIMIT, allow_negative_numbers = true)]
+    time_limit: f64,
+    /// The folder for the small trace that is saved after a miss
+    #[arg(short, long, value_name = "DIR", default_value = ".")]
+    output: PathBuf,
     #[command(flatten)]
     format: FormatOption,
 }
 
 pub(super) fn execute(args: &Args) -> Result<Outcome> {
-    let mut scene = args.options.load()?;
-    let mut audit = Audit::default();
-    for algorithm in algorithms(&args.broad_phase, scene.spec.broad_phase)? {
-        audit.enter(
-            algorithm.name(),
-            algorithm.is_lossy(),
-            algorithm.build(&scene.spec.broad_settings()),
-        );
+    if args.time_limit.is_nan() || args.time_limit <= 0.0 {
+        return Err(Error::at("--time-limit", "expected a number of seconds above 0, or inf"));
     }
-    // Every complete broad phase gives the same motion, so the fastest makes the frames.
-    scene.spec.broad_phase = Algorithm::Auto;
+    let (workload, own) = workload(args)?;
+    let algorithms = algorithms(&args.broad_phase, own)?;
     args.options.start_threads()?;
-    let mut world = World::new(&scene)?;
-    let mut progress = Progress::new(scene.steps(), "steps");
-    for step in 0..scene.steps() {
-        if interrupt::pressed() {
-            return Err(Error::interrupted(format_args!("interrupted after step {step}")));
+    let mut progress = Progress::new(0, "frames");
+    let watch = &mut |done, expected| {
+        progress.set_of(done, expected);
+        match interrupt::pressed() {
+            true => Err(Error::interrupted(format_args!("interrupted after {done} frames"))),
+            false => Ok(()),
         }
-        world.step_watched(|rigid| audit.frame(&rigid.boxes))?;
-        progress.set(step + 1);
-    }
+    };
+    let comparison = match &args.pairs {
+        Some(pairs) => Comparison::of_pairs(&workload, pairs, watch)?,
+        None => Comparison::of(&workload, None, &algorithms, args.time_limit, watch)?,
+    };
     drop(progress);
 
-    let scores = audit.scores();
-    let printed = args.format.print(&scores, || table(&scores));
-    let substeps = u64::from(scene.spec.substeps);
-    let mut outcome = Outcome::Done;
-    for (score, miss) in scores.iter().filter_map(|score| Some((score, score.first_miss.as_ref()?)))
-    {
-        let within = if substeps > 1 {
-            format!(", sub-step {}", miss.frame % substeps + 1)
-        } else {
-            String::new()
-        };
-        tell(format_args!(
-            "{} missed {}; the first at step {}{within}: bodies {} and {}",
-            score.broad_phase,
-            counted(score.missed_pairs, "pair", "pairs"),
-            miss.frame / substeps + 1,
-            miss.pair[0],
-            miss.pair[1],
-        ));
-        outcome = Outcome::CheckFailed;
-    }
+    let records = comparison.records();
     // A reader that left early does not turn a miss into a success.
-    match printed {
-        Err(error) if error.kind != ErrorKind::ClosedPipe => Err(error),
-        _ => Ok(outcome),
+    match args.format.print(&records, || comparison.to_string()) {
+        Err(error) if error.kind != ErrorKind::ClosedPipe => return Err(error),
+        _ => {}
     }
+    let skipped: Vec<_> = records
+        .iter()
+        .filter(|row| row["status"] == "skipped")
+        .filter_map(|row| row["broad_phase"].as_str())
+        .collect();
+    if !skipped.is_empty() {
+        tell(format_args!(
+            "warning: skipped as too slow at this size: {}\nhelp: raise --time-limit, or give `inf`",
+            skipped.join(", ")
+        ));
+    }
+    let saved = comparison
+        .save_misses(&args.output)
+        .inspect_err(|error| super::warn([error]))
+        .unwrap_or_default();
+    for (index, (what, holds)) in comparison.miss_reports().enumerate() {
+        tell(what);
+        saved.get(index).inspect(|path| tell(format_args!("saved {holds}: {}", path.display())));
+    }
+    Ok(if comparison.missed_pairs() > 0 { Outcome::CheckFailed } else { Outcome::Done })
 }
 
-fn algorithms(names: &[String], own: Algorithm) -> Result<Vec<Algorithm>> {
-    if names.is_empty() {
-        return Ok(Algorithm::ALL.iter().copied().filter(|&a| !a.is_lossy() || a == own).collect());
+/// The frames, and the broad phase that a scene names for itself.
+fn workload(args: &Args) -> Result<(Workload, Option<Algorithm>)> {
+    let path = &args.options.scene;
+    if is_trace(path) {
+        return Ok((Workload::trace(path, broad_settings(&args.options.overrides()?)?), None));
     }
+    let scene = args.options.load()?;
+    if args.pairs.is_some() {
+        return Err(Error::at(path.display(), "--pairs needs a trace, and this is a scene")
+            .with_help(format_args!(
+                "record one: collision-lab run {} --trace boxes.csv",
+                path.display()
+            )));
+    }
+    let own = scene.spec.broad_phase;
+    Ok((scene.into(), Some(own)))
+}
+
+fn algorithms(names: &[String], own: Option<Algorithm>) -> Result<Vec<Algorithm>> {
     let mut chosen = Vec::new();
     for name in names {
         let algorithm = Algorithm::from_name(name, |cause| Error::at("--broad-phase", cause))?;
         chosen.extend((!chosen.contains(&algorithm)).then_some(algorithm));
     }
+    if names.is_empty() {
+        chosen.extend(Algorithm::complete().into_iter().chain(own.filter(|own| own.is_lossy())));
+    }
     Ok(chosen)
-}
-
-fn table(scores: &[Score]) -> String {
-    let header = [
-        "broad phase",
-        "candidates",
-        "missed",
-        "repeats",
-        "total",
-        "median",
-        "99%",
-        "worst",
-        "memory",
-    ];
-    let rows = scores.iter().map(|score| {
-        [
-            format!("{}{}", score.broad_phase, if score.lossy { " (lossy)" } else { "" }),
-            grouped(score.candidate_pairs),
-            grouped(score.missed_pairs),
-            grouped(score.duplicate_pairs),
-            duration(score.broad_seconds),
-            duration(score.median_frame_seconds),
-            duration(score.p99_frame_seconds),
-            duration(score.worst_frame_seconds),
-            score.memory_bytes.map_or_else(String::new, size),
-        ]
-    });
-    let heading = format!(
-        "{}: {} possible pairs, of which {} overlap\n\n",
-        counted(scores[0].frame_seconds.len() as u64, "frame", "frames"),
-        grouped(scores[0].possible_pairs),
-        grouped(scores[0].overlapping_pairs),
-    );
-    heading + &columns("lr", [header.map(String::from)].into_iter().chain(rows))
 }

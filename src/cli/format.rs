@@ -3,7 +3,6 @@
 use std::io::Write;
 use std::path::Path;
 
-use comfy_table::{CellAlignment, Table, presets};
 use serde::Serialize;
 
 use crate::error::{Error, Result};
@@ -40,24 +39,6 @@ pub(super) fn print(text: &str) -> Result<()> {
     let mut out = std::io::stdout().lock();
     let written = out.write_all(text.as_bytes()).and_then(|()| out.flush());
     written.map_err(|cause| Error::io("write", Path::new("standard output"), &cause))
-}
-
-/// Lines up rows of cells. `alignment` has a letter a column, `l` or `r`; the last one repeats.
-pub(super) fn columns<R: Into<comfy_table::Row>>(
-    alignment: &str,
-    rows: impl IntoIterator<Item = R>,
-) -> String {
-    let mut table = Table::new();
-    table.load_style(presets::NOTHING).add_rows(rows);
-    for (index, column) in table.column_iter_mut().enumerate() {
-        let right = alignment.as_bytes()[index.min(alignment.len() - 1)] == b'r';
-        column.set_padding((0, 2)).set_cell_alignment(if right {
-            CellAlignment::Right
-        } else {
-            CellAlignment::Left
-        });
-    }
-    table.trim_fmt() + "\n"
 }
 
 /// `part` as a percentage of `whole`, or nothing if there is no whole.

@@ -22,6 +22,11 @@ impl Progress {
         Self { bar, hidden_since: Some(Instant::now()) }
     }
 
+    pub fn set_of(&mut self, done: u64, total: u64) {
+        self.bar.set_length(total);
+        self.set(done);
+    }
+
     pub fn set(&mut self, done: u64) {
         if self.hidden_since.take_if(|start| start.elapsed() > UNNOTICED).is_some() {
             self.bar.set_draw_target(ProgressDrawTarget::stderr());

@@ -2,17 +2,19 @@
 
 use std::path::PathBuf;
 
-use super::format::{FormatOption, columns, share};
+use super::format::{FormatOption, share};
 use super::options::SceneOptions;
 use super::progress::Progress;
 use super::{Outcome, interrupt, warn};
 use crate::error::{Error, Result};
 use crate::lab::measure::{Measurement, Run};
+use crate::lab::output::OutputFile;
+use crate::lab::trace::TraceWriter;
 use crate::lab::trajectory::Trajectory;
 use crate::named::Named;
 use crate::narrow_phase::NarrowPhase;
 use crate::scene::Scene;
-use crate::text::{counted, duration, grouped, rounded};
+use crate::text::{columns, counted, duration, grouped, rounded};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -24,6 +26,9 @@ pub(super) struct Args {
     /// Record the trajectory only at every Nth step
     #[arg(long, value_name = "N", default_value_t = 1, requires = "trajectory", value_parser = clap::value_parser!(u64).range(1..))]
     every: u64,
+    /// Record every body's box in every sub-step, as FILE.csv or FILE.aabbs, for `compare`
+    #[arg(long, value_name = "FILE")]
+    trace: Option<PathBuf>,
     #[command(flatten)]
     format: FormatOption,
 }
@@ -32,7 +37,8 @@ pub(super) fn execute(args: &Args) -> Result<Outcome> {
     let scene = args.options.load()?;
     args.options.start_threads()?;
     let mut run = Run::start(&scene)?;
-    let mut trajectory = args.trajectory.as_deref().map(Trajectory::create).transpose()?;
+    let (mut trajectory, mut trace) = recorders(args, &scene)?;
+    trace.iter_mut().try_for_each(|trace| trace.record(&run.world.rigid.boxes))?;
     warn(run.world.warnings());
     let mut progress = Progress::new(scene.steps(), "steps");
     loop {
@@ -40,25 +46,42 @@ pub(super) fn execute(args: &Args) -> Result<Outcome> {
         if let Some(trajectory) = trajectory.as_mut().filter(|_| step.is_multiple_of(args.every)) {
             trajectory.record(&run.world)?;
         }
-        if run.is_done() {
+        if run.is_done() || interrupt::pressed() {
             break;
         }
-        if interrupt::pressed() {
-            let kept = trajectory
-                .map(|t| format!("; the steps so far are in {}", t.file.so_far().display()));
-            return Err(Error::interrupted(format_args!(
-                "interrupted after step {step}{}",
-                kept.unwrap_or_default()
-            )));
-        }
-        run.step(|_| Ok(()))?;
+        run.step(|rigid| trace.iter_mut().try_for_each(|trace| trace.record(&rigid.boxes)))?;
         progress.set(step + 1);
     }
     drop(progress);
-    trajectory.map_or(Ok(()), |trajectory| trajectory.file.finish())?;
+    let mut files = trajectory.map(|t| t.file).into_iter().chain(trace.map(|t| t.file));
+    if !run.is_done() {
+        let kept: String = files
+            .map(|file| format!("\nthe steps so far are in {}", file.so_far().display()))
+            .collect();
+        return Err(Error::interrupted(format_args!(
+            "interrupted after step {}{kept}",
+            run.world.steps_done
+        )));
+    }
+    files.try_for_each(OutputFile::finish)?;
     let result = run.measurement();
     args.format.print(&result, || table(&scene, &result))?;
     Ok(Outcome::Done)
+}
+
+fn recorders(args: &Args, scene: &Scene) -> Result<(Option<Trajectory>, Option<TraceWriter>)> {
+    let absolute =
+        |path: &Option<PathBuf>| path.as_ref().and_then(|path| std::path::absolute(path).ok());
+    if args.trace.is_some() && absolute(&args.trace) == absolute(&args.trajectory) {
+        return Err(Error::at("--trace", "the trajectory goes to that file too"));
+    }
+    let spec = &scene.spec;
+    let frames = spec.steps * u64::from(spec.substeps);
+    let trace = |path| TraceWriter::create(path, &spec.walls(), spec.body_count(), frames);
+    Ok((
+        args.trajectory.as_deref().map(Trajectory::create).transpose()?,
+        args.trace.as_deref().map(trace).transpose()?,
+    ))
 }
 
 fn table(scene: &Scene, m: &Measurement) -> String {

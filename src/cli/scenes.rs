@@ -1,9 +1,10 @@
 //! `scenes`: the built-in scenes.
 
 use super::Outcome;
-use super::format::{FormatOption, columns, print};
+use super::format::{FormatOption, print};
 use crate::error::Result;
 use crate::scene::builtin;
+use crate::text::columns;
 
 #[derive(clap::Args)]
 pub(super) struct Args {

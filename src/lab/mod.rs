@@ -1,12 +1,12 @@
 //! The instruments: measuring a run, recording it, sweeping its keys, and auditing broad phases.
 
-pub(crate) mod audit;
+pub(crate) mod compare;
 pub(crate) mod measure;
 pub(crate) mod output;
 pub(crate) mod records;
-mod reference;
 pub(crate) mod report;
 mod statistics;
 pub(crate) mod sweep;
 mod table;
+pub(crate) mod trace;
 pub(crate) mod trajectory;

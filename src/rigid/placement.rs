@@ -7,7 +7,7 @@ use rand::RngExt;
 use rayon::prelude::*;
 
 use super::body::{Body, ball_volume};
-use super::spawn::{Stream, somewhere};
+use super::spawn::{Stream, within};
 use crate::aabb::Aabb;
 use crate::broad_phase::{Algorithm, Settings, overlapping_pairs};
 use crate::error::Result;
@@ -56,6 +56,8 @@ struct Ball {
     push: [i32; 3],
     overlap: u32,
     free: bool,
+    /// Whether it may be moved to anywhere in the box.
+    roams: bool,
 }
 
 const PARTS: f64 = 65536.0;
@@ -68,6 +70,7 @@ fn relax(spec: &Spec, bodies: &mut [Body]) -> Result<bool> {
         push: [0; 3],
         overlap: 0,
         free: spec.bodies[body.group as usize].position.is_none(),
+        roams: spec.bodies[body.group as usize].region.is_none(),
     };
     let mut balls: Vec<Ball> = bodies.iter().map(ball).collect();
     let mut rng = Stream::Placement.of(spec, 0, 0);
@@ -92,12 +95,13 @@ fn relax(spec: &Spec, bodies: &mut [Body]) -> Result<bool> {
             let overlap: u64 = balls.iter().map(|ball| u64::from(ball.overlap)).sum();
             if overlap > before / 10 * 9 {
                 margin = 1.0 + (0.5 * (margin - 1.0)).max(0.002);
-                let free = balls.iter_mut().filter(|ball| ball.free);
+                let free = balls.iter_mut().filter(|ball| ball.free && ball.roams);
                 // Chance in the choice keeps one large body from being picked every time.
                 if let Some(worst) =
                     free.max_by_key(|ball| u64::from(ball.overlap) * rng.random_range(1..16))
                 {
-                    worst.center = somewhere(spec, worst.radius, &mut rng);
+                    worst.center =
+                        within(Point::from(spec.sides).add_scalar(-2.0 * worst.radius), &mut rng);
                 }
                 before = u64::MAX;
             } else {

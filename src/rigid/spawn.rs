@@ -21,6 +21,7 @@ pub(super) enum Stream {
     Velocity,
     Spin,
     Placement,
+    Cluster,
 }
 
 impl Stream {
@@ -54,20 +55,45 @@ pub(super) fn bodies(spec: &Spec, shapes: &[Mesh]) -> Vec<Body> {
         let [radii, positions, orientations, velocities, spins] =
             &mut [Radius, Position, Orientation, Velocity, Spin]
                 .map(|stream| stream.of(spec, index, 0));
+        let region = group
+            .region
+            .map_or(spec.sides, |region| [0, 1, 2].map(|k| region[k].min(spec.sides[k])));
+        let mut places = Cluster.of(spec, index, 0);
+        let middles: Vec<Point> = match group.clusters {
+            None => vec![Point::zeros()],
+            Some(count) => (0..count.min(group.count))
+                .map(|_| within(Point::from(spec.sides) - Point::from(region), &mut places))
+                .collect(),
+        };
+        // A flat region keeps its bodies: none moves across it.
+        let free = Point::from(region.map(|side| f64::from(side > 0.0)));
         for number in 0..group.count {
             let shape = first_shape + number % group.distinct_shapes();
             let scale = draw(group.radius, radii);
             let reach = scale * shapes[shape].reach;
             let orientation = group.orientation.map_or_else(|| direction(orientations), Into::into);
             bodies.push(Body {
-                position: group
-                    .position
-                    .map_or_else(|| somewhere(spec, reach, positions), Point::from),
+                position: group.position.map_or_else(
+                    || {
+                        let room =
+                            Point::from(spec.sides).add_scalar(-2.0 * reach).sup(&Point::zeros());
+                        let place = middles[number % middles.len()]
+                            + within(room.inf(&region.into()), positions);
+                        place.inf(&(room / 2.0)).sup(&(-room / 2.0))
+                    },
+                    Point::from,
+                ),
                 orientation: UnitQuaternion::new_normalize(Quaternion::from(orientation)),
                 scale,
                 reach,
                 velocity: group.velocity.map_or_else(
-                    || direction(velocities) * draw(group.speed, velocities),
+                    || {
+                        direction::<3>(velocities)
+                            .component_mul(&free)
+                            .try_normalize(0.0)
+                            .unwrap_or_default()
+                            * draw(group.speed, velocities)
+                    },
                     Point::from,
                 ),
                 spin: group
@@ -87,8 +113,9 @@ fn draw(Span([low, high]): Span, rng: &mut ChaCha8Rng) -> f64 {
     low + (high - low) * (1.0 - rng.random::<f64>())
 }
 
-pub(super) fn somewhere(spec: &Spec, reach: f64, rng: &mut ChaCha8Rng) -> Point {
-    Point::from_fn(|k, _| (spec.sides[k] / 2.0 - reach) * (2.0 * rng.random::<f64>() - 1.0))
+/// A point in a box of these sides about the origin.
+pub(super) fn within(sides: Point, rng: &mut ChaCha8Rng) -> Point {
+    sides.map(|side| side * (rng.random::<f64>() - 0.5))
 }
 
 /// A uniform unit vector, by rejection: unlike a sine, that is the same on every platform.

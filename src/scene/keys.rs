@@ -24,6 +24,7 @@ pub(super) const TOP: TableKeys = TableKeys {
         "placement",
         "bodies",
         "octree",
+        "grid",
         "sweep",
     ],
 };
@@ -43,11 +44,18 @@ pub(super) const BODIES: TableKeys = TableKeys {
         "orientation",
         "angular_velocity",
         "density",
+        "region",
+        "clusters",
         "color",
     ],
 };
 
 pub(super) const OCTREE: TableKeys = TableKeys { name: "octree", keys: &["depth"] };
+
+pub(super) const GRID: TableKeys = TableKeys { name: "grid", keys: &["layout", "neighbors"] };
+
+/// What can be set for a trace, which has boxes but no scene.
+pub(super) const TRACE: TableKeys = TableKeys { name: "", keys: &["octree", "grid"] };
 
 pub(super) const SWEEP: TableKeys =
     TableKeys { name: "sweep", keys: &["trials", "time_limit", "vary", "published"] };
@@ -57,4 +65,4 @@ pub(super) const PUBLISHED: TableKeys = TableKeys {
     keys: &["name", "field", "key", "at", "values", "broad_phase"],
 };
 
-pub(super) const TABLES: &[TableKeys] = &[TOP, BODIES, OCTREE, SWEEP, PUBLISHED];
+pub(super) const TABLES: &[TableKeys] = &[TOP, BODIES, OCTREE, GRID, SWEEP, PUBLISHED];

@@ -103,3 +103,19 @@ fn not_found(path: &Path) -> Error {
         None => error.with_help("`collision-lab scenes` lists the built-in scenes"),
     }
 }
+
+/// The broad phases' settings from overrides alone, for a trace.
+pub(crate) fn broad_settings(overrides: &[Override]) -> Result<crate::broad_phase::Settings> {
+    let mut document = Node::parse("", "")?;
+    for change in overrides {
+        if !keys::TRACE.keys.contains(&change.key.split('.').next().unwrap_or("")) {
+            return Err(Error::at(
+                &change.node.place,
+                format_args!("{}: a trace has no such setting", change.key),
+            )
+            .with_help("only octree.depth, grid.layout and grid.neighbors apply to a trace"));
+        }
+        change.apply(&mut document)?;
+    }
+    read::broad_settings(&fields::Fields::of(&document, "", &keys::TRACE)?)
+}

@@ -7,7 +7,7 @@ use super::fields::Fields;
 use super::keys;
 use super::spec::*;
 use crate::aabb::Aabb;
-use crate::broad_phase::Algorithm;
+use crate::broad_phase::{Algorithm, GridOptions, Layout, Settings};
 use crate::error::{Error, Result};
 use crate::mesh::jagged;
 use crate::narrow_phase::NarrowPhase;
@@ -33,6 +33,7 @@ pub(super) fn spec(document: &Node) -> Result<Spec> {
     top.whole("version", 1..=VERSION)?.ok_or_else(|| {
         top.error("version", "the key is missing").with_help("start the file with `version = 1`")
     })?;
+    let settings = broad_settings(&top)?;
     let mut spec = Spec {
         version: VERSION,
         seed: top.whole("seed", 0..=MAX_SEED)?.unwrap_or(1),
@@ -47,9 +48,8 @@ pub(super) fn spec(document: &Node) -> Result<Spec> {
         response: top.choice("response")?.unwrap_or(Response::Reflect),
         reverse_spin: top.flag("reverse_spin")?.unwrap_or(true),
         placement: top.choice("placement")?.unwrap_or(Placement::Apart),
-        octree: top.table(&keys::OCTREE, |octree| {
-            Ok(Octree { depth: octree.whole("depth", 1..=20)?.unwrap_or(1) as u32 })
-        })?,
+        octree: Octree { depth: settings.octree_depth },
+        grid: settings.grid,
         bodies: Vec::new(),
     };
     let mut totals = Totals::default();
@@ -60,6 +60,21 @@ pub(super) fn spec(document: &Node) -> Result<Spec> {
         spec.bodies.push(group);
     }
     Ok(spec)
+}
+
+pub(super) fn broad_settings(top: &Fields) -> Result<Settings> {
+    let octree_depth =
+        top.table(&keys::OCTREE, |octree| octree.whole("depth", 1..=20))?.unwrap_or(1) as u32;
+    let grid = top.table(&keys::GRID, |grid| {
+        let neighbors = match grid.node.get("neighbors") {
+            None => 27,
+            Some(node) => node.number().filter(|n| [8.0, 27.0].contains(n)).ok_or_else(|| {
+                grid.error("neighbors", format_args!("expected 27 or 8, found {node}"))
+            })? as u32,
+        };
+        Ok(GridOptions { layout: grid.choice("layout")?.unwrap_or(Layout::Coherent), neighbors })
+    })?;
+    Ok(Settings { world: None, octree_depth, grid })
 }
 
 /// Comes before all else, since a newer file will have keys that are unknown here.
@@ -103,6 +118,8 @@ fn group(fields: &Fields) -> Result<Group> {
         speed: fields.span("speed", UNSIGNED)?.unwrap_or(Span([1.0, 3.0])),
         spin: fields.span("spin", UNSIGNED)?.unwrap_or(Span([0.0, 2.0])),
         density: fields.number("density", POSITIVE)?.unwrap_or(1.0),
+        region: fields.one_or("region", UNSIGNED)?,
+        clusters: fields.whole("clusters", 1..=MAX_BODIES)?.map(|count| count as usize),
         position,
         velocity: fields.numbers("velocity", SIGNED)?,
         orientation: fields.numbers("orientation", SIGNED)?,
@@ -111,6 +128,11 @@ fn group(fields: &Fields) -> Result<Group> {
     };
     if group.radius.0[1] < *POSITIVE.start() {
         return Err(fields.error("radius", "a range may start at 0, but must reach at least 1e-9"));
+    }
+    if group.clusters.is_some() && group.region.is_none() {
+        return Err(fields
+            .error("clusters", "the clusters have no size")
+            .with_help("add one, such as region = 3"));
     }
     if group.orientation.is_some_and(|q| q.iter().all(|part| part.abs() < 1e-9)) {
         return Err(fields

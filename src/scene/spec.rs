@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use crate::aabb::Aabb;
-use crate::broad_phase::{Algorithm, Settings};
+use crate::broad_phase::{Algorithm, GridOptions, Settings};
 use crate::named::named_enum;
 use crate::narrow_phase::NarrowPhase;
 
@@ -24,6 +24,7 @@ pub(crate) struct Spec {
     pub reverse_spin: bool,
     pub placement: Placement,
     pub octree: Octree,
+    pub grid: GridOptions,
     pub bodies: Vec<Group>,
 }
 
@@ -42,6 +43,9 @@ pub(crate) struct Group {
     pub speed: Span,
     pub spin: Span,
     pub density: f64,
+    /// The sides of the space that the centres start in, and how many such spaces there are.
+    pub region: Option<[f64; 3]>,
+    pub clusters: Option<usize>,
     pub position: Option<[f64; 3]>,
     pub velocity: Option<[f64; 3]>,
     /// A quaternion of any length but zero: x, y, z, w.
@@ -94,7 +98,7 @@ impl Spec {
     }
 
     pub fn broad_settings(&self) -> Settings {
-        Settings { world: Some(self.walls()), octree_depth: self.octree.depth }
+        Settings { world: Some(self.walls()), octree_depth: self.octree.depth, grid: self.grid }
     }
 }
 

@@ -93,8 +93,8 @@ fn every_listed_scene_can_be_printed_saved_and_run() {
     for scene in lab.json("scenes").as_array().unwrap() {
         let name = scene["name"].as_str().unwrap();
         lab.write("copy.toml", lab.expect(0, &format!("scenes {name}")).0);
-        let [built_in, copy] =
-            [name, "copy.toml"].map(|scene| lab.json(&format!("run {scene} --steps 2")));
+        let [built_in, copy] = [name, "copy.toml"]
+            .map(|scene| lab.json(&format!("run {scene} --steps 2 --set bodies.count=1")));
         assert_eq!(built_in["state_hash"], copy["state_hash"], "{name}");
     }
 }

@@ -5,16 +5,18 @@
 //! they pair among themselves in a coarser grid of their own.
 
 mod cells;
+mod variants;
 
 use std::ops::Range;
 
 use rayon::prelude::*;
 
-use super::columns::{Columns, Writer};
+use super::columns::Columns;
 use super::pairs::Batches;
-use super::{MAX_PAIRS, Pair, bytes};
+use super::{BroadPhase, MAX_PAIRS, Pair, Pairs, bytes, retain_from};
 use crate::aabb::Aabb;
 use crate::grid::{Cell, CellSort, Folding, LEFT_OUT};
+use crate::named::named_enum;
 use crate::simd::{self, *};
 use cells::Cells;
 pub(super) use cells::sample;
@@ -27,8 +29,31 @@ const MOST_LEVELS: u32 = 16;
 const CELLS_LAST: u32 = 16;
 const PIECE: usize = 512;
 
+named_enum! {
+    pub(crate) enum Layout {
+        /// The boxes are copied into the order of the cells, so neighbours are near in memory.
+        Coherent = "coherent",
+        /// Only their numbers are sorted, and each box is fetched from where it lies.
+        Scattered = "scattered",
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize)]
+pub(crate) struct GridOptions {
+    pub layout: Layout,
+    /// 27 cells a box wide, or 8 cells twice that.
+    pub neighbors: u32,
+}
+
+impl Default for GridOptions {
+    fn default() -> Self {
+        Self { layout: Layout::Coherent, neighbors: 27 }
+    }
+}
+
 #[derive(Default)]
 pub(super) struct Grid {
+    options: GridOptions,
     level: u32,
     cells: Cells,
     /// The number of boxes that `cells` was chosen for, and the frames it has left.
@@ -44,7 +69,32 @@ pub(super) struct Grid {
     batches: Batches,
 }
 
+impl BroadPhase for Grid {
+    fn find_pairs(&mut self, boxes: &[Aabb], pairs: &mut Pairs) {
+        self.build(boxes);
+        self.pairs(boxes, pairs.exact());
+    }
+
+    fn memory_bytes(&self) -> Option<usize> {
+        Some(self.bytes())
+    }
+}
+
 impl Grid {
+    pub fn new(options: GridOptions) -> Self {
+        Self { options, ..Self::default() }
+    }
+
+    /// How many bits to drop from a narrow cell's coordinates to get the cell it is sorted into.
+    fn widening(&self) -> u32 {
+        u32::from(self.options.neighbors == 8)
+    }
+
+    /// Makes the next build choose its cells afresh, as when its boxes are of another kind.
+    pub fn forget_cells(&mut self) {
+        self.chosen = (0, 0);
+    }
+
     /// Sorts the boxes in. Later calls must be given the same boxes.
     pub fn build(&mut self, boxes: &[Aabb]) {
         let (count, frames_left) = self.chosen;
@@ -58,30 +108,41 @@ impl Grid {
 
         let (cells, folding) = (self.cells, Folding::for_items(boxes.len()));
         self.folding = folding;
+        let widening = self.widening();
         self.keys.resize(boxes.len(), 0);
         self.keys.par_chunks_mut(4 * PIECE).zip(boxes.par_chunks(4 * PIECE)).for_each(
             |(keys, boxes)| {
                 dispatch!(simd::level(), _ => for (key, aabb) in keys.iter_mut().zip(boxes) {
                     let (low, high) = (cells.of(&aabb.min), cells.of(&aabb.max));
                     let small = (0..3).fold(true, |small, k| small & (high[k] - low[k] <= 1));
-                    *key = if small { folding.key(low) } else { LEFT_OUT };
+                    *key = if small { folding.key(low.map(|c| c >> widening)) } else { LEFT_OUT };
                 })
             },
         );
         self.sort.sort(folding, &self.keys);
         let (small, giants) = self.sort.items();
-        self.columns.gather(boxes, small, cells.origin);
-        self.sorted_keys.clear();
-        self.sorted_keys.extend(small.iter().map(|&id| self.keys[id as usize]));
+        let copied = if self.options.layout == Layout::Coherent { small } else { &[] };
+        self.columns.gather(boxes, copied, cells.origin);
+        let keys = small.par_iter().with_min_len(8 * PIECE).map(|&id| self.keys[id as usize]);
+        keys.collect_into_vec(&mut self.sorted_keys);
 
+        // Many more giants than before mean that the boxes have outgrown the cells.
+        if giants.len() > 2 * self.giants.len() + boxes.len() / 16 && frames_left > 0 {
+            self.chosen = (0, 0);
+        }
         self.giants.clear();
         self.giants.extend(giants.iter().map(|&id| boxes[id as usize]));
         if !giants.is_empty() {
-            let level = self.level + 1;
+            let (level, options) = (self.level + 1, self.options);
             self.coarser
-                .get_or_insert_with(|| Box::new(Self { level, ..Self::default() }))
+                .get_or_insert_with(|| Box::new(Self { level, ..Self::new(options) }))
                 .build(&self.giants);
         }
+    }
+
+    /// Every box's index, cell by cell, and then the giants'.
+    pub fn order(&self) -> &[u32] {
+        &self.sort.order
     }
 
     /// Appends each overlapping pair once.
@@ -89,7 +150,10 @@ impl Grid {
         let mut batches = std::mem::take(&mut self.batches);
         let (small, giants) = self.sort.items();
         batches.fill(small.len(), PIECE, out, |places, out| {
-            dispatch!(simd::level(), simd => self.pair_small(simd, boxes, places, out))
+            match self.options == GridOptions::default() {
+ true => dispatch!(simd::level(), simd => self.pair_small(simd, boxes, places, out)),
+ false => dispatch!(simd::level(), simd => self.pair_small_plainly(simd, boxes, places, out)),
+}
         });
         batches.fill(giants.len(), PIECE / 8, out, |some, out| {
             for &id in &giants[some] {
@@ -128,43 +192,44 @@ impl Grid {
     ) {
         let rows =
             [[-1, 1, 0], [-1, -1, 1], [-1, 0, 1], [-1, 1, 1]].map(|row| self.folding.key(row));
-        let mut out = Writer::new(out);
+        let view = self.columns.view(simd, boxes);
+        let mut out = view.writer(out);
         for place in places {
             if out.list.len() > MAX_PAIRS {
                 return;
             }
-            let (probe, key) = (self.columns.member(simd, boxes, place), self.sorted_keys[place]);
+            let (probe, key) = (view.member(place), self.sorted_keys[place]);
             let [own, wrapped] = self.sort.run(key, 2);
-            self.columns.scan(simd, boxes, &probe, place + 1..own.end, &mut out);
+            view.scan(&probe, place + 1..own.end, &mut out);
             if !wrapped.is_empty() {
-                self.columns.scan(simd, boxes, &probe, wrapped, &mut out);
+                view.scan(&probe, wrapped, &mut out);
             }
             for row in rows {
                 let [run, wrapped] = self.sort.run(key + row, 3);
-                self.columns.scan(simd, boxes, &probe, run, &mut out);
+                view.scan(&probe, run, &mut out);
                 if !wrapped.is_empty() {
-                    self.columns.scan(simd, boxes, &probe, wrapped, &mut out);
+                    view.scan(&probe, wrapped, &mut out);
                 }
             }
         }
     }
 
     fn small_boxes_meeting(&self, boxes: &[Aabb], aabb: &Aabb, id: u32, out: &mut Vec<Pair>) {
-        let (low, high) = (self.cells.of(&aabb.min).map(|c| c - 1), self.cells.of(&aabb.max));
+        let low = self.cells.of(&aabb.min).map(|c| (c - 1) >> self.widening());
+        let high = self.cells.of(&aabb.max).map(|c| c >> self.widening());
         let [width, height, depth] = [0, 1, 2].map(|k| (high[k] - low[k] + 1) as f64);
         let (small, first) = (self.sort.items().0.len(), out.len());
         let scan_all = height * depth * (8.0 + width) >= small as f64;
         dispatch!(simd::level(), simd => {
-            let (probe, mut out) = (self.columns.visitor(simd, aabb, id), Writer::new(out));
+            let view = self.columns.view(simd, boxes);
+            let (probe, mut out) = (view.visitor(aabb, id), view.writer(out));
             if scan_all {
-                return self.columns.scan(simd, boxes, &probe, 0..small, &mut out);
+                return self.scan(&view, &probe, 0..small, &mut out);
             }
             for z in low[2]..high[2] + 1 {
                 for y in low[1]..high[1] + 1 {
-                    let [run, wrapped] = self.sort.run(self.folding.key([low[0], y, z]), width as usize);
-                    self.columns.scan(simd, boxes, &probe, run, &mut out);
-                    if !wrapped.is_empty() {
-                        self.columns.scan(simd, boxes, &probe, wrapped, &mut out);
+                    for run in self.sort.run(self.folding.key([low[0], y, z]), width as usize) {
+                        self.scan(&view, &probe, run, &mut out);
                     }
                 }
             }
@@ -182,16 +247,4 @@ impl Grid {
         let parts = self.sort.bytes() + self.columns.bytes() + self.batches.bytes();
         own + parts + self.coarser.as_ref().map_or(0, |coarser| coarser.bytes())
     }
-}
-
-/// Like `Vec::retain`, for the pairs from `first` on.
-#[inline]
-pub(super) fn retain_from(pairs: &mut Vec<Pair>, first: usize, mut keep: impl FnMut(Pair) -> bool) {
-    let mut kept = first;
-    for at in first..pairs.len() {
-        let pair = pairs[at];
-        pairs[kept] = pair;
-        kept += usize::from(keep(pair));
-    }
-    pairs.truncate(kept);
 }

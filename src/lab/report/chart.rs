@@ -27,6 +27,8 @@ pub(super) struct Chart {
     pub x_names: Option<Vec<String>>,
     pub y_label: String,
     pub log_y: bool,
+    /// Whether all the lines are of the same trials, so that a point in trouble needs one mark.
+    pub shared_trials: bool,
     pub lines: Vec<Line>,
 }
 
@@ -56,11 +58,15 @@ fn extent(values: impl Iterator<Item = f64>) -> Option<(f64, f64)> {
 }
 
 fn tick(value: f64) -> String {
-    let (unit, mark) = [(1e9, "G"), (1e6, "M"), (1e3, "k")]
-        .into_iter()
-        .find(|unit| value.abs() >= unit.0)
-        .unwrap_or((1.0, ""));
-    let digits = rounded(if value.abs() < 1e-15 { 0.0 } else { value / unit });
+    let (unit, mark) = match value.abs() {
+        1e9.. => (1e9, "G"),
+        1e6.. => (1e6, "M"),
+        1e3.. => (1e3, "k"),
+        0.99e-3.. => (1.0, ""),
+        1e-15.. => (1e-6, "µ"),
+        _ => return "0".into(),
+    };
+    let digits = rounded(value / unit);
     let plain = digits.contains('.') && !digits.contains('e');
     format!(
         "{}{mark}",
@@ -109,11 +115,13 @@ impl Chart {
             }
             let bars =
                 shown.iter().map(|(_, y)| (y.value - y.low().max(bottom), y.high() - y.value));
+            // Later marks are smaller, so that equal values do not hide each other.
+            let size = (4.6 - 0.6 * index as f64).max(2.6);
             let dots = ScatterPlot::new()
                 .with_data(data())
                 .with_color(color)
                 .with_marker(marker)
-                .with_size(3.0);
+                .with_size(size);
             plots.push(Plot::Scatter(if published {
                 dots
             } else {
@@ -137,7 +145,7 @@ impl Chart {
                     .filter(|trouble| trouble.1 == status)
                     .map(|trouble| (trouble.0, height))
                     .collect();
-                if !at.is_empty() {
+                if !at.is_empty() && (index == 0 || !self.shared_trials) {
                     plots.push(Plot::Scatter(
                         ScatterPlot::new()
                             .with_data(at)
@@ -145,8 +153,14 @@ impl Chart {
                             .with_marker(mark)
                             .with_size(5.0),
                     ));
-                    legend
-                        .push(entry(format!("{}: {status}", line.name), LegendShape::Marker(mark)));
+                    legend.push(entry(
+                        if self.shared_trials {
+                            status.into()
+                        } else {
+                            format!("{}: {status}", line.name)
+                        },
+                        LegendShape::Marker(mark),
+                    ));
                 }
             }
         }

@@ -67,7 +67,10 @@ pub(super) fn charts(design: &Design, scale: &Scale, panel: &Panel) -> Vec<Chart
             ("narrow phase", NARROW),
             ("motion and walls", MOTION),
         ]);
-        charts.push(chart(&name("stages"), named("Time by stage", group), seconds, stages));
+        charts.push(Chart {
+            shared_trials: true,
+            ..chart(&name("stages"), named("Time by stage", group), seconds, stages)
+        });
         let mut funnel = lines(&[
             ("possible", POSSIBLE),
             ("candidates", CANDIDATES),
@@ -82,14 +85,18 @@ pub(super) fn charts(design: &Design, scale: &Scale, panel: &Panel) -> Vec<Chart
         }
         charts.push(Chart {
             log_y: true,
+            shared_trials: true,
             ..chart(&name("funnel"), named("Pair funnel", group), "pairs a trial", funnel)
         });
     }
+    // parry does not count its tests, and `sphere` makes none.
+    let counting =
+        each(TRIANGLES).filter(|line| line.points.iter().any(|point| point.1.value > 0.0));
     charts.push(chart(
         "triangles",
         "Triangle tests a query".into(),
         "tests a pair of overlapping boxes",
-        each(TRIANGLES).collect(),
+        counting.collect(),
     ));
     charts
 }

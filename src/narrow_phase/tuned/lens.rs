@@ -28,6 +28,9 @@ struct Gathered {
     nodes: [u32; ROOM],
     leaves: [u32; ROOM],
     leaf_count: usize,
+    /// The lanes that passed, for each node or leaf. All are tested before any is packed, because
+    /// a store whose address depends on one test can hold up the loads of the next.
+    near: [u8; ROOM],
     corners: [[[f32; ROOM]; 3]; 3],
     faces: [u32; ROOM],
     count: usize,
@@ -36,7 +39,15 @@ struct Gathered {
 impl Default for Gathered {
     fn default() -> Self {
         let (nodes, leaves, faces) = ([0; ROOM], [0; ROOM], [0; ROOM]);
-        Self { nodes, leaves, leaf_count: 0, corners: [[[0.0; ROOM]; 3]; 3], faces, count: 0 }
+        Self {
+            nodes,
+            leaves,
+            leaf_count: 0,
+            near: [0; ROOM],
+            corners: [[[0.0; ROOM]; 3]; 3],
+            faces,
+            count: 0,
+        }
     }
 }
 
@@ -91,15 +102,22 @@ impl Gathered {
         self.nodes[0] = Tree::ROOT;
         let (mut visited, mut nodes, mut leaves) = (0, 1, 0);
         while visited < nodes {
-            if nodes > MOST || leaves > MOST {
-                return None;
+            let level = visited..nodes;
+            for at in level.clone() {
+                self.near[at] = cap.boxes(simd, &tree.nodes[self.nodes[at] as usize]) as u8;
             }
-            let node = &tree.nodes[self.nodes[visited] as usize];
-            visited += 1;
-            let children = u32x8::load_array_ref(simd, &node.children);
-            let (near, is_leaf) = (cap.boxes(simd, node), children.simd_ge(LEAF).to_bitmask());
-            nodes += append(children, near & !is_leaf, &mut self.nodes[nodes..]);
-            leaves += append(children ^ LEAF, near & is_leaf, &mut self.leaves[leaves..]);
+            visited = nodes;
+            for at in level {
+                let children =
+                    u32x8::load_array_ref(simd, &tree.nodes[self.nodes[at] as usize].children);
+                let (near, is_leaf) =
+                    (u64::from(self.near[at]), children.simd_ge(LEAF).to_bitmask());
+                nodes += append(children, near & !is_leaf, &mut self.nodes[nodes..]);
+                leaves += append(children ^ LEAF, near & is_leaf, &mut self.leaves[leaves..]);
+                if nodes > MOST || leaves > MOST {
+                    return None;
+                }
+            }
         }
         counts.volumes += (LANES * visited) as u64;
         self.leaf_count = leaves;
@@ -114,13 +132,16 @@ impl Gathered {
         cap: &Cap,
         counts: &mut TestCounts,
     ) -> Option<()> {
+        for (&leaf, near) in self.leaves[..self.leaf_count].iter().zip(&mut self.near) {
+            let leaf = &tree.leaves[leaf as usize];
+            *near = (cap.triangles(simd, leaf) & leaf.used(simd)) as u8;
+        }
         let mut count = 0;
-        for &leaf in &self.leaves[..self.leaf_count] {
+        for (&leaf, &near) in self.leaves[..self.leaf_count].iter().zip(&self.near) {
             if count > MOST {
                 return None;
             }
-            let leaf = &tree.leaves[leaf as usize];
-            let near = cap.triangles(simd, leaf) & leaf.used(simd);
+            let (leaf, near) = (&tree.leaves[leaf as usize], u64::from(near));
             for (from, to) in
                 leaf.corners.as_flattened().iter().zip(self.corners.as_flattened_mut())
             {

@@ -1,20 +1,24 @@
 //! `auto`: a grid, run only now and then, to renew a kept list of the pairs that may soon overlap.
 //!
-//! Each box gets a *lease*: itself, stretched along the way it is moving. The list holds the pairs
-//! whose leases overlap, so most frames only test those. A box outside its lease is a *stray*, and
+//! Each box gets a *lease*: itself, widened by how far it can travel in some frames, in any
+//! direction since it may bounce. The list holds the pairs
+//! whose leases overlap, so most frames only test those. A box outside its lease, or too large to sketch, is a *stray*, and
 //! is looked up singly. Every choice rests on counts, never on a clock.
+
+mod sketch;
 
 use std::array::from_fn;
 
 use rayon::prelude::*;
 
-use super::grid::{Grid, retain_from, sample};
-use super::{Batches, BroadPhase, MAX_PAIRS, Pair, Pairs, bytes};
+use super::grid::{Grid, sample};
+use super::{Batches, BroadPhase, MAX_PAIRS, Pair, Pairs, bytes, retain_from};
 use crate::aabb::Aabb;
 use crate::simd::{self, dispatch};
+use sketch::{KeptPairs, Scale, Sketch};
 
 /// A lease looks as far ahead as a typical box takes to move this share of its size...
-const STRETCH: f64 = 0.5;
+const STRETCH: f64 = 0.25;
 /// ...within these limits, in frames. A shorter one would not repay its making.
 const SHORTEST: f64 = 4.0;
 const LONGEST: f64 = 64.0;
@@ -32,13 +36,19 @@ pub(super) struct Auto {
     /// Holds the leases while there is a list, and otherwise this frame's boxes.
     grid: Grid,
     leases: Vec<Aabb>,
-    kept: Vec<Pair>,
+    /// Whether each lease suits a sketch, the sketches' scale, and this frame's sketches.
+    sketchable: Vec<bool>,
+    scale: Scale,
+    sketches: Vec<Sketch>,
+    /// A bit for each stray that has a lease.
+    outside: Vec<u64>,
+    kept: KeptPairs,
     /// The lower corners in the frame before a renewal.
     previous: Vec<[f64; 3]>,
     strays: Vec<u32>,
     stray_boxes: Vec<Aabb>,
     stray_grid: Grid,
-    batches: (Batches, Batches<u32>),
+    batches: Batches,
     sampled: [Vec<f64>; 2],
 }
 
@@ -85,7 +95,7 @@ impl BroadPhase for Auto {
                 }
             };
             if bearable {
-                self.test_kept(boxes, out);
+                self.kept.test(&self.sketches, boxes, &mut self.batches, out);
                 self.look_up_strays(boxes, out);
                 return self.count_down(boxes);
             }
@@ -96,9 +106,17 @@ impl BroadPhase for Auto {
     }
 
     fn memory_bytes(&self) -> Option<usize> {
-        let lists = bytes(&self.leases) + bytes(&self.kept) + bytes(&self.previous);
+        let lists = bytes(&self.leases) + self.kept.bytes() + bytes(&self.previous);
         let strays = bytes(&self.strays) + bytes(&self.stray_boxes) + self.stray_grid.bytes();
-        Some(self.grid.bytes() + lists + strays + self.batches.0.bytes() + self.batches.1.bytes())
+        Some(
+            self.grid.bytes()
+                + lists
+                + strays
+                + self.batches.bytes()
+                + bytes(&self.sketchable)
+                + bytes(&self.sketches)
+                + bytes(&self.outside),
+        )
     }
 }
 
@@ -128,101 +146,96 @@ impl Auto {
     /// the boxes move too fast for a list to pay.
     fn renew(&mut self, boxes: &[Aabb]) -> Option<u32> {
         let previous = &self.previous;
-        let motion = |index: usize| -> [f64; 3] {
-            previous
-                .get(index)
-                .map_or([0.0; 3], |before| from_fn(|k| boxes[index].min[k] - before[k]))
+        let pace = |index: usize| {
+            let moved = |before: &[f64; 3]| {
+                (0..3).map(|k| (boxes[index].min[k] - before[k]).powi(2)).sum::<f64>().sqrt()
+            };
+            previous.get(index).map_or(0.0, moved)
         };
-        let longest = |[x, y, z]: [f64; 3]| x.abs().max(y.abs()).max(z.abs());
-        let [sizes, speeds] = &mut self.sampled;
-        let size = typical(sizes, sample(boxes.len()).map(|index| boxes[index].longest_side()))?;
-        let speed = typical(speeds, sample(boxes.len()).map(|index| longest(motion(index))))?;
+        let [sizes, paces] = &mut self.sampled;
+        let [_, size] =
+            typical(sizes, sample(boxes.len()).map(|index| boxes[index].longest_side()))?;
+        let [usual, speed] = typical(paces, sample(boxes.len()).map(pace))?;
         let frames =
             if speed > 0.0 { (STRETCH * size / speed).min(LONGEST).floor() } else { LONGEST };
         if frames < SHORTEST {
             return None;
         }
 
+        let scale = Scale::for_boxes_of(size);
+        self.scale = scale;
         self.leases.resize(boxes.len(), Aabb::default());
-        self.leases.par_iter_mut().zip(boxes).enumerate().with_min_len(PIECE).for_each(
-            |(index, (lease, aabb))| {
-                // A box too fast for a lease of useful size gets none, and is a stray from next frame.
-                let way = motion(index).map(|step| step * frames);
-                let way = if longest(way) <= 2.0 * size.max(aabb.longest_side()) {
-                    way
-                } else {
-                    [0.0; 3]
-                };
-                // Room to the sides, for a path that bends.
-                let room = 0.04 * longest(way);
-                *lease = Aabb::new(
-                    from_fn(|k| aabb.min[k] + way[k].min(0.0) - room),
-                    from_fn(|k| aabb.max[k] + way[k].max(0.0) + room),
-                );
-            },
-        );
+        self.sketchable.resize(boxes.len(), false);
+        let pieces = self.leases.par_chunks_mut(PIECE).zip(self.sketchable.par_chunks_mut(PIECE));
+        pieces.enumerate().for_each(|(piece, (leases, sketchable))| {
+            dispatch!(simd::level(), _ => for (index, (lease, sketchable)) in (piece * PIECE..).zip(leases.iter_mut().zip(sketchable)) {
+                // A slow box may be knocked up to the usual pace. One that is too fast for a lease
+                // of useful size gets none, and is a stray from the next frame on.
+                let (aabb, room) = (&boxes[index], pace(index).max(usual) * frames);
+                let room = if room <= 2.0 * size { room } else { 0.0 };
+                *lease = Aabb::new(from_fn(|k| aabb.min[k] - room), from_fn(|k| aabb.max[k] + room));
+                *sketchable = scale.suits(lease);
+            })
+        });
+        self.grid.forget_cells();
         self.grid.build(&self.leases);
-        self.kept.clear();
-        self.grid.pairs(&self.leases, &mut self.kept);
+        self.grid.forget_cells();
+        self.kept.pairs.clear();
+        self.grid.pairs(&self.leases, &mut self.kept.pairs);
+        self.kept.arrange(self.grid.order());
         // When most boxes rest, their leases never run out, and only the strays call for new ones.
-        (self.kept.len() <= MAX_PAIRS).then_some(if speed > 0.0 {
+        (self.kept.pairs.len() <= MAX_PAIRS).then_some(if speed > 0.0 {
             frames as u32 + 1
         } else {
             u32::MAX
         })
     }
 
+    /// Sketches the boxes, and lists those outside their leases.
     fn find_strays(&mut self, boxes: &[Aabb]) {
-        let (leases, leased) = (&self.leases, self.leases.len().min(boxes.len()));
-        self.strays.clear();
-        self.batches.1.fill(leased, 4 * PIECE, &mut self.strays, |some, strays| {
-            let both = leases[some.clone()].iter().zip(&boxes[some.clone()]);
-            dispatch!(simd::level(), _ => for (index, (lease, aabb)) in some.zip(both) {
-                if !lease.contains(aabb) {
-                    strays.push(index as u32);
+        let (leases, sketchable, scale) = (&self.leases, &self.sketchable, self.scale);
+        let leased = leases.len().min(boxes.len());
+        self.sketches.truncate(leased);
+        self.sketches.resize(leases.len(), scale.sketch(&Aabb::default(), false));
+        self.outside.resize(leased.div_ceil(64), 0);
+        let pieces = self.sketches[..leased]
+            .par_chunks_mut(PIECE)
+            .zip(self.outside.par_chunks_mut(PIECE / 64));
+        pieces.enumerate().for_each(|(piece, (sketches, words))| {
+            dispatch!(simd::level(), _ => for (first, (sketches, word)) in (piece * PIECE..).step_by(64).zip(sketches.chunks_mut(64).zip(words)) {
+                let inputs = boxes[first..].iter().zip(&leases[first..]).zip(&sketchable[first..]);
+                let mut outside = 0;
+                for (bit, (sketch, ((aabb, lease), &sketchable))) in sketches.iter_mut().zip(inputs).enumerate() {
+                    let within = lease.contains(aabb) & sketchable;
+                    *sketch = scale.sketch(aabb, within);
+                    outside |= u64::from(!within) << bit;
                 }
+                *word = outside;
             })
         });
+        self.strays.clear();
+        for (first, &word) in (0..).step_by(64).zip(&self.outside) {
+            self.strays.extend(simd::set_bits(word).map(|bit| first + bit as u32));
+        }
         self.strays.extend(leased as u32..boxes.len() as u32);
     }
 
-    fn test_kept(&mut self, boxes: &[Aabb], out: &mut Vec<Pair>) {
-        self.batches.0.fill(self.kept.len(), 2 * PIECE, out, |some, out| {
-            dispatch!(simd::level(), _ => for some in self.kept[some].chunks(256) {
-                let (mut found, mut count) = ([[0; 2]; 256], 0);
-                for &pair in some {
-                    // A box may have left since the list was made.
-                    if let (Some(a), Some(b)) = (boxes.get(pair[0] as usize), boxes.get(pair[1] as usize)) {
-                        found[count % 256] = pair;
-                        count += usize::from(a.overlaps(b));
-                    }
-                }
-                out.extend_from_slice(&found[..count]);
-            })
-        });
-    }
-
-    /// Adds the overlapping pairs that the list lacks. Each has a stray in it.
+    /// Adds the overlapping pairs that have a stray in them.
     fn look_up_strays(&mut self, boxes: &[Aabb], out: &mut Vec<Pair>) {
         if self.strays.is_empty() {
             return;
         }
-        let (leases, strays) = (&self.leases, &self.strays);
-        let listed = |[a, b]: Pair| {
-            leases.get(a as usize).zip(leases.get(b as usize)).is_some_and(|(a, b)| a.overlaps(b))
-        };
-        self.batches.0.fill(strays.len(), PIECE / 16, out, |some, out| {
+        let (leases, strays, outside) = (&self.leases, &self.strays, &self.outside);
+        let settled = |id: usize| boxes.get(id).filter(|_| outside[id / 64] >> (id % 64) & 1 == 0);
+        self.batches.fill(strays.len(), PIECE / 16, out, |some, out| {
             for &stray in &strays[some] {
                 let (first, aabb) = (out.len(), &boxes[stray as usize]);
                 if first > MAX_PAIRS {
                     return;
                 }
                 self.grid.boxes_meeting(leases, aabb, stray, out);
-                retain_from(out, first, |pair @ [_, other]| {
-                    let settled = boxes
-                        .get(other as usize)
-                        .filter(|now| leases[other as usize].contains(now));
-                    settled.is_some_and(|now| now.overlaps(aabb)) && !listed(pair)
+                retain_from(out, first, |[_, other]| {
+                    settled(other as usize).is_some_and(|now| now.overlaps(aabb))
                 });
             }
         });
@@ -232,17 +245,14 @@ impl Auto {
         self.stray_grid.build(&self.stray_boxes);
         let first = out.len();
         self.stray_grid.pairs(&self.stray_boxes, out);
-        if out.len() <= MAX_PAIRS {
-            out[first..].as_flattened_mut().iter_mut().for_each(|id| *id = strays[*id as usize]);
-            retain_from(out, first, |pair| !listed(pair));
-        }
+        out[first..].as_flattened_mut().iter_mut().for_each(|id| *id = strays[*id as usize]);
     }
 }
 
-/// The value that nine in ten are at or below.
-fn typical(scratch: &mut Vec<f64>, values: impl Iterator<Item = f64>) -> Option<f64> {
+/// The values that half, and nine in ten, are at or below.
+fn typical(scratch: &mut Vec<f64>, values: impl Iterator<Item = f64>) -> Option<[f64; 2]> {
     scratch.clear();
     scratch.extend(values);
-    let rank = (scratch.len() * 9).div_ceil(10).checked_sub(1)?;
-    Some(*scratch.select_nth_unstable_by(rank, f64::total_cmp).1)
+    let last = scratch.len().checked_sub(1)?;
+    Some([5, 9].map(|tenths| *scratch.select_nth_unstable_by(last * tenths / 10, f64::total_cmp).1))
 }

@@ -1,10 +1,13 @@
 //! Streams a table that a person or another program saved: columns are found by name, whatever the
 //! separator, encoding, line endings and decimal mark, and below any title lines.
 
+mod frames;
+mod lines;
+
 use std::cell::Cell;
 use std::fmt::Display;
 use std::fs::File;
-use std::io::{self, Cursor, Read};
+use std::io::{Cursor, Read};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
@@ -12,6 +15,8 @@ use csv::ByteRecord;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use crate::error::{Error, Result};
+pub(crate) use frames::FrameRows;
+use lines::PlainLines;
 
 /// The header must be within this many bytes of the start, and no line may be longer.
 const LONGEST: usize = 1 << 20;
@@ -55,13 +60,7 @@ impl Table {
             .strip_bom(true)
             .build(File::open(path).map_err(failed)?);
         let unfinished_at = Rc::new(Cell::new(None));
-        let mut source = PlainLines {
-            source: decoded,
-            last: b'\n',
-            line_length: 0,
-            length: 0,
-            unfinished_at: unfinished_at.clone(),
-        };
+        let mut source = PlainLines::new(decoded, unfinished_at.clone());
         let mut head = Vec::new();
         (&mut source).take(LONGEST as u64).read_to_end(&mut head).map_err(failed)?;
 
@@ -170,7 +169,17 @@ impl Table {
     }
 
     pub fn error(&self, cause: impl Display) -> Error {
-        Error::at(format_args!("{}:{}", self.path.display(), self.line()), cause)
+        self.error_at(self.line(), cause)
+    }
+
+    pub fn error_at(&self, line: u64, cause: impl Display) -> Error {
+        Error::at(format_args!("{}:{line}", self.path.display()), cause)
+    }
+
+    /// About how much of the file has been read, if its size is known.
+    pub fn share_read(&self) -> Option<f64> {
+        let size = self.path.metadata().ok().map(|about| about.len()).filter(|&size| size > 0)?;
+        Some(((self.bytes_above + self.reader.position().byte()) as f64 / size as f64).min(1.0))
     }
 
     pub fn has(&self, column: usize) -> bool {
@@ -193,6 +202,13 @@ impl Table {
 
     /// A finite number. `name` is for errors.
     pub fn number(&self, column: usize, name: &str) -> Result<f64> {
+        Some(self.any_number(column, name)?)
+            .filter(|number| number.is_finite())
+            .ok_or_else(|| self.bad_cell(column, name, "a finite number"))
+    }
+
+    /// A number that may be infinite or NaN.
+    pub fn any_number(&self, column: usize, name: &str) -> Result<f64> {
         let text = self.text(column);
         if let Some(mark) = text.bytes().find(|byte| b".,".contains(byte)).map(char::from)
             && self.mark.replace(Some(mark)).is_some_and(|before| before != mark)
@@ -206,10 +222,7 @@ impl Table {
         let parsed = text
             .parse()
             .or_else(|_| text.trim().replace(',', ".").replace('\u{2212}', "-").parse());
-        parsed
-            .ok()
-            .filter(|number: &f64| number.is_finite())
-            .ok_or_else(|| self.bad_cell(column, name, "a finite number"))
+        parsed.map_err(|_| self.bad_cell(column, name, "a number"))
     }
 
     /// A whole number of 0 or more, which may be written as `12.0` or `1.2e1`.
@@ -228,47 +241,6 @@ impl Table {
         number.map(|n| n as u64).ok_or_else(|| {
             self.bad_cell(column, name, "a whole number of 0 or more, with no thousands separator")
         })
-    }
-}
-
-/// Ends every line, the last one too, with one `\n`, and refuses a line that never ends.
-struct PlainLines<R> {
-    source: R,
-    last: u8,
-    line_length: usize,
-    length: u64,
-    unfinished_at: Rc<Cell<Option<u64>>>,
-}
-
-impl<R: Read> Read for PlainLines<R> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let mut kept = 0;
-        while kept == 0 && !buffer.is_empty() {
-            let count = match self.source.read(buffer)? {
-                0 if self.line_length == 0 => break,
-                0 => {
-                    buffer[0] = b'\n';
-                    self.unfinished_at.set(Some(self.length + 1));
-                    1
-                }
-                count => count,
-            };
-            for at in 0..count {
-                let byte = buffer[at];
-                let ends_line = byte == b'\n' || byte == b'\r';
-                buffer[kept] = if ends_line { b'\n' } else { byte };
-                kept += usize::from(!(byte == b'\n' && self.last == b'\r'));
-                (self.last, self.line_length) =
-                    (byte, if ends_line { 0 } else { self.line_length + 1 });
-            }
-            if self.line_length >= LONGEST / 2 {
-                return Err(io::Error::other(
-                    "a line is longer than 512 KiB, so this is not a table",
-                ));
-            }
-        }
-        self.length += kept as u64;
-        Ok(kept)
     }
 }
 

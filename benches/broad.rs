@@ -1,0 +1,153 @@
+//! The broad phases and Bullet's, frame by frame on the stress scenes, with exact pairs out.
+
+mod common;
+
+use std::io::{BufRead, BufReader, Write};
+use std::path::Path;
+use std::process::{Child, Command, Stdio};
+
+use collision_lab::internal::{Contender, Scaled};
+use collision_lab::{Aabb, Scene};
+use common::{Outcome, flag, peer, pool, timed, wanted};
+
+const SCENES: [&str; 7] =
+    ["uniform", "mixed-sizes", "clusters", "resting", "plane", "giants", "fast"];
+/// Boxes and frames. Trees decay, so a short run would flatter them.
+const SIZES: [(usize, usize); 3] = [(10_000, 600), (100_000, 600), (1_000_000, 60)];
+/// After this many frames, an also-ran that is this many times slower than `auto` is stopped.
+const HOPELESS: (usize, f64) = (15, 5.0);
+
+/// A frame's seconds, and its number of pairs with a checksum of them.
+type Timing = (f64, [u64; 2]);
+
+type Finder<'a> = Box<dyn FnMut(&[Aabb]) -> Outcome<Timing> + 'a>;
+
+struct Bullet(Child);
+
+impl Bullet {
+    fn frame(&mut self, boxes: &[Aabb]) -> Outcome<Timing> {
+        let bytes: Vec<u8> = boxes
+            .iter()
+            .flat_map(|aabb| [aabb.min, aabb.max])
+            .flatten()
+            .flat_map(f64::to_ne_bytes)
+            .collect();
+        self.0.stdin.as_mut().ok_or("no input")?.write_all(&bytes)?;
+        let mut line = String::new();
+        BufReader::new(self.0.stdout.as_mut().ok_or("no output")?).read_line(&mut line)?;
+        let [seconds, count, sum] = line.split_whitespace().collect::<Vec<_>>()[..] else {
+            return Err("the Bullet driver stopped".into());
+        };
+        Ok((seconds.parse()?, [count.parse()?, sum.parse()?]))
+    }
+}
+
+struct Entry<'a> {
+    name: &'static str,
+    frame: Finder<'a>,
+    seconds: Vec<f64>,
+}
+
+impl Entry<'_> {
+    fn mean(&self) -> f64 {
+        self.seconds.iter().sum::<f64>() / self.seconds.len() as f64
+    }
+}
+
+fn main() -> Outcome {
+    let bullet = peer("bullet")?;
+    println!("nanoseconds a box a frame, first frame included; * was stopped early as hopeless");
+    for scene in SCENES {
+        for (count, frames) in SIZES {
+            if wanted(&format!("{scene} {count}"))
+                && (count < 1_000_000 || SCENES[..3].contains(&scene))
+            {
+                // At a million Bullet takes minutes a scene, so it gets one.
+                let bullet = bullet.as_deref().filter(|_| count < 1_000_000 || scene == "uniform");
+                measure(scene, count, frames, bullet)?;
+            }
+        }
+    }
+    Ok(())
+}
+
+fn measure(scene: &str, count: usize, frames: usize, bullet: Option<&Path>) -> Outcome {
+    let pools = [pool(1)?, pool(2)?];
+    let mut entries = Vec::new();
+    let ours = [
+        ("auto", "auto", 0),
+        ("auto×2", "auto", 1),
+        ("grid", "grid", 0),
+        ("bvh", "bvh", 0),
+        ("sap", "sap", 0),
+        ("octree", "octree", 0),
+    ];
+    let taking_part = if flag("--no-peers") {
+        3
+    } else if count < 1_000_000 {
+        6
+    } else {
+        4
+    };
+    for (name, algorithm, pool) in ours.into_iter().take(taking_part) {
+        let (mut contender, pool) = (Contender::new(algorithm)?, &pools[pool]);
+        let frame = move |boxes: &[Aabb]| {
+            let (seconds, done) = pool.install(|| timed(|| contender.frame(boxes)));
+            done?;
+            Ok((seconds, contender.checksum()))
+        };
+        entries.push(Entry { name, frame: Box::new(frame), seconds: Vec::new() });
+    }
+    if let Some(program) = bullet {
+        let mut driver = Bullet(
+            Command::new(program)
+                .arg(count.to_string())
+                .stdin(Stdio::piped())
+                .stdout(Stdio::piped())
+                .spawn()?,
+        );
+        entries.push(Entry {
+            name: "Bullet",
+            frame: Box::new(move |boxes| driver.frame(boxes)),
+            seconds: Vec::new(),
+        });
+    }
+
+    let mut source = Scaled::new(&Scene::load(scene)?, count)?;
+    let mut pairs = 0;
+    for frame in 0..frames {
+        let (boxes, mut agreed) = (source.next_frame()?, None);
+        let slow = HOPELESS.1 * entries[0].mean();
+        for turn in 0..entries.len() {
+            let index = (turn + frame) % entries.len();
+            let entry = &mut entries[index];
+            let stopped =
+                entry.seconds.len() < frame || (frame >= HOPELESS.0 && entry.mean() > slow);
+            if !(stopped && ["sap", "octree"].contains(&entry.name)) {
+                let (seconds, found) = (entry.frame)(boxes)?;
+                entry.seconds.push(seconds);
+                if *agreed.get_or_insert(found) != found {
+                    return Err(format!(
+                        "{} has other pairs than the rest in frame {frame}",
+                        entry.name
+                    )
+                    .into());
+                }
+            }
+        }
+        pairs += agreed.map_or(0, |found| found[0]);
+    }
+
+    print!("{scene} {count}, {:.2} pairs a box:", pairs as f64 / (count * frames) as f64);
+    for entry in &entries {
+        let mark = if entry.seconds.len() < frames { "*" } else { "" };
+        print!(
+            "  {} {:.1}{mark} ({:.2}×)",
+            entry.name,
+            1e9 * entry.mean() / count as f64,
+            entry.mean() / entries[0].mean()
+        );
+    }
+    println!();
+    Ok(())
+}

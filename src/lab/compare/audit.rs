@@ -1,0 +1,103 @@
+//! Gives several broad phases the same frames, times them, and holds each against the true pairs.
+
+use std::time::Instant;
+
+use super::reference;
+use super::score::Score;
+use crate::broad_phase::{
+    Algorithm, BroadPhase, MAX_PAIRS, Settings, overlapping_pairs, too_many_pairs,
+};
+use crate::error::Result;
+use crate::lab::trace::{Frame, Frames};
+use crate::named::Named;
+use crate::text::{counted, duration, grouped};
+
+/// Makes a fresh instance of an algorithm, as shrinking a miss needs many.
+pub(crate) type Factory<'a> = Box<dyn Fn() -> Box<dyn BroadPhase + 'a> + 'a>;
+
+pub(crate) struct Entrant<'a> {
+    pub make: Factory<'a>,
+    pub score: Score,
+    /// Only the lab's own algorithms can be forecast, and only they are ever skipped.
+    built_in: Option<(Algorithm, Settings)>,
+}
+
+impl<'a> Entrant<'a> {
+    pub fn built_in(algorithm: Algorithm, settings: Settings) -> Self {
+        let make: Factory = Box::new(move || algorithm.build(&settings));
+        Self {
+            make,
+            score: Score::named(algorithm.name(), algorithm.is_lossy()),
+            built_in: Some((algorithm, settings)),
+        }
+    }
+
+    pub fn guest(name: &str, make: Factory<'a>) -> Self {
+        Self { make, score: Score::named(name, false), built_in: None }
+    }
+}
+
+/// Hears after each frame how many are done and how many are expected, and may stop the audit.
+pub(crate) type Watch<'a> = &'a mut dyn FnMut(u64, u64) -> Result<()>;
+
+pub(super) fn truth(frame: &Frame) -> Result<Vec<u64>> {
+    reference::overlapping(&frame.boxes, MAX_PAIRS)
+        .ok_or_else(|| too_many_pairs().noting(format_args!("in frame {}", frame.number)))
+}
+
+/// Skips an algorithm that is forecast to take more than `limit` seconds in all, and gives the
+/// number of frames.
+pub(crate) fn run(
+    frames: &mut dyn Frames,
+    entrants: &mut [Entrant],
+    limit: f64,
+    watch: Watch,
+) -> Result<u64> {
+    let mut phases: Vec<_> = entrants.iter().map(|entrant| Some((entrant.make)())).collect();
+    let (mut frame, mut pairs, mut done, mut forecast_for) =
+        (Frame::default(), Vec::new(), 0u64, 0);
+    while let Some(next) = frames.next()? {
+        // A copy, so that the source can be asked how far along it is.
+        frame.number = next.number;
+        frame.ids.clone_from(&next.ids);
+        frame.boxes.clone_from(&next.boxes);
+        let (truth, boxes) = (truth(&frame)?, &frame.boxes);
+        if done.is_power_of_two() || boxes.len() > forecast_for + forecast_for / 4 {
+            forecast_for = boxes.len();
+            let left = frames.expected().saturating_sub(done).max(1);
+            for (entrant, phase) in
+                entrants.iter_mut().zip(&mut phases).filter(|(_, phase)| phase.is_some())
+            {
+                let seconds = entrant.built_in.map_or(0.0, |(algorithm, settings)| {
+                    algorithm.forecast(boxes, &settings) * left as f64
+                });
+                if seconds > limit {
+                    let (time, size) = (duration(seconds), grouped(boxes.len() as u64));
+                    entrant.score.skipped = Some(format!(
+                        "{} of {size} boxes would take about {time}",
+                        counted(left, "frame", "frames")
+                    ));
+                    *phase = None;
+                }
+            }
+        }
+        // Each takes its turn at going first, so that none always finds the caches cold.
+        for turn in 0..entrants.len() {
+            let index = (turn + done as usize) % entrants.len();
+            let (Some(phase), score) = (&mut phases[index], &mut entrants[index].score) else {
+                continue;
+            };
+            let start = Instant::now();
+            let candidates = overlapping_pairs(phase.as_mut(), boxes, &mut pairs);
+            score.frame_seconds.push(start.elapsed().as_secs_f64());
+            score.candidates += candidates.map_err(|error| {
+                error.noting(format_args!("{} in frame {}", score.name, frame.number))
+            })?;
+            score.memory_bytes = score.memory_bytes.max(phase.memory_bytes());
+            score.check(&frame, done, &truth, &pairs);
+        }
+        done += 1;
+        watch(done, frames.expected())?;
+    }
+    Ok(done)
+}

@@ -1,0 +1,156 @@
+//! Broad phases side by side on the same frames, each held against the true pairs.
+
+pub(crate) mod audit;
+mod external;
+mod reference;
+mod score;
+mod shrink;
+mod verdict;
+mod workload;
+
+use std::fs::File;
+use std::io::{ErrorKind, Write};
+use std::path::{Path, PathBuf};
+
+use crate::broad_phase::{Algorithm, BroadPhase};
+use crate::error::{Error, Result};
+use crate::lab::trace;
+use crate::text::counted;
+use audit::{Entrant, Watch};
+use score::Score;
+use shrink::{Quality, Shrunk};
+pub use workload::Workload;
+
+/// An algorithm of the lab's that is forecast to take longer than this, in seconds, is skipped.
+pub(crate) const TIME_LIMIT: f64 = 30.0;
+
+/// The outcome of an [`audit()`]. It prints as the table of `collision-lab compare`.
+#[derive(Clone, Debug)]
+pub struct Comparison {
+    frames: u64,
+    scores: Vec<Score>,
+    /// For each algorithm that missed a pair: its name, what happened, and a small trace of it.
+    misses: Vec<(String, String, Shrunk)>,
+}
+
+/// Times a broad phase of your own beside the lab's, and checks every frame's pairs.
+///
+/// `make` gives a fresh instance. It is called again for each attempt at shrinking a miss.
+pub fn audit<B: BroadPhase>(
+    name: &str,
+    make: impl Fn() -> B,
+    workload: &Workload,
+) -> Result<Comparison> {
+    let guest = Entrant::guest(name, Box::new(|| Box::new(make())));
+    Comparison::of(workload, Some(guest), &Algorithm::complete(), TIME_LIMIT, &mut |_, _| Ok(()))
+}
+
+impl Comparison {
+    pub(crate) fn of(
+        workload: &Workload,
+        guest: Option<Entrant>,
+        algorithms: &[Algorithm],
+        limit: f64,
+        watch: Watch,
+    ) -> Result<Self> {
+        let mut source = workload.frames()?;
+        let settings = workload.settings(source.as_ref());
+        let mut entrants: Vec<_> = algorithms
+            .iter()
+            .map(|&algorithm| Entrant::built_in(algorithm, settings))
+            .chain(guest)
+            .collect();
+        let frames = audit::run(source.as_mut(), &mut entrants, limit, watch)?;
+        drop(source);
+        let mut comparison = Self { frames, scores: Vec::new(), misses: Vec::new() };
+        for Entrant { make, score, .. } in entrants {
+            let shrunk = score
+                .first_miss
+                .as_ref()
+                .map(|miss| shrink::shrink(workload, &make, miss))
+                .transpose()?;
+            comparison.add(workload, score, shrunk);
+        }
+        Ok(comparison)
+    }
+
+    pub(crate) fn of_pairs(workload: &Workload, pairs: &Path, watch: Watch) -> Result<Self> {
+        let (score, frames) = external::run(workload.frames()?.as_mut(), pairs, watch)?;
+        let mut comparison = Self { frames, scores: Vec::new(), misses: Vec::new() };
+        let shrunk = score.first_miss.as_ref().map(Shrunk::pair_only);
+        comparison.add(workload, score, shrunk);
+        Ok(comparison)
+    }
+
+    fn add(&mut self, workload: &Workload, score: Score, shrunk: Option<Shrunk>) {
+        if let Some((miss, shrunk)) = score.first_miss.as_ref().zip(shrunk) {
+            let (count, moment, ids) = (
+                counted(score.missed, "pair", "pairs"),
+                workload.moment(miss.pair.number),
+                &miss.pair.ids,
+            );
+            let what = format!(
+                "{} missed {count}; the first at {moment}: bodies {} and {}",
+                score.name, ids[0], ids[1]
+            );
+            self.misses.push((score.name.clone(), what, shrunk));
+        }
+        self.scores.push(score);
+    }
+
+    /// How many overlapping pairs were missed, by all the algorithms together.
+    pub fn missed_pairs(&self) -> u64 {
+        self.scores.iter().map(|score| score.missed).sum()
+    }
+
+    /// Saves in `folder` a small CSV trace for each algorithm that missed a pair, on which it still
+    /// does. They are named `miss-NAME.csv`, with a number added rather than overwrite another file.
+    pub fn save_misses(&self, folder: impl AsRef<Path>) -> Result<Vec<PathBuf>> {
+        self.misses
+            .iter()
+            .map(|(name, _, shrunk)| save(folder.as_ref(), name, &trace::to_csv(&shrunk.frames)))
+            .collect()
+    }
+
+    /// For each miss, what happened, and what its saved trace holds.
+    pub(crate) fn miss_reports(&self) -> impl Iterator<Item = (&str, String)> {
+        self.misses.iter().map(|(name, what, shrunk)| {
+            let size = format!(
+                "{} in {}",
+                counted(shrunk.bodies().len() as u64, "body", "bodies"),
+                counted(shrunk.frames.len() as u64, "frame", "frames")
+            );
+            let holds = match shrunk.quality {
+                Quality::Minimal => format!("{size} that still fail"),
+                Quality::OutOfTime => format!("{size} that still fail (shrinking ran out of time)"),
+                Quality::PairOnly if name == external::NAME => "the two boxes".into(),
+                Quality::PairOnly => "the two boxes (the miss could not be repeated)".into(),
+            };
+            (what.as_str(), holds)
+        })
+    }
+}
+
+fn save(folder: &Path, name: &str, text: &str) -> Result<PathBuf> {
+    let safe: String =
+        name.chars().map(|c| if c.is_alphanumeric() { c } else { '-' }).take(60).collect();
+    std::fs::create_dir_all(folder).map_err(|cause| Error::io("write", folder, &cause))?;
+    let mut number = 1;
+    loop {
+        let path = folder.join(if number == 1 {
+            format!("miss-{safe}.csv")
+        } else {
+            format!("miss-{safe}-{number}.csv")
+        });
+        match File::create_new(&path).and_then(|mut file| file.write_all(text.as_bytes())) {
+            Ok(()) => return Ok(path),
+            Err(cause) if cause.kind() != ErrorKind::AlreadyExists => {
+                return Err(Error::io("write", &path, &cause));
+            }
+            Err(_) if std::fs::read(&path).is_ok_and(|held| held == text.as_bytes()) => {
+                return Ok(path);
+            }
+            Err(_) => number += 1,
+        }
+    }
+}

@@ -1,0 +1,144 @@
+//! Cuts a trace on which an algorithm misses a pair down to a few bodies and frames.
+//!
+//! It tries leaving out halves, then quarters, and so on down to single frames and bodies, keeping
+//! each cut after which a fresh instance of the algorithm still misses something.
+
+use std::collections::{BTreeSet, VecDeque};
+use std::time::{Duration, Instant};
+
+use super::audit::{Factory, truth};
+use super::score::{Miss, missed_and_repeated};
+use super::workload::Workload;
+use crate::broad_phase::overlapping_pairs;
+use crate::error::Result;
+use crate::lab::trace::Frame;
+use crate::lab::trace::slots::Slots;
+
+/// The frames before a miss are held up to this many boxes in all: about 280 MB.
+const MOST_BOXES: usize = 5_000_000;
+const PATIENCE: Duration = Duration::from_secs(20);
+
+#[derive(Clone, Debug)]
+pub(crate) struct Shrunk {
+    pub frames: Vec<Frame>,
+    pub quality: Quality,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Quality {
+    /// Leaving out any one body or frame ends the miss.
+    Minimal,
+    OutOfTime,
+    /// The miss could not be repeated, so these are only its two boxes.
+    PairOnly,
+}
+
+impl Shrunk {
+    pub fn pair_only(miss: &Miss) -> Self {
+        Self { frames: vec![miss.pair.clone()], quality: Quality::PairOnly }
+    }
+
+    pub fn bodies(&self) -> Vec<u64> {
+        BTreeSet::from_iter(self.frames.iter().flat_map(|frame| frame.ids.iter().copied()))
+            .into_iter()
+            .collect()
+    }
+}
+
+pub(super) fn shrink(workload: &Workload, make: &Factory, miss: &Miss) -> Result<Shrunk> {
+    let mut history = if workload.can_replay() { history(workload, miss)? } else { Vec::new() };
+    // Most faults need little or none of the past, so the shortest endings are tried first.
+    let count = history.len();
+    let mut lengths = (0..usize::BITS)
+        .map(|power| 1 << power)
+        .take_while(|&length| length < count)
+        .chain([count]);
+    let Some(length) =
+        lengths.find(|length| first_miss(make, &history[count - length..]).is_some())
+    else {
+        return Ok(Shrunk::pair_only(miss));
+    };
+    let mut case = Shrunk { frames: history.split_off(count - length), quality: Quality::Minimal };
+    drop(history);
+
+    let start = Instant::now();
+    let mut cutter = Cutter { make, start, case: &mut case };
+    loop {
+        let numbers = cutter.case.frames.iter().map(|frame| frame.number).collect();
+        let fewer_frames =
+            cutter.cut(numbers, |frame, out| (!out(frame.number)).then(|| frame.clone()));
+        let fewer_bodies = cutter.cut(cutter.case.bodies(), |frame, out| {
+            let (ids, boxes): (Vec<u64>, _) =
+                frame.ids.iter().zip(&frame.boxes).filter(|(id, _)| !out(**id)).unzip();
+            // A CSV trace cannot hold an empty frame.
+            (!ids.is_empty()).then_some(Frame { number: frame.number, ids, boxes })
+        });
+        if !(fewer_frames || fewer_bodies) {
+            return Ok(case);
+        }
+    }
+}
+
+/// The frames up to and including that of the miss, as far back as memory allows.
+fn history(workload: &Workload, miss: &Miss) -> Result<Vec<Frame>> {
+    let (mut frames, mut kept, mut boxes) = (workload.frames()?, VecDeque::new(), 0);
+    for _ in 0..=miss.after {
+        let Some(frame) = frames.next()? else { break };
+        boxes += frame.boxes.len();
+        kept.push_back(frame.clone());
+        while boxes > MOST_BOXES && kept.len() > 1 {
+            boxes -= kept.pop_front().map_or(0, |old| old.boxes.len());
+        }
+    }
+    Ok(kept.into())
+}
+
+/// The index of the first frame with a miss, with the bodies placed as the trace reader would.
+fn first_miss(make: &Factory, frames: &[Frame]) -> Option<usize> {
+    let (mut phase, mut slots, mut pairs) = (make(), Slots::default(), Vec::new());
+    frames.iter().position(|rows| {
+        let Ok(frame) = slots.fill(rows) else { return false };
+        overlapping_pairs(phase.as_mut(), &frame.boxes, &mut pairs).is_ok()
+            && truth(frame).is_ok_and(|truth| !missed_and_repeated(&truth, &pairs).0.is_empty())
+    })
+}
+
+struct Cutter<'a, 'b> {
+    make: &'a Factory<'b>,
+    start: Instant,
+    case: &'a mut Shrunk,
+}
+
+impl Cutter<'_, '_> {
+    /// Leaves out ever shorter runs of the sorted `keys`, and says whether any cut held. `without`
+    /// copies a frame, less the keys that its second argument picks.
+    fn cut(
+        &mut self,
+        mut keys: Vec<u64>,
+        without: impl Fn(&Frame, &dyn Fn(u64) -> bool) -> Option<Frame>,
+    ) -> bool {
+        let (count, mut run) = (keys.len(), keys.len());
+        while run > 1 {
+            run = run.div_ceil(2);
+            let mut at = 0;
+            while at < keys.len() {
+                if self.start.elapsed() > PATIENCE {
+                    self.case.quality = Quality::OutOfTime;
+                    return false;
+                }
+                let end = keys.len().min(at + run);
+                let out = |key| (keys[at]..=keys[end - 1]).contains(&key);
+                let mut trial: Vec<_> =
+                    self.case.frames.iter().filter_map(|frame| without(frame, &out)).collect();
+                if let Some(last) = first_miss(self.make, &trial) {
+                    trial.truncate(last + 1);
+                    self.case.frames = trial;
+                    keys.drain(at..end);
+                } else {
+                    at = end;
+                }
+            }
+        }
+        keys.len() < count
+    }
+}

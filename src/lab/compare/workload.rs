@@ -1,0 +1,112 @@
+//! Where a comparison's frames come from.
+
+use std::path::{Path, PathBuf};
+
+use crate::aabb::Aabb;
+use crate::broad_phase::{Algorithm, Settings};
+use crate::error::Result;
+use crate::lab::trace::{self, Frame, Frames};
+use crate::{Scene, StepStats, World};
+
+/// Frames of boxes to audit a broad phase on: a scene's, or a recorded trace's.
+#[derive(Clone, Debug)]
+pub struct Workload(Source);
+
+#[derive(Clone, Debug)]
+enum Source {
+    Scene(Box<Scene>),
+    Trace(PathBuf, Settings),
+}
+
+impl From<Scene> for Workload {
+    fn from(scene: Scene) -> Self {
+        Self(Source::Scene(Box::new(scene)))
+    }
+}
+
+impl Workload {
+    /// A trace if the name ends in `.csv`, `.tsv`, `.txt` or `.aabbs`, and otherwise a scene file
+    /// or a built-in scene.
+    pub fn open(file_or_name: impl AsRef<Path>) -> Result<Self> {
+        let path = file_or_name.as_ref();
+        if trace::is_trace(path) {
+            Ok(Self::trace(path, Settings::default()))
+        } else {
+            Ok(Scene::load(path)?.into())
+        }
+    }
+
+    pub(crate) fn trace(path: &Path, settings: Settings) -> Self {
+        Self(Source::Trace(path.into(), settings))
+    }
+
+    /// Starts from the first frame.
+    pub(crate) fn frames(&self) -> Result<Box<dyn Frames>> {
+        let scene = match &self.0 {
+            Source::Scene(scene) => scene,
+            Source::Trace(path, _) => return trace::open(path),
+        };
+        // Every complete broad phase gives the same motion, so the fastest makes the frames.
+        let mut scene = Scene::clone(scene);
+        scene.spec.broad_phase = Algorithm::Auto;
+        let world = World::new(&scene)?;
+        let frame =
+            Frame { ids: (0..world.rigid.bodies.len() as u64).collect(), ..Frame::default() };
+        Ok(Box::new(Simulated { world, frame }))
+    }
+
+    /// A pipe gives its frames only once.
+    pub(super) fn can_replay(&self) -> bool {
+        !matches!(&self.0, Source::Trace(path, _) if !path.is_file())
+    }
+
+    pub(crate) fn settings(&self, frames: &dyn Frames) -> Settings {
+        match &self.0 {
+            Source::Scene(scene) => scene.spec.broad_settings(),
+            Source::Trace(_, settings) => Settings { world: frames.world(), ..*settings },
+        }
+    }
+
+    /// A frame in the words that the user knows it by.
+    pub(super) fn moment(&self, frame: u64) -> String {
+        match &self.0 {
+            Source::Trace(..) => format!("frame {frame}"),
+            Source::Scene(scene) => match u64::from(scene.spec.substeps) {
+                1 => format!("step {frame}"),
+                each => {
+                    format!("step {}, sub-step {}", (frame - 1) / each + 1, (frame - 1) % each + 1)
+                }
+            },
+        }
+    }
+}
+
+/// A frame for each sub-step, numbered from 1 as in the trace that `run` records.
+struct Simulated {
+    world: World,
+    frame: Frame,
+}
+
+impl Frames for Simulated {
+    fn next(&mut self) -> Result<Option<&Frame>> {
+        if self.frame.number == self.expected() {
+            return Ok(None);
+        }
+        let World { rigid, spec, .. } = &mut self.world;
+        if self.frame.number > 0 {
+            rigid.collide(spec, &mut StepStats::default())?;
+        }
+        rigid.fly(spec);
+        self.frame.number += 1;
+        self.frame.boxes.clone_from(&rigid.boxes);
+        Ok(Some(&self.frame))
+    }
+
+    fn expected(&self) -> u64 {
+        self.world.spec.steps * u64::from(self.world.spec.substeps)
+    }
+
+    fn world(&self) -> Option<Aabb> {
+        Some(self.world.spec.walls())
+    }
+}

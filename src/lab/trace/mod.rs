@@ -1,0 +1,118 @@
+//! Traces: every body's box in every frame, as CSV or as Broadmark's `.aabbs`.
+
+mod broadmark;
+mod csv;
+pub(crate) mod slots;
+
+use std::path::Path;
+
+use super::output::{OutputFile, extension};
+use crate::aabb::Aabb;
+use crate::error::{Error, Result};
+
+/// The most boxes in one frame.
+pub(crate) const MAX_BOXES: usize = 10_000_000;
+/// The largest coordinate, which leaves room to add and subtract. An infinite face is put here.
+const FARTHEST: f64 = 1e300;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Frame {
+    pub number: u64,
+    pub ids: Vec<u64>,
+    pub boxes: Vec<Aabb>,
+}
+
+/// Frames, one at a time.
+pub(crate) trait Frames {
+    /// Gives nothing after the last one.
+    fn next(&mut self) -> Result<Option<&Frame>>;
+
+    /// How many frames there are in all, or a guess at it.
+    fn expected(&self) -> u64;
+
+    /// The walls, if the source has any.
+    fn world(&self) -> Option<Aabb> {
+        None
+    }
+}
+
+pub(crate) fn is_trace(path: &Path) -> bool {
+    ["csv", "tsv", "txt", "aabbs"].contains(&extension(path).as_str())
+}
+
+pub(crate) fn open(path: &Path) -> Result<Box<dyn Frames>> {
+    Ok(match extension(path).as_str() {
+        "aabbs" => Box::new(broadmark::Reader::open(path)?),
+        _ => Box::new(csv::Reader::open(path)?),
+    })
+}
+
+/// Checks a box as read, or says what is wrong with it.
+fn checked(mut aabb: Aabb) -> Result<Aabb, String> {
+    for (k, axis) in "xyz".chars().enumerate() {
+        let (low, high) = (aabb.min[k], aabb.max[k]);
+        aabb.min[k] = if low == f64::NEG_INFINITY { -FARTHEST } else { low };
+        aabb.max[k] = if high == f64::INFINITY { FARTHEST } else { high };
+        for (end, value) in [("min", aabb.min[k]), ("max", aabb.max[k])] {
+            if value.is_nan() || value.abs() > FARTHEST {
+                return Err(format!(
+                    "{end}_{axis}: expected a number from -1e300 to 1e300, found {value:e}"
+                ));
+            }
+        }
+        if low > high {
+            return Err(format!(
+                "the box is inverted: min_{axis} is {low:?} and max_{axis} is {high:?}"
+            ));
+        }
+    }
+    Ok(aabb)
+}
+
+pub(crate) struct TraceWriter {
+    pub file: OutputFile,
+    binary: bool,
+    frames: u64,
+}
+
+impl TraceWriter {
+    /// For a run of `bodies`: its start as frame 0, and then `frames` more.
+    pub fn create(path: &Path, world: &Aabb, bodies: usize, frames: u64) -> Result<Self> {
+        let header = match extension(path).as_str() {
+            "csv" => None,
+            "aabbs" => Some(broadmark::header(world, bodies, frames).ok_or_else(|| {
+                Error::at(path.display(), "an .aabbs file holds at most 2,147,483,647 frames")
+            })?),
+            _ => {
+                return Err(Error::at(path.display(), "a trace's name must end in .csv or .aabbs"));
+            }
+        };
+        let mut file = OutputFile::create(path)?;
+        file.record(|out| {
+            std::io::Write::write_all(out, header.as_deref().unwrap_or(csv::HEADER.as_bytes()))
+        })?;
+        Ok(Self { file, binary: header.is_some(), frames: 0 })
+    }
+
+    pub fn record(&mut self, boxes: &[Aabb]) -> Result<()> {
+        let (number, binary) = (self.frames, self.binary);
+        self.frames += 1;
+        self.file.record(|out| {
+            if binary {
+                broadmark::write_block(out, boxes)
+            } else {
+                csv::write_frame(out, number, (0..).zip(boxes))
+            }
+        })
+    }
+}
+
+/// Some frames as the text of a CSV trace.
+pub(crate) fn to_csv(frames: &[Frame]) -> String {
+    let mut text = Vec::from(csv::HEADER);
+    for frame in frames {
+        csv::write_frame(&mut text, frame.number, frame.ids.iter().copied().zip(&frame.boxes))
+            .expect("memory takes any write");
+    }
+    String::from_utf8_lossy(&text).into_owned()
+}
