@@ -78,7 +78,7 @@ fn measure(name: &str, replay: &Replay, fcl: Option<&Path>) -> Outcome {
 }
 
 fn ask_fcl(program: &Path, queries: &Path) -> Outcome<(f64, Vec<bool>)> {
-    let text = output(Command::new(program).arg(queries))?;
+    let text = output(Command::new(program).arg(queries).arg("contact"))?;
     let (seconds, answers) = text.split_once('\n').ok_or("the FCL driver printed nothing")?;
-    Ok((seconds.parse()?, answers.trim().bytes().map(|answer| answer == b'1').collect()))
+    Ok((seconds.parse()?, answers.lines().map(|answer| answer == "1").collect()))
 }

@@ -8,8 +8,8 @@ use crate::error::{Error, Result};
 use crate::mesh::Mesh;
 use crate::named::Named;
 use crate::narrow_phase::{Brute, MeshPair, Placed, Relation, StockMesh, TestCounts, Tuned};
-use crate::rigid::Body;
-use crate::{Aabb, BroadPhase, Scene, World};
+use crate::rigid::{Body, Shape};
+use crate::{Aabb, BroadPhase, Pose, Scene, World};
 
 /// The name of the instruction set in use.
 pub fn simd_level() -> Result<&'static str> {
@@ -23,7 +23,7 @@ struct Query {
 
 /// The narrow-phase queries of a running scene: each pair whose bounding spheres overlapped.
 pub struct Replay {
-    shapes: Vec<Mesh>,
+    shapes: Vec<Shape>,
     bodies: Vec<Body>,
     stock: Vec<StockMesh>,
     queries: Vec<Query>,
@@ -47,8 +47,10 @@ impl Replay {
             })?;
         }
         let (shapes, bodies) = (world.rigid.shapes, world.rigid.bodies);
-        let stock =
-            bodies.iter().map(|b| StockMesh::new(&shapes[b.shape as usize], b.scale)).collect();
+        let stock = bodies
+            .iter()
+            .map(|b| StockMesh::new(&shapes[b.shape as usize].mesh, b.scale))
+            .collect();
         Ok(Self { shapes, bodies, stock, queries })
     }
 
@@ -93,23 +95,57 @@ impl Replay {
 
     /// Writes the meshes and queries as text, in the form that `benches/peers/fcl.cpp` describes.
     pub fn write(&self, out: &mut impl Write) -> io::Result<()> {
-        writeln!(out, "{}", self.bodies.len())?;
-        for body in &self.bodies {
-            let mesh = &self.shapes[body.shape as usize];
-            writeln!(out, "{} {}", mesh.vertices.len(), mesh.faces.len())?;
-            for vertex in mesh.vertices.iter().map(|vertex| vertex * body.scale) {
-                writeln!(out, "{} {} {}", vertex.x, vertex.y, vertex.z)?;
-            }
-            mesh.faces.iter().try_for_each(|[a, b, c]| writeln!(out, "{a} {b} {c}"))?;
-        }
-        writeln!(out, "{}", self.queries.len())?;
-        for query in &self.queries {
-            for (body, (q, p)) in query.bodies.iter().zip(&query.poses) {
-                writeln!(out, "{body} {} {} {} {} {} {} {}", p.x, p.y, p.z, q.i, q.j, q.k, q.w)?;
-            }
-        }
-        out.flush()
+        let meshes: Vec<_> = self
+            .bodies
+            .iter()
+            .map(|body| (&self.shapes[body.shape as usize].mesh, body.scale))
+            .collect();
+        write_for_peer(&meshes, &self.queries, out)
     }
+}
+
+fn write_for_peer(
+    meshes: &[(&Mesh, f64)],
+    queries: &[Query],
+    out: &mut impl Write,
+) -> io::Result<()> {
+    writeln!(out, "{}", meshes.len())?;
+    for &(mesh, scale) in meshes {
+        writeln!(out, "{} {}", mesh.vertices.len(), mesh.faces.len())?;
+        for vertex in mesh.vertices.iter().map(|vertex| vertex * scale) {
+            writeln!(out, "{} {} {}", vertex.x, vertex.y, vertex.z)?;
+        }
+        mesh.faces.iter().try_for_each(|[a, b, c]| writeln!(out, "{a} {b} {c}"))?;
+    }
+    writeln!(out, "{}", queries.len())?;
+    for query in queries {
+        for (body, (q, p)) in query.bodies.iter().zip(&query.poses) {
+            writeln!(out, "{body} {} {} {} {} {} {} {}", p.x, p.y, p.z, q.i, q.j, q.k, q.w)?;
+        }
+    }
+    out.flush()
+}
+
+/// Like [`Replay::write`], for two meshes at some poses.
+pub fn write_queries(a: &Mesh, b: &Mesh, poses: &[Pose], out: &mut impl Write) -> io::Result<()> {
+    let query = |pose: &Pose| Query {
+        bodies: [0, 1],
+        poses: [Default::default(), (pose.rotation, pose.position)],
+    };
+    write_for_peer(&[(a, 1.0), (b, 1.0)], &poses.iter().map(query).collect::<Vec<_>>(), out)
+}
+
+pub fn read_poses(path: &std::path::Path) -> Result<Vec<Pose>> {
+    crate::lab::poses::read(path)
+}
+
+/// A torus of 4·degree² triangles, as an OBJ file.
+pub fn torus_obj(degree: u32) -> String {
+    let mesh = crate::mesh::torus::torus(2 * degree, degree);
+    let vertices = mesh.vertices.iter().map(|v| format!("v {:.7} {:.7} {:.7}\n", v.x, v.y, v.z));
+    vertices
+        .chain(mesh.faces.iter().map(|[a, b, c]| format!("f {} {} {}\n", a + 1, b + 1, c + 1)))
+        .collect()
 }
 
 /// A scene with more or fewer bodies at the same density, as frames of boxes.

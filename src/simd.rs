@@ -144,6 +144,20 @@ impl<S: Simd> Wide<S> {
         self.0[0].simd_le(x) & self.0[1].simd_le(y) & self.0[2].simd_le(z)
     }
 
+    /// Scaled to a length of 1, or to less if it is nearly nothing.
+    #[inline(always)]
+    pub fn shortened(self) -> Self {
+        let ([x, y, z], factor) = (self.0, self.dot(self).max(1e-30).sqrt().recip());
+        Self([x * factor, y * factor, z * factor])
+    }
+
+    /// The length of its positive part.
+    #[inline(always)]
+    pub fn excess(self) -> f32x8<S> {
+        let positive = Self([self.0[0].max(0.0), self.0[1].max(0.0), self.0[2].max(0.0)]);
+        positive.dot(positive).sqrt()
+    }
+
     /// The greatest of the three components.
     #[inline(always)]
     pub fn greatest(self) -> f32x8<S> {

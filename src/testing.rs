@@ -1,10 +1,9 @@
 //! Seeded shapes and values for the unit tests.
 
-use std::f64::consts::TAU;
-
 use rand::rngs::ChaCha8Rng;
 use rand::{RngExt, SeedableRng};
 
+pub(crate) use crate::mesh::torus::torus;
 use crate::mesh::{Mesh, Point};
 
 pub fn rng(seed: u64) -> ChaCha8Rng {
@@ -21,21 +20,6 @@ pub fn cuboid(half: [f64; 3]) -> Mesh {
         [[0, 4, 6, 2], [1, 3, 7, 5], [0, 1, 5, 4], [2, 6, 7, 3], [0, 2, 3, 1], [4, 5, 7, 6]];
     let faces = quads.iter().flat_map(|&[a, b, c, d]| [[a, b, c], [a, c, d]]).collect();
     Mesh::build((0..8).map(corner).collect(), faces)
-}
-
-/// A ring of radius 0.7 about the y axis, with a tube of radius 0.3.
-pub fn torus(around: u32, across: u32) -> Mesh {
-    let (mut vertices, mut faces) = (Vec::new(), Vec::new());
-    let at = |i: u32, j: u32| i % around * across + j % across;
-    for (i, j) in (0..around).flat_map(|i| (0..across).map(move |j| (i, j))) {
-        let (u, v) =
-            (TAU * f64::from(i) / f64::from(around), TAU * f64::from(j) / f64::from(across));
-        let out = 0.7 + 0.3 * v.cos();
-        vertices.push(Point::new(out * u.cos(), 0.3 * v.sin(), out * u.sin()));
-        faces.push([at(i, j), at(i, j + 1), at(i + 1, j)]);
-        faces.push([at(i + 1, j), at(i, j + 1), at(i + 1, j + 1)]);
-    }
-    Mesh::build(vertices, faces)
 }
 
 /// An open square sheet in the plane y = 0.

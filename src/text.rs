@@ -10,31 +10,36 @@ use crate::error::{Error, Result};
 
 /// Reads at most `limit` bytes, and refuses a file with more.
 pub(crate) fn read(path: &Path, limit: u64) -> Result<String> {
+    Ok(decode(&read_bytes(path, limit)?).into_owned())
+}
+
+pub(crate) fn read_bytes(path: &Path, limit: u64) -> Result<Vec<u8>> {
+    let too_large = path.metadata().is_ok_and(|about| about.len() > limit);
     let mut bytes = Vec::new();
     File::open(path)
-        .and_then(|file| file.take(limit + 1).read_to_end(&mut bytes))
+        .and_then(|file| file.take(if too_large { 0 } else { limit + 1 }).read_to_end(&mut bytes))
         .map_err(|cause| Error::io("read", path, &cause))?;
-    if bytes.len() as u64 > limit {
+    if too_large || bytes.len() as u64 > limit {
         return Err(Error::at(
             path.display(),
             format_args!("the file is larger than the limit of {} MiB", limit >> 20),
         ));
     }
-    Ok(decode(&bytes))
+    Ok(bytes)
 }
 
 /// UTF-16 by its byte-order mark, otherwise UTF-8. A byte from an older code page becomes U+FFFD,
 /// which is harmless in a comment and an error anywhere else.
-fn decode(bytes: &[u8]) -> String {
+pub(crate) fn decode(bytes: &[u8]) -> std::borrow::Cow<'_, str> {
     let utf16 = |rest: &[u8], unit: fn([u8; 2]) -> u16| {
         String::from_utf16_lossy(
             &rest.as_chunks().0.iter().map(|&pair| unit(pair)).collect::<Vec<_>>(),
         )
     };
     match bytes {
-        [0xFF, 0xFE, rest @ ..] => utf16(rest, u16::from_le_bytes),
-        [0xFE, 0xFF, rest @ ..] => utf16(rest, u16::from_be_bytes),
-        _ => String::from_utf8_lossy(bytes).into_owned(),
+        [0xFF, 0xFE, rest @ ..] => utf16(rest, u16::from_le_bytes).into(),
+        [0xFE, 0xFF, rest @ ..] => utf16(rest, u16::from_be_bytes).into(),
+        _ => String::from_utf8_lossy(bytes),
     }
 }
 

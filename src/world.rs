@@ -70,6 +70,15 @@ impl World {
                 broad_phase.name()
             )
         });
-        lossy.into_iter().chain(self.rigid.tunnelling(&self.spec)).collect()
+        let mut first_shape = 0;
+        let notes = self.spec.bodies.iter().flat_map(|group| {
+            let shapes = &self.rigid.shapes[first_shape..][..group.distinct_shapes()];
+            first_shape += shapes.len();
+            shapes
+                .iter()
+                .flat_map(|shape| &shape.mesh.notes)
+                .map(|note| format!("{}: {note}", group.mesh.as_deref().unwrap_or("")))
+        });
+        lossy.into_iter().chain(notes).chain(self.rigid.tunnelling(&self.spec)).collect()
     }
 }

@@ -1,14 +1,17 @@
-// Answers the narrow-phase benchmark's queries with FCL: OBBRSS trees, first contact.
+// Answers the benchmarks' queries with FCL, on OBBRSS trees.
 //
-// Usage: fcl QUERIES
+// Usage: fcl QUERIES contact|distance
 // QUERIES is text. It has the number of meshes; for each, its vertex and face counts, its vertices
 // and its faces; the number of queries; and for each query two of `mesh x y z qx qy qz qw`.
-// The output is the seconds that one pass over the queries took, then a 0 or 1 for each query.
+// The output is the seconds that one pass over the queries took, then each one's answer:
+// 0 or 1 for a first contact, or the distance.
 
 #include <fcl/geometry/bvh/BVH_model.h>
 #include <fcl/math/bv/OBBRSS.h>
 #include <fcl/narrowphase/collision.h>
+#include <fcl/narrowphase/distance.h>
 
+#include <algorithm>
 #include <array>
 #include <chrono>
 #include <fstream>
@@ -58,7 +61,7 @@ Placed read_placed(std::istream &in, const std::vector<Model> &models) {
 } // namespace
 
 int main(int argc, char **argv) {
-  std::ifstream in(argc == 2 ? argv[1] : "");
+  std::ifstream in(argc == 3 ? argv[1] : "");
   std::vector<Model> models(read_count(in));
   for (auto &model : models) {
     read_model(in, model);
@@ -68,19 +71,32 @@ int main(int argc, char **argv) {
     query = {read_placed(in, models), read_placed(in, models)};
   }
   if (!in) {
-    std::cerr << "usage: fcl QUERIES, a whole file of queries\n";
+    std::cerr << "usage: fcl QUERIES contact|distance, with a whole file of queries\n";
     return 2;
   }
 
   const fcl::CollisionRequestd request; // One contact at most, and none of its details.
   fcl::CollisionResultd result;
-  std::string answers;
+  const fcl::DistanceRequestd distance_request(true); // With the closest points.
+  fcl::DistanceResultd nearest;
+  const bool wants_distance = std::string(argv[2]) == "distance";
+  std::vector<double> answers;
   answers.reserve(queries.size());
   const auto start = std::chrono::steady_clock::now();
   for (const auto &[a, b] : queries) {
-    result.clear();
-    answers += fcl::collide(a.model, a.pose, b.model, b.pose, request, result) > 0 ? '1' : '0';
+    if (wants_distance) {
+      nearest.clear();
+      fcl::distance(a.model, a.pose, b.model, b.pose, distance_request, nearest);
+      answers.push_back(std::max(0.0, nearest.min_distance));
+    } else {
+      result.clear();
+      answers.push_back(fcl::collide(a.model, a.pose, b.model, b.pose, request, result) > 0);
+    }
   }
   const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
-  std::cout << taken.count() << '\n' << answers << '\n';
+  std::cout.precision(17);
+  std::cout << taken.count() << '\n';
+  for (const double answer : answers) {
+    std::cout << answer << '\n';
+  }
 }

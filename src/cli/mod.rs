@@ -2,9 +2,11 @@
 
 mod compare;
 mod format;
+mod inspect;
 mod interrupt;
 mod options;
 mod progress;
+mod query;
 mod report;
 mod run;
 mod scenes;
@@ -38,6 +40,10 @@ enum Command {
     Sweep(sweep::Args),
     /// Join sweeps, or the shards of one, into one report
     Report(report::Args),
+    /// Test two meshes for contact, distance and containment
+    Query(query::Args),
+    /// Report a mesh's size, mass properties and faults
+    Inspect(inspect::Args),
     #[command(name = worker::COMMAND, hide = true)]
     Worker,
     /// List the built-in scenes, or print one to start from
@@ -79,6 +85,8 @@ fn execute(command: Command) -> Result<Outcome> {
         Command::Sweep(args) => sweep::execute(&args),
         Command::Report(args) => report::execute(&args),
         Command::Worker => worker::serve().map(|()| Outcome::Done),
+        Command::Query(args) => query::execute(&args),
+        Command::Inspect(args) => inspect::execute(&args),
         Command::Scenes(args) => scenes::execute(&args),
     }
 }

@@ -3,6 +3,7 @@
 pub(crate) mod compare;
 pub(crate) mod measure;
 pub(crate) mod output;
+pub(crate) mod poses;
 pub(crate) mod records;
 pub(crate) mod report;
 mod statistics;

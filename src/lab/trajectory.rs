@@ -55,6 +55,11 @@ fn write_frame(out: &mut impl Write, world: &World, xyz: bool) -> io::Result<()>
     for (id, body) in bodies.iter().enumerate() {
         // X is the chemists' symbol for a site that is no element.
         if xyz { write!(out, "X") } else { write!(out, "{step},{time:?},{id}") }?;
+        // The place of the mesh's own origin, so that a row is a pose for the user's file.
+        let body = crate::rigid::Body {
+            position: body.placed(&world.rigid.shapes).position,
+            ..body.clone()
+        };
         for value in body.state().chain([body.scale]) {
             write!(out, "{}{value:?}", if xyz { ' ' } else { ',' })?;
         }

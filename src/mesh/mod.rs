@@ -1,15 +1,20 @@
 //! Triangle meshes, and what is worked out once for each to make queries fast.
 
+mod files;
 mod fit;
 mod fold;
 pub(crate) mod jagged;
+mod mass;
 mod support;
-mod topology;
+pub(crate) mod topology;
+pub(crate) mod torus;
 pub(crate) mod tree;
 
 use nalgebra::Vector3;
 
 use crate::aabb::Aabb;
+use crate::error::Result;
+use files::Soup;
 use support::SupportMap;
 pub(crate) use topology::{Closure, Topology};
 use tree::Tree;
@@ -17,27 +22,70 @@ use tree::Tree;
 pub(crate) type Point = Vector3<f64>;
 pub(crate) type Triangle = [Point; 3];
 
-/// A triangle mesh, ready for queries.
-///
-/// The f64 vertices decide every answer. `tree` and `support` only cull; they hold f32 values in
-/// the mesh's *unit frame*, in which its bounding sphere is the unit ball.
-pub(crate) struct Mesh {
-    pub vertices: Vec<Point>,
-    pub faces: Vec<[u32; 3]>,
-    /// The centre of the bounding sphere.
-    pub center: Point,
-    /// The radius of the bounding sphere.
-    pub radius: f64,
+/// The most triangles in one mesh, and in all the meshes of a scene. Each takes about 100 bytes.
+pub(crate) const MAX_TRIANGLES: u64 = 20_000_000;
+
+/// A triangle mesh, ready for a [`Query`](crate::Query).
+pub struct Mesh {
+    /// These decide every answer. `tree` and `support` only cull; they hold f32 values in the
+    /// mesh's *unit frame*, in which its bounding sphere is the unit ball.
+    pub(crate) vertices: Vec<Point>,
+    pub(crate) faces: Vec<[u32; 3]>,
+    /// The centre and radius of the bounding sphere.
+    pub(crate) center: Point,
+    pub(crate) radius: f64,
     /// How far the farthest vertex is from the mesh's own origin.
-    pub reach: f64,
-    pub topology: Topology,
-    pub tree: Tree,
-    pub support: SupportMap,
+    pub(crate) reach: f64,
+    pub(crate) topology: Topology,
+    pub(crate) tree: Tree,
+    pub(crate) support: SupportMap,
+    pub(crate) notes: Vec<String>,
 }
 
 impl Mesh {
+    /// Reads an OBJ, STL or PLY file, by the ending of its name.
+    pub fn load(path: impl AsRef<std::path::Path>) -> Result<Self> {
+        files::read(path.as_ref()).map(Self::of_soup)
+    }
+
+    /// A mesh of `triangles`, whose corners are indices into `vertices`.
+    pub fn new(vertices: &[[f64; 3]], triangles: &[[u32; 3]]) -> Result<Self> {
+        Soup::checked(vertices, triangles).map(Self::of_soup)
+    }
+
+    /// Whether it has an inside.
+    pub fn is_closed(&self) -> bool {
+        self.topology.closure != Closure::Open
+    }
+
+    /// Anything that was changed or left out in reading it, such as a hairline crack closed.
+    pub fn notes(&self) -> &[String] {
+        &self.notes
+    }
+
+    /// The box around it, in its own coordinates.
+    pub fn bounds(&self) -> Aabb {
+        Aabb::around(self.vertices.iter().map(|&vertex| vertex.into()))
+    }
+
+    fn of_soup(Soup { vertices, faces, notes }: Soup) -> Self {
+        Self { notes, ..Self::build(vertices, faces) }
+    }
+
+    /// At least how far it reaches along a unit direction: the lesser of two quick bounds, of which
+    /// the table suits round shapes and the outermost box suits flat and thin ones.
+    pub(crate) fn reach_along(&self, direction: &Point) -> f64 {
+        let (unit, whole) = (direction.cast::<f32>(), &self.tree.nodes[0]);
+        let along =
+            |lanes: &[crate::simd::Lanes; 3]| (0..3).map(|k| lanes[k][0] * unit[k]).sum::<f32>();
+        let of_box = along(&whole.center)
+            + (0..3).map(|k| whole.half[k][0] * along(&whole.axes[k]).abs()).sum::<f32>();
+        let bound = f64::from(self.support.bound(unit.into()).min(of_box));
+        self.center.dot(direction) + (bound + 1e-5) * self.radius + 1e-14 * self.reach
+    }
+
     /// Takes at least one face, indices in range and finite vertices.
-    pub fn build(vertices: Vec<Point>, faces: Vec<[u32; 3]>) -> Self {
+    pub(crate) fn build(vertices: Vec<Point>, faces: Vec<[u32; 3]>) -> Self {
         let radius_about = |center: Point| {
             vertices.iter().map(|v| (v - center).norm_squared()).fold(0.0, f64::max).sqrt()
         };
@@ -51,25 +99,18 @@ impl Mesh {
         let radius = if radius > 0.0 { radius } else { 1.0 };
         let unit: Vec<Vector3<f32>> =
             vertices.iter().map(|v| ((v - center) / radius).cast()).collect();
-        Self {
-            topology: Topology::of(vertices.len(), &faces),
-            tree: fold::tree(&unit, &faces),
-            support: SupportMap::build(&unit),
-            vertices,
-            faces,
-            center,
-            radius,
-            reach,
-        }
+        let others = || (Topology::of(vertices.len(), &faces), SupportMap::build(&unit));
+        let (tree, (topology, support)) = rayon::join(|| fold::tree(&unit, &faces), others);
+        Self { vertices, faces, center, radius, reach, topology, tree, support, notes: Vec::new() }
     }
 
     #[inline]
-    pub fn triangle(&self, face: u32) -> Triangle {
+    pub(crate) fn triangle(&self, face: u32) -> Triangle {
         let [a, b, c] = self.faces[face as usize];
         [self.vertices[a as usize], self.vertices[b as usize], self.vertices[c as usize]]
     }
 
-    pub fn triangles(&self) -> impl Iterator<Item = Triangle> {
+    pub(crate) fn triangles(&self) -> impl Iterator<Item = Triangle> {
         (0..self.faces.len() as u32).map(|face| self.triangle(face))
     }
 }

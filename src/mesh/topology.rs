@@ -23,8 +23,8 @@ impl Topology {
     }
 }
 
-fn closure(faces: &[[u32; 3]]) -> Closure {
-    // An edge is its two ends in order, then one bit for the direction it is run along.
+/// Sorted. An edge is its two ends in order, then one bit for the direction it is run along.
+fn edges(faces: &[[u32; 3]]) -> Vec<u64> {
     let mut edges: Vec<u64> = faces
         .iter()
         .flat_map(|&[a, b, c]| [(a, b), (b, c), (c, a)])
@@ -32,6 +32,18 @@ fn closure(faces: &[[u32; 3]]) -> Closure {
         .map(|(a, b)| u64::from(a.min(b)) << 33 | u64::from(a.max(b)) << 1 | u64::from(a < b))
         .collect();
     edges.sort_unstable();
+    edges
+}
+
+/// The edges that border an odd number of triangles.
+pub(crate) fn open_edges(faces: &[[u32; 3]]) -> Vec<[u32; 2]> {
+    let edges = edges(faces);
+    let odd = edges.chunk_by(|a, b| a >> 1 == b >> 1).filter(|uses| uses.len() % 2 == 1);
+    odd.map(|uses| [(uses[0] >> 33) as u32, (uses[0] >> 1) as u32]).collect()
+}
+
+fn closure(faces: &[[u32; 3]]) -> Closure {
+    let edges = edges(faces);
     let mut closure = if edges.is_empty() { Closure::Open } else { Closure::Oriented };
     for uses in edges.chunk_by(|a, b| a >> 1 == b >> 1) {
         if uses.len() % 2 == 1 {

@@ -1,6 +1,7 @@
 //! Narrow phases: whether two bodies whose boxes overlap are really in contact.
 
 mod brute;
+mod closest;
 mod containment;
 mod pair;
 mod stock;
@@ -10,6 +11,7 @@ mod triangle;
 mod tuned;
 
 pub(crate) use brute::Brute;
+pub(crate) use closest::{crossing_segment, normal};
 pub(crate) use pair::{MeshPair, Placed};
 pub(crate) use stock::StockMesh;
 pub(crate) use tuned::Tuned;
@@ -25,8 +27,11 @@ named_enum! {
     }
 }
 
+/// How two meshes lie.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Relation {
+#[non_exhaustive]
+pub enum Relation {
+    /// They share no point.
     Apart,
     /// The surfaces cross or touch.
     Crossing,

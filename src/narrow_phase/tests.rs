@@ -186,20 +186,96 @@ fn a_closed_mesh_is_solid_and_its_hole_is_not() {
 }
 
 #[test]
-fn the_farthest_vertex_is_the_one_a_scan_finds() {
+fn the_vertices_past_a_plane_are_those_a_scan_finds() {
     let (rng, mut judges) = (&mut rng(5), Judges::new());
     for mesh in &shapes(rng) {
         for _ in 0..100 {
             let direction = point(rng, 1.0).normalize();
-            let reach = mesh.vertices.iter().map(|v| v.dot(&direction)).fold(f64::MIN, f64::max);
-            for tuned in &mut judges.tuned {
-                let mut found =
-                    |limit| tuned.farthest_past(mesh, &direction, limit).map(|v| v.dot(&direction));
-                assert_eq!(
-                    [found(-1e30), found(reach), found(reach.next_up())],
-                    [Some(reach), Some(reach), None]
+            let along = |vertex: &u32| mesh.vertices[*vertex as usize].dot(&direction);
+            let all = 0..mesh.vertices.len() as u32;
+            let reach = all.clone().map(|vertex| along(&vertex)).fold(f64::MIN, f64::max);
+            for limit in [-1e30, reach - 0.1, reach, reach.next_up()] {
+                let past: Vec<_> = all.clone().filter(|vertex| along(vertex) >= limit).collect();
+                assert!(
+                    judges
+                        .tuned
+                        .iter_mut()
+                        .all(|tuned| tuned.vertices_past(mesh, &direction, limit) == past)
                 );
             }
+        }
+    }
+}
+
+#[test]
+fn all_crossing_pairs_and_the_distance_are_those_of_brute_force_at_any_scale() {
+    let (rng, mut judges, counts) = (&mut rng(6), Judges::new(), &mut TestCounts::default());
+    let (mut crossing, mut found) = (0, Vec::new());
+    for size in [1e-4, 1.0, 1e4] {
+        let scaled =
+            |mesh: Mesh| Mesh::build(mesh.vertices.iter().map(|v| v * size).collect(), mesh.faces);
+        let shapes: Vec<_> = shapes(rng).into_iter().map(scaled).collect();
+        for trial in 0..90 {
+            let (scale, position) = (
+                [1.0, 0.05, 1.0, 30.0][trial % 4],
+                point(rng, size * [0.7, 2.0, 500.0][trial % 3]),
+            );
+            let pair = MeshPair::new(
+                &turned(rng, &shapes, 1.0, Point::zeros()),
+                &turned(rng, &shapes, scale, position),
+            );
+            let all = (0..pair.a.faces.len() as u32)
+                .flat_map(|a| (0..pair.b.faces.len() as u32).map(move |b| [a, b]));
+            let meeting: Vec<_> = all.clone().filter(|&[a, b]| pair.faces_meet(a, b)).collect();
+            let gap = |[a, b]: [u32; 2]| {
+                closest::gap_squared(&closest::of_triangles(
+                    &pair.a.triangle(a),
+                    &pair.triangle_of_b(b),
+                ))
+                .sqrt()
+            };
+            let distance =
+                if meeting.is_empty() { all.map(gap).fold(f64::MAX, f64::min) } else { 0.0 };
+            crossing += usize::from(distance == 0.0);
+            for tuned in &mut judges.tuned {
+                tuned.crossing_faces(&pair, counts, &mut found);
+                assert_eq!(found, meeting);
+                assert_eq!(
+                    closest::gap_squared(
+                        &tuned.nearest(&pair, f64::INFINITY, false, counts).unwrap()
+                    )
+                    .sqrt(),
+                    distance
+                );
+                assert!(tuned.nearest(&pair, distance, true, counts).is_some());
+                assert_eq!(
+                    tuned.nearest(&pair, 0.999 * distance, true, counts).is_some(),
+                    distance == 0.0
+                );
+            }
+        }
+    }
+    assert!((15..200).contains(&crossing), "{crossing}");
+}
+
+/// Two points are the nearest of two convex sets exactly if neither set reaches past its own point
+/// towards the other.
+#[test]
+fn the_closest_points_of_two_triangles_meet_the_condition_for_a_minimum() {
+    let rng = &mut rng(7);
+    for trial in 0..20_000 {
+        let [a, b] = [(); 2].map(|()| {
+            [(); 3].map(|()| {
+                if trial % 2 == 0 { point(rng, 2.0).map(f64::round) } else { point(rng, 2.0) }
+            })
+        });
+        if !triangle::triangles_meet(&a, &b) {
+            let [p, q] = closest::of_triangles(&a, &b);
+            assert!(
+                a.iter().all(|corner| (corner - p).dot(&(q - p)) < 1e-9)
+                    && b.iter().all(|corner| (corner - q).dot(&(p - q)) < 1e-9),
+                "{a:?} {b:?}"
+            );
         }
     }
 }

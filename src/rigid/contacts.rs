@@ -5,8 +5,8 @@ use std::sync::Mutex;
 use rayon::prelude::*;
 
 use super::body::Body;
+use super::shape::Shape;
 use crate::broad_phase::{Batches, Pair};
-use crate::mesh::Mesh;
 use crate::narrow_phase::{Brute, MeshPair, NarrowPhase, Relation, StockMesh, TestCounts, Tuned};
 
 /// Pairs a thread takes at once on the fast paths: some tens of microseconds of work, which is what
@@ -21,10 +21,11 @@ pub(super) struct ContactFinder {
 }
 
 impl ContactFinder {
-    pub fn new(kind: NarrowPhase, bodies: &[Body], shapes: &[Mesh]) -> Self {
+    pub fn new(kind: NarrowPhase, bodies: &[Body], shapes: &[Shape]) -> Self {
         let needing = if kind == NarrowPhase::Parry { bodies } else { &[] };
-        let stock =
-            needing.par_iter().map(|body| StockMesh::new(&shapes[body.shape as usize], body.scale));
+        let stock = needing
+            .par_iter()
+            .map(|body| StockMesh::new(&shapes[body.shape as usize].mesh, body.scale));
         Self { kind, stock: stock.collect(), batches: Batches::default() }
     }
 
@@ -32,7 +33,7 @@ impl ContactFinder {
     pub fn find(
         &mut self,
         bodies: &[Body],
-        shapes: &[Mesh],
+        shapes: &[Shape],
         pairs: &[Pair],
         contacts: &mut Vec<Pair>,
     ) -> TestCounts {
@@ -45,7 +46,9 @@ impl ContactFinder {
                 for &[first, second] in &pairs[some] {
                     let (i, j) = (first.min(second) as usize, first.max(second) as usize);
                     counts.volumes += 1;
-                    if !bodies[i].spheres_overlap(&bodies[j]) {
+                    if !bodies[i].spheres_overlap(&bodies[j])
+                        || (bodies[i].fixed && bodies[j].fixed)
+                    {
                         continue;
                     }
                     let (a, b) = (bodies[i].placed(shapes), bodies[j].placed(shapes));

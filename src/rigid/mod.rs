@@ -3,9 +3,12 @@
 
 mod body;
 mod contacts;
+mod impulse;
 mod integrator;
+mod manifold;
 mod placement;
 mod reflect;
+mod shape;
 mod spawn;
 #[cfg(test)]
 mod tests;
@@ -18,18 +21,20 @@ use rayon::prelude::*;
 use crate::aabb::Aabb;
 use crate::broad_phase::{BroadPhase, Pair, overlapping_pairs};
 use crate::error::Result;
-use crate::mesh::{Mesh, Point};
+use crate::mesh::Point;
 use crate::scene::Scene;
-use crate::scene::spec::{Placement, Spec};
+use crate::scene::spec::{Placement, Response, Spec};
 use crate::stats::StepStats;
 pub(crate) use body::Body;
 use contacts::ContactFinder;
+use manifold::{Manifolds, Patch};
+pub(crate) use shape::Shape;
 
 /// Bodies a thread takes at once.
 const PIECE: usize = 1024;
 
 pub(crate) struct Rigid {
-    pub shapes: Vec<Mesh>,
+    pub shapes: Vec<Shape>,
     pub bodies: Vec<Body>,
     /// The last sub-step's boxes, the pairs of them that overlap, and the pairs in contact.
     pub boxes: Vec<Aabb>,
@@ -37,19 +42,25 @@ pub(crate) struct Rigid {
     pub contacts: Vec<Pair>,
     broad_phase: Box<dyn BroadPhase + Send>,
     finder: ContactFinder,
+    manifolds: Manifolds,
+    patches: Vec<Patch>,
+    solver: impulse::Solver,
 }
 
 impl Rigid {
     pub fn new(scene: &Scene) -> Result<Self> {
         let spec = &scene.spec;
-        let shapes = spawn::shapes(spec);
+        let shapes = spawn::shapes(scene)?;
         let mut bodies = spawn::bodies(spec, &shapes);
         if spec.placement == Placement::Apart {
-            placement::move_apart(scene, &mut bodies)?;
+            placement::move_apart(scene, &mut bodies, &shapes)?;
         }
         Ok(Self {
-            boxes: bodies.iter().map(Body::aabb).collect(),
+            boxes: bodies.iter().map(|body| body.aabb(&shapes)).collect(),
             pairs: Vec::new(),
+            manifolds: Manifolds::default(),
+            patches: Vec::new(),
+            solver: impulse::Solver::default(),
             contacts: Vec::new(),
             broad_phase: spec.broad_phase.build(&spec.broad_settings()),
             finder: ContactFinder::new(spec.narrow_phase, &bodies, &shapes),
@@ -63,9 +74,11 @@ impl Rigid {
         let (gravity, dt) = (Point::from(spec.gravity), spec.substep());
         self.bodies.par_chunks_mut(PIECE).zip(self.boxes.par_chunks_mut(PIECE)).for_each(
             |(bodies, boxes)| {
-                for (body, aabb) in bodies.iter_mut().zip(boxes) {
-                    integrator::advance(spec.integrator, body, &gravity, dt);
-                    *aabb = body.aabb();
+                for (body, aabb) in bodies.iter_mut().zip(boxes).filter(|(body, _)| !body.fixed) {
+                    let tumbling = (spec.response == Response::Impulse)
+                        .then(|| &self.shapes[body.shape as usize]);
+                    integrator::advance(spec.integrator, body, tumbling, &gravity, dt);
+                    *aabb = body.aabb(&self.shapes);
                 }
             },
         );
@@ -86,13 +99,61 @@ impl Rigid {
         stats.volume_tests += tests.volumes;
         stats.triangle_tests += tests.triangles;
 
-        for contact in &self.contacts {
-            let [a, b] =
-                self.bodies.get_disjoint_mut(contact.map(|i| i as usize)).expect("two bodies");
-            reflect::off_each_other(a, b, spec.reverse_spin);
-        }
-        stats.wall_contacts += self.bounce_off_walls(spec);
+        stats.wall_contacts += match spec.response {
+            Response::Reflect => self.reflect(spec),
+            Response::Impulse => self.push_apart(spec),
+        };
         Ok(())
+    }
+
+    /// Like `push_apart`, it gives the number of contacts with walls.
+    fn reflect(&mut self, spec: &Spec) -> u64 {
+        let (bodies, shapes) = (&self.bodies, &self.shapes);
+        self.patches.clear();
+        if shapes.iter().any(|shape| !shape.is_ball) {
+            let wanted = |contact: Pair| {
+                contact.iter().any(|&body| reflect::needs_normal(&bodies[body as usize], shapes))
+            };
+            self.manifolds.find(bodies, shapes, &self.contacts, wanted, &mut self.patches);
+        }
+        let mut patches = &self.patches[..];
+        for &[first, second] in &self.contacts {
+            let [a, b] = self
+                .bodies
+                .get_disjoint_mut([first as usize, second as usize])
+                .expect("two bodies");
+            let own;
+            (own, patches) = patches.split_at(
+                patches
+                    .iter()
+                    .take_while(|patch| (patch.a, patch.b) == (first, Some(second)))
+                    .count(),
+            );
+            let centres = own.is_empty().then(|| b.position - a.position);
+            for direction in own.iter().map(|patch| patch.normal).chain(centres) {
+                reflect::off_each_other(a, b, direction, spec.reverse_spin);
+            }
+        }
+        self.bounce_off_walls(spec)
+    }
+
+    fn push_apart(&mut self, spec: &Spec) -> u64 {
+        self.patches.clear();
+        self.manifolds.find(
+            &self.bodies,
+            &self.shapes,
+            &self.contacts,
+            |_| true,
+            &mut self.patches,
+        );
+        let between_bodies = self.patches.len();
+        for (index, body) in self.bodies.iter().enumerate() {
+            self.patches.extend(
+                (0..3).filter_map(|axis| walls::hit(index, body, &self.shapes, &spec.sides, axis)),
+            );
+        }
+        self.solver.respond(spec, &mut self.bodies, &self.shapes, &self.patches);
+        (self.patches.len() - between_bodies) as u64
     }
 
     /// Comes last, so that no other body can turn one back into a wall.
@@ -102,7 +163,7 @@ impl Rigid {
             let mut hits = 0;
             for body in bodies {
                 for axis in 0..3 {
-                    if let Some(hit) = walls::hit(body, shapes, &spec.sides, axis) {
+                    if let Some(hit) = walls::hit(0, body, shapes, &spec.sides, axis) {
                         reflect::off_wall(body, &hit, &gravity, spec.reverse_spin);
                         hits += 1;
                     }
@@ -114,16 +175,14 @@ impl Rigid {
     }
 
     pub fn energy(&self, spec: &Spec) -> f64 {
-        let gravity = Point::from(spec.gravity);
-        let energies = self
-            .bodies
-            .iter()
-            .map(|body| body.energy(spec.bodies[body.group as usize].density, &gravity));
-        energies.fold(0.0, |sum, energy| sum + energy)
+        self.bodies.iter().fold(0.0, |sum, body| sum + body.energy(spec, &self.shapes))
     }
 
     pub fn triangles(&self) -> u64 {
-        self.bodies.iter().map(|body| self.shapes[body.shape as usize].faces.len() as u64).sum()
+        self.bodies
+            .iter()
+            .map(|body| self.shapes[body.shape as usize].mesh.faces.len() as u64)
+            .sum()
     }
 
     /// A warning if, in one sub-step, some body could travel farther than the smallest radius.
@@ -135,7 +194,16 @@ impl Rigid {
             .map(|body| body.velocity.norm_squared() + fall)
             .fold(0.0, f64::max)
             .sqrt();
-        let smallest = self.bodies.iter().map(|body| body.scale).fold(f64::INFINITY, f64::min);
+        let smallest = self
+            .bodies
+            .iter()
+            .filter(|body| !body.fixed)
+            .map(
+                |body| {
+                    if self.shapes[body.shape as usize].is_ball { body.scale } else { body.reach }
+                },
+            )
+            .fold(f64::INFINITY, f64::min);
         let [travel, radius] = [fastest * spec.substep(), smallest].map(crate::text::rounded);
         (fastest * spec.substep() > smallest).then(|| {
             let needed = (fastest * spec.dt / smallest).ceil();

@@ -7,11 +7,13 @@ use rand::RngExt;
 use rayon::prelude::*;
 
 use super::body::{Body, ball_volume};
+use super::shape::Shape;
 use super::spawn::{Stream, within};
 use crate::aabb::Aabb;
 use crate::broad_phase::{Algorithm, Settings, overlapping_pairs};
 use crate::error::Result;
 use crate::mesh::Point;
+use crate::narrow_phase::{MeshPair, Relation, TestCounts, Tuned};
 use crate::scene::Scene;
 use crate::scene::spec::Spec;
 use crate::text::grouped;
@@ -27,12 +29,34 @@ const LEAST_ROUNDS: usize = 60;
 /// Rounds in which the overlap must fall by a tenth, or the bodies count as jammed.
 const PATIENCE: usize = 25;
 
-pub(super) fn move_apart(scene: &Scene, bodies: &mut [Body]) -> Result<()> {
+pub(super) fn move_apart(scene: &Scene, bodies: &mut [Body], shapes: &[Shape]) -> Result<()> {
     let spec = &scene.spec;
-    let fill = bodies.iter().map(|body| ball_volume(body.reach)).sum::<f64>()
-        / spec.sides.iter().product::<f64>();
-    let all_given = spec.bodies.iter().all(|group| group.position.is_some() || group.count == 0);
-    if all_given || (fill < HOPELESS_FILL && relax(spec, bodies)?) {
+    // A fixed mesh may be a whole room, so it is kept clear of by its surface, not its sphere.
+    let is_obstacle = |body: &Body| {
+        body.fixed
+            && !shapes[body.shape as usize].is_ball
+            && spec.bodies[body.group as usize].is_placed()
+    };
+    let obstacles: Vec<Body> = bodies.iter().filter(|body| is_obstacle(body)).cloned().collect();
+    let blocked = |body: &Body, position: Point| {
+        let meets = |obstacle: &Body| {
+            let pair = MeshPair::new(
+                &obstacle.placed(shapes),
+                &Body { position, ..body.clone() }.placed(shapes),
+            );
+            Tuned::with(|tuned| tuned.relation(&pair, &mut TestCounts::default()))
+                != Relation::Apart
+        };
+        obstacles.iter().any(meets)
+    };
+    let mut bodies: Vec<&mut Body> = bodies.iter_mut().filter(|body| !is_obstacle(body)).collect();
+    let volumes = bodies
+        .iter()
+        .filter(|body| !(body.fixed && spec.bodies[body.group as usize].is_placed()))
+        .map(|body| ball_volume(body.reach));
+    let fill = volumes.sum::<f64>() / spec.sides.iter().product::<f64>();
+    let all_given = spec.bodies.iter().all(|group| group.is_placed() || group.count == 0);
+    if all_given || (fill < HOPELESS_FILL && relax(spec, &mut bodies, blocked)?) {
         return Ok(());
     }
     let fullest = (0..spec.bodies.len()).max_by_key(|&group| spec.bodies[group].count).unwrap_or(0);
@@ -62,8 +86,12 @@ struct Ball {
 
 const PARTS: f64 = 65536.0;
 
-fn relax(spec: &Spec, bodies: &mut [Body]) -> Result<bool> {
-    let ball = |body: &Body| Ball {
+fn relax(
+    spec: &Spec,
+    bodies: &mut [&mut Body],
+    blocked: impl Fn(&Body, Point) -> bool,
+) -> Result<bool> {
+    let ball = |body: &&mut Body| Ball {
         center: body.position,
         radius: body.reach,
         drift: Point::zeros(),
@@ -86,6 +114,17 @@ fn relax(spec: &Spec, bodies: &mut [Body]) -> Result<bool> {
             let [a, b] =
                 balls.get_disjoint_mut([a.min(b) as usize, a.max(b) as usize]).expect("two bodies");
             clear &= push_apart(a, b, margin);
+        }
+        if clear {
+            for (body, ball) in bodies.iter().zip(&mut balls).filter(|(_, ball)| ball.free) {
+                let room = Point::from(spec.sides).add_scalar(-2.0 * ball.radius);
+                for _ in 0..PATIENCE {
+                    if !blocked(body, ball.center) {
+                        break;
+                    }
+                    (ball.center, clear) = (within(room, &mut rng), false);
+                }
+            }
         }
         if clear {
             bodies.iter_mut().zip(balls).for_each(|(body, ball)| body.position = ball.center);

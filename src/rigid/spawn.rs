@@ -9,8 +9,13 @@ use rand::{RngExt, SeedableRng};
 use rayon::prelude::*;
 
 use super::body::Body;
-use crate::mesh::{Mesh, Point, jagged};
-use crate::scene::spec::{Span, Spec};
+use super::shape::Shape;
+use crate::error::Result;
+use crate::mesh::torus::torus;
+use crate::mesh::{MAX_TRIANGLES, Mesh, Point, jagged};
+use crate::narrow_phase::NarrowPhase;
+use crate::scene::Scene;
+use crate::scene::spec::{Group, Response, Span, Spec};
 
 #[derive(Clone, Copy)]
 pub(super) enum Stream {
@@ -32,26 +37,66 @@ impl Stream {
     }
 }
 
-pub(super) fn shapes(spec: &Spec) -> Vec<Mesh> {
-    let groups = spec.bodies.par_iter().enumerate();
-    let shapes = groups.flat_map(|(index, group)| {
-        (0..group.distinct_shapes()).into_par_iter().map(move |shape| {
-            jagged::sphere(
-                group.degree,
-                group.jaggedness,
-                &mut Stream::Shape.of(spec, index, shape),
-            )
-        })
-    });
-    shapes.collect()
+pub(super) fn shapes(scene: &Scene) -> Result<Vec<Shape>> {
+    let (spec, mut shapes, mut triangles) = (&scene.spec, Vec::new(), 0);
+    let tumbles = spec.response == Response::Impulse;
+    for (index, group) in spec.bodies.iter().enumerate().filter(|(_, group)| group.count > 0) {
+        if group.is_balls() {
+            shapes.par_extend((0..group.distinct_shapes()).into_par_iter().map(|shape| {
+                let mesh = jagged::sphere(
+                    group.degree,
+                    group.jaggedness,
+                    &mut Stream::Shape.of(spec, index, shape),
+                );
+                if tumbles { Shape::of(mesh, true, true) } else { Shape::ideal_ball(mesh) }
+            }));
+            continue;
+        }
+        let mesh = group
+            .mesh
+            .as_ref()
+            .map_or_else(|| Ok(torus(2 * group.degree, group.degree)), Mesh::load)?;
+        let copies = if spec.narrow_phase == NarrowPhase::Parry { group.count } else { 1 };
+        triangles += (mesh.faces.len() * copies) as u64;
+        let shape = Shape::of(mesh, false, tumbles);
+        let width = 2.0 * shape.reach * sizes(group).0[1];
+        let error = |key, cause: &str| scene.group_error(index, key, cause);
+        if triangles > MAX_TRIANGLES {
+            return Err(error(
+                "mesh",
+                "the scene's meshes would have more than 20,000,000 triangles, which is the limit",
+            ));
+        } else if !group.fixed && shape.mass(1.0, 1.0) <= 0.0 {
+            return Err(error("mesh", "the mesh has no area, and so no mass to move with")
+                .with_help("set fixed = true"));
+        } else if !group.fixed
+            && group.mesh.is_some()
+            && spec.sides.iter().any(|&side| width > side)
+        {
+            let cause = format!(
+                "a body may be {} wide as it turns, and the box is {:?}",
+                crate::text::rounded(width),
+                spec.sides
+            );
+            return Err(
+                error("scale", &cause).with_help("lower scale, enlarge box, or set fixed = true")
+            );
+        }
+        shapes.push(shape);
+    }
+    Ok(shapes)
+}
+
+fn sizes(group: &Group) -> Span {
+    if group.mesh.is_some() { group.scale.unwrap_or(Span([1.0; 2])) } else { group.radius }
 }
 
 /// The bodies, each wholly inside the box unless it was given a position, but not yet apart.
-pub(super) fn bodies(spec: &Spec, shapes: &[Mesh]) -> Vec<Body> {
+pub(super) fn bodies(spec: &Spec, shapes: &[Shape]) -> Vec<Body> {
     let mut bodies = Vec::with_capacity(spec.body_count());
     let mut first_shape = 0;
     for (index, group) in spec.bodies.iter().enumerate() {
-        use Stream::*;
+        use Stream::{Cluster, Orientation, Position, Radius, Spin, Velocity};
         let [radii, positions, orientations, velocities, spins] =
             &mut [Radius, Position, Orientation, Velocity, Spin]
                 .map(|stream| stream.of(spec, index, 0));
@@ -69,11 +114,19 @@ pub(super) fn bodies(spec: &Spec, shapes: &[Mesh]) -> Vec<Body> {
         let free = Point::from(region.map(|side| f64::from(side > 0.0)));
         for number in 0..group.count {
             let shape = first_shape + number % group.distinct_shapes();
-            let scale = draw(group.radius, radii);
+            let scale = draw(sizes(group), radii);
             let reach = scale * shapes[shape].reach;
-            let orientation = group.orientation.map_or_else(|| direction(orientations), Into::into);
-            bodies.push(Body {
-                position: group.position.map_or_else(
+            let scenery = group.is_scenery();
+            let orientation = group.orientation.or(scenery.then_some([0.0, 0.0, 0.0, 1.0]));
+            let orientation = UnitQuaternion::new_normalize(Quaternion::from(
+                orientation.map_or_else(|| direction(orientations), Into::into),
+            ));
+            // A given position is for the mesh's own origin.
+            let at_origin =
+                |origin| Point::from(origin) + orientation * shapes[shape].pivot * scale;
+            let mut body = Body {
+                fixed: group.fixed,
+                position: group.position.or(scenery.then_some([0.0; 3])).map_or_else(
                     || {
                         let room =
                             Point::from(spec.sides).add_scalar(-2.0 * reach).sup(&Point::zeros());
@@ -81,9 +134,9 @@ pub(super) fn bodies(spec: &Spec, shapes: &[Mesh]) -> Vec<Body> {
                             + within(room.inf(&region.into()), positions);
                         place.inf(&(room / 2.0)).sup(&(-room / 2.0))
                     },
-                    Point::from,
+                    at_origin,
                 ),
-                orientation: UnitQuaternion::new_normalize(Quaternion::from(orientation)),
+                orientation,
                 scale,
                 reach,
                 velocity: group.velocity.map_or_else(
@@ -101,7 +154,11 @@ pub(super) fn bodies(spec: &Spec, shapes: &[Mesh]) -> Vec<Body> {
                     .map_or_else(|| direction(spins) * draw(group.spin, spins), Point::from),
                 shape: shape as u32,
                 group: index as u32,
-            });
+            };
+            if body.fixed {
+                (body.velocity, body.spin) = Default::default();
+            }
+            bodies.push(body);
         }
         first_shape += group.distinct_shapes();
     }

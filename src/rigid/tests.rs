@@ -18,7 +18,7 @@ fn run(world: &mut World, steps: usize) -> StepStats {
 fn deepest_in_wall(world: &World) -> f64 {
     let half = Point::from(world.spec.sides) / 2.0;
     let depths = world.rigid.bodies.iter().flat_map(|body| {
-        let vertices = world.rigid.shapes[body.shape as usize].vertices.iter();
+        let vertices = world.rigid.shapes[body.shape as usize].mesh.vertices.iter();
         vertices
             .map(move |v| ((body.position + body.orientation * v * body.scale).abs() - half).max())
     });

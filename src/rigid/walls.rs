@@ -1,27 +1,34 @@
 //! Where a body's mesh reaches the walls of the box.
 
 use super::body::Body;
-use crate::mesh::{Mesh, Point};
+use super::manifold::{Patch, span};
+use super::shape::Shape;
+use crate::mesh::Point;
 use crate::narrow_phase::Tuned;
 
-pub(super) struct WallHit {
-    pub axis: usize,
-    /// 1 for the wall on the positive side, -1 for the other.
-    pub outwards: f64,
-    /// How far the deepest vertex is past the wall.
-    pub depth: f64,
-}
-
-/// Tests the nearer of the two walls across `axis`. A body is never wide enough to reach both.
+/// Tests the nearer of the two walls across `axis`. A moving body is never wide enough to reach
+/// both. The patch's first point is its deepest.
 #[inline]
-pub(super) fn hit(body: &Body, shapes: &[Mesh], sides: &[f64; 3], axis: usize) -> Option<WallHit> {
+pub(super) fn hit(
+    index: usize,
+    body: &Body,
+    shapes: &[Shape],
+    sides: &[f64; 3],
+    axis: usize,
+) -> Option<Patch> {
     let room = sides[axis] / 2.0 - body.position[axis].abs();
-    if body.reach < room {
+    if body.reach < room || body.fixed {
         return None;
     }
-    let outwards = body.position[axis].signum();
-    let direction = body.orientation.inverse() * Point::ith(axis, outwards);
-    let mesh = &shapes[body.shape as usize];
-    let vertex = Tuned::with(|tuned| tuned.farthest_past(mesh, &direction, room / body.scale))?;
-    Some(WallHit { axis, outwards, depth: (vertex.dot(&direction) * body.scale - room).max(0.0) })
+    let (Shape { mesh, pivot, .. }, normal) =
+        (&shapes[body.shape as usize], Point::ith(axis, body.position[axis].signum()));
+    let direction = body.orientation.inverse() * normal;
+    let points = Tuned::with(|tuned| {
+        let past = tuned.vertices_past(mesh, &direction, room / body.scale + pivot.dot(&direction));
+        let arms = past.iter().map(|&vertex| {
+            body.orientation * (mesh.vertices[vertex as usize] - pivot) * body.scale
+        });
+        span(arms.map(|arm| (arm, (arm.dot(&normal) - room).max(0.0))), &normal)
+    })?;
+    Some(Patch { a: index as u32, b: None, normal, points })
 }

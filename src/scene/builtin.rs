@@ -17,6 +17,7 @@ pub(crate) const ALL: &[(&str, &str)] = scenes![
     "fine",
     "dense",
     "crowd",
+    "tori",
     "million",
     "uniform",
     "mixed-sizes",

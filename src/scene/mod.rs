@@ -71,14 +71,14 @@ impl Scene {
     pub(crate) fn spec_with(&self, overrides: &[Override]) -> Result<Spec> {
         let mut document = self.document.without("sweep");
         overrides.iter().try_for_each(|change| change.apply(&mut document))?;
-        read::spec(&document)
+        read::spec(&document, folder_of(&self.name))
     }
 
     fn checked(name: String, mut document: Node, overrides: &[Override]) -> Result<Self> {
         overrides.iter().try_for_each(|change| change.apply(&mut document))?;
         Ok(Self {
+            spec: read::spec(&document, folder_of(&name))?,
             name,
-            spec: read::spec(&document)?,
             experiment: experiment::read(&document)?,
             document,
         })
@@ -89,6 +89,10 @@ impl Scene {
         read::groups(&self.document)
             .map_or_else(|error| error, |groups| groups[group].error(key, cause))
     }
+}
+
+fn folder_of(name: &str) -> &Path {
+    Path::new(name).parent().unwrap_or(Path::new(""))
 }
 
 fn not_found(path: &Path) -> Error {

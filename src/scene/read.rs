@@ -1,6 +1,7 @@
 //! Turns a scene's document into its [`Spec`], refusing whatever could not run.
 
 use std::ops::RangeInclusive;
+use std::path::Path;
 
 use super::document::Node;
 use super::fields::Fields;
@@ -9,16 +10,15 @@ use super::spec::*;
 use crate::aabb::Aabb;
 use crate::broad_phase::{Algorithm, GridOptions, Layout, Settings};
 use crate::error::{Error, Result};
-use crate::mesh::jagged;
+use crate::mesh::{MAX_TRIANGLES, jagged};
 use crate::narrow_phase::NarrowPhase;
 use crate::text::{grouped, rounded};
 
 const VERSION: u64 = 1;
 const MAX_BODIES: u64 = 5_000_000;
 const MAX_SHAPES: u64 = 1024;
-/// Over all groups. A shape costs about 8 kB, and each of its triangles about 100 bytes more.
+/// Over all groups. A shape costs about 8 kB besides its triangles.
 const MAX_ALL_SHAPES: u64 = 100_000;
-const MAX_TRIANGLES: u64 = 20_000_000;
 /// The largest whole number that TOML can hold.
 pub(crate) const MAX_SEED: u64 = i64::MAX as u64;
 
@@ -27,7 +27,8 @@ const POSITIVE: RangeInclusive<f64> = 1e-9..=1e9;
 const UNSIGNED: RangeInclusive<f64> = 0.0..=1e9;
 const SIGNED: RangeInclusive<f64> = -1e9..=1e9;
 
-pub(super) fn spec(document: &Node) -> Result<Spec> {
+/// `folder` is where the paths of meshes start from.
+pub(super) fn spec(document: &Node, folder: &Path) -> Result<Spec> {
     check_version(document)?;
     let top = Fields::of(document, "", &keys::TOP)?;
     top.whole("version", 1..=VERSION)?.ok_or_else(|| {
@@ -54,7 +55,7 @@ pub(super) fn spec(document: &Node) -> Result<Spec> {
     };
     let mut totals = Totals::default();
     for fields in groups(document)? {
-        let group = group(&fields)?;
+        let group = group(&fields, folder)?;
         check_fit(&fields, &group, &spec)?;
         totals.add(&fields, &group, spec.narrow_phase)?;
         spec.bodies.push(group);
@@ -104,12 +105,23 @@ pub(super) fn groups(document: &Node) -> Result<Vec<Fields<'_>>> {
         .collect()
 }
 
-fn group(fields: &Fields) -> Result<Group> {
+fn group(fields: &Fields, folder: &Path) -> Result<Group> {
     let position = fields.numbers("position", SIGNED)?;
-    let count =
-        fields.whole("count", 0..=MAX_BODIES)?.unwrap_or(if position.is_some() { 1 } else { 30 });
+    let fixed = fields.flag("fixed")?.unwrap_or(false);
+    let mesh = mesh_path(fields, folder)?;
+    let count = fields.whole("count", 0..=MAX_BODIES)?.unwrap_or(if position.is_some() || fixed {
+        1
+    } else {
+        30
+    });
     let group = Group {
         count: count as usize,
+        shape: fields.choice("shape")?.unwrap_or(Form::Sphere),
+        scale: fields.span("scale", POSITIVE)?,
+        mesh,
+        fixed,
+        restitution: fields.number("restitution", 0.0..=1.0)?.unwrap_or(0.5),
+        friction: fields.number("friction", 0.0..=100.0)?.unwrap_or(0.5),
         degree: fields.whole("degree", 3..=1000)?.unwrap_or(10) as u32,
         jaggedness: fields.number("jaggedness", 0.0..=1.0)?.unwrap_or(0.1),
         shapes: fields.whole("shapes", 1..=MAX_SHAPES)?.unwrap_or(count.clamp(1, MAX_SHAPES))
@@ -128,6 +140,11 @@ fn group(fields: &Fields) -> Result<Group> {
     };
     if group.radius.0[1] < *POSITIVE.start() {
         return Err(fields.error("radius", "a range may start at 0, but must reach at least 1e-9"));
+    }
+    if group.scale.is_some() && group.mesh.is_none() {
+        return Err(fields
+            .error("scale", "only a mesh file has a scale")
+            .with_help("use radius for the lab's own shapes"));
     }
     if group.clusters.is_some() && group.region.is_none() {
         return Err(fields
@@ -148,10 +165,29 @@ fn group(fields: &Fields) -> Result<Group> {
     Ok(group)
 }
 
+fn mesh_path(fields: &Fields, folder: &Path) -> Result<Option<String>> {
+    let Some(name) = fields.text("mesh", "a file name in quotes")? else { return Ok(None) };
+    let path = folder.join(name);
+    let found = path.canonicalize().map_err(|cause| {
+        fields
+            .error("mesh", format_args!("cannot read {}: {cause}", path.display()))
+            .with_help("a mesh's path starts from the scene file's folder")
+    })?;
+    found
+        .to_str()
+        .map(|path| Some(path.into()))
+        .ok_or_else(|| fields.error("mesh", "the path is not Unicode"))
+}
+
+/// A fixed body may be anywhere and any size. A mesh file's size is checked once it is read.
 fn check_fit(fields: &Fields, group: &Group, spec: &Spec) -> Result<()> {
-    let width = 2.0 * group.radius.0[1] * (1.0 + group.jaggedness);
+    if group.fixed {
+        return Ok(());
+    }
+    let width =
+        2.0 * group.radius.0[1] * if group.is_balls() { 1.0 + group.jaggedness } else { 1.0 };
     let narrowest = spec.sides.into_iter().fold(f64::MAX, f64::min);
-    if group.count > 0 && width > narrowest {
+    if group.count > 0 && group.mesh.is_none() && width > narrowest {
         let cause = format_args!(
             "a body may be {} wide with its jaggedness, and the box is only {narrowest}",
             rounded(width)
@@ -159,7 +195,7 @@ fn check_fit(fields: &Fields, group: &Group, spec: &Spec) -> Result<()> {
         return Err(fields.error("radius", cause).with_help("lower radius or enlarge box"));
     }
     let Some(position) = group.position else { return Ok(()) };
-    if (0..3).any(|k| position[k].abs() > spec.sides[k] / 2.0) {
+    if group.mesh.is_none() && (0..3).any(|k| position[k].abs() > spec.sides[k] / 2.0) {
         let Aabb { min, max, .. } = spec.walls();
         return Err(fields.error(
             "position",
@@ -187,7 +223,12 @@ impl Totals {
         let meshes = if stock { group.count } else { group.distinct_shapes() } as u64;
         self.bodies += group.count as u64;
         self.shapes += group.distinct_shapes() as u64;
-        self.triangles += meshes * jagged::triangle_count(group.degree);
+        self.triangles += meshes
+            * match group.shape {
+                _ if group.mesh.is_some() => 0,
+                Form::Sphere => jagged::triangle_count(group.degree),
+                Form::Torus => 4 * u64::from(group.degree).pow(2),
+            };
         let fewer_triangles = match stock {
             true => "lower degree or count: narrow_phase = \"parry\" needs a mesh for every body",
             false => "lower degree, or set shapes so that the bodies share a few meshes",

@@ -36,6 +36,13 @@ pub(crate) struct Octree {
 #[derive(Clone, Debug, Serialize)]
 pub(crate) struct Group {
     pub count: usize,
+    pub shape: Form,
+    /// An absolute path. It takes the place of `shape`, and `scale` that of `radius`.
+    pub mesh: Option<String>,
+    pub scale: Option<Span>,
+    pub fixed: bool,
+    pub restitution: f64,
+    pub friction: f64,
     pub degree: u32,
     pub jaggedness: f64,
     pub shapes: usize,
@@ -69,6 +76,7 @@ named_enum! {
 named_enum! {
     pub(crate) enum Response {
         Reflect = "reflect",
+        Impulse = "impulse",
     }
 }
 
@@ -76,6 +84,13 @@ named_enum! {
     pub(crate) enum Placement {
         Apart = "apart",
         Random = "random",
+    }
+}
+
+named_enum! {
+    pub(crate) enum Form {
+        Sphere = "sphere",
+        Torus = "torus",
     }
 }
 
@@ -105,7 +120,20 @@ impl Spec {
 impl Group {
     /// How many meshes are really made.
     pub fn distinct_shapes(&self) -> usize {
-        self.shapes.min(self.count)
+        self.count.min(if self.is_balls() { self.shapes } else { 1 })
+    }
+
+    /// One fixed mesh file stands as it was modelled, unless it is told otherwise.
+    pub fn is_scenery(&self) -> bool {
+        self.fixed && self.mesh.is_some() && self.count == 1
+    }
+
+    pub fn is_placed(&self) -> bool {
+        self.position.is_some() || self.is_scenery()
+    }
+
+    pub fn is_balls(&self) -> bool {
+        self.mesh.is_none() && self.shape == Form::Sphere
     }
 }
 

@@ -3,8 +3,8 @@
 use kiss3d::prelude::*;
 
 use crate::World;
-use crate::mesh::{Mesh, Point};
-use crate::rigid::Body;
+use crate::mesh::{Point, Triangle};
+use crate::rigid::{Body, Shape};
 use crate::scene::spec::rgb;
 
 /// Okabe and Ito's colours, which stay distinct under the common kinds of colour blindness.
@@ -24,8 +24,9 @@ fn vec3(point: Point) -> Vec3 {
 }
 
 /// Each triangle gets its own corners, and so its own normal: flat shading shows the bumps.
-fn faceted(mesh: &Mesh) -> Rc<RefCell<GpuMesh3d>> {
-    let corners = mesh.triangles().flatten().map(vec3).collect();
+fn faceted(Shape { mesh, pivot, facing, .. }: &Shape) -> Rc<RefCell<GpuMesh3d>> {
+    let outwards = |[a, b, c]: Triangle| if *facing < 0.0 { [c, b, a] } else { [a, b, c] };
+    let corners = mesh.triangles().flat_map(outwards).map(|corner| vec3(corner - pivot)).collect();
     let faces =
         (0..mesh.faces.len() as u32).map(|face| [3 * face, 3 * face + 1, 3 * face + 2]).collect();
     Rc::new(RefCell::new(GpuMesh3d::new(corners, faces, None, None, false)))
@@ -53,7 +54,14 @@ impl Stage {
             .rigid
             .shapes
             .iter()
-            .map(|mesh| (root.add_mesh(faceted(mesh), Vec3::ONE).set_roughness(0.8), Vec::new()))
+            .map(|shape| {
+                (
+                    root.add_mesh(faceted(shape), Vec3::ONE)
+                        .enable_backface_culling(shape.facing != 0.0)
+                        .set_roughness(0.8),
+                    Vec::new(),
+                )
+            })
             .collect();
         let camera = OrbitCamera3d::new(Vec3::new(10.0, 7.5, 19.5), Vec3::new(0.0, -0.6, 0.0));
         Self { root, camera, shapes, zoom: 10.0 / world.spec.walls().longest_side() }

@@ -1,6 +1,7 @@
 //! The program, used as people and scripts use it.
 
 mod compare;
+mod meshes;
 mod run;
 mod sweep;
 #[cfg(feature = "viewer")]

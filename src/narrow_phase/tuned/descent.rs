@@ -9,19 +9,19 @@ use crate::narrow_phase::pair::MeshPair;
 use crate::simd::*;
 
 /// One lane of one node, numbered `node · 8 + lane`.
-struct Slot<'a> {
+pub(super) struct Slot<'a> {
     node: &'a Node,
     lane: usize,
 }
 
 impl<'a> Slot<'a> {
     #[inline(always)]
-    fn new(tree: &'a Tree, number: u32) -> Self {
+    pub(super) fn new(tree: &'a Tree, number: u32) -> Self {
         Self { node: &tree.nodes[number as usize / LANES], lane: number as usize % LANES }
     }
 
     #[inline(always)]
-    fn child(&self) -> u32 {
+    pub(super) fn child(&self) -> u32 {
         self.node.children[self.lane]
     }
 
@@ -30,9 +30,17 @@ impl<'a> Slot<'a> {
         self.node.half.iter().map(|half| half[self.lane]).sum()
     }
 
+    /// Which of two to open: the larger, unless it is a leaf. Neither, if both are leaves.
+    #[inline(always)]
+    pub(super) fn to_open([a, b]: &[Self; 2], from_a: &View) -> Option<usize> {
+        let (a_is_leaf, b_is_leaf) = (a.child() & LEAF != 0, b.child() & LEAF != 0);
+        let b_is_larger = a.size() < b.size() * from_a.scale;
+        (!(a_is_leaf & b_is_leaf)).then_some(usize::from(!b_is_leaf & (b_is_larger | a_is_leaf)))
+    }
+
     /// This box in all eight lanes, as the other mesh sees it.
     #[inline(always)]
-    fn seen<S: Simd>(&self, simd: S, view: &View) -> SeenBox<S> {
+    pub(super) fn seen<S: Simd>(&self, simd: S, view: &View) -> SeenBox<S> {
         let [x, y, z] = Wide::pick_three(simd, &self.node.axes, self.lane);
         let half = Wide::pick(simd, &self.node.half, self.lane).times(view.scale);
         SeenBox {
@@ -43,7 +51,7 @@ impl<'a> Slot<'a> {
     }
 }
 
-struct SeenBox<S: Simd> {
+pub(super) struct SeenBox<S: Simd> {
     center: Wide<S>,
     axes: [Wide<S>; 3],
     half: Wide<S>,
@@ -53,7 +61,7 @@ impl<S: Simd> SeenBox<S> {
     /// The gap to each of a node's boxes across the six face directions. The nine edge directions
     /// would cost more than they cull.
     #[inline(always)]
-    fn gaps(&self, simd: S, node: &Node) -> f32x8<S> {
+    fn gaps(&self, simd: S, node: &Node) -> [Wide<S>; 2] {
         let (axes, half) = (Wide::load_three(simd, &node.axes), Wide::load(simd, &node.half));
         let between = Wide::load(simd, &node.center).minus(self.center);
         let [x, y, z] = self.axes;
@@ -63,18 +71,39 @@ impl<S: Simd> SeenBox<S> {
         for (k, gap) in theirs.0.iter_mut().enumerate() {
             *gap -= self.half.dot(Wide([turned[0].0[k], turned[1].0[k], turned[2].0[k]]));
         }
-        ours.max(theirs).greatest()
+        [ours, theirs]
+    }
+
+    /// Lower bounds on the distance to each of a node's boxes.
+    #[inline(always)]
+    pub(super) fn distances(&self, simd: S, node: &Node) -> f32x8<S> {
+        let [ours, theirs] = self.gaps(simd, node);
+        let back = self.center.minus(Wide::load(simd, &node.center)).shortened();
+        let along_centres = back.dot(self.center)
+            - self.half.dot(back.along(&self.axes).abs())
+            - node.reach(simd, back);
+        ours.excess().max(theirs.excess()).max(along_centres)
+    }
+
+    /// Lower bounds on the distance to each of a leaf's triangles.
+    #[inline(always)]
+    pub(super) fn triangle_distances(&self, simd: S, leaf: &Leaf) -> f32x8<S> {
+        self.triangle_gaps(simd, leaf).excess()
     }
 
     /// The leaf's triangles that none of this box's faces rules out.
     #[inline(always)]
     fn triangles(&self, simd: S, leaf: &Leaf) -> u64 {
+        self.triangle_gaps(simd, leaf).greatest().simd_le(0.0).to_bitmask() & leaf.used(simd)
+    }
+
+    #[inline(always)]
+    fn triangle_gaps(&self, simd: S, leaf: &Leaf) -> Wide<S> {
         let [a, b, c] = Wide::load_three(simd, &leaf.corners);
         let a = a.minus(self.center).along(&self.axes);
         let b = b.minus(self.center).along(&self.axes);
         let c = c.minus(self.center).along(&self.axes);
-        let outside = a.min(b).min(c).max(a.max(b).max(c).times(-1.0)).minus(self.half);
-        outside.greatest().simd_le(0.0).to_bitmask() & leaf.used(simd)
+        a.min(b).min(c).max(a.max(b).max(c).times(-1.0)).minus(self.half)
     }
 }
 
@@ -95,13 +124,11 @@ pub(super) fn search<S: Simd>(
     while let Some(numbers) = stack.pop() {
         let slots = [Slot::new(trees[0], numbers[0]), Slot::new(trees[1], numbers[1])];
         let [a, b] = &slots;
-        if a.child() & b.child() & LEAF == 0 {
-            // Open the larger box, unless it is a leaf.
-            let smaller = a.size() < b.size() * view.scale;
-            let open = usize::from((b.child() & LEAF == 0) & (smaller | (a.child() & LEAF != 0)));
+        if let Some(open) = Slot::to_open(&slots, view) {
             let node = slots[open].child();
             let other = slots[1 - open].seen(simd, seen_from[open]);
-            let gaps = other.gaps(simd, &trees[open].nodes[node as usize]);
+            let [ours, theirs] = other.gaps(simd, &trees[open].nodes[node as usize]);
+            let gaps = ours.max(theirs).greatest();
             counts.volumes += LANES as u64;
             for lane in set_bits(gaps.simd_le(0.0).to_bitmask()) {
                 let mut next = numbers;

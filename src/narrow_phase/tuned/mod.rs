@@ -2,6 +2,7 @@
 //! exact test decides on those. Each cull leaves room for its own rounding, so none loses a pair.
 
 mod descent;
+mod distance;
 mod filter;
 mod lens;
 mod regions;
@@ -9,6 +10,7 @@ mod view;
 
 use std::cell::RefCell;
 
+use super::closest::{self, Nearest};
 use super::containment::{nested, ray_crossing};
 use super::pair::MeshPair;
 use super::{Relation, TestCounts};
@@ -26,7 +28,9 @@ pub(crate) struct Tuned {
     level: Level,
     lens: Box<Lens>,
     pairs: Vec<[u32; 2]>,
+    bounded_pairs: Vec<(f32, [u32; 2])>,
     stack: Vec<u32>,
+    vertices: Vec<u32>,
 }
 
 impl Tuned {
@@ -39,40 +43,91 @@ impl Tuned {
 
     pub fn at_level(level: Level) -> Self {
         let (pairs, stack) = (Vec::with_capacity(256), Vec::with_capacity(64));
-        Self { level, lens: Box::default(), pairs, stack }
+        Self {
+            level,
+            lens: Box::default(),
+            pairs,
+            bounded_pairs: Vec::new(),
+            stack,
+            vertices: Vec::new(),
+        }
     }
 
     #[inline]
     pub fn relation(&mut self, pair: &MeshPair, counts: &mut TestCounts) -> Relation {
-        dispatch!(self.level, simd => self.relation_with(simd, pair, counts))
+        match self.search(pair, counts, &mut |a, b| pair.faces_meet(a, b)) {
+            Some(true) => Relation::Crossing,
+            Some(false) if nested(pair, |mesh, point| self.winding(mesh, point)) => {
+                Relation::Inside
+            }
+            _ => Relation::Apart,
+        }
+    }
+
+    /// Leaves every pair of faces that meet in `found`, sorted.
+    pub fn crossing_faces(
+        &mut self,
+        pair: &MeshPair,
+        counts: &mut TestCounts,
+        found: &mut Vec<[u32; 2]>,
+    ) {
+        found.clear();
+        self.search(pair, counts, &mut |a, b| {
+            found.extend(pair.faces_meet(a, b).then_some([a, b]));
+            false
+        });
+        found.sort_unstable();
+    }
+
+    /// The surfaces' closest points if they are within `limit`, or with `any`, some points that are.
+    pub fn nearest(
+        &mut self,
+        pair: &MeshPair,
+        limit: f64,
+        any: bool,
+        counts: &mut TestCounts,
+    ) -> Option<Nearest> {
+        let mut crossing = None;
+        self.search(pair, counts, &mut |a, b| {
+            crossing = pair.faces_meet(a, b).then(|| (pair.a.triangle(a), pair.triangle_of_b(b)));
+            crossing.is_some()
+        });
+        match crossing {
+            Some((a, b)) => Some(
+                [closest::crossing_segment(&a, &b).unwrap_or_else(|| closest::of_triangles(&a, &b))
+                    [0]; 2],
+            ),
+            None => {
+                dispatch!(self.level, simd => distance::search(simd, pair, limit, any, &mut self.bounded_pairs, counts))
+            }
+        }
+    }
+
+    /// Visits the pairs of faces that may meet, and says whether `visit` stopped it. Gives nothing
+    /// if a plane separates the meshes.
+    fn search(&mut self, pair: &MeshPair, counts: &mut TestCounts, visit: Visit) -> Option<bool> {
+        dispatch!(self.level, simd => self.search_with(simd, pair, counts, visit))
     }
 
     #[inline(always)]
-    fn relation_with<S: Simd>(
+    fn search_with<S: Simd>(
         &mut self,
         simd: S,
         pair: &MeshPair,
         counts: &mut TestCounts,
-    ) -> Relation {
+        visit: Visit,
+    ) -> Option<bool> {
         counts.volumes += 1;
-        let Some(views) = Views::of(pair) else { return Relation::Apart };
-        let visit: Visit = &mut |a, b| pair.faces_meet(a, b);
+        let views = Views::of(pair)?;
         let shallow = match views.overlap(pair) {
-            Overlap::None => return Relation::Apart,
+            Overlap::None => return None,
             Overlap::Shallow(caps) => self.lens.search(simd, pair, &views, &caps, counts, visit),
             Overlap::Deep => None,
         };
-        let crossing = match shallow {
-            Some(crossing) => crossing,
-            None => descent::search(simd, pair, &views, &mut self.pairs, counts, visit),
-        };
-        if crossing {
-            Relation::Crossing
-        } else if nested(pair, |mesh, point| self.winding(mesh, point)) {
-            Relation::Inside
-        } else {
-            Relation::Apart
+        if shallow.is_some() {
+            return shallow;
         }
+        Some(descent::search(simd, pair, &views, &mut self.pairs, counts, visit))
     }
 
     #[inline(always)]
@@ -85,19 +140,17 @@ impl Tuned {
         winding
     }
 
-    /// The mesh's farthest vertex along a unit direction, if that reaches `limit`.
-    pub fn farthest_past(&mut self, mesh: &Mesh, direction: &Point, limit: f64) -> Option<Point> {
-        let beyond = HalfSpace::reached_by(mesh, direction, limit)?;
-        // The vertex number settles ties, so the order of the visits does not matter.
-        let mut best: Option<(f64, u32)> = None;
-        dispatch!(self.level, simd => mesh.tree.faces_in(simd, &beyond, &mut self.stack, |face| {
-            for corner in mesh.faces[face as usize] {
-                let found = (mesh.vertices[corner as usize].dot(direction), corner);
-                if found.0 >= limit && Some(found) > best {
-                    best = Some(found);
-                }
-            }
-        }));
-        best.map(|(_, corner)| mesh.vertices[corner as usize])
+    /// The vertices that reach `limit` along a unit direction, by rising number.
+    pub fn vertices_past(&mut self, mesh: &Mesh, direction: &Point, limit: f64) -> &[u32] {
+        self.vertices.clear();
+        if let Some(beyond) = HalfSpace::reached_by(mesh, direction, limit) {
+            dispatch!(self.level, simd => mesh.tree.faces_in(simd, &beyond, &mut self.stack, |face| {
+                let corners = mesh.faces[face as usize].into_iter();
+                self.vertices.extend(corners.filter(|&corner| mesh.vertices[corner as usize].dot(direction) >= limit));
+            }));
+        }
+        self.vertices.sort_unstable();
+        self.vertices.dedup();
+        &self.vertices
     }
 }

@@ -12,7 +12,7 @@ use crate::simd::*;
 const SLACK: f64 = 4e-6;
 /// A mesh smaller than this share of the other is culled as if it were this large. That moves its
 /// points by far less than the slack, and keeps cubes of lengths within the range of f32.
-const LEAST_RATIO: f64 = 1e-9;
+const LEAST_RATIO: f64 = 1e-8;
 /// Overlaps up to this share of the smaller radius are worth trying as a lens.
 const SHALLOW: f32 = 0.4;
 
@@ -34,6 +34,8 @@ pub(super) struct View {
 pub(super) struct Views {
     pub from_a: View,
     pub from_b: View,
+    /// The length, in the first mesh's coordinates, of 1 in `from_a`.
+    pub unit: f64,
 }
 
 pub(super) enum Overlap {
@@ -48,17 +50,29 @@ impl Views {
     /// Gives nothing if the bounding spheres are apart.
     #[inline(always)]
     pub fn of(pair: &MeshPair) -> Option<Self> {
+        Self::new(pair, false)
+    }
+
+    #[inline(always)]
+    pub fn at_any_distance(pair: &MeshPair) -> Self {
+        Self::new(pair, true).expect("no distance is too far")
+    }
+
+    #[inline(always)]
+    fn new(pair: &MeshPair, any_distance: bool) -> Option<Self> {
         let (radius_a, radius_b) = (pair.a.radius, pair.b.radius * pair.scale);
         let larger = if radius_a > radius_b { radius_a } else { radius_b };
-        let slack = slack_for(larger, pair.a.reach + pair.b.reach * pair.scale);
         let between = pair.to_a(&pair.b.center) - pair.a.center;
-        if between.norm_squared() > (radius_a + radius_b + slack).powi(2) {
+        let larger = if any_distance { larger.max(between.amax()) } else { larger };
+        let slack = slack_for(larger, pair.a.reach + pair.b.reach * pair.scale);
+        if !any_distance && between.norm_squared() > (radius_a + radius_b + slack).powi(2) {
             return None;
         }
         let least = larger * LEAST_RATIO;
         let [radius_a, radius_b] = [radius_a, radius_b].map(|r| if r > least { r } else { least });
         let back = -pair.rotation.tr_mul(&between);
         Some(Self {
+            unit: radius_a,
             from_a: View::new(pair.rotation, radius_b, between, slack, radius_a),
             from_b: View::new(pair.rotation.transpose(), radius_a, back, slack, radius_b),
         })
