@@ -41,8 +41,12 @@ fn main() -> Outcome {
     let large = scratch("million.obj");
     std::fs::write(&large, torus_obj(500))?;
     for threads in [1, 2] {
-        let (seconds, mesh) = pool(threads)?.install(|| timed(|| Mesh::load(&large)));
-        mesh?;
+        let (pool, mut times) = (pool(threads)?, Vec::new());
+        for _ in 0..ROUNDS {
+            let (seconds, mesh) = pool.install(|| timed(|| Mesh::load(&large)));
+            times.push(mesh.map(|_| seconds)?);
+        }
+        let seconds = median(&times);
         println!("a million triangles of OBJ load in {seconds:.2} s on {threads} threads");
     }
     Ok(())

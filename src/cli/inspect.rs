@@ -55,7 +55,7 @@ fn describe(mesh: &Mesh) -> (Record, Vec<String>) {
     );
     problems.extend(match (closure, mass.signed_volume) {
         (Closure::Open, _) => Some(format!("it is open along {}, so it has no inside, and its mass is a thin shell's", counted(open, "edge", "edges"))),
-        (Closure::Unoriented, _) => Some("some triangles face the wrong way, so its volume is unknown, and its mass is a thin shell's".into()),
+        (Closure::Unoriented, _) => Some("its triangles cannot agree about the outside, so its volume is unknown, and its mass is a thin shell's".into()),
         (_, None) => Some("it encloses no volume, so its mass is a thin shell's".into()),
         (_, Some(volume)) => (volume < 0.0).then(|| "it is inside out, which queries and scenes allow for".into()),
     });

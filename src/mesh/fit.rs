@@ -1,6 +1,7 @@
 //! Fits an oriented box around a set of triangles.
 
 use nalgebra::{Matrix3, Vector3};
+use parry3d::glamx::Vec3A;
 
 pub(super) type Corners = [Vector3<f32>; 3];
 
@@ -21,11 +22,14 @@ impl OrientedBox {
     }
 
     fn along(axes: Matrix3<f32>, triangles: &[Corners]) -> Self {
-        let (mut low, mut high) = (Vector3::repeat(f32::MAX), Vector3::repeat(f32::MIN));
+        // parry's four-lane vectors make this loop, the bulk of a tree's cost, one SIMD step a corner.
+        let [x, y, z] = [0, 1, 2].map(|k| Vec3A::from_array(axes.column(k).into()));
+        let (mut low, mut high) = (Vec3A::MAX, Vec3A::MIN);
         for corner in triangles.as_flattened() {
-            let turned = axes * corner;
-            (low, high) = (low.inf(&turned), high.sup(&turned));
+            let turned = x * corner.x + y * corner.y + z * corner.z;
+            (low, high) = (low.min(turned), high.max(turned));
         }
+        let [low, high] = [low, high].map(|end| Vector3::from(end.to_array()));
         Self { center: axes.tr_mul(&((low + high) / 2.0)), axes, half: (high - low) / 2.0 }
     }
 
@@ -35,12 +39,12 @@ impl OrientedBox {
 }
 
 fn principal_axes(triangles: &[Corners]) -> Matrix3<f32> {
-    // A few hundred triangles find the axes as well as a million do.
-    let sample = || triangles.iter().step_by(triangles.len().div_ceil(256)).flatten();
+    // A few dozen triangles find the axes as well as a million do.
+    let sample = || triangles.iter().step_by(triangles.len().div_ceil(64)).flatten();
     let mean = sample().sum::<Vector3<f32>>() / sample().count() as f32;
     let offsets = sample().map(|corner| (corner - mean).cast::<f64>());
     let spread: Matrix3<f64> = offsets.map(|offset| offset * offset.transpose()).sum();
-    let axes = spread.try_symmetric_eigen(1e-9, 100).map(|eigen| eigen.eigenvectors);
+    let axes = spread.try_symmetric_eigen(1e-4, 100).map(|eigen| eigen.eigenvectors);
     // Culling is only safe if the axes are square to each other.
     axes.filter(|axes| axes.is_orthogonal(1e-9))
         .map_or_else(Matrix3::identity, |axes| axes.transpose().cast())

@@ -7,7 +7,9 @@ use std::hint::select_unpredictable;
 
 use nalgebra::Vector3;
 
-use crate::simd::{self, dispatch};
+use fearless_simd::f32x16;
+
+use crate::simd::{self, *};
 
 const CELLS: usize = 16;
 const SIDE: usize = CELLS + 1;
@@ -23,12 +25,22 @@ impl SupportMap {
         let vs: [f32; FACE] = std::array::from_fn(|i| lattice(i / SIDE));
         let mut faces = Box::new([[f32::MIN; FACE]; 6]);
         for (axis, [front, back]) in faces.as_chunks_mut().0.iter_mut().enumerate() {
-            dispatch!(simd::level(), _ => for vertex in vertices {
-                let [w, u, v] = [0, 1, 2].map(|k| vertex[(axis + k) % 3]);
-                for i in 0..FACE {
-                    let reach = w + u * us[i] + v * vs[i];
-                    front[i] = if reach > front[i] { reach } else { front[i] };
-                    back[i] = if -reach > back[i] { -reach } else { back[i] };
+            // Blocks of vertices keep the running maxima in registers.
+            dispatch!(simd::level(), simd => for block in vertices.chunks(256) {
+                let mut turned = [[0.0; 3]; 256];
+                turned.iter_mut().zip(block).for_each(|(to, vertex)| *to = [0, 1, 2].map(|k| vertex[(axis + k) % 3]));
+                // The last run overlaps the one before it, as the face is no multiple of 16.
+                for first in (0..FACE).step_by(16).map(|first| first.min(FACE - 16)) {
+                    let run = first..first + 16;
+                    let (u, v) = (f32x16::from_slice(simd, &us[run.clone()]), f32x16::from_slice(simd, &vs[run.clone()]));
+                    let (mut high, mut low) = (f32x16::from_slice(simd, &front[run.clone()]), -f32x16::from_slice(simd, &back[run.clone()]));
+                    for &[along, by_u, by_v] in &turned[..block.len()] {
+                        // No fused multiply, so that every instruction set gives the same table.
+                        let reach = u * by_u + v * by_v + along;
+                        (high, low) = (high.max(reach), low.min(reach));
+                    }
+                    high.store_slice(&mut front[run.clone()]);
+                    (-low).store_slice(&mut back[run]);
                 }
             });
         }

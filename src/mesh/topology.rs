@@ -25,13 +25,23 @@ impl Topology {
 
 /// Sorted. An edge is its two ends in order, then one bit for the direction it is run along.
 fn edges(faces: &[[u32; 3]]) -> Vec<u64> {
-    let mut edges: Vec<u64> = faces
-        .iter()
-        .flat_map(|&[a, b, c]| [(a, b), (b, c), (c, a)])
-        .filter(|(a, b)| a != b)
-        .map(|(a, b)| u64::from(a.min(b)) << 33 | u64::from(a.max(b)) << 1 | u64::from(a < b))
-        .collect();
-    edges.sort_unstable();
+    let all = || {
+        let ends =
+            faces.iter().flat_map(|&[a, b, c]| [(a, b), (b, c), (c, a)]).filter(|(a, b)| a != b);
+        ends.map(|(a, b)| u64::from(a.min(b)) << 33 | u64::from(a.max(b)) << 1 | u64::from(a < b))
+    };
+    // A counting sort by the lower end leaves only a handful at each vertex to sort.
+    let mut ends =
+        vec![0u32; faces.as_flattened().iter().max().map_or(0, |&last| last as usize + 1)];
+    all().for_each(|edge| ends[(edge >> 33) as usize] += 1);
+    let total = ends.iter_mut().fold(0, |start, count| start + std::mem::replace(count, start));
+    let mut edges = vec![0; total as usize];
+    all().for_each(|edge| {
+        let end = &mut ends[(edge >> 33) as usize];
+        edges[*end as usize] = edge;
+        *end += 1;
+    });
+    edges.chunk_by_mut(|a, b| a >> 33 == b >> 33).for_each(<[u64]>::sort_unstable);
     edges
 }
 
@@ -42,7 +52,7 @@ pub(crate) fn open_edges(faces: &[[u32; 3]]) -> Vec<[u32; 2]> {
     odd.map(|uses| [(uses[0] >> 33) as u32, (uses[0] >> 1) as u32]).collect()
 }
 
-fn closure(faces: &[[u32; 3]]) -> Closure {
+pub(super) fn closure(faces: &[[u32; 3]]) -> Closure {
     let edges = edges(faces);
     let mut closure = if edges.is_empty() { Closure::Open } else { Closure::Oriented };
     for uses in edges.chunk_by(|a, b| a >> 1 == b >> 1) {

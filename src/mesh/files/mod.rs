@@ -1,6 +1,7 @@
 //! Reads OBJ, STL and PLY files.
 
 mod obj;
+mod orient;
 mod ply;
 mod polygon;
 mod stl;
@@ -11,6 +12,7 @@ mod weld;
 use std::fmt::Display;
 use std::path::Path;
 
+use super::topology::{Closure, closure};
 use super::{MAX_TRIANGLES, Point};
 use crate::error::{Error, Result};
 
@@ -106,7 +108,12 @@ impl Soup {
                 },
             );
         }
-        weld::weld(&mut self);
+        weld::merge_equal(&mut self);
+        // Most meshes are sound, and need no more.
+        if closure(&self.faces) != Closure::Oriented {
+            weld::close_hairlines(&mut self);
+            orient::orient(&mut self);
+        }
         Ok(self)
     }
 }

@@ -8,7 +8,7 @@ pub(super) fn parse(bytes: &[u8]) -> Result<Soup, Fault> {
     let (mut corners, mut faces, mut joined) = (Vec::new(), Vec::new(), String::new());
     let mut curved = false;
     for (line, content) in lines(&text) {
-        let content = content.split('#').next().unwrap_or("");
+        let content = before(content, b'#');
         if let Some(start) = content
             .strip_suffix('\\')
             .filter(|_| !joined.is_empty() || content.starts_with(['v', 'f']))
@@ -18,7 +18,7 @@ pub(super) fn parse(bytes: &[u8]) -> Result<Soup, Fault> {
         }
         let whole =
             if joined.is_empty() { None } else { Some(std::mem::take(&mut joined) + content) };
-        let mut words = whole.as_deref().unwrap_or(content).split_whitespace();
+        let mut words = whole.as_deref().unwrap_or(content).split_ascii_whitespace();
         let at_line = |cause| (line, cause);
         match words.next() {
             Some("v" | "V") => {
@@ -27,7 +27,7 @@ pub(super) fn parse(bytes: &[u8]) -> Result<Soup, Fault> {
             }
             Some("f" | "F") => {
                 for word in words {
-                    let Ok(index) = word.split('/').next().unwrap_or("").parse::<i64>() else {
+                    let Ok(index) = before(word, b'/').parse::<i64>() else {
                         return fault(
                             line,
                             format_args!(
@@ -55,4 +55,8 @@ pub(super) fn parse(bytes: &[u8]) -> Result<Soup, Fault> {
     }
     soup.notes.extend(curved.then(|| "its free-form surfaces are left out".into()));
     Ok(soup)
+}
+
+fn before(text: &str, mark: u8) -> &str {
+    &text[..text.bytes().position(|byte| byte == mark).unwrap_or(text.len())]
 }

@@ -132,6 +132,19 @@ fn a_hairline_crack_is_closed_with_a_note_and_a_real_one_is_left() {
 }
 
 #[test]
+fn triangles_that_face_the_wrong_way_are_turned_with_a_note() {
+    let mut cube = cuboid([1.0; 3]);
+    [0, 5, 7].into_iter().for_each(|face| cube.faces[face].swap(0, 1));
+    let mesh =
+        Mesh::new(&Vec::from_iter(cube.vertices.iter().map(|&vertex| vertex.into())), &cube.faces)
+            .unwrap();
+    assert!(
+        (mesh.mass().signed_volume.unwrap() - 8.0).abs() < 1e-12
+            && mesh.notes[0].contains("3 were turned")
+    );
+}
+
+#[test]
 fn no_mutation_of_a_valid_file_panics_or_outgrows_the_file() {
     let (rng, mut loaded) = (&mut rng(1), 0);
     let words: [&[u8]; 8] = [

@@ -13,9 +13,8 @@ const HAIRLINE: f64 = 1e-6;
 /// How many vertices back to look for a partner across a crack.
 const LOOK_BACK: usize = 64;
 
-/// Merges equal vertices and drops unused ones, which changes no triangle. If closing hairline
-/// cracks would then close the whole mesh, does that too, and says so.
-pub(super) fn weld(soup: &mut Soup) {
+/// Merges equal vertices and drops unused ones, which changes no triangle.
+pub(super) fn merge_equal(soup: &mut Soup) {
     // Adding zero makes -0 and 0 one value.
     let bits = soup.vertices.iter().map(|vertex| [0, 1, 2].map(|k| (vertex[k] + 0.0).to_bits()));
     let mut sorted: Vec<([u64; 3], u32)> = bits.zip(0..).collect();
@@ -26,7 +25,10 @@ pub(super) fn weld(soup: &mut Soup) {
     }
     drop(sorted);
     renumber(soup, &first);
+}
 
+/// Closes hairline cracks if that closes the whole mesh, and says so.
+pub(super) fn close_hairlines(soup: &mut Soup) {
     let Some((partners, moved, farthest)) = partners(soup) else { return };
     let joined: Vec<_> =
         soup.faces.iter().map(|face| face.map(|corner| partners[corner as usize])).collect();

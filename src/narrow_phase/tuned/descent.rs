@@ -130,10 +130,16 @@ pub(super) fn search<S: Simd>(
             let [ours, theirs] = other.gaps(simd, &trees[open].nodes[node as usize]);
             let gaps = ours.max(theirs).greatest();
             counts.volumes += LANES as u64;
-            for lane in set_bits(gaps.simd_le(0.0).to_bitmask()) {
-                let mut next = numbers;
-                next[open] = node * LANES as u32 + lane as u32;
-                stack.push(next);
+            // The deepest overlap goes on the stack last, as it is the likeliest to hold a contact.
+            let (near, deepest) =
+                (gaps.simd_le(0.0).to_bitmask(), gaps.simd_eq(gaps.reduce_min()).to_bitmask());
+            for bit in set_bits(near & !deepest | (near & deepest) << LANES) {
+                let child = node * LANES as u32 + (bit % LANES) as u32;
+                stack.push(std::hint::select_unpredictable(
+                    open == 0,
+                    [child, numbers[1]],
+                    [numbers[0], child],
+                ));
             }
             continue;
         }
@@ -141,9 +147,13 @@ pub(super) fn search<S: Simd>(
         let leaf_a = &trees[0].leaves[(a.child() ^ LEAF) as usize];
         let leaf_b = &trees[1].leaves[(b.child() ^ LEAF) as usize];
         let lanes_a = b.seen(simd, &views.from_a).triangles(simd, leaf_a);
+        counts.volumes += LANES as u64;
+        if lanes_a == 0 {
+            continue;
+        }
         let lanes_b = a.seen(simd, &views.from_b).triangles(simd, leaf_b);
-        counts.volumes += 2 * LANES as u64;
-        if lanes_a == 0 || lanes_b == 0 {
+        counts.volumes += LANES as u64;
+        if lanes_b == 0 {
             continue;
         }
         let block_a = Triangles::new(simd, Wide::load_three(simd, &leaf_a.corners), slack);

@@ -25,6 +25,8 @@ pub(super) fn search<S: Simd>(
     // Bounds are in the first mesh's unit frame. One at or below `horizon` may hide a nearer pair.
     let horizon_for = |distance: f64| (distance / views.unit) as f32 + 4.0 * view.slack;
     let (mut best, mut least, mut horizon) = (None, limit, horizon_for(limit));
+    // Near the answer, the line between the best points so far parts triangles best.
+    let mut lead = [0.0; 3];
     stack.clear();
     stack.push((0.0, [0, 0]));
     while let Some((bound, numbers)) = stack.pop() {
@@ -55,23 +57,36 @@ pub(super) fn search<S: Simd>(
             slots[1].seen(simd, view).triangle_distances(simd, a).simd_le(horizon).to_bitmask()
                 & a.used(simd);
         counts.volumes += LANES as u64;
+        let (mut bounds, mut open) = ([f32::MAX; LANES * LANES], 0);
         for i in set_bits(lanes_a) {
-            let bounds = bounds_between(simd, a, i, &moved);
+            let row = bounds_between(simd, a, i, &moved, lead);
+            row.store_slice(&mut bounds[i * LANES..][..LANES]);
+            open |= (row.simd_le(horizon).to_bitmask() & lanes_b) << (i * LANES);
             counts.triangles += u64::from(lanes_b.count_ones());
-            for j in set_bits(bounds.simd_le(horizon).to_bitmask() & lanes_b) {
-                if bounds[j] > horizon {
-                    continue;
-                }
-                let points = closest::of_triangles(
-                    &pair.a.triangle(a.faces[i]),
-                    &pair.triangle_of_b(b.faces[j]),
-                );
-                let distance = closest::gap_squared(&points).sqrt();
-                if distance <= least {
-                    (best, least, horizon) = (Some(points), distance, horizon_for(distance));
-                    if any {
-                        return best;
-                    }
+        }
+        // The most promising pair first, as it may close the rest.
+        while let Some(at) = set_bits(open)
+            .min_by(|&p, &q| bounds[p].total_cmp(&bounds[q]))
+            .filter(|&at| bounds[at] <= horizon)
+        {
+            open &= !(1 << at);
+            let triangles =
+                (pair.a.triangle(a.faces[at / LANES]), pair.triangle_of_b(b.faces[at % LANES]));
+            let points = closest::of_triangles(&triangles.0, &triangles.1);
+            let distance = closest::gap_squared(&points).sqrt();
+            if distance > least {
+                continue;
+            }
+            (best, least, horizon) = (Some(points), distance, horizon_for(distance));
+            lead =
+                (points[1] - points[0]).try_normalize(0.0).unwrap_or_default().cast::<f32>().into();
+            if any {
+                return best;
+            }
+            for i in 0..LANES {
+                if open >> (i * LANES) & 0xFF != 0 {
+                    let closed = bounds_between(simd, a, i, &moved, lead).simd_gt(horizon);
+                    open &= !(closed.to_bitmask() << (i * LANES));
                 }
             }
         }
@@ -80,16 +95,22 @@ pub(super) fn search<S: Simd>(
 }
 
 /// Lower bounds on the distance from triangle `i` of a leaf to eight others: the widest of their
-/// gaps along the line between their middles and along their two normals.
+/// gaps along the line between their middles, their two normals, and `lead`.
 #[inline(always)]
-fn bounds_between<S: Simd>(simd: S, leaf: &Leaf, i: usize, others: &[Wide<S>; 3]) -> f32x8<S> {
+fn bounds_between<S: Simd>(
+    simd: S,
+    leaf: &Leaf,
+    i: usize,
+    others: &[Wide<S>; 3],
+    lead: [f32; 3],
+) -> f32x8<S> {
     let [origin, second, third] = Wide::pick_three(simd, &leaf.corners, i);
     let (u, v) = (second.minus(origin), third.minus(origin));
     let theirs = [others[0].minus(origin), others[1].minus(origin), others[2].minus(origin)];
     let between = theirs[0].plus(theirs[1]).plus(theirs[2]).minus(u).minus(v);
     let their_normal = theirs[1].minus(theirs[0]).cross(theirs[2].minus(theirs[0]));
     let mut bound = f32x8::splat(simd, 0.0);
-    for axis in [between, u.cross(v), their_normal] {
+    for axis in [between, u.cross(v), their_normal, Wide::splat(simd, lead)] {
         let axis = axis.shortened();
         let ([a, b, c], d, e) = (axis.along(&theirs).0, axis.dot(u), axis.dot(v));
         bound =
