@@ -11,6 +11,8 @@
 //! assert_eq!(stats.possible_pairs, 50 * 49 / 2);
 //! # Ok::<(), collision_lab::Error>(())
 //! ```
+//!
+//! [`Query`] answers questions about two meshes, and [`audit()`] checks a [`BroadPhase`] of your own.
 #![forbid(unsafe_code)]
 #![warn(missing_docs)]
 

@@ -9,6 +9,9 @@ use crate::scene::Scene;
 use crate::scene::spec::Spec;
 use crate::stats::StepStats;
 
+/// A step that is forecast to take more seconds than this is warned of.
+const SLOW_STEP: f64 = 1.0;
+
 /// A scene in motion. Steps run on the current rayon thread pool.
 pub struct World {
     pub(crate) spec: Spec,
@@ -53,12 +56,7 @@ impl World {
 
     /// A digest of every bit of every body's position, orientation, velocity and spin.
     pub fn state_hash(&self) -> u64 {
-        let state = self.rigid.bodies.iter().flat_map(Body::state);
-        state.fold(0x243F_6A88_85A3_08D3, |hash, value| {
-            // Each stage can be undone, so a change to one value always changes the hash.
-            let mixed = (hash ^ value.to_bits()).wrapping_mul(0x9E37_79B9_7F4A_7C15);
-            mixed ^ mixed >> 29
-        })
+        digest(self.rigid.bodies.iter().flat_map(Body::state))
     }
 
     /// What a user should know before trusting this scene's results.
@@ -70,6 +68,15 @@ impl World {
                 broad_phase.name()
             )
         });
+        let step = broad_phase.forecast(&self.rigid.boxes, &self.spec.broad_settings())
+            * f64::from(self.spec.substeps);
+        let slow = (step > SLOW_STEP).then(|| {
+            format!(
+                "{} will take about {} a step at this size\nhelp: set broad_phase = \"auto\"",
+                broad_phase.name(),
+                crate::text::duration(step)
+            )
+        });
         let mut first_shape = 0;
         let notes = self.spec.bodies.iter().flat_map(|group| {
             let shapes = &self.rigid.shapes[first_shape..][..group.distinct_shapes()];
@@ -79,6 +86,28 @@ impl World {
                 .flat_map(|shape| &shape.mesh.notes)
                 .map(|note| format!("{}: {note}", group.mesh.as_deref().unwrap_or("")))
         });
-        lossy.into_iter().chain(notes).chain(self.rigid.tunnelling(&self.spec)).collect()
+        lossy
+            .into_iter()
+            .chain(slow)
+            .chain(notes)
+            .chain(self.rigid.tunnelling(&self.spec))
+            .collect()
+    }
+}
+
+pub(crate) fn digest(values: impl Iterator<Item = f64>) -> u64 {
+    values.fold(0x243F_6A88_85A3_08D3, |hash, value| {
+        // Each stage can be undone, so a change to one value always changes the hash.
+        let mixed = (hash ^ value.to_bits()).wrapping_mul(0x9E37_79B9_7F4A_7C15);
+        mixed ^ mixed >> 29
+    })
+}
+
+impl std::fmt::Debug for World {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("World")
+            .field("bodies", &self.rigid.bodies.len())
+            .field("steps", &self.steps_done)
+            .finish_non_exhaustive()
     }
 }

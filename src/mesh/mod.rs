@@ -114,3 +114,12 @@ impl Mesh {
         (0..self.faces.len() as u32).map(|face| self.triangle(face))
     }
 }
+
+impl std::fmt::Debug for Mesh {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Mesh")
+            .field("triangles", &self.faces.len())
+            .field("closed", &self.is_closed())
+            .finish_non_exhaustive()
+    }
+}

@@ -1,5 +1,5 @@
 //! The rigid-body solver. A sub-step is: integrate, boxes, broad phase, narrow phase, respond to
-//! the contacts in sorted order, walls.
+//! the contacts in sorted order, walls. Under `impulse` the walls are answered with the contacts.
 
 mod body;
 mod contacts;

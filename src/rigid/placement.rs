@@ -26,6 +26,8 @@ const MARGIN: f64 = 1.02;
 /// Rounds times bodies before giving up. It is a count, not a time, so every machine agrees.
 const EFFORT: usize = 12_000_000;
 const LEAST_ROUNDS: usize = 60;
+/// Places that fixed meshes may rule out, beyond a few for each body, before giving up.
+const REFUSALS: usize = 50_000;
 /// Rounds in which the overlap must fall by a tenth, or the bodies count as jammed.
 const PATIENCE: usize = 25;
 
@@ -38,6 +40,7 @@ pub(super) fn move_apart(scene: &Scene, bodies: &mut [Body], shapes: &[Shape]) -
             && spec.bodies[body.group as usize].is_placed()
     };
     let obstacles: Vec<Body> = bodies.iter().filter(|body| is_obstacle(body)).cloned().collect();
+    let mut refusals_left = REFUSALS + PATIENCE * bodies.len();
     let blocked = |body: &Body, position: Point| {
         let meets = |obstacle: &Body| {
             let pair = MeshPair::new(
@@ -47,7 +50,13 @@ pub(super) fn move_apart(scene: &Scene, bodies: &mut [Body], shapes: &[Shape]) -
             Tuned::with(|tuned| tuned.relation(&pair, &mut TestCounts::default()))
                 != Relation::Apart
         };
-        obstacles.iter().any(meets)
+        let is_blocked = obstacles.iter().any(meets);
+        refusals_left = refusals_left.checked_sub(is_blocked.into()).ok_or_else(|| {
+            scene.group_error(body.group as usize, "count", "the bodies cannot be placed clear of the fixed meshes").with_help(
+                "a closed mesh is solid, so a container needs an opening or thick walls; or set placement = \"random\"",
+            )
+        })?;
+        Ok(is_blocked)
     };
     let mut bodies: Vec<&mut Body> = bodies.iter_mut().filter(|body| !is_obstacle(body)).collect();
     let volumes = bodies
@@ -89,7 +98,7 @@ const PARTS: f64 = 65536.0;
 fn relax(
     spec: &Spec,
     bodies: &mut [&mut Body],
-    blocked: impl Fn(&Body, Point) -> bool,
+    mut blocked: impl FnMut(&Body, Point) -> Result<bool>,
 ) -> Result<bool> {
     let ball = |body: &&mut Body| Ball {
         center: body.position,
@@ -119,7 +128,7 @@ fn relax(
             for (body, ball) in bodies.iter().zip(&mut balls).filter(|(_, ball)| ball.free) {
                 let room = Point::from(spec.sides).add_scalar(-2.0 * ball.radius);
                 for _ in 0..PATIENCE {
-                    if !blocked(body, ball.center) {
+                    if !blocked(body, ball.center)? {
                         break;
                     }
                     (ball.center, clear) = (within(room, &mut rng), false);

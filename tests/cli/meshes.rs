@@ -124,6 +124,10 @@ fn a_scene_of_meshes_has_one_hash_under_either_response() {
         assert!(super::texts(0, output).0.contains(first["state_hash"].as_str().unwrap()));
     }
     lab.refuses(
+        "run work/s.toml --set bodies.3.scale=8 --set bodies.3.position=[-4,-4,-4]",
+        "a closed mesh is solid",
+    );
+    lab.refuses(
         "run work/s.toml --set bodies.0.scale=9",
         "bodies.0.scale: a body may be 15.6 wide",
     );
@@ -163,4 +167,18 @@ fn public_meshes_have_their_published_values() {
             );
         }
     }
+}
+
+#[test]
+fn a_sweep_reads_its_meshes_first_and_notices_when_one_has_changed() {
+    let (lab, line) = (
+        Lab::new(),
+        "sweep demo --steps 2 --trials 1 --set bodies.count=3 --set bodies.mesh=cube.obj -o out",
+    );
+    lab.write("cube.obj", "v 0 0 0\nf 1 2 3");
+    lab.refuses(line, "cube.obj:2: vertex index 2");
+    lab.write("cube.obj", cube(1.0));
+    lab.expect(0, line);
+    lab.write("cube.obj", cube(1.5));
+    lab.refuses(line, "a mesh file has changed");
 }

@@ -45,6 +45,7 @@ fn rivals_share_seeds_a_trial_is_a_run_and_the_summary_is_their_mean() {
             / 3.0;
     assert_eq!(rows(&lab, "out/summary.csv")[9]["step_seconds_mean"].parse(), Ok(mean));
     let page = lab.read("out/report.html");
+    assert_eq!(page.matches("<svg viewBox=").count(), 6);
     assert!(
         page.contains(lab.read("out/charts/time.svg").trim())
             && !page.contains("NaN")

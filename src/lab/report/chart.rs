@@ -11,6 +11,7 @@ use kuva::render::plots::Plot;
 use crate::lab::statistics::Estimate;
 use crate::text::rounded;
 
+const WIDTH: f64 = 520.0;
 /// Okabe and Ito's colours. The markers differ too, so that colour is never the only cue.
 const COLORS: [&str; 7] =
     ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#8c6d31"];
@@ -62,7 +63,7 @@ fn tick(value: f64) -> String {
         1e9.. => (1e9, "G"),
         1e6.. => (1e6, "M"),
         1e3.. => (1e3, "k"),
-        0.99e-3.. => (1.0, ""),
+        1e-4.. => (1.0, ""),
         1e-15.. => (1e-6, "µ"),
         _ => return "0".into(),
     };
@@ -174,13 +175,14 @@ impl Chart {
                 right + 0.03 * (right - left).max(1e-12),
             ),
         };
+        let height = 380.0 + 20.0 * legend.len().div_ceil(2) as f64;
         let mut layout = Layout::new((left, right), (bottom, top))
             .with_x_axis_min(left)
             .with_x_axis_max(right)
             .with_y_axis_min(bottom)
             .with_y_axis_max(top)
-            .with_width(520.0)
-            .with_height(380.0 + 20.0 * legend.len().div_ceil(2) as f64)
+            .with_width(WIDTH)
+            .with_height(height)
             .with_title(&self.title)
             .with_x_label(&self.x_label)
             .with_y_label(&self.y_label)
@@ -199,6 +201,8 @@ impl Chart {
             layout = layout.with_x_categories(names.clone());
             layout.x_tick_rotate = crowded.then_some(-40.0);
         }
-        kuva::render_to_svg(plots, layout).replace("kuva-clip", &format!("clip-{id}"))
+        // Without a view box, a page narrower than the chart would crop it instead of shrinking it.
+        let svg = kuva::render_to_svg(plots, layout).replace("kuva-clip", &format!("clip-{id}"));
+        svg.replacen("<svg ", &format!("<svg viewBox=\"0 0 {WIDTH} {height}\" "), 1)
     }
 }

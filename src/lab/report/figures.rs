@@ -95,7 +95,7 @@ pub(super) fn charts(design: &Design, scale: &Scale, panel: &Panel) -> Vec<Chart
     charts.push(chart(
         "triangles",
         "Triangle tests a query".into(),
-        "tests a pair of overlapping boxes",
+        "tests a query",
         counting.collect(),
     ));
     charts

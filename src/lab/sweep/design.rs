@@ -1,5 +1,6 @@
 //! What a sweep consists of, and how its points are numbered and shared out.
 
+use std::collections::BTreeMap;
 use std::fmt::{self, Display};
 use std::str::FromStr;
 
@@ -14,6 +15,8 @@ use crate::scene::experiment::Published;
 pub(crate) struct Design {
     /// The scene as TOML, with every default filled in, before any key is varied.
     pub scene: String,
+    /// A digest of each mesh file that some point uses, by its path.
+    pub meshes: BTreeMap<String, String>,
     pub vary: Vec<Axis>,
     pub trials: u32,
     pub time_limit: Option<f64>,
@@ -109,8 +112,7 @@ impl Design {
             vary,
             published: &self.published,
         };
-        let table = toml::to_string(&std::collections::BTreeMap::from([("sweep", sweep)]))
-            .unwrap_or_default();
+        let table = toml::to_string(&BTreeMap::from([("sweep", sweep)])).unwrap_or_default();
         let threads =
             self.threads.map(|threads| format!(" --threads {threads}")).unwrap_or_default();
         let parallel = if self.parallel { " --parallel" } else { "" };

@@ -142,6 +142,7 @@ fn difference(before: &Manifest, now: &Sweep) -> Option<String> {
             }),
         ),
         (old.vary != new.vary, "it varies other keys or values".into()),
+        (old.meshes != new.meshes, "a mesh file has changed".into()),
         (old.trials != new.trials, format!("it has {} trials, not {}", old.trials, new.trials)),
         (old != new, "its time limit, threads, --parallel or published figures differ".into()),
         (

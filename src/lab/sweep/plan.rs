@@ -1,15 +1,19 @@
 //! A sweep whose every point has been checked, and the order in which its trials run.
 
-use std::collections::HashSet;
+use std::collections::btree_map::Entry;
+use std::collections::{BTreeMap, HashSet};
 
 use super::design::{Axis, Design, Shard, trial_seed};
 use super::worker::Job;
 use crate::error::{Error, Result};
+use crate::mesh::Mesh;
 use crate::scene::document::Node;
 use crate::scene::experiment::{Experiment, Varied};
+use crate::scene::spec::Spec;
 use crate::scene::values::MAX_POINTS;
 use crate::scene::{Override, Scene};
 use crate::text::grouped;
+use crate::world::digest;
 
 pub(crate) const MAX_TRIALS: usize = 1_000_000;
 pub(crate) const MAX_THREADS: u16 = 1024;
@@ -29,6 +33,7 @@ impl Plan {
     ) -> Result<Self> {
         let design = Design {
             scene: scene.spec.to_toml(),
+            meshes: BTreeMap::new(),
             vary: experiment.vary.iter().map(axis).collect::<Result<_>>()?,
             trials: experiment.trials,
             time_limit: experiment.time_limit,
@@ -45,16 +50,26 @@ impl Plan {
             return Err(Error::at(&scene.name, cause)
                 .with_help("take longer strides, vary fewer keys, or lower the trials"));
         }
-        let plan = Self { design, scene, vary: experiment.vary };
+        let mut plan = Self { design, scene, vary: experiment.vary };
         for point in 0..points {
-            plan.job(point, 1).map_err(|error| {
+            let (spec, _) = plan.at(point).map_err(|error| {
                 error.noting(format_args!("at {}", plan.design.describe(point, |_| true)))
             })?;
+            for path in spec.bodies.into_iter().filter_map(|group| group.mesh) {
+                if let Entry::Vacant(entry) = plan.design.meshes.entry(path) {
+                    let mesh = Mesh::load(entry.key())?;
+                    entry.insert(format!(
+                        "{:016x}",
+                        digest(mesh.triangles().flatten().flat_map(<[f64; 3]>::from))
+                    ));
+                }
+            }
         }
         Ok(plan)
     }
 
-    pub fn job(&self, point: usize, trial: u32) -> Result<Job> {
+    /// The scene and the threads at a point.
+    fn at(&self, point: usize) -> Result<(Spec, Option<u16>)> {
         let (mut threads, mut overrides) = (self.design.threads, Vec::new());
         for (Varied { key, values }, choice) in self.vary.iter().zip(self.design.choices(point)) {
             match key.as_str() {
@@ -62,7 +77,11 @@ impl Plan {
                 _ => overrides.push(Override { key: key.clone(), node: values[choice].clone() }),
             }
         }
-        let mut spec = self.scene.spec_with(&overrides)?;
+        Ok((self.scene.spec_with(&overrides)?, threads))
+    }
+
+    pub fn job(&self, point: usize, trial: u32) -> Result<Job> {
+        let (mut spec, threads) = self.at(point)?;
         spec.seed = trial_seed(spec.seed, trial);
         let threads = threads.or(self.design.parallel.then_some(1));
         Ok(Job { scene: spec.to_toml(), seed: spec.seed, threads, warm_up: false })

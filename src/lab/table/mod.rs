@@ -136,10 +136,9 @@ impl Table {
                 continue;
             };
             let is_text = !row[0].first().is_some_and(u8::is_ascii_digit);
-            if is_text
-                && (row[0].starts_with(b"#")
-                    || row.iter().map(plain).eq(self.names.iter().cloned()))
-            {
+            // A spreadsheet's #N/A in the first column is no comment.
+            let is_comment = row[0].starts_with(b"# ") || (row[0].starts_with(b"#") && filled == 0);
+            if is_text && (is_comment || row.iter().map(plain).eq(self.names.iter().cloned())) {
                 continue;
             }
             if filled < self.names.len() {
@@ -290,6 +289,7 @@ mod tests {
             ("id,min_x\n1,0,5\n", "t:2: the row has 3 cells"),
             ("id;min_x\n1;0.5\n2;1,234\n", "t:3: min_x: \"1,234\" is ambiguous"),
             ("id;min_x\n1.000;5\n", "t:2: id: expected a whole number"),
+            ("id,min_x\n#N/A,5\n", "t:2: id: expected a whole number"),
             ("id,min_x\n-1,5\n", "t:2: id: expected a whole number"),
             (&"x".repeat(LONGEST), "t: cannot read: a line is longer"),
         ] {

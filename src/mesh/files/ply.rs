@@ -206,6 +206,13 @@ fn read(elements: &[Element], body: &mut Body) -> Result<Soup, Fault> {
             faces.extend(indices.map(|_| (line, corners.len())));
         }
     }
+    let more = match body {
+        Body::Text(words) => words.next().map(|(line, _)| line),
+        Body::Binary { rest, .. } => (!rest.trim_ascii().is_empty()).then_some(0),
+    };
+    if let Some(line) = more {
+        return fault(line, "the file holds more than its header describes");
+    }
     let mut first = 0;
     for (number, (line, end)) in (1..).zip(faces) {
         soup.face(&corners[first..end], 0)

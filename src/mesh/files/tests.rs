@@ -101,6 +101,7 @@ fn a_fault_is_named_with_its_line() {
         ("obj", "\nv 0 nan 0", 2, "NaN"),
         ("obj", "v 0 0", 1, "truncated"),
         ("obj", "", 0, "empty"),
+        ("ply", &ply.replace("4000000000", "0"), 8, "more than its header"),
         ("ply", ply, 8, "vertex 2 of the 4000000000 that the header promises"),
     ] {
         let fault = load(format, text.as_bytes()).err().unwrap();

@@ -72,10 +72,10 @@ impl Solver {
             (body.velocity, body.spin) = (motion.linear, motion.angular);
         }
 
-        // A patch that is parting will clear itself.
+        // A patch that is parting, by more than rounding, will clear itself.
         self.contacts.retain(|contact| {
             contact.normal.speed(&self.motions)
-                <= resting + 1e-9 * contact.excess_depth.abs() / spec.substep()
+                <= resting.max(1e-9 * contact.excess_depth / spec.substep())
         });
         self.nudges.clear();
         self.nudges.resize(self.motions.len(), Motion::default());
