@@ -24,6 +24,8 @@ pub(crate) struct Body {
     pub shape: u32,
     pub group: u32,
     pub fixed: bool,
+    /// A copy of the shape's, so that a sphere in free flight never has to fetch that.
+    pub is_ball: bool,
 }
 
 /// The inverses of a body's mass and of its inertia in world axes: zero for what cannot move.
@@ -37,10 +39,14 @@ impl Body {
     /// For a sphere, the cube around its bounding sphere, which turning does not change.
     #[inline]
     pub fn aabb(&self, shapes: &[Shape]) -> Aabb {
-        match &shapes[self.shape as usize] {
-            Shape { is_ball: true, .. } => Aabb::cube(self.position.into(), self.reach),
-            shape => shape.aabb(self.placed(shapes).position, &self.orientation, self.scale),
+        if self.is_ball {
+            return Aabb::cube(self.position.into(), self.reach);
         }
+        shapes[self.shape as usize].aabb(
+            self.placed(shapes).position,
+            &self.orientation,
+            self.scale,
+        )
     }
 
     #[inline]

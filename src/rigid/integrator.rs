@@ -11,7 +11,7 @@ use crate::scene::spec::Integrator;
 const MIDPOINT_ROUNDS: usize = 6;
 
 /// With `tumbling`, the body turns under that shape's inertia. Without, its spin is constant.
-#[inline]
+#[inline(always)]
 pub(super) fn advance(
     integrator: Integrator,
     body: &mut Body,
@@ -38,6 +38,7 @@ pub(super) fn advance(
 
 /// Angular momentum is kept exactly, and the spin follows from it. The implicit midpoint rule
 /// keeps the energy too.
+#[inline(never)]
 fn tumble(body: &mut Body, shape: &Shape, rounds: usize, dt: f64) {
     let turn_by =
         |spin: Point| UnitQuaternion::new_normalize(Quaternion::from_parts(1.0, spin * (dt / 2.0)));

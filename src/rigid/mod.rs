@@ -23,7 +23,7 @@ use crate::broad_phase::{BroadPhase, Pair, overlapping_pairs};
 use crate::error::Result;
 use crate::mesh::Point;
 use crate::scene::Scene;
-use crate::scene::spec::{Placement, Response, Spec};
+use crate::scene::spec::{Group, Placement, Response, Spec};
 use crate::stats::StepStats;
 pub(crate) use body::Body;
 use contacts::ContactFinder;
@@ -110,7 +110,7 @@ impl Rigid {
     fn reflect(&mut self, spec: &Spec) -> u64 {
         let (bodies, shapes) = (&self.bodies, &self.shapes);
         self.patches.clear();
-        if shapes.iter().any(|shape| !shape.is_ball) {
+        if !spec.bodies.iter().all(Group::is_balls) {
             let wanted = |contact: Pair| {
                 contact.iter().any(|&body| reflect::needs_normal(&bodies[body as usize], shapes))
             };
@@ -198,11 +198,7 @@ impl Rigid {
             .bodies
             .iter()
             .filter(|body| !body.fixed)
-            .map(
-                |body| {
-                    if self.shapes[body.shape as usize].is_ball { body.scale } else { body.reach }
-                },
-            )
+            .map(|body| if body.is_ball { body.scale } else { body.reach })
             .fold(f64::INFINITY, f64::min);
         let [travel, radius] = [fastest * spec.substep(), smallest].map(crate::text::rounded);
         (fastest * spec.substep() > smallest).then(|| {

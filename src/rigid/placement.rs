@@ -34,11 +34,8 @@ const PATIENCE: usize = 25;
 pub(super) fn move_apart(scene: &Scene, bodies: &mut [Body], shapes: &[Shape]) -> Result<()> {
     let spec = &scene.spec;
     // A fixed mesh may be a whole room, so it is kept clear of by its surface, not its sphere.
-    let is_obstacle = |body: &Body| {
-        body.fixed
-            && !shapes[body.shape as usize].is_ball
-            && spec.bodies[body.group as usize].is_placed()
-    };
+    let is_obstacle =
+        |body: &Body| body.fixed && !body.is_ball && spec.bodies[body.group as usize].is_placed();
     let obstacles: Vec<Body> = bodies.iter().filter(|body| is_obstacle(body)).cloned().collect();
     let mut refusals_left = REFUSALS + PATIENCE * bodies.len();
     let blocked = |body: &Body, position: Point| {

@@ -126,6 +126,7 @@ pub(super) fn bodies(spec: &Spec, shapes: &[Shape]) -> Vec<Body> {
                 |origin| Point::from(origin) + orientation * shapes[shape].pivot * scale;
             let mut body = Body {
                 fixed: group.fixed,
+                is_ball: shapes[shape].is_ball,
                 position: group.position.or(scenery.then_some([0.0; 3])).map_or_else(
                     || {
                         let room =

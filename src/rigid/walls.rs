@@ -8,7 +8,7 @@ use crate::narrow_phase::Tuned;
 
 /// Tests the nearer of the two walls across `axis`. A moving body is never wide enough to reach
 /// both. The patch's first point is its deepest.
-#[inline]
+#[inline(always)]
 pub(super) fn hit(
     index: usize,
     body: &Body,
@@ -17,9 +17,12 @@ pub(super) fn hit(
     axis: usize,
 ) -> Option<Patch> {
     let room = sides[axis] / 2.0 - body.position[axis].abs();
-    if body.reach < room || body.fixed {
-        return None;
-    }
+    if body.reach < room || body.fixed { None } else { mesh_hit(index, body, shapes, room, axis) }
+}
+
+/// Kept out of line, as nearly every body is nowhere near a wall.
+#[inline(never)]
+fn mesh_hit(index: usize, body: &Body, shapes: &[Shape], room: f64, axis: usize) -> Option<Patch> {
     let (Shape { mesh, pivot, .. }, normal) =
         (&shapes[body.shape as usize], Point::ith(axis, body.position[axis].signum()));
     let direction = body.orientation.inverse() * normal;
