@@ -11,7 +11,7 @@ use std::array::from_fn;
 
 use rayon::prelude::*;
 
-use super::grid::{Grid, sample};
+use super::grid::{Grid, look_ups_a_piece, sample};
 use super::{Batches, BroadPhase, MAX_PAIRS, Pair, Pairs, bytes, retain_from};
 use crate::aabb::Aabb;
 use crate::simd::{self, dispatch};
@@ -227,18 +227,23 @@ impl Auto {
         }
         let (leases, strays, outside) = (&self.leases, &self.strays, &self.outside);
         let settled = |id: usize| boxes.get(id).filter(|_| outside[id / 64] >> (id % 64) & 1 == 0);
-        self.batches.fill(strays.len(), PIECE / 16, out, |some, out| {
-            for &stray in &strays[some] {
-                let (first, aabb) = (out.len(), &boxes[stray as usize]);
-                if first > MAX_PAIRS {
-                    return;
+        self.batches.fill(
+            strays.len(),
+            look_ups_a_piece(strays.len(), boxes.len()),
+            out,
+            |some, out| {
+                for &stray in &strays[some] {
+                    let (first, aabb) = (out.len(), &boxes[stray as usize]);
+                    if first > MAX_PAIRS {
+                        return;
+                    }
+                    self.grid.boxes_meeting(leases, aabb, stray, out);
+                    retain_from(out, first, |[_, other]| {
+                        settled(other as usize).is_some_and(|now| now.overlaps(aabb))
+                    });
                 }
-                self.grid.boxes_meeting(leases, aabb, stray, out);
-                retain_from(out, first, |[_, other]| {
-                    settled(other as usize).is_some_and(|now| now.overlaps(aabb))
-                });
-            }
-        });
+            },
+        );
 
         self.stray_boxes.clear();
         self.stray_boxes.extend(strays.iter().map(|&stray| boxes[stray as usize]));

@@ -155,13 +155,18 @@ impl Grid {
  false => dispatch!(simd::level(), simd => self.pair_small_plainly(simd, boxes, places, out)),
 }
         });
-        batches.fill(giants.len(), PIECE / 8, out, |some, out| {
-            for &id in &giants[some] {
-                if out.len() <= MAX_PAIRS {
-                    self.small_boxes_meeting(boxes, &boxes[id as usize], id, out);
+        batches.fill(
+            giants.len(),
+            look_ups_a_piece(giants.len(), boxes.len()),
+            out,
+            |some, out| {
+                for &id in &giants[some] {
+                    if out.len() <= MAX_PAIRS {
+                        self.small_boxes_meeting(boxes, &boxes[id as usize], id, out);
+                    }
                 }
-            }
-        });
+            },
+        );
         self.batches = batches;
         if let (Some(coarser), false) = (&mut self.coarser, giants.is_empty()) {
             let first = out.len();
@@ -247,4 +252,10 @@ impl Grid {
         let parts = self.sort.bytes() + self.columns.bytes() + self.batches.bytes();
         own + parts + self.coarser.as_ref().map_or(0, |coarser| coarser.bytes())
     }
+}
+
+/// How many look-ups a thread takes at once. In a large scene even a few are shared out, since one
+/// giant may cover thousands of boxes.
+pub(super) fn look_ups_a_piece(look_ups: usize, boxes: usize) -> usize {
+    if boxes < 16 * PIECE { 128 } else { (look_ups / 8).clamp(1, 128) }
 }
