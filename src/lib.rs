@@ -19,7 +19,11 @@
 mod aabb;
 mod broad_phase;
 mod cli;
+#[cfg_attr(not(feature = "viewer"), allow(dead_code))]
+mod depict;
 mod error;
+#[cfg(feature = "gpu")]
+mod gpu;
 mod grid;
 #[doc(hidden)]
 pub mod internal;
@@ -30,6 +34,8 @@ mod narrow_phase;
 mod query;
 mod rigid;
 mod scene;
+#[cfg_attr(not(feature = "viewer"), allow(dead_code))]
+mod session;
 mod simd;
 mod stats;
 #[cfg(test)]

@@ -19,6 +19,18 @@ pub struct World {
     pub(crate) steps_done: u64,
 }
 
+/// Everything that changes as a world moves, at one step.
+pub(crate) struct Snapshot {
+    pub step: u64,
+    bodies: Vec<Body>,
+}
+
+impl Snapshot {
+    pub fn bytes(&self) -> usize {
+        size_of_val(&self.bodies[..])
+    }
+}
+
 impl World {
     /// Draws and places the bodies. It fails if they cannot be placed apart as the scene asks.
     pub fn new(scene: &Scene) -> Result<Self> {
@@ -57,6 +69,22 @@ impl World {
     /// A digest of every bit of every body's position, orientation, velocity and spin.
     pub fn state_hash(&self) -> u64 {
         digest(self.rigid.bodies.iter().flat_map(Body::state))
+    }
+
+    /// Goes on under the algorithms of a scene that has the same bodies.
+    pub(crate) fn retune(&mut self, scene: &Scene) -> Result<()> {
+        self.rigid.retune(&self.spec, scene)?;
+        self.spec = scene.spec.clone();
+        Ok(())
+    }
+
+    pub(crate) fn snapshot(&self) -> Result<Snapshot> {
+        Ok(Snapshot { step: self.steps_done, bodies: self.rigid.bodies.clone() })
+    }
+
+    pub(crate) fn restore(&mut self, snapshot: &Snapshot) {
+        self.rigid.restore(&snapshot.bodies);
+        self.steps_done = snapshot.step;
     }
 
     /// What a user should know before trusting this scene's results.

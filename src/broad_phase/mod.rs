@@ -16,10 +16,13 @@ mod sap;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use grid::{GridOptions, Layout};
+pub(crate) use grid::{GridOptions, Layout, grid_cells};
+pub(crate) use octree::octree_cells;
 pub use pairs::Pairs;
 use pairs::retain_from;
-pub(crate) use pairs::{Batches, MAX_PAIRS, Pair, overlapping_pairs, too_many_pairs};
+pub(crate) use pairs::{
+    Batches, MAX_PAIRS, Pair, candidate_pairs, overlapping_pairs, too_many_pairs,
+};
 
 use crate::aabb::Aabb;
 use crate::named::{Named, named_enum};

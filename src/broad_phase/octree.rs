@@ -6,7 +6,7 @@
 use std::array::from_fn;
 use std::ops::Range;
 
-use super::{BroadPhase, Pairs, bytes};
+use super::{BroadPhase, Pairs, Settings, bytes};
 use crate::aabb::Aabb;
 
 /// Below the first level, an octant with no more bodies than this is not worth dividing.
@@ -21,6 +21,9 @@ pub(super) struct Octree {
     reaches_below: Vec<u8>,
 }
 
+/// Takes each octant that is not divided further, with its bodies.
+type Visit<'a> = &'a mut dyn FnMut(Octant, &[u32]);
+
 /// `floor` is where the octant begins. The outermost have none, so nothing is outside the tree.
 #[derive(Clone, Copy)]
 struct Octant {
@@ -34,10 +37,18 @@ impl Octree {
         Self { world, depth, members: Vec::new(), reaches_below: Vec::new() }
     }
 
-    fn search(&mut self, boxes: &[Aabb], octant: Octant, members: Range<usize>, pairs: &mut Pairs) {
+    fn divide(&mut self, boxes: &[Aabb], visit: Visit) {
+        let bounds = self.world.unwrap_or_else(|| boxes.iter().fold(Aabb::EMPTY, Aabb::union));
+        self.members.clear();
+        self.members.extend(0..boxes.len() as u32);
+        let root = Octant { bounds, floor: [f64::NEG_INFINITY; 3], level: 0 };
+        self.search(boxes, root, 0..boxes.len(), visit);
+    }
+
+    fn search(&mut self, boxes: &[Aabb], octant: Octant, members: Range<usize>, visit: Visit) {
         let below_first = octant.level > 0;
         if octant.level == self.depth || (below_first && members.len() <= FEW) {
-            return self.pair_up(boxes, octant, members, pairs);
+            return visit(octant, &self.members[members]);
         }
         let middle = octant.bounds.center();
         let top = self.members.len();
@@ -58,39 +69,46 @@ impl Octree {
         // Once the bodies are as large as the octants, dividing only copies them.
         let work_if_divided: usize = lists.iter().map(|list| list.len().pow(2)).sum();
         if below_first && work_if_divided > members.len().pow(2) {
-            self.pair_up(boxes, octant, members, pairs);
+            visit(octant, &self.members[members]);
         } else {
             for (child, list) in lists.into_iter().enumerate() {
-                self.search(boxes, octant.child(child, middle), list, pairs);
+                self.search(boxes, octant.child(child, middle), list, visit);
             }
         }
         self.members.truncate(top);
     }
+}
 
-    fn pair_up(
-        &mut self,
-        boxes: &[Aabb],
-        octant: Octant,
-        members: Range<usize>,
-        pairs: &mut Pairs,
-    ) {
-        let members = &self.members[members];
-        let below = |body: u32| {
-            (0..3).fold(0, |axes, k| {
-                axes | u8::from(boxes[body as usize].min[k] < octant.floor[k]) << k
-            })
-        };
-        self.reaches_below.clear();
-        self.reaches_below.extend(members.iter().map(|&body| below(body)));
-        for (at, (&a, below_a)) in members.iter().zip(&self.reaches_below).enumerate() {
-            for (&b, below_b) in members[..at].iter().zip(&self.reaches_below) {
-                // If both reach below this octant along one axis, they share a lower one too.
-                if below_a & below_b == 0 {
-                    pairs.push(a as usize, b as usize);
-                }
+fn pair_up(
+    boxes: &[Aabb],
+    octant: Octant,
+    members: &[u32],
+    reaches_below: &mut Vec<u8>,
+    pairs: &mut Pairs,
+) {
+    let below = |body: u32| {
+        (0..3)
+            .fold(0, |axes, k| axes | u8::from(boxes[body as usize].min[k] < octant.floor[k]) << k)
+    };
+    reaches_below.clear();
+    reaches_below.extend(members.iter().map(|&body| below(body)));
+    for (at, (&a, below_a)) in members.iter().zip(&*reaches_below).enumerate() {
+        for (&b, below_b) in members[..at].iter().zip(&*reaches_below) {
+            // If both reach below this octant along one axis, they share a lower one too.
+            if below_a & below_b == 0 {
+                pairs.push(a as usize, b as usize);
             }
         }
     }
+}
+
+/// The octants that hold a body and are not divided further.
+pub(crate) fn octree_cells(boxes: &[Aabb], settings: &Settings) -> Vec<Aabb> {
+    let mut cells = Vec::new();
+    Octree::new(settings.world, settings.octree_depth).divide(boxes, &mut |octant, members| {
+        cells.extend(members.first().map(|_| octant.bounds));
+    });
+    cells
 }
 
 impl Octant {
@@ -108,11 +126,11 @@ impl Octant {
 
 impl BroadPhase for Octree {
     fn find_pairs(&mut self, boxes: &[Aabb], pairs: &mut Pairs) {
-        let bounds = self.world.unwrap_or_else(|| boxes.iter().fold(Aabb::EMPTY, Aabb::union));
-        self.members.clear();
-        self.members.extend(0..boxes.len() as u32);
-        let root = Octant { bounds, floor: [f64::NEG_INFINITY; 3], level: 0 };
-        self.search(boxes, root, 0..boxes.len(), pairs);
+        let mut below = std::mem::take(&mut self.reaches_below);
+        self.divide(boxes, &mut |octant, members| {
+            pair_up(boxes, octant, members, &mut below, pairs)
+        });
+        self.reaches_below = below;
     }
 
     fn memory_bytes(&self) -> Option<usize> {

@@ -77,6 +77,15 @@ pub(crate) fn overlapping_pairs(
     Ok(pairs.rejected + overlapping.len() as u64)
 }
 
+/// Runs one frame, and lists what the broad phase hands on, whether it overlaps or not.
+pub(crate) fn candidate_pairs(phase: &mut dyn BroadPhase, boxes: &[Aabb]) -> Vec<Pair> {
+    // Every candidate passes when it is tested on boxes that are all the same.
+    let (same, mut all) = (vec![Aabb::default(); boxes.len()], Vec::new());
+    let mut pairs = Pairs { boxes: &same, overlapping: &mut all, rejected: 0, invalid: None };
+    phase.find_pairs(boxes, &mut pairs);
+    all
+}
+
 pub(crate) fn too_many_pairs() -> Error {
     let limit = crate::text::grouped(MAX_PAIRS as u64);
     Error::new(format_args!("more than {limit} pairs of boxes overlap at once, which is the limit"))

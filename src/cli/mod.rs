@@ -4,9 +4,12 @@ mod compare;
 mod format;
 mod inspect;
 mod interrupt;
+#[cfg_attr(not(feature = "viewer"), allow(dead_code))]
+mod look;
 mod options;
 mod progress;
 mod query;
+mod render;
 mod report;
 mod run;
 mod scenes;
@@ -32,6 +35,8 @@ use crate::lab::sweep::worker;
 enum Command {
     /// Watch a scene in a window
     View(view::Args),
+    /// Draw a scene into a PNG or a GIF, with no display
+    Render(render::Args),
     /// Run a scene, and report its pairs, times, energy and state hash
     Run(run::Args),
     /// Time broad phases on the same frames, and check each for missed pairs
@@ -80,6 +85,7 @@ fn execute(command: Command) -> Result<Outcome> {
     interrupt::listen();
     match command {
         Command::View(args) => view::execute(&args),
+        Command::Render(args) => render::execute(&args),
         Command::Run(args) => run::execute(&args),
         Command::Compare(args) => compare::execute(&args),
         Command::Sweep(args) => sweep::execute(&args),
@@ -98,4 +104,10 @@ fn tell(line: impl Display) {
 
 fn warn(warnings: impl IntoIterator<Item = impl Display>) {
     warnings.into_iter().for_each(|warning| tell(format_args!("warning: {warning}")));
+}
+
+#[cfg(not(feature = "viewer"))]
+fn no_viewer() -> crate::Error {
+    crate::Error::new("this build has no viewer")
+        .with_help("install it without --no-default-features, or use `collision-lab run`")
 }

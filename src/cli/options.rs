@@ -46,9 +46,19 @@ impl SceneOptions {
         Ok(overrides)
     }
 
+    fn threads(&self) -> rayon::ThreadPoolBuilder {
+        rayon::ThreadPoolBuilder::new().num_threads(self.threads.map_or(0, usize::from))
+    }
+
     /// Makes this thread one of the workers, so that a small step wakes no other.
     pub fn start_threads(&self) -> Result<()> {
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(self.threads.map_or(0, usize::from));
-        pool.use_current_thread().build_global().map_err(|cause| Error::at("--threads", cause))
+        let started = self.threads().use_current_thread().build_global();
+        started.map_err(|cause| Error::at("--threads", cause))
+    }
+
+    /// Workers that leave this thread free.
+    #[cfg(feature = "viewer")]
+    pub fn pool(&self) -> Result<rayon::ThreadPool> {
+        self.threads().build().map_err(|cause| Error::at("--threads", cause))
     }
 }

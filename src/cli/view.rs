@@ -1,6 +1,7 @@
 //! `view`: a scene in a window.
 
 use super::Outcome;
+use super::look::LookOptions;
 use super::options::SceneOptions;
 use crate::error::Result;
 
@@ -12,18 +13,22 @@ pub(super) struct Args {
     /// Start paused
     #[arg(long)]
     paused: bool,
+    #[command(flatten)]
+    look: LookOptions,
 }
 
 #[cfg(feature = "viewer")]
-pub(super) fn execute(args: &Args) -> Result<Outcome> {
-    let scene = args.options.load()?;
-    args.options.start_threads()?;
-    let mut world = crate::World::new(&scene)?;
-    super::warn(world.warnings());
-    let playback = crate::viewer::Playback::new(args.paused, args.options.steps);
-    crate::viewer::show(&scene.name, &mut world, playback, super::interrupt::pressed)?;
-    let ending = format!("step {}, state hash {:016x}", world.steps_done, world.state_hash());
-    if super::interrupt::pressed() {
+pub(super) fn execute(Args { options, paused, look }: &Args) -> Result<Outcome> {
+    use super::interrupt;
+    use crate::session::{Session, Source};
+
+    let (source, pool) = (Source::new(&options.scene, options.overrides()?), options.pool()?);
+    let session = pool.install(|| Session::new(source, look.look(), *paused, options.steps))?;
+    super::warn(&session.status.warnings);
+    let name = options.scene.display().to_string();
+    let last = crate::viewer::show(&name, session, &pool, look.camera, interrupt::pressed)?;
+    let ending = format!("step {}, state hash {:016x}", last.step, last.state_hash);
+    if interrupt::pressed() {
         return Err(crate::Error::interrupted(format_args!("interrupted at {ending}")));
     }
     super::format::print(&format!("closed at {ending}\n"))?;
@@ -33,6 +38,5 @@ pub(super) fn execute(args: &Args) -> Result<Outcome> {
 #[cfg(not(feature = "viewer"))]
 pub(super) fn execute(args: &Args) -> Result<Outcome> {
     args.options.load()?;
-    Err(crate::Error::new("this build has no viewer")
-        .with_help("install it without --no-default-features, or use `collision-lab run`"))
+    Err(super::no_viewer())
 }

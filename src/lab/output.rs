@@ -49,6 +49,13 @@ impl OutputFile {
         self.partial.as_ref().unwrap_or(&self.path)
     }
 
+    /// Removes what was written, and leaves any earlier file of the name.
+    #[cfg(feature = "viewer")]
+    pub fn discard(self) {
+        drop(self.writer);
+        self.partial.map(fs::remove_file);
+    }
+
     pub fn finish(self) -> Result<()> {
         drop(self.writer);
         let renamed = self.partial.map_or(Ok(()), |partial| fs::rename(partial, &self.path));

@@ -17,7 +17,6 @@ pub(super) struct ContactFinder {
     kind: NarrowPhase,
     /// One for each body under `parry`, and otherwise none.
     stock: Vec<StockMesh>,
-    batches: Batches,
 }
 
 impl ContactFinder {
@@ -26,21 +25,22 @@ impl ContactFinder {
         let stock = needing
             .par_iter()
             .map(|body| StockMesh::new(&shapes[body.shape as usize].mesh, body.scale));
-        Self { kind, stock: stock.collect(), batches: Batches::default() }
+        Self { kind, stock: stock.collect() }
     }
 
     /// Leaves the pairs in contact sorted, so that nothing later depends on the order of `pairs`.
     pub fn find(
-        &mut self,
+        &self,
         bodies: &[Body],
         shapes: &[Shape],
         pairs: &[Pair],
+        batches: &mut Batches,
         contacts: &mut Vec<Pair>,
     ) -> TestCounts {
         let (kind, stock, total) = (self.kind, &self.stock, Mutex::new(TestCounts::default()));
         let piece = if matches!(kind, NarrowPhase::Mesh | NarrowPhase::Sphere) { PIECE } else { 8 };
         contacts.clear();
-        self.batches.fill(pairs.len(), piece, contacts, |some, contacts| {
+        batches.fill(pairs.len(), piece, contacts, |some, contacts| {
             let (mut counts, mut brute) = (TestCounts::default(), Brute::default());
             Tuned::with(|tuned| {
                 for &[first, second] in &pairs[some] {

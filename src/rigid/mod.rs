@@ -19,7 +19,7 @@ use std::time::Instant;
 use rayon::prelude::*;
 
 use crate::aabb::Aabb;
-use crate::broad_phase::{BroadPhase, Pair, overlapping_pairs};
+use crate::broad_phase::{Batches, BroadPhase, Pair, overlapping_pairs};
 use crate::error::Result;
 use crate::mesh::Point;
 use crate::scene::Scene;
@@ -42,6 +42,7 @@ pub(crate) struct Rigid {
     pub contacts: Vec<Pair>,
     broad_phase: Box<dyn BroadPhase + Send>,
     finder: ContactFinder,
+    batches: Batches,
     manifolds: Manifolds,
     patches: Vec<Patch>,
     solver: impulse::Solver,
@@ -58,6 +59,7 @@ impl Rigid {
         Ok(Self {
             boxes: bodies.iter().map(|body| body.aabb(&shapes)).collect(),
             pairs: Vec::new(),
+            batches: Batches::default(),
             manifolds: Manifolds::default(),
             patches: Vec::new(),
             solver: impulse::Solver::default(),
@@ -67,6 +69,40 @@ impl Rigid {
             shapes,
             bodies,
         })
+    }
+
+    /// Hands the bodies from the algorithms of `old` to those of a scene with the same bodies.
+    pub fn retune(&mut self, old: &Spec, scene: &Scene) -> Result<()> {
+        let spec = &scene.spec;
+        // This also refuses meshes that are too large for parry to copy.
+        if spec.response != old.response || spec.narrow_phase != old.narrow_phase {
+            let shapes = spawn::shapes(scene)?;
+            for body in &mut self.bodies {
+                let [old, new] = [&self.shapes, &shapes].map(|all| &all[body.shape as usize]);
+                if new.pivot != old.pivot {
+                    body.position += body.orientation * (new.pivot - old.pivot) * body.scale;
+                }
+                body.reach = body.scale * new.reach;
+            }
+            self.finder = ContactFinder::new(spec.narrow_phase, &self.bodies, &shapes);
+            self.shapes = shapes;
+            self.restore(&self.bodies.clone());
+        }
+        self.broad_phase = spec.broad_phase.build(&spec.broad_settings());
+        Ok(())
+    }
+
+    /// Puts the bodies back as they once were.
+    pub fn restore(&mut self, bodies: &[Body]) {
+        self.bodies = bodies.into();
+        self.boxes = bodies.iter().map(|body| body.aabb(&self.shapes)).collect();
+    }
+
+    /// Those of `pairs` that the narrow phase finds in contact as the bodies stand.
+    pub fn contacts_among(&self, pairs: &[Pair]) -> Vec<Pair> {
+        let mut contacts = Vec::new();
+        self.finder.find(&self.bodies, &self.shapes, pairs, &mut Batches::default(), &mut contacts);
+        contacts
     }
 
     /// The first half of a sub-step: free flight, which leaves the boxes ready.
@@ -90,7 +126,8 @@ impl Rigid {
         stats.candidate_pairs +=
             overlapping_pairs(self.broad_phase.as_mut(), &self.boxes, &mut self.pairs)?;
         let between = Instant::now();
-        let tests = self.finder.find(&self.bodies, &self.shapes, &self.pairs, &mut self.contacts);
+        let Self { bodies, shapes, pairs, batches, contacts, .. } = self;
+        let tests = self.finder.find(bodies, shapes, pairs, batches, contacts);
         stats.narrow_seconds += between.elapsed().as_secs_f64();
         stats.broad_seconds += (between - start).as_secs_f64();
         stats.possible_pairs += crate::stats::possible_pairs(self.bodies.len());

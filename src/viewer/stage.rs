@@ -1,102 +1,99 @@
-//! A world as kiss3d nodes: one for each shape, with an instance for each body.
+//! A drawing as kiss3d nodes: one for each model, and so one draw call however many instances.
 
+use std::sync::Arc;
+
+use kiss3d::post_processing::Tonemap;
 use kiss3d::prelude::*;
 
-use crate::World;
-use crate::mesh::{Point, Triangle};
-use crate::rigid::{Body, Shape};
-use crate::scene::spec::rgb;
-
-/// Okabe and Ito's colours, which stay distinct under the common kinds of colour blindness.
-const PALETTE: [[u8; 3]; 6] =
-    [[86, 180, 233], [230, 159, 0], [0, 158, 115], [204, 121, 167], [240, 228, 66], [213, 94, 0]];
+use crate::depict::palette::{self, Rgb};
+use crate::depict::{Drawing, Instance, Model};
 
 pub(super) struct Stage {
     pub root: SceneNode3d,
-    pub camera: OrbitCamera3d,
-    shapes: Vec<(SceneNode3d, Vec<InstanceData3d>)>,
-    /// Every box is drawn with its longest side 10 long, so one camera and light suit them all.
-    zoom: f64,
+    models: Arc<[Model]>,
+    nodes: Vec<SceneNode3d>,
+    rods: Option<SceneNode3d>,
+    /// The renderer takes linear light.
+    linear: [f32; 256],
 }
 
-fn vec3(point: Point) -> Vec3 {
-    Vec3::from_array(point.cast::<f32>().into())
-}
-
-/// Each triangle gets its own corners, and so its own normal: flat shading shows the bumps.
-fn faceted(Shape { mesh, pivot, facing, .. }: &Shape) -> Rc<RefCell<GpuMesh3d>> {
-    let outwards = |[a, b, c]: Triangle| if *facing < 0.0 { [c, b, a] } else { [a, b, c] };
-    let corners = mesh.triangles().flat_map(outwards).map(|corner| vec3(corner - pivot)).collect();
-    let faces =
-        (0..mesh.faces.len() as u32).map(|face| [3 * face, 3 * face + 1, 3 * face + 2]).collect();
-    Rc::new(RefCell::new(GpuMesh3d::new(corners, faces, None, None, false)))
-}
-
-fn color(world: &World, index: usize, body: &Body) -> Color {
-    let groups = &world.spec.bodies;
-    let turn = if groups.len() == 1 { index } else { body.group as usize };
-    let own = groups[body.group as usize].color.as_deref().and_then(rgb);
-    // The renderer takes linear light.
-    let [red, green, blue] =
-        own.unwrap_or(PALETTE[turn % PALETTE.len()]).map(|c| (f32::from(c) / 255.0).powf(2.2));
-    Color::new(red, green, blue, 1.0)
+fn node(model: &Model) -> SceneNode3d {
+    let corners: Vec<_> = model.corners.iter().copied().map(Vec3::from).collect();
+    let normals = model.round.then(|| corners.iter().map(|corner| corner.normalize()).collect());
+    let faces = (0..corners.len() as u32 / 3).map(|face| [0, 1, 2].map(|k| 3 * face + k)).collect();
+    let mesh = Rc::new(RefCell::new(GpuMesh3d::new(corners, faces, normals, None, false)));
+    SceneNode3d::mesh(mesh, Vec3::ONE).enable_backface_culling(model.solid).set_roughness(0.9)
 }
 
 impl Stage {
-    pub fn new(window: &mut Window, world: &World) -> Self {
-        window.set_background_color(Color::new(0.02, 0.025, 0.035, 1.0));
+    pub fn new(window: &mut Window) -> Self {
+        window.set_background_color(Color::new(0.006, 0.008, 0.012, 1.0));
         window.set_shadows_enabled(false);
-        window.set_ambient(0.25);
+        window.set_tonemap(Tonemap::None);
+        window.set_ambient(0.14);
         let mut root = SceneNode3d::empty();
-        root.add_light(Light::directional(Vec3::new(-0.3, -0.8, -0.6)).with_intensity(2.5));
-        root.add_light(Light::directional(Vec3::new(0.6, 0.4, -0.7)).with_intensity(0.8));
-        let shapes = world
-            .rigid
-            .shapes
-            .iter()
-            .map(|shape| {
-                (
-                    root.add_mesh(faceted(shape), Vec3::ONE)
-                        .enable_backface_culling(shape.facing != 0.0)
-                        .set_roughness(0.8),
-                    Vec::new(),
-                )
-            })
-            .collect();
-        let camera = OrbitCamera3d::new(Vec3::new(10.0, 7.5, 19.5), Vec3::new(0.0, -0.6, 0.0));
-        Self { root, camera, shapes, zoom: 10.0 / world.spec.walls().longest_side() }
+        root.add_light(Light::directional(Vec3::new(0.35, -0.8, -0.5)).with_intensity(2.6));
+        root.add_light(Light::directional(Vec3::new(-0.5, 0.1, -0.85)).with_intensity(1.1));
+        let linear = std::array::from_fn(|level| (level as f32 / 255.0).powf(2.2));
+        Self { root, models: Arc::new([]), nodes: Vec::new(), rods: None, linear }
     }
 
-    pub fn update(&mut self, window: &mut Window, world: &World) {
-        self.shapes.iter_mut().for_each(|(_, instances)| instances.clear());
-        for (index, body) in world.rigid.bodies.iter().enumerate() {
-            let turn =
-                body.orientation.to_rotation_matrix().into_inner() * (body.scale * self.zoom);
-            self.shapes[body.shape as usize].1.push(InstanceData3d {
-                position: vec3(body.position * self.zoom),
-                deformation: Mat3::from_cols_slice(turn.cast::<f32>().as_slice()),
-                color: color(world, index, body),
-                ..InstanceData3d::default()
-            });
-        }
-        for (node, instances) in &mut self.shapes {
-            node.set_instances(instances);
-        }
+    fn color(&self, color: Rgb) -> Color {
+        let [red, green, blue] = color.map(|level| self.linear[usize::from(level)]);
+        Color::new(red, green, blue, 1.0)
+    }
 
-        let half = Point::from(world.spec.sides) * (self.zoom / 2.0);
-        let corner = |bits: usize| {
-            vec3(Point::from_fn(|k, _| if bits >> k & 1 == 1 { half[k] } else { -half[k] }))
-        };
-        for (from, axis) in (0..8).flat_map(|from| (0..3).map(move |axis| (from, axis))) {
-            if from >> axis & 1 == 0 {
-                window.draw_line(
-                    corner(from),
-                    corner(from | 1 << axis),
-                    Color::new(0.5, 0.5, 0.5, 1.0),
-                    1.5,
-                    false,
-                );
-            }
+    pub fn set_bodies(&mut self, drawing: &Drawing) {
+        if !Arc::ptr_eq(&self.models, &drawing.models) {
+            self.nodes.iter_mut().for_each(SceneNode3d::remove);
+            self.models = drawing.models.clone();
+            self.nodes = self.models.iter().map(node).collect();
+            self.nodes.iter().for_each(|node| self.root.add_child(node.clone()));
         }
+        for (model, instances) in drawing.instances.iter().enumerate() {
+            let instance = |&Instance { position, axes, color }: &Instance| InstanceData3d {
+                position: position.into(),
+                deformation: Mat3::from_cols_array_2d(&axes),
+                color: self.color(color),
+                ..InstanceData3d::default()
+            };
+            let data: Vec<_> = instances.iter().map(instance).collect();
+            self.nodes[model].set_instances(&data).set_visible(!data.is_empty());
+        }
+    }
+
+    /// Lines last for one frame only.
+    pub fn draw_lines(&self, window: &mut Window, drawing: &Drawing) {
+        let (mut line, scale) = (Polyline3d::default(), window.height() as f32 / 800.0);
+        for (ends, pen) in &drawing.lines {
+            line.vertices.splice(.., ends.map(Vec3::from));
+            (line.color, line.width) = (self.color(pen.color), (pen.width * scale).max(1.0));
+            line.depth_bias = if pen.on_top { 0.5 + pen.width / 100.0 } else { 0.0 };
+            window.draw_polyline(&line);
+        }
+    }
+
+    /// The path tracer sees no lines, so it is given them as thin rods, and a floor for shadows.
+    pub fn set_rods(&mut self, drawing: &Drawing) {
+        let rods = drawing.lines.iter().filter_map(|(ends, pen)| {
+            let [from, to] = ends.map(Vec3::from);
+            let (side, up) = (to - from).try_normalize()?.any_orthonormal_pair();
+            let width = 0.02 * pen.width;
+            Some(InstanceData3d {
+                position: from.midpoint(to),
+                deformation: Mat3::from_cols(side * width, up * width, to - from),
+                color: self.color(pen.color),
+                ..InstanceData3d::default()
+            })
+        });
+        let [x, y, z] = drawing.half;
+        let floor = InstanceData3d {
+            position: Vec3::new(0.0, -y - 0.06, 0.0),
+            deformation: Mat3::from_diagonal(Vec3::new(2.0 * x, 0.1, (2.0 * z).max(0.1))),
+            color: self.color(palette::GREY),
+            ..InstanceData3d::default()
+        };
+        let rods: Vec<_> = rods.chain([floor]).collect();
+        self.rods.get_or_insert_with(|| self.root.add_cube(1.0, 1.0, 1.0)).set_instances(&rods);
     }
 }

@@ -1,27 +1,61 @@
-//! Opens the window, or says why it cannot. kiss3d itself panics without a display or an adapter.
+//! Opens a window or a surface, or says why it cannot. kiss3d itself panics on any such failure.
 
-use std::panic;
+use std::panic::{self, AssertUnwindSafe};
 
-use kiss3d::prelude::Window;
+use kiss3d::prelude::*;
+use pollster::block_on;
 
 use crate::error::{Error, Result};
+use crate::gpu::{Adapter, INSTALL_HELP};
 
-pub(super) fn open_window() -> Result<Window> {
+/// Runs drawing code, and turns a panic of the graphics libraries into an error.
+pub(crate) fn guarded<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+    let (hook, drawing) = (panic::take_hook(), std::thread::current().id());
+    panic::set_hook(Box::new(move |info| {
+        if std::thread::current().id() != drawing {
+            hook(info);
+        }
+    }));
+    let done = panic::catch_unwind(AssertUnwindSafe(work));
+    drop(panic::take_hook());
+    done.unwrap_or_else(|payload| {
+        let text = payload.downcast_ref::<String>().map(String::as_str);
+        let cause = text.or(payload.downcast_ref::<&str>().copied()).unwrap_or("no cause given");
+        let cause: Vec<_> = cause.split_whitespace().take(40).collect();
+        Err(Error::new(format_args!("cannot draw: {}", cause.join(" "))))
+    })
+}
+
+pub(super) fn check_display() -> Result<()> {
     let unset = |name| std::env::var_os(name).is_none_or(|value| value.is_empty());
     if cfg!(all(unix, not(target_os = "macos"))) && unset("DISPLAY") && unset("WAYLAND_DISPLAY") {
         return Err(Error::new("there is no display to open a window on").with_help(
-            "use a desktop or `ssh -X`, or use `collision-lab run`, which needs no display",
+            "use a desktop or `ssh -X`; `collision-lab run` and `collision-lab render` need no display",
         ));
     }
-    let hook = panic::take_hook();
-    panic::set_hook(Box::new(|_| {}));
-    let window = panic::catch_unwind(|| {
-        kiss3d::pollster::block_on(Window::new_with_size("collision-lab", 1100, 800))
+    Ok(())
+}
+
+/// With no `size` it is a window. Otherwise it is off the screen, and needs no display.
+pub(super) fn open(size: Option<[u32; 2]>) -> Result<(Window, Adapter)> {
+    let adapter = Adapter::find()?;
+    // Smooth edges are most of a software adapter's work, and a window has to keep moving.
+    let smooth = size.is_some() || !adapter.is_software();
+    let samples = if smooth { NumSamples::Four } else { NumSamples::One };
+    let setup = CanvasSetup { samples, ..CanvasSetup::default() };
+    let opened = guarded(|| {
+        Ok(match size {
+            Some([width, height]) => {
+                block_on(Window::new_headless_with_setup(width, height, setup))
+            }
+            None => block_on(Window::new_with_setup("collision-lab", 1280, 860, setup)),
+        })
     });
-    panic::set_hook(hook);
-    window.map_err(|_| {
-        Error::new("cannot open a window: the display did not answer, or no graphics adapter can draw on it").with_help(
-            "install a Vulkan driver (on Debian: mesa-vulkan-drivers libvulkan1 libxkbcommon-x11-0), or use `collision-lab run`",
-        )
-    })
+    let window = opened.map_err(|_| {
+        Error::new("cannot start drawing: the display did not answer, or no graphics adapter can draw on it")
+            .with_help(INSTALL_HELP)
+    })?;
+    // Without this, dropping a surface that never rasterised aborts the process.
+    MaterialManager2d::get_global_manager(|_| ());
+    Ok((window, adapter))
 }

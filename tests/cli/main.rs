@@ -2,6 +2,8 @@
 
 mod compare;
 mod meshes;
+#[cfg(feature = "viewer")]
+mod render;
 mod run;
 mod sweep;
 #[cfg(feature = "viewer")]
@@ -43,6 +45,16 @@ impl Lab {
     /// Standard output and standard error, once the exit status is as expected.
     fn expect(&self, status: i32, line: &str) -> (String, String) {
         texts(status, self.command(line).output().unwrap())
+    }
+
+    /// Runs the program with every graphics driver hidden from it.
+    #[cfg(feature = "gpu")]
+    fn without_adapter(&self, line: &str) -> Output {
+        let mut command = self.command(line);
+        for drivers in ["VK_ICD_FILENAMES", "VK_DRIVER_FILES", "__EGL_VENDOR_LIBRARY_FILENAMES"] {
+            command.env(drivers, self.path("none.json"));
+        }
+        command.output().unwrap()
     }
 
     fn json(&self, line: &str) -> Value {

@@ -1,4 +1,4 @@
-use std::process::{Command, Stdio};
+use std::process::{Child, Command, Stdio};
 
 use super::{Lab, texts, wait_until};
 
@@ -24,41 +24,118 @@ fn without_a_display_it_says_to_use_run() {
 #[ignore = "needs a display"]
 fn without_an_adapter_it_says_what_to_install() {
     let lab = Lab::new();
-    let mut command = lab.command("view demo");
-    for drivers in ["VK_ICD_FILENAMES", "VK_DRIVER_FILES", "__EGL_VENDOR_LIBRARY_FILENAMES"] {
-        command.env(drivers, lab.path("none.json"));
+    for line in ["view demo", "render demo -o a.png"] {
+        let (_, error) = texts(2, lab.without_adapter(line));
+        assert!(error.contains("Vulkan driver") && !error.contains("panicked"), "{error}");
     }
-    let (_, error) = texts(2, command.output().unwrap());
-    assert!(error.contains("Vulkan driver") && !error.contains("panicked"), "{error}");
+    assert_eq!(std::fs::read_dir(lab.path("")).unwrap().count(), 0);
+}
+
+/// A window with the keyboard's focus, which is closed even if a test fails.
+struct Window(Option<Child>, String);
+
+/// Waits for a window whose title ends so, and gives its number.
+fn titled(ending: &str) -> String {
+    let mut window = String::new();
+    wait_until(ending, || {
+        window = xdotool(&format!("search --onlyvisible --name {}$", ending.replace(' ', ".")));
+        !window.is_empty()
+    });
+    window
+}
+
+impl Window {
+    fn open(lab: &Lab, line: &str, title: &str) -> Self {
+        let child = lab.command(line).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
+        let mut window = Self(Some(child.unwrap()), String::new());
+        window.1 = titled(title);
+        xdotool(&format!("windowfocus --sync {}", window.1));
+        window
+    }
+
+    fn press(&self, key: &str, title: &str) {
+        xdotool(&format!("key {key}"));
+        titled(title);
+    }
+
+    fn click(&self, x: u32, y: u32) {
+        xdotool(&format!("mousemove --window {} {x} {y} sleep 1 click 1", self.1));
+    }
+
+    /// How many pixels right of the panel are of a kind.
+    fn count(&self, lab: &Lab, kind: fn([u8; 3]) -> bool) -> usize {
+        let path = lab.path("window.png");
+        Command::new("import").args(["-window", &self.1]).arg(&path).status().unwrap();
+        let picture = image::open(path).unwrap().crop_imm(340, 100, 940, 660).into_rgb8();
+        picture.pixels().filter(|pixel| kind(pixel.0)).count()
+    }
+
+    fn quit(mut self) -> String {
+        xdotool("key q");
+        texts(0, self.0.take().unwrap().wait_with_output().unwrap()).0
+    }
+}
+
+impl Drop for Window {
+    fn drop(&mut self) {
+        let _ = self.0.take().map(|mut child| child.kill().and_then(|()| child.wait()));
+    }
+}
+
+fn closing(lab: &Lab, run: &str, steps: u64) -> String {
+    let hash = &lab.json(&format!("run {run} --steps {steps}"))["state_hash"];
+    format!("closed at step {steps}, state hash {}\n", hash.as_str().unwrap())
 }
 
 #[test]
 #[ignore = "needs a display, an adapter and xdotool"]
-fn the_window_plays_pauses_and_steps_to_the_state_that_run_reaches() {
+fn the_window_plays_pauses_steps_and_switches_to_the_state_that_run_reaches() {
     let lab = Lab::new();
-    let child = lab
-        .command("view demo --paused --steps 40")
-        .stdout(Stdio::piped())
-        .stderr(Stdio::piped())
-        .spawn()
-        .unwrap();
-    let titled = |title: &str| {
-        let mut window = String::new();
-        wait_until(title, || {
-            window = xdotool(&format!("search --onlyvisible --name {title}$"));
-            !window.is_empty()
-        });
-        window
-    };
-    xdotool(&format!("windowfocus --sync {}", titled("demo,.paused.at.step.0")));
-    for (key, step) in [("n", 1), ("space", 40), ("Right", 41)] {
-        xdotool(&format!("key {key}"));
-        titled(&format!("paused.at.step.{step}"));
-    }
-    xdotool("key q");
-    let hash = lab.json("run demo --steps 41")["state_hash"].as_str().unwrap().to_owned();
-    assert_eq!(
-        texts(0, child.wait_with_output().unwrap()).0,
-        format!("closed at step 41, state hash {hash}\n")
-    );
+    let window =
+        Window::open(&lab, "view demo --paused --steps 40", "demo, auto, paused at step 0");
+    window.press("n", "paused at step 1");
+    window.press("b b b", "octree, paused at step 1");
+    window.press("space", "paused at step 40");
+    window.press("Right", "paused at step 41");
+    window.press("Left Left", "paused at step 39");
+    // The panel's Step button.
+    window.click(200, 38);
+    titled("paused at step 40");
+    xdotool("key s");
+    wait_until("the saved scene", || lab.path("demo-1.toml").exists());
+    assert!(lab.read("demo-1.toml").contains("broad_phase = \"octree\""));
+    assert_eq!(window.quit(), closing(&lab, "demo", 40));
+}
+
+#[test]
+#[ignore = "needs a display, an adapter, xdotool and ImageMagick"]
+fn an_edit_shows_in_the_window_a_mistake_changes_nothing_and_a_click_draws_a_hierarchy() {
+    let lab = Lab::new();
+    let ball = "version = 1\n[[bodies]]\nposition = [0, 0, 0]\nradius = 3\ncolor = ";
+    lab.write("ball.toml", format!("{ball}'#0000ff'"));
+    let window = Window::open(&lab, "view ball.toml --paused", "paused at step 0");
+    let green = |[red, green, blue]: [u8; 3]| green > 90 && red.max(blue) < 70;
+    assert_eq!(window.count(&lab, green), 0);
+    lab.write("ball.toml", format!("{ball}'#00ff00' # edited"));
+    wait_until("a green ball", || window.count(&lab, green) > 10_000);
+    lab.write("ball.toml", format!("{ball}'green'"));
+    titled("see the error");
+    window.press("n", "paused at step 1, see the error");
+
+    let white = |pixel: [u8; 3]| pixel.iter().all(|&level| level > 220);
+    assert!(window.count(&lab, white) == 0 && window.count(&lab, green) > 10_000);
+    window.click(805, 430);
+    wait_until("the hierarchy", || window.count(&lab, white) > 500);
+    window.quit();
+}
+
+#[test]
+#[ignore = "needs a display, an adapter and xdotool"]
+fn a_scene_that_cannot_keep_up_says_so_and_still_answers() {
+    let lab = Lab::new();
+    let window = Window::open(&lab, "view dense --set dt=1e-7", "falling behind");
+    window.press("space", "paused at step [0-9]+");
+    let said = window.quit();
+    let steps = said.split([' ', ',']).nth(3).unwrap().parse().unwrap();
+    assert_eq!(said, closing(&lab, "dense --set dt=1e-7", steps));
 }

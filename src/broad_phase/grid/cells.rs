@@ -2,6 +2,7 @@
 
 use std::array::from_fn;
 
+use super::GridOptions;
 use crate::aabb::Aabb;
 use crate::grid::Cell;
 
@@ -79,4 +80,19 @@ impl Cells {
         }
         best.1
     }
+}
+
+/// The cells of the finest grid that hold a box's lower corner.
+pub(crate) fn grid_cells(boxes: &[Aabb], options: GridOptions) -> Vec<Aabb> {
+    if boxes.is_empty() {
+        return Vec::new();
+    }
+    let mut cells = Cells::choose(boxes, &mut Default::default());
+    cells.per_unit =
+        cells.per_unit.map(|many| if options.neighbors == 8 { many / 2.0 } else { many });
+    let mut used: Vec<Cell> = boxes.iter().map(|aabb| cells.of(&aabb.min)).collect();
+    used.sort_unstable();
+    used.dedup();
+    let corner = |cell: Cell| from_fn(|k| cells.origin[k] + cell[k] as f64 / cells.per_unit[k]);
+    used.into_iter().map(|cell| Aabb::new(corner(cell), corner(cell.map(|c| c + 1)))).collect()
 }

@@ -19,6 +19,7 @@ use crate::grid::{Cell, CellSort, Folding, LEFT_OUT};
 use crate::named::named_enum;
 use crate::simd::{self, *};
 use cells::Cells;
+pub(crate) use cells::grid_cells;
 pub(super) use cells::sample;
 
 /// Up to this many boxes, one cell for all is the fastest grid.

@@ -2,7 +2,7 @@
 
 pub(crate) mod audit;
 mod external;
-mod reference;
+pub(crate) mod reference;
 mod score;
 mod shrink;
 mod verdict;

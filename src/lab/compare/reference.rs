@@ -19,16 +19,16 @@ struct Branch<'a> {
 }
 
 /// A pair as one sortable number, the lower index first.
-pub(super) fn code(a: u32, b: u32) -> u64 {
+pub(crate) fn code(a: u32, b: u32) -> u64 {
     u64::from(a.min(b)) << 32 | u64::from(a.max(b))
 }
 
-pub(super) fn decode(code: u64) -> [usize; 2] {
+pub(crate) fn decode(code: u64) -> [usize; 2] {
     [(code >> 32) as usize, code as u32 as usize]
 }
 
 /// The sorted codes of the pairs that overlap or touch, or nothing if there are more than `limit`.
-pub(super) fn overlapping(boxes: &[Aabb], limit: usize) -> Option<Vec<u64>> {
+pub(crate) fn overlapping(boxes: &[Aabb], limit: usize) -> Option<Vec<u64>> {
     let mut items: Vec<Item> = boxes.iter().copied().zip(0..).collect();
     arrange(&mut items);
     let mut codes = Vec::new();

@@ -1,0 +1,63 @@
+//! The options of the commands that draw.
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+
+use crate::depict::{Coloring, Look, Overlay, Viewpoint};
+use crate::error::Error;
+use crate::named::Named;
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Picture")]
+pub(super) struct LookOptions {
+    /// What decides each body's colour
+    #[arg(long, value_name = "WHAT", default_value = "scene", ignore_case = true, value_parser = named::<Coloring>())]
+    color_by: Coloring,
+    /// What to draw besides the bodies and the box, with commas between
+    #[arg(long, value_name = "LIST", value_delimiter = ',', ignore_case = true, value_parser = named::<Overlay>())]
+    overlay: Vec<Overlay>,
+    /// Leave out the box
+    #[arg(long)]
+    no_box: bool,
+    /// Draw the BVH of this body, counted from 0
+    #[arg(long, value_name = "N")]
+    body: Option<usize>,
+    /// The level of the BVH to draw; 0 is one box
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    level: u32,
+    /// Degrees round the box and above it, and how much closer [default: 27,20,1]
+    #[arg(long, value_name = "YAW,PITCH[,ZOOM]", allow_hyphen_values = true, value_parser = viewpoint)]
+    pub camera: Option<Viewpoint>,
+}
+
+fn named<T: Named + Send + Sync>() -> impl TypedValueParser<Value = T> {
+    PossibleValuesParser::new(T::ALL.iter().map(|choice| choice.name()))
+        .try_map(|word| T::from_name(&word, Error::new))
+}
+
+fn viewpoint(text: &str) -> Result<Viewpoint, &'static str> {
+    let numbers: Result<Vec<f32>, _> = text.split(',').map(|part| part.trim().parse()).collect();
+    let (yaw, pitch, zoom) = match numbers.as_deref() {
+        Ok(&[yaw, pitch]) => (yaw, pitch, 1.0),
+        Ok(&[yaw, pitch, zoom]) => (yaw, pitch, zoom),
+        _ => return Err("expected two or three numbers, such as 45,30 or 45,30,1.5"),
+    };
+    (yaw.abs() <= 360.0 && pitch.abs() <= 90.0 && (0.1..=100.0).contains(&zoom))
+        .then_some(Viewpoint { yaw, pitch, zoom })
+        .ok_or(
+            "the yaw goes from -360 to 360, the pitch from -90 to 90, and the zoom from 0.1 to 100",
+        )
+}
+
+impl LookOptions {
+    pub fn look(&self) -> Look {
+        let mut look = Look {
+            coloring: self.color_by,
+            overlays: self.overlay.clone(),
+            body: self.body.unwrap_or(0),
+            level: self.level.min(Look::DEEPEST),
+        };
+        look.show(Overlay::Box, !self.no_box);
+        look.show(Overlay::Bvh, look.shows(Overlay::Bvh) || self.body.is_some());
+        look
+    }
+}

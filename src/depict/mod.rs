@@ -1,0 +1,91 @@
+//! What there is to draw of a world, worked out with no graphics library.
+//!
+//! Overlays are found afresh from the bodies as they stand, so a paused scene shows at once what
+//! another algorithm makes of it, and looking never disturbs a run.
+
+mod bodies;
+mod drawing;
+mod look;
+mod narrow;
+pub(crate) mod palette;
+mod search;
+#[cfg(test)]
+mod tests;
+
+use std::sync::Arc;
+
+use crate::World;
+use crate::aabb::Aabb;
+use crate::error::Result;
+use crate::mesh::Point;
+use crate::text::{grouped, rounded};
+pub(crate) use bodies::pick;
+#[cfg_attr(not(feature = "viewer"), allow(unused_imports))]
+pub(crate) use drawing::{Drawing, Instance, Model, Pen};
+pub(crate) use look::{Coloring, Look, Overlay, Viewpoint};
+use palette::Rgb;
+
+/// The most boxes, intervals, pairs or triangles that one overlay draws.
+const MOST_MARKS: usize = 20_000;
+
+/// Holds what stays the same from one drawing of a world to the next.
+pub(crate) struct Depicter {
+    models: Arc<[Model]>,
+}
+
+/// What a colouring goes by.
+struct Subject {
+    own: Rgb,
+    group: usize,
+    aabb: Aabb,
+    velocity: Point,
+}
+
+impl Depicter {
+    pub fn new(world: &World) -> Self {
+        Self { models: world.rigid.shapes.iter().map(bodies::model).collect() }
+    }
+
+    pub fn draw(&self, world: &World, look: &Look) -> Result<Drawing> {
+        let walls = world.spec.walls();
+        let mut drawing = Drawing::new(self.models.clone(), &walls);
+        if look.shows(Overlay::Box) {
+            drawing.aabb(&walls, Pen { color: [170; 3], width: 1.5, on_top: false });
+        }
+        bodies::draw(&mut drawing, &world.spec, &world.rigid, look)?;
+        Ok(drawing)
+    }
+}
+
+fn colors(
+    drawing: &mut Drawing,
+    coloring: Coloring,
+    subjects: impl Iterator<Item = Subject> + Clone,
+) -> Vec<Rgb> {
+    let mut fastest = 0.0;
+    match coloring {
+        Coloring::Speed => {
+            fastest = subjects.clone().map(|subject| subject.velocity.norm()).fold(0.0, f64::max);
+            drawing.legend.push(format!("speed: blue is 0, and yellow {}", rounded(fastest)));
+        }
+        Coloring::Octant => drawing.legend.push("octant: grey is in two or more".into()),
+        _ => {}
+    }
+    let color = |subject: Subject| match coloring {
+        Coloring::Scene => subject.own,
+        Coloring::Group => palette::nth(subject.group),
+        Coloring::Octant => palette::octant(&subject.aabb),
+        Coloring::Speed => palette::ramp(subject.velocity.norm() / fastest.max(1e-300)),
+        Coloring::Direction => palette::direction(&subject.velocity),
+    };
+    subjects.map(color).collect()
+}
+
+/// As many of `marks` as may be drawn. The legend says if some are left out.
+fn some_of<'a, T>(drawing: &mut Drawing, what: &str, marks: &'a [T]) -> &'a [T] {
+    if marks.len() > MOST_MARKS {
+        let [most, all] = [MOST_MARKS, marks.len()].map(|count| grouped(count as u64));
+        drawing.legend.push(format!("only {most} of {all} {what} are drawn"));
+    }
+    &marks[..marks.len().min(MOST_MARKS)]
+}

@@ -1,0 +1,26 @@
+//! Finds a graphics adapter, and says what it is.
+
+use crate::error::{Error, Result};
+
+pub(crate) const INSTALL_HELP: &str = "install a Vulkan driver (on Debian: mesa-vulkan-drivers \
+    libvulkan1 libxkbcommon-x11-0); `collision-lab run` on the CPU needs none";
+
+pub(crate) struct Adapter(pub wgpu::Adapter);
+
+impl Adapter {
+    pub fn find() -> Result<Self> {
+        let instance = wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle());
+        let options = wgpu::RequestAdapterOptions {
+            power_preference: wgpu::PowerPreference::HighPerformance,
+            ..Default::default()
+        };
+        let found = pollster::block_on(instance.request_adapter(&options));
+        found
+            .map(Self)
+            .map_err(|_| Error::new("there is no graphics adapter").with_help(INSTALL_HELP))
+    }
+
+    pub fn is_software(&self) -> bool {
+        self.0.get_info().device_type == wgpu::DeviceType::Cpu
+    }
+}

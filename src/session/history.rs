@@ -1,0 +1,77 @@
+//! Going back: states kept now and then, from which any earlier step is run again.
+
+use crate::error::Result;
+use crate::world::Snapshot;
+use crate::{Scene, World};
+
+/// A state is kept after this many seconds of stepping, which is then what a step back costs.
+const SPACING: f64 = 0.05;
+const MOST_BYTES: usize = 256 << 20;
+const MOST_STATES: usize = 1000;
+
+struct Checkpoint {
+    snapshot: Snapshot,
+    /// The algorithms that took over here, if they changed. Such a checkpoint is never dropped.
+    scene: Option<Scene>,
+}
+
+pub(super) struct History {
+    checkpoints: Vec<Checkpoint>,
+    seconds_since: f64,
+}
+
+impl History {
+    pub fn new(scene: &Scene, world: &World) -> Result<Self> {
+        let mut history = Self { checkpoints: Vec::new(), seconds_since: 0.0 };
+        history.changed(scene, world)?;
+        Ok(history)
+    }
+
+    /// From the world's present step on, the motion is `scene`'s.
+    pub fn changed(&mut self, scene: &Scene, world: &World) -> Result<()> {
+        self.checkpoints.pop_if(|last| last.snapshot.step == world.steps_done);
+        self.checkpoints
+            .push(Checkpoint { snapshot: world.snapshot()?, scene: Some(scene.clone()) });
+        Ok(())
+    }
+
+    pub fn stepped(&mut self, world: &World, seconds: f64) -> Result<()> {
+        self.seconds_since += seconds;
+        if self.seconds_since < SPACING {
+            return Ok(());
+        }
+        self.seconds_since = 0.0;
+        let snapshot = world.snapshot()?;
+        if self.checkpoints.len() >= (MOST_BYTES / snapshot.bytes().max(1)).min(MOST_STATES) {
+            let mut keep = false;
+            self.checkpoints.retain(|checkpoint| {
+                keep ^= true;
+                keep || checkpoint.scene.is_some()
+            });
+        }
+        self.checkpoints.push(Checkpoint { snapshot, scene: None });
+        Ok(())
+    }
+
+    /// Takes the world back to `step` as it was, then hands it to the algorithms of `now`.
+    pub fn rewind(&mut self, world: &mut World, step: u64, now: &Scene) -> Result<()> {
+        self.checkpoints.retain(|checkpoint| checkpoint.snapshot.step <= step);
+        let then = self.checkpoints.iter().rev().find_map(|checkpoint| checkpoint.scene.as_ref());
+        let (Some(then), Some(last)) = (then, self.checkpoints.last()) else { return Ok(()) };
+        let differs = then.spec.to_toml() != now.spec.to_toml();
+        if differs {
+            world.retune(then)?;
+        }
+        world.restore(&last.snapshot);
+        self.seconds_since = 0.0;
+        while world.steps_done < step {
+            let seconds = world.step()?.step_seconds;
+            self.stepped(world, seconds)?;
+        }
+        if differs {
+            world.retune(now)?;
+            self.changed(now, world)?;
+        }
+        Ok(())
+    }
+}

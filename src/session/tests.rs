@@ -1,0 +1,108 @@
+use std::path::Path;
+
+use super::*;
+
+fn session(scene: impl AsRef<Path>) -> Session {
+    Session::new(Source::new(scene.as_ref(), Vec::new()), Look::default(), true, None).unwrap()
+}
+
+fn set(key: &'static str, value: &str) -> Order {
+    Order::Set(key, value.into())
+}
+
+fn problem(session: &Session) -> String {
+    session.status.outcome.clone().unwrap().unwrap_err().to_string()
+}
+
+#[test]
+fn switching_complete_broad_phases_leaves_the_motion_that_of_a_plain_run() {
+    let (mut live, mut plain) =
+        (session("dense"), World::new(&Scene::load("dense").unwrap()).unwrap());
+    for phase in ["octree", "none", "sap", "bvh"] {
+        live.obey(set("broad_phase", phase));
+        for _ in 0..10 {
+            live.obey(Order::Step);
+            plain.step().unwrap();
+        }
+    }
+    assert_eq!(live.frame().unwrap().state_hash, plain.state_hash());
+    let samples = &live.status.samples;
+    assert!(samples[15].stats.candidate_pairs == samples[15].stats.possible_pairs);
+    assert!(samples[25].stats.candidate_pairs < samples[25].stats.possible_pairs);
+}
+
+#[test]
+fn stepping_back_retraces_every_step_even_across_a_change_of_physics() {
+    let (mut live, mut hashes) = (session("gravity"), Vec::new());
+    for step in 0..60 {
+        match step {
+            20 => live.obey(set("integrator", "euler")),
+            40 => live.obey(set("narrow_phase", "sphere")),
+            _ => {}
+        }
+        hashes.push(live.world.state_hash());
+        live.obey(Order::Step);
+        // As if the steps were slow, so that states are kept between the changes too.
+        live.history.stepped(&live.world, 0.01).unwrap();
+    }
+    while let Some(hash) = hashes.pop() {
+        live.obey(Order::StepBack);
+        assert_eq!((live.world.steps_done, live.world.state_hash()), (hashes.len() as u64, hash));
+    }
+    live.obey(Order::StepBack);
+    assert_eq!(live.world.steps_done, 0);
+    assert_eq!(live.world.spec.to_toml(), live.scene.spec.to_toml());
+}
+
+#[test]
+fn a_switch_of_response_leaves_each_mesh_where_it_was_and_a_reset_starts_as_run_does() {
+    let mut live = session("demo");
+    let origins = |live: &Session| {
+        let rigid = &live.world.rigid;
+        rigid.bodies.iter().map(|body| body.placed(&rigid.shapes).position).collect::<Vec<_>>()
+    };
+    let before = origins(&live);
+    live.obey(set("response", "impulse"));
+    assert!(origins(&live).iter().zip(&before).all(|(a, b)| (a - b).norm() < 1e-12));
+    live.obey(Order::Step);
+    live.obey(Order::Reset);
+    assert_eq!(live.world.state_hash(), World::new(&live.scene).unwrap().state_hash());
+}
+
+#[test]
+fn an_edit_reloads_and_a_mistake_is_shown_while_the_last_good_scene_goes_on() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("mine.toml");
+    let write =
+        |line: &str| std::fs::write(&path, format!("version = 1\n[[bodies]]\n{line}")).unwrap();
+    write("count = 3");
+    let mut live = session(&path);
+    let settle = |live: &mut Session| [(); 3].map(|()| live.follow_file());
+    assert_eq!(settle(&mut live), [false; 3]);
+    write("count = 12");
+    assert_eq!(settle(&mut live), [false, true, false]);
+    for (line, words) in [("cuont = 5", "mine.toml:3:1: bodies.cuont"), ("count = 900", "apart")] {
+        live.obey(Order::Step);
+        write(line);
+        settle(&mut live);
+        assert!(problem(&live).contains(words), "{}", problem(&live));
+    }
+    live.obey(set("bodies.degree", "1"));
+    assert!(problem(&live).contains("bodies.degree"));
+    assert_eq!((live.world.spec.body_count(), live.world.steps_done), (12, 2));
+}
+
+#[test]
+fn a_saved_scene_runs_as_the_panel_set_it_and_overwrites_nothing() {
+    let (folder, mut live) = (tempfile::tempdir().unwrap(), session("demo"));
+    let path = folder.path().join("saved.toml");
+    live.obey(set("bodies.count", "7"));
+    live.obey(set("seed", "5"));
+    live.obey(Order::Save(path.clone()));
+    let saved = || World::new(&Scene::load(&path).unwrap()).unwrap().state_hash();
+    let hash = live.world.state_hash();
+    assert_eq!((saved(), live.world.spec.body_count()), (hash, 7));
+    live.obey(set("seed", "6"));
+    live.obey(Order::Save(path.clone()));
+    assert!(problem(&live).contains("exists") && saved() == hash);
+}

@@ -1,0 +1,55 @@
+//! Pictures with no display.
+
+use image::RgbImage;
+use kiss3d::prelude::*;
+use pollster::block_on;
+
+use super::camera::Camera;
+use super::stage::Stage;
+use super::startup;
+use crate::depict::{Drawing, Viewpoint};
+use crate::error::Result;
+
+pub(crate) struct Offscreen {
+    stage: Stage,
+    viewpoint: Option<Viewpoint>,
+    /// Framed on the first drawing, so that it stands still through a film.
+    camera: Option<Camera>,
+    /// With the paths to trace for each pixel.
+    tracer: Option<(RayTracer, u32)>,
+    surface: Window,
+}
+
+impl Offscreen {
+    pub fn new(size: [u32; 2], viewpoint: Option<Viewpoint>, paths: Option<u32>) -> Result<Self> {
+        let (mut surface, _) = startup::open(Some(size))?;
+        let tracer = paths.map(|paths| {
+            let mut tracer = RayTracer::new();
+            tracer.set_interactive_scale(1.0);
+            tracer.set_max_bounces(4);
+            (tracer, paths)
+        });
+        Ok(Self { stage: Stage::new(&mut surface), viewpoint, camera: None, tracer, surface })
+    }
+
+    /// Returns once the adapter has finished.
+    pub fn picture(&mut self, drawing: &Drawing) -> RgbImage {
+        let Self { stage, surface, .. } = self;
+        let aspect = surface.width() as f32 / surface.height() as f32;
+        let camera = self
+            .camera
+            .get_or_insert_with(|| Camera::framing(drawing, self.viewpoint, aspect, 0.0));
+        stage.set_bodies(drawing);
+        if let Some((tracer, paths)) = &mut self.tracer {
+            stage.set_rods(drawing);
+            tracer.mark_dirty();
+            for _ in 0..*paths {
+                block_on(surface.raytrace_3d(&mut stage.root, camera, tracer));
+            }
+        } else {
+            stage.draw_lines(surface, drawing);
+            block_on(surface.render_3d(&mut stage.root, camera));
+        }
+        surface.snap_image()
+    }
+}
