@@ -39,6 +39,34 @@ impl Folding {
     }
 }
 
+/// Fills `order` with the items, by their keys and otherwise as they come, and `starts` with where
+/// each key begins, counting from `first`. An item whose key is past its end is passed over.
+#[inline(always)]
+pub(crate) fn counting_sort(
+    keyed: impl DoubleEndedIterator<Item = (u32, u32)> + Clone,
+    starts: &mut [u32],
+    first: u32,
+    order: &mut [u32],
+) {
+    starts.fill(0);
+    keyed.clone().for_each(|(key, _)| {
+        if let Some(count) = starts.get_mut(key as usize) {
+            *count += 1;
+        }
+    });
+    let mut total = first;
+    for end in &mut *starts {
+        total += *end;
+        *end = total;
+    }
+    keyed.rev().for_each(|(key, item)| {
+        if let Some(start) = starts.get_mut(key as usize) {
+            *start -= 1;
+            order[(*start - first) as usize] = item;
+        }
+    });
+}
+
 #[derive(Default)]
 pub(crate) struct CellSort {
     /// Where each slot's items begin in `order`, then the end.
@@ -49,25 +77,13 @@ pub(crate) struct CellSort {
 }
 
 impl CellSort {
-    pub fn sort(&mut self, folding: Folding, keys: &[u32]) {
-        let slots = folding.slots();
+    pub fn sort(&mut self, slots: usize, keys: &[u32]) {
         self.mask = slots - 1;
-        self.starts.clear();
         self.starts.resize(slots + 1, 0);
-        for &key in keys {
-            self.starts[slots.min(key as usize)] += 1;
-        }
-        let mut total = 0;
-        for end in &mut self.starts {
-            total += *end;
-            *end = total;
-        }
         self.order.resize(keys.len(), 0);
-        for (item, &key) in keys.iter().enumerate().rev() {
-            let start = &mut self.starts[slots.min(key as usize)];
-            *start -= 1;
-            self.order[*start as usize] = item as u32;
-        }
+        let keyed =
+            keys.iter().enumerate().map(|(item, &key)| (key.min(slots as u32), item as u32));
+        counting_sort(keyed, &mut self.starts, 0, &mut self.order);
     }
 
     /// The items in the grid, in its order, and those left out.
@@ -113,7 +129,7 @@ mod tests {
     #[test]
     fn a_run_wraps_around_the_table_and_skips_what_is_left_out() {
         let mut sort = CellSort::default();
-        sort.sort(Folding::for_items(5), &[63, 0, LEFT_OUT, 63, 5]);
+        sort.sort(Folding::for_items(5).slots(), &[63, 0, LEFT_OUT, 63, 5]);
         assert_eq!(sort.items(), (&[1, 4, 0, 3][..], &[2][..]));
         assert_eq!(sort.run(62, 3), [2..4, 0..1]);
     }

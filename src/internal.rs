@@ -8,12 +8,25 @@ use crate::error::{Error, Result};
 use crate::mesh::Mesh;
 use crate::named::Named;
 use crate::narrow_phase::{Brute, MeshPair, Placed, Relation, StockMesh, TestCounts, Tuned};
-use crate::rigid::{Body, Shape};
+use crate::rigid::{Body, Rigid, Shape};
 use crate::{Aabb, BroadPhase, Pose, Scene, World};
 
 /// The name of the instruction set in use.
 pub fn simd_level() -> Result<&'static str> {
     Ok(crate::simd::chosen()?.0)
+}
+
+/// Each particle's or boid's position and velocity, by id.
+pub fn motes(world: &World) -> Vec<[[f64; 3]; 2]> {
+    let motes = crate::mote::by_id(world.motes());
+    motes.iter().map(|mote| [mote.position.into(), mote.velocity.into()]).collect()
+}
+
+/// The mean and the worst overlap of particles, as shares of their diameter.
+pub fn overlap(centres: &[[f64; 3]], diameter: f64) -> [f64; 2] {
+    let found =
+        crate::particles::overlap::measure(centres.len(), diameter, |index| centres[index].into());
+    [found.mean, found.worst]
 }
 
 struct Query {
@@ -46,7 +59,7 @@ impl Replay {
                 Ok(())
             })?;
         }
-        let (shapes, bodies) = (world.rigid.shapes, world.rigid.bodies);
+        let Rigid { shapes, bodies, .. } = Rigid::new(scene)?;
         let stock = bodies
             .iter()
             .map(|b| StockMesh::new(&shapes[b.shape as usize].mesh, b.scale))
@@ -171,7 +184,7 @@ impl Scaled {
 
     pub fn next_frame(&mut self) -> Result<&[Aabb]> {
         self.0.step()?;
-        Ok(&self.0.rigid.boxes)
+        Ok(self.0.solver.rigid().map_or(&[], |rigid| &rigid.boxes))
     }
 }
 

@@ -6,7 +6,7 @@
 use std::sync::OnceLock;
 
 pub(crate) use fearless_simd::prelude::*;
-pub(crate) use fearless_simd::{Level, dispatch, f32x8, mask32x8, u32x8};
+pub(crate) use fearless_simd::{Level, dispatch, f32x4, f32x8, mask32x8, u32x4, u32x8};
 
 use crate::error::{Error, Result};
 
@@ -75,6 +75,28 @@ where
 {
     let mask = mask32x8::from_bitmask(values.token(), lanes);
     values.compress(mask).store_slice(&mut out[..LANES]);
+    (lanes as u8).count_ones() as usize
+}
+
+/// For each byte, the positions of its set bits, lowest first.
+static SET_BITS: [[u32; LANES]; 256] = {
+    let (mut table, mut byte) = ([[0; LANES]; 256], 0);
+    while byte < 256 {
+        let (mut bits, mut at) = (byte as u32, 0);
+        while bits != 0 {
+            table[byte][at] = bits.trailing_zeros();
+            (bits, at) = (bits & (bits - 1), at + 1);
+        }
+        byte += 1;
+    }
+    table
+};
+
+/// Like [`append`], for the eight numbers from `first` on.
+#[inline(always)]
+pub(crate) fn append_places<S: Simd>(simd: S, first: u32, lanes: u64, out: &mut [u32]) -> usize {
+    let places = u32x8::load_array_ref(simd, &SET_BITS[lanes as u8 as usize]) + first;
+    places.store_slice(&mut out[..LANES]);
     (lanes as u8).count_ones() as usize
 }
 

@@ -1,40 +1,73 @@
-//! A running scene.
+//! A running scene: the outer step, around one of the solvers.
 
 use std::time::Instant;
 
 use crate::error::Result;
+use crate::mesh::Point;
+use crate::mote::Mote;
 use crate::named::Named;
+use crate::particles::{self, Particles};
 use crate::rigid::{Body, Rigid};
 use crate::scene::Scene;
-use crate::scene::spec::Spec;
-use crate::stats::StepStats;
+use crate::scene::spec::{Kind, Spec};
+use crate::stats::{StepStats, possible_pairs};
 
 /// A step that is forecast to take more seconds than this is warned of.
 const SLOW_STEP: f64 = 1.0;
+/// About what one distance costs among particles or boids, in seconds.
+const DISTANCE_TEST: f64 = 4e-10;
 
 /// A scene in motion. Steps run on the current rayon thread pool.
 pub struct World {
     pub(crate) spec: Spec,
-    pub(crate) rigid: Rigid,
+    pub(crate) solver: Solver,
     pub(crate) steps_done: u64,
+}
+
+pub(crate) enum Solver {
+    Rigid(Box<Rigid>),
+    Particles(Box<Particles>),
 }
 
 /// Everything that changes as a world moves, at one step.
 pub(crate) struct Snapshot {
     pub step: u64,
-    bodies: Vec<Body>,
+    state: State,
+}
+
+enum State {
+    Rigid(Vec<Body>),
+    Particles(Box<Particles>),
 }
 
 impl Snapshot {
     pub fn bytes(&self) -> usize {
-        size_of_val(&self.bodies[..])
+        match &self.state {
+            State::Rigid(bodies) => size_of_val(&bodies[..]),
+            State::Particles(particles) => particles.bytes(),
+        }
+    }
+}
+
+impl Solver {
+    pub fn rigid(&self) -> Option<&Rigid> {
+        if let Self::Rigid(rigid) = self { Some(rigid) } else { None }
     }
 }
 
 impl World {
-    /// Draws and places the bodies. It fails if they cannot be placed apart as the scene asks.
+    /// Draws and places the bodies. It fails if they cannot be placed apart as the scene asks, or
+    /// if a file that it names cannot be read.
     pub fn new(scene: &Scene) -> Result<Self> {
-        Ok(Self { spec: scene.spec.clone(), rigid: Rigid::new(scene)?, steps_done: 0 })
+        let spec = &scene.spec;
+        let solver = match spec.kind() {
+            Kind::Bodies => Solver::Rigid(Rigid::new(scene)?.into()),
+            Kind::Particles(own) => {
+                own.picture.as_deref().map(particles::picture::load).transpose()?;
+                Solver::Particles(Particles::new(spec, own).into())
+            }
+        };
+        Ok(Self { spec: spec.clone(), solver, steps_done: 0 })
     }
 
     /// Advances by the scene's `dt`. It fails only if too many boxes overlap to be listed.
@@ -42,84 +75,126 @@ impl World {
         self.step_watched(|_| Ok(()))
     }
 
-    /// Shows `watch` each sub-step as the broad phase is about to see it, outside the clock.
+    /// Shows `watch` each rigid sub-step as the broad phase is about to see it, outside the clock.
     pub(crate) fn step_watched(
         &mut self,
         mut watch: impl FnMut(&Rigid) -> Result<()>,
     ) -> Result<StepStats> {
-        let mut stats = StepStats::default();
-        for _ in 0..self.spec.substeps {
-            let start = Instant::now();
-            self.rigid.fly(&self.spec);
-            let flight = start.elapsed();
-            watch(&self.rigid)?;
-            let start = Instant::now();
-            self.rigid.collide(&self.spec, &mut stats)?;
-            stats.step_seconds += (flight + start.elapsed()).as_secs_f64();
+        let (spec, mut stats) = (&self.spec, StepStats::default());
+        for _ in 0..spec.substeps {
+            let mut start = Instant::now();
+            match &mut self.solver {
+                Solver::Rigid(rigid) => {
+                    rigid.fly(spec);
+                    stats.step_seconds += start.elapsed().as_secs_f64();
+                    watch(rigid)?;
+                    start = Instant::now();
+                    rigid.collide(spec, &mut stats)?;
+                }
+                Solver::Particles(particles) => particles.substep(spec, &mut stats),
+            }
+            stats.step_seconds += start.elapsed().as_secs_f64();
         }
         self.steps_done += 1;
         Ok(stats)
     }
 
-    /// Kinetic plus potential energy. Potential energy is zero at the centre of the box.
+    /// How many bodies, particles or boids there are now.
+    pub(crate) fn count(&self) -> usize {
+        match &self.solver {
+            Solver::Rigid(rigid) => rigid.bodies.len(),
+            Solver::Particles(particles) => particles.len(),
+        }
+    }
+
+    /// The particles or the boids, in an order that depends on nothing but their motion.
+    pub(crate) fn motes(&self) -> Box<dyn Iterator<Item = Mote> + '_> {
+        match &self.solver {
+            Solver::Rigid(_) => Box::new(std::iter::empty()),
+            Solver::Particles(particles) => Box::new(particles.motes()),
+        }
+    }
+
+    /// Kinetic plus potential energy. Potential energy is zero at the centre of the box, and a
+    /// particle or a boid has a mass of 1.
     pub fn energy(&self) -> f64 {
-        self.rigid.energy(&self.spec)
+        let gravity = Point::from(self.spec.gravity);
+        let of = |mote: Mote| mote.velocity.norm_squared() / 2.0 - gravity.dot(&mote.position);
+        match &self.solver {
+            Solver::Rigid(rigid) => rigid.energy(&self.spec),
+            _ => self.motes().fold(0.0, |sum, mote| sum + of(mote)),
+        }
     }
 
     /// A digest of every bit of every body's position, orientation, velocity and spin.
     pub fn state_hash(&self) -> u64 {
-        digest(self.rigid.bodies.iter().flat_map(Body::state))
+        let of = |Mote { id, position: p, velocity: v }| [id.into(), p.x, p.y, p.z, v.x, v.y, v.z];
+        match &self.solver {
+            Solver::Rigid(rigid) => digest(rigid.bodies.iter().flat_map(Body::state)),
+            _ => digest(self.motes().flat_map(of)),
+        }
     }
 
     /// Goes on under the algorithms of a scene that has the same bodies.
     pub(crate) fn retune(&mut self, scene: &Scene) -> Result<()> {
-        self.rigid.retune(&self.spec, scene)?;
+        if let Solver::Rigid(rigid) = &mut self.solver {
+            rigid.retune(&self.spec, scene)?;
+        }
         self.spec = scene.spec.clone();
         Ok(())
     }
 
-    pub(crate) fn snapshot(&self) -> Result<Snapshot> {
-        Ok(Snapshot { step: self.steps_done, bodies: self.rigid.bodies.clone() })
+    pub(crate) fn snapshot(&self) -> Snapshot {
+        let state = match &self.solver {
+            Solver::Rigid(rigid) => State::Rigid(rigid.bodies.clone()),
+            Solver::Particles(particles) => State::Particles(particles.clone()),
+        };
+        Snapshot { step: self.steps_done, state }
     }
 
+    /// The snapshot must be of this world.
     pub(crate) fn restore(&mut self, snapshot: &Snapshot) {
-        self.rigid.restore(&snapshot.bodies);
+        match (&mut self.solver, &snapshot.state) {
+            (Solver::Rigid(rigid), State::Rigid(bodies)) => rigid.restore(bodies),
+            (Solver::Particles(particles), State::Particles(then)) => particles.clone_from(then),
+            _ => unreachable!("a world keeps its solver"),
+        }
         self.steps_done = snapshot.step;
+    }
+
+    /// A warning if the sub-steps are too long for the scene.
+    pub(crate) fn too_coarse(&self) -> Option<String> {
+        match (&self.solver, self.spec.kind()) {
+            (Solver::Rigid(rigid), _) => rigid.tunnelling(&self.spec),
+            (_, Kind::Particles(own)) => particles::crushing(&self.spec, own),
+            _ => None,
+        }
     }
 
     /// What a user should know before trusting this scene's results.
     pub(crate) fn warnings(&self) -> Vec<String> {
-        let broad_phase = self.spec.broad_phase;
-        let lossy = broad_phase.is_lossy().then(|| {
-            format!(
-                "{} is lossy: it misses pairs, so bodies will pass through each other",
-                broad_phase.name()
-            )
-        });
-        let step = broad_phase.forecast(&self.rigid.boxes, &self.spec.broad_settings())
-            * f64::from(self.spec.substeps);
-        let slow = (step > SLOW_STEP).then(|| {
-            format!(
-                "{} will take about {} a step at this size\nhelp: set broad_phase = \"auto\"",
-                broad_phase.name(),
-                crate::text::duration(step)
-            )
-        });
-        let mut first_shape = 0;
-        let notes = self.spec.bodies.iter().flat_map(|group| {
-            let shapes = &self.rigid.shapes[first_shape..][..group.distinct_shapes()];
-            first_shape += shapes.len();
-            shapes
-                .iter()
-                .flat_map(|shape| &shape.mesh.notes)
-                .map(|note| format!("{}: {note}", group.mesh.as_deref().unwrap_or("")))
-        });
-        lossy
-            .into_iter()
-            .chain(slow)
-            .chain(notes)
-            .chain(self.rigid.tunnelling(&self.spec))
-            .collect()
+        let (spec, name) = (&self.spec, self.spec.broad_phase.name());
+        let mut warnings = spec.idle_keys();
+        if spec.broad_phase.is_lossy() {
+            warnings.push(format!(
+                "{name} is lossy: it misses pairs, so bodies will pass through each other"
+            ));
+        }
+        let substep = match &self.solver {
+            Solver::Rigid(rigid) => {
+                warnings.extend(rigid.mesh_notes(spec));
+                spec.broad_phase.forecast(&rigid.boxes, &spec.broad_settings())
+            }
+            _ if spec.tests_all_pairs() => possible_pairs(spec.body_count()) as f64 * DISTANCE_TEST,
+            _ => 0.0,
+        };
+        let step = substep * f64::from(spec.substeps);
+        if step > SLOW_STEP {
+            let time = crate::text::duration(step);
+            warnings.push(format!("{name} will take about {time} a step at this size\nhelp: set broad_phase = \"auto\""));
+        }
+        warnings.extend(self.too_coarse());
+        warnings
     }
 }
 
@@ -134,8 +209,15 @@ pub(crate) fn digest(values: impl Iterator<Item = f64>) -> u64 {
 impl std::fmt::Debug for World {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.debug_struct("World")
-            .field("bodies", &self.rigid.bodies.len())
+            .field("bodies", &self.count())
             .field("steps", &self.steps_done)
             .finish_non_exhaustive()
+    }
+}
+
+#[cfg(test)]
+impl World {
+    pub(crate) fn rigid(&self) -> &Rigid {
+        self.solver.rigid().unwrap()
     }
 }

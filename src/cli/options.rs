@@ -34,16 +34,18 @@ impl SceneOptions {
         Scene::load_with(&self.scene, &self.overrides()?)
     }
 
-    pub fn overrides(&self) -> Result<Vec<Override>> {
-        let mut overrides = Vec::new();
-        for argument in &self.set {
+    /// Those of `--set` alone.
+    pub fn changes(&self) -> Result<Vec<Override>> {
+        let change = |argument: &String| {
             let (key, value) = key_and_value("--set", argument)?;
-            overrides.push(Override::new(key, value, format_args!("--set {argument}"))?);
-        }
-        if let Some(steps) = self.steps {
-            overrides.push(Override::new("steps", &steps.to_string(), "--steps")?);
-        }
-        Ok(overrides)
+            Override::new(key, value, format_args!("--set {argument}"))
+        };
+        self.set.iter().map(change).collect()
+    }
+
+    pub fn overrides(&self) -> Result<Vec<Override>> {
+        let steps = self.steps.map(|steps| Override::new("steps", &steps.to_string(), "--steps"));
+        Ok(self.changes()?.into_iter().chain(steps.transpose()?).collect())
     }
 
     fn threads(&self) -> rayon::ThreadPoolBuilder {

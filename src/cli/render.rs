@@ -85,13 +85,15 @@ impl Args {
 
 #[cfg(feature = "viewer")]
 pub(super) fn execute(args: &Args) -> Result<Outcome> {
-    use super::{interrupt, progress::Progress};
+    use super::interrupt;
+    use super::progress::{Progress, first_run};
+    use crate::depict::{Depicter, Overlay};
     use crate::viewer::{Offscreen, PictureFile, guarded};
 
     let (scene, look) = (args.options.load()?, args.look.look());
     let film = args.film(&scene.spec)?;
     let bodies = scene.spec.body_count();
-    if look.shows(crate::depict::Overlay::Bvh) && look.body >= bodies {
+    if look.shows(Overlay::Bvh) && look.body >= bodies {
         let cause =
             format_args!("there is no body {}: the scene has {bodies}, counted from 0", look.body);
         return Err(Error::at("--body", cause));
@@ -106,7 +108,9 @@ pub(super) fn execute(args: &Args) -> Result<Outcome> {
         .as_ref()
         .map(|steps| (steps[1.min(steps.len() - 1)] - steps[0]) as f64 * scene.spec.dt);
     let mut file = PictureFile::create(&args.output, seconds_a_frame)?;
-    let depicter = crate::depict::Depicter::new(&world);
+    // A picture forms at the scene's own last step, whichever step is drawn.
+    let whole = crate::Scene::load_with(&args.options.scene, &args.options.changes()?)?;
+    let depicter = Depicter::new(&world).revealing(&whole, &mut first_run(whole.steps()))?;
 
     let (steps, mut legend) = (film.unwrap_or(vec![scene.steps()]), Vec::new());
     let mut progress = Progress::new(scene.steps(), "steps");

@@ -9,6 +9,7 @@ use super::{Outcome, interrupt, warn};
 use crate::error::{Error, Result};
 use crate::lab::measure::{Measurement, Run};
 use crate::lab::output::OutputFile;
+use crate::lab::records;
 use crate::lab::trace::TraceWriter;
 use crate::lab::trajectory::Trajectory;
 use crate::named::Named;
@@ -35,10 +36,14 @@ pub(super) struct Args {
 
 pub(super) fn execute(args: &Args) -> Result<Outcome> {
     let scene = args.options.load()?;
+    args.trace.iter().try_for_each(|_| scene.need_bodies("--trace"))?;
     args.options.start_threads()?;
     let mut run = Run::start(&scene)?;
     let (mut trajectory, mut trace) = recorders(args, &scene)?;
-    trace.iter_mut().try_for_each(|trace| trace.record(&run.world.rigid.boxes))?;
+    trace
+        .iter_mut()
+        .zip(run.world.solver.rigid())
+        .try_for_each(|(trace, rigid)| trace.record(&rigid.boxes))?;
     warn(run.world.warnings());
     let mut progress = Progress::new(scene.steps(), "steps");
     loop {
@@ -65,7 +70,9 @@ pub(super) fn execute(args: &Args) -> Result<Outcome> {
     }
     files.try_for_each(OutputFile::finish)?;
     let result = run.measurement();
-    args.format.print(&result, || table(&scene, &result))?;
+    let mut fields = records::of(&result).swap_remove(0);
+    fields.retain(|_, value| !value.is_null());
+    args.format.print(&fields, || table(&scene, &result))?;
     Ok(Outcome::Done)
 }
 
@@ -85,47 +92,54 @@ fn recorders(args: &Args, scene: &Scene) -> Result<(Option<Trajectory>, Option<T
 }
 
 fn table(scene: &Scene, m: &Measurement) -> String {
-    let spec = &scene.spec;
-    let heading = format!(
-        "{}: {}, {}, {}\nbroad phase {}{}, narrow phase {}, {}\n\n",
-        scene.name,
-        counted(m.bodies, "body", "bodies"),
-        counted(m.triangles, "triangle", "triangles"),
-        counted(m.steps, "step", "steps"),
-        spec.broad_phase.name(),
-        if spec.broad_phase.is_lossy() { " (lossy)" } else { "" },
-        spec.narrow_phase.name(),
-        counted(rayon::current_num_threads() as u64, "thread", "threads"),
-    );
-    let row = |name: &str, value: String, note: String| [name.into(), value, note];
-    let pairs =
-        |name, count: u64| row(name, grouped(count), share(count as f64, m.possible_pairs as f64));
-    let count = |name, count: u64| row(name, grouped(count), String::new());
+    let (spec, [one, many]) = (&scene.spec, scene.spec.nouns());
+    let list =
+        |parts: [Option<String>; 3]| parts.into_iter().flatten().collect::<Vec<_>>().join(", ");
+    let sizes = list([
+        Some(counted(m.bodies, one, many)),
+        m.triangles.map(|count| counted(count, "triangle", "triangles")),
+        Some(counted(m.steps, "step", "steps")),
+    ]);
+    let lossy = if spec.broad_phase.is_lossy() { " (lossy)" } else { "" };
+    let means = list([
+        Some(format!("broad phase {}{lossy}", spec.broad_phase.name())),
+        m.triangles.map(|_| format!("narrow phase {}", spec.narrow_phase.name())),
+        Some(counted(rayon::current_num_threads() as u64, "thread", "threads")),
+    ]);
+
+    let row = |name: &str, value: String, note: String| Some([name.into(), value, note]);
+    let plain = |name, value| row(name, value, String::new());
+    let pairs = |name, count: Option<u64>| {
+        row(name, grouped(count?), share(count? as f64, m.possible_pairs as f64))
+    };
     // parry does not say what it tested.
-    let tests = |name, tests| match spec.narrow_phase {
-        NarrowPhase::Parry => row(name, "not counted".into(), String::new()),
-        _ => count(name, tests),
+    let tests = |name, tests: Option<u64>| match (tests?, spec.narrow_phase) {
+        (_, NarrowPhase::Parry) => plain(name, "not counted".into()),
+        (tests, _) => plain(name, grouped(tests)),
     };
     let stage = |name, seconds: f64| row(name, duration(seconds), share(seconds, m.step_seconds));
-    let gap = || row("", String::new(), String::new());
+    let overlap = |name, depth: Option<f64>| row(name, share(depth?, 1.0), "of a diameter".into());
+    let gap = || plain("", String::new());
     let rows = [
-        pairs("possible pairs", m.possible_pairs),
-        pairs("candidate pairs", m.candidate_pairs),
+        pairs("possible pairs", Some(m.possible_pairs)),
+        pairs("candidate pairs", Some(m.candidate_pairs)),
         pairs("overlapping pairs", m.overlapping_pairs),
-        pairs("contacts", m.contacts),
-        count("wall contacts", m.wall_contacts),
+        pairs("contacts", Some(m.contacts)),
+        m.wall_contacts.and_then(|count| plain("wall contacts", grouped(count))),
         tests("volume tests", m.volume_tests),
         tests("triangle tests", m.triangle_tests),
         gap(),
-        row("set-up", duration(m.setup_seconds), String::new()),
+        plain("set-up", duration(m.setup_seconds)),
         stage("steps", m.step_seconds),
         stage("  broad phase", m.broad_seconds),
         stage("  narrow phase", m.narrow_seconds),
         stage("  motion and walls", m.step_seconds - m.broad_seconds - m.narrow_seconds),
         gap(),
-        row("energy at start", rounded(m.energy_start), String::new()),
-        row("energy change", rounded(m.energy_end - m.energy_start), String::new()),
-        row("state hash", m.state_hash.clone(), String::new()),
+        plain("energy at start", rounded(m.energy_start)),
+        plain("energy change", rounded(m.energy_end - m.energy_start)),
+        overlap("mean overlap", m.mean_overlap),
+        overlap("worst overlap", m.worst_overlap),
+        plain("state hash", m.state_hash.clone()),
     ];
-    heading + &columns("lr", rows)
+    format!("{}: {sizes}\n{means}\n\n{}", scene.name, columns("lr", rows.into_iter().flatten()))
 }

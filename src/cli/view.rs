@@ -22,8 +22,12 @@ pub(super) fn execute(Args { options, paused, look }: &Args) -> Result<Outcome> 
     use super::interrupt;
     use crate::session::{Session, Source};
 
-    let (source, pool) = (Source::new(&options.scene, options.overrides()?), options.pool()?);
-    let session = pool.install(|| Session::new(source, look.look(), *paused, options.steps))?;
+    let (source, pool) = (Source::new(&options.scene, options.changes()?), options.pool()?);
+    let mut first_run = super::progress::first_run(source.load()?.steps());
+    crate::viewer::check_display()?;
+    let session =
+        pool.install(|| Session::new(source, look.look(), *paused, options.steps, &mut first_run))?;
+    drop(first_run);
     super::warn(&session.status.warnings);
     let name = options.scene.display().to_string();
     let last = crate::viewer::show(&name, session, &pool, look.camera, interrupt::pressed)?;

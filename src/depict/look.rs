@@ -26,6 +26,13 @@ named_enum! {
     }
 }
 
+impl Overlay {
+    /// Whether it means anything for particles and boids.
+    pub fn suits_motes(self) -> bool {
+        matches!(self, Self::Box | Self::Grid)
+    }
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Look {
     pub coloring: Coloring,

@@ -6,6 +6,7 @@
 mod bodies;
 mod drawing;
 mod look;
+mod motes;
 mod narrow;
 pub(crate) mod palette;
 mod search;
@@ -14,11 +15,13 @@ mod tests;
 
 use std::sync::Arc;
 
-use crate::World;
 use crate::aabb::Aabb;
 use crate::error::Result;
 use crate::mesh::Point;
+use crate::scene::spec::Kind;
 use crate::text::{grouped, rounded};
+use crate::world::Solver;
+use crate::{Scene, World};
 pub(crate) use bodies::pick;
 #[cfg_attr(not(feature = "viewer"), allow(unused_imports))]
 pub(crate) use drawing::{Drawing, Instance, Model, Pen};
@@ -31,6 +34,8 @@ const MOST_MARKS: usize = 20_000;
 /// Holds what stays the same from one drawing of a world to the next.
 pub(crate) struct Depicter {
     models: Arc<[Model]>,
+    /// Each particle's colour in the scene's picture, if it has one.
+    revealed: Vec<Rgb>,
 }
 
 /// What a colouring goes by.
@@ -43,7 +48,25 @@ struct Subject {
 
 impl Depicter {
     pub fn new(world: &World) -> Self {
-        Self { models: world.rigid.shapes.iter().map(bodies::model).collect() }
+        let models = match (&world.solver, world.spec.kind()) {
+            (Solver::Rigid(rigid), _) => rigid.shapes.iter().map(bodies::model).collect(),
+            (_, Kind::Particles(own)) => [motes::particle_model(own)].into(),
+            _ => [].into(),
+        };
+        Self { models, revealed: Vec::new() }
+    }
+
+    /// If the scene has a picture, runs all of it once to colour the particles. `go_on` is told
+    /// each step, and may give up.
+    pub fn revealing(
+        mut self,
+        scene: &Scene,
+        go_on: &mut dyn FnMut(u64) -> Result<()>,
+    ) -> Result<Self> {
+        if let Some(name) = scene.spec.picture() {
+            self.revealed = motes::reveal(scene, name, go_on)?;
+        }
+        Ok(self)
     }
 
     pub fn draw(&self, world: &World, look: &Look) -> Result<Drawing> {
@@ -52,7 +75,18 @@ impl Depicter {
         if look.shows(Overlay::Box) {
             drawing.aabb(&walls, Pen { color: [170; 3], width: 1.5, on_top: false });
         }
-        bodies::draw(&mut drawing, &world.spec, &world.rigid, look)?;
+        match &world.solver {
+            Solver::Rigid(rigid) => bodies::draw(&mut drawing, &world.spec, rigid, look)?,
+            Solver::Particles(particles) => {
+                motes::particles(
+                    &mut drawing,
+                    particles,
+                    world.spec.body_count(),
+                    &self.revealed,
+                    look,
+                );
+            }
+        }
         Ok(drawing)
     }
 }

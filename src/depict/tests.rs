@@ -75,7 +75,7 @@ fn intervals_that_overlap_are_in_different_lanes() {
 #[test]
 fn every_level_of_the_hierarchy_holds_every_vertex() {
     let world = World::new(&Scene::load("tori").unwrap()).unwrap();
-    let placed = world.rigid.bodies[0].placed(&world.rigid.shapes);
+    let placed = world.rigid().bodies[0].placed(&world.rigid().shapes);
     let mut counts = Vec::new();
     for level in [0, 1, 2, 99] {
         let drawing = drawn(&world, Overlay::Bvh, level);
@@ -99,7 +99,7 @@ fn every_level_of_the_hierarchy_holds_every_vertex() {
 #[test]
 fn a_ray_picks_the_nearest_mesh_it_meets() {
     let world = balls("", &[[0.0, 0.0, -3.0], [0.0, 0.0, 3.0], [3.0, 0.0, 0.0]]);
-    let from = |x: f64, z: f64| pick(&world.rigid, Point::new(x, 0.1, z), -Point::z());
+    let from = |x: f64, z: f64| pick(world.rigid(), Point::new(x, 0.1, z), -Point::z());
     assert_eq!(
         [from(0.1, 9.0), from(0.1, 0.0), from(3.1, 9.0), from(1.5, 9.0)],
         [Some(1), Some(0), Some(2), None]

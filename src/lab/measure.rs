@@ -6,23 +6,27 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::Result;
 use crate::rigid::Rigid;
+use crate::world::Solver;
 use crate::{Scene, StepStats, World};
 
-/// The fields of `run`. JSON, CSV and a sweep's rows all come from this one list.
+/// The fields of `run`. JSON, CSV and a sweep's rows all come from this one list. Those that are
+/// optional do not apply to every kind of scene.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Measurement {
     pub bodies: u64,
-    pub triangles: u64,
+    pub triangles: Option<u64>,
     pub steps: u64,
     pub possible_pairs: u64,
     pub candidate_pairs: u64,
-    pub overlapping_pairs: u64,
+    pub overlapping_pairs: Option<u64>,
     pub contacts: u64,
-    pub wall_contacts: u64,
-    pub volume_tests: u64,
-    pub triangle_tests: u64,
+    pub wall_contacts: Option<u64>,
+    pub volume_tests: Option<u64>,
+    pub triangle_tests: Option<u64>,
     pub energy_start: f64,
     pub energy_end: f64,
+    pub mean_overlap: Option<f64>,
+    pub worst_overlap: Option<f64>,
     pub state_hash: String,
     pub setup_seconds: f64,
     pub step_seconds: f64,
@@ -61,19 +65,24 @@ impl Run {
 
     pub fn measurement(&self) -> Measurement {
         let (world, totals) = (&self.world, &self.totals);
+        let rigid = world.solver.rigid();
+        let overlap =
+            if let Solver::Particles(all) = &world.solver { Some(all.overlap()) } else { None };
         Measurement {
-            bodies: world.rigid.bodies.len() as u64,
-            triangles: world.rigid.triangles(),
+            bodies: world.count() as u64,
+            triangles: rigid.map(Rigid::triangles),
             steps: world.steps_done,
             possible_pairs: totals.possible_pairs,
             candidate_pairs: totals.candidate_pairs,
-            overlapping_pairs: totals.overlapping_pairs,
+            overlapping_pairs: rigid.and(Some(totals.overlapping_pairs)),
             contacts: totals.contacts,
-            wall_contacts: totals.wall_contacts,
-            volume_tests: totals.volume_tests,
-            triangle_tests: totals.triangle_tests,
+            wall_contacts: Some(totals.wall_contacts),
+            volume_tests: rigid.and(Some(totals.volume_tests)),
+            triangle_tests: rigid.and(Some(totals.triangle_tests)),
             energy_start: self.energy_start,
             energy_end: world.energy(),
+            mean_overlap: overlap.map(|overlap| overlap.mean),
+            worst_overlap: overlap.map(|overlap| overlap.worst),
             state_hash: format!("{:016x}", world.state_hash()),
             setup_seconds: self.setup_seconds,
             step_seconds: totals.step_seconds,

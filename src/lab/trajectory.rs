@@ -6,6 +6,8 @@ use std::path::Path;
 use super::output::{OutputFile, extension};
 use crate::World;
 use crate::error::{Error, Result};
+use crate::mote::{Mote, by_id};
+use crate::rigid::Body;
 
 pub(crate) struct Trajectory {
     pub file: OutputFile,
@@ -40,30 +42,40 @@ impl Trajectory {
 }
 
 fn write_frame(out: &mut impl Write, world: &World, xyz: bool) -> io::Result<()> {
-    let (step, bodies) = (world.steps_done, &world.rigid.bodies);
+    let step = world.steps_done;
     let time = step as f64 * world.spec.dt;
     if xyz {
-        let ([x, y, z], [left, bottom, back]) = (world.spec.sides, world.spec.walls().min);
+        let ([x, y, z], [left, bottom, back]) =
+            (world.spec.sides, world.spec.sides.map(|side| -side / 2.0));
         writeln!(
             out,
             "{}\nLattice=\"{x:?} 0.0 0.0 0.0 {y:?} 0.0 0.0 0.0 {z:?}\" Origin=\"{left:?} {bottom:?} {back:?}\" \
              Properties=species:S:1:pos:R:3:orientation:R:4:velo:R:3:angular_velocity:R:3:radius:R:1 \
              pbc=\"F F F\" step={step} time={time:?}",
-            bodies.len()
+            world.count()
         )?;
     }
-    for (id, body) in bodies.iter().enumerate() {
+    let mut row = |id: usize, values: &mut dyn Iterator<Item = f64>| {
         // X is the chemists' symbol for a site that is no element.
         if xyz { write!(out, "X") } else { write!(out, "{step},{time:?},{id}") }?;
-        // The place of the mesh's own origin, so that a row is a pose for the user's file.
-        let body = crate::rigid::Body {
-            position: body.placed(&world.rigid.shapes).position,
-            ..body.clone()
-        };
-        for value in body.state().chain([body.scale]) {
+        for value in values {
             write!(out, "{}{value:?}", if xyz { ' ' } else { ',' })?;
         }
-        writeln!(out)?;
-    }
-    Ok(())
+        writeln!(out)
+    };
+    let Some(rigid) = world.solver.rigid() else {
+        let radius = world.spec.particles.as_ref().map_or(0.0, |own| own.radius);
+        return by_id(world.motes()).into_iter().try_for_each(
+            |Mote { id, position: p, velocity: v }| {
+                let values =
+                    [p.x, p.y, p.z, 0.0, 0.0, 0.0, 1.0, v.x, v.y, v.z, 0.0, 0.0, 0.0, radius];
+                row(id as usize, &mut values.into_iter())
+            },
+        );
+    };
+    rigid.bodies.iter().enumerate().try_for_each(|(id, body)| {
+        // The place of the mesh's own origin, so that a row is a pose for the user's file.
+        let body = Body { position: body.placed(&rigid.shapes).position, ..body.clone() };
+        row(id, &mut body.state().chain([body.scale]))
+    })
 }

@@ -222,6 +222,22 @@ impl Rigid {
             .sum()
     }
 
+    /// What was changed or left out in reading the mesh files.
+    pub fn mesh_notes(&self, spec: &Spec) -> Vec<String> {
+        let files = spec
+            .bodies
+            .iter()
+            .flat_map(|group| std::iter::repeat_n(&group.mesh, group.distinct_shapes()));
+        let notes = files.zip(&self.shapes).flat_map(|(file, shape)| {
+            shape
+                .mesh
+                .notes
+                .iter()
+                .map(move |note| format!("{}: {note}", file.as_deref().unwrap_or("")))
+        });
+        notes.collect()
+    }
+
     /// A warning if, in one sub-step, some body could travel farther than the smallest radius.
     pub fn tunnelling(&self, spec: &Spec) -> Option<String> {
         let fall: f64 = (0..3).map(|k| 2.0 * spec.gravity[k].abs() * spec.sides[k]).sum();

@@ -17,8 +17,8 @@ fn run(world: &mut World, steps: usize) -> StepStats {
 /// How far the farthest vertex of any body is past a wall.
 fn deepest_in_wall(world: &World) -> f64 {
     let half = Point::from(world.spec.sides) / 2.0;
-    let depths = world.rigid.bodies.iter().flat_map(|body| {
-        let vertices = world.rigid.shapes[body.shape as usize].mesh.vertices.iter();
+    let depths = world.rigid().bodies.iter().flat_map(|body| {
+        let vertices = world.rigid().shapes[body.shape as usize].mesh.vertices.iter();
         vertices
             .map(move |v| ((body.position + body.orientation * v * body.scale).abs() - half).max())
     });
@@ -33,7 +33,7 @@ fn euler_converges_to_first_order_and_midpoint_to_second() {
              [[bodies]]\nposition = [0, 0, 0]\nvelocity = [1, 2, 0]\norientation = [0, 0, 0, 1]\nangular_velocity = [1, 2, -2]"
         ));
         run(&mut world, 1);
-        let body = &world.rigid.bodies[0];
+        let body = &world.rigid().bodies[0];
         let turned = UnitQuaternion::from_scaled_axis(Point::new(1.0, 2.0, -2.0));
         (body.position - Point::new(1.0, -3.0, 0.0)).norm()
             + (body.orientation.coords - turned.coords).norm()
@@ -83,7 +83,7 @@ fn a_hit_mirrors_both_velocities_along_the_line_of_centres_once() {
              [[bodies]]\nradius = 0.7\nposition = [0.5, 0, 0]\nvelocity = [1, 0.5, 0]\nangular_velocity = [0, 0, 1]"
         ));
         assert!(run(&mut world, 100).contacts > 20);
-        let [a, b] = &world.rigid.bodies[..] else { panic!() };
+        let [a, b] = &world.rigid().bodies[..] else { panic!() };
         assert_eq!(
             [a.velocity, b.velocity],
             [Point::new(-2.0, 0.5, 0.0), Point::new(-1.0, 0.5, 0.0)]
@@ -101,7 +101,7 @@ fn a_wall_is_hit_by_the_mesh_and_not_by_its_bounding_sphere() {
     );
     assert_eq!(run(&mut world, 456).wall_contacts, 0);
     assert_eq!(run(&mut world, 1).wall_contacts, 1);
-    let body = &world.rigid.bodies[0];
+    let body = &world.rigid().bodies[0];
     assert!((body.position.x + 5.0 - 3f64.sqrt() / 4.0).abs() < 1e-12);
     assert_eq!(body.velocity, Point::new(1.0, 0.1, 0.0));
 }
@@ -118,7 +118,7 @@ fn placement_keeps_spheres_apart_with_over_45_percent_of_the_box_filled() {
         let world = world(&format!(
             "seed = {seed}\n[[bodies]]\n{group}\n[[bodies]]\nposition = [1, 1, 1]\nradius = 0.3"
         ));
-        let bodies = &world.rigid.bodies;
+        let bodies = &world.rigid().bodies;
         assert!(bodies.iter().map(|body| ball_volume(body.reach)).sum::<f64>() > 450.0, "{group}");
         assert_eq!(bodies[bodies.len() - 1].position, Point::repeat(1.0));
         for (index, a) in bodies.iter().enumerate() {

@@ -19,6 +19,9 @@ pub(crate) const ALL: &[(&str, &str)] = scenes![
     "crowd",
     "tori",
     "million",
+    "pile",
+    "pile-3d",
+    "reveal",
     "uniform",
     "mixed-sizes",
     "clusters",
@@ -33,7 +36,8 @@ pub(crate) const ALL: &[(&str, &str)] = scenes![
     "count-large",
     "degree-coarse",
     "radius-many",
-    "sweep-and-prune"
+    "sweep-and-prune",
+    "pile-substeps"
 ];
 
 pub(crate) fn names() -> Vec<&'static str> {

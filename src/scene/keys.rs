@@ -23,6 +23,7 @@ pub(super) const TOP: TableKeys = TableKeys {
         "reverse_spin",
         "placement",
         "bodies",
+        "particles",
         "octree",
         "grid",
         "sweep",
@@ -56,6 +57,11 @@ pub(super) const BODIES: TableKeys = TableKeys {
     ],
 };
 
+pub(super) const PARTICLES: TableKeys = TableKeys {
+    name: "particles",
+    keys: &["count", "radius", "dimensions", "damping", "emit_rate", "picture"],
+};
+
 pub(super) const OCTREE: TableKeys = TableKeys { name: "octree", keys: &["depth"] };
 
 pub(super) const GRID: TableKeys = TableKeys { name: "grid", keys: &["layout", "neighbors"] };
@@ -71,4 +77,4 @@ pub(super) const PUBLISHED: TableKeys = TableKeys {
     keys: &["name", "field", "key", "at", "values", "broad_phase"],
 };
 
-pub(super) const TABLES: &[TableKeys] = &[TOP, BODIES, OCTREE, GRID, SWEEP, PUBLISHED];
+pub(super) const TABLES: &[TableKeys] = &[TOP, BODIES, PARTICLES, OCTREE, GRID, SWEEP, PUBLISHED];

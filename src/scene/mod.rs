@@ -6,6 +6,7 @@ pub(crate) mod experiment;
 mod fields;
 mod keys;
 mod overrides;
+mod particles;
 mod read;
 pub(crate) mod spec;
 #[cfg(test)]
@@ -82,6 +83,18 @@ impl Scene {
             experiment: experiment::read(&document)?,
             document,
         })
+    }
+
+    /// Refuses particles and boids, for which `what` means nothing.
+    pub(crate) fn need_bodies(&self, what: &str) -> Result<()> {
+        if self.spec.bodies.is_empty() {
+            let cause = format_args!(
+                "{what} needs [[bodies]], and this scene has {}",
+                self.spec.nouns()[1]
+            );
+            return Err(Error::at(&self.name, cause).with_help("to time its searches: collision-lab sweep SCENE --vary broad_phase=none,grid -o out"));
+        }
+        Ok(())
     }
 
     /// An error at one key of one group, for faults that only show once the bodies are drawn.

@@ -5,17 +5,18 @@ use std::path::Path;
 
 use super::document::Node;
 use super::fields::Fields;
-use super::keys;
 use super::spec::*;
+use super::{keys, particles};
 use crate::aabb::Aabb;
 use crate::broad_phase::{Algorithm, GridOptions, Layout, Settings};
 use crate::error::{Error, Result};
 use crate::mesh::{MAX_TRIANGLES, jagged};
+use crate::named::Named;
 use crate::narrow_phase::NarrowPhase;
 use crate::text::{grouped, rounded};
 
 const VERSION: u64 = 1;
-const MAX_BODIES: u64 = 5_000_000;
+pub(super) const MAX_BODIES: u64 = 5_000_000;
 const MAX_SHAPES: u64 = 1024;
 /// Over all groups. A shape costs about 8 kB besides its triangles.
 const MAX_ALL_SHAPES: u64 = 100_000;
@@ -23,11 +24,11 @@ const MAX_ALL_SHAPES: u64 = 100_000;
 pub(crate) const MAX_SEED: u64 = i64::MAX as u64;
 
 /// Within these, no product of lengths, speeds and times leaves the range of f64.
-const POSITIVE: RangeInclusive<f64> = 1e-9..=1e9;
-const UNSIGNED: RangeInclusive<f64> = 0.0..=1e9;
+pub(super) const POSITIVE: RangeInclusive<f64> = 1e-9..=1e9;
+pub(super) const UNSIGNED: RangeInclusive<f64> = 0.0..=1e9;
 const SIGNED: RangeInclusive<f64> = -1e9..=1e9;
 
-/// `folder` is where the paths of meshes start from.
+/// `folder` is where the paths of files start from.
 pub(super) fn spec(document: &Node, folder: &Path) -> Result<Spec> {
     check_version(document)?;
     let top = Fields::of(document, "", &keys::TOP)?;
@@ -52,7 +53,29 @@ pub(super) fn spec(document: &Node, folder: &Path) -> Result<Spec> {
         octree: Octree { depth: settings.octree_depth },
         grid: settings.grid,
         bodies: Vec::new(),
+        particles: None,
     };
+    let mut kinds = ["bodies", "particles"].into_iter().filter(|kind| document.get(kind).is_some());
+    match (kinds.next(), kinds.next()) {
+        (Some(first), Some(second)) => {
+            let cause = format_args!("a scene cannot have both {first} and {second}");
+            return Err(top
+                .error(second, cause)
+                .with_help("keep one of the two tables, and set only its keys"));
+        }
+        (None | Some("bodies"), _) => {}
+        (Some(kind), _) => {
+            spec.particles =
+                Some(top.table(&keys::PARTICLES, |own| particles::read(own, &spec, folder))?);
+            if !spec.broad_phases().contains(&spec.broad_phase) {
+                let cause = format_args!("{} is not for {kind}", spec.broad_phase.name());
+                return Err(top
+                    .error("broad_phase", cause)
+                    .with_help("choose from: none, grid, auto"));
+            }
+            return Ok(spec);
+        }
+    }
     let mut totals = Totals::default();
     for fields in groups(document)? {
         let group = group(&fields, folder)?;
@@ -95,7 +118,9 @@ pub(super) fn groups(document: &Node) -> Result<Vec<Fields<'_>>> {
     let nodes = document.tables("bodies");
     if nodes.is_empty() {
         return Err(Error::at(&document.place, "bodies: the scene has no group of bodies")
-            .with_help("add a line `[[bodies]]`, and below it `count = 30`"));
+            .with_help(
+                "add a line `[[bodies]]`, `[particles]` or `[boids]`, and below it `count = 30`",
+            ));
     }
     let path = |index| if nodes.len() == 1 { "bodies".into() } else { format!("bodies.{index}") };
     nodes
@@ -108,7 +133,7 @@ pub(super) fn groups(document: &Node) -> Result<Vec<Fields<'_>>> {
 fn group(fields: &Fields, folder: &Path) -> Result<Group> {
     let position = fields.numbers("position", SIGNED)?;
     let fixed = fields.flag("fixed")?.unwrap_or(false);
-    let mesh = mesh_path(fields, folder)?;
+    let mesh = file_path(fields, "mesh", folder)?;
     let count = fields.whole("count", 0..=MAX_BODIES)?.unwrap_or(if position.is_some() || fixed {
         1
     } else {
@@ -165,18 +190,18 @@ fn group(fields: &Fields, folder: &Path) -> Result<Group> {
     Ok(group)
 }
 
-fn mesh_path(fields: &Fields, folder: &Path) -> Result<Option<String>> {
-    let Some(name) = fields.text("mesh", "a file name in quotes")? else { return Ok(None) };
+pub(super) fn file_path(fields: &Fields, key: &str, folder: &Path) -> Result<Option<String>> {
+    let Some(name) = fields.text(key, "a file name in quotes")? else { return Ok(None) };
     let path = folder.join(name);
     let found = path.canonicalize().map_err(|cause| {
         fields
-            .error("mesh", format_args!("cannot read {}: {cause}", path.display()))
-            .with_help("a mesh's path starts from the scene file's folder")
+            .error(key, format_args!("cannot read {}: {cause}", path.display()))
+            .with_help(format_args!("a {key}'s path starts from the scene file's folder"))
     })?;
     found
         .to_str()
         .map(|path| Some(path.into()))
-        .ok_or_else(|| fields.error("mesh", "the path is not Unicode"))
+        .ok_or_else(|| fields.error(key, "the path is not Unicode"))
 }
 
 /// A fixed body may be anywhere and any size. A mesh file's size is checked once it is read.

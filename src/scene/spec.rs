@@ -2,9 +2,10 @@
 
 use serde::Serialize;
 
+pub(crate) use super::particles::{OWN_PICTURE, ParticleSpec};
 use crate::aabb::Aabb;
 use crate::broad_phase::{Algorithm, GridOptions, Settings};
-use crate::named::named_enum;
+use crate::named::{Named, named_enum};
 use crate::narrow_phase::NarrowPhase;
 
 #[derive(Clone, Debug, Serialize)]
@@ -25,7 +26,16 @@ pub(crate) struct Spec {
     pub placement: Placement,
     pub octree: Octree,
     pub grid: GridOptions,
+    /// A scene has only one of these.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub bodies: Vec<Group>,
+    pub particles: Option<ParticleSpec>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Kind<'a> {
+    Bodies,
+    Particles(&'a ParticleSpec),
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -99,8 +109,59 @@ impl Spec {
         toml::to_string(self).expect("checked values fit in TOML")
     }
 
+    pub fn kind(&self) -> Kind<'_> {
+        self.particles.as_ref().map_or(Kind::Bodies, Kind::Particles)
+    }
+
+    /// With any that are yet to be emitted.
     pub fn body_count(&self) -> usize {
-        self.bodies.iter().map(|group| group.count).sum()
+        match self.kind() {
+            Kind::Bodies => self.bodies.iter().map(|group| group.count).sum(),
+            Kind::Particles(own) => own.count,
+        }
+    }
+
+    /// What one of its things is called, and what several are.
+    pub fn nouns(&self) -> [&'static str; 2] {
+        match self.kind() {
+            Kind::Bodies => ["body", "bodies"],
+            Kind::Particles(_) => ["particle", "particles"],
+        }
+    }
+
+    pub fn picture(&self) -> Option<&str> {
+        self.particles.as_ref()?.picture.as_deref()
+    }
+
+    /// Those that this kind of scene can use.
+    pub fn broad_phases(&self) -> &'static [Algorithm] {
+        match self.kind() {
+            Kind::Bodies => Algorithm::ALL,
+            _ => &[Algorithm::None, Algorithm::Grid, Algorithm::Auto],
+        }
+    }
+
+    pub fn tests_all_pairs(&self) -> bool {
+        self.broad_phase == Algorithm::None
+    }
+
+    /// A warning for each key that was changed from its default, and means nothing here.
+    pub fn idle_keys(&self) -> Vec<String> {
+        let own = match self.kind() {
+            Kind::Bodies => return Vec::new(),
+            Kind::Particles(_) => ("grid", self.grid != GridOptions::default()),
+        };
+        let changed = [
+            ("narrow_phase", self.narrow_phase != NarrowPhase::Mesh),
+            ("integrator", self.integrator != Integrator::Euler),
+            ("response", self.response != Response::Reflect),
+            ("reverse_spin", !self.reverse_spin),
+            ("placement", self.placement != Placement::Apart),
+            ("octree", self.octree.depth != 1),
+            own,
+        ];
+        let idle = changed.into_iter().filter(|(_, changed)| *changed);
+        idle.map(|(key, _)| format!("{key} has no effect on {}", self.nouns()[1])).collect()
     }
 
     /// The length of a sub-step, in seconds.
@@ -108,8 +169,12 @@ impl Spec {
         self.dt / f64::from(self.substeps)
     }
 
+    /// Flat for particles in two dimensions.
     pub fn walls(&self) -> Aabb {
-        Aabb::new(self.sides.map(|side| -side / 2.0), self.sides.map(|side| side / 2.0))
+        let ([x, y, z], flat) =
+            (self.sides, self.particles.as_ref().is_some_and(|own| own.dimensions == 2));
+        let half = [x / 2.0, y / 2.0, if flat { 0.0 } else { z / 2.0 }];
+        Aabb::new(half.map(|end| 0.0 - end), half)
     }
 
     pub fn broad_settings(&self) -> Settings {

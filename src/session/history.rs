@@ -21,27 +21,26 @@ pub(super) struct History {
 }
 
 impl History {
-    pub fn new(scene: &Scene, world: &World) -> Result<Self> {
+    pub fn new(scene: &Scene, world: &World) -> Self {
         let mut history = Self { checkpoints: Vec::new(), seconds_since: 0.0 };
-        history.changed(scene, world)?;
-        Ok(history)
+        history.changed(scene, world);
+        history
     }
 
     /// From the world's present step on, the motion is `scene`'s.
-    pub fn changed(&mut self, scene: &Scene, world: &World) -> Result<()> {
+    pub fn changed(&mut self, scene: &Scene, world: &World) {
         self.checkpoints.pop_if(|last| last.snapshot.step == world.steps_done);
         self.checkpoints
-            .push(Checkpoint { snapshot: world.snapshot()?, scene: Some(scene.clone()) });
-        Ok(())
+            .push(Checkpoint { snapshot: world.snapshot(), scene: Some(scene.clone()) });
     }
 
-    pub fn stepped(&mut self, world: &World, seconds: f64) -> Result<()> {
+    pub fn stepped(&mut self, world: &World, seconds: f64) {
         self.seconds_since += seconds;
         if self.seconds_since < SPACING {
-            return Ok(());
+            return;
         }
         self.seconds_since = 0.0;
-        let snapshot = world.snapshot()?;
+        let snapshot = world.snapshot();
         if self.checkpoints.len() >= (MOST_BYTES / snapshot.bytes().max(1)).min(MOST_STATES) {
             let mut keep = false;
             self.checkpoints.retain(|checkpoint| {
@@ -50,7 +49,6 @@ impl History {
             });
         }
         self.checkpoints.push(Checkpoint { snapshot, scene: None });
-        Ok(())
     }
 
     /// Takes the world back to `step` as it was, then hands it to the algorithms of `now`.
@@ -66,11 +64,11 @@ impl History {
         self.seconds_since = 0.0;
         while world.steps_done < step {
             let seconds = world.step()?.step_seconds;
-            self.stepped(world, seconds)?;
+            self.stepped(world, seconds);
         }
         if differs {
             world.retune(now)?;
-            self.changed(now, world)?;
+            self.changed(now, world);
         }
         Ok(())
     }

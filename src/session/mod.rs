@@ -94,7 +94,14 @@ pub(crate) struct Session {
 }
 
 impl Session {
-    pub fn new(source: Source, look: Look, paused: bool, pause_at: Option<u64>) -> Result<Self> {
+    /// `go_on` is told each step of a picture's first run, and may give up.
+    pub fn new(
+        source: Source,
+        look: Look,
+        paused: bool,
+        pause_at: Option<u64>,
+        go_on: &mut dyn FnMut(u64) -> Result<()>,
+    ) -> Result<Self> {
         let scene = source.load()?;
         let world = World::new(&scene)?;
         let status = Status {
@@ -106,7 +113,8 @@ impl Session {
             warnings: world.warnings(),
             outcome: None,
         };
-        let (depicter, history) = (Depicter::new(&world), History::new(&scene, &world)?);
+        let (depicter, history) =
+            (Depicter::new(&world).revealing(&scene, go_on)?, History::new(&scene, &world));
         Ok(Self { source, scene, world, depicter, history, pause_at, status })
     }
 
@@ -174,7 +182,8 @@ impl Session {
             self.status.samples.pop_front();
         }
         self.status.samples.push_back(Sample { step, stats, energy: self.world.energy() });
-        self.history.stepped(&self.world, stats.step_seconds)
+        self.history.stepped(&self.world, stats.step_seconds);
+        Ok(())
     }
 
     fn follow_file(&mut self) -> bool {
@@ -206,12 +215,15 @@ impl Session {
                 status.paused = true;
                 self.rewind(self.world.steps_done.saturating_sub(1))?;
             }
+            // A picture's colours take a whole run to find, and are still right.
+            Order::Reset if self.scene.spec.picture().is_some() => self.rewind(0)?,
             Order::Reset => self.start(self.scene.clone())?,
             Order::Set(key, value) => self.set(key, &value)?,
             Order::Cycle(key, next) => self.set(key, next(&self.scene.spec))?,
             Order::Look(change) => change(&mut status.look),
             Order::Pick(origin, direction) => {
-                let body = depict::pick(&self.world.rigid, origin, direction);
+                let rigid = self.world.solver.rigid();
+                let body = rigid.and_then(|rigid| depict::pick(rigid, origin, direction));
                 status.look.body = body.unwrap_or(status.look.body);
                 status.look.show(Overlay::Bvh, body.is_some());
             }
@@ -238,10 +250,10 @@ impl Session {
         }
         self.world.retune(&scene)?;
         // The response decides where a body's centre is, and so its model.
-        if key == "response" {
+        if key == "response" && self.scene.spec.picture().is_none() {
             self.depicter = Depicter::new(&self.world);
         }
-        self.history.changed(&scene, &self.world)?;
+        self.history.changed(&scene, &self.world);
         (self.scene, self.status.warnings) = (scene, self.world.warnings());
         self.status.pace = Pace::default();
         Ok(())
@@ -249,7 +261,8 @@ impl Session {
 
     fn start(&mut self, scene: Scene) -> Result<()> {
         let world = World::new(&scene)?;
-        (self.depicter, self.history) = (Depicter::new(&world), History::new(&scene, &world)?);
+        let depicter = Depicter::new(&world).revealing(&scene, &mut |_| Ok(()))?;
+        (self.depicter, self.history) = (depicter, History::new(&scene, &world));
         (self.status.warnings, self.status.pace) = (world.warnings(), Pace::default());
         self.status.samples.clear();
         (self.scene, self.world) = (scene, world);

@@ -3,7 +3,10 @@ use std::path::Path;
 use super::*;
 
 fn session(scene: impl AsRef<Path>) -> Session {
-    Session::new(Source::new(scene.as_ref(), Vec::new()), Look::default(), true, None).unwrap()
+    Session::new(Source::new(scene.as_ref(), Vec::new()), Look::default(), true, None, &mut |_| {
+        Ok(())
+    })
+    .unwrap()
 }
 
 fn set(key: &'static str, value: &str) -> Order {
@@ -43,7 +46,7 @@ fn stepping_back_retraces_every_step_even_across_a_change_of_physics() {
         hashes.push(live.world.state_hash());
         live.obey(Order::Step);
         // As if the steps were slow, so that states are kept between the changes too.
-        live.history.stepped(&live.world, 0.01).unwrap();
+        live.history.stepped(&live.world, 0.01);
     }
     while let Some(hash) = hashes.pop() {
         live.obey(Order::StepBack);
@@ -58,7 +61,7 @@ fn stepping_back_retraces_every_step_even_across_a_change_of_physics() {
 fn a_switch_of_response_leaves_each_mesh_where_it_was_and_a_reset_starts_as_run_does() {
     let mut live = session("demo");
     let origins = |live: &Session| {
-        let rigid = &live.world.rigid;
+        let rigid = live.world.rigid();
         rigid.bodies.iter().map(|body| body.placed(&rigid.shapes).position).collect::<Vec<_>>()
     };
     let before = origins(&live);

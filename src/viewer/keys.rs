@@ -15,8 +15,11 @@ Click a body for its BVH · Up and Down its level · Drag orbit · Right-drag pa
 F frame the box · H hide the panel · Q or Esc quit";
 
 fn next<T: Named + PartialEq>(now: T) -> T {
-    let at = T::ALL.iter().position(|&choice| choice == now).unwrap_or(0);
-    T::ALL[(at + 1) % T::ALL.len()]
+    next_of(now, T::ALL)
+}
+
+fn next_of<T: Copy + PartialEq>(now: T, all: &[T]) -> T {
+    all[(all.iter().position(|&choice| choice == now).unwrap_or(0) + 1) % all.len()]
 }
 
 pub(super) fn look(change: impl FnOnce(&mut Look) + Send + 'static) -> Order {
@@ -37,7 +40,10 @@ pub(super) fn order(key: Key, name: &str, frame: &Frame) -> Option<Order> {
         S => Order::Save(free_name(name).into()),
         Equals | Add => speed(2.0),
         Minus | Subtract => speed(0.5),
-        B => Order::Cycle("broad_phase", |spec| next(spec.broad_phase).name()),
+        B => Order::Cycle("broad_phase", |spec| {
+            next_of(spec.broad_phase, spec.broad_phases()).name()
+        }),
+        M | I | O if frame.spec.bodies.is_empty() => return None,
         M => Order::Cycle("narrow_phase", |spec| next(spec.narrow_phase).name()),
         I => Order::Cycle("integrator", |spec| next(spec.integrator).name()),
         O => Order::Cycle("response", |spec| next(spec.response).name()),

@@ -12,5 +12,5 @@ mod window;
 
 pub(crate) use offscreen::Offscreen;
 pub(crate) use picture_file::PictureFile;
-pub(crate) use startup::guarded;
+pub(crate) use startup::{check_display, guarded};
 pub(crate) use window::show;

@@ -5,7 +5,7 @@ use kiss3d::egui::{self, Align2, Color32, DragValue, Id, Ui};
 use super::{keys, plots};
 use crate::depict::{Coloring, Look, Overlay, palette};
 use crate::named::Named;
-use crate::scene::spec::Spec;
+use crate::scene::spec::{Kind, Spec};
 use crate::session::{Frame, Order, free_name};
 use crate::text::{counted, duration, rounded};
 
@@ -74,15 +74,16 @@ impl Panel {
         ui.separator();
         self.look(ui, &frame.status.look);
         ui.separator();
-        plots::show(ui, &frame.status.samples);
+        plots::show(ui, &frame.status.samples, !frame.spec.bodies.is_empty());
     }
 
-    fn transport(&mut self, ui: &mut Ui, Frame { status, drawing, step, .. }: &Frame) {
+    fn transport(&mut self, ui: &mut Ui, Frame { status, drawing, step, spec, .. }: &Frame) {
+        let [one, many] = spec.nouns();
         let lists = drawing.instances.iter().filter(|list| !list.is_empty());
         ui.label(format!(
             "{}, step {step}: {} in {}",
             self.name,
-            counted(lists.clone().map(|list| list.len() as u64).sum(), "body", "bodies"),
+            counted(lists.clone().map(|list| list.len() as u64).sum(), one, many),
             counted(lists.count() as u64, "draw call", "draw calls")
         ));
         ui.horizontal(|ui| {
@@ -106,23 +107,40 @@ impl Panel {
     }
 
     fn scene(&mut self, ui: &mut Ui, spec: &Spec) {
-        self.choice(ui, "broad_phase", spec.broad_phase);
-        self.choice(ui, "narrow_phase", spec.narrow_phase);
-        self.choice(ui, "integrator", spec.integrator);
-        self.choice(ui, "response", spec.response);
-        self.numbers(ui, "octree.depth", [spec.octree.depth.into()], 0);
-        let group = &spec.bodies[0];
-        self.numbers(ui, "bodies.0.count", [group.count as f64], 0);
-        if group.mesh.is_none() {
-            self.numbers(ui, "bodies.0.degree", [group.degree.into()], 0);
-            self.numbers(ui, "bodies.0.radius", group.radius.0, 4);
+        self.choice(ui, "broad_phase", spec.broad_phase, spec.broad_phases());
+        match spec.kind() {
+            Kind::Bodies => {
+                self.choice(ui, "narrow_phase", spec.narrow_phase, Named::ALL);
+                self.choice(ui, "integrator", spec.integrator, Named::ALL);
+                self.choice(ui, "response", spec.response, Named::ALL);
+                self.numbers(ui, "octree.depth", [spec.octree.depth.into()], 0);
+                let group = &spec.bodies[0];
+                self.numbers(ui, "bodies.0.count", [group.count as f64], 0);
+                if group.mesh.is_none() {
+                    self.numbers(ui, "bodies.0.degree", [group.degree.into()], 0);
+                    self.numbers(ui, "bodies.0.radius", group.radius.0, 4);
+                }
+            }
+            Kind::Particles(own) => {
+                self.numbers(ui, "particles.count", [own.count as f64], 0);
+                self.numbers(ui, "particles.radius", [own.radius], 4);
+                self.numbers(ui, "substeps", [spec.substeps.into()], 0);
+            }
         }
         self.numbers(ui, "seed", [spec.seed as f64], 0);
     }
 
-    fn choice<T: Named + PartialEq>(&mut self, ui: &mut Ui, key: &'static str, now: T) {
+    fn choice<T: Named + PartialEq>(
+        &mut self,
+        ui: &mut Ui,
+        key: &'static str,
+        now: T,
+        choices: &[T],
+    ) {
         ui.label(key);
-        self.orders.extend(menu(ui, key, now).map(|chosen| Order::Set(key, chosen.name().into())));
+        self.orders.extend(
+            menu(ui, key, now, choices).map(|chosen| Order::Set(key, chosen.name().into())),
+        );
         ui.end_row();
     }
 
@@ -162,7 +180,7 @@ impl Panel {
     fn look(&mut self, ui: &mut Ui, look: &Look) {
         ui.horizontal(|ui| {
             ui.label("colour by");
-            let chosen = menu::<Coloring>(ui, "coloring", look.coloring);
+            let chosen = menu(ui, "coloring", look.coloring, Coloring::ALL);
             self.orders
                 .extend(chosen.map(|coloring| keys::look(move |look| look.coloring = coloring)));
             let mut level = look.level;
@@ -186,10 +204,10 @@ impl Panel {
 }
 
 /// A drop-down list, and the choice if it is a new one.
-fn menu<T: Named + PartialEq>(ui: &mut Ui, id: &str, now: T) -> Option<T> {
+fn menu<T: Named + PartialEq>(ui: &mut Ui, id: &str, now: T, choices: &[T]) -> Option<T> {
     let mut chosen = now;
     egui::ComboBox::from_id_salt(id).selected_text(now.name()).height(400.0).show_ui(ui, |ui| {
-        for &choice in T::ALL {
+        for &choice in choices {
             ui.selectable_value(&mut chosen, choice, choice.name());
         }
     });

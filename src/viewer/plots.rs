@@ -30,7 +30,9 @@ pub(super) fn color([red, green, blue]: Rgb) -> Color32 {
     Color32::from_rgb(red, green, blue)
 }
 
-pub(super) fn show(ui: &mut Ui, samples: &VecDeque<Sample>) {
+pub(super) fn show(ui: &mut Ui, samples: &VecDeque<Sample>, has_boxes: bool) {
+    let counts: Vec<_> =
+        FUNNEL.into_iter().filter(|(name, ..)| has_boxes || *name != "overlapping").collect();
     // Counts span many powers of ten, and none at all is drawn just below one.
     let funnel = plot("funnel").include_y(0.0).y_grid_spacer(|input| marks(input, 1.0));
     let funnel =
@@ -39,7 +41,7 @@ pub(super) fn show(ui: &mut Ui, samples: &VecDeque<Sample>) {
         ui,
         funnel,
         samples,
-        &FUNNEL,
+        &counts,
         |count| count.max(0.5).log10(),
         |count| grouped(count as u64),
     );

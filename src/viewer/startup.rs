@@ -26,7 +26,7 @@ pub(crate) fn guarded<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
     })
 }
 
-pub(super) fn check_display() -> Result<()> {
+pub(crate) fn check_display() -> Result<()> {
     let unset = |name| std::env::var_os(name).is_none_or(|value| value.is_empty());
     if cfg!(all(unix, not(target_os = "macos"))) && unset("DISPLAY") && unset("WAYLAND_DISPLAY") {
         return Err(Error::new("there is no display to open a window on").with_help(

@@ -42,7 +42,6 @@ pub(crate) fn show(
     viewpoint: Option<Viewpoint>,
     interrupted: fn() -> bool,
 ) -> Result<Frame> {
-    startup::check_display()?;
     let (mut window, _) = startup::open(None)?;
     let frame = pool.install(|| session.frame())?;
     let ((orders, inbox), latest) = (mpsc::channel(), Arc::new(Mutex::new(None)));

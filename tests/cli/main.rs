@@ -2,6 +2,7 @@
 
 mod compare;
 mod meshes;
+mod particles;
 #[cfg(feature = "viewer")]
 mod render;
 mod run;
@@ -59,6 +60,22 @@ impl Lab {
 
     fn json(&self, line: &str) -> Value {
         serde_json::from_str(&self.expect(0, &format!("{line} --format json")).0).unwrap()
+    }
+
+    /// The state hash, which must be the same on any threads and at any SIMD level.
+    fn one_hash(&self, line: &str) -> String {
+        let hash =
+            self.json(&format!("{line} --threads 1"))["state_hash"].as_str().unwrap().to_owned();
+        for (level, threads) in [("baseline", 2), ("sse4.2", 3), ("avx2", 5), ("avx512", 2)] {
+            let mut command = self.command(&format!("{line} --threads {threads}"));
+            let output = command.env("COLLISION_LAB_SIMD", level).output().unwrap();
+            if level == "baseline"
+                || !String::from_utf8_lossy(&output.stderr).contains("has no level")
+            {
+                assert!(texts(0, output).0.contains(&hash), "{line}: {level}");
+            }
+        }
+        hash
     }
 
     fn refuses(&self, line: &str, words: &str) {

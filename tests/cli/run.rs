@@ -38,26 +38,7 @@ fn one_hash_for_every_complete_broad_phase_and_for_mesh_and_brute() {
 
 #[test]
 fn one_hash_for_every_thread_count_and_simd_level() {
-    let (lab, line) = (Lab::new(), "run crowd --steps 20 --set bodies.shapes=40");
-    let hash = lab.json(&format!("{line} --threads 1"))["state_hash"].to_string();
-    for threads in [2, 5] {
-        assert_eq!(
-            lab.json(&format!("{line} --threads {threads}"))["state_hash"].to_string(),
-            hash
-        );
-    }
-    for level in ["baseline", "sse4.2", "avx2", "avx512"] {
-        let output = lab
-            .command(&format!("{line} --format json"))
-            .env("COLLISION_LAB_SIMD", level)
-            .output()
-            .unwrap();
-        if level == "baseline"
-            || !String::from_utf8_lossy(&output.stderr).contains("this CPU has no level")
-        {
-            assert!(texts(0, output).0.contains(&hash), "{level}");
-        }
-    }
+    Lab::new().one_hash("run crowd --steps 20 --set bodies.shapes=40");
 }
 
 #[test]
@@ -93,8 +74,11 @@ fn every_listed_scene_can_be_printed_saved_and_run() {
     for scene in lab.json("scenes").as_array().unwrap() {
         let name = scene["name"].as_str().unwrap();
         lab.write("copy.toml", lab.expect(0, &format!("scenes {name}")).0);
+        let has = |kind: &&str| lab.read("copy.toml").contains(&format!("[{kind}]"));
+        let kind = ["bodies", "particles", "boids"].into_iter().find(has).unwrap();
+        let cpu = if kind == "boids" { "--set boids.device=cpu" } else { "" };
         let [built_in, copy] = [name, "copy.toml"]
-            .map(|scene| lab.json(&format!("run {scene} --steps 2 --set bodies.count=1")));
+            .map(|scene| lab.json(&format!("run {scene} --steps 2 --set {kind}.count=1 {cpu}")));
         assert_eq!(built_in["state_hash"], copy["state_hash"], "{name}");
     }
 }

@@ -120,7 +120,7 @@ impl Grid {
                 })
             },
         );
-        self.sort.sort(folding, &self.keys);
+        self.sort.sort(folding.slots(), &self.keys);
         let (small, giants) = self.sort.items();
         let copied = if self.options.layout == Layout::Coherent { small } else { &[] };
         self.columns.gather(boxes, copied, cells.origin);

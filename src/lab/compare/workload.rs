@@ -6,7 +6,9 @@ use crate::aabb::Aabb;
 use crate::broad_phase::{Algorithm, Settings};
 use crate::error::Result;
 use crate::lab::trace::{self, Frame, Frames};
-use crate::{Scene, StepStats, World};
+use crate::rigid::Rigid;
+use crate::scene::spec::Spec;
+use crate::{Scene, StepStats};
 
 /// Frames of boxes to audit a broad phase on: a scene's, or a recorded trace's.
 #[derive(Clone, Debug)]
@@ -49,10 +51,10 @@ impl Workload {
         // Every complete broad phase gives the same motion, so the fastest makes the frames.
         let mut scene = Scene::clone(scene);
         scene.spec.broad_phase = Algorithm::Auto;
-        let world = World::new(&scene)?;
-        let frame =
-            Frame { ids: (0..world.rigid.bodies.len() as u64).collect(), ..Frame::default() };
-        Ok(Box::new(Simulated { world, frame }))
+        scene.need_bodies("comparing broad phases")?;
+        let (rigid, spec) = (Rigid::new(&scene)?, scene.spec);
+        let frame = Frame { ids: (0..rigid.bodies.len() as u64).collect(), ..Frame::default() };
+        Ok(Box::new(Simulated { rigid, spec, frame }))
     }
 
     /// A pipe gives its frames only once.
@@ -83,7 +85,8 @@ impl Workload {
 
 /// A frame for each sub-step, numbered from 1 as in the trace that `run` records.
 struct Simulated {
-    world: World,
+    rigid: Rigid,
+    spec: Spec,
     frame: Frame,
 }
 
@@ -92,7 +95,7 @@ impl Frames for Simulated {
         if self.frame.number == self.expected() {
             return Ok(None);
         }
-        let World { rigid, spec, .. } = &mut self.world;
+        let Self { rigid, spec, .. } = self;
         if self.frame.number > 0 {
             rigid.collide(spec, &mut StepStats::default())?;
         }
@@ -103,10 +106,10 @@ impl Frames for Simulated {
     }
 
     fn expected(&self) -> u64 {
-        self.world.spec.steps * u64::from(self.world.spec.substeps)
+        self.spec.steps * u64::from(self.spec.substeps)
     }
 
     fn world(&self) -> Option<Aabb> {
-        Some(self.world.spec.walls())
+        Some(self.spec.walls())
     }
 }

@@ -77,6 +77,7 @@ pub(super) fn charts(design: &Design, scale: &Scale, panel: &Panel) -> Vec<Chart
             ("overlapping", OVERLAPPING),
             ("contacts", CONTACTS),
         ]);
+        funnel.retain(|line| !line.points.is_empty());
         for metric in [POSSIBLE, CANDIDATES] {
             let tables = design.published.iter().filter(|table| table.field == metric.name);
             funnel.extend(
@@ -88,16 +89,31 @@ pub(super) fn charts(design: &Design, scale: &Scale, panel: &Panel) -> Vec<Chart
             shared_trials: true,
             ..chart(&name("funnel"), named("Pair funnel", group), "pairs a trial", funnel)
         });
+        let overlaps = lines(&[("mean", MEAN_OVERLAP), ("worst", WORST_OVERLAP)]);
+        if !overlaps[0].points.is_empty() {
+            charts.push(Chart {
+                log_y: true,
+                shared_trials: true,
+                ..chart(
+                    &name("overlap"),
+                    named("Overlap at the end", group),
+                    "share of a diameter",
+                    overlaps,
+                )
+            });
+        }
     }
     // parry does not count its tests, and `sphere` makes none.
     let counting =
         each(TRIANGLES).filter(|line| line.points.iter().any(|point| point.1.value > 0.0));
-    charts.push(chart(
-        "triangles",
-        "Triangle tests a query".into(),
-        "tests a query",
-        counting.collect(),
-    ));
+    if each(OVERLAPPING).any(|line| !line.points.is_empty()) {
+        charts.push(chart(
+            "triangles",
+            "Triangle tests a query".into(),
+            "tests a query",
+            counting.collect(),
+        ));
+    }
     charts
 }
 

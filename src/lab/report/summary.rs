@@ -25,13 +25,15 @@ pub(super) const POSSIBLE: Metric =
 pub(super) const CANDIDATES: Metric =
     Metric { name: "candidate_pairs", of: |m| Some(m.candidate_pairs as f64) };
 pub(super) const OVERLAPPING: Metric =
-    Metric { name: "overlapping_pairs", of: |m| Some(m.overlapping_pairs as f64) };
+    Metric { name: "overlapping_pairs", of: |m| Some(m.overlapping_pairs? as f64) };
 pub(super) const CONTACTS: Metric = Metric { name: "contacts", of: |m| Some(m.contacts as f64) };
 /// A query is one pair of overlapping boxes, handed to the narrow phase.
 pub(super) const TRIANGLES: Metric = Metric {
     name: "triangle_tests_per_query",
-    of: |m| (m.overlapping_pairs > 0).then(|| m.triangle_tests as f64 / m.overlapping_pairs as f64),
+    of: |m| Some(m.triangle_tests? as f64 / m.overlapping_pairs.filter(|&pairs| pairs > 0)? as f64),
 };
+pub(super) const MEAN_OVERLAP: Metric = Metric { name: "mean_overlap", of: |m| m.mean_overlap };
+pub(super) const WORST_OVERLAP: Metric = Metric { name: "worst_overlap", of: |m| m.worst_overlap };
 const SETUP: Metric = Metric { name: "setup_seconds", of: |m| Some(m.setup_seconds) };
 const ENERGY: Metric =
     Metric { name: "energy_change", of: |m| Some(m.energy_end - m.energy_start) };
@@ -107,6 +109,8 @@ impl Summary<'_> {
             CONTACTS,
             TRIANGLES,
             ENERGY,
+            MEAN_OVERLAP,
+            WORST_OVERLAP,
         ] {
             let mean = self.mean(metric);
             let interval = mean.filter(|mean| mean.margin.is_some());

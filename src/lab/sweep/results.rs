@@ -121,9 +121,15 @@ pub(crate) fn read(path: &Path, sweeps: &mut [Sweep]) -> Result<()> {
             "ok" => {
                 let mut record = fields.clone();
                 for (name, value) in &mut record {
-                    *value = match value {
-                        Value::String(_) => table.text(column(name)?).into(),
-                        Value::Number(kind) if kind.is_u64() => whole(name)?.into(),
+                    let filled = table.column(name).filter(|&at| !table.text(at).is_empty());
+                    *value = match (&value, filled) {
+                        (Value::Null, None) => continue,
+                        (Value::Null, Some(at)) => {
+                            serde_json::from_str(&table.number(at, name)?.to_string())
+                                .unwrap_or_default()
+                        }
+                        (Value::String(_), _) => table.text(column(name)?).into(),
+                        (Value::Number(kind), _) if kind.is_u64() => whole(name)?.into(),
                         _ => table.number(column(name)?, name)?.into(),
                     };
                 }

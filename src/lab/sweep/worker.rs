@@ -67,14 +67,16 @@ pub(crate) fn serve() -> Result<()> {
 
 fn perform(job: &Job) -> Result<(Measurement, Vec<String>)> {
     let mut run = Run::start(&Scene::parse(&job.scene)?)?;
-    let (start, tunnelling) = (Instant::now(), run.world.rigid.tunnelling(&run.world.spec));
+    let (start, coarse) = (Instant::now(), run.world.too_coarse());
+    let risk = if run.world.solver.rigid().is_some() {
+        "bodies may tunnel"
+    } else {
+        "the pile may be crushed"
+    };
     while !(run.is_done() || job.warm_up && start.elapsed() > WARM_UP) {
         run.step(|_| Ok(()))?;
     }
-    Ok((
-        run.measurement(),
-        tunnelling.map(|_| "bodies may tunnel: raise substeps".into()).into_iter().collect(),
-    ))
+    Ok((run.measurement(), coarse.map(|_| format!("{risk}: raise substeps")).into_iter().collect()))
 }
 
 pub(super) struct Worker {

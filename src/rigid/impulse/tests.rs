@@ -40,7 +40,7 @@ fn a_head_on_collision_matches_the_closed_form() {
         assert!(run(&mut world, 500) > 0);
         // The masses are 6 and 3, and the closing speed 4.
         for (body, expected) in world
-            .rigid
+            .rigid()
             .bodies
             .iter()
             .zip([3.0 - (1.0 + e) * 4.0 / 3.0, -1.0 + (1.0 + e) * 8.0 / 3.0])
@@ -60,8 +60,8 @@ fn an_off_centre_collision_keeps_linear_and_angular_momentum() {
          [[bodies]]\nshape = 'torus'\nradius = 1\ndensity = 3\nposition = [1.5, 0.7, 0.4]\nvelocity = [-1, 0, 0]",
     );
     let momenta = |world: &World| {
-        world.rigid.bodies.iter().fold((Point::zeros(), Point::zeros()), |sum, body| {
-            let mobility = body.mobility(&world.spec, &world.rigid.shapes);
+        world.rigid().bodies.iter().fold((Point::zeros(), Point::zeros()), |sum, body| {
+            let mobility = body.mobility(&world.spec, &world.rigid().shapes);
             let linear = body.velocity / mobility.linear;
             (
                 sum.0 + linear,
@@ -71,14 +71,14 @@ fn an_off_centre_collision_keeps_linear_and_angular_momentum() {
             )
         })
     };
-    let (before, energy, spin) = (momenta(&world), world.energy(), world.rigid.bodies[1].spin);
+    let (before, energy, spin) = (momenta(&world), world.energy(), world.rigid().bodies[1].spin);
     assert!(run(&mut world, 1500) > 0);
     let after = momenta(&world);
     assert!(
         (after.0 - before.0).norm() < 1e-9 && (after.1 - before.1).norm() < 1e-9,
         "{before:?} {after:?}"
     );
-    assert!(world.energy() < 0.95 * energy && (world.rigid.bodies[1].spin - spin).norm() > 0.5);
+    assert!(world.energy() < 0.95 * energy && (world.rigid().bodies[1].spin - spin).norm() > 0.5);
 }
 
 #[test]
@@ -88,8 +88,8 @@ fn at_restitution_1_a_thousand_bounces_gain_no_energy() {
             "{FALL}\ndt = 0.002\n[[bodies]]\n{shape}\nposition = [0, 0, 0]\nrestitution = 1\nfriction = 0"
         ));
         let (start, mut bounces, mut touching) = (world.energy(), 0, false);
-        let drop =
-            9.81 * 4.0 / world.rigid.bodies[0].mobility(&world.spec, &world.rigid.shapes).linear;
+        let drop = 9.81 * 4.0
+            / world.rigid().bodies[0].mobility(&world.spec, &world.rigid().shapes).linear;
         while bounces < 1000 {
             let now = world.step().unwrap().wall_contacts > 0;
             (bounces, touching) = (bounces + u32::from(now && !touching), now);
@@ -115,7 +115,7 @@ fn below_restitution_1_a_brick_comes_to_rest_on_the_floor_or_on_a_fixed_mesh() {
             "{FALL}\nsubsteps = 5\n[[bodies]]\nmesh = 'brick.obj'\nposition = [0, 2, 0]\nspeed = 0\n{ground}"
         ));
         run(&mut world, 1200);
-        let body = &world.rigid.bodies[0];
+        let body = &world.rigid().bodies[0];
         assert!(body.velocity.norm() < 1e-2 && body.spin.norm() < 1e-2, "{ground}: {body:?}");
         assert!(
             [0.5, 1.0, 1.5].iter().any(|half| (body.position.y - height - half).abs() < 0.03),
@@ -131,9 +131,9 @@ fn friction_stops_a_sliding_brick_where_the_closed_form_does() {
     ));
     run(&mut world, 250);
     assert!(
-        (world.rigid.bodies[0].position.z + 3.0 - 16.0 / (2.0 * 0.25 * 9.81)).abs() < 0.02,
+        (world.rigid().bodies[0].position.z + 3.0 - 16.0 / (2.0 * 0.25 * 9.81)).abs() < 0.02,
         "{:?}",
-        world.rigid.bodies[0]
+        world.rigid().bodies[0]
     );
 }
 
@@ -148,7 +148,8 @@ fn a_free_brick_tumbles_about_its_middle_axis_and_midpoint_holds_its_energy() {
         let (start, mut lowest) = (world.energy(), 1.0f64);
         for _ in 0..2000 {
             run(&mut world, 1);
-            lowest = lowest.min((world.rigid.bodies[0].orientation * Point::ith(axis, 1.0))[axis]);
+            lowest =
+                lowest.min((world.rigid().bodies[0].orientation * Point::ith(axis, 1.0))[axis]);
         }
         (lowest, (world.energy() / start - 1.0).abs())
     };
@@ -175,9 +176,9 @@ fn reflect_mirrors_in_a_fixed_meshs_surface_wherever_its_centre_is() {
         ));
         assert!(run(&mut world, 100) > 0);
         assert!(
-            (world.rigid.bodies[0].velocity - Point::new(1.0, 1.0, 0.0)).norm() < 1e-9,
+            (world.rigid().bodies[0].velocity - Point::new(1.0, 1.0, 0.0)).norm() < 1e-9,
             "{ground}: {:?}",
-            world.rigid.bodies[0]
+            world.rigid().bodies[0]
         );
     }
 }
@@ -189,8 +190,8 @@ fn a_meshs_box_is_tight_and_placement_keeps_clear_of_a_fixed_one() {
     );
     world.spec.dt = 1e-9;
     assert_eq!(run(&mut world, 1), 0);
-    for (body, aabb) in world.rigid.bodies.iter().zip(&world.rigid.boxes) {
-        let placed = body.placed(&world.rigid.shapes);
+    for (body, aabb) in world.rigid().bodies.iter().zip(&world.rigid().boxes) {
+        let placed = body.placed(&world.rigid().shapes);
         let exact = crate::Aabb::around(
             placed
                 .mesh
@@ -217,7 +218,7 @@ fn fifty_tori_settle_and_none_passes_through_another_or_a_wall() {
     for step in 0..800 {
         run(&mut world, 1);
         let cores: Vec<Vec<Point>> = world
-            .rigid
+            .rigid()
             .bodies
             .iter()
             .map(|body| ring.iter().map(|p| body.position + body.orientation * p).collect())
@@ -226,16 +227,16 @@ fn fifty_tori_settle_and_none_passes_through_another_or_a_wall() {
             cores.iter().flatten().all(|p| (half - p.abs()).min() > 0.2),
             "a wall at step {step}"
         );
-        for &[a, b] in &world.rigid.pairs {
+        for &[a, b] in &world.rigid().pairs {
             let gaps = cores[a as usize]
                 .iter()
                 .flat_map(|p| cores[b as usize].iter().map(move |q| (p - q).norm_squared()));
             assert!(gaps.fold(f64::MAX, f64::min) > 0.45 * 0.45, "{a} and {b} at step {step}");
         }
     }
-    let fastest = world.rigid.bodies.iter().map(|body| body.velocity.norm()).fold(0.0, f64::max);
+    let fastest = world.rigid().bodies.iter().map(|body| body.velocity.norm()).fold(0.0, f64::max);
     assert!(
-        fastest < 0.1 && world.rigid.bodies.iter().all(|body| body.position.y < 0.0),
+        fastest < 0.1 && world.rigid().bodies.iter().all(|body| body.position.y < 0.0),
         "{fastest}"
     );
 }

@@ -1,0 +1,103 @@
+//! Particles and boids: one model, with an instance each.
+
+use std::f32::consts::TAU;
+
+use nalgebra::{Matrix3, Vector3};
+
+use super::palette::{self, Rgb};
+use super::{Drawing, Look, Model, Overlay, Subject, colors, search};
+use crate::aabb::Aabb;
+use crate::error::Result;
+use crate::particles::{Particles, picture};
+use crate::scene::spec::ParticleSpec;
+use crate::{Scene, World};
+
+/// More particles than this are each a few pixels across, and get a coarser model.
+const MANY: usize = 20_000;
+
+pub(super) fn particle_model(own: &ParticleSpec) -> Model {
+    if own.dimensions == 2 {
+        let sides = if own.count > MANY { 6 } else { 16 };
+        // With a disc's area, so that a coarse one leaves no more gaps.
+        let radius = (TAU / sides as f32 / (TAU / sides as f32).sin()).sqrt();
+        let rim = |k: u32| (TAU * k as f32 / sides as f32).sin_cos();
+        let fan = (1..sides - 1).flat_map(|k| [0, k, k + 1]).map(rim);
+        let corners = fan.map(|(y, x)| [radius * x, radius * y, 0.0]).collect();
+        return Model { corners, round: false, solid: false };
+    }
+    // An octahedron, with each triangle cut into four once or twice.
+    let mut faces: Vec<[Vector3<f32>; 3]> = (0..8_u32)
+        .map(|signs| {
+            let [x, y, z] =
+                [0, 1, 2].map(|k| Vector3::ith(k, if signs >> k & 1 == 0 { 1.0 } else { -1.0 }));
+            if signs.count_ones() % 2 == 0 { [x, y, z] } else { [z, y, x] }
+        })
+        .collect();
+    for _ in 0..if own.count > MANY { 1 } else { 2 } {
+        let quarter = |&[a, b, c]: &[Vector3<f32>; 3]| {
+            let [ab, bc, ca] = [a + b, b + c, c + a].map(|sum| sum.normalize());
+            [[a, ab, ca], [b, bc, ab], [c, ca, bc], [ab, bc, ca]]
+        };
+        faces = faces.iter().flat_map(quarter).collect();
+    }
+    Model {
+        corners: faces.concat().into_iter().map(Into::into).collect(),
+        round: true,
+        solid: true,
+    }
+}
+
+/// Runs the scene to its end, and colours each particle from where it lies in the picture.
+/// `go_on` is told each step, and may give up.
+pub(super) fn reveal(
+    scene: &Scene,
+    name: &str,
+    go_on: &mut dyn FnMut(u64) -> Result<()>,
+) -> Result<Vec<Rgb>> {
+    let (picture, mut world) = (picture::load(name)?, World::new(scene)?);
+    while world.steps_done < scene.steps() {
+        world.step()?;
+        go_on(world.steps_done)?;
+    }
+    Ok(picture::colors(&picture, &world.motes().collect::<Vec<_>>()))
+}
+
+/// `revealed` is by id, and empty if there is no picture.
+pub(super) fn particles(
+    drawing: &mut Drawing,
+    particles: &Particles,
+    total: usize,
+    revealed: &[Rgb],
+    look: &Look,
+) {
+    let radius = particles.diameter / 2.0;
+    let subjects = particles.motes().map(|mote| {
+        // Bands in the order of coming show how a pile has mixed.
+        let band = palette::nth(12 * mote.id as usize / total);
+        let own = revealed.get(mote.id as usize).copied().unwrap_or(if revealed.is_empty() {
+            band
+        } else {
+            palette::GREY
+        });
+        Subject {
+            own,
+            group: 0,
+            aabb: Aabb::cube(mote.position.into(), radius),
+            velocity: mote.velocity,
+        }
+    });
+    for (color, mote) in colors(drawing, look.coloring, subjects).into_iter().zip(particles.motes())
+    {
+        drawing.place(0, mote.position, Matrix3::identity() * radius, color);
+    }
+    overlays(drawing, look, || particles.cells());
+}
+
+fn overlays(drawing: &mut Drawing, look: &Look, cells: impl FnOnce() -> Vec<Aabb>) {
+    if look.shows(Overlay::Grid) {
+        search::cells(drawing, "grid", &cells(), palette::GREEN);
+    }
+    if look.overlays.iter().any(|overlay| !overlay.suits_motes()) {
+        drawing.legend.push("only the box and grid overlays apply to particles and boids".into());
+    }
+}
