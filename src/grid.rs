@@ -1,6 +1,6 @@
-//! A counting sort of items into the cells of an unbounded grid.
+//! A counting sort of items into cells, which bodies, particles and boids share.
 //!
-//! Cells fold onto a table of about one slot an item, by `(x + y·row + z·layer) mod slots`. Empty
+//! The cells of an unbounded grid fold onto a table of about one slot an item, by `(x + y·row + z·layer) mod slots`. Empty
 //! space costs nothing, and cells that are neighbours along x stay neighbours in the table. Cells
 //! far apart may share a slot, so a slot's items are candidates only.
 
@@ -77,6 +77,7 @@ pub(crate) struct CellSort {
 }
 
 impl CellSort {
+    /// Only `run` needs `slots` to be a power of two.
     pub fn sort(&mut self, slots: usize, keys: &[u32]) {
         self.mask = slots - 1;
         self.starts.resize(slots + 1, 0);
@@ -102,6 +103,12 @@ impl CellSort {
         } else {
             [at(first)..at(slots), 0..at(first + cells - slots)]
         }
+    }
+
+    /// The places in the order of the slots from `first` up to `end`.
+    #[inline(always)]
+    pub fn between(&self, first: usize, end: usize) -> Range<usize> {
+        self.starts[first] as usize..self.starts[end] as usize
     }
 
     pub fn bytes(&self) -> usize {

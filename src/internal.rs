@@ -2,6 +2,7 @@
 
 use std::io::{self, Write};
 
+use crate::boids::rules::{Boid, Rules};
 use crate::broad_phase::{Algorithm, Pair, Settings, overlapping_pairs};
 pub use crate::cli::main;
 use crate::error::{Error, Result};
@@ -9,6 +10,7 @@ use crate::mesh::Mesh;
 use crate::named::Named;
 use crate::narrow_phase::{Brute, MeshPair, Placed, Relation, StockMesh, TestCounts, Tuned};
 use crate::rigid::{Body, Rigid, Shape};
+use crate::simd::dispatch;
 use crate::{Aabb, BroadPhase, Pose, Scene, World};
 
 /// The name of the instruction set in use.
@@ -211,5 +213,39 @@ impl Contender {
     pub fn checksum(&self) -> [u64; 2] {
         let products = self.pairs.iter().map(|&[a, b]| u64::from(a + 1) * u64::from(b + 1));
         [self.pairs.len() as u64, products.fold(0, u64::wrapping_add)]
+    }
+}
+
+/// A flock under the lab's rules, for a neighbour search from outside.
+pub struct Flock {
+    rules: Rules,
+    boids: Vec<Boid>,
+}
+
+impl Flock {
+    pub fn of(world: &World) -> Option<Self> {
+        world
+            .solver
+            .boids()
+            .map(|boids| Self { rules: boids.rules, boids: boids.unordered().into() })
+    }
+
+    /// From the centre of the box, in the longest of the rules' distances.
+    pub fn positions(&self) -> Vec<[f32; 3]> {
+        let along =
+            |boid: &Boid, k: usize| (boid.at[k] ^ 1 << 31) as i32 as f32 * self.rules.unit[k];
+        self.boids.iter().map(|boid| [0, 1, 2].map(|k| along(boid, k))).collect()
+    }
+
+    /// `search` lists a boid's neighbours, itself among them, and their squared distances.
+    pub fn step(&mut self, mut search: impl FnMut(usize, &mut Vec<u32>, &mut Vec<f32>)) {
+        let (mut places, mut squares, mut next) = (Vec::new(), Vec::new(), self.boids.clone());
+        dispatch!(crate::simd::level(), simd => for (index, boid) in next.iter_mut().enumerate() {
+            places.clear();
+            squares.clear();
+            search(index, &mut places, &mut squares);
+            *boid = self.rules.steer(simd, boid, &self.boids, &places, &squares);
+        });
+        self.boids = next;
     }
 }

@@ -17,12 +17,12 @@
 #![warn(missing_docs)]
 
 mod aabb;
+mod boids;
 mod broad_phase;
 mod cli;
 #[cfg_attr(not(feature = "viewer"), allow(dead_code))]
 mod depict;
 mod error;
-#[cfg(feature = "gpu")]
 mod gpu;
 mod grid;
 #[doc(hidden)]

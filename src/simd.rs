@@ -6,7 +6,7 @@
 use std::sync::OnceLock;
 
 pub(crate) use fearless_simd::prelude::*;
-pub(crate) use fearless_simd::{Level, dispatch, f32x4, f32x8, mask32x8, u32x4, u32x8};
+pub(crate) use fearless_simd::{Level, dispatch, f32x4, f32x8, i32x8, mask32x8, u32x4, u32x8};
 
 use crate::error::{Error, Result};
 

@@ -2,6 +2,8 @@
 
 use std::time::Instant;
 
+use crate::boids::Boids;
+use crate::boids::rules::Boid;
 use crate::error::Result;
 use crate::mesh::Point;
 use crate::mote::Mote;
@@ -27,6 +29,7 @@ pub struct World {
 pub(crate) enum Solver {
     Rigid(Box<Rigid>),
     Particles(Box<Particles>),
+    Boids(Box<Boids>),
 }
 
 /// Everything that changes as a world moves, at one step.
@@ -38,6 +41,7 @@ pub(crate) struct Snapshot {
 enum State {
     Rigid(Vec<Body>),
     Particles(Box<Particles>),
+    Boids(Vec<Boid>),
 }
 
 impl Snapshot {
@@ -45,11 +49,16 @@ impl Snapshot {
         match &self.state {
             State::Rigid(bodies) => size_of_val(&bodies[..]),
             State::Particles(particles) => particles.bytes(),
+            State::Boids(flock) => size_of_val(&flock[..]),
         }
     }
 }
 
 impl Solver {
+    pub fn boids(&self) -> Option<&Boids> {
+        if let Self::Boids(boids) = self { Some(boids) } else { None }
+    }
+
     pub fn rigid(&self) -> Option<&Rigid> {
         if let Self::Rigid(rigid) = self { Some(rigid) } else { None }
     }
@@ -57,7 +66,7 @@ impl Solver {
 
 impl World {
     /// Draws and places the bodies. It fails if they cannot be placed apart as the scene asks, or
-    /// if a file that it names cannot be read.
+    /// if a file or a GPU that it names cannot be used.
     pub fn new(scene: &Scene) -> Result<Self> {
         let spec = &scene.spec;
         let solver = match spec.kind() {
@@ -66,11 +75,12 @@ impl World {
                 own.picture.as_deref().map(particles::picture::load).transpose()?;
                 Solver::Particles(Particles::new(spec, own).into())
             }
+            Kind::Boids(own) => Solver::Boids(Boids::new(scene, own, None)?.into()),
         };
         Ok(Self { spec: spec.clone(), solver, steps_done: 0 })
     }
 
-    /// Advances by the scene's `dt`. It fails only if too many boxes overlap to be listed.
+    /// Advances by the scene's `dt`. It fails if too many boxes overlap to be listed, or a GPU fails.
     pub fn step(&mut self) -> Result<StepStats> {
         self.step_watched(|_| Ok(()))
     }
@@ -92,6 +102,7 @@ impl World {
                     rigid.collide(spec, &mut stats)?;
                 }
                 Solver::Particles(particles) => particles.substep(spec, &mut stats),
+                Solver::Boids(boids) => boids.substep(&mut stats)?,
             }
             stats.step_seconds += start.elapsed().as_secs_f64();
         }
@@ -104,6 +115,7 @@ impl World {
         match &self.solver {
             Solver::Rigid(rigid) => rigid.bodies.len(),
             Solver::Particles(particles) => particles.len(),
+            Solver::Boids(boids) => boids.count,
         }
     }
 
@@ -112,13 +124,15 @@ impl World {
         match &self.solver {
             Solver::Rigid(_) => Box::new(std::iter::empty()),
             Solver::Particles(particles) => Box::new(particles.motes()),
+            Solver::Boids(boids) => Box::new(boids.motes()),
         }
     }
 
     /// Kinetic plus potential energy. Potential energy is zero at the centre of the box, and a
     /// particle or a boid has a mass of 1.
     pub fn energy(&self) -> f64 {
-        let gravity = Point::from(self.spec.gravity);
+        let gravity =
+            Point::from(if self.spec.boids.is_some() { [0.0; 3] } else { self.spec.gravity });
         let of = |mote: Mote| mote.velocity.norm_squared() / 2.0 - gravity.dot(&mote.position);
         match &self.solver {
             Solver::Rigid(rigid) => rigid.energy(&self.spec),
@@ -137,8 +151,12 @@ impl World {
 
     /// Goes on under the algorithms of a scene that has the same bodies.
     pub(crate) fn retune(&mut self, scene: &Scene) -> Result<()> {
-        if let Solver::Rigid(rigid) = &mut self.solver {
-            rigid.retune(&self.spec, scene)?;
+        match (&mut self.solver, scene.spec.kind()) {
+            (Solver::Rigid(rigid), _) => rigid.retune(&self.spec, scene)?,
+            (Solver::Boids(boids), Kind::Boids(own)) => {
+                **boids = Boids::new(scene, own, Some(boids.flock()))?
+            }
+            _ => {}
         }
         self.spec = scene.spec.clone();
         Ok(())
@@ -148,6 +166,7 @@ impl World {
         let state = match &self.solver {
             Solver::Rigid(rigid) => State::Rigid(rigid.bodies.clone()),
             Solver::Particles(particles) => State::Particles(particles.clone()),
+            Solver::Boids(boids) => State::Boids(boids.flock()),
         };
         Snapshot { step: self.steps_done, state }
     }
@@ -157,6 +176,7 @@ impl World {
         match (&mut self.solver, &snapshot.state) {
             (Solver::Rigid(rigid), State::Rigid(bodies)) => rigid.restore(bodies),
             (Solver::Particles(particles), State::Particles(then)) => particles.clone_from(then),
+            (Solver::Boids(boids), State::Boids(then)) => boids.restore(then),
             _ => unreachable!("a world keeps its solver"),
         }
         self.steps_done = snapshot.step;
@@ -184,6 +204,9 @@ impl World {
             Solver::Rigid(rigid) => {
                 warnings.extend(rigid.mesh_notes(spec));
                 spec.broad_phase.forecast(&rigid.boxes, &spec.broad_settings())
+            }
+            Solver::Boids(boids) if boids.adapter().is_some_and(|adapter| !adapter.is_software) => {
+                0.0
             }
             _ if spec.tests_all_pairs() => possible_pairs(spec.body_count()) as f64 * DISTANCE_TEST,
             _ => 0.0,

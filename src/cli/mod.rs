@@ -24,6 +24,8 @@ use clap::Parser;
 
 use crate::error::{ErrorKind, Result};
 use crate::lab::sweep::worker;
+#[cfg(feature = "viewer")]
+use crate::viewer::painter;
 
 /// A lab for 3D collision detection
 #[derive(Parser)]
@@ -90,7 +92,7 @@ fn execute(command: Command) -> Result<Outcome> {
         Command::Compare(args) => compare::execute(&args),
         Command::Sweep(args) => sweep::execute(&args),
         Command::Report(args) => report::execute(&args),
-        Command::Worker => worker::serve().map(|()| Outcome::Done),
+        Command::Worker => worker::serve(painter).map(|()| Outcome::Done),
         Command::Query(args) => query::execute(&args),
         Command::Inspect(args) => inspect::execute(&args),
         Command::Scenes(args) => scenes::execute(&args),
@@ -110,4 +112,9 @@ fn warn(warnings: impl IntoIterator<Item = impl Display>) {
 fn no_viewer() -> crate::Error {
     crate::Error::new("this build has no viewer")
         .with_help("install it without --no-default-features, or use `collision-lab run`")
+}
+
+#[cfg(not(feature = "viewer"))]
+fn painter(_: &crate::World) -> Result<worker::Painter> {
+    Err(no_viewer())
 }

@@ -104,7 +104,9 @@ fn table(scene: &Scene, m: &Measurement) -> String {
     let means = list([
         Some(format!("broad phase {}{lossy}", spec.broad_phase.name())),
         m.triangles.map(|_| format!("narrow phase {}", spec.narrow_phase.name())),
-        Some(counted(rayon::current_num_threads() as u64, "thread", "threads")),
+        m.adapter
+            .is_none()
+            .then(|| counted(rayon::current_num_threads() as u64, "thread", "threads")),
     ]);
 
     let row = |name: &str, value: String, note: String| Some([name.into(), value, note]);
@@ -124,7 +126,10 @@ fn table(scene: &Scene, m: &Measurement) -> String {
         pairs("possible pairs", Some(m.possible_pairs)),
         pairs("candidate pairs", Some(m.candidate_pairs)),
         pairs("overlapping pairs", m.overlapping_pairs),
-        pairs("contacts", Some(m.contacts)),
+        pairs(
+            if m.alignment.is_some() { "pairs of neighbours" } else { "contacts" },
+            Some(m.contacts),
+        ),
         m.wall_contacts.and_then(|count| plain("wall contacts", grouped(count))),
         tests("volume tests", m.volume_tests),
         tests("triangle tests", m.triangle_tests),
@@ -133,13 +138,20 @@ fn table(scene: &Scene, m: &Measurement) -> String {
         stage("steps", m.step_seconds),
         stage("  broad phase", m.broad_seconds),
         stage("  narrow phase", m.narrow_seconds),
-        stage("  motion and walls", m.step_seconds - m.broad_seconds - m.narrow_seconds),
+        m.wall_contacts
+            .and(stage("  motion and walls", m.step_seconds - m.broad_seconds - m.narrow_seconds)),
         gap(),
         plain("energy at start", rounded(m.energy_start)),
         plain("energy change", rounded(m.energy_end - m.energy_start)),
         overlap("mean overlap", m.mean_overlap),
         overlap("worst overlap", m.worst_overlap),
+        m.alignment.and_then(|alignment| plain("alignment", rounded(alignment))),
         plain("state hash", m.state_hash.clone()),
     ];
-    format!("{}: {sizes}\n{means}\n\n{}", scene.name, columns("lr", rows.into_iter().flatten()))
+    let adapter: String = m.provenance().map(|sentence| sentence + "\n").collect();
+    format!(
+        "{}: {sizes}\n{means}\n{adapter}\n{}",
+        scene.name,
+        columns("lr", rows.into_iter().flatten())
+    )
 }

@@ -51,7 +51,7 @@ impl Depicter {
         let models = match (&world.solver, world.spec.kind()) {
             (Solver::Rigid(rigid), _) => rigid.shapes.iter().map(bodies::model).collect(),
             (_, Kind::Particles(own)) => [motes::particle_model(own)].into(),
-            _ => [].into(),
+            _ => [motes::boid_model()].into(),
         };
         Self { models, revealed: Vec::new() }
     }
@@ -77,6 +77,7 @@ impl Depicter {
         }
         match &world.solver {
             Solver::Rigid(rigid) => bodies::draw(&mut drawing, &world.spec, rigid, look)?,
+            Solver::Boids(boids) => motes::boids(&mut drawing, boids, look),
             Solver::Particles(particles) => {
                 motes::particles(
                     &mut drawing,

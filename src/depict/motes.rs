@@ -7,7 +7,10 @@ use nalgebra::{Matrix3, Vector3};
 use super::palette::{self, Rgb};
 use super::{Drawing, Look, Model, Overlay, Subject, colors, search};
 use crate::aabb::Aabb;
+use crate::boids::Boids;
 use crate::error::Result;
+use crate::mesh::Point;
+use crate::mote::Mote;
 use crate::particles::{Particles, picture};
 use crate::scene::spec::ParticleSpec;
 use crate::{Scene, World};
@@ -91,6 +94,35 @@ pub(super) fn particles(
         drawing.place(0, mote.position, Matrix3::identity() * radius, color);
     }
     overlays(drawing, look, || particles.cells());
+}
+
+/// A dart that points along z, and is 1 long.
+pub(super) fn boid_model() -> Model {
+    let (tip, [a, b, c]) =
+        ([0.0, 0.0, 0.6], [[0.2, 0.0, -0.4], [-0.1, 0.17, -0.4], [-0.1, -0.17, -0.4]]);
+    Model { corners: vec![a, b, tip, b, c, tip, c, a, tip, c, b, a], round: false, solid: true }
+}
+
+pub(super) fn boids(drawing: &mut Drawing, boids: &Boids, look: &Look) {
+    // Half as long as it can see, as far as the picture allows.
+    let length = (boids.reach / 2.0).clamp(0.05 / drawing.zoom, 0.5 / drawing.zoom);
+    let subjects = boids.motes().map(|Mote { position, velocity, .. }| Subject {
+        own: palette::direction(&velocity),
+        group: 0,
+        aabb: Aabb::cube(position.into(), 0.0),
+        velocity,
+    });
+    for (color, mote) in colors(drawing, look.coloring, subjects).into_iter().zip(boids.motes()) {
+        let ahead = mote.velocity.try_normalize(0.0).unwrap_or(Point::z());
+        let side = Point::ith(ahead.iamin(), 1.0).cross(&ahead).normalize();
+        drawing.place(
+            0,
+            mote.position,
+            Matrix3::from_columns(&[side, ahead.cross(&side), ahead]) * length,
+            color,
+        );
+    }
+    overlays(drawing, look, || boids.cells());
 }
 
 fn overlays(drawing: &mut Drawing, look: &Look, cells: impl FnOnce() -> Vec<Aabb>) {

@@ -27,11 +27,37 @@ pub(crate) struct Measurement {
     pub energy_end: f64,
     pub mean_overlap: Option<f64>,
     pub worst_overlap: Option<f64>,
+    pub alignment: Option<f64>,
     pub state_hash: String,
     pub setup_seconds: f64,
     pub step_seconds: f64,
     pub broad_seconds: f64,
     pub narrow_seconds: f64,
+    pub device: Option<String>,
+    pub adapter: Option<String>,
+    /// Only in a sweep that draws.
+    pub draw_seconds: Option<f64>,
+    pub draw_device: Option<String>,
+    pub draw_adapter: Option<String>,
+}
+
+impl Measurement {
+    /// What must be said of the adapters that these times are from.
+    pub fn provenance(&self) -> impl Iterator<Item = String> {
+        let both = [
+            ("The times", &self.adapter, &self.device),
+            ("The times of drawing", &self.draw_adapter, &self.draw_device),
+        ];
+        both.into_iter().filter_map(|(times, name, kind)| {
+            let name = name.as_ref()?;
+            Some(match kind.as_deref() {
+                Some("gpu") => format!("{times} are from the GPU {name}."),
+                _ => format!(
+                    "{times} are from {name}, a software adapter on the CPU, and are not a GPU's."
+                ),
+            })
+        })
+    }
 }
 
 pub(crate) struct Run {
@@ -68,6 +94,8 @@ impl Run {
         let rigid = world.solver.rigid();
         let overlap =
             if let Solver::Particles(all) = &world.solver { Some(all.overlap()) } else { None };
+        let boids = world.solver.boids();
+        let adapter = boids.and_then(|boids| boids.adapter());
         Measurement {
             bodies: world.count() as u64,
             triangles: rigid.map(Rigid::triangles),
@@ -76,18 +104,22 @@ impl Run {
             candidate_pairs: totals.candidate_pairs,
             overlapping_pairs: rigid.and(Some(totals.overlapping_pairs)),
             contacts: totals.contacts,
-            wall_contacts: Some(totals.wall_contacts),
+            wall_contacts: boids.is_none().then_some(totals.wall_contacts),
             volume_tests: rigid.and(Some(totals.volume_tests)),
             triangle_tests: rigid.and(Some(totals.triangle_tests)),
             energy_start: self.energy_start,
             energy_end: world.energy(),
             mean_overlap: overlap.map(|overlap| overlap.mean),
             worst_overlap: overlap.map(|overlap| overlap.worst),
+            alignment: boids.map(|boids| boids.alignment()),
             state_hash: format!("{:016x}", world.state_hash()),
             setup_seconds: self.setup_seconds,
             step_seconds: totals.step_seconds,
             broad_seconds: totals.broad_seconds,
             narrow_seconds: totals.narrow_seconds,
+            device: boids.map(|_| adapter.map_or("cpu", |adapter| adapter.kind()).into()),
+            adapter: adapter.map(|adapter| adapter.name.clone()),
+            ..Measurement::default()
         }
     }
 }

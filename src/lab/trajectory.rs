@@ -45,13 +45,14 @@ fn write_frame(out: &mut impl Write, world: &World, xyz: bool) -> io::Result<()>
     let step = world.steps_done;
     let time = step as f64 * world.spec.dt;
     if xyz {
+        let wraps = if world.spec.boids.is_some() { 'T' } else { 'F' };
         let ([x, y, z], [left, bottom, back]) =
             (world.spec.sides, world.spec.sides.map(|side| -side / 2.0));
         writeln!(
             out,
             "{}\nLattice=\"{x:?} 0.0 0.0 0.0 {y:?} 0.0 0.0 0.0 {z:?}\" Origin=\"{left:?} {bottom:?} {back:?}\" \
              Properties=species:S:1:pos:R:3:orientation:R:4:velo:R:3:angular_velocity:R:3:radius:R:1 \
-             pbc=\"F F F\" step={step} time={time:?}",
+             pbc=\"{wraps} {wraps} {wraps}\" step={step} time={time:?}",
             world.count()
         )?;
     }

@@ -22,6 +22,7 @@ pub(crate) const ALL: &[(&str, &str)] = scenes![
     "pile",
     "pile-3d",
     "reveal",
+    "flock",
     "uniform",
     "mixed-sizes",
     "clusters",
@@ -37,7 +38,12 @@ pub(crate) const ALL: &[(&str, &str)] = scenes![
     "degree-coarse",
     "radius-many",
     "sweep-and-prune",
-    "pile-substeps"
+    "pile-substeps",
+    "flock-count",
+    "flock-drawn",
+    "flock-layout",
+    "flock-cells",
+    "flock-workgroup"
 ];
 
 pub(crate) fn names() -> Vec<&'static str> {

@@ -24,6 +24,7 @@ pub(super) const TOP: TableKeys = TableKeys {
         "placement",
         "bodies",
         "particles",
+        "boids",
         "octree",
         "grid",
         "sweep",
@@ -62,6 +63,23 @@ pub(super) const PARTICLES: TableKeys = TableKeys {
     keys: &["count", "radius", "dimensions", "damping", "emit_rate", "picture"],
 };
 
+pub(super) const BOIDS: TableKeys = TableKeys {
+    name: "boids",
+    keys: &[
+        "count",
+        "device",
+        "workgroup_size",
+        "cohesion_distance",
+        "cohesion_weight",
+        "separation_distance",
+        "separation_weight",
+        "alignment_distance",
+        "alignment_weight",
+        "min_speed",
+        "max_speed",
+    ],
+};
+
 pub(super) const OCTREE: TableKeys = TableKeys { name: "octree", keys: &["depth"] };
 
 pub(super) const GRID: TableKeys = TableKeys { name: "grid", keys: &["layout", "neighbors"] };
@@ -77,4 +95,5 @@ pub(super) const PUBLISHED: TableKeys = TableKeys {
     keys: &["name", "field", "key", "at", "values", "broad_phase"],
 };
 
-pub(super) const TABLES: &[TableKeys] = &[TOP, BODIES, PARTICLES, OCTREE, GRID, SWEEP, PUBLISHED];
+pub(super) const TABLES: &[TableKeys] =
+    &[TOP, BODIES, PARTICLES, BOIDS, OCTREE, GRID, SWEEP, PUBLISHED];

@@ -1,5 +1,6 @@
 //! Scene files: reading, overriding and checking them.
 
+mod boids;
 pub(crate) mod builtin;
 pub(crate) mod document;
 pub(crate) mod experiment;
@@ -95,6 +96,13 @@ impl Scene {
             return Err(Error::at(&self.name, cause).with_help("to time its searches: collision-lab sweep SCENE --vary broad_phase=none,grid -o out"));
         }
         Ok(())
+    }
+
+    /// An error at one key of `[boids]`, for what only a device can refuse.
+    pub(crate) fn boids_error(&self, key: &str, cause: impl Display) -> Error {
+        let top = fields::Fields::of(&self.document, "", &keys::TOP);
+        top.and_then(|top| top.table(&keys::BOIDS, |own| Ok(own.error(key, cause))))
+            .unwrap_or_else(|error| error)
     }
 
     /// An error at one key of one group, for faults that only show once the bodies are drawn.

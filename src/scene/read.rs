@@ -6,7 +6,7 @@ use std::path::Path;
 use super::document::Node;
 use super::fields::Fields;
 use super::spec::*;
-use super::{keys, particles};
+use super::{boids, keys, particles};
 use crate::aabb::Aabb;
 use crate::broad_phase::{Algorithm, GridOptions, Layout, Settings};
 use crate::error::{Error, Result};
@@ -54,8 +54,10 @@ pub(super) fn spec(document: &Node, folder: &Path) -> Result<Spec> {
         grid: settings.grid,
         bodies: Vec::new(),
         particles: None,
+        boids: None,
     };
-    let mut kinds = ["bodies", "particles"].into_iter().filter(|kind| document.get(kind).is_some());
+    let mut kinds =
+        ["bodies", "particles", "boids"].into_iter().filter(|kind| document.get(kind).is_some());
     match (kinds.next(), kinds.next()) {
         (Some(first), Some(second)) => {
             let cause = format_args!("a scene cannot have both {first} and {second}");
@@ -65,8 +67,12 @@ pub(super) fn spec(document: &Node, folder: &Path) -> Result<Spec> {
         }
         (None | Some("bodies"), _) => {}
         (Some(kind), _) => {
-            spec.particles =
-                Some(top.table(&keys::PARTICLES, |own| particles::read(own, &spec, folder))?);
+            if kind == "boids" {
+                spec.boids = Some(top.table(&keys::BOIDS, |own| boids::read(own, &spec))?);
+            } else {
+                spec.particles =
+                    Some(top.table(&keys::PARTICLES, |own| particles::read(own, &spec, folder))?);
+            }
             if !spec.broad_phases().contains(&spec.broad_phase) {
                 let cause = format_args!("{} is not for {kind}", spec.broad_phase.name());
                 return Err(top

@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+pub(crate) use super::boids::{BoidSpec, Device};
 pub(crate) use super::particles::{OWN_PICTURE, ParticleSpec};
 use crate::aabb::Aabb;
 use crate::broad_phase::{Algorithm, GridOptions, Settings};
@@ -30,12 +31,14 @@ pub(crate) struct Spec {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub bodies: Vec<Group>,
     pub particles: Option<ParticleSpec>,
+    pub boids: Option<BoidSpec>,
 }
 
 #[derive(Clone, Copy)]
 pub(crate) enum Kind<'a> {
     Bodies,
     Particles(&'a ParticleSpec),
+    Boids(&'a BoidSpec),
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -110,7 +113,8 @@ impl Spec {
     }
 
     pub fn kind(&self) -> Kind<'_> {
-        self.particles.as_ref().map_or(Kind::Bodies, Kind::Particles)
+        let boids = self.boids.as_ref().map(Kind::Boids);
+        self.particles.as_ref().map(Kind::Particles).or(boids).unwrap_or(Kind::Bodies)
     }
 
     /// With any that are yet to be emitted.
@@ -118,6 +122,7 @@ impl Spec {
         match self.kind() {
             Kind::Bodies => self.bodies.iter().map(|group| group.count).sum(),
             Kind::Particles(own) => own.count,
+            Kind::Boids(own) => own.count,
         }
     }
 
@@ -126,6 +131,7 @@ impl Spec {
         match self.kind() {
             Kind::Bodies => ["body", "bodies"],
             Kind::Particles(_) => ["particle", "particles"],
+            Kind::Boids(_) => ["boid", "boids"],
         }
     }
 
@@ -150,6 +156,7 @@ impl Spec {
         let own = match self.kind() {
             Kind::Bodies => return Vec::new(),
             Kind::Particles(_) => ("grid", self.grid != GridOptions::default()),
+            Kind::Boids(_) => ("gravity", self.gravity != [0.0; 3]),
         };
         let changed = [
             ("narrow_phase", self.narrow_phase != NarrowPhase::Mesh),

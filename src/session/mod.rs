@@ -15,6 +15,7 @@ use std::time::{Duration, Instant};
 
 use crate::depict::{self, Depicter, Drawing, Look, Overlay};
 use crate::error::Result;
+use crate::gpu::AdapterName;
 use crate::mesh::Point;
 use crate::scene::spec::Spec;
 use crate::{Scene, StepStats, World};
@@ -28,7 +29,8 @@ const MOST_SAMPLES: usize = 400;
 const FILE_POLL: Duration = Duration::from_millis(150);
 const IDLE: Duration = Duration::from_millis(2);
 /// The keys that can change under a moving scene. Any other starts it again.
-const LIVE_KEYS: [&str; 7] = [
+const LIVE_KEYS: [&str; 8] = [
+    "boids.device",
     "broad_phase",
     "narrow_phase",
     "integrator",
@@ -79,6 +81,8 @@ pub(crate) struct Frame {
     pub spec: Spec,
     pub step: u64,
     pub state_hash: u64,
+    /// The one that steps the world, if any does.
+    pub adapter: Option<AdapterName>,
     pub status: Status,
     pub drawing: Drawing,
 }
@@ -156,6 +160,7 @@ impl Session {
             spec: self.scene.spec.clone(),
             step: self.world.steps_done,
             state_hash: self.world.state_hash(),
+            adapter: self.world.solver.boids().and_then(|boids| boids.adapter().cloned()),
             status: self.status.clone(),
             drawing,
         })
@@ -250,7 +255,7 @@ impl Session {
         }
         self.world.retune(&scene)?;
         // The response decides where a body's centre is, and so its model.
-        if key == "response" && self.scene.spec.picture().is_none() {
+        if key == "response" {
             self.depicter = Depicter::new(&self.world);
         }
         self.history.changed(&scene, &self.world);

@@ -10,7 +10,7 @@ mod stage;
 mod startup;
 mod window;
 
-pub(crate) use offscreen::Offscreen;
+pub(crate) use offscreen::{Offscreen, painter};
 pub(crate) use picture_file::PictureFile;
 pub(crate) use startup::{check_display, guarded};
 pub(crate) use window::show;

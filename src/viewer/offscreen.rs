@@ -7,10 +7,14 @@ use pollster::block_on;
 use super::camera::Camera;
 use super::stage::Stage;
 use super::startup;
-use crate::depict::{Drawing, Viewpoint};
+use crate::World;
+use crate::depict::{Depicter, Drawing, Look, Viewpoint};
 use crate::error::Result;
+use crate::gpu::AdapterName;
+use crate::lab::sweep::worker::Painter;
 
 pub(crate) struct Offscreen {
+    pub adapter: AdapterName,
     stage: Stage,
     viewpoint: Option<Viewpoint>,
     /// Framed on the first drawing, so that it stands still through a film.
@@ -22,14 +26,21 @@ pub(crate) struct Offscreen {
 
 impl Offscreen {
     pub fn new(size: [u32; 2], viewpoint: Option<Viewpoint>, paths: Option<u32>) -> Result<Self> {
-        let (mut surface, _) = startup::open(Some(size))?;
+        let (mut surface, adapter) = startup::open(Some(size))?;
         let tracer = paths.map(|paths| {
             let mut tracer = RayTracer::new();
             tracer.set_interactive_scale(1.0);
             tracer.set_max_bounces(4);
             (tracer, paths)
         });
-        Ok(Self { stage: Stage::new(&mut surface), viewpoint, camera: None, tracer, surface })
+        Ok(Self {
+            adapter,
+            stage: Stage::new(&mut surface),
+            viewpoint,
+            camera: None,
+            tracer,
+            surface,
+        })
     }
 
     /// Returns once the adapter has finished.
@@ -52,4 +63,15 @@ impl Offscreen {
         }
         surface.snap_image()
     }
+}
+
+/// Draws a sweep's trial as the window would, but off the screen.
+pub(crate) fn painter(world: &World) -> Result<Painter> {
+    let (mut surface, depicter) = (Offscreen::new([1000, 800], None, None)?, Depicter::new(world));
+    let adapter = surface.adapter.clone();
+    let draw = move |world: &World| {
+        let drawing = depicter.draw(world, &Look::default())?;
+        startup::guarded(|| Ok(surface.picture(&drawing))).map(drop)
+    };
+    Ok(Painter { adapter, draw: Box::new(draw) })
 }

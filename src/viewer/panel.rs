@@ -126,6 +126,11 @@ impl Panel {
                 self.numbers(ui, "particles.radius", [own.radius], 4);
                 self.numbers(ui, "substeps", [spec.substeps.into()], 0);
             }
+            Kind::Boids(own) => {
+                self.choice(ui, "grid.layout", spec.grid.layout, Named::ALL);
+                self.choice(ui, "boids.device", own.device, Named::ALL);
+                self.numbers(ui, "boids.count", [own.count as f64], 0);
+            }
         }
         self.numbers(ui, "seed", [spec.seed as f64], 0);
     }
@@ -214,7 +219,7 @@ fn menu<T: Named + PartialEq>(ui: &mut Ui, id: &str, now: T, choices: &[T]) -> O
     (chosen != now).then_some(chosen)
 }
 
-fn messages(ui: &mut Ui, Frame { status, .. }: &Frame) {
+fn messages(ui: &mut Ui, Frame { status, adapter, .. }: &Frame) {
     let mut say = |color, text: String| drop(ui.colored_label(plots::color(color), text));
     match status.pace.lag() {
         _ if status.paused => say(palette::WHITE, "paused".into()),
@@ -228,6 +233,9 @@ fn messages(ui: &mut Ui, Frame { status, .. }: &Frame) {
             ),
         ),
     }
+    adapter.iter().for_each(|adapter| {
+        say(palette::WHITE, format!("flown on {} ({})", adapter.name, adapter.kind()))
+    });
     status.warnings.iter().for_each(|warning| say(palette::YELLOW, warning.clone()));
     match &status.outcome {
         Some(Ok(done)) => say(palette::SKY, done.clone()),

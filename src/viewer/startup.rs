@@ -6,7 +6,7 @@ use kiss3d::prelude::*;
 use pollster::block_on;
 
 use crate::error::{Error, Result};
-use crate::gpu::{Adapter, INSTALL_HELP};
+use crate::gpu::{Adapter, AdapterName, INSTALL_HELP};
 
 /// Runs drawing code, and turns a panic of the graphics libraries into an error.
 pub(crate) fn guarded<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
@@ -37,10 +37,10 @@ pub(crate) fn check_display() -> Result<()> {
 }
 
 /// With no `size` it is a window. Otherwise it is off the screen, and needs no display.
-pub(super) fn open(size: Option<[u32; 2]>) -> Result<(Window, Adapter)> {
-    let adapter = Adapter::find()?;
+pub(super) fn open(size: Option<[u32; 2]>) -> Result<(Window, AdapterName)> {
+    let adapter = Adapter::find()?.name();
     // Smooth edges are most of a software adapter's work, and a window has to keep moving.
-    let smooth = size.is_some() || !adapter.is_software();
+    let smooth = size.is_some() || !adapter.is_software;
     let samples = if smooth { NumSamples::Four } else { NumSamples::One };
     let setup = CanvasSetup { samples, ..CanvasSetup::default() };
     let opened = guarded(|| {

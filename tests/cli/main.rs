@@ -1,5 +1,6 @@
 //! The program, used as people and scripts use it.
 
+mod boids;
 mod compare;
 mod meshes;
 mod particles;

@@ -41,6 +41,14 @@ pub(super) fn charts(design: &Design, scale: &Scale, panel: &Panel) -> Vec<Chart
     };
     let mut charts =
         vec![chart("time", "Time".into(), seconds, each(TIME).chain(published(TIME)).collect())];
+    let has = |metric: Metric| each(metric).any(|line| !line.points.is_empty());
+    if has(ALIGNMENT) || design.vary.iter().any(|axis| axis.key == "draw") {
+        let title = if has(DRAWING) { "Rate, with drawing" } else { "Rate" };
+        charts.push(Chart {
+            log_y: true,
+            ..chart("rate", title.into(), "steps a second", each(RATE).collect())
+        });
+    }
 
     // With no x axis of their own the algorithms stand along x, and can share one line.
     let groups: Vec<(&str, Vec<&Cell>)> = match scale.axis {
@@ -106,7 +114,7 @@ pub(super) fn charts(design: &Design, scale: &Scale, panel: &Panel) -> Vec<Chart
     // parry does not count its tests, and `sphere` makes none.
     let counting =
         each(TRIANGLES).filter(|line| line.points.iter().any(|point| point.1.value > 0.0));
-    if each(OVERLAPPING).any(|line| !line.points.is_empty()) {
+    if has(OVERLAPPING) {
         charts.push(chart(
             "triangles",
             "Triangle tests a query".into(),

@@ -8,8 +8,10 @@ mod panels;
 mod summary;
 mod verdict;
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
+use super::measure::Measurement;
 use super::output::write_whole;
 use super::records::{self, Record};
 use super::sweep::manifest::{Manifest, Sweep};
@@ -44,6 +46,10 @@ pub(crate) fn write(folder: &Path, sweeps: &mut [Noted]) -> Result<Digest> {
                 panels.len()
             ));
         }
+        let measured = noted.sweep.trials.iter().filter_map(results::Trial::measurement);
+        let adapters: BTreeSet<String> = measured.flat_map(Measurement::provenance).collect();
+        verdicts.extend(adapters.iter().map(|sentence| format!("{sentence}\n")));
+        noted.notes.extend(adapters);
         let safe: String =
             name.chars().filter(|c| c.is_ascii_alphanumeric() || *c == '-').take(40).collect();
         let prefix = if several { format!("{}-{safe}-", index + 1) } else { String::new() };

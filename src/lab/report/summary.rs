@@ -34,6 +34,15 @@ pub(super) const TRIANGLES: Metric = Metric {
 };
 pub(super) const MEAN_OVERLAP: Metric = Metric { name: "mean_overlap", of: |m| m.mean_overlap };
 pub(super) const WORST_OVERLAP: Metric = Metric { name: "worst_overlap", of: |m| m.worst_overlap };
+/// With the drawing, if there is any.
+pub(super) const RATE: Metric = Metric {
+    name: "steps_per_second",
+    of: |m| {
+        (m.steps > 0).then(|| m.steps as f64 / (m.step_seconds + m.draw_seconds.unwrap_or(0.0)))
+    },
+};
+pub(super) const DRAWING: Metric = Metric { name: "draw_seconds", of: |m| m.draw_seconds };
+pub(super) const ALIGNMENT: Metric = Metric { name: "alignment", of: |m| m.alignment };
 const SETUP: Metric = Metric { name: "setup_seconds", of: |m| Some(m.setup_seconds) };
 const ENERGY: Metric =
     Metric { name: "energy_change", of: |m| Some(m.energy_end - m.energy_start) };
@@ -97,6 +106,8 @@ impl Summary<'_> {
             "timing".into(),
             if self.design.parallel { "parallel" } else { "serial" }.into(),
         );
+        let device = self.trials.iter().find_map(|trial| trial.measurement()?.device.clone());
+        record.insert("device".into(), device.into());
         for metric in [
             TIME,
             BROAD,
@@ -111,6 +122,9 @@ impl Summary<'_> {
             ENERGY,
             MEAN_OVERLAP,
             WORST_OVERLAP,
+            ALIGNMENT,
+            DRAWING,
+            RATE,
         ] {
             let mean = self.mean(metric);
             let interval = mean.filter(|mean| mean.margin.is_some());

@@ -52,7 +52,7 @@ impl Plan {
         }
         let mut plan = Self { design, scene, vary: experiment.vary };
         for point in 0..points {
-            let (spec, _) = plan.at(point).map_err(|error| {
+            let (spec, ..) = plan.at(point).map_err(|error| {
                 error.noting(format_args!("at {}", plan.design.describe(point, |_| true)))
             })?;
             for path in spec.bodies.into_iter().filter_map(|group| group.mesh) {
@@ -68,23 +68,24 @@ impl Plan {
         Ok(plan)
     }
 
-    /// The scene and the threads at a point.
-    fn at(&self, point: usize) -> Result<(Spec, Option<u16>)> {
-        let (mut threads, mut overrides) = (self.design.threads, Vec::new());
+    /// The scene at a point, its threads, and whether it is drawn.
+    fn at(&self, point: usize) -> Result<(Spec, Option<u16>, bool)> {
+        let (mut threads, mut draw, mut overrides) = (self.design.threads, false, Vec::new());
         for (Varied { key, values }, choice) in self.vary.iter().zip(self.design.choices(point)) {
             match key.as_str() {
                 "threads" => threads = Some(thread_count(&values[choice])?),
+                "draw" => draw = drawn(&values[choice])?,
                 _ => overrides.push(Override { key: key.clone(), node: values[choice].clone() }),
             }
         }
-        Ok((self.scene.spec_with(&overrides)?, threads))
+        Ok((self.scene.spec_with(&overrides)?, threads, draw))
     }
 
     pub fn job(&self, point: usize, trial: u32) -> Result<Job> {
-        let (mut spec, threads) = self.at(point)?;
+        let (mut spec, threads, draw) = self.at(point)?;
         spec.seed = trial_seed(spec.seed, trial);
         let threads = threads.or(self.design.parallel.then_some(1));
-        Ok(Job { scene: spec.to_toml(), seed: spec.seed, threads, warm_up: false })
+        Ok(Job { scene: spec.to_toml(), seed: spec.seed, threads, draw, warm_up: false })
     }
 
     /// A shard's points and trials. Every point has its first trial before any has its second, and
@@ -137,6 +138,19 @@ fn axis(Varied { key, values }: &Varied) -> Result<Axis> {
         }
     };
     Ok(Axis { key: key.clone(), values: values.iter().map(value).collect::<Result<_>>()? })
+}
+
+fn drawn(node: &Node) -> Result<bool> {
+    match node.to_json().as_bool() {
+        None => {
+            Err(Error::at(&node.place, format_args!("draw: expected true or false, found {node}")))
+        }
+        Some(true) if !cfg!(feature = "viewer") => {
+            Err(Error::at(&node.place, "draw: this build has no viewer")
+                .with_help("install it without --no-default-features"))
+        }
+        Some(draw) => Ok(draw),
+    }
 }
 
 fn thread_count(node: &Node) -> Result<u16> {

@@ -124,6 +124,11 @@ pub(crate) fn read(path: &Path, sweeps: &mut [Sweep]) -> Result<()> {
                     let filled = table.column(name).filter(|&at| !table.text(at).is_empty());
                     *value = match (&value, filled) {
                         (Value::Null, None) => continue,
+                        (Value::Null, Some(at))
+                            if name.ends_with("device") || name.ends_with("adapter") =>
+                        {
+                            table.text(at).into()
+                        }
                         (Value::Null, Some(at)) => {
                             serde_json::from_str(&table.number(at, name)?.to_string())
                                 .unwrap_or_default()

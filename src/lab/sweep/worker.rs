@@ -11,8 +11,9 @@ use serde::{Deserialize, Serialize};
 
 use super::results::Ending;
 use crate::error::{Error, Result};
+use crate::gpu::AdapterName;
 use crate::lab::measure::{Measurement, Run};
-use crate::scene::Scene;
+use crate::{Scene, World};
 
 /// The hidden command that runs [`serve`].
 pub(crate) const COMMAND: &str = "sweep-worker";
@@ -24,9 +25,20 @@ pub(crate) struct Job {
     pub scene: String,
     pub seed: u64,
     pub threads: Option<u16>,
+    /// Whether each step is drawn too.
+    pub draw: bool,
     /// Run only for a moment, to bring the code into the caches and the processor up to speed.
     pub warm_up: bool,
 }
+
+pub(crate) struct Painter {
+    pub adapter: AdapterName,
+    /// Returns once the picture is whole.
+    pub draw: Draw,
+}
+
+type Draw = Box<dyn FnMut(&World) -> Result<()>>;
+type NewPainter = fn(&World) -> Result<Painter>;
 
 /// A measurement and the warnings that go with it, or why there is none.
 type Answer = Result<(Measurement, Vec<String>), String>;
@@ -44,7 +56,7 @@ fn lines(source: impl io::Read + Send + 'static, at_end: fn()) -> Receiver<Strin
 }
 
 /// The worker's side. It ends the moment its input closes, so it cannot outlive a killed sweep.
-pub(crate) fn serve() -> Result<()> {
+pub(crate) fn serve(painter: NewPainter) -> Result<()> {
     let mut pools = HashMap::new();
     for line in lines(io::stdin(), || std::process::exit(0)) {
         let job: Job = serde_json::from_str(&line).map_err(Error::new)?;
@@ -58,16 +70,21 @@ pub(crate) fn serve() -> Result<()> {
             ),
         };
         // The place in an error would be in the job's text, which the user never sees.
-        let answer: Answer = pool.install(|| perform(&job)).map_err(|error| error.cause().into());
+        let answer: Answer =
+            pool.install(|| perform(&job, painter)).map_err(|error| error.cause().into());
         writeln!(io::stdout(), "{}", serde_json::to_string(&answer).map_err(Error::new)?)
             .map_err(Error::new)?;
     }
     Ok(())
 }
 
-fn perform(job: &Job) -> Result<(Measurement, Vec<String>)> {
+fn perform(job: &Job, painter: NewPainter) -> Result<(Measurement, Vec<String>)> {
     let mut run = Run::start(&Scene::parse(&job.scene)?)?;
-    let (start, coarse) = (Instant::now(), run.world.too_coarse());
+    let mut painter = job.draw.then(|| painter(&run.world)).transpose()?;
+    let mut draw = |world: &World| painter.iter_mut().try_for_each(|painter| (painter.draw)(world));
+    // The first picture compiles the shaders.
+    draw(&run.world)?;
+    let (mut drawing, start, coarse) = (Duration::ZERO, Instant::now(), run.world.too_coarse());
     let risk = if run.world.solver.rigid().is_some() {
         "bodies may tunnel"
     } else {
@@ -75,8 +92,17 @@ fn perform(job: &Job) -> Result<(Measurement, Vec<String>)> {
     };
     while !(run.is_done() || job.warm_up && start.elapsed() > WARM_UP) {
         run.step(|_| Ok(()))?;
+        let start = Instant::now();
+        draw(&run.world)?;
+        drawing += start.elapsed();
     }
-    Ok((run.measurement(), coarse.map(|_| format!("{risk}: raise substeps")).into_iter().collect()))
+    let mut measurement = run.measurement();
+    if let Some(Painter { adapter, .. }) = painter {
+        measurement.draw_seconds = Some(drawing.as_secs_f64());
+        measurement.draw_device = Some(adapter.kind().into());
+        measurement.draw_adapter = Some(adapter.name);
+    }
+    Ok((measurement, coarse.map(|_| format!("{risk}: raise substeps")).into_iter().collect()))
 }
 
 pub(super) struct Worker {

@@ -1,9 +1,10 @@
 //! Finds a graphics adapter, and says what it is.
 
+use super::AdapterName;
 use crate::error::{Error, Result};
 
 pub(crate) const INSTALL_HELP: &str = "install a Vulkan driver (on Debian: mesa-vulkan-drivers \
-    libvulkan1 libxkbcommon-x11-0); `collision-lab run` on the CPU needs none";
+    libvulkan1 libxkbcommon-x11-0); without one, `collision-lab run` works with boids.device = \"cpu\" and any other scene";
 
 pub(crate) struct Adapter(pub wgpu::Adapter);
 
@@ -20,7 +21,8 @@ impl Adapter {
             .map_err(|_| Error::new("there is no graphics adapter").with_help(INSTALL_HELP))
     }
 
-    pub fn is_software(&self) -> bool {
-        self.0.get_info().device_type == wgpu::DeviceType::Cpu
+    pub fn name(&self) -> AdapterName {
+        let about = self.0.get_info();
+        AdapterName { name: about.name, is_software: about.device_type == wgpu::DeviceType::Cpu }
     }
 }

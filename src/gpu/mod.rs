@@ -1,0 +1,24 @@
+//! Graphics adapters, through wgpu.
+
+#[cfg(feature = "gpu")]
+mod adapter;
+#[cfg(feature = "gpu")]
+pub(crate) mod device;
+
+#[cfg(feature = "gpu")]
+pub(crate) use adapter::*;
+
+#[derive(Clone, Debug)]
+#[cfg_attr(not(feature = "gpu"), allow(dead_code))]
+pub(crate) struct AdapterName {
+    pub name: String,
+    /// Whether it only imitates a GPU, on the CPU.
+    pub is_software: bool,
+}
+
+impl AdapterName {
+    /// The `device` field of a result.
+    pub fn kind(&self) -> &'static str {
+        if self.is_software { "software" } else { "gpu" }
+    }
+}
