@@ -3,6 +3,12 @@
 use std::array::from_fn;
 
 /// An axis-aligned box, faces included: two boxes that only touch overlap.
+///
+/// ```
+/// use collision_lab::Aabb;
+///
+/// assert!(Aabb::new([0.0; 3], [1.0; 3]).overlaps(&Aabb::new([1.0; 3], [2.0; 3])));
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Aabb {

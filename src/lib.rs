@@ -13,6 +13,7 @@
 //! ```
 //!
 //! [`Query`] answers questions about two meshes, and [`audit()`] checks a [`BroadPhase`] of your own.
+//! Everything shown here stays compatible in later releases.
 #![forbid(unsafe_code)]
 #![warn(missing_docs)]
 

@@ -2,7 +2,8 @@
 
 use std::ops::AddAssign;
 
-/// The counts and times of one step, or the sum of many. A pair counts once in each sub-step.
+/// The counts and times of one step, or the sum of many. A pair counts once in each sub-step, and
+/// what does not apply to particles or boids is 0.
 #[derive(Clone, Copy, Debug, Default)]
 #[non_exhaustive]
 pub struct StepStats {
@@ -12,9 +13,9 @@ pub struct StepStats {
     pub candidate_pairs: u64,
     /// The candidates whose boxes really overlap.
     pub overlapping_pairs: u64,
-    /// The pairs that the narrow phase found in contact.
+    /// The pairs that the narrow phase found in contact. For boids, those within sight.
     pub contacts: u64,
-    /// The times a body's mesh reached a wall.
+    /// The times a body or a particle reached a wall.
     pub wall_contacts: u64,
     /// The bounding volumes that the narrow phase tested.
     pub volume_tests: u64,

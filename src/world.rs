@@ -20,6 +20,19 @@ const SLOW_STEP: f64 = 1.0;
 const DISTANCE_TEST: f64 = 4e-10;
 
 /// A scene in motion. Steps run on the current rayon thread pool.
+///
+/// ```
+/// use collision_lab::{Scene, StepStats, World};
+///
+/// let scene = Scene::load("head-on")?;
+/// let (mut world, mut totals) = (World::new(&scene)?, StepStats::default());
+/// let energy = world.energy();
+/// for _ in 0..scene.steps() {
+///     totals += world.step()?;
+/// }
+/// assert!(totals.contacts > 0 && (world.energy() - energy).abs() < 1e-9);
+/// # Ok::<(), collision_lab::Error>(())
+/// ```
 pub struct World {
     pub(crate) spec: Spec,
     pub(crate) solver: Solver,
@@ -216,6 +229,7 @@ impl World {
             let time = crate::text::duration(step);
             warnings.push(format!("{name} will take about {time} a step at this size\nhelp: set broad_phase = \"auto\""));
         }
+        warnings.extend(spec.particles.iter().filter_map(|own| particles::throttling(spec, own)));
         warnings.extend(self.too_coarse());
         warnings
     }

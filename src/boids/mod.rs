@@ -91,11 +91,7 @@ impl Boids {
                 Engine::Gpu(gpu::Gpu::new(scene, own, &flock, &rules, &cells, search)?.into())
             }
             #[cfg(not(feature = "gpu"))]
-            Device::Gpu => {
-                return Err(scene.boids_error("device", "this build has no GPU code").with_help(
-                    "install it without --no-default-features, or set device = \"cpu\"",
-                ));
-            }
+            Device::Gpu => return Err(crate::gpu::not_built()),
         };
         let (sides, max_speed, count) = (spec.sides.into(), own.max_speed, own.count);
         Ok(Self { rules, cells, search, sides, max_speed, reach: own.reach(), count, engine })

@@ -27,7 +27,7 @@ pub(crate) use pairs::{
 use crate::aabb::Aabb;
 use crate::named::{Named, named_enum};
 
-/// An algorithm that finds the pairs of boxes that overlap.
+/// An algorithm that finds the pairs of boxes that overlap. [`audit()`](crate::audit) has an example.
 pub trait BroadPhase {
     /// Pushes every pair of `boxes` that overlap or touch, by index, in any order. Pairs that do
     /// not overlap, and repeats, are allowed, and cost time.

@@ -1,6 +1,7 @@
 //! The command line: one file a command.
 
 mod compare;
+mod completions;
 mod format;
 mod inspect;
 mod interrupt;
@@ -13,6 +14,7 @@ mod render;
 mod report;
 mod run;
 mod scenes;
+mod schema;
 mod sweep;
 mod view;
 
@@ -51,10 +53,12 @@ enum Command {
     Query(query::Args),
     /// Report a mesh's size, mass properties and faults
     Inspect(inspect::Args),
-    #[command(name = worker::COMMAND, hide = true)]
-    Worker,
     /// List the built-in scenes, or print one to start from
     Scenes(scenes::Args),
+    /// Print the JSON Schema of a scene file, for an editor
+    Schema,
+    /// Print a script that completes commands and options in a shell
+    Completions(completions::Args),
 }
 
 /// How a command that ran to its end came out.
@@ -65,7 +69,7 @@ enum Outcome {
 
 /// Runs the program on the process's arguments.
 pub fn main() -> ExitCode {
-    match execute(Command::parse()) {
+    match execute() {
         Ok(Outcome::Done) => ExitCode::SUCCESS,
         Ok(Outcome::CheckFailed) => ExitCode::from(1),
         Err(error) => match error.kind {
@@ -82,17 +86,22 @@ pub fn main() -> ExitCode {
     }
 }
 
-fn execute(command: Command) -> Result<Outcome> {
+fn execute() -> Result<Outcome> {
     crate::simd::chosen()?;
     interrupt::listen();
-    match command {
+    // It is no command of the parser's, so that no help or completion offers it.
+    if std::env::args_os().nth(1).is_some_and(|word| word == worker::COMMAND) {
+        return worker::serve(painter).map(|()| Outcome::Done);
+    }
+    match Command::parse() {
         Command::View(args) => view::execute(&args),
         Command::Render(args) => render::execute(&args),
         Command::Run(args) => run::execute(&args),
         Command::Compare(args) => compare::execute(&args),
         Command::Sweep(args) => sweep::execute(&args),
         Command::Report(args) => report::execute(&args),
-        Command::Worker => worker::serve(painter).map(|()| Outcome::Done),
+        Command::Schema => schema::execute(),
+        Command::Completions(args) => completions::execute(&args),
         Command::Query(args) => query::execute(&args),
         Command::Inspect(args) => inspect::execute(&args),
         Command::Scenes(args) => scenes::execute(&args),

@@ -22,7 +22,7 @@ use crate::scene::{Override, values};
 pub(super) struct Args {
     #[command(flatten)]
     options: SceneOptions,
-    /// Vary a scene key, or threads, over none,octree or 5..50:5 or 10..1000:x10 (repeatable)
+    /// Vary a scene key, threads or draw, over none,octree or 5..50:5 or 10..1000:x10 (repeatable)
     #[arg(long, value_name = "KEY=VALUES")]
     vary: Vec<String>,
     /// Trials at each point [default: the scene's, or 5]

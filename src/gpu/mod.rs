@@ -22,3 +22,17 @@ impl AdapterName {
         if self.is_software { "software" } else { "gpu" }
     }
 }
+
+/// Refuses at once what would later fail for want of an adapter.
+pub(crate) fn require() -> crate::error::Result<()> {
+    #[cfg(feature = "gpu")]
+    return Adapter::find().map(drop);
+    #[cfg(not(feature = "gpu"))]
+    Err(not_built())
+}
+
+#[cfg(not(feature = "gpu"))]
+pub(crate) fn not_built() -> crate::Error {
+    crate::Error::new("this build has no GPU code")
+        .with_help("install it without --no-default-features, or set boids.device = \"cpu\"")
+}

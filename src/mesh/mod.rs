@@ -26,6 +26,13 @@ pub(crate) type Triangle = [Point; 3];
 pub(crate) const MAX_TRIANGLES: u64 = 20_000_000;
 
 /// A triangle mesh, ready for a [`Query`](crate::Query).
+///
+/// ```
+/// let corners = [[0.0, 0.0, 0.0], [1.0, 0.0, 0.0], [0.0, 1.0, 0.0], [0.0, 0.0, 1.0]];
+/// let solid = collision_lab::Mesh::new(&corners, &[[0, 2, 1], [0, 1, 3], [0, 3, 2], [1, 2, 3]])?;
+/// assert!(solid.is_closed() && solid.bounds().max == [1.0; 3]);
+/// # Ok::<(), collision_lab::Error>(())
+/// ```
 pub struct Mesh {
     /// These decide every answer. `tree` and `support` only cull; they hold f32 values in the
     /// mesh's *unit frame*, in which its bounding sphere is the unit ball.

@@ -99,6 +99,14 @@ impl Particles {
     }
 }
 
+/// A warning if the particles cannot come as fast as the scene asks.
+pub(crate) fn throttling(spec: &Spec, own: &ParticleSpec) -> Option<String> {
+    let most = source::most_rate(spec, own);
+    (own.emit_rate? > most).then(|| {
+        format!("the ceiling lets in only {} particles a second\nhelp: lower emit_rate, or raise substeps", rounded(most))
+    })
+}
+
 /// A warning if the pile will be too deep for its sub-steps to hold up.
 pub(crate) fn crushing(spec: &Spec, own: &ParticleSpec) -> Option<String> {
     let dimensions = own.dimensions as usize;
@@ -107,7 +115,7 @@ pub(crate) fn crushing(spec: &Spec, own: &ParticleSpec) -> Option<String> {
     // The lowest particle stops the fall of every one above it, in every sub-step.
     let overlap = head * filled * (spec.substep() / (2.0 * own.radius)).powi(2);
     (overlap > 0.1).then(|| {
-        let needed = (f64::from(spec.substeps) * (overlap / 0.03).sqrt()).ceil();
+        let needed = (f64::from(spec.substeps) * (overlap / 0.03).sqrt()).ceil().min(10_000.0);
         format!(
             "the lowest particles will be pressed about {} diameters into each other\nhelp: set substeps = {needed}, or lower dt or gravity",
             rounded(overlap)

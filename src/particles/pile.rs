@@ -46,7 +46,7 @@ impl<const D: usize> Pile<D> {
             keep: libm::exp(-own.damping * dt) as f32,
             limits: from_fn(|k| ((spec.sides[k] / diameter - 1.0) / 2.0) as f32),
         };
-        let emitter = own.emit_rate.map(|rate| Emitter::new(spec, own.count, rate, &flight));
+        let emitter = own.emit_rate.map(|rate| Emitter::new(spec, own, rate, &flight));
         let cells = Cells::new(flight.limits, flight.fall, own.count);
         let mut pile = Self {
             flight,

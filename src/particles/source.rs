@@ -37,6 +37,17 @@ pub(super) fn spread<const D: usize>(
     })
 }
 
+/// How many streams the ceiling has room for, along x and along z.
+fn most_lanes(spec: &Spec, own: &ParticleSpec) -> [usize; 2] {
+    let along = |side: &f64| ((side / (2.0 * own.radius) - 1.0) / SPACING) as usize + 1;
+    [0, 2].map(|k| own.own_sides(&spec.sides).get(k).map_or(1, along))
+}
+
+/// Particles a second, when every stream moves a diameter in each sub-step.
+pub(super) fn most_rate(spec: &Spec, own: &ParticleSpec) -> f64 {
+    most_lanes(spec, own).iter().product::<usize>() as f64 / SPACING / spec.substep()
+}
+
 /// A nozzle in the ceiling, as wide as the rate needs, that sways from side to side.
 #[derive(Clone)]
 pub(super) struct Emitter<const D: usize> {
@@ -52,18 +63,27 @@ pub(super) struct Emitter<const D: usize> {
 }
 
 impl<const D: usize> Emitter<D> {
-    pub fn new(spec: &Spec, total: usize, rate: f64, flight: &Flight<D>) -> Self {
-        let (limits, per_substep) = (flight.limits, rate * spec.substep());
+    pub fn new(spec: &Spec, own: &ParticleSpec, rate: f64, flight: &Flight<D>) -> Self {
+        let (limits, per_substep) =
+            (flight.limits, rate.min(most_rate(spec, own)) * spec.substep());
         // Each stream needs this speed over the number of streams, to clear the nozzle in time.
         let flow = per_substep * SPACING;
-        let brisk = (f64::from(limits[1]) * spec.substep() / 2.0).clamp(1e-6, FASTEST);
-        let most =
-            |k: usize| if k < D { (2.0 * f64::from(limits[k]) / SPACING) as usize + 1 } else { 1 };
+        let brisk = (f64::from(limits[1]) * spec.substep() * 1.5).clamp(1e-6, FASTEST);
+        let most = most_lanes(spec, own);
         let wanted = (flow / brisk).ceil().max(1.0);
-        let deep = (wanted.sqrt() as usize).clamp(1, most(2));
-        let lanes = [((wanted / deep as f64).ceil() as usize).min(most(0)), deep];
+        let deep = (wanted.sqrt() as usize).clamp(1, most[1]);
+        let lanes = [((wanted / deep as f64).ceil() as usize).min(most[0]), deep];
         let speed = brisk.max(flow / (lanes[0] * lanes[1]) as f64);
-        Self { seed: spec.seed, limits, lanes, speed, per_substep, total, emitted: 0, substeps: 0 }
+        Self {
+            seed: spec.seed,
+            limits,
+            lanes,
+            speed,
+            per_substep,
+            total: own.count,
+            emitted: 0,
+            substeps: 0,
+        }
     }
 
     /// The position and step of each particle whose time comes in the next sub-step.

@@ -218,6 +218,13 @@ fn particles_start_apart_and_are_emitted_apart_at_their_rate() {
 }
 
 #[test]
+fn a_rate_that_the_ceiling_cannot_pass_is_slowed_and_warned_of() {
+    let flood = run(world("box = 60", "count = 3000\nemit_rate = 1e9\ndimensions = 2"), 2);
+    assert!((600..700).contains(&flood.count()) && particles(&flood).overlap().worst < 0.5);
+    assert!(flood.warnings()[0].contains("only 20833 particles a second"));
+}
+
+#[test]
 fn a_picture_is_read_by_its_content_and_covers_the_pile_unstretched() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("picture.PNG");

@@ -1,6 +1,7 @@
 //! A scene's `[sweep]` table: what to vary, how often, and what was published.
 
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 
 use super::document::{Node, Value};
 use super::fields::Fields;
@@ -47,6 +48,7 @@ named_enum! {
 
 pub(super) fn read(document: &Node) -> Result<Experiment> {
     Fields::of(document, "", &keys::TOP)?.table(&keys::SWEEP, |sweep| {
+        sweep.holds("vary", || json!({"type": "object"}));
         let mut vary = Vec::new();
         if let Some(table) = sweep.node.get("vary") {
             if !matches!(table.value, Value::Table(_)) {
@@ -89,6 +91,7 @@ fn published(node: &Node) -> Result<Published> {
     let fields = Fields::of(node, "sweep.published", &keys::PUBLISHED)?;
     let missing = |key| fields.error(key, "the key is missing");
     let text = |key| fields.text(key, "text in quotes")?.ok_or_else(|| missing(key));
+    fields.holds("values", || json!({"type": "array", "items": {"type": "number", "minimum": 0}}));
     let at = text("at")?;
     let count = values::parse(&at, &node.get("at").unwrap_or(node).place)?.len();
     let values = match node.get("values").map(|values| &values.value) {

@@ -3,6 +3,8 @@
 use std::fmt::Display;
 use std::ops::RangeInclusive;
 
+use serde_json::json;
+
 use super::document::{Node, Value};
 use super::keys::{self, TableKeys};
 use super::spec::Span;
@@ -33,9 +35,12 @@ impl<'a> Fields<'a> {
         let key = stray.key.as_str();
         let error =
             Error::at(&stray.place, format_args!("{prefix}{}: unknown key", key.escape_debug()));
-        let home = keys::TABLES
-            .iter()
-            .find(|table| table.keys.contains(&key) && !table.name.contains('.'));
+        let homes = || {
+            keys::TABLES
+                .iter()
+                .filter(|table| table.keys.contains(&key) && !table.name.contains('.'))
+        };
+        let home = homes().find(|table| node.get(table.name).is_some()).or(homes().next());
         Err(match (home, closest(key, known.keys)) {
             (Some(home), _) if home.name.is_empty() => error.with_help(format_args!(
                 "`{key}` is a top-level key: it goes above the first table"
@@ -64,6 +69,11 @@ impl<'a> Fields<'a> {
         Error::at(place, format_args!("{}{key}: {cause}", self.prefix))
     }
 
+    /// Tells the schema what a key may hold.
+    pub fn holds(&self, key: &str, shape: impl FnOnce() -> serde_json::Value) {
+        super::schema::note(&self.prefix, key, shape);
+    }
+
     fn read<T>(
         &self,
         key: &str,
@@ -87,6 +97,10 @@ impl<'a> Fields<'a> {
     }
 
     pub fn whole(&self, key: &str, range: RangeInclusive<u64>) -> Result<Option<u64>> {
+        self.holds(
+            key,
+            || json!({"type": "integer", "minimum": range.start(), "maximum": range.end()}),
+        );
         let expected = format_args!(
             "a whole number from {} to {}",
             grouped(*range.start()),
@@ -103,6 +117,7 @@ impl<'a> Fields<'a> {
     }
 
     pub fn number(&self, key: &str, range: RangeInclusive<f64>) -> Result<Option<f64>> {
+        self.holds(key, || number_shape(&range));
         self.read(key, format_args!("a number {}", between(&range)), |node| within(node, &range))
     }
 
@@ -111,6 +126,7 @@ impl<'a> Fields<'a> {
         key: &str,
         range: RangeInclusive<f64>,
     ) -> Result<Option<[f64; N]>> {
+        self.holds(key, || list_shape(N, &range));
         self.read(key, format_args!("a list of {N} numbers {}", between(&range)), |node| {
             list(node, &range)
         })
@@ -122,6 +138,7 @@ impl<'a> Fields<'a> {
         key: &str,
         range: RangeInclusive<f64>,
     ) -> Result<Option<[f64; N]>> {
+        self.holds(key, || json!({"anyOf": [number_shape(&range), list_shape(N, &range)]}));
         let expected = format_args!("one number or a list of {N}, {}", between(&range));
         self.read(key, expected, |node| {
             within(node, &range).map(|one| [one; N]).or_else(|| list(node, &range))
@@ -138,6 +155,7 @@ impl<'a> Fields<'a> {
     }
 
     pub fn flag(&self, key: &str) -> Result<Option<bool>> {
+        self.holds(key, || json!({"type": "boolean"}));
         self.read(key, "true or false", |node| match &node.value {
             Value::Flag(flag) => Some(*flag),
             Value::Text(word) => word.to_lowercase().parse().ok(),
@@ -146,6 +164,7 @@ impl<'a> Fields<'a> {
     }
 
     pub fn text(&self, key: &str, expected: impl Display) -> Result<Option<String>> {
+        self.holds(key, || json!({"type": "string"}));
         self.read(key, expected, |node| match &node.value {
             Value::Text(text) => Some(text.clone()),
             _ => None,
@@ -155,8 +174,17 @@ impl<'a> Fields<'a> {
     pub fn choice<T: Named>(&self, key: &str) -> Result<Option<T>> {
         let names: Vec<_> = T::ALL.iter().map(|choice| choice.name()).collect();
         let word = self.text(key, format_args!("one of {}", names.join(", ")))?;
+        self.holds(key, || json!({"enum": names}));
         word.map(|word| T::from_name(&word, |cause| self.error(key, cause))).transpose()
     }
+}
+
+fn number_shape(range: &RangeInclusive<f64>) -> serde_json::Value {
+    json!({"type": "number", "minimum": range.start(), "maximum": range.end()})
+}
+
+fn list_shape(count: usize, range: &RangeInclusive<f64>) -> serde_json::Value {
+    json!({"type": "array", "items": number_shape(range), "minItems": count, "maxItems": count})
 }
 
 fn between(range: &RangeInclusive<f64>) -> String {

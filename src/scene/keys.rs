@@ -6,6 +6,9 @@ pub(super) struct TableKeys {
     pub keys: &'static [&'static str],
 }
 
+/// A scene has one of these tables.
+pub(super) const KINDS: [&str; 3] = ["bodies", "particles", "boids"];
+
 pub(super) const TOP: TableKeys = TableKeys {
     name: "",
     keys: &[

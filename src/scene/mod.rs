@@ -9,6 +9,7 @@ mod keys;
 mod overrides;
 mod particles;
 mod read;
+pub(crate) mod schema;
 pub(crate) mod spec;
 #[cfg(test)]
 mod tests;
@@ -25,7 +26,15 @@ use spec::Spec;
 
 const MAX_FILE_BYTES: u64 = 16 << 20;
 
-/// A checked scene: the box, the bodies, and the algorithms that move them.
+/// A checked scene: the box, its bodies, particles or boids, and the algorithms that move them.
+///
+/// ```
+/// let mut scene = collision_lab::Scene::parse("version = 1\n[boids]\ncount = 200")?;
+/// scene.set("steps", 50)?;
+/// let refusal = scene.set("boids.cuont", 5).unwrap_err();
+/// assert!(refusal.to_string().contains("did you mean `count`?") && scene.steps() == 50);
+/// # Ok::<(), collision_lab::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Scene {
     pub(crate) name: String,
@@ -99,6 +108,7 @@ impl Scene {
     }
 
     /// An error at one key of `[boids]`, for what only a device can refuse.
+    #[cfg(feature = "gpu")]
     pub(crate) fn boids_error(&self, key: &str, cause: impl Display) -> Error {
         let top = fields::Fields::of(&self.document, "", &keys::TOP);
         top.and_then(|top| top.table(&keys::BOIDS, |own| Ok(own.error(key, cause))))

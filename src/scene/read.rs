@@ -56,8 +56,7 @@ pub(super) fn spec(document: &Node, folder: &Path) -> Result<Spec> {
         particles: None,
         boids: None,
     };
-    let mut kinds =
-        ["bodies", "particles", "boids"].into_iter().filter(|kind| document.get(kind).is_some());
+    let mut kinds = keys::KINDS.into_iter().filter(|kind| document.get(kind).is_some());
     match (kinds.next(), kinds.next()) {
         (Some(first), Some(second)) => {
             let cause = format_args!("a scene cannot have both {first} and {second}");
@@ -96,6 +95,7 @@ pub(super) fn broad_settings(top: &Fields) -> Result<Settings> {
     let octree_depth =
         top.table(&keys::OCTREE, |octree| octree.whole("depth", 1..=20))?.unwrap_or(1) as u32;
     let grid = top.table(&keys::GRID, |grid| {
+        grid.holds("neighbors", || serde_json::json!({"enum": [27, 8]}));
         let neighbors = match grid.node.get("neighbors") {
             None => 27,
             Some(node) => node.number().filter(|n| [8.0, 27.0].contains(n)).ok_or_else(|| {

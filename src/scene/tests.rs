@@ -98,3 +98,17 @@ fn the_manual_has_every_key() {
         );
     }
 }
+
+#[test]
+fn the_schema_has_the_readers_ranges_and_defaults_and_the_manuals_words() {
+    let schema = schema::schema();
+    let top = &schema["properties"];
+    let degree = &top["bodies"]["anyOf"][0]["items"]["properties"]["degree"];
+    assert!(degree["minimum"] == 3 && degree["maximum"] == 1000 && degree["default"] == 10);
+    assert_eq!(top["boids"]["properties"]["device"]["enum"], serde_json::json!(["cpu", "gpu"]));
+    for table in ["particles", "boids", "grid", "octree", "sweep"] {
+        for (key, shape) in top[table]["properties"].as_object().unwrap() {
+            assert!(shape["description"].as_str().is_some_and(|words| words.len() > 5), "{key}");
+        }
+    }
+}

@@ -106,8 +106,10 @@ mod gpu {
                 .1
                 .contains("past the limit of")
         );
-        let (_, error) = texts(2, lab.without_adapter(&format!("run {line}")));
-        assert!(error.contains("Vulkan driver") && !error.contains("panicked"), "{error}");
+        for command in ["run", "sweep -o none"] {
+            let (_, error) = texts(2, lab.without_adapter(&format!("{command} {line}")));
+            assert!(error.contains("Vulkan driver") && !error.contains("panicked"), "{error}");
+        }
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod boids;
 mod compare;
+mod lasting;
 mod meshes;
 mod particles;
 #[cfg(feature = "viewer")]

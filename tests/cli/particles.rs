@@ -71,14 +71,19 @@ fn the_picture_assembles_itself() {
     let halves = |x, _| image::Rgb(if x < 20 { [255, 0, 0] } else { [0, 0, 255] });
     image::RgbImage::from_fn(40, 30, halves).save(lab.path("halves.jpg")).unwrap();
     lab.write("pile.toml", format!("{PILE}emit_rate = 1000\npicture = 'halves.jpg'"));
-    // The share of the red that is on the wrong side.
-    let astray = |step: u32| {
+    // The red and the blue in the left half, and in the right.
+    let halves = |step: u32| {
         let (picture, _) =
             render(&lab, &format!("pile.toml --set steps=400 --steps {step} --size 360x240"));
-        let right = image::imageops::crop_imm(&picture, 184, 0, 176, 240).to_image();
-        let [astray, all] = [&right, &picture].map(|part| patch(part, mostly(0)).0 as f64);
-        assert!(all > 2000.0);
-        astray / all
+        [0, 184].map(|left| {
+            let half = image::imageops::crop_imm(&picture, left, 0, 176, 240).to_image();
+            [0, 2].map(|channel| patch(&half, mostly(channel)).0)
+        })
     };
-    assert!(astray(400) == 0.0 && astray(100) > 0.02);
+    let ([[red, stray_blue], [stray_red, blue]], early) = (halves(400), halves(100));
+    assert!(
+        red.min(blue) > 15_000 && stray_blue + stray_red == 0,
+        "{red} {blue} {stray_red} {stray_blue}"
+    );
+    assert!((2000..red * 2 / 3).contains(&(early[0][0] + early[1][0])), "{early:?}");
 }

@@ -36,6 +36,23 @@ pub struct Comparison {
 /// Times a broad phase of your own beside the lab's, and checks every frame's pairs.
 ///
 /// `make` gives a fresh instance. It is called again for each attempt at shrinking a miss.
+///
+/// ```
+/// use collision_lab::{Aabb, BroadPhase, Pairs, Scene, Workload, audit};
+///
+/// struct EveryPair;
+///
+/// impl BroadPhase for EveryPair {
+///     fn find_pairs(&mut self, boxes: &[Aabb], pairs: &mut Pairs) {
+///         (0..boxes.len()).for_each(|a| (0..a).for_each(|b| pairs.push(a, b)));
+///     }
+/// }
+///
+/// let comparison = audit("every-pair", || EveryPair, &Workload::from(Scene::load("demo")?))?;
+/// println!("{comparison}");
+/// assert_eq!(comparison.missed_pairs(), 0);
+/// # Ok::<(), collision_lab::Error>(())
+/// ```
 pub fn audit<B: BroadPhase>(
     name: &str,
     make: impl Fn() -> B,

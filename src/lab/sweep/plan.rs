@@ -9,7 +9,7 @@ use crate::error::{Error, Result};
 use crate::mesh::Mesh;
 use crate::scene::document::Node;
 use crate::scene::experiment::{Experiment, Varied};
-use crate::scene::spec::Spec;
+use crate::scene::spec::{Device, Spec};
 use crate::scene::values::MAX_POINTS;
 use crate::scene::{Override, Scene};
 use crate::text::grouped;
@@ -51,10 +51,16 @@ impl Plan {
                 .with_help("take longer strides, vary fewer keys, or lower the trials"));
         }
         let mut plan = Self { design, scene, vary: experiment.vary };
+        let (mut needs_adapter, mut pictures) = (false, HashSet::new());
         for point in 0..points {
-            let (spec, ..) = plan.at(point).map_err(|error| {
+            let (spec, _, draw) = plan.at(point).map_err(|error| {
                 error.noting(format_args!("at {}", plan.design.describe(point, |_| true)))
             })?;
+            needs_adapter |=
+                draw || spec.boids.as_ref().is_some_and(|own| own.device == Device::Gpu);
+            if let Some(name) = spec.picture().filter(|&name| pictures.insert(name.to_owned())) {
+                crate::particles::picture::load(name)?;
+            }
             for path in spec.bodies.into_iter().filter_map(|group| group.mesh) {
                 if let Entry::Vacant(entry) = plan.design.meshes.entry(path) {
                     let mesh = Mesh::load(entry.key())?;
@@ -64,6 +70,9 @@ impl Plan {
                     ));
                 }
             }
+        }
+        if needs_adapter {
+            crate::gpu::require()?;
         }
         Ok(plan)
     }

@@ -1,0 +1,22 @@
+//! `completions`: a script that teaches a shell the commands and their options.
+
+use clap::CommandFactory;
+use clap_complete::Shell;
+
+use super::format::print;
+use super::{Command, Outcome};
+use crate::error::Result;
+
+#[derive(clap::Args)]
+pub(super) struct Args {
+    /// The shell to write for
+    #[arg(ignore_case = true)]
+    shell: Shell,
+}
+
+pub(super) fn execute(args: &Args) -> Result<Outcome> {
+    let mut script = Vec::new();
+    clap_complete::generate(args.shell, &mut Command::command(), "collision-lab", &mut script);
+    print(&String::from_utf8_lossy(&script))?;
+    Ok(Outcome::Done)
+}
