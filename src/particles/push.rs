@@ -27,45 +27,60 @@ fn push_strands<S: Simd, const D: usize>(
     [firsts, seconds]: [&[u32]; 2],
 ) -> u64 {
     let strand = if firsts.len() < STRANDS * LANES { 0 } else { firsts.len() / STRANDS };
-    let (solved, seconds) = (Cell::from_mut(solved).as_slice_of_cells(), &seconds[..firsts.len()]);
-    let pair = |index: usize| [&solved[firsts[index] as usize], &solved[seconds[index] as usize]];
-    let alone = |index: usize| push_one(pair(index), index % D);
-    let (mut contacts, mut shared) = (0, [0; STRANDS / 4]);
-    for turn in 0..strand {
-        for (four, shared) in shared.iter_mut().enumerate() {
-            let start = 4 * four * strand;
-            if turn % LANES == 0 {
-                let from = turn.min(strand - LANES);
-                *shared =
-                    sharing(simd, [&firsts[start + from..], &seconds[start + from..]], strand)
-                        >> (turn - from);
+    let solved = Cell::from_mut(solved).as_slice_of_cells();
+    let pair = |a: u32, b: u32| [&solved[a as usize], &solved[b as usize]];
+    let mut contacts = 0;
+    for first_turn in (0..strand).step_by(LANES) {
+        // The last eight turns may include some that are done.
+        let from = first_turn.min(strand - LANES);
+        let (mut turns, mut shared) = ([[[[0; LANES]; 2]; 4]; STRANDS / 4], [0; STRANDS / 4]);
+        for (four, (turns, shared)) in turns.iter_mut().zip(&mut shared).enumerate() {
+            for (k, [a, b]) in turns.iter_mut().enumerate() {
+                let start = (4 * four + k) * strand + from;
+                a.copy_from_slice(&firsts[start..start + LANES]);
+                b.copy_from_slice(&seconds[start..start + LANES]);
             }
-            let [p, q, r, s] = [
-                start + turn,
-                start + turn + strand,
-                start + turn + 2 * strand,
-                start + turn + 3 * strand,
-            ];
-            let at_once = match *shared >> (turn % LANES) & 1 {
-                0 => push_four(simd, [pair(p), pair(q), pair(r), pair(s)]),
-                _ => None,
-            };
-            contacts += at_once
-                .unwrap_or_else(|| [p, q, r, s].into_iter().filter(|&index| alone(index)).count());
+            *shared = sharing(simd, turns);
+        }
+        for turn in first_turn - from..LANES {
+            for (four, shared) in turns.iter().zip(shared) {
+                let [p, q, r, s] = four;
+                let at = |[a, b]: &[[u32; LANES]; 2]| pair(a[turn], b[turn]);
+                let at_once = match shared >> turn & 1 {
+                    0 => push_four(simd, [at(p), at(q), at(r), at(s)]),
+                    _ => None,
+                };
+                contacts += at_once.unwrap_or_else(|| {
+                    push_each::<D>(solved, four.iter().map(|[a, b]| (a[turn], b[turn])))
+                });
+            }
         }
     }
-    (contacts + (STRANDS * strand..firsts.len()).filter(|&index| alone(index)).count()) as u64
+    let rest = firsts.iter().copied().zip(seconds.iter().copied()).skip(STRANDS * strand);
+    (contacts + push_each::<D>(solved, rest)) as u64
 }
 
-/// A bit for each of the next eight turns in which two of four strands have a particle in common.
+#[cold]
+#[inline(never)]
+fn push_each<const D: usize>(
+    solved: &[Cell<Padded>],
+    pairs: impl Iterator<Item = (u32, u32)>,
+) -> usize {
+    pairs
+        .filter(|&(a, b)| {
+            push_one([&solved[a as usize], &solved[b as usize]], (a + b) as usize % D)
+        })
+        .count()
+}
+
+/// A bit for each of eight turns in which two of four strands have a particle in common.
 #[inline(always)]
-fn sharing<S: Simd>(simd: S, [firsts, seconds]: [&[u32]; 2], strand: usize) -> u64 {
-    let (mut seen, mut same) = ([u32x8::splat(simd, 0); 8], mask32x8::splat(simd, false));
-    for k in 0..4 {
-        seen[2 * k] = u32x8::from_slice(simd, &firsts[k * strand..][..LANES]);
-        seen[2 * k + 1] = u32x8::from_slice(simd, &seconds[k * strand..][..LANES]);
-        for earlier in 0..2 * k {
-            same |= seen[earlier].simd_eq(seen[2 * k]) | seen[earlier].simd_eq(seen[2 * k + 1]);
+fn sharing<S: Simd>(simd: S, strands: &[[[u32; LANES]; 2]; 4]) -> u64 {
+    let (places, mut same) = (strands.as_flattened(), mask32x8::splat(simd, false));
+    for later in 2..8 {
+        for earlier in &places[..later & !1] {
+            same |= u32x8::load_array_ref(simd, earlier)
+                .simd_eq(u32x8::load_array_ref(simd, &places[later]));
         }
     }
     same.to_bitmask()
@@ -100,7 +115,6 @@ fn sum_pairs<S: Simd>(a: f32x4<S>, b: f32x4<S>) -> f32x4<S> {
 }
 
 /// Says whether the two overlapped. Two at one point part along `axis`.
-#[inline(never)]
 pub(super) fn push_one([a, b]: [&Cell<Padded>; 2], axis: usize) -> bool {
     let (from, to) = (a.get(), b.get());
     let mut offset: Padded = from_fn(|k| to[k] - from[k]);

@@ -104,7 +104,9 @@ fn an_overlap_is_split_in_half_and_strands_give_what_one_pair_at_a_time_does() {
     let seconds: Vec<u32> = (0..165).map(|i| i / 5 + 1 + i % 5).collect();
     let order =
         (0..10).flat_map(|turn| (0..16).map(move |strand| 10 * strand + turn)).chain(160..165);
-    let contacts = order.filter(|&i| one(&mut slow, [firsts[i], seconds[i]], i % 3)).count();
+    let contacts = order
+        .filter(|&i| one(&mut slow, [firsts[i], seconds[i]], (firsts[i] + seconds[i]) as usize % 3))
+        .count();
     assert_eq!((push_all::<3>(&mut fast, [&firsts, &seconds]), fast), (contacts as u64, slow));
 }
 
