@@ -204,6 +204,16 @@ impl World {
         }
     }
 
+    /// The warnings that bear on a sweep's trial, in a few words each.
+    pub(crate) fn cautions(&self) -> Vec<String> {
+        let (spec, rigid) = (&self.spec, self.solver.rigid().is_some());
+        let risk = if rigid { "bodies may tunnel" } else { "the pile may be crushed" };
+        let coarse = self.too_coarse().map(|_| format!("{risk}: raise substeps"));
+        let throttled = spec.particles.as_ref().and_then(|own| particles::throttling(spec, own));
+        let throttled = throttled.and_then(|warning| Some(warning.lines().next()?.into()));
+        spec.idle_keys().into_iter().chain(throttled).chain(coarse).collect()
+    }
+
     /// What a user should know before trusting this scene's results.
     pub(crate) fn warnings(&self) -> Vec<String> {
         let (spec, name) = (&self.spec, self.spec.broad_phase.name());

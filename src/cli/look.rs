@@ -24,7 +24,7 @@ pub(super) struct LookOptions {
     /// The level of the BVH to draw; 0 is one box
     #[arg(long, value_name = "N", default_value_t = 1)]
     level: u32,
-    /// Degrees round the box and above it, and how much closer [default: 27,20,1]
+    /// Degrees round the box and above it, and how much closer [default: 27,20,1, or face on if flat]
     #[arg(long, value_name = "YAW,PITCH[,ZOOM]", allow_hyphen_values = true, value_parser = viewpoint)]
     pub camera: Option<Viewpoint>,
 }

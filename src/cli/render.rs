@@ -90,7 +90,10 @@ pub(super) fn execute(args: &Args) -> Result<Outcome> {
     use crate::depict::{Depicter, Overlay};
     use crate::viewer::{Offscreen, PictureFile, guarded};
 
-    let (scene, look) = (args.options.load()?, args.look.look());
+    // A picture forms at the scene's own last step, whichever step is drawn.
+    let whole = crate::Scene::load_with(&args.options.scene, &args.options.changes()?)?;
+    let (mut scene, look) = (whole.clone(), args.look.look());
+    args.options.steps.iter().try_for_each(|steps| scene.set("steps", steps))?;
     let film = args.film(&scene.spec)?;
     let bodies = scene.spec.body_count();
     if look.shows(Overlay::Bvh) && look.body >= bodies {
@@ -108,8 +111,6 @@ pub(super) fn execute(args: &Args) -> Result<Outcome> {
         .as_ref()
         .map(|steps| (steps[1.min(steps.len() - 1)] - steps[0]) as f64 * scene.spec.dt);
     let mut file = PictureFile::create(&args.output, seconds_a_frame)?;
-    // A picture forms at the scene's own last step, whichever step is drawn.
-    let whole = crate::Scene::load_with(&args.options.scene, &args.options.changes()?)?;
     let depicter = Depicter::new(&world).revealing(&whole, &mut first_run(whole.steps()))?;
 
     let (steps, mut legend) = (film.unwrap_or(vec![scene.steps()]), Vec::new());
@@ -120,14 +121,15 @@ pub(super) fn execute(args: &Args) -> Result<Outcome> {
                 world.step()?;
                 progress.set(world.steps_done);
             }
+            let drawing = depicter.draw(&world, &look)?;
+            let picture = surface.picture(&drawing, interrupt::pressed);
             if interrupt::pressed() {
                 return Err(Error::interrupted(format_args!(
                     "interrupted at step {}",
                     world.steps_done
                 )));
             }
-            let drawing = depicter.draw(&world, &look)?;
-            file.add(surface.picture(&drawing))?;
+            file.add(picture)?;
             legend = drawing.legend;
         }
         Ok(())

@@ -23,10 +23,12 @@ pub(super) fn execute(Args { options, paused, look }: &Args) -> Result<Outcome> 
     use crate::session::{Session, Source};
 
     let (source, pool) = (Source::new(&options.scene, options.changes()?), options.pool()?);
-    let mut first_run = super::progress::first_run(source.load()?.steps());
+    let scene = source.load()?;
+    let mut first_run = super::progress::first_run(scene.steps());
     crate::viewer::check_display()?;
-    let session =
-        pool.install(|| Session::new(source, look.look(), *paused, options.steps, &mut first_run))?;
+    let session = pool.install(|| {
+        Session::new(source, scene, look.look(), *paused, options.steps, &mut first_run)
+    })?;
     drop(first_run);
     super::warn(&session.status.warnings);
     let name = options.scene.display().to_string();

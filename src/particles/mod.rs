@@ -80,8 +80,11 @@ impl Particles {
         overlap::measure(self.len(), self.diameter, |place| self.mote(place).position)
     }
 
+    /// Adding zero drops the sign of a zero, on which processors differ.
     fn in_scene(&self, vector: &[f32]) -> Point {
-        Point::from_fn(|k, _| vector.get(k).map_or(0.0, |&part| f64::from(part) * self.diameter))
+        Point::from_fn(|k, _| {
+            vector.get(k).map_or(0.0, |&part| f64::from(part) * self.diameter + 0.0)
+        })
     }
 
     /// The cells that held a particle at the last sort.

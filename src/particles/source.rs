@@ -72,7 +72,8 @@ impl<const D: usize> Emitter<D> {
         let most = most_lanes(spec, own);
         let wanted = (flow / brisk).ceil().max(1.0);
         let deep = (wanted.sqrt() as usize).clamp(1, most[1]);
-        let lanes = [((wanted / deep as f64).ceil() as usize).min(most[0]), deep];
+        let wide = ((wanted / deep as f64).ceil() as usize).min(most[0]);
+        let lanes = [wide, ((wanted / wide as f64).ceil() as usize).min(most[1])];
         let speed = brisk.max(flow / (lanes[0] * lanes[1]) as f64);
         Self {
             seed: spec.seed,

@@ -223,6 +223,8 @@ fn particles_start_apart_and_are_emitted_apart_at_their_rate() {
 fn a_rate_that_the_ceiling_cannot_pass_is_slowed_and_warned_of() {
     let flood = run(world("box = 60", "count = 3000\nemit_rate = 1e9\ndimensions = 2"), 2);
     assert!((600..700).contains(&flood.count()) && particles(&flood).overlap().worst < 0.5);
+    let narrow = run(world("box = [3, 50, 200]", "count = 5000\nemit_rate = 1e5"), 1);
+    assert!(narrow.count() == 1600 && narrow.motes().all(|mote| mote.velocity.y > -500.0));
     assert!(flood.warnings()[0].contains("only 20833 particles a second"));
 }
 

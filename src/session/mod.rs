@@ -14,7 +14,7 @@ use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
 use crate::depict::{self, Depicter, Drawing, Look, Overlay};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::gpu::AdapterName;
 use crate::mesh::Point;
 use crate::scene::spec::Spec;
@@ -29,7 +29,7 @@ const MOST_SAMPLES: usize = 400;
 const FILE_POLL: Duration = Duration::from_millis(150);
 const IDLE: Duration = Duration::from_millis(2);
 /// The keys that can change under a moving scene. Any other starts it again.
-const LIVE_KEYS: [&str; 8] = [
+const LIVE_KEYS: [&str; 7] = [
     "boids.device",
     "broad_phase",
     "narrow_phase",
@@ -37,7 +37,6 @@ const LIVE_KEYS: [&str; 8] = [
     "response",
     "octree.depth",
     "grid.layout",
-    "grid.neighbors",
 ];
 
 pub(crate) enum Order {
@@ -101,12 +100,12 @@ impl Session {
     /// `go_on` is told each step of a picture's first run, and may give up.
     pub fn new(
         source: Source,
+        scene: Scene,
         look: Look,
         paused: bool,
         pause_at: Option<u64>,
         go_on: &mut dyn FnMut(u64) -> Result<()>,
     ) -> Result<Self> {
-        let scene = source.load()?;
         let world = World::new(&scene)?;
         let status = Status {
             paused: paused || pause_at == Some(0),
@@ -181,7 +180,12 @@ impl Session {
     }
 
     fn step(&mut self) -> Result<()> {
-        let (stats, step) = (self.world.step()?, self.world.steps_done);
+        // A step that fails has moved the world part of the way.
+        let stats = self
+            .world
+            .step()
+            .or_else(|error| self.rewind(self.world.steps_done).and(Err(error)))?;
+        let step = self.world.steps_done;
         self.status.paused |= self.pause_at == Some(step);
         if self.status.samples.len() == MOST_SAMPLES {
             self.status.samples.pop_front();
@@ -266,7 +270,11 @@ impl Session {
 
     fn start(&mut self, scene: Scene) -> Result<()> {
         let world = World::new(&scene)?;
-        let depicter = Depicter::new(&world).revealing(&scene, &mut |_| Ok(()))?;
+        let mut go_on = |_| match self.source.is_stale() {
+            true => Err(Error::new("the scene file changed again before its picture was ready")),
+            false => Ok(()),
+        };
+        let depicter = Depicter::new(&world).revealing(&scene, &mut go_on)?;
         (self.depicter, self.history) = (depicter, History::new(&scene, &world));
         (self.status.warnings, self.status.pace) = (world.warnings(), Pace::default());
         self.status.samples.clear();

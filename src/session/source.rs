@@ -32,6 +32,10 @@ impl Source {
         Scene::load_with(&self.path, &self.overrides)
     }
 
+    pub(super) fn is_stale(&self) -> bool {
+        stamp(&self.path) != self.loaded
+    }
+
     /// Whether the file has changed, and has since stood still: an editor may be halfway through.
     pub(super) fn was_edited(&mut self) -> bool {
         let now = stamp(&self.path);

@@ -3,10 +3,9 @@ use std::path::Path;
 use super::*;
 
 fn session(scene: impl AsRef<Path>) -> Session {
-    Session::new(Source::new(scene.as_ref(), Vec::new()), Look::default(), true, None, &mut |_| {
-        Ok(())
-    })
-    .unwrap()
+    let source = Source::new(scene.as_ref(), Vec::new());
+    let scene = source.load().unwrap();
+    Session::new(source, scene, Look::default(), true, None, &mut |_| Ok(())).unwrap()
 }
 
 fn set(key: &'static str, value: &str) -> Order {

@@ -43,8 +43,8 @@ impl Offscreen {
         })
     }
 
-    /// Returns once the adapter has finished.
-    pub fn picture(&mut self, drawing: &Drawing) -> RgbImage {
+    /// Returns once the adapter has finished. Tracing ends early if `stop` says so.
+    pub fn picture(&mut self, drawing: &Drawing, stop: fn() -> bool) -> RgbImage {
         let Self { stage, surface, .. } = self;
         let aspect = surface.width() as f32 / surface.height() as f32;
         let camera = self
@@ -54,8 +54,10 @@ impl Offscreen {
         if let Some((tracer, paths)) = &mut self.tracer {
             stage.set_rods(drawing);
             tracer.mark_dirty();
-            for _ in 0..*paths {
+            for _ in (0..*paths).take_while(|&done| done == 0 || !stop()) {
                 block_on(surface.raytrace_3d(&mut stage.root, camera, tracer));
+                // Otherwise every pass is queued at once, and none can be called off.
+                let _ = Context::get().device.poll(wgpu::PollType::wait_indefinitely());
             }
         } else {
             stage.draw_lines(surface, drawing);
@@ -67,11 +69,18 @@ impl Offscreen {
 
 /// Draws a sweep's trial as the window would, but off the screen.
 pub(crate) fn painter(world: &World) -> Result<Painter> {
-    let (mut surface, depicter) = (Offscreen::new([1000, 800], None, None)?, Depicter::new(world));
-    let adapter = surface.adapter.clone();
+    thread_local! {
+        /// kiss3d cannot open a second surface on a thread where it has closed one.
+        static KEPT: RefCell<Option<Rc<RefCell<Offscreen>>>> = RefCell::default();
+    }
+    let open = || Offscreen::new([1000, 800], None, None).map(|surface| Rc::new(surface.into()));
+    let surface: Rc<RefCell<Offscreen>> = KEPT.take().map_or_else(open, Ok)?;
+    KEPT.set(Some(Rc::clone(&surface)));
+    surface.borrow_mut().camera = None;
+    let (adapter, depicter) = (surface.borrow().adapter.clone(), Depicter::new(world));
     let draw = move |world: &World| {
         let drawing = depicter.draw(world, &Look::default())?;
-        startup::guarded(|| Ok(surface.picture(&drawing))).map(drop)
+        startup::guarded(|| Ok(surface.borrow_mut().picture(&drawing, || false))).map(drop)
     };
     Ok(Painter { adapter, draw: Box::new(draw) })
 }

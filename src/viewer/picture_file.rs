@@ -3,7 +3,6 @@
 use std::fs::File;
 use std::io::{self, Write};
 use std::path::Path;
-use std::time::Duration;
 
 use image::codecs::gif::{GifEncoder, Repeat};
 use image::codecs::png::{CompressionType, FilterType, PngEncoder};
@@ -16,7 +15,9 @@ use crate::lab::output::OutputFile;
 const FRAME_SECONDS: [f64; 2] = [0.02, 600.0];
 
 pub(crate) struct PictureFile {
-    film: Option<(GifEncoder<File>, Delay)>,
+    /// With the hundredths of a second that a frame lasts, which a GIF holds only whole.
+    film: Option<(GifEncoder<File>, f64)>,
+    frames: u32,
     file: Option<OutputFile>,
 }
 
@@ -25,24 +26,26 @@ impl PictureFile {
     pub fn create(path: &Path, frame_seconds: Option<f64>) -> Result<Self> {
         let (mut file, mut film) = (OutputFile::create(path)?, None);
         if let Some(seconds) = frame_seconds {
-            let length =
-                Duration::from_secs_f64(seconds.clamp(FRAME_SECONDS[0], FRAME_SECONDS[1]) + 0.005);
             file.record(|out| {
                 let mut encoder = GifEncoder::new_with_speed(out.get_ref().try_clone()?, 10);
                 encoder.set_repeat(Repeat::Infinite).map_err(io::Error::other)?;
-                film = Some((encoder, Delay::from_saturating_duration(length)));
+                film = Some((encoder, 100.0 * seconds.clamp(FRAME_SECONDS[0], FRAME_SECONDS[1])));
                 Ok(())
             })?;
         }
-        Ok(Self { film, file: Some(file) })
+        Ok(Self { film, frames: 0, file: Some(file) })
     }
 
     pub fn add(&mut self, picture: RgbImage) -> Result<()> {
+        self.frames += 1;
+        let ends = [self.frames - 1, self.frames].map(f64::from);
         let (picture, film) = (DynamicImage::from(picture), &mut self.film);
         let write = |out: &mut dyn Write| -> ImageResult<()> {
             match film {
-                Some((encoder, delay)) => {
-                    encoder.encode_frame(Frame::from_parts(picture.into(), 0, 0, *delay))
+                Some((encoder, length)) => {
+                    let [from, to] = ends.map(|frames| (frames * *length).round() as u32);
+                    let delay = Delay::from_numer_denom_ms(10 * (to - from), 1);
+                    encoder.encode_frame(Frame::from_parts(picture.into(), 0, 0, delay))
                 }
                 None => picture.write_with_encoder(PngEncoder::new_with_quality(
                     out,

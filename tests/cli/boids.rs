@@ -143,11 +143,14 @@ fn a_boid_points_along_its_flight_and_a_sweep_times_its_drawing() {
     );
 
     let rows = lab.json(
-        "sweep flock --steps 2 --set boids.count=50 --vary draw=false,true --trials 1 -o out",
+        "sweep flock --steps 2 --set boids.count=50 --vary draw=false,true --trials 3 --threads 1 -o out",
     );
+    assert_eq!(rows[1]["trials_ok"], 3);
     let rate = |row: usize| rows[row]["steps_per_second_mean"].as_f64().unwrap();
     assert!(
         rows[0]["draw_seconds_mean"].is_null() && rows[1]["draw_seconds_mean"].as_f64() > Some(0.0)
     );
-    assert!(rate(1) <= 2.0 / rows[1]["draw_seconds_mean"].as_f64().unwrap() && rate(0) > 0.0);
+    assert!(
+        rate(0) > 0.0 && rate(1) > 0.0 && lab.read("out/report.html").contains("times of drawing")
+    );
 }

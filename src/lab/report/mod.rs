@@ -48,8 +48,6 @@ pub(crate) fn write(folder: &Path, sweeps: &mut [Noted]) -> Result<Digest> {
         }
         let measured = noted.sweep.trials.iter().filter_map(results::Trial::measurement);
         let adapters: BTreeSet<String> = measured.flat_map(Measurement::provenance).collect();
-        verdicts.extend(adapters.iter().map(|sentence| format!("{sentence}\n")));
-        noted.notes.extend(adapters);
         let safe: String =
             name.chars().filter(|c| c.is_ascii_alphanumeric() || *c == '-').take(40).collect();
         let prefix = if several { format!("{}-{safe}-", index + 1) } else { String::new() };
@@ -63,7 +61,8 @@ pub(crate) fn write(folder: &Path, sweeps: &mut [Noted]) -> Result<Digest> {
                 drawn.push(chart.svg(&id));
                 write_whole(&charts.join(id + ".svg"), &drawn[drawn.len() - 1])?;
             }
-            let verdict = verdict::verdict(panel, &scale);
+            let mut verdict = verdict::verdict(panel, &scale);
+            verdict.splice(..0, adapters.iter().cloned());
             body += &page::panel(panel, &scale, &verdict, &drawn);
             verdicts += &format!(
                 "{name}{}{}\n",

@@ -45,6 +45,7 @@ impl Axis {
     pub fn is_algorithm(&self) -> bool {
         let table = self.key.split('.').next().unwrap_or("");
         ["broad_phase", "narrow_phase", "integrator", "threads", "octree", "grid"].contains(&table)
+            || ["boids.device", "boids.workgroup_size"].contains(&self.key.as_str())
     }
 
     pub fn label(&self, choice: usize) -> String {

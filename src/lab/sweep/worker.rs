@@ -84,12 +84,7 @@ fn perform(job: &Job, painter: NewPainter) -> Result<(Measurement, Vec<String>)>
     let mut draw = |world: &World| painter.iter_mut().try_for_each(|painter| (painter.draw)(world));
     // The first picture compiles the shaders.
     draw(&run.world)?;
-    let (mut drawing, start, coarse) = (Duration::ZERO, Instant::now(), run.world.too_coarse());
-    let risk = if run.world.solver.rigid().is_some() {
-        "bodies may tunnel"
-    } else {
-        "the pile may be crushed"
-    };
+    let (mut drawing, start, cautions) = (Duration::ZERO, Instant::now(), run.world.cautions());
     while !(run.is_done() || job.warm_up && start.elapsed() > WARM_UP) {
         run.step(|_| Ok(()))?;
         let start = Instant::now();
@@ -102,7 +97,7 @@ fn perform(job: &Job, painter: NewPainter) -> Result<(Measurement, Vec<String>)>
         measurement.draw_device = Some(adapter.kind().into());
         measurement.draw_adapter = Some(adapter.name);
     }
-    Ok((measurement, coarse.map(|_| format!("{risk}: raise substeps")).into_iter().collect()))
+    Ok((measurement, cautions))
 }
 
 pub(super) struct Worker {
