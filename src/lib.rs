@@ -22,6 +22,8 @@ mod boids;
 mod broad_phase;
 mod cli;
 #[cfg_attr(not(feature = "viewer"), allow(dead_code))]
+mod control;
+#[cfg_attr(not(feature = "viewer"), allow(dead_code))]
 mod depict;
 mod error;
 mod gpu;
@@ -37,8 +39,6 @@ mod particles;
 mod query;
 mod rigid;
 mod scene;
-#[cfg_attr(not(feature = "viewer"), allow(dead_code))]
-mod session;
 mod simd;
 mod stats;
 #[cfg(test)]

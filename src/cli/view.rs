@@ -20,19 +20,19 @@ pub(super) struct Args {
 #[cfg(feature = "viewer")]
 pub(super) fn execute(Args { options, paused, look }: &Args) -> Result<Outcome> {
     use super::interrupt;
-    use crate::session::{Session, Source};
+    use crate::control::{Controller, Source};
 
     let (source, pool) = (Source::new(&options.scene, options.changes()?), options.pool()?);
     let scene = source.load()?;
     let mut first_run = super::progress::first_run(scene.steps());
     crate::viewer::check_display()?;
-    let session = pool.install(|| {
-        Session::new(source, scene, look.look(), *paused, options.steps, &mut first_run)
+    let controller = pool.install(|| {
+        Controller::new(source, scene, look.look(), *paused, options.steps, &mut first_run)
     })?;
     drop(first_run);
-    super::warn(&session.status.warnings);
+    super::warn(&controller.status.warnings);
     let name = options.scene.display().to_string();
-    let last = crate::viewer::show(&name, session, &pool, look.camera, interrupt::pressed)?;
+    let last = crate::viewer::show(&name, controller, &pool, look.camera, interrupt::pressed)?;
     let ending = format!("step {}, state hash {:016x}", last.step, last.state_hash);
     if interrupt::pressed() {
         return Err(crate::Error::interrupted(format_args!("interrupted at {ending}")));

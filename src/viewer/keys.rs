@@ -2,9 +2,9 @@
 
 use kiss3d::prelude::Key;
 
+use crate::control::{Frame, Order, free_name};
 use crate::depict::{Look, Overlay};
 use crate::named::Named;
-use crate::session::{Frame, Order, free_name};
 
 pub(super) const SPEEDS: std::ops::RangeInclusive<f64> = 1.0 / 64.0..=64.0;
 
@@ -26,7 +26,7 @@ pub(super) fn look(change: impl FnOnce(&mut Look) + Send + 'static) -> Order {
     Order::Look(Box::new(change))
 }
 
-/// What a key asks of the session. The window's own keys are not here.
+/// What a key asks of the controller. The window's own keys are not here.
 pub(super) fn order(key: Key, name: &str, frame: &Frame) -> Option<Order> {
     use Key::*;
     let speed = |factor: f64| {

@@ -3,10 +3,10 @@
 use kiss3d::egui::{self, Align2, Color32, DragValue, Id, Ui};
 
 use super::{keys, plots};
+use crate::control::{Frame, Order, free_name};
 use crate::depict::{Coloring, Look, Overlay, palette};
 use crate::named::Named;
 use crate::scene::spec::{Kind, Spec};
-use crate::session::{Frame, Order, free_name};
 use crate::text::{counted, duration, rounded};
 
 const WIDTH: f32 = 330.0;

@@ -5,8 +5,8 @@ use std::collections::VecDeque;
 use egui_plot::{GridInput, GridMark, Line, Plot};
 use kiss3d::egui::{Color32, Label, RichText, Sense, Ui};
 
+use crate::control::Sample;
 use crate::depict::palette::{GREEN, ORANGE, PINK, Rgb, SKY, YELLOW};
-use crate::session::Sample;
 use crate::text::{duration, grouped, rounded};
 
 type Series = (&'static str, Rgb, fn(&Sample) -> f64);

@@ -9,11 +9,11 @@ use super::camera::Camera;
 use super::panel::Panel;
 use super::stage::Stage;
 use super::{keys, startup};
+use crate::control::{Controller, Frame, Order};
 use crate::depict::Viewpoint;
 use crate::error::{Error, Result};
 use crate::mesh::Point;
 use crate::named::Named;
-use crate::session::{Frame, Order, Session};
 
 /// A press and a release this few pixels apart are a click, and no drag.
 const CLICK: f32 = 4.0;
@@ -33,20 +33,20 @@ struct Viewer<'a> {
     window: Window,
 }
 
-/// Shows the session, which runs on `pool`, until the window is closed or `interrupted` says to
+/// Shows the controller, which runs on `pool`, until the window is closed or `interrupted` says to
 /// stop. It gives the last frame shown.
 pub(crate) fn show(
     name: &str,
-    mut session: Session,
+    mut controller: Controller,
     pool: &rayon::ThreadPool,
     viewpoint: Option<Viewpoint>,
     interrupted: fn() -> bool,
 ) -> Result<Frame> {
     let (mut window, _) = startup::open(None)?;
-    let frame = pool.install(|| session.frame())?;
+    let frame = pool.install(|| controller.frame())?;
     let ((orders, inbox), latest) = (mpsc::channel(), Arc::new(Mutex::new(None)));
     let outbox = Arc::clone(&latest);
-    pool.spawn(move || session.serve(&inbox, &outbox));
+    pool.spawn(move || controller.serve(&inbox, &outbox));
 
     startup::guarded(|| {
         let (panel, stage) = (Panel::new(name), Stage::new(&mut window));

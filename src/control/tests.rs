@@ -2,24 +2,24 @@ use std::path::Path;
 
 use super::*;
 
-fn session(scene: impl AsRef<Path>) -> Session {
+fn controller(scene: impl AsRef<Path>) -> Controller {
     let source = Source::new(scene.as_ref(), Vec::new());
     let scene = source.load().unwrap();
-    Session::new(source, scene, Look::default(), true, None, &mut |_| Ok(())).unwrap()
+    Controller::new(source, scene, Look::default(), true, None, &mut |_| Ok(())).unwrap()
 }
 
 fn set(key: &'static str, value: &str) -> Order {
     Order::Set(key, value.into())
 }
 
-fn problem(session: &Session) -> String {
-    session.status.outcome.clone().unwrap().unwrap_err().to_string()
+fn problem(controller: &Controller) -> String {
+    controller.status.outcome.clone().unwrap().unwrap_err().to_string()
 }
 
 #[test]
 fn switching_complete_broad_phases_leaves_the_motion_that_of_a_plain_run() {
     let (mut live, mut plain) =
-        (session("dense"), World::new(&Scene::load("dense").unwrap()).unwrap());
+        (controller("dense"), World::new(&Scene::load("dense").unwrap()).unwrap());
     for phase in ["octree", "none", "sap", "bvh"] {
         live.obey(set("broad_phase", phase));
         for _ in 0..10 {
@@ -35,7 +35,7 @@ fn switching_complete_broad_phases_leaves_the_motion_that_of_a_plain_run() {
 
 #[test]
 fn stepping_back_retraces_every_step_even_across_a_change_of_physics() {
-    let (mut live, mut hashes) = (session("gravity"), Vec::new());
+    let (mut live, mut hashes) = (controller("gravity"), Vec::new());
     for step in 0..60 {
         match step {
             20 => live.obey(set("integrator", "euler")),
@@ -58,8 +58,8 @@ fn stepping_back_retraces_every_step_even_across_a_change_of_physics() {
 
 #[test]
 fn a_switch_of_response_leaves_each_mesh_where_it_was_and_a_reset_starts_as_run_does() {
-    let mut live = session("demo");
-    let origins = |live: &Session| {
+    let mut live = controller("demo");
+    let origins = |live: &Controller| {
         let rigid = live.world.rigid();
         rigid.bodies.iter().map(|body| body.placed(&rigid.shapes).position).collect::<Vec<_>>()
     };
@@ -78,8 +78,8 @@ fn an_edit_reloads_and_a_mistake_is_shown_while_the_last_good_scene_goes_on() {
     let write =
         |line: &str| std::fs::write(&path, format!("version = 1\n[[bodies]]\n{line}")).unwrap();
     write("count = 3");
-    let mut live = session(&path);
-    let settle = |live: &mut Session| [(); 3].map(|()| live.follow_file());
+    let mut live = controller(&path);
+    let settle = |live: &mut Controller| [(); 3].map(|()| live.follow_file());
     assert_eq!(settle(&mut live), [false; 3]);
     write("count = 12");
     assert_eq!(settle(&mut live), [false, true, false]);
@@ -96,7 +96,7 @@ fn an_edit_reloads_and_a_mistake_is_shown_while_the_last_good_scene_goes_on() {
 
 #[test]
 fn a_saved_scene_runs_as_the_panel_set_it_and_overwrites_nothing() {
-    let (folder, mut live) = (tempfile::tempdir().unwrap(), session("demo"));
+    let (folder, mut live) = (tempfile::tempdir().unwrap(), controller("demo"));
     let path = folder.path().join("saved.toml");
     live.obey(set("bodies.count", "7"));
     live.obey(set("seed", "5"));

@@ -86,7 +86,7 @@ pub(crate) struct Frame {
     pub drawing: Drawing,
 }
 
-pub(crate) struct Session {
+pub(crate) struct Controller {
     source: Source,
     scene: Scene,
     world: World,
@@ -96,7 +96,7 @@ pub(crate) struct Session {
     pub status: Status,
 }
 
-impl Session {
+impl Controller {
     /// `go_on` is told each step of a picture's first run, and may give up.
     pub fn new(
         source: Source,

@@ -1,4 +1,4 @@
-//! The scene file behind a session: noticing edits, and saving under a new name.
+//! The scene file behind a controller: noticing edits, and saving under a new name.
 
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
