@@ -21,9 +21,15 @@ mod aabb;
 mod boids;
 mod broad_phase;
 mod cli;
-#[cfg_attr(not(feature = "viewer"), allow(dead_code))]
+#[cfg_attr(
+    not(feature = "viewer"),
+    allow(dead_code, reason = "built and tested without its only user")
+)]
 mod control;
-#[cfg_attr(not(feature = "viewer"), allow(dead_code))]
+#[cfg_attr(
+    not(feature = "viewer"),
+    allow(dead_code, reason = "built and tested without its only user")
+)]
 mod depict;
 mod error;
 mod gpu;

@@ -5,7 +5,10 @@ mod completions;
 mod format;
 mod inspect;
 mod interrupt;
-#[cfg_attr(not(feature = "viewer"), allow(dead_code))]
+#[cfg_attr(
+    not(feature = "viewer"),
+    allow(dead_code, reason = "built and tested without its only user")
+)]
 mod look;
 mod options;
 mod progress;

@@ -21,7 +21,7 @@ use crate::scene::spec::Spec;
 use crate::{Scene, StepStats, World};
 use history::History;
 use pace::Pace;
-#[cfg_attr(not(feature = "viewer"), allow(unused_imports))]
+#[cfg_attr(not(feature = "viewer"), allow(unused_imports, reason = "for the viewer"))]
 pub(crate) use source::{Source, free_name};
 
 /// How many steps the plots hold.

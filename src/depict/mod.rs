@@ -23,7 +23,7 @@ use crate::text::{grouped, rounded};
 use crate::world::Solver;
 use crate::{Scene, World};
 pub(crate) use bodies::pick;
-#[cfg_attr(not(feature = "viewer"), allow(unused_imports))]
+#[cfg_attr(not(feature = "viewer"), allow(unused_imports, reason = "for the viewer"))]
 pub(crate) use drawing::{Drawing, Instance, Model, Pen};
 pub(crate) use look::{Coloring, Look, Overlay, Viewpoint};
 use palette::Rgb;

@@ -9,7 +9,7 @@ pub(crate) mod device;
 pub(crate) use adapter::*;
 
 #[derive(Clone, Debug)]
-#[cfg_attr(not(feature = "gpu"), allow(dead_code))]
+#[cfg_attr(not(feature = "gpu"), allow(dead_code, reason = "only an adapter makes one"))]
 pub(crate) struct AdapterName {
     pub name: String,
     /// Whether it only imitates a GPU, on the CPU.
