@@ -6,8 +6,8 @@ use std::io::{BufRead, BufReader, Write};
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
 
-use collision_lab::internal::{Contender, Scaled};
-use collision_lab::{Aabb, Scene};
+use collision_lab::internal::unchecked_pairs;
+use collision_lab::{Aabb, PairFinder, Scene, World};
 use common::{Outcome, flag, peer, pool, timed, wanted};
 
 const SCENES: [&str; 7] =
@@ -71,6 +71,43 @@ fn main() -> Outcome {
     Ok(())
 }
 
+/// The number of pairs, and the sum of (a + 1)(b + 1) over them.
+fn checksum(pairs: &[[u32; 2]]) -> [u64; 2] {
+    let products = pairs.iter().map(|&[a, b]| u64::from(a + 1) * u64::from(b + 1));
+    [pairs.len() as u64, products.fold(0, u64::wrapping_add)]
+}
+
+/// A built-in scene with more or fewer bodies, at the same density.
+fn scaled(name: &str, bodies: usize) -> Outcome<Scene> {
+    #[derive(serde::Deserialize)]
+    struct Group {
+        count: f64,
+        region: Option<[f64; 3]>,
+    }
+    #[derive(serde::Deserialize)]
+    struct Sizes {
+        r#box: [f64; 3],
+        bodies: Vec<Group>,
+    }
+    let mut scene = Scene::load(name)?;
+    let sizes: Sizes = toml::from_str(&scene.to_toml())?;
+    let factor = bodies as f64 / sizes.bodies.iter().map(|group| group.count).sum::<f64>();
+    let flat =
+        sizes.bodies[0].region.map(|region| region.map(|side| side == 0.0)).unwrap_or_default();
+    let longer = factor.powf(1.0 / flat.iter().filter(|&&flat| !flat).count() as f64);
+    let stretched = |sides: [f64; 3]| {
+        format!("{:?}", [0, 1, 2].map(|k| if flat[k] { sides[k] } else { sides[k] * longer }))
+    };
+    scene.set("box", stretched(sizes.r#box))?;
+    for (index, group) in sizes.bodies.iter().enumerate() {
+        scene.set(&format!("bodies.{index}.count"), (group.count * factor).round())?;
+        if let Some(region) = group.region {
+            scene.set(&format!("bodies.{index}.region"), stretched(region))?;
+        }
+    }
+    Ok(scene)
+}
+
 fn measure(scene: &str, count: usize, frames: usize, bullet: Option<&Path>) -> Outcome {
     let pools = [pool(1)?, pool(2)?];
     let mut entries = Vec::new();
@@ -90,11 +127,10 @@ fn measure(scene: &str, count: usize, frames: usize, bullet: Option<&Path>) -> O
         4
     };
     for (name, algorithm, pool) in ours.into_iter().take(taking_part) {
-        let (mut contender, pool) = (Contender::new(algorithm)?, &pools[pool]);
+        let (mut finder, pool) = (PairFinder::new(algorithm.parse()?), &pools[pool]);
         let frame = move |boxes: &[Aabb]| {
-            let (seconds, done) = pool.install(|| timed(|| contender.frame(boxes)));
-            done?;
-            Ok((seconds, contender.checksum()))
+            let (seconds, pairs) = pool.install(|| timed(|| unchecked_pairs(&mut finder, boxes)));
+            Ok((seconds, checksum(pairs?)))
         };
         entries.push(Entry { name, frame: Box::new(frame), seconds: Vec::new() });
     }
@@ -113,10 +149,11 @@ fn measure(scene: &str, count: usize, frames: usize, bullet: Option<&Path>) -> O
         });
     }
 
-    let mut source = Scaled::new(&Scene::load(scene)?, count)?;
+    let mut source = World::new(&scaled(scene, count)?)?;
     let mut pairs = 0;
     for frame in 0..frames {
-        let (boxes, mut agreed) = (source.next_frame()?, None);
+        source.step()?;
+        let (boxes, mut agreed) = (source.aabbs(), None);
         let slow = HOPELESS.1 * entries[0].mean();
         for turn in 0..entries.len() {
             let index = (turn + frame) % entries.len();

@@ -7,11 +7,10 @@ mod common;
 
 use std::fmt::Write as _;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
-use collision_lab::internal::{read_poses, torus_obj, write_queries};
-use collision_lab::{Mesh, Query, Relation};
-use common::{Outcome, median, output, peer, pool, ratio, scratch, timed};
+use collision_lab::internal::read_poses;
+use collision_lab::{Mesh, Pose, Query, Relation, Scene, World};
+use common::{Outcome, fcl, median, peer, pool, ratio, scratch, timed};
 use rand::{RngExt, SeedableRng};
 
 const ROUNDS: usize = 5;
@@ -39,7 +38,7 @@ fn main() -> Outcome {
         }
     }
     let large = scratch("million.obj");
-    std::fs::write(&large, torus_obj(500))?;
+    std::fs::write(&large, torus_obj(500)?)?;
     for threads in [1, 2] {
         let (pool, mut times) = (pool(threads)?, Vec::new());
         for _ in 0..ROUNDS {
@@ -52,11 +51,21 @@ fn main() -> Outcome {
     Ok(())
 }
 
+/// A torus of 4·degree² triangles, as an OBJ file.
+fn torus_obj(degree: u32) -> Outcome<String> {
+    let scene = format!("version = 1\n[[bodies]]\ncount = 1\nshape = 'torus'\ndegree = {degree}");
+    let mesh = World::new(&Scene::parse(&scene)?)?.bodies().next().ok_or("no body")?.mesh;
+    let vertices = mesh.vertices().iter().map(|[x, y, z]| format!("v {x:.7} {y:.7} {z:.7}\n"));
+    let faces =
+        mesh.triangles().iter().map(|[a, b, c]| format!("f {} {} {}\n", a + 1, b + 1, c + 1));
+    Ok(vertices.chain(faces).collect())
+}
+
 fn generate() -> Outcome<PathBuf> {
     let (folder, mut rng) = (scratch("tori"), rand::rngs::ChaCha8Rng::seed_from_u64(1));
     std::fs::create_dir_all(&folder)?;
-    std::fs::write(folder.join("fine.obj"), torus_obj(45))?;
-    std::fs::write(folder.join("coarse.obj"), torus_obj(14))?;
+    std::fs::write(folder.join("fine.obj"), torus_obj(45)?)?;
+    std::fs::write(folder.join("coarse.obj"), torus_obj(14)?)?;
     let mut poses = String::from("x,y,z,qx,qy,qz,qw\n");
     for _ in 0..1000 {
         writeln!(
@@ -70,31 +79,34 @@ fn generate() -> Outcome<PathBuf> {
 }
 
 fn measure(a: &Mesh, b: &Mesh, poses: &Path, fcl: Option<&Path>) -> Outcome {
-    let (poses, file) = (read_poses(poses)?, scratch("queries.txt"));
-    write_queries(a, b, &poses, &mut std::io::BufWriter::new(std::fs::File::create(&file)?))?;
-    let contact = |mut query: Query| f64::from(query.relation() == Relation::Crossing);
-    let distance = |mut query: Query| query.closest().distance;
-    for (question, ask) in [("contact", contact as fn(Query) -> f64), ("distance", distance)] {
+    let poses = read_poses(poses)?;
+    let placements: Vec<_> = poses.iter().map(|&pose| [(0, Pose::default()), (1, pose)]).collect();
+    let file = fcl::write(&[(a, 1.0), (b, 1.0)], &placements)?;
+    let mut query = Query::new(a, b, &Pose::default());
+    let contact = |query: &mut Query| f64::from(query.relation() == Relation::Crossing);
+    let distance = |query: &mut Query| query.closest().distance;
+    for (question, ask) in [("contact", contact as fn(&mut Query) -> f64), ("distance", distance)] {
         let (mut ours, mut theirs) = (Vec::new(), Vec::new());
         for _ in 0..ROUNDS {
-            let (seconds, answers) =
-                timed(|| poses.iter().map(|pose| ask(Query::new(a, b, pose))).collect::<Vec<_>>());
+            let answer = |pose| {
+                query.set_pose(pose);
+                ask(&mut query)
+            };
+            let (seconds, answers) = timed(|| poses.iter().map(answer).collect::<Vec<_>>());
             ours.push(seconds);
             let Some(program) = fcl else { continue };
-            let text = output(Command::new(program).arg(&file).arg(question))?;
-            let numbers: Vec<f64> =
-                text.split_whitespace().map(str::parse).collect::<Result<_, _>>()?;
-            theirs.push(numbers[0]);
-            assert_eq!(numbers.len(), 1 + answers.len());
+            let (seconds, numbers) = fcl::ask(program, &file, question)?;
+            theirs.push(seconds);
+            assert_eq!(numbers.len(), answers.len());
             let tolerance = 1e-6 * answers.iter().copied().fold(0.0, f64::max);
             if let Some(row) =
-                answers.iter().zip(&numbers[1..]).position(|(a, b)| (a - b).abs() > tolerance)
+                answers.iter().zip(&numbers).position(|(a, b)| (a - b).abs() > tolerance)
             {
                 return Err(format!(
                     "row {}: {question} is {} here and {} in FCL",
                     row + 1,
                     answers[row],
-                    numbers[row + 1]
+                    numbers[row]
                 )
                 .into());
             }

@@ -2,14 +2,11 @@
 
 mod common;
 
-use std::fs::File;
-use std::io::BufWriter;
 use std::path::Path;
-use std::process::Command;
 
 use collision_lab::Scene;
 use collision_lab::internal::{Replay, simd_level};
-use common::{Outcome, flag, median, output, peer, ratio, scratch, timed, wanted};
+use common::{Outcome, fcl, flag, median, peer, ratio, timed, wanted};
 
 const ROUNDS: usize = 5;
 /// `mesh` is timed over this many passes a round, so that its sample is not far the shortest.
@@ -34,17 +31,16 @@ fn main() -> Outcome {
 }
 
 fn measure(name: &str, replay: &Replay, fcl: Option<&Path>) -> Outcome {
-    let queries = scratch("queries.txt");
-    if fcl.is_some() {
-        replay.write(&mut BufWriter::new(File::create(&queries)?))?;
-    }
+    let queries = fcl::write(&replay.meshes(), &replay.placements())?;
     let ours = replay.mesh();
     let mut times = Vec::new();
     let mut peers = [("parry", Vec::new(), Vec::new()), ("FCL", Vec::new(), Vec::new())];
     for _ in 0..ROUNDS {
         times.push((0..PASSES).map(|_| timed(|| replay.mesh()).0).sum::<f64>() / PASSES as f64);
         let parry = (!flag("--no-peers")).then(|| timed(|| replay.parry()));
-        let fcl = fcl.map(|program| ask_fcl(program, &queries)).transpose()?;
+        let fcl = fcl.map(|program| fcl::ask(program, &queries, "contact")).transpose()?;
+        let fcl =
+            fcl.map(|(seconds, answers)| (seconds, answers.iter().map(|&it| it == 1.0).collect()));
         for ((_, times, answers), result) in peers.iter_mut().zip([parry, fcl]) {
             if let Some((seconds, given)) = result {
                 times.push(seconds);
@@ -75,10 +71,4 @@ fn measure(name: &str, replay: &Replay, fcl: Option<&Path>) -> Outcome {
         );
     }
     Ok(())
-}
-
-fn ask_fcl(program: &Path, queries: &Path) -> Outcome<(f64, Vec<bool>)> {
-    let text = output(Command::new(program).arg(queries).arg("contact"))?;
-    let (seconds, answers) = text.split_once('\n').ok_or("the FCL driver printed nothing")?;
-    Ok((seconds.parse()?, answers.lines().map(|answer| answer == "1").collect()))
 }

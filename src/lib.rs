@@ -12,55 +12,35 @@
 //! # Ok::<(), collision_lab::Error>(())
 //! ```
 //!
-//! [`Query`] answers questions about two meshes, and [`audit()`] checks a [`BroadPhase`] of your own.
-//! Everything shown here stays compatible in later releases.
+//! Its collision detection is a library too. [`Query`] answers questions about two meshes,
+//! [`CollisionWorld`] about many, and [`PairFinder`] runs a broad phase on any AABBs. [`audit()`] checks
+//! a [`BroadPhase`] of your own. Everything shown here stays compatible in later releases.
 #![forbid(unsafe_code)]
 #![warn(missing_docs)]
 
-mod aabb;
-mod boids;
-mod broad_phase;
+mod base;
 mod cli;
-#[cfg_attr(
-    not(feature = "viewer"),
-    allow(dead_code, reason = "built and tested without its only user")
-)]
-mod control;
-#[cfg_attr(
-    not(feature = "viewer"),
-    allow(dead_code, reason = "built and tested without its only user")
-)]
-mod depict;
-mod error;
-mod gpu;
-mod grid;
+mod collision;
 #[doc(hidden)]
 pub mod internal;
 mod lab;
-mod mesh;
-mod mote;
-mod named;
-mod narrow_phase;
-mod particles;
-mod query;
-mod rigid;
 mod scene;
-mod simd;
-mod stats;
+mod sim;
 #[cfg(test)]
 mod testing;
-mod text;
-#[cfg(feature = "viewer")]
 mod viewer;
-mod world;
 
-pub use aabb::Aabb;
-pub use broad_phase::{BroadPhase, Pairs};
-pub use error::Error;
+pub use base::aabb::Aabb;
+pub use base::error::{Error, ErrorKind};
+pub use collision::broad_phase::{BroadPhase, BroadPhaseKind, PairFinder, Pairs};
+pub use collision::mesh::Mesh;
+pub use collision::narrow_phase::Relation;
+pub use collision::pose::Pose;
+pub use collision::query::{Closest, Query};
+pub use collision::world::{Against, Batch, CollisionWorld, Filter, Handle, Object, Proximity};
 pub use lab::compare::{Comparison, Workload, audit};
-pub use mesh::Mesh;
-pub use narrow_phase::Relation;
-pub use query::{Closest, Pose, Query};
 pub use scene::Scene;
-pub use stats::StepStats;
-pub use world::World;
+pub use sim::mass::MassProperties;
+pub use sim::state::{BodyState, ParticleState};
+pub use sim::stats::StepStats;
+pub use sim::world::World;

@@ -1,6 +1,8 @@
 //! What the benchmarks share: timing, choosing cases, and building a peer's driver.
 #![allow(dead_code, reason = "each benchmark uses its own part of this module")]
 
+pub mod fcl;
+
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Instant;

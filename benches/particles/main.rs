@@ -42,7 +42,7 @@ impl Pile {
     }
 
     fn centres(&self) -> Vec<[f64; 3]> {
-        internal::motes(&self.world).iter().map(|mote| mote[0]).collect()
+        self.world.particles().iter().map(|particle| particle.position).collect()
     }
 }
 
@@ -69,7 +69,7 @@ fn piles(name: &str, sides: [f64; 3], [one, two]: &[ThreadPool; 2]) -> Outcome {
     }
     let mut pile = Pile::settled(name, 100_000, sides)?;
     let mut plain =
-        flat.then(|| Plain::new([sides[0] as f32, sides[1] as f32], &internal::motes(&pile.world)));
+        flat.then(|| Plain::new([sides[0] as f32, sides[1] as f32], &pile.world.particles()));
     plain.iter_mut().for_each(|plain| (0..1500).for_each(|_| plain.substep()));
     let lammps = if flat { None } else { Lammps::new(sides, &pile.centres())? };
 

@@ -15,12 +15,12 @@ const KEEP: f32 = 1.0 - SUBSTEP;
 
 impl Plain {
     /// Particles of diameter 1, from their positions and velocities in a box about the origin.
-    pub fn new(sides: [f32; 2], motes: &[[[f64; 3]; 2]]) -> Self {
+    pub fn new(sides: [f32; 2], particles: &[collision_lab::ParticleState]) -> Self {
         let at = |ago: f32| {
-            let one = |[p, v]: &[[f64; 3]; 2]| {
-                [0, 1].map(|k| p[k] as f32 + sides[k] / 2.0 - ago * v[k] as f32)
+            let one = |it: &collision_lab::ParticleState| {
+                [0, 1].map(|k| it.position[k] as f32 + sides[k] / 2.0 - ago * it.velocity[k] as f32)
             };
-            motes.iter().map(one).collect()
+            particles.iter().map(one).collect()
         };
         let [columns, rows] = sides.map(|side| side as usize + 3);
         Self {

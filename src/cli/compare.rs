@@ -6,11 +6,11 @@ use super::format::FormatOption;
 use super::options::SceneOptions;
 use super::progress::Progress;
 use super::{Outcome, interrupt, tell};
-use crate::broad_phase::Algorithm;
-use crate::error::{Error, ErrorKind, Result};
+use crate::base::error::{Error, Result};
+use crate::base::named::Named;
+use crate::collision::broad_phase::BroadPhaseKind;
 use crate::lab::compare::{Comparison, TIME_LIMIT, Workload};
 use crate::lab::trace::is_trace;
-use crate::named::Named;
 use crate::scene::broad_settings;
 
 #[derive(clap::Args)]
@@ -58,7 +58,7 @@ pub(super) fn execute(args: &Args) -> Result<Outcome> {
     let records = comparison.records();
     // A reader that left early does not turn a miss into a success.
     match args.format.print(&records, || comparison.to_string()) {
-        Err(error) if error.kind != ErrorKind::ClosedPipe => return Err(error),
+        Err(error) if !error.is_closed_pipe() => return Err(error),
         _ => {}
     }
     let skipped: Vec<_> = records
@@ -84,7 +84,7 @@ pub(super) fn execute(args: &Args) -> Result<Outcome> {
 }
 
 /// The frames, and the broad phase that a scene names for itself.
-fn workload(args: &Args) -> Result<(Workload, Option<Algorithm>)> {
+fn workload(args: &Args) -> Result<(Workload, Option<BroadPhaseKind>)> {
     let path = &args.options.scene;
     if is_trace(path) {
         return Ok((Workload::trace(path, broad_settings(&args.options.overrides()?)?), None));
@@ -101,14 +101,15 @@ fn workload(args: &Args) -> Result<(Workload, Option<Algorithm>)> {
     Ok((scene.into(), Some(own)))
 }
 
-fn algorithms(names: &[String], own: Option<Algorithm>) -> Result<Vec<Algorithm>> {
+fn algorithms(names: &[String], own: Option<BroadPhaseKind>) -> Result<Vec<BroadPhaseKind>> {
     let mut chosen = Vec::new();
     for name in names {
-        let algorithm = Algorithm::from_name(name, |cause| Error::at("--broad-phase", cause))?;
+        let algorithm = BroadPhaseKind::from_name(name, |cause| Error::at("--broad-phase", cause))?;
         chosen.extend((!chosen.contains(&algorithm)).then_some(algorithm));
     }
     if names.is_empty() {
-        chosen.extend(Algorithm::complete().into_iter().chain(own.filter(|own| own.is_lossy())));
+        chosen
+            .extend(BroadPhaseKind::complete().into_iter().chain(own.filter(|own| own.is_lossy())));
     }
     Ok(chosen)
 }

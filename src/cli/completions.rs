@@ -5,7 +5,7 @@ use clap_complete::Shell;
 
 use super::format::print;
 use super::{Command, Outcome};
-use crate::error::Result;
+use crate::base::error::Result;
 
 #[derive(clap::Args)]
 pub(super) struct Args {

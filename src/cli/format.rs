@@ -5,7 +5,7 @@ use std::path::Path;
 
 use serde::Serialize;
 
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 use crate::lab::records;
 
 #[derive(clap::Args)]
@@ -44,7 +44,7 @@ pub(super) fn print(text: &str) -> Result<()> {
 /// `part` as a percentage of `whole`, or nothing if there is no whole.
 pub(super) fn share(part: f64, whole: f64) -> String {
     if whole > 0.0 {
-        format!("{}%", crate::text::rounded(100.0 * part / whole))
+        format!("{}%", crate::base::text::rounded(100.0 * part / whole))
     } else {
         String::new()
     }

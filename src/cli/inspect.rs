@@ -6,12 +6,12 @@ use serde_json::{Value, json};
 
 use super::Outcome;
 use super::format::FormatOption;
-use crate::error::Result;
+use crate::base::error::Result;
+use crate::base::text::{columns, counted};
+use crate::collision::mesh::topology::open_edges;
+use crate::collision::mesh::{Closure, Mesh};
+use crate::collision::narrow_phase::normal;
 use crate::lab::records::Record;
-use crate::mesh::topology::open_edges;
-use crate::mesh::{Closure, Mesh};
-use crate::narrow_phase::normal;
-use crate::text::{columns, counted};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -44,9 +44,9 @@ pub(super) fn execute(args: &Args) -> Result<Outcome> {
 }
 
 fn describe(mesh: &Mesh) -> (Record, Vec<String>) {
-    let (mass, bounds, closure) = (mesh.mass(), mesh.bounds(), mesh.topology.closure);
+    let (mass, bounds, closure) = (mesh.moments(), mesh.bounds(), mesh.topology.closure);
     let degenerate =
-        mesh.triangles().filter(|triangle| normal(triangle).norm_squared() == 0.0).count() as u64;
+        mesh.corners().filter(|triangle| normal(triangle).norm_squared() == 0.0).count() as u64;
     let open = open_edges(&mesh.faces).len() as u64;
     let mut problems = mesh.notes.clone();
     problems.extend(

@@ -2,9 +2,9 @@
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
-use crate::depict::{Coloring, Look, Overlay, Viewpoint};
-use crate::error::Error;
-use crate::named::Named;
+use crate::base::error::Error;
+use crate::base::named::Named;
+use crate::viewer::debug_draw::{Coloring, Look, Overlay, Viewpoint};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Picture")]

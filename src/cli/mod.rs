@@ -27,10 +27,10 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
-use crate::error::{ErrorKind, Result};
+use crate::base::error::{ErrorKind, Result};
 use crate::lab::sweep::worker;
 #[cfg(feature = "viewer")]
-use crate::viewer::painter;
+use crate::viewer::graphics::painter;
 
 /// A lab for 3D collision detection
 #[derive(Parser)]
@@ -75,13 +75,13 @@ pub fn main() -> ExitCode {
     match execute() {
         Ok(Outcome::Done) => ExitCode::SUCCESS,
         Ok(Outcome::CheckFailed) => ExitCode::from(1),
-        Err(error) => match error.kind {
-            ErrorKind::ClosedPipe => ExitCode::SUCCESS,
+        Err(error) if error.is_closed_pipe() => ExitCode::SUCCESS,
+        Err(error) => match error.kind() {
             ErrorKind::Interrupted => {
                 tell(error);
                 ExitCode::from(interrupt::STATUS)
             }
-            ErrorKind::Input => {
+            _ => {
                 tell(format_args!("error: {error}"));
                 ExitCode::from(2)
             }
@@ -90,7 +90,7 @@ pub fn main() -> ExitCode {
 }
 
 fn execute() -> Result<Outcome> {
-    crate::simd::chosen()?;
+    crate::base::simd::chosen()?;
     interrupt::listen();
     // It is no command of the parser's, so that no help or completion offers it.
     if std::env::args_os().nth(1).is_some_and(|word| word == worker::COMMAND) {
@@ -121,12 +121,12 @@ fn warn(warnings: impl IntoIterator<Item = impl Display>) {
 }
 
 #[cfg(not(feature = "viewer"))]
-fn no_viewer() -> crate::Error {
-    crate::Error::new("this build has no viewer")
+fn no_viewer() -> crate::base::error::Error {
+    crate::base::error::Error::device("this build has no viewer")
         .with_help("install it without --no-default-features, or use `collision-lab run`")
 }
 
 #[cfg(not(feature = "viewer"))]
-fn painter(_: &crate::World) -> Result<worker::Painter> {
+fn painter(_: &crate::scene::Scene, _: &crate::sim::world::World) -> Result<worker::Painter> {
     Err(no_viewer())
 }

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 use crate::lab::sweep::plan::MAX_THREADS;
 use crate::scene::{Override, Scene};
 

@@ -37,12 +37,12 @@ impl Progress {
 
 /// Follows the run that finds a picture's colours, and ends it on Ctrl-C.
 #[cfg(feature = "viewer")]
-pub(super) fn first_run(steps: u64) -> impl FnMut(u64) -> crate::error::Result<()> {
+pub(super) fn first_run(steps: u64) -> impl FnMut(u64) -> crate::base::error::Result<()> {
     let mut progress = Progress::new(steps, "steps to colour the particles");
     move |step| {
         progress.set(step);
         match super::interrupt::pressed() {
-            true => Err(crate::Error::interrupted("interrupted")),
+            true => Err(crate::base::error::Error::interrupted("interrupted")),
             false => Ok(()),
         }
     }

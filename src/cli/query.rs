@@ -7,11 +7,14 @@ use serde_json::{Value, json};
 use super::format::FormatOption;
 use super::progress::Progress;
 use super::{Outcome, interrupt, warn};
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
+use crate::base::text::columns;
+use crate::collision::mesh::Mesh;
+use crate::collision::narrow_phase::Relation;
+use crate::collision::pose::Pose;
+use crate::collision::query::Query;
 use crate::lab::poses;
 use crate::lab::records::Record;
-use crate::text::columns;
-use crate::{Mesh, Pose, Query, Relation};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -48,11 +51,13 @@ pub(super) fn execute(args: &Args) -> Result<Outcome> {
     let poses = args.poses.as_deref().map_or(Ok(vec![Pose::default()]), poses::read)?;
     let (a, b) = (load(&args.mesh_a)?, load(&args.mesh_b)?);
     let (mut rows, mut progress) = (Vec::new(), Progress::new(poses.len() as u64, "poses"));
+    let mut query = Query::new(&a, &b, &Pose::default());
     for (row, pose) in (1..).zip(&poses) {
         if interrupt::pressed() {
             return Err(Error::interrupted(format_args!("interrupted at row {row}")));
         }
-        rows.push(answer(args, row, Query::new(&a, &b, pose)));
+        query.set_pose(pose);
+        rows.push(answer(args, row, &mut query));
         progress.set(row);
     }
     drop(progress);
@@ -60,7 +65,8 @@ pub(super) fn execute(args: &Args) -> Result<Outcome> {
     Ok(Outcome::Done)
 }
 
-fn answer(args: &Args, row: u64, mut query: Query) -> Record {
+fn answer(args: &Args, row: u64, query: &mut Query) -> Record {
+    let before = [query.volume_tests(), query.triangle_tests()];
     let result = match query.relation() {
         Relation::Apart => "apart",
         Relation::Crossing => "crossing",
@@ -80,8 +86,8 @@ fn answer(args: &Args, row: u64, mut query: Query) -> Record {
     fields.extend(args.within.map(|tolerance| ("within", query.within(tolerance).into())));
     let pairs = args.contacts.then(|| query.crossing_pairs());
     fields.extend([
-        ("volume_tests", json!(query.volume_tests())),
-        ("triangle_tests", json!(query.triangle_tests())),
+        ("volume_tests", json!(query.volume_tests() - before[0])),
+        ("triangle_tests", json!(query.triangle_tests() - before[1])),
     ]);
     fields.extend(
         pairs

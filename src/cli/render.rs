@@ -5,10 +5,10 @@ use std::path::PathBuf;
 use super::Outcome;
 use super::look::LookOptions;
 use super::options::SceneOptions;
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
+use crate::base::text::grouped;
 use crate::lab::output::extension;
 use crate::scene::spec::Spec;
-use crate::text::grouped;
 
 const MOST_PIXELS_A_SIDE: u32 = 4096;
 const MOST_FRAMES: u64 = 2000;
@@ -87,11 +87,11 @@ impl Args {
 pub(super) fn execute(args: &Args) -> Result<Outcome> {
     use super::interrupt;
     use super::progress::{Progress, first_run};
-    use crate::depict::{Depicter, Overlay};
-    use crate::viewer::{Offscreen, PictureFile, guarded};
+    use crate::viewer::debug_draw::{DebugDrawer, Overlay};
+    use crate::viewer::graphics::{Offscreen, PictureFile, guarded};
 
     // A picture forms at the scene's own last step, whichever step is drawn.
-    let whole = crate::Scene::load_with(&args.options.scene, &args.options.changes()?)?;
+    let whole = crate::scene::Scene::load_with(&args.options.scene, &args.options.changes()?)?;
     let (mut scene, look) = (whole.clone(), args.look.look());
     args.options.steps.iter().try_for_each(|steps| scene.set("steps", steps))?;
     let film = args.film(&scene.spec)?;
@@ -102,8 +102,8 @@ pub(super) fn execute(args: &Args) -> Result<Outcome> {
         return Err(Error::at("--body", cause));
     }
     args.options.start_threads()?;
-    let mut world = crate::World::new(&scene)?;
-    super::warn(world.warnings());
+    let mut world = crate::sim::world::World::new(&scene)?;
+    super::warn(scene.spec.warnings(&world));
     let size = args.size.unwrap_or(if film.is_some() { [500, 400] } else { [1000, 800] });
     let mut surface =
         Offscreen::new(size, args.look.camera, args.raytrace.then_some(args.samples))?;
@@ -111,7 +111,8 @@ pub(super) fn execute(args: &Args) -> Result<Outcome> {
         .as_ref()
         .map(|steps| (steps[1.min(steps.len() - 1)] - steps[0]) as f64 * scene.spec.dt);
     let mut file = PictureFile::create(&args.output, seconds_a_frame)?;
-    let depicter = Depicter::new(&world).revealing(&whole, &mut first_run(whole.steps()))?;
+    let drawer =
+        DebugDrawer::new(&scene.spec, &world).revealing(&whole, &mut first_run(whole.steps()))?;
 
     let (steps, mut legend) = (film.unwrap_or(vec![scene.steps()]), Vec::new());
     let mut progress = Progress::new(scene.steps(), "steps");
@@ -121,7 +122,7 @@ pub(super) fn execute(args: &Args) -> Result<Outcome> {
                 world.step()?;
                 progress.set(world.steps_done);
             }
-            let drawing = depicter.draw(&world, &look)?;
+            let drawing = drawer.draw(&world, &look)?;
             let picture = surface.picture(&drawing, interrupt::pressed);
             if interrupt::pressed() {
                 return Err(Error::interrupted(format_args!(

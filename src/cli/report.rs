@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::format::FormatOption;
 use super::{Outcome, warn};
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 use crate::lab::report;
 use crate::lab::report::merge::{Noted, merge};
 use crate::lab::sweep::folder::Claim;

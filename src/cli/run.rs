@@ -6,16 +6,16 @@ use super::format::{FormatOption, share};
 use super::options::SceneOptions;
 use super::progress::Progress;
 use super::{Outcome, interrupt, warn};
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
+use crate::base::named::Named;
+use crate::base::text::{columns, counted, duration, grouped, rounded};
+use crate::collision::narrow_phase::NarrowPhaseKind;
 use crate::lab::measure::{Measurement, Run};
 use crate::lab::output::OutputFile;
 use crate::lab::records;
 use crate::lab::trace::TraceWriter;
 use crate::lab::trajectory::Trajectory;
-use crate::named::Named;
-use crate::narrow_phase::NarrowPhase;
 use crate::scene::Scene;
-use crate::text::{columns, counted, duration, grouped, rounded};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -40,11 +40,8 @@ pub(super) fn execute(args: &Args) -> Result<Outcome> {
     args.options.start_threads()?;
     let mut run = Run::start(&scene)?;
     let (mut trajectory, mut trace) = recorders(args, &scene)?;
-    trace
-        .iter_mut()
-        .zip(run.world.solver.rigid())
-        .try_for_each(|(trace, rigid)| trace.record(&rigid.boxes))?;
-    warn(run.world.warnings());
+    trace.iter_mut().try_for_each(|trace| trace.record(run.world.aabbs()))?;
+    warn(scene.spec.warnings(&run.world));
     let mut progress = Progress::new(scene.steps(), "steps");
     loop {
         let step = run.world.steps_done;
@@ -54,7 +51,7 @@ pub(super) fn execute(args: &Args) -> Result<Outcome> {
         if run.is_done() || interrupt::pressed() {
             break;
         }
-        run.step(|rigid| trace.iter_mut().try_for_each(|trace| trace.record(&rigid.boxes)))?;
+        run.step(|rigid| trace.iter_mut().try_for_each(|trace| trace.record(rigid.world.aabbs())))?;
         progress.set(step + 1);
     }
     drop(progress);
@@ -116,7 +113,7 @@ fn table(scene: &Scene, m: &Measurement) -> String {
     };
     // parry does not say what it tested.
     let tests = |name, tests: Option<u64>| match (tests?, spec.narrow_phase) {
-        (_, NarrowPhase::Parry) => plain(name, "not counted".into()),
+        (_, NarrowPhaseKind::Parry) => plain(name, "not counted".into()),
         (tests, _) => plain(name, grouped(tests)),
     };
     let stage = |name, seconds: f64| row(name, duration(seconds), share(seconds, m.step_seconds));

@@ -2,9 +2,9 @@
 
 use super::Outcome;
 use super::format::{FormatOption, print};
-use crate::error::Result;
+use crate::base::error::Result;
+use crate::base::text::columns;
 use crate::scene::builtin;
-use crate::text::columns;
 
 #[derive(clap::Args)]
 pub(super) struct Args {

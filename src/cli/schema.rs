@@ -1,7 +1,7 @@
 //! `schema`: what a scene file may hold, for an editor.
 
 use super::Outcome;
-use crate::error::Result;
+use crate::base::error::Result;
 
 pub(super) fn execute() -> Result<Outcome> {
     super::format::print(&format!("{:#}\n", crate::scene::schema::schema()))?;

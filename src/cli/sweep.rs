@@ -7,7 +7,7 @@ use super::format::FormatOption;
 use super::options::{SceneOptions, key_and_value};
 use super::progress::Progress;
 use super::{Outcome, interrupt, tell};
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 use crate::lab::report::merge::{Noted, caveats};
 use crate::lab::sweep::design::Shard;
 use crate::lab::sweep::folder::Folder;
@@ -90,7 +90,7 @@ fn plan(args: &Args) -> Result<Plan> {
     ] {
         overrides.extend(value.as_ref().map(|value| Override::new(key, value, flag)).transpose()?);
     }
-    let scene = crate::Scene::load_with(&args.options.scene, &overrides)?;
+    let scene = crate::scene::Scene::load_with(&args.options.scene, &overrides)?;
     let is_held = |key: &str| {
         overrides.iter().any(|held| held.key == key)
             || (key == "threads" && args.options.threads.is_some())

@@ -3,7 +3,7 @@
 use super::Outcome;
 use super::look::LookOptions;
 use super::options::SceneOptions;
-use crate::error::Result;
+use crate::base::error::Result;
 
 #[derive(clap::Args)]
 #[command(mut_arg("steps", |arg| arg.help("Pause after this many steps [default: never]")))]
@@ -20,22 +20,25 @@ pub(super) struct Args {
 #[cfg(feature = "viewer")]
 pub(super) fn execute(Args { options, paused, look }: &Args) -> Result<Outcome> {
     use super::interrupt;
-    use crate::control::{Controller, Source};
+    use crate::viewer::control::{Controller, Source};
 
     let (source, pool) = (Source::new(&options.scene, options.changes()?), options.pool()?);
     let scene = source.load()?;
     let mut first_run = super::progress::first_run(scene.steps());
-    crate::viewer::check_display()?;
+    crate::viewer::graphics::check_display()?;
     let controller = pool.install(|| {
         Controller::new(source, scene, look.look(), *paused, options.steps, &mut first_run)
     })?;
     drop(first_run);
     super::warn(&controller.status.warnings);
     let name = options.scene.display().to_string();
-    let last = crate::viewer::show(&name, controller, &pool, look.camera, interrupt::pressed)?;
+    let last =
+        crate::viewer::graphics::show(&name, controller, &pool, look.camera, interrupt::pressed)?;
     let ending = format!("step {}, state hash {:016x}", last.step, last.state_hash);
     if interrupt::pressed() {
-        return Err(crate::Error::interrupted(format_args!("interrupted at {ending}")));
+        return Err(crate::base::error::Error::interrupted(format_args!(
+            "interrupted at {ending}"
+        )));
     }
     super::format::print(&format!("closed at {ending}\n"))?;
     Ok(Outcome::Done)

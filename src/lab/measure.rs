@@ -4,10 +4,12 @@ use std::time::Instant;
 
 use serde::{Deserialize, Serialize};
 
-use crate::error::Result;
-use crate::rigid::Rigid;
-use crate::world::Solver;
-use crate::{Scene, StepStats, World};
+use crate::base::error::Result;
+use crate::scene::Scene;
+use crate::sim::rigid::Rigid;
+use crate::sim::stats::StepStats;
+use crate::sim::world::Solver;
+use crate::sim::world::World;
 
 /// The fields of `run`. JSON, CSV and a sweep's rows all come from this one list. Those that are
 /// optional do not apply to every kind of scene.
@@ -63,6 +65,7 @@ impl Measurement {
 pub(crate) struct Run {
     pub world: World,
     pub totals: StepStats,
+    steps: u64,
     energy_start: f64,
     setup_seconds: f64,
 }
@@ -73,6 +76,7 @@ impl Run {
         let world = World::new(scene)?;
         let setup_seconds = start.elapsed().as_secs_f64();
         Ok(Self {
+            steps: scene.steps(),
             energy_start: world.energy(),
             world,
             totals: StepStats::default(),
@@ -81,7 +85,7 @@ impl Run {
     }
 
     pub fn is_done(&self) -> bool {
-        self.world.steps_done >= self.world.spec.steps
+        self.world.steps_done >= self.steps
     }
 
     pub fn step(&mut self, watch: impl FnMut(&Rigid) -> Result<()>) -> Result<()> {

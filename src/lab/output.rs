@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 
 /// Data goes to `name.partial.ext`, which takes the real name once it is whole. Until then an
 /// earlier file of that name is untouched, and a run that is cut short leaves what it had.

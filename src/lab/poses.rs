@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use super::table::Table;
-use crate::Pose;
-use crate::error::Result;
+use crate::base::error::Result;
+use crate::collision::pose::Pose;
 
 const NAMES: [&str; 7] = ["x", "y", "z", "qx", "qy", "qz", "qw"];
 const MAX_POSES: usize = 1_000_000;
@@ -18,7 +18,7 @@ pub(crate) fn read(path: &Path) -> Result<Vec<Pose>> {
         }
         let at = |k: usize| table.number(columns[k], NAMES[k]);
         let pose = Pose::new([at(0)?, at(1)?, at(2)?], [at(3)?, at(4)?, at(5)?, at(6)?]);
-        poses.push(pose.map_err(|error| table.error(error.cause()))?);
+        poses.push(pose.map_err(|error| table.error(error.message()))?);
     }
     if poses.is_empty() { Err(table.error("the table has no poses")) } else { Ok(poses) }
 }

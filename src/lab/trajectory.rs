@@ -4,10 +4,8 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use super::output::{OutputFile, extension};
-use crate::World;
-use crate::error::{Error, Result};
-use crate::mote::{Mote, by_id};
-use crate::rigid::Body;
+use crate::base::error::{Error, Result};
+use crate::sim::world::{Solver, World};
 
 pub(crate) struct Trajectory {
     pub file: OutputFile,
@@ -43,11 +41,11 @@ impl Trajectory {
 
 fn write_frame(out: &mut impl Write, world: &World, xyz: bool) -> io::Result<()> {
     let step = world.steps_done;
-    let time = step as f64 * world.spec.dt;
+    let time = world.time();
     if xyz {
-        let wraps = if world.spec.boids.is_some() { 'T' } else { 'F' };
+        let wraps = if world.solver.boids().is_some() { 'T' } else { 'F' };
         let ([x, y, z], [left, bottom, back]) =
-            (world.spec.sides, world.spec.sides.map(|side| -side / 2.0));
+            (world.settings.sides, world.settings.sides.map(|side| -side / 2.0));
         writeln!(
             out,
             "{}\nLattice=\"{x:?} 0.0 0.0 0.0 {y:?} 0.0 0.0 0.0 {z:?}\" Origin=\"{left:?} {bottom:?} {back:?}\" \
@@ -56,27 +54,23 @@ fn write_frame(out: &mut impl Write, world: &World, xyz: bool) -> io::Result<()>
             world.count()
         )?;
     }
-    let mut row = |id: usize, values: &mut dyn Iterator<Item = f64>| {
+    let mut row = |id: usize, values: [&[f64]; 5]| {
         // X is the chemists' symbol for a site that is no element.
         if xyz { write!(out, "X") } else { write!(out, "{step},{time:?},{id}") }?;
-        for value in values {
+        for value in values.into_iter().flatten() {
             write!(out, "{}{value:?}", if xyz { ' ' } else { ',' })?;
         }
         writeln!(out)
     };
-    let Some(rigid) = world.solver.rigid() else {
-        let radius = world.spec.particles.as_ref().map_or(0.0, |own| own.radius);
-        return by_id(world.motes()).into_iter().try_for_each(
-            |Mote { id, position: p, velocity: v }| {
-                let values =
-                    [p.x, p.y, p.z, 0.0, 0.0, 0.0, 1.0, v.x, v.y, v.z, 0.0, 0.0, 0.0, radius];
-                row(id as usize, &mut values.into_iter())
-            },
-        );
-    };
-    rigid.bodies.iter().enumerate().try_for_each(|(id, body)| {
-        // The place of the mesh's own origin, so that a row is a pose for the user's file.
-        let body = Body { position: body.placed(&rigid.shapes).position, ..body.clone() };
-        row(id, &mut body.state().chain([body.scale]))
+    let radius = if let Solver::Particles(all) = &world.solver { all.diameter / 2.0 } else { 0.0 };
+    for (id, state) in world.particles().into_iter().chain(world.boids()).enumerate() {
+        let parts =
+            [&state.position[..], &[0.0, 0.0, 0.0, 1.0], &state.velocity, &[0.0; 3], &[radius]];
+        row(id, parts)?;
+    }
+    // The pose is of the mesh's own origin, so that a row places the user's file.
+    world.bodies().enumerate().try_for_each(|(id, body)| {
+        let (position, rotation) = (body.pose.position(), body.pose.rotation());
+        row(id, [&position, &rotation, &body.velocity, &body.angular_velocity, &[body.scale]])
     })
 }

@@ -1,50 +1,15 @@
 //! A scene's `[boids]` table.
 
-use serde::Serialize;
-
 use super::fields::Fields;
-use super::read::{MAX_BODIES, POSITIVE, UNSIGNED};
-use super::spec::Spec;
-use crate::error::Result;
-use crate::named::named_enum;
-use crate::text::rounded;
+use super::limits::{MAX_BODIES, POSITIVE, UNSIGNED};
+use crate::base::error::Result;
+use crate::base::text::rounded;
+use crate::sim::boids::settings::{BoidSettings, Device};
+use crate::sim::settings::Settings;
 
-#[derive(Clone, Debug, Serialize)]
-pub(crate) struct BoidSpec {
-    pub count: usize,
-    pub device: Device,
-    pub workgroup_size: u32,
-    pub cohesion_distance: f64,
-    pub cohesion_weight: f64,
-    pub separation_distance: f64,
-    pub separation_weight: f64,
-    pub alignment_distance: f64,
-    pub alignment_weight: f64,
-    pub min_speed: f64,
-    pub max_speed: f64,
-}
-
-named_enum! {
-    pub(crate) enum Device {
-        Cpu = "cpu",
-        Gpu = "gpu",
-    }
-}
-
-impl BoidSpec {
-    pub fn distances(&self) -> [f64; 3] {
-        [self.cohesion_distance, self.separation_distance, self.alignment_distance]
-    }
-
-    /// How far a boid sees.
-    pub fn reach(&self) -> f64 {
-        self.distances().into_iter().fold(0.0, f64::max)
-    }
-}
-
-pub(super) fn read(fields: &Fields, spec: &Spec) -> Result<BoidSpec> {
+pub(super) fn read(fields: &Fields, settings: &Settings) -> Result<BoidSettings> {
     let max_speed = fields.number("max_speed", POSITIVE)?.unwrap_or(2.0);
-    let own = BoidSpec {
+    let own = BoidSettings {
         count: fields.whole("count", 0..=MAX_BODIES)?.unwrap_or(1000) as usize,
         device: fields.choice("device")?.unwrap_or(Device::Cpu),
         workgroup_size: fields.whole("workgroup_size", 1..=65_536)?.unwrap_or(128) as u32,
@@ -63,8 +28,8 @@ pub(super) fn read(fields: &Fields, spec: &Spec) -> Result<BoidSpec> {
             format_args!("{} is more than max_speed, {max_speed}", own.min_speed),
         ));
     }
-    let travel = max_speed * spec.substep();
-    if spec.sides.iter().any(|side| travel > side / 4.0) {
+    let travel = max_speed * settings.substep();
+    if settings.sides.iter().any(|side| travel > side / 4.0) {
         let cause = format_args!(
             "a boid could fly {} in one sub-step, more than a quarter of the box",
             rounded(travel)

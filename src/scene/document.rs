@@ -6,7 +6,7 @@ use std::sync::Arc;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 
 #[derive(Debug)]
 struct Source {
@@ -80,7 +80,7 @@ impl Display for Place {
 impl Node {
     /// Parses a whole file, which errors will call `name`.
     pub fn parse(name: &str, text: &str) -> Result<Self> {
-        let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
+        let text = text.replace("\r\n", "\n").replace('\r', "\n");
         // Text pasted from a web page or a word processor brings these along.
         let text = text.replace(['\u{a0}', '\u{202f}'], " ").replace('\u{2212}', "-");
         let source = Arc::new(Source { name: name.into(), text: Some(text.clone()) });

@@ -6,9 +6,9 @@ use serde_json::json;
 use super::document::{Node, Value};
 use super::fields::Fields;
 use super::{keys, values};
-use crate::broad_phase::Algorithm;
-use crate::error::{Error, Result};
-use crate::named::{Named, named_enum};
+use crate::base::error::{Error, Result};
+use crate::base::named::{Named, named_enum};
+use crate::collision::broad_phase::BroadPhaseKind;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Experiment {
@@ -113,6 +113,8 @@ fn published(node: &Node) -> Result<Published> {
         key: super::document::plain_key(&text("key")?),
         at,
         values: values.ok_or_else(wrong)?,
-        broad_phase: fields.choice::<Algorithm>("broad_phase")?.map(|phase| phase.name().into()),
+        broad_phase: fields
+            .choice::<BroadPhaseKind>("broad_phase")?
+            .map(|phase| phase.name().into()),
     })
 }

@@ -2,15 +2,19 @@
 
 use std::fmt::Display;
 use std::ops::RangeInclusive;
+use std::path::Path;
 
 use serde_json::json;
 
 use super::document::{Node, Value};
 use super::keys::{self, TableKeys};
-use super::spec::Span;
-use crate::error::{Error, Result, closest};
-use crate::named::Named;
-use crate::text::grouped;
+use crate::base::error::{Error, ErrorKind, Result, closest};
+use crate::base::named::Named;
+use crate::base::text::grouped;
+
+/// The lower and upper end of a range that values are drawn from evenly.
+#[derive(Clone, Copy, Debug, serde::Serialize)]
+pub(crate) struct Span(pub [f64; 2]);
 
 pub(super) struct Fields<'a> {
     pub node: &'a Node,
@@ -71,7 +75,7 @@ impl<'a> Fields<'a> {
 
     /// Tells the schema what a key may hold.
     pub fn holds(&self, key: &str, shape: impl FnOnce() -> serde_json::Value) {
-        super::schema::note(&self.prefix, key, shape);
+        super::key_types::note(&self.prefix, key, shape);
     }
 
     fn read<T>(
@@ -169,6 +173,21 @@ impl<'a> Fields<'a> {
             Value::Text(text) => Some(text.clone()),
             _ => None,
         })
+    }
+
+    /// The absolute path of the file that a key names.
+    pub fn file_path(&self, key: &str, folder: &Path) -> Result<Option<String>> {
+        let Some(name) = self.text(key, "a file name in quotes")? else { return Ok(None) };
+        let path = folder.join(name);
+        let found = path.canonicalize().map_err(|cause| {
+            self.error(key, format_args!("cannot read {}: {cause}", path.display()))
+                .of_kind(ErrorKind::Io(cause.kind()))
+                .with_help(format_args!("a {key}'s path starts from the scene file's folder"))
+        })?;
+        found
+            .to_str()
+            .map(|path| Some(path.into()))
+            .ok_or_else(|| self.error(key, "the path is not Unicode"))
     }
 
     pub fn choice<T: Named>(&self, key: &str) -> Result<Option<T>> {

@@ -1,7 +1,7 @@
 //! Changes to a scene's keys from outside its file, such as `--set bodies.count=50`.
 
 use super::document::{Entry, Node, Place, Value, plain_key};
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Override {

@@ -1,35 +1,30 @@
 //! Turns a scene's document into its [`Spec`], refusing whatever could not run.
 
-use std::ops::RangeInclusive;
+use std::collections::BTreeMap;
 use std::path::Path;
+use std::sync::Arc;
 
 use super::document::Node;
-use super::fields::Fields;
+use super::fields::{Fields, Span};
+use super::limits::*;
 use super::spec::*;
 use super::{boids, keys, particles};
-use crate::aabb::Aabb;
-use crate::broad_phase::{Algorithm, GridOptions, Layout, Settings};
-use crate::error::{Error, Result};
-use crate::mesh::{MAX_TRIANGLES, jagged};
-use crate::named::Named;
-use crate::narrow_phase::NarrowPhase;
-use crate::text::{grouped, rounded};
+use crate::base::aabb::Aabb;
+use crate::base::error::{Error, Result};
+use crate::base::named::Named;
+use crate::base::text::{grouped, rounded};
+use crate::collision::broad_phase::{BroadPhaseKind, GridOptions, Layout, Settings};
+use crate::collision::mesh::{MAX_TRIANGLES, Mesh, jagged};
+use crate::collision::narrow_phase::NarrowPhaseKind;
+use crate::sim::settings::{Integrator, Response};
 
 const VERSION: u64 = 1;
-pub(super) const MAX_BODIES: u64 = 5_000_000;
-const MAX_SHAPES: u64 = 1024;
-/// Over all groups. A shape costs about 8 kB besides its triangles.
-const MAX_ALL_SHAPES: u64 = 100_000;
-/// The largest whole number that TOML can hold.
-pub(crate) const MAX_SEED: u64 = i64::MAX as u64;
 
-/// Within these, no product of lengths, speeds and times leaves the range of f64.
-pub(super) const POSITIVE: RangeInclusive<f64> = 1e-9..=1e9;
-pub(super) const UNSIGNED: RangeInclusive<f64> = 0.0..=1e9;
-const SIGNED: RangeInclusive<f64> = -1e9..=1e9;
+/// Meshes in memory, by the names that `mesh` keys use.
+pub(super) type Meshes = BTreeMap<String, Arc<Mesh>>;
 
 /// `folder` is where the paths of files start from.
-pub(super) fn spec(document: &Node, folder: &Path) -> Result<Spec> {
+pub(super) fn spec(document: &Node, folder: &Path, meshes: &Meshes) -> Result<Spec> {
     check_version(document)?;
     let top = Fields::of(document, "", &keys::TOP)?;
     top.whole("version", 1..=VERSION)?.ok_or_else(|| {
@@ -44,8 +39,8 @@ pub(super) fn spec(document: &Node, folder: &Path) -> Result<Spec> {
         substeps: top.whole("substeps", 1..=10_000)?.unwrap_or(1) as u32,
         sides: top.one_or("box", POSITIVE)?.unwrap_or([10.0; 3]),
         gravity: top.numbers("gravity", SIGNED)?.unwrap_or([0.0; 3]),
-        broad_phase: top.choice("broad_phase")?.unwrap_or(Algorithm::Auto),
-        narrow_phase: top.choice("narrow_phase")?.unwrap_or(NarrowPhase::Mesh),
+        broad_phase: top.choice("broad_phase")?.unwrap_or(BroadPhaseKind::Auto),
+        narrow_phase: top.choice("narrow_phase")?.unwrap_or(NarrowPhaseKind::Mesh),
         integrator: top.choice("integrator")?.unwrap_or(Integrator::Euler),
         response: top.choice("response")?.unwrap_or(Response::Reflect),
         reverse_spin: top.flag("reverse_spin")?.unwrap_or(true),
@@ -67,10 +62,13 @@ pub(super) fn spec(document: &Node, folder: &Path) -> Result<Spec> {
         (None | Some("bodies"), _) => {}
         (Some(kind), _) => {
             if kind == "boids" {
-                spec.boids = Some(top.table(&keys::BOIDS, |own| boids::read(own, &spec))?);
+                spec.boids =
+                    Some(top.table(&keys::BOIDS, |own| boids::read(own, &spec.settings()))?);
             } else {
                 spec.particles =
-                    Some(top.table(&keys::PARTICLES, |own| particles::read(own, &spec, folder))?);
+                    Some(top.table(&keys::PARTICLES, |own| {
+                        particles::read(own, &spec.sides, folder)
+                    })?);
             }
             if !spec.broad_phases().contains(&spec.broad_phase) {
                 let cause = format_args!("{} is not for {kind}", spec.broad_phase.name());
@@ -83,7 +81,7 @@ pub(super) fn spec(document: &Node, folder: &Path) -> Result<Spec> {
     }
     let mut totals = Totals::default();
     for fields in groups(document)? {
-        let group = group(&fields, folder)?;
+        let group = group(&fields, folder, meshes)?;
         check_fit(&fields, &group, &spec)?;
         totals.add(&fields, &group, spec.narrow_phase)?;
         spec.bodies.push(group);
@@ -136,10 +134,13 @@ pub(super) fn groups(document: &Node) -> Result<Vec<Fields<'_>>> {
         .collect()
 }
 
-fn group(fields: &Fields, folder: &Path) -> Result<Group> {
+fn group(fields: &Fields, folder: &Path, meshes: &Meshes) -> Result<Group> {
     let position = fields.numbers("position", SIGNED)?;
     let fixed = fields.flag("fixed")?.unwrap_or(false);
-    let mesh = file_path(fields, "mesh", folder)?;
+    let mesh = match fields.text("mesh", "a file name in quotes")? {
+        Some(name) if meshes.contains_key(&name) => Some(name),
+        _ => fields.file_path("mesh", folder)?,
+    };
     let count = fields.whole("count", 0..=MAX_BODIES)?.unwrap_or(if position.is_some() || fixed {
         1
     } else {
@@ -196,20 +197,6 @@ fn group(fields: &Fields, folder: &Path) -> Result<Group> {
     Ok(group)
 }
 
-pub(super) fn file_path(fields: &Fields, key: &str, folder: &Path) -> Result<Option<String>> {
-    let Some(name) = fields.text(key, "a file name in quotes")? else { return Ok(None) };
-    let path = folder.join(name);
-    let found = path.canonicalize().map_err(|cause| {
-        fields
-            .error(key, format_args!("cannot read {}: {cause}", path.display()))
-            .with_help(format_args!("a {key}'s path starts from the scene file's folder"))
-    })?;
-    found
-        .to_str()
-        .map(|path| Some(path.into()))
-        .ok_or_else(|| fields.error(key, "the path is not Unicode"))
-}
-
 /// A fixed body may be anywhere and any size. A mesh file's size is checked once it is read.
 fn check_fit(fields: &Fields, group: &Group, spec: &Spec) -> Result<()> {
     if group.fixed {
@@ -249,8 +236,8 @@ struct Totals {
 }
 
 impl Totals {
-    fn add(&mut self, fields: &Fields, group: &Group, narrow_phase: NarrowPhase) -> Result<()> {
-        let stock = narrow_phase == NarrowPhase::Parry;
+    fn add(&mut self, fields: &Fields, group: &Group, narrow_phase: NarrowPhaseKind) -> Result<()> {
+        let stock = narrow_phase == NarrowPhaseKind::Parry;
         let meshes = if stock { group.count } else { group.distinct_shapes() } as u64;
         self.bodies += group.count as u64;
         self.shapes += group.distinct_shapes() as u64;
@@ -279,6 +266,6 @@ impl Totals {
             grouped(total),
             grouped(limit)
         );
-        Err(fields.error(key, cause).with_help(help))
+        Err(fields.error(key, cause).with_help(help).past_limit())
     }
 }

@@ -1,11 +1,9 @@
 //! A JSON Schema of the scene file. Types and ranges are noted as the reader asks for each key,
 //! defaults are what it then fills in, and descriptions are the manual's. So none can drift.
 
-use std::cell::RefCell;
-
 use serde_json::{Map, Value, json};
 
-use super::Scene;
+use super::checked::Scene;
 use super::keys::{self, TableKeys};
 
 const MANUAL: &str = include_str!("../../docs/scenes.md");
@@ -19,23 +17,10 @@ const SAMPLES: [&str; 4] = [
 /// Their defaults depend on other keys.
 const DERIVED: [&str; 4] = ["bodies.count", "bodies.shapes", "particles.radius", "boids.min_speed"];
 
-thread_local! {
-    static NOTES: RefCell<Option<Map<String, Value>>> = RefCell::default();
-}
-
-/// Records what a key may hold, if a schema is being made.
-pub(super) fn note(prefix: &str, key: &str, shape: impl FnOnce() -> Value) {
-    NOTES.with_borrow_mut(|notes| {
-        notes.as_mut().map(|notes| notes.insert(format!("{prefix}{key}"), shape()))
-    });
-}
-
 pub(crate) fn schema() -> Value {
-    NOTES.set(Some(Map::new()));
-    let scenes = SAMPLES.map(|tables| {
-        Scene::parse(&format!("version = 1\n{tables}")).expect("the sample is valid")
-    });
-    let mut shapes = NOTES.take().unwrap_or_default();
+    let parse =
+        |tables| Scene::parse(&format!("version = 1\n{tables}")).expect("the sample is valid");
+    let (scenes, mut shapes) = super::key_types::recording(|| SAMPLES.map(parse));
     let specs = scenes.map(|scene| serde_json::to_value(scene.spec).expect("a spec is plain data"));
     for (path, shape) in shapes.iter_mut().filter(|(path, _)| !DERIVED.contains(&path.as_str())) {
         let pointer = format!("/{}", path.replace("bodies.", "bodies.0.").replace('.', "/"));

@@ -2,12 +2,15 @@
 
 use serde::Serialize;
 
-pub(crate) use super::boids::{BoidSpec, Device};
-pub(crate) use super::particles::{OWN_PICTURE, ParticleSpec};
-use crate::aabb::Aabb;
-use crate::broad_phase::{Algorithm, GridOptions, Settings};
-use crate::named::{Named, named_enum};
-use crate::narrow_phase::NarrowPhase;
+use super::fields::Span;
+use super::particles::ParticleSpec;
+use crate::base::aabb::Aabb;
+use crate::base::named::{Named, named_enum};
+use crate::collision::broad_phase::{self, BroadPhaseKind, GridOptions};
+use crate::collision::narrow_phase::NarrowPhaseKind;
+use crate::sim::boids::settings::BoidSettings;
+use crate::sim::particles::settings::ParticleSettings;
+use crate::sim::settings::{Integrator, Response, Settings};
 
 #[derive(Clone, Debug, Serialize)]
 pub(crate) struct Spec {
@@ -19,8 +22,8 @@ pub(crate) struct Spec {
     #[serde(rename = "box")]
     pub sides: [f64; 3],
     pub gravity: [f64; 3],
-    pub broad_phase: Algorithm,
-    pub narrow_phase: NarrowPhase,
+    pub broad_phase: BroadPhaseKind,
+    pub narrow_phase: NarrowPhaseKind,
     pub integrator: Integrator,
     pub response: Response,
     pub reverse_spin: bool,
@@ -31,14 +34,14 @@ pub(crate) struct Spec {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub bodies: Vec<Group>,
     pub particles: Option<ParticleSpec>,
-    pub boids: Option<BoidSpec>,
+    pub boids: Option<BoidSettings>,
 }
 
 #[derive(Clone, Copy)]
 pub(crate) enum Kind<'a> {
     Bodies,
-    Particles(&'a ParticleSpec),
-    Boids(&'a BoidSpec),
+    Particles(&'a ParticleSettings),
+    Boids(&'a BoidSettings),
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -50,7 +53,8 @@ pub(crate) struct Octree {
 pub(crate) struct Group {
     pub count: usize,
     pub shape: Form,
-    /// An absolute path. It takes the place of `shape`, and `scale` that of `radius`.
+    /// An absolute path, or the name of a mesh in memory. It takes the place of `shape`, and
+    /// `scale` that of `radius`.
     pub mesh: Option<String>,
     pub scale: Option<Span>,
     pub fixed: bool,
@@ -75,24 +79,6 @@ pub(crate) struct Group {
     pub color: Option<String>,
 }
 
-/// The lower and upper end of a range that values are drawn from evenly.
-#[derive(Clone, Copy, Debug, Serialize)]
-pub(crate) struct Span(pub [f64; 2]);
-
-named_enum! {
-    pub(crate) enum Integrator {
-        Euler = "euler",
-        Midpoint = "midpoint",
-    }
-}
-
-named_enum! {
-    pub(crate) enum Response {
-        Reflect = "reflect",
-        Impulse = "impulse",
-    }
-}
-
 named_enum! {
     pub(crate) enum Placement {
         Apart = "apart",
@@ -114,7 +100,11 @@ impl Spec {
 
     pub fn kind(&self) -> Kind<'_> {
         let boids = self.boids.as_ref().map(Kind::Boids);
-        self.particles.as_ref().map(Kind::Particles).or(boids).unwrap_or(Kind::Bodies)
+        self.particles
+            .as_ref()
+            .map(|own| Kind::Particles(&own.settings))
+            .or(boids)
+            .unwrap_or(Kind::Bodies)
     }
 
     /// With any that are yet to be emitted.
@@ -140,15 +130,11 @@ impl Spec {
     }
 
     /// Those that this kind of scene can use.
-    pub fn broad_phases(&self) -> &'static [Algorithm] {
+    pub fn broad_phases(&self) -> &'static [BroadPhaseKind] {
         match self.kind() {
-            Kind::Bodies => Algorithm::ALL,
-            _ => &[Algorithm::None, Algorithm::Grid, Algorithm::Auto],
+            Kind::Bodies => BroadPhaseKind::ALL,
+            _ => &[BroadPhaseKind::None, BroadPhaseKind::Grid, BroadPhaseKind::Auto],
         }
-    }
-
-    pub fn tests_all_pairs(&self) -> bool {
-        self.broad_phase == Algorithm::None
     }
 
     /// A warning for each key that was changed from its default, and means nothing here.
@@ -159,7 +145,7 @@ impl Spec {
             Kind::Boids(_) => ("gravity", self.gravity != [0.0; 3]),
         };
         let changed = [
-            ("narrow_phase", self.narrow_phase != NarrowPhase::Mesh),
+            ("narrow_phase", self.narrow_phase != NarrowPhaseKind::Mesh),
             ("integrator", self.integrator != Integrator::Euler),
             ("response", self.response != Response::Reflect),
             ("reverse_spin", !self.reverse_spin),
@@ -171,21 +157,45 @@ impl Spec {
         idle.map(|(key, _)| format!("{key} has no effect on {}", self.nouns()[1])).collect()
     }
 
-    /// The length of a sub-step, in seconds.
-    pub fn substep(&self) -> f64 {
-        self.dt / f64::from(self.substeps)
+    pub fn settings(&self) -> Settings {
+        let Self { seed, dt, substeps, sides, gravity, broad_phase, narrow_phase, .. } = *self;
+        let Self { integrator, response, reverse_spin, .. } = *self;
+        let broad_settings = self.broad_settings();
+        Settings {
+            seed,
+            dt,
+            substeps,
+            sides,
+            gravity,
+            broad_phase,
+            broad_settings,
+            narrow_phase,
+            integrator,
+            response,
+            reverse_spin,
+        }
+    }
+
+    /// The index of each body's group.
+    pub fn body_groups(&self) -> impl Iterator<Item = usize> + Clone {
+        let groups = self.bodies.iter().enumerate();
+        groups.flat_map(|(index, group)| std::iter::repeat_n(index, group.count))
     }
 
     /// Flat for particles in two dimensions.
     pub fn walls(&self) -> Aabb {
         let ([x, y, z], flat) =
-            (self.sides, self.particles.as_ref().is_some_and(|own| own.dimensions == 2));
+            (self.sides, self.particles.as_ref().is_some_and(|own| own.settings.dimensions == 2));
         let half = [x / 2.0, y / 2.0, if flat { 0.0 } else { z / 2.0 }];
         Aabb::new(half.map(|end| 0.0 - end), half)
     }
 
-    pub fn broad_settings(&self) -> Settings {
-        Settings { world: Some(self.walls()), octree_depth: self.octree.depth, grid: self.grid }
+    pub fn broad_settings(&self) -> broad_phase::Settings {
+        broad_phase::Settings {
+            world: Some(self.walls()),
+            octree_depth: self.octree.depth,
+            grid: self.grid,
+        }
     }
 }
 

@@ -1,4 +1,5 @@
 use super::*;
+use crate::sim::settings::Integrator;
 
 fn refusal(text: &str) -> String {
     Scene::parse(text).unwrap_err().to_string()
@@ -75,7 +76,7 @@ fn set_changes_every_group_or_one_and_a_refused_change_leaves_no_trace() {
     }
     let spec = &scene.spec;
     assert_eq!((spec.bodies[0].count, spec.bodies[1].count, spec.octree.depth), (7, 9, 3));
-    assert_eq!(spec.integrator, spec::Integrator::Midpoint);
+    assert_eq!(spec.integrator, Integrator::Midpoint);
 }
 
 #[test]

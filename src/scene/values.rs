@@ -1,7 +1,7 @@
 //! The values that a sweep gives one key: `none,octree`, `5..50:5`, `1000..1000000:x10`.
 
 use super::document::{Node, Place, Value};
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 
 /// The most points in a sweep, and so the most values of one key.
 pub(crate) const MAX_POINTS: usize = 100_000;

@@ -1,16 +1,14 @@
-//! Drawings on the screen or in a file, through kiss3d.
+//! Watching a simulation. Only `graphics` needs kiss3d; the rest is tested with no display.
 
-mod camera;
-mod keys;
-mod offscreen;
-mod panel;
-mod picture_file;
-mod plots;
-mod stage;
-mod startup;
-mod window;
-
-pub(crate) use offscreen::{Offscreen, painter};
-pub(crate) use picture_file::PictureFile;
-pub(crate) use startup::{check_display, guarded};
-pub(crate) use window::show;
+#[cfg_attr(
+    not(feature = "viewer"),
+    allow(dead_code, reason = "built and tested without its only user")
+)]
+pub(crate) mod control;
+#[cfg_attr(
+    not(feature = "viewer"),
+    allow(dead_code, reason = "built and tested without its only user")
+)]
+pub(crate) mod debug_draw;
+#[cfg(feature = "viewer")]
+pub(crate) mod graphics;

@@ -4,13 +4,13 @@ use std::time::Instant;
 
 use super::reference;
 use super::score::Score;
-use crate::broad_phase::{
-    Algorithm, BroadPhase, MAX_PAIRS, Settings, overlapping_pairs, too_many_pairs,
+use crate::base::error::Result;
+use crate::base::named::Named;
+use crate::base::text::{counted, duration, grouped};
+use crate::collision::broad_phase::{
+    BroadPhase, BroadPhaseKind, MAX_PAIRS, Settings, overlapping_pairs, too_many_pairs,
 };
-use crate::error::Result;
 use crate::lab::trace::{Frame, Frames};
-use crate::named::Named;
-use crate::text::{counted, duration, grouped};
 
 /// Makes a fresh instance of an algorithm, as shrinking a miss needs many.
 pub(crate) type Factory<'a> = Box<dyn Fn() -> Box<dyn BroadPhase + 'a> + 'a>;
@@ -19,11 +19,11 @@ pub(crate) struct Entrant<'a> {
     pub make: Factory<'a>,
     pub score: Score,
     /// Only the lab's own algorithms can be forecast, and only they are ever skipped.
-    built_in: Option<(Algorithm, Settings)>,
+    built_in: Option<(BroadPhaseKind, Settings)>,
 }
 
 impl<'a> Entrant<'a> {
-    pub fn built_in(algorithm: Algorithm, settings: Settings) -> Self {
+    pub fn built_in(algorithm: BroadPhaseKind, settings: Settings) -> Self {
         let make: Factory = Box::new(move || algorithm.build(&settings));
         Self {
             make,

@@ -5,8 +5,8 @@ use std::path::Path;
 
 use super::audit::{Watch, truth};
 use super::score::Score;
-use crate::broad_phase::MAX_PAIRS;
-use crate::error::Result;
+use crate::base::error::Result;
+use crate::collision::broad_phase::MAX_PAIRS;
 use crate::lab::table::FrameRows;
 use crate::lab::trace::Frames;
 

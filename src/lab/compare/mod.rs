@@ -12,10 +12,10 @@ use std::fs::File;
 use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
-use crate::broad_phase::{Algorithm, BroadPhase};
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
+use crate::base::text::counted;
+use crate::collision::broad_phase::{BroadPhase, BroadPhaseKind};
 use crate::lab::trace;
-use crate::text::counted;
 use audit::{Entrant, Watch};
 use score::Score;
 use shrink::{Quality, Shrunk};
@@ -59,14 +59,16 @@ pub fn audit<B: BroadPhase>(
     workload: &Workload,
 ) -> Result<Comparison> {
     let guest = Entrant::guest(name, Box::new(|| Box::new(make())));
-    Comparison::of(workload, Some(guest), &Algorithm::complete(), TIME_LIMIT, &mut |_, _| Ok(()))
+    Comparison::of(workload, Some(guest), &BroadPhaseKind::complete(), TIME_LIMIT, &mut |_, _| {
+        Ok(())
+    })
 }
 
 impl Comparison {
     pub(crate) fn of(
         workload: &Workload,
         guest: Option<Entrant>,
-        algorithms: &[Algorithm],
+        algorithms: &[BroadPhaseKind],
         limit: f64,
         watch: Watch,
     ) -> Result<Self> {

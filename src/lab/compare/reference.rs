@@ -5,7 +5,7 @@
 
 use rayon::prelude::*;
 
-use crate::aabb::Aabb;
+use crate::base::aabb::Aabb;
 
 const FEW: usize = 12;
 const WORTH_A_THREAD: usize = 2048;

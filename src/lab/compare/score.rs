@@ -4,9 +4,9 @@ use rayon::slice::ParallelSliceMut;
 use serde_json::json;
 
 use super::reference::{code, decode};
-use crate::broad_phase::Pair;
+use crate::collision::broad_phase::Pair;
+use crate::collision::broad_phase::possible_pairs;
 use crate::lab::trace::Frame;
-use crate::stats::possible_pairs;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Score {

@@ -9,8 +9,8 @@ use std::time::{Duration, Instant};
 use super::audit::{Factory, truth};
 use super::score::{Miss, missed_and_repeated};
 use super::workload::Workload;
-use crate::broad_phase::overlapping_pairs;
-use crate::error::Result;
+use crate::base::error::Result;
+use crate::collision::broad_phase::overlapping_pairs;
 use crate::lab::trace::Frame;
 use crate::lab::trace::slots::Slots;
 

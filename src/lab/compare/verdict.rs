@@ -4,8 +4,8 @@ use std::fmt::{self, Display};
 
 use super::Comparison;
 use super::score::Score;
+use crate::base::text::{columns, counted, duration, grouped, listed, rounded, size};
 use crate::lab::statistics::mean;
-use crate::text::{columns, counted, duration, grouped, listed, rounded, size};
 
 /// Frame times rise and fall with the work and with each algorithm's rhythm, so the frames are
 /// summed in this many stretches, and two algorithms are compared stretch by stretch.

@@ -2,13 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::aabb::Aabb;
-use crate::broad_phase::{Algorithm, Settings};
-use crate::error::Result;
+use crate::base::aabb::Aabb;
+use crate::base::error::Result;
+use crate::collision::broad_phase::{BroadPhaseKind, Settings};
 use crate::lab::trace::{self, Frame, Frames};
-use crate::rigid::Rigid;
+use crate::scene::Scene;
 use crate::scene::spec::Spec;
-use crate::{Scene, StepStats};
+use crate::sim::rigid::Rigid;
+use crate::sim::stats::StepStats;
 
 /// Frames of boxes to audit a broad phase on: a scene's, or a recorded trace's.
 #[derive(Clone, Debug)]
@@ -50,9 +51,9 @@ impl Workload {
         };
         // Every complete broad phase gives the same motion, so the fastest makes the frames.
         let mut scene = Scene::clone(scene);
-        scene.spec.broad_phase = Algorithm::Auto;
+        scene.spec.broad_phase = BroadPhaseKind::Auto;
         scene.need_bodies("comparing broad phases")?;
-        let (rigid, spec) = (Rigid::new(&scene)?, scene.spec);
+        let (rigid, spec) = (scene.rigid()?, scene.spec);
         let frame = Frame { ids: (0..rigid.bodies.len() as u64).collect(), ..Frame::default() };
         Ok(Box::new(Simulated { rigid, spec, frame }))
     }
@@ -95,13 +96,13 @@ impl Frames for Simulated {
         if self.frame.number == self.expected() {
             return Ok(None);
         }
-        let Self { rigid, spec, .. } = self;
+        let (rigid, settings) = (&mut self.rigid, &self.spec.settings());
         if self.frame.number > 0 {
-            rigid.collide(spec, &mut StepStats::default())?;
+            rigid.collide(settings, &mut StepStats::default())?;
         }
-        rigid.fly(spec);
+        rigid.integrate(settings);
         self.frame.number += 1;
-        self.frame.boxes.clone_from(&rigid.boxes);
+        rigid.world.aabbs().clone_into(&mut self.frame.boxes);
         Ok(Some(&self.frame))
     }
 

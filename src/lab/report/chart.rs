@@ -8,8 +8,8 @@ use kuva::plot::{LinePlot, ScatterPlot};
 use kuva::render::layout::{Layout, TickFormat};
 use kuva::render::plots::Plot;
 
+use crate::base::text::rounded;
 use crate::lab::statistics::Estimate;
-use crate::text::rounded;
 
 const WIDTH: f64 = 520.0;
 /// Okabe and Ito's colours. The markers differ too, so that colour is never the only cue.

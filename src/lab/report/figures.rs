@@ -3,12 +3,12 @@
 use super::chart::{Chart, Line, Look};
 use super::panels::{Cell, Panel, Scale, Series};
 use super::summary::*;
+use crate::base::text::rounded;
 use crate::lab::statistics::Estimate;
 use crate::lab::sweep::design::Design;
 use crate::scene::document::Place;
 use crate::scene::experiment::Published;
 use crate::scene::values;
-use crate::text::rounded;
 
 /// More algorithms than this get no chart each of their stages.
 const MOST_STAGE_CHARTS: usize = 8;

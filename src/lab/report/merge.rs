@@ -3,11 +3,11 @@
 use std::collections::HashSet;
 use std::path::PathBuf;
 
-use crate::error::Result;
+use crate::base::error::Result;
+use crate::base::text::{counted, grouped, listed};
 use crate::lab::sweep::design::Shard;
 use crate::lab::sweep::folder;
 use crate::lab::sweep::manifest::Sweep;
-use crate::text::{counted, grouped, listed};
 
 /// A sweep, and what its reader should know before trusting it.
 pub(crate) struct Noted {

@@ -16,7 +16,8 @@ use super::output::write_whole;
 use super::records::{self, Record};
 use super::sweep::manifest::{Manifest, Sweep};
 use super::sweep::results;
-use crate::error::{Error, Result};
+use super::sweep::trial::Trial;
+use crate::base::error::{Error, Result};
 use merge::Noted;
 use panels::Scale;
 
@@ -46,7 +47,7 @@ pub(crate) fn write(folder: &Path, sweeps: &mut [Noted]) -> Result<Digest> {
                 panels.len()
             ));
         }
-        let measured = noted.sweep.trials.iter().filter_map(results::Trial::measurement);
+        let measured = noted.sweep.trials.iter().filter_map(Trial::measurement);
         let adapters: BTreeSet<String> = measured.flat_map(Measurement::provenance).collect();
         let safe: String =
             name.chars().filter(|c| c.is_ascii_alphanumeric() || *c == '-').take(40).collect();

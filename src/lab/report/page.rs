@@ -4,7 +4,7 @@ use super::merge::Noted;
 use super::panels::{Panel, Scale};
 use super::summary::{CANDIDATES, CONTACTS, Metric, TIME};
 use super::verdict::{Growth, time, with_interval};
-use crate::text::{counted, grouped, rounded};
+use crate::base::text::{counted, grouped, rounded};
 
 const METHOD: &str = "Every mark is a mean over trials, and every bar or ± its 95% confidence interval (Student's t). \
     Trial k has the same seed for every algorithm. Times cover the steps, not the set-up. Algorithms whose intervals \
@@ -70,7 +70,7 @@ pub(super) fn section(Noted { sweep, notes }: &Noted, panels: &str) -> String {
     let varying = if keys.is_empty() {
         String::new()
     } else {
-        format!(", varying {}", crate::text::listed(&keys))
+        format!(", varying {}", crate::base::text::listed(&keys))
     };
     let size = format!(
         "{} of {}{varying}.",

@@ -6,9 +6,9 @@ use std::collections::BTreeMap;
 use serde_json::Value;
 
 use super::summary::Summary;
-use crate::broad_phase::Algorithm;
+use crate::base::named::Named;
+use crate::collision::broad_phase::BroadPhaseKind;
 use crate::lab::sweep::design::{Axis, Design};
-use crate::named::Named;
 
 pub(super) struct Scale<'a> {
     /// Absent if only algorithms are varied, or nothing.
@@ -109,8 +109,9 @@ pub(super) fn panels<'a>(
         if number == panel.series.len() {
             let phase = chosen().find(|(axis, _)| axis.key == "broad_phase");
             let broad_phase = phase.map_or(own_phase.into(), |(axis, choice)| axis.label(choice));
-            let lossy =
-                Algorithm::ALL.iter().any(|known| known.name() == broad_phase && known.is_lossy());
+            let lossy = BroadPhaseKind::ALL
+                .iter()
+                .any(|known| known.name() == broad_phase && known.is_lossy());
             let part = |(axis, choice): (&Axis, usize)| match &axis.values[choice] {
                 Value::String(word) => word.clone(),
                 value => format!("{} = {value}", axis.key),

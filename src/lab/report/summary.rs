@@ -5,7 +5,8 @@ use crate::lab::records::Record;
 use crate::lab::statistics::{self, Estimate};
 use crate::lab::sweep::design::Design;
 use crate::lab::sweep::manifest::Sweep;
-use crate::lab::sweep::results::{Trial, point_fields};
+use crate::lab::sweep::results::point_fields;
+use crate::lab::sweep::trial::Trial;
 
 #[derive(Clone, Copy)]
 pub(super) struct Metric {

@@ -2,8 +2,8 @@
 //! do not overlap; anywhere else they are tied.
 
 use super::panels::{Panel, Scale, Series};
+use crate::base::text::{duration, listed, rounded};
 use crate::lab::statistics::{self, Estimate, Fit};
-use crate::text::{duration, listed, rounded};
 
 /// An algorithm's time at each x, where it has a fair one.
 struct Rival<'a> {

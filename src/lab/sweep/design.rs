@@ -10,6 +10,8 @@ use serde_json::Value;
 use crate::scene::MAX_SEED;
 use crate::scene::experiment::Published;
 
+pub(super) const MAX_TRIALS: usize = 1_000_000;
+
 /// Two folders hold parts of one sweep exactly when their designs are equal.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Design {

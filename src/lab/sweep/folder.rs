@@ -5,8 +5,9 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use super::manifest::{self, Manifest, Sweep};
-use super::results::{self, Trial};
-use crate::error::{Error, Result};
+use super::results;
+use super::trial::Trial;
+use crate::base::error::{Error, Result};
 use crate::lab::output::write_whole;
 use crate::lab::records;
 

@@ -5,10 +5,9 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::design::{Design, Shard};
-use super::plan::MAX_TRIALS;
-use super::results::Trial;
-use crate::error::{Error, Result};
+use super::design::{Design, MAX_TRIALS, Shard};
+use super::trial::Trial;
+use crate::base::error::{Error, Result};
 use crate::lab::output::write_whole;
 
 pub(crate) const FILE: &str = "manifest.json";
@@ -63,7 +62,7 @@ impl Origin {
         let machine = Machine {
             cpu: cpu.unwrap_or("an unknown processor").into(),
             threads: rayon::current_num_threads(),
-            simd: crate::simd::chosen()?.0.into(),
+            simd: crate::base::simd::chosen()?.0.into(),
             system: format!("{} {}", std::env::consts::OS, std::env::consts::ARCH),
         };
         Ok(Self { shard, version: env!("CARGO_PKG_VERSION").into(), machine })
@@ -72,7 +71,7 @@ impl Origin {
 
 impl Display for Machine {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let threads = crate::text::counted(self.threads as u64, "thread", "threads");
+        let threads = crate::base::text::counted(self.threads as u64, "thread", "threads");
         write!(f, "{}, {threads}, {}, {}", self.cpu, self.simd, self.system)
     }
 }
@@ -84,12 +83,12 @@ impl Manifest {
 
     pub fn read(folder: &Path) -> Result<Self> {
         let path = folder.join(FILE);
-        let text = crate::text::read(&path, 64 << 20)?;
-        let text = text.trim_start_matches('\u{feff}');
+        let text = crate::base::text::read(&path, 64 << 20)?;
+
         let invalid = |cause| {
             Error::at(path.display(), format_args!("this is not a sweep's manifest: {cause}"))
         };
-        let loose: serde_json::Value = serde_json::from_str(text).map_err(invalid)?;
+        let loose: serde_json::Value = serde_json::from_str(&text).map_err(invalid)?;
         if loose["format"].as_u64() > Some(FORMAT) {
             let cause = format_args!(
                 "the format is {}, and this program reads up to {FORMAT}",
@@ -97,7 +96,7 @@ impl Manifest {
             );
             return Err(Error::at(path.display(), cause).with_help("install a newer collision-lab"));
         }
-        let manifest: Self = serde_json::from_str(text).map_err(invalid)?;
+        let manifest: Self = serde_json::from_str(&text).map_err(invalid)?;
         let sound = |Sweep { design, runs, .. }: &Sweep| {
             (1..=MAX_TRIALS).contains(&design.points().saturating_mul(design.trials as usize))
                 && !runs.is_empty()

@@ -6,4 +6,5 @@ pub(crate) mod manifest;
 pub(crate) mod plan;
 pub(crate) mod results;
 pub(crate) mod runner;
+pub(crate) mod trial;
 pub(crate) mod worker;

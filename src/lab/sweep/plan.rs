@@ -3,19 +3,19 @@
 use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, HashSet};
 
-use super::design::{Axis, Design, Shard, trial_seed};
+use super::design::{Axis, Design, MAX_TRIALS, Shard, trial_seed};
 use super::worker::Job;
-use crate::error::{Error, Result};
-use crate::mesh::Mesh;
+use crate::base::error::{Error, Result};
+use crate::base::text::grouped;
+use crate::collision::mesh::Mesh;
 use crate::scene::document::Node;
 use crate::scene::experiment::{Experiment, Varied};
-use crate::scene::spec::{Device, Spec};
+use crate::scene::spec::Spec;
 use crate::scene::values::MAX_POINTS;
 use crate::scene::{Override, Scene};
-use crate::text::grouped;
-use crate::world::digest;
+use crate::sim::boids::settings::Device;
+use crate::sim::world::digest;
 
-pub(crate) const MAX_TRIALS: usize = 1_000_000;
 pub(crate) const MAX_THREADS: u16 = 1024;
 
 pub(crate) struct Plan {
@@ -48,7 +48,8 @@ impl Plan {
                 "the sweep has {points} points of {trials} trials, and the limits are 100,000 points and 1,000,000 trials in all"
             );
             return Err(Error::at(&scene.name, cause)
-                .with_help("take longer strides, vary fewer keys, or lower the trials"));
+                .with_help("take longer strides, vary fewer keys, or lower the trials")
+                .past_limit());
         }
         let mut plan = Self { design, scene, vary: experiment.vary };
         let (mut needs_adapter, mut pictures) = (false, HashSet::new());
@@ -59,20 +60,20 @@ impl Plan {
             needs_adapter |=
                 draw || spec.boids.as_ref().is_some_and(|own| own.device == Device::Gpu);
             if let Some(name) = spec.picture().filter(|&name| pictures.insert(name.to_owned())) {
-                crate::particles::picture::load(name)?;
+                crate::scene::picture::load(name)?;
             }
             for path in spec.bodies.into_iter().filter_map(|group| group.mesh) {
                 if let Entry::Vacant(entry) = plan.design.meshes.entry(path) {
                     let mesh = Mesh::load(entry.key())?;
                     entry.insert(format!(
                         "{:016x}",
-                        digest(mesh.triangles().flatten().flat_map(<[f64; 3]>::from))
+                        digest(mesh.corners().flatten().flat_map(<[f64; 3]>::from))
                     ));
                 }
             }
         }
         if needs_adapter {
-            crate::gpu::require()?;
+            crate::base::gpu::require()?;
         }
         Ok(plan)
     }

@@ -7,29 +7,13 @@ use serde_json::Value;
 
 use super::design::Design;
 use super::manifest::Sweep;
-use crate::error::{Error, Result};
+use super::trial::{Ending, Trial};
+use crate::base::error::{Error, Result};
 use crate::lab::measure::Measurement;
 use crate::lab::records::{self, Record};
 use crate::lab::table::Table;
 
 pub(crate) const FILE: &str = "results.csv";
-
-#[derive(Clone)]
-pub(crate) struct Trial {
-    /// From 0. The file numbers points from 1, like trials.
-    pub point: usize,
-    pub number: u32,
-    pub seed: u64,
-    pub ending: Ending,
-}
-
-#[derive(Clone)]
-pub(crate) enum Ending {
-    /// With any warning.
-    Ok(Box<Measurement>, String),
-    Failed(String),
-    Timeout,
-}
 
 fn run_fields(measurement: &Measurement) -> Record {
     records::of(measurement).swap_remove(0)
@@ -42,18 +26,6 @@ pub(crate) fn point_fields(design: &Design, point: usize) -> Record {
 }
 
 impl Trial {
-    pub fn measurement(&self) -> Option<&Measurement> {
-        if let Ending::Ok(measurement, _) = &self.ending { Some(measurement) } else { None }
-    }
-
-    pub fn status_and_detail(&self) -> (&'static str, &str) {
-        match &self.ending {
-            Ending::Ok(_, warning) => ("ok", warning),
-            Ending::Failed(cause) => ("failed", cause),
-            Ending::Timeout => ("timeout", "passed the time limit"),
-        }
-    }
-
     pub fn record(&self, design: &Design) -> Record {
         let (mut record, (status, detail)) =
             (point_fields(design, self.point), self.status_and_detail());

@@ -6,9 +6,9 @@ use std::sync::mpsc;
 
 use super::design::Axis;
 use super::plan::Plan;
-use super::results::{Ending, Trial};
+use super::trial::{Ending, Trial};
 use super::worker::{Job, Worker};
-use crate::error::Result;
+use crate::base::error::Result;
 
 /// Hands each finished trial to `keep`, and returns early, with no error, once `interrupted`.
 pub(crate) fn run(

@@ -9,11 +9,12 @@ use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
-use super::results::Ending;
-use crate::error::{Error, Result};
-use crate::gpu::AdapterName;
+use super::trial::Ending;
+use crate::base::error::{Error, Result};
+use crate::base::gpu::AdapterName;
 use crate::lab::measure::{Measurement, Run};
-use crate::{Scene, World};
+use crate::scene::Scene;
+use crate::sim::world::World;
 
 /// The hidden command that runs [`serve`].
 pub(crate) const COMMAND: &str = "sweep-worker";
@@ -38,7 +39,7 @@ pub(crate) struct Painter {
 }
 
 type Draw = Box<dyn FnMut(&World) -> Result<()>>;
-type NewPainter = fn(&World) -> Result<Painter>;
+type NewPainter = fn(&Scene, &World) -> Result<Painter>;
 
 /// A measurement and the warnings that go with it, or why there is none.
 type Answer = Result<(Measurement, Vec<String>), String>;
@@ -71,7 +72,7 @@ pub(crate) fn serve(painter: NewPainter) -> Result<()> {
         };
         // The place in an error would be in the job's text, which the user never sees.
         let answer: Answer =
-            pool.install(|| perform(&job, painter)).map_err(|error| error.cause().into());
+            pool.install(|| perform(&job, painter)).map_err(|error| error.message().into());
         writeln!(io::stdout(), "{}", serde_json::to_string(&answer).map_err(Error::new)?)
             .map_err(Error::new)?;
     }
@@ -79,12 +80,14 @@ pub(crate) fn serve(painter: NewPainter) -> Result<()> {
 }
 
 fn perform(job: &Job, painter: NewPainter) -> Result<(Measurement, Vec<String>)> {
-    let mut run = Run::start(&Scene::parse(&job.scene)?)?;
-    let mut painter = job.draw.then(|| painter(&run.world)).transpose()?;
+    let scene = Scene::parse(&job.scene)?;
+    let mut run = Run::start(&scene)?;
+    let mut painter = job.draw.then(|| painter(&scene, &run.world)).transpose()?;
     let mut draw = |world: &World| painter.iter_mut().try_for_each(|painter| (painter.draw)(world));
     // The first picture compiles the shaders.
     draw(&run.world)?;
-    let (mut drawing, start, cautions) = (Duration::ZERO, Instant::now(), run.world.cautions());
+    let (mut drawing, start, cautions) =
+        (Duration::ZERO, Instant::now(), scene.spec.short_warnings(&run.world));
     while !(run.is_done() || job.warm_up && start.elapsed() > WARM_UP) {
         run.step(|_| Ok(()))?;
         let start = Instant::now();

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::Table;
-use crate::error::Result;
+use crate::base::error::Result;
 
 pub(crate) struct FrameRows<const N: usize> {
     pub table: Table,

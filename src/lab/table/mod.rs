@@ -14,7 +14,7 @@ use std::rc::Rc;
 use csv::ByteRecord;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 pub(crate) use frames::FrameRows;
 use lines::PlainLines;
 

@@ -6,9 +6,9 @@ use std::fs::File;
 use std::io::{self, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
 
-use super::{Frame, Frames, MAX_BOXES, checked};
-use crate::aabb::Aabb;
-use crate::error::{Error, Result};
+use super::{Frame, Frames, MAX_BOXES};
+use crate::base::aabb::Aabb;
+use crate::base::error::{Error, Result};
 
 const NAME: usize = 128;
 const BOX: usize = 32;
@@ -38,7 +38,7 @@ pub(super) fn write_block(out: &mut impl Write, boxes: &[Aabb]) -> io::Result<()
 
 fn aabb(bytes: &[u8]) -> Result<Aabb, String> {
     let at = |index: usize| f64::from(f32::from_le_bytes(bytes.as_chunks().0[index]));
-    checked(Aabb::new([0, 1, 2].map(at), [4, 5, 6].map(at)))
+    Aabb::new([0, 1, 2].map(at), [4, 5, 6].map(at)).checked()
 }
 
 pub(super) struct Reader {

@@ -4,9 +4,9 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use super::slots::Slots;
-use super::{Frame, Frames, MAX_BOXES, checked};
-use crate::aabb::Aabb;
-use crate::error::Result;
+use super::{Frame, Frames, MAX_BOXES};
+use crate::base::aabb::Aabb;
+use crate::base::error::Result;
 use crate::lab::table::{FrameRows, Table};
 
 pub(super) const HEADER: &str = "frame,id,min_x,min_y,min_z,max_x,max_y,max_z\n";
@@ -53,7 +53,7 @@ fn aabb(table: &Table, columns: &[usize; 8]) -> Result<Aabb> {
         *end = table.any_number(columns[k + 2], NAMES[k + 2])?;
     }
     let [a, b, c, d, e, f] = ends;
-    checked(Aabb::new([a, b, c], [d, e, f])).map_err(|cause| table.error(cause))
+    Aabb::new([a, b, c], [d, e, f]).checked().map_err(|cause| table.error(cause))
 }
 
 impl Frames for Reader {

@@ -7,13 +7,11 @@ pub(crate) mod slots;
 use std::path::Path;
 
 use super::output::{OutputFile, extension};
-use crate::aabb::Aabb;
-use crate::error::{Error, Result};
+use crate::base::aabb::Aabb;
+use crate::base::error::{Error, Result};
 
 /// The most boxes in one frame.
 pub(crate) const MAX_BOXES: usize = 10_000_000;
-/// The largest coordinate, which leaves room to add and subtract. An infinite face is put here.
-const FARTHEST: f64 = 1e300;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Frame {
@@ -45,28 +43,6 @@ pub(crate) fn open(path: &Path) -> Result<Box<dyn Frames>> {
         "aabbs" => Box::new(broadmark::Reader::open(path)?),
         _ => Box::new(csv::Reader::open(path)?),
     })
-}
-
-/// Checks a box as read, or says what is wrong with it.
-fn checked(mut aabb: Aabb) -> Result<Aabb, String> {
-    for (k, axis) in "xyz".chars().enumerate() {
-        let (low, high) = (aabb.min[k], aabb.max[k]);
-        aabb.min[k] = if low == f64::NEG_INFINITY { -FARTHEST } else { low };
-        aabb.max[k] = if high == f64::INFINITY { FARTHEST } else { high };
-        for (end, value) in [("min", aabb.min[k]), ("max", aabb.max[k])] {
-            if value.is_nan() || value.abs() > FARTHEST {
-                return Err(format!(
-                    "{end}_{axis}: expected a number from -1e300 to 1e300, found {value:e}"
-                ));
-            }
-        }
-        if low > high {
-            return Err(format!(
-                "the box is inverted: min_{axis} is {low:?} and max_{axis} is {high:?}"
-            ));
-        }
-    }
-    Ok(aabb)
 }
 
 pub(crate) struct TraceWriter {

@@ -64,7 +64,7 @@ impl Slots {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::aabb::Aabb;
+    use crate::base::aabb::Aabb;
 
     #[test]
     fn bodies_keep_their_places_as_others_come_and_go() {

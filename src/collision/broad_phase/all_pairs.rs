@@ -1,0 +1,20 @@
+//! `none`: no broad phase at all. Every pair is a candidate.
+
+use super::{BroadPhase, Pairs};
+use crate::base::aabb::Aabb;
+
+pub(super) struct AllPairs;
+
+impl BroadPhase for AllPairs {
+    fn find_pairs(&mut self, boxes: &[Aabb], pairs: &mut Pairs) {
+        for a in 0..boxes.len() {
+            for b in a + 1..boxes.len() {
+                pairs.push(a, b);
+            }
+        }
+    }
+
+    fn memory_bytes(&self) -> Option<usize> {
+        Some(0)
+    }
+}

@@ -1,0 +1,224 @@
+//! Boxes copied into f32 columns, in an algorithm's own order, to be tested eight at a time.
+//!
+//! Rounding to f32 never reverses an order. So boxes whose copies are apart are apart, boxes whose
+//! copies overlap with room to spare overlap, and only a tie needs the f64 originals.
+
+use std::ops::Range;
+
+use rayon::prelude::*;
+
+use super::{Pair, bytes};
+use crate::base::aabb::Aabb;
+use crate::base::simd::{self, *};
+
+const PIECE: usize = 4096;
+
+#[derive(Default)]
+pub(super) struct Columns {
+    /// Subtracted before rounding, so that a scene far from the origin has few ties.
+    origin: [f64; 3],
+    /// Lower x, y, z, then upper x, y, z. Every column has eight spare values at its end.
+    bounds: [Vec<f32>; 6],
+    ids: Vec<u32>,
+}
+
+/// One box in all eight lanes.
+pub(super) struct Probe<'a, S: Simd> {
+    pub exact: &'a Aabb,
+    pub id: u32,
+    low: Wide<S>,
+    high: Wide<S>,
+}
+
+#[inline(always)]
+fn rounded(aabb: &Aabb, origin: [f64; 3]) -> [f32; 6] {
+    // The clamp keeps differences finite.
+    let round = |value: f64, k: usize| ((value - origin[k]) as f32).clamp(-1e38, 1e38);
+    std::array::from_fn(
+        |k| if k < 3 { round(aabb.min[k], k) } else { round(aabb.max[k - 3], k - 3) },
+    )
+}
+
+impl Columns {
+    pub fn gather(&mut self, boxes: &[Aabb], order: &[u32], origin: [f64; 3]) {
+        self.origin = origin;
+        self.ids.clear();
+        self.ids.extend_from_slice(order);
+        self.ids.extend([0; LANES]);
+        let [a, b, c, d, e, f] = self.bounds.each_mut().map(|column| {
+            column.resize(order.len() + LANES, 0.0);
+            column.par_chunks_mut(PIECE)
+        });
+        (order.par_chunks(PIECE), a, b, c, d, e, f).into_par_iter().for_each(
+            |(ids, a, b, c, d, e, f)| {
+                dispatch!(simd::level(), _ => for (first, ids) in (0..).step_by(16).zip(ids.chunks(16)) {
+                    // A loop of bare copies keeps many cache misses in flight.
+                    let mut fetched = [Aabb::default(); 16];
+                    fetched.iter_mut().zip(ids).for_each(|(copy, &id)| *copy = boxes[id as usize]);
+                    for (at, aabb) in (first..).zip(&fetched[..ids.len()]) {
+                        [a[at], b[at], c[at], d[at], e[at], f[at]] = rounded(aabb, origin);
+                    }
+                })
+            },
+        );
+    }
+
+    /// `boxes` are the originals of those gathered.
+    #[inline(always)]
+    pub fn view<'a, S: Simd>(&'a self, simd: S, boxes: &'a [Aabb]) -> View<'a, S> {
+        // Cut to one length, so that one bounds check serves all six.
+        let ([a, b, c, d, e, f], n) = (&self.bounds, self.ids.len());
+        View {
+            simd,
+            boxes,
+            origin: self.origin,
+            bounds: [&a[..n], &b[..n], &c[..n], &d[..n], &e[..n], &f[..n]],
+            ids: &self.ids,
+        }
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.bounds.iter().map(bytes).sum::<usize>() + bytes(&self.ids)
+    }
+}
+
+/// The columns, ready for a loop of scans.
+pub(super) struct View<'a, S: Simd> {
+    simd: S,
+    pub boxes: &'a [Aabb],
+    origin: [f64; 3],
+    bounds: [&'a [f32]; 6],
+    ids: &'a [u32],
+}
+
+impl<'a, S: Simd> View<'a, S> {
+    /// The box at one place in the columns.
+    #[inline(always)]
+    pub fn member(&self, place: usize) -> Probe<'a, S> {
+        let (id, [a, b, c, d, e, f]) = (self.ids[place], self.bounds);
+        self.probe(
+            &self.boxes[id as usize],
+            id,
+            [a[place], b[place], c[place], d[place], e[place], f[place]],
+        )
+    }
+
+    /// A box from elsewhere, whose pairs are written under `id`.
+    #[inline(always)]
+    pub fn visitor(&self, aabb: &'a Aabb, id: u32) -> Probe<'a, S> {
+        self.probe(aabb, id, rounded(aabb, self.origin))
+    }
+
+    #[inline(always)]
+    fn probe(&self, exact: &'a Aabb, id: u32, [a, b, c, d, e, f]: [f32; 6]) -> Probe<'a, S> {
+        Probe {
+            exact,
+            id,
+            low: Wide::splat(self.simd, [a, b, c]),
+            high: Wide::splat(self.simd, [d, e, f]),
+        }
+    }
+
+    #[inline(always)]
+    pub fn writer<'b>(&self, list: &'b mut Vec<Pair>) -> Writer<'b>
+    where
+        'a: 'b,
+    {
+        Writer { scans: [(0, 0); BUFFERED], hits: [0; BUFFERED], count: 0, ids: self.ids, list }
+    }
+
+    /// Writes a pair for each box at `places` that overlaps the probe.
+    #[inline(always)]
+    pub fn scan(&self, probe: &Probe<S>, places: Range<usize>, out: &mut Writer) {
+        // An empty run is tested like any other, as a branch on that would often be mispredicted.
+        let mut first = places.start;
+        loop {
+            self.write(probe, self.gaps(probe, first), first..places.end, out);
+            first += LANES;
+            if first >= places.end {
+                break;
+            }
+        }
+    }
+
+    /// Like `scan`, and faster for a long run in which few boxes overlap.
+    #[inline(always)]
+    pub fn sweep(&self, probe: &Probe<S>, places: Range<usize>, out: &mut Writer) {
+        for first in places.clone().step_by(LANES) {
+            let gap = self.gaps(probe, first);
+            if gap.simd_le(0.0).any_true() {
+                self.write(probe, gap, first..places.end, out);
+            }
+        }
+    }
+
+    /// For eight boxes, the widest gap to the probe along any axis.
+    #[inline(always)]
+    fn gaps(&self, probe: &Probe<S>, first: usize) -> f32x8<S> {
+        let ([a, b, c, d, e, f], simd, at) = (self.bounds, self.simd, first..first + LANES);
+        let low = Wide::from_slices(simd, [&a[at.clone()], &b[at.clone()], &c[at.clone()]]);
+        let high = Wide::from_slices(simd, [&d[at.clone()], &e[at.clone()], &f[at]]);
+        low.minus(probe.high).max(probe.low.minus(high)).greatest()
+    }
+
+    #[inline(always)]
+    fn write(&self, probe: &Probe<S>, gap: f32x8<S>, places: Range<usize>, out: &mut Writer) {
+        let within = first_lanes(places.end - places.start);
+        let mut hits = gap.simd_lt(0.0).to_bitmask() & within;
+        let ties = gap.simd_eq(0.0).to_bitmask() & within;
+        if ties != 0 {
+            hits |= settle(probe.exact, self.boxes, &self.ids[places.start..], ties);
+        }
+        out.write(probe.id, places.start as u32, hits as u8);
+    }
+}
+
+#[cold]
+fn settle(aabb: &Aabb, boxes: &[Aabb], ids: &[u32], ties: u64) -> u64 {
+    set_bits(ties)
+        .fold(0, |hits, lane| hits | u64::from(aabb.overlaps(&boxes[ids[lane] as usize])) << lane)
+}
+
+const BUFFERED: usize = 64;
+
+/// Notes each scan's hits, and turns them into pairs when full or dropped. Where a note goes never
+/// depends on what a scan found: a processor that waits for a store's address would otherwise
+/// finish each scan before it starts the next.
+pub(super) struct Writer<'a> {
+    /// The probe's id, and the first place scanned.
+    scans: [(u32, u32); BUFFERED],
+    hits: [u8; BUFFERED],
+    count: usize,
+    ids: &'a [u32],
+    pub list: &'a mut Vec<Pair>,
+}
+
+impl Writer<'_> {
+    #[inline(always)]
+    fn write(&mut self, id: u32, first: u32, hits: u8) {
+        let at = self.count % BUFFERED;
+        (self.scans[at], self.hits[at], self.count) = ((id, first), hits, at + 1);
+        if self.count == BUFFERED {
+            self.flush();
+        }
+    }
+
+    #[inline(never)]
+    fn flush(&mut self) {
+        let hits = &self.hits[..self.count];
+        let fruitful = hits.iter().rev().fold(0, |bits, &hits| bits << 1 | u64::from(hits != 0));
+        for scan in set_bits(fruitful) {
+            let (id, first) = self.scans[scan];
+            for lane in set_bits(hits[scan].into()) {
+                self.list.push([id, self.ids[first as usize + lane]]);
+            }
+        }
+        self.count = 0;
+    }
+}
+
+impl Drop for Writer<'_> {
+    fn drop(&mut self) {
+        self.flush();
+    }
+}

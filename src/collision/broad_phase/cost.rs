@@ -1,0 +1,32 @@
+//! A forecast of a frame's cost, for the algorithms whose cost grows faster than the boxes.
+
+use super::sap::shares_along_axes;
+use super::{BroadPhaseKind, Settings};
+use crate::base::aabb::Aabb;
+use crate::collision::broad_phase::possible_pairs;
+
+impl BroadPhaseKind {
+    /// Rough seconds on a desktop processor, from the pairs that the algorithm must visit. It reads
+    /// no clock, so the same boxes always get the same forecast.
+    pub(crate) fn forecast(self, boxes: &[Aabb], settings: &Settings) -> f64 {
+        let (share, seconds_a_pair) = match self {
+            Self::None => (1.0, 3e-9),
+            Self::Octree => (0.125f64.powi(settings.octree_depth as i32), 5e-9),
+            Self::CubeSap => {
+                let side = boxes.iter().map(Aabb::longest_side).fold(0.0, f64::max);
+                (
+                    shares_along_axes(boxes, |aabb, axis| [aabb.min[axis], aabb.min[axis] + side])
+                        [0],
+                    8e-9,
+                )
+            }
+            Self::Sap => {
+                let shares =
+                    shares_along_axes(boxes, |aabb, axis| [aabb.min[axis], aabb.max[axis]]);
+                (shares.into_iter().fold(1.0, f64::min), 0.3e-9)
+            }
+            Self::Grid | Self::Bvh | Self::Auto | Self::AdjacentSap => (0.0, 0.0),
+        };
+        possible_pairs(boxes.len()) as f64 * share * seconds_a_pair
+    }
+}

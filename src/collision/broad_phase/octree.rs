@@ -1,0 +1,139 @@
+//! `octree`: halve the world along each axis, and pair the bodies that share an octant.
+//!
+//! A body that straddles a dividing plane is in each octant it touches. Two such bodies may share
+//! several, so a pair is handed on only by the lowest octant that holds both.
+
+use std::array::from_fn;
+use std::ops::Range;
+
+use super::{BroadPhase, Pairs, Settings, bytes};
+use crate::base::aabb::Aabb;
+
+/// Below the first level, an octant with no more bodies than this is not worth dividing.
+const FEW: usize = 8;
+
+pub(super) struct Octree {
+    world: Option<Aabb>,
+    depth: u32,
+    /// A stack of lists: the bodies of each octant on the way down to the current one.
+    members: Vec<u32>,
+    /// For each body of one octant, a bit for each axis along which it begins in a lower one.
+    reaches_below: Vec<u8>,
+}
+
+/// Takes each octant that is not divided further, with its bodies.
+type Visit<'a> = &'a mut dyn FnMut(Octant, &[u32]);
+
+/// `floor` is where the octant begins. The outermost have none, so nothing is outside the tree.
+#[derive(Clone, Copy)]
+struct Octant {
+    bounds: Aabb,
+    floor: [f64; 3],
+    level: u32,
+}
+
+impl Octree {
+    pub fn new(world: Option<Aabb>, depth: u32) -> Self {
+        Self { world, depth, members: Vec::new(), reaches_below: Vec::new() }
+    }
+
+    fn divide(&mut self, boxes: &[Aabb], visit: Visit) {
+        let bounds = self.world.unwrap_or_else(|| boxes.iter().fold(Aabb::EMPTY, Aabb::union));
+        self.members.clear();
+        self.members.extend(0..boxes.len() as u32);
+        let root = Octant { bounds, floor: [f64::NEG_INFINITY; 3], level: 0 };
+        self.search(boxes, root, 0..boxes.len(), visit);
+    }
+
+    fn search(&mut self, boxes: &[Aabb], octant: Octant, members: Range<usize>, visit: Visit) {
+        let below_first = octant.level > 0;
+        if octant.level == self.depth || (below_first && members.len() <= FEW) {
+            return visit(octant, &self.members[members]);
+        }
+        let middle = octant.bounds.center();
+        let top = self.members.len();
+        let lists: [Range<usize>; 8] = from_fn(|child| {
+            let start = self.members.len();
+            for at in members.clone() {
+                let body = self.members[at];
+                let Aabb { min, max } = boxes[body as usize];
+                let touches = |k: usize| {
+                    if child >> k & 1 == 1 { max[k] >= middle[k] } else { min[k] < middle[k] }
+                };
+                if touches(0) & touches(1) & touches(2) {
+                    self.members.push(body);
+                }
+            }
+            start..self.members.len()
+        });
+        // Once the bodies are as large as the octants, dividing only copies them.
+        let work_if_divided: usize = lists.iter().map(|list| list.len().pow(2)).sum();
+        if below_first && work_if_divided > members.len().pow(2) {
+            visit(octant, &self.members[members]);
+        } else {
+            for (child, list) in lists.into_iter().enumerate() {
+                self.search(boxes, octant.child(child, middle), list, visit);
+            }
+        }
+        self.members.truncate(top);
+    }
+}
+
+fn pair_up(
+    boxes: &[Aabb],
+    octant: Octant,
+    members: &[u32],
+    reaches_below: &mut Vec<u8>,
+    pairs: &mut Pairs,
+) {
+    let below = |body: u32| {
+        (0..3)
+            .fold(0, |axes, k| axes | u8::from(boxes[body as usize].min[k] < octant.floor[k]) << k)
+    };
+    reaches_below.clear();
+    reaches_below.extend(members.iter().map(|&body| below(body)));
+    for (at, (&a, below_a)) in members.iter().zip(&*reaches_below).enumerate() {
+        for (&b, below_b) in members[..at].iter().zip(&*reaches_below) {
+            // If both reach below this octant along one axis, they share a lower one too.
+            if below_a & below_b == 0 {
+                pairs.push(a as usize, b as usize);
+            }
+        }
+    }
+}
+
+/// The octants that hold a body and are not divided further.
+pub(crate) fn octree_cells(boxes: &[Aabb], settings: &Settings) -> Vec<Aabb> {
+    let mut cells = Vec::new();
+    Octree::new(settings.world, settings.octree_depth).divide(boxes, &mut |octant, members| {
+        cells.extend(members.first().map(|_| octant.bounds));
+    });
+    cells
+}
+
+impl Octant {
+    fn child(mut self, child: usize, middle: [f64; 3]) -> Self {
+        for (k, middle) in middle.into_iter().enumerate() {
+            if child >> k & 1 == 1 {
+                (self.bounds.min[k], self.floor[k]) = (middle, middle);
+            } else {
+                self.bounds.max[k] = middle;
+            }
+        }
+        Self { level: self.level + 1, ..self }
+    }
+}
+
+impl BroadPhase for Octree {
+    fn find_pairs(&mut self, boxes: &[Aabb], pairs: &mut Pairs) {
+        let mut below = std::mem::take(&mut self.reaches_below);
+        self.divide(boxes, &mut |octant, members| {
+            pair_up(boxes, octant, members, &mut below, pairs)
+        });
+        self.reaches_below = below;
+    }
+
+    fn memory_bytes(&self) -> Option<usize> {
+        Some(bytes(&self.members) + bytes(&self.reaches_below))
+    }
+}

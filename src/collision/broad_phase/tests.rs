@@ -1,0 +1,222 @@
+//! Holds every complete broad phase against all pairs, on boxes chosen to be awkward.
+
+use rand::RngExt;
+use rand::rngs::ChaCha8Rng;
+
+use super::*;
+use crate::base::Vec3;
+use crate::testing::{point, rng};
+
+fn contenders() -> Vec<(String, Box<dyn BroadPhase + Send>)> {
+    let plain = Settings::default();
+    let mut all: Vec<_> =
+        BroadPhaseKind::complete().into_iter().map(|algorithm| (algorithm, plain)).collect();
+    for (layout, neighbors) in
+        [(Layout::Coherent, 8), (Layout::Scattered, 8), (Layout::Scattered, 27)]
+    {
+        all.push((
+            BroadPhaseKind::Grid,
+            Settings { grid: GridOptions { layout, neighbors }, ..plain },
+        ));
+    }
+    let walled = Settings { world: Some(Aabb::cube([0.0; 3], 4.0)), ..plain };
+    all.extend(
+        [2, 5, 20].map(|octree_depth| (BroadPhaseKind::Octree, Settings { octree_depth, ..plain })),
+    );
+    all.extend(
+        [1, 3].map(|octree_depth| (BroadPhaseKind::Octree, Settings { octree_depth, ..walled })),
+    );
+    all.into_iter()
+        .map(|(algorithm, settings)| {
+            (format!("{algorithm:?} {settings:?}"), algorithm.build(&settings))
+        })
+        .collect()
+}
+
+fn found(phase: &mut dyn BroadPhase, boxes: &[Aabb]) -> (u64, Vec<Pair>) {
+    let mut pairs = Vec::new();
+    let candidates = overlapping_pairs(phase, boxes, &mut pairs).unwrap();
+    pairs.iter_mut().for_each(|pair| pair.sort());
+    pairs.sort();
+    (candidates, pairs)
+}
+
+fn truth(boxes: &[Aabb]) -> Vec<Pair> {
+    let apart = |a: &Aabb, b: &Aabb| (0..3).any(|k| a.max[k] < b.min[k] || b.max[k] < a.min[k]);
+    let all = (0..boxes.len()).flat_map(|a| (a + 1..boxes.len()).map(move |b| [a, b]));
+    all.filter(|&[a, b]| !apart(&boxes[a], &boxes[b])).map(|pair| pair.map(|i| i as u32)).collect()
+}
+
+/// Moves the boxes for some frames, with bounces, jumps, arrivals and departures.
+fn check(count: usize, frames: usize, speed: f64, make: impl Fn(&mut ChaCha8Rng) -> Aabb) {
+    let (rng, mut contenders) = (&mut rng(count as u64), contenders());
+    let (mut bodies, mut seen) = (Vec::new(), 0);
+    bodies.resize_with(count, || (make(rng), point(rng, speed)));
+    for frame in 0..frames {
+        let boxes: Vec<Aabb> = bodies.iter().map(|body| body.0).collect();
+        let truth = truth(&boxes);
+        seen += truth.len();
+        for (name, phase) in &mut contenders {
+            assert!(found(phase.as_mut(), &boxes).1 == truth, "{name} at frame {frame}");
+        }
+        for (aabb, velocity) in &mut bodies {
+            match rng.random_range(0..300) {
+                0 => *aabb = make(rng),
+                1 | 2 => *velocity = -*velocity,
+                _ => {
+                    *aabb = Aabb::new(
+                        (Vec3::from(aabb.min) + *velocity).into(),
+                        (Vec3::from(aabb.max) + *velocity).into(),
+                    )
+                }
+            }
+        }
+        if frame % 3 == 2 {
+            let count = if frame == 29 { count / 5 } else { count - rng.random_range(0..4) };
+            bodies.resize_with(count, || (make(rng), point(rng, speed)));
+        }
+    }
+    assert!(seen > frames, "the scene has too few overlaps to prove anything: {seen}");
+}
+
+fn sized(low: Vec3, sides: Vec3) -> Aabb {
+    Aabb::new(low.into(), (low + sides).into())
+}
+
+#[test]
+fn equal_cubes_slow_and_fast() {
+    for (count, speed) in [(40, 0.02), (500, 0.02), (400, 0.7)] {
+        check(count, 45, speed, |rng| Aabb::cube(point(rng, (count as f64).cbrt()).into(), 0.5));
+    }
+}
+
+#[test]
+fn enough_boxes_for_several_threads() {
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(3).build().unwrap();
+    pool.install(|| {
+        check(5000, 5, 0.02, |rng| {
+            Aabb::cube(point(rng, 12.0).into(), 0.5 + rng.random::<f64>().powi(40) * 3.0)
+        })
+    });
+}
+
+#[test]
+fn sizes_over_six_decades_with_rods_and_planes() {
+    check(600, 20, 0.01, |rng| {
+        Aabb::cube(point(rng, 10.0).into(), 10f64.powf(rng.random_range(-5.0..1.0)))
+    });
+    check(600, 20, 0.01, |rng| {
+        sized(
+            point(rng, 10.0),
+            point(rng, 1.0).map(|c| if c < -0.5 { 0.0 } else { 20.0 * c.powi(12) }),
+        )
+    });
+}
+
+#[test]
+fn coincident_and_touching_boxes_and_points_on_cell_borders() {
+    for (offset, sides) in [(0.0, 1.0), (1e7, 1.0), (0.0, 0.0), (-1e15, 2.0)] {
+        check(300, 12, 0.0, |rng| {
+            sized(point(rng, 4.0).map(|c| c.round() + offset), Vec3::repeat(sides))
+        });
+    }
+    check(100, 4, 0.0, |_| Aabb::default());
+}
+
+#[test]
+fn gaps_that_f32_cannot_see() {
+    check(400, 12, 1e-9, |rng| {
+        sized(point(rng, 4.0).map(|c| c.round() + 1e7) + point(rng, 1e-8), Vec3::repeat(1.0))
+    });
+}
+
+#[test]
+fn clusters_in_a_huge_empty_world() {
+    for far in [1e7, 1e12, 1e100] {
+        check(500, 12, 0.02, |rng| {
+            Aabb::cube((point(rng, 1.0).map(f64::signum) * far + point(rng, 3.0)).into(), 0.5)
+        });
+    }
+}
+
+#[test]
+fn no_boxes_and_one_box() {
+    for (name, mut phase) in contenders() {
+        for count in [0, 1, 2, 0] {
+            assert_eq!(
+                found(phase.as_mut(), &vec![Aabb::default(); count]).1.len(),
+                count / 2,
+                "{name}"
+            );
+        }
+    }
+}
+
+#[test]
+fn the_octree_hands_on_each_pair_that_shares_an_octant_once() {
+    let rng = &mut rng(1);
+    let boxes: Vec<_> = (0..80).map(|_| Aabb::cube(point(rng, 4.0).into(), 1.0)).collect();
+    let shares = |a: &Aabb, b: &Aabb| {
+        (0..3).all(|k| a.min[k].max(b.min[k]) < 0.0 || a.max[k].min(b.max[k]) >= 0.0)
+    };
+    let sharing = (0..80)
+        .flat_map(|a| (0..a).map(move |b| (a, b)))
+        .filter(|&(a, b)| shares(&boxes[a], &boxes[b]));
+    let settings = Settings { world: Some(Aabb::cube([0.0; 3], 5.0)), ..Settings::default() };
+    assert_eq!(
+        found(BroadPhaseKind::Octree.build(&settings).as_mut(), &boxes).0,
+        sharing.count() as u64
+    );
+}
+
+#[test]
+fn adjacent_sap_loses_a_pair_with_a_body_between_them_on_one_axis() {
+    let boxes = [[0.0; 3], [0.5; 3], [0.25, 9.0, 9.0]].map(|center| Aabb::cube(center, 0.5));
+    let mut phase = BroadPhaseKind::AdjacentSap.build(&Settings::default());
+    assert_eq!(found(phase.as_mut(), &boxes[..2]).1, [[0, 1]]);
+    assert_eq!(found(phase.as_mut(), &boxes).1, [[0; 2]; 0]);
+}
+
+#[test]
+fn walls_and_floors_that_go_on_for_ever() {
+    check(300, 12, 0.02, |rng| {
+        let mut aabb = Aabb::cube(point(rng, 6.0).into(), 0.5);
+        for k in (0..3).filter(|_| rng.random_range(0..20) == 0) {
+            (aabb.min[k], aabb.max[k]) = (-1e300, 1e300);
+        }
+        aabb
+    });
+}
+
+/// Long enough for `auto` to renew its list and for `bvh` to move single leaves and rebuild.
+#[test]
+fn a_few_moving_among_many_at_rest() {
+    let (rng, mut contenders) = (
+        &mut rng(2),
+        [BroadPhaseKind::Auto, BroadPhaseKind::Bvh].map(|a| a.build(&Settings::default())),
+    );
+    let mut centers: Vec<_> = (0..700).map(|_| point(rng, 6.0)).collect();
+    for frame in 0..260 {
+        let moving = if frame / 40 % 3 == 2 { 700 } else { 8 };
+        centers[..moving].iter_mut().for_each(|center| *center += point(rng, 0.2));
+        let boxes: Vec<_> = centers[..700 - frame / 50]
+            .iter()
+            .map(|&center| Aabb::cube(center.into(), 0.5))
+            .collect();
+        let truth = truth(&boxes);
+        assert!(
+            contenders.iter_mut().all(|phase| found(phase.as_mut(), &boxes).1 == truth),
+            "frame {frame}"
+        );
+    }
+}
+
+/// Of n(n - 1)/2 pairs, each is adjacent in a random list with chance 2/n, and in three with (2/n)³.
+#[test]
+fn adjacent_sap_hands_on_about_4_over_n_pairs_of_random_boxes() {
+    let (rng, mut phase) = (&mut rng(3), BroadPhaseKind::AdjacentSap.build(&Settings::default()));
+    let mut frame =
+        |_| found(phase.as_mut(), &[(); 50].map(|()| Aabb::cube(point(rng, 3.9).into(), 1.1))).0;
+    let mean = (0..20_000).map(&mut frame).sum::<u64>() as f64 / 20_000.0;
+    assert!((mean / (4.0 * 49.0 / 2500.0) - 1.0).abs() < 0.08, "{mean}");
+}

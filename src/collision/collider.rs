@@ -1,0 +1,99 @@
+//! An object's geometry and where it is: what the broad and narrow phases work on.
+
+use std::sync::Arc;
+
+use nalgebra::UnitQuaternion;
+
+use super::mesh::Mesh;
+use super::pose::Pose;
+use crate::base::Vec3;
+use crate::base::aabb::Aabb;
+
+/// A mesh that is scaled, then rotated, then translated.
+#[derive(Clone, Copy)]
+pub(crate) struct Placed<'a> {
+    pub mesh: &'a Mesh,
+    pub scale: f64,
+    pub rotation: UnitQuaternion<f64>,
+    pub position: Vec3,
+}
+
+/// A mesh that colliders share, and how they hold it.
+pub(crate) struct Shape {
+    pub mesh: Arc<Mesh>,
+    /// The point, in the mesh's own coordinates, that a collider's position refers to.
+    pub pivot: Vec3,
+    /// The radius of the bounding sphere about the pivot.
+    pub bounding_radius: f64,
+    /// A jagged sphere, whose AABB is the cube around its bounding sphere.
+    pub is_sphere: bool,
+    /// 1 if the triangles face outwards, -1 if inwards, and 0 for a shell, which has no outside.
+    pub facing: f64,
+}
+
+#[derive(Clone)]
+pub(crate) struct Collider {
+    /// Of the shape's pivot.
+    pub pose: Pose,
+    pub scale: f64,
+    pub shape: Arc<Shape>,
+    /// Its entry in its world's table of handles.
+    pub slot: u32,
+    pub is_static: bool,
+}
+
+impl Placed<'_> {
+    /// A point of the mesh, in world coordinates.
+    pub fn to_world(self, point: &Vec3) -> Vec3 {
+        self.position + self.rotation * point * self.scale
+    }
+}
+
+impl Shape {
+    /// Held by the mesh's own origin.
+    pub fn of(mesh: Arc<Mesh>) -> Self {
+        // The margin keeps rounding in the sphere test from losing a touch at the farthest vertex.
+        let bounding_radius = mesh.radius_about_origin * (1.0 + 1e-12);
+        Self { mesh, pivot: Vec3::zeros(), bounding_radius, is_sphere: false, facing: 0.0 }
+    }
+}
+
+impl Collider {
+    #[inline]
+    pub fn bounding_radius(&self) -> f64 {
+        self.scale * self.shape.bounding_radius
+    }
+
+    #[inline]
+    pub fn spheres_overlap(&self, other: &Self) -> bool {
+        (self.pose.position - other.pose.position).norm_squared()
+            <= (self.bounding_radius() + other.bounding_radius()).powi(2)
+    }
+
+    #[inline]
+    pub fn placed(&self) -> Placed<'_> {
+        let (Shape { mesh, pivot, .. }, Pose { position, rotation }) = (&*self.shape, self.pose);
+        let origin = match *pivot == Vec3::zeros() {
+            true => position,
+            false => position - rotation * pivot * self.scale,
+        };
+        Placed { mesh, scale: self.scale, rotation, position: origin }
+    }
+
+    #[inline]
+    pub fn aabb(&self) -> Aabb {
+        match self.shape.is_sphere {
+            true => Aabb::cube(self.pose.position.into(), self.bounding_radius()),
+            false => self.tight_aabb(),
+        }
+    }
+
+    fn tight_aabb(&self) -> Aabb {
+        let Placed { mesh, scale, rotation, position } = self.placed();
+        let rows = rotation.to_rotation_matrix().into_inner();
+        let face = |k: usize, sign: f64| {
+            position[k] + sign * scale * mesh.support_bound(&(rows.row(k).transpose() * sign))
+        };
+        Aabb::new([0, 1, 2].map(|k| face(k, -1.0)), [0, 1, 2].map(|k| face(k, 1.0)))
+    }
+}

@@ -1,0 +1,143 @@
+//! Reads OBJ, STL and PLY files.
+
+mod obj;
+mod orient;
+mod ply;
+mod polygon;
+mod stl;
+#[cfg(test)]
+mod tests;
+mod weld;
+
+use std::fmt::Display;
+use std::path::Path;
+
+use super::MAX_TRIANGLES;
+use super::topology::{Closure, closure};
+use crate::base::Vec3;
+use crate::base::error::{Error, Result};
+
+const MAX_FILE_BYTES: u64 = 2 << 30;
+/// Beyond this, the products in the exact tests could overflow.
+const FARTHEST: f64 = 1e30;
+
+/// Triangles as a file gives them, and what a user should be told about reading it.
+#[derive(Default)]
+pub(crate) struct Soup {
+    pub vertices: Vec<Vec3>,
+    pub faces: Vec<[u32; 3]>,
+    pub notes: Vec<String>,
+}
+
+/// The line, or 0 if the cause says where, and the cause.
+type Fault = (usize, String);
+
+fn fault<T>(line: usize, cause: impl Display) -> Result<T, Fault> {
+    Err((line, cause.to_string()))
+}
+
+/// How the cause of every fault that is a matter of size ends.
+const PAST_LIMIT: &str = "which is the limit";
+
+fn refusal(cause: String) -> Error {
+    if cause.ends_with(PAST_LIMIT) { Error::new(cause).past_limit() } else { Error::new(cause) }
+}
+
+pub(crate) fn read(path: &Path) -> Result<Soup> {
+    let format = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+    let parse = parser(&format)
+        .ok_or_else(|| Error::at(path.display(), "a mesh's name must end in .obj, .stl or .ply"))?;
+    let soup =
+        parse(&crate::base::text::read_bytes(path, MAX_FILE_BYTES)?).and_then(Soup::finished);
+    soup.map_err(|(line, cause)| match line {
+        0 => refusal(cause).placed(path.display()),
+        _ => refusal(cause).placed(format_args!("{}:{line}", path.display())),
+    })
+}
+
+type Parser = fn(&[u8]) -> Result<Soup, Fault>;
+
+fn parser(format: &str) -> Option<Parser> {
+    let known: [(&str, Parser); 3] =
+        [("obj", obj::parse), ("stl", stl::parse), ("ply", ply::parse)];
+    known.into_iter().find(|known| known.0 == format).map(|known| known.1)
+}
+
+impl Soup {
+    /// Checks triangles that a program made, as a file's are checked.
+    pub fn checked(vertices: &[[f64; 3]], faces: &[[u32; 3]]) -> Result<Self> {
+        let mut soup = Self::default();
+        let fill = || {
+            for (index, &vertex) in vertices.iter().enumerate() {
+                soup.vertex(vertex).map_err(|cause| (0, format!("vertex {index}: {cause}")))?;
+            }
+            for (index, face) in faces.iter().enumerate() {
+                soup.face(&face.map(i64::from), 0)
+                    .map_err(|cause| (0, format!("triangle {index}: {cause}")))?;
+            }
+            soup.finished()
+        };
+        fill().map_err(|(_, cause)| refusal(cause))
+    }
+
+    fn vertex(&mut self, vertex: [f64; 3]) -> Result<(), String> {
+        if let Some(bad) = vertex.iter().find(|value| value.is_nan() || value.abs() > FARTHEST) {
+            return Err(format!("a coordinate is {bad:e}; expected a number from -1e30 to 1e30"));
+        } else if self.vertices.len() as u64 >= 3 * MAX_TRIANGLES {
+            return Err(format!("there are more than 60,000,000 vertices, {PAST_LIMIT}"));
+        }
+        self.vertices.push(vertex.into());
+        Ok(())
+    }
+
+    /// Adds a polygon, whose corners are numbered from `base`.
+    fn face(&mut self, corners: &[i64], base: i64) -> Result<(), String> {
+        let count = self.vertices.len() as i64;
+        if let Some(bad) = corners.iter().find(|corner| !(base..base + count).contains(corner)) {
+            return Err(format!(
+                "vertex index {bad} is out of range: there are {count} vertices, numbered from {base}"
+            ));
+        } else if !(3..=polygon::MAX_CORNERS).contains(&corners.len()) {
+            return Err(format!("a face has {} corners; expected 3 to 10,000", corners.len()));
+        } else if (self.faces.len() + corners.len() - 2) as u64 > MAX_TRIANGLES {
+            return Err(format!("there are more than 20,000,000 triangles, {PAST_LIMIT}"));
+        }
+        polygon::triangulate(&self.vertices, corners, base, &mut self.faces);
+        Ok(())
+    }
+
+    fn finished(mut self) -> Result<Self, Fault> {
+        if self.faces.is_empty() {
+            return fault(
+                0,
+                if self.vertices.is_empty() {
+                    "the mesh is empty"
+                } else {
+                    "the mesh has vertices but no faces"
+                },
+            );
+        }
+        weld::merge_equal(&mut self);
+        // Most meshes are sound, and need no more.
+        if closure(&self.faces) != Closure::Oriented {
+            weld::close_hairlines(&mut self);
+            orient::orient(&mut self);
+        }
+        Ok(self)
+    }
+}
+
+/// A number in a text file. No mesh format separates values with commas, so one is a decimal mark.
+fn number(word: Option<&str>) -> Result<f64, String> {
+    let word = word.ok_or("a number is missing, so the file may be truncated")?;
+    let parsed = word.parse().or_else(|_| word.replace(',', ".").replace('\u{2212}', "-").parse());
+    parsed.map_err(|_| {
+        format!("expected a number, found {:?}", word.chars().take(30).collect::<String>())
+    })
+}
+
+/// Each line with its number, whichever line endings the text has.
+fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
+    let ending = if text.contains('\n') { '\n' } else { '\r' };
+    (1..).zip(text.split(ending).map(str::trim))
+}

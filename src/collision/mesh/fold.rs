@@ -1,0 +1,154 @@
+//! Builds a mesh's tree: parry makes a binary BVH, and this folds it eight wide.
+
+use nalgebra::Vector3;
+use parry3d::math::Vector;
+use parry3d::partitioning::{Bvh, BvhNodeIndex, TraversalAction};
+use parry3d::shape::TriMesh;
+
+use super::fit::{Corners, OrientedBox};
+use super::tree::{LEAF, Leaf, NO_FACE, Node, Tree};
+use crate::base::simd::LANES;
+
+pub(super) fn tree(vertices: &[Vector3<f32>], faces: &[[u32; 3]]) -> Tree {
+    let points = vertices.iter().map(|v| Vector::new(v.x, v.y, v.z)).collect();
+    let mut binary = Binary::default();
+    let root =
+        binary.read(TriMesh::new(points, faces.to_vec()).expect("a mesh has a face").bvh(), None);
+    let mut folder = Folder {
+        binary: &binary,
+        vertices,
+        faces,
+        gathered: Vec::with_capacity(faces.len()),
+        tree: Tree { nodes: vec![Node::EMPTY], leaves: Vec::new() },
+    };
+    folder.fold(binary.branches[root as usize], 0, 0);
+    folder.tree.nodes.shrink_to_fit();
+    folder.tree.leaves.shrink_to_fit();
+    folder.tree
+}
+
+/// A subtree of parry's BVH: a run of the faces in depth-first order, and where its halves are.
+#[derive(Clone, Copy)]
+struct Branch {
+    first: u32,
+    faces: u32,
+    halves: [u32; 2],
+}
+
+#[derive(Default)]
+struct Binary {
+    order: Vec<u32>,
+    branches: Vec<Branch>,
+}
+
+impl Binary {
+    /// Reads the subtree at `index`, or the whole BVH, and gives the number of its branch.
+    fn read(&mut self, bvh: &Bvh, index: Option<BvhNodeIndex>) -> u32 {
+        let (first, mut below) = (self.order.len() as u32, [None; 2]);
+        bvh.traverse_indexed(index, |node, at| {
+            if Some(at) == index {
+                self.order.extend(node.leaf_data());
+                return TraversalAction::Continue;
+            }
+            below[usize::from(below[0].is_some())] = Some(at);
+            TraversalAction::Prune
+        });
+        let halves = below.map(|half| half.map_or(0, |half| self.read(bvh, Some(half))));
+        self.branches.push(Branch { first, faces: self.order.len() as u32 - first, halves });
+        self.branches.len() as u32 - 1
+    }
+
+    /// Opens the fullest part until there are eight.
+    fn split(&self, branch: Branch) -> Vec<Branch> {
+        let mut parts = vec![branch];
+        while parts.len() < LANES {
+            parts.sort_by_key(|part| part.faces);
+            let fullest = parts.pop().expect("there is a part");
+            parts.extend(fullest.halves.map(|half| self.branches[half as usize]));
+        }
+        parts
+    }
+
+    fn faces_below(&self, branch: Branch) -> Vec<u32> {
+        self.order[branch.first as usize..][..branch.faces as usize].to_vec()
+    }
+}
+
+struct Folder<'a> {
+    binary: &'a Binary,
+    vertices: &'a [Vector3<f32>],
+    faces: &'a [[u32; 3]],
+    /// The triangles folded so far, in order, so those below any node are one run.
+    gathered: Vec<Corners>,
+    tree: Tree,
+}
+
+impl Folder<'_> {
+    /// Makes a node of `branch`, and hangs it on one lane of `parent`.
+    fn fold(&mut self, branch: Branch, parent: usize, lane: usize) {
+        let (node, first) = (self.tree.nodes.len(), self.gathered.len());
+        self.tree.nodes.push(Node::EMPTY);
+        if branch.faces as usize <= LANES * LANES {
+            self.pack(&mut self.binary.faces_below(branch), node, 0);
+        } else {
+            for (lane, part) in self.binary.split(branch).into_iter().enumerate() {
+                if part.faces as usize <= LANES {
+                    self.leaf(&self.binary.faces_below(part), node, lane);
+                } else {
+                    self.fold(part, node, lane);
+                }
+            }
+        }
+        self.hang(node as u32, first, parent, lane);
+    }
+
+    fn corners(&self, face: u32) -> Corners {
+        self.faces[face as usize].map(|corner| self.vertices[corner as usize])
+    }
+
+    /// Cuts a few faces into as few leaves as will hold them, from `lane` onwards. parry's own
+    /// cuts would leave about a third of the lanes empty.
+    fn pack(&mut self, faces: &mut [u32], node: usize, lane: usize) {
+        let leaves = faces.len().div_ceil(LANES);
+        if leaves == 1 {
+            return self.leaf(faces, node, lane);
+        }
+        let middle = |face: u32| self.corners(face).iter().sum::<Vector3<f32>>();
+        let mut middles: Vec<_> = faces.iter().map(|&face| (middle(face), face)).collect();
+        let start = (middles[0].0, middles[0].0);
+        let (low, high) = middles.iter().fold(start, |(l, h), (m, _)| (l.inf(m), h.sup(m)));
+        let (axis, cut) = ((high - low).imax(), faces.len() * (leaves / 2) / leaves);
+        middles.select_nth_unstable_by(cut, |a, b| a.0[axis].total_cmp(&b.0[axis]));
+        faces.iter_mut().zip(middles).for_each(|(face, (_, sorted))| *face = sorted);
+        let (left, right) = faces.split_at_mut(cut);
+        self.pack(left, node, lane);
+        self.pack(right, node, lane + cut.div_ceil(LANES));
+    }
+
+    fn leaf(&mut self, faces: &[u32], node: usize, lane: usize) {
+        let first = self.gathered.len();
+        let mut leaf = Leaf { faces: [NO_FACE; LANES], ..Leaf::default() };
+        leaf.faces[..faces.len()].copy_from_slice(faces);
+        for slot in 0..LANES {
+            let corners = self.corners(*faces.get(slot).unwrap_or(&faces[0]));
+            for (lanes, corner) in leaf.corners.iter_mut().zip(corners) {
+                (0..3).for_each(|k| lanes[k][slot] = corner[k]);
+            }
+            self.gathered.extend((slot < faces.len()).then_some(corners));
+        }
+        self.hang(self.tree.leaves.len() as u32 | LEAF, first, node, lane);
+        self.tree.leaves.push(leaf);
+    }
+
+    /// Fills a lane with `child` and a box around the triangles gathered since `first`.
+    fn hang(&mut self, child: u32, first: usize, node: usize, lane: usize) {
+        let fit = OrientedBox::around(&self.gathered[first..]);
+        let node = &mut self.tree.nodes[node];
+        node.children[lane] = child;
+        for k in 0..3 {
+            node.center[k][lane] = fit.center[k];
+            node.half[k][lane] = fit.half[k];
+            (0..3).for_each(|axis| node.axes[axis][k][lane] = fit.axes[(axis, k)]);
+        }
+    }
+}

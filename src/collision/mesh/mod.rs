@@ -1,0 +1,153 @@
+//! Triangle meshes, and what is worked out once for each to make queries fast.
+
+mod files;
+mod fit;
+mod fold;
+pub(crate) mod jagged;
+mod support;
+pub(crate) mod topology;
+pub(crate) mod torus;
+pub(crate) mod tree;
+
+use nalgebra::Vector3;
+
+use crate::base::Vec3;
+use crate::base::aabb::Aabb;
+use crate::base::error::Result;
+use files::Soup;
+use support::SupportMap;
+pub(crate) use topology::{Closure, Topology};
+use tree::Tree;
+
+pub(crate) type Triangle = [Vec3; 3];
+
+/// The most triangles in one mesh, and in all the meshes of a scene. Each takes about 100 bytes.
+pub(crate) const MAX_TRIANGLES: u64 = 20_000_000;
+
+/// A triangle mesh, ready for a [`Query`](crate::Query).
+///
+/// ```
+/// let corners = [[0.0, 0.0, 0.0], [1.0, 0.0, 0.0], [0.0, 1.0, 0.0], [0.0, 0.0, 1.0]];
+/// let solid = collision_lab::Mesh::new(&corners, &[[0, 2, 1], [0, 1, 3], [0, 3, 2], [1, 2, 3]])?;
+/// assert!(solid.is_closed() && solid.bounds().max == [1.0; 3]);
+/// # Ok::<(), collision_lab::Error>(())
+/// ```
+pub struct Mesh {
+    /// These decide every answer. `tree` and `support` only cull; they hold f32 values in the
+    /// mesh's *unit frame*, in which its bounding sphere is the unit ball.
+    pub(crate) vertices: Vec<Vec3>,
+    pub(crate) faces: Vec<[u32; 3]>,
+    /// The centre and radius of the bounding sphere.
+    pub(crate) center: Vec3,
+    pub(crate) radius: f64,
+    /// How far the farthest vertex is from the mesh's own origin.
+    pub(crate) radius_about_origin: f64,
+    pub(crate) topology: Topology,
+    pub(crate) tree: Tree,
+    pub(crate) support: SupportMap,
+    pub(crate) notes: Vec<String>,
+}
+
+impl Mesh {
+    /// Reads an OBJ, STL or PLY file, by the ending of its name.
+    pub fn load(path: impl AsRef<std::path::Path>) -> Result<Self> {
+        files::read(path.as_ref()).map(Self::of_soup)
+    }
+
+    /// A mesh of `triangles`, whose corners are indices into `vertices`.
+    pub fn new(vertices: &[[f64; 3]], triangles: &[[u32; 3]]) -> Result<Self> {
+        Soup::checked(vertices, triangles).map(Self::of_soup)
+    }
+
+    /// Its vertices. Equal ones were merged and unused ones dropped, so they may be numbered
+    /// differently from those that were given.
+    pub fn vertices(&self) -> &[[f64; 3]] {
+        bytemuck::cast_slice(&self.vertices)
+    }
+
+    /// Its triangles in the order given, as indices into [`vertices`](Self::vertices).
+    pub fn triangles(&self) -> &[[u32; 3]] {
+        &self.faces
+    }
+
+    /// Whether it has an inside.
+    pub fn is_closed(&self) -> bool {
+        self.topology.closure != Closure::Open
+    }
+
+    /// Anything that was changed or left out in reading it, such as a hairline crack closed.
+    pub fn notes(&self) -> &[String] {
+        &self.notes
+    }
+
+    /// The box around it, in its own coordinates.
+    pub fn bounds(&self) -> Aabb {
+        Aabb::around(self.vertices.iter().map(|&vertex| vertex.into()))
+    }
+
+    fn of_soup(Soup { vertices, faces, notes }: Soup) -> Self {
+        Self { notes, ..Self::build(vertices, faces) }
+    }
+
+    /// An upper bound on the support function along a unit direction: the lesser of two quick bounds, of which
+    /// the table suits round shapes and the outermost box suits flat and thin ones.
+    pub(crate) fn support_bound(&self, direction: &Vec3) -> f64 {
+        let (unit, whole) = (direction.cast::<f32>(), &self.tree.nodes[0]);
+        let along = |lanes: &[crate::base::simd::Lanes; 3]| {
+            (0..3).map(|k| lanes[k][0] * unit[k]).sum::<f32>()
+        };
+        let of_box = along(&whole.center)
+            + (0..3).map(|k| whole.half[k][0] * along(&whole.axes[k]).abs()).sum::<f32>();
+        let bound = f64::from(self.support.bound(unit.into()).min(of_box));
+        self.center.dot(direction) + (bound + 1e-5) * self.radius + 1e-14 * self.radius_about_origin
+    }
+
+    /// Takes at least one face, indices in range and finite vertices.
+    pub(crate) fn build(vertices: Vec<Vec3>, faces: Vec<[u32; 3]>) -> Self {
+        let radius_about = |center: Vec3| {
+            vertices.iter().map(|v| (v - center).norm_squared()).fold(0.0, f64::max).sqrt()
+        };
+        let middle = Vec3::from(Aabb::around(vertices.iter().map(|&v| v.into())).center());
+        let radius_about_origin = radius_about(Vec3::zeros());
+        let (center, radius) = match radius_about(middle) {
+            radius if radius < radius_about_origin => (middle, radius),
+            _ => (Vec3::zeros(), radius_about_origin),
+        };
+        // Any sphere bounds a mesh that is one point.
+        let radius = if radius > 0.0 { radius } else { 1.0 };
+        let unit: Vec<Vector3<f32>> =
+            vertices.iter().map(|v| ((v - center) / radius).cast()).collect();
+        let others = || (Topology::of(vertices.len(), &faces), SupportMap::build(&unit));
+        let (tree, (topology, support)) = rayon::join(|| fold::tree(&unit, &faces), others);
+        Self {
+            vertices,
+            faces,
+            center,
+            radius,
+            radius_about_origin,
+            topology,
+            tree,
+            support,
+            notes: Vec::new(),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn triangle(&self, face: u32) -> Triangle {
+        let [a, b, c] = self.faces[face as usize];
+        [self.vertices[a as usize], self.vertices[b as usize], self.vertices[c as usize]]
+    }
+
+    pub(crate) fn corners(&self) -> impl Iterator<Item = Triangle> {
+        (0..self.faces.len() as u32).map(|face| self.triangle(face))
+    }
+}
+
+impl std::fmt::Debug for Mesh {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Mesh")
+            .field("triangles", &self.faces.len())
+            .field("closed", &self.is_closed())
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,111 @@
+//! The mesh's hierarchy: eight-wide nodes over eight-triangle leaves, laid out so that one SIMD
+//! operation tests all eight.
+
+use crate::base::simd::*;
+
+/// Marks a child as an index into the leaves rather than the nodes.
+pub(crate) const LEAF: u32 = 1 << 31;
+/// The face number of a lane that holds no triangle.
+pub(super) const NO_FACE: u32 = u32::MAX;
+
+/// Eight oriented boxes. An unused lane has a hugely negative size, so every test rejects it.
+#[derive(Clone)]
+#[repr(align(64))]
+pub(crate) struct Node {
+    pub center: [Lanes; 3],
+    pub axes: [[Lanes; 3]; 3],
+    pub half: [Lanes; 3],
+    pub children: [u32; LANES],
+}
+
+/// Up to eight triangles. An unused lane repeats the first one's corners.
+#[derive(Clone, Default)]
+#[repr(align(64))]
+pub(crate) struct Leaf {
+    pub corners: [[Lanes; 3]; 3],
+    pub faces: [u32; LANES],
+}
+
+pub(crate) struct Tree {
+    /// The first node holds only the box around the whole mesh; its child is [`Tree::ROOT`].
+    pub nodes: Vec<Node>,
+    pub leaves: Vec<Leaf>,
+}
+
+impl Node {
+    pub(super) const EMPTY: Self = {
+        let (one, nil) = ([1.0; LANES], [0.0; LANES]);
+        Self {
+            center: [nil; 3],
+            axes: [[one, nil, nil], [nil, one, nil], [nil, nil, one]],
+            half: [[-1e15; LANES]; 3],
+            children: [0; LANES],
+        }
+    };
+
+    /// How far each box reaches along a direction.
+    #[inline(always)]
+    pub fn reach<S: Simd>(&self, simd: S, direction: Wide<S>) -> f32x8<S> {
+        let along = direction.along(&Wide::load_three(simd, &self.axes));
+        Wide::load(simd, &self.center).dot(direction)
+            + Wide::load(simd, &self.half).dot(along.abs())
+    }
+
+    /// The squared distance from a point to each box.
+    #[inline(always)]
+    pub fn distance_squared<S: Simd>(&self, simd: S, point: Wide<S>) -> f32x8<S> {
+        let offset = point.minus(Wide::load(simd, &self.center));
+        let local = offset.along(&Wide::load_three(simd, &self.axes));
+        let outside = local.abs().minus(Wide::load(simd, &self.half));
+        let outside = outside.max(Wide::splat(simd, [0.0; 3]));
+        outside.dot(outside)
+    }
+}
+
+impl Leaf {
+    /// One bit for each lane that holds a triangle.
+    #[inline(always)]
+    pub fn used<S: Simd>(&self, simd: S) -> u64 {
+        u32x8::load_array_ref(simd, &self.faces).simd_ne(NO_FACE).to_bitmask()
+    }
+
+    /// How far each triangle reaches along a direction.
+    #[inline(always)]
+    pub fn reach<S: Simd>(&self, simd: S, direction: Wide<S>) -> f32x8<S> {
+        direction.along(&Wide::load_three(simd, &self.corners)).greatest()
+    }
+}
+
+/// A part of space, in a mesh's unit frame. Each method gives a bit for every lane that may meet it.
+pub(crate) trait Region {
+    fn boxes<S: Simd>(&self, simd: S, node: &Node) -> u64;
+    fn triangles<S: Simd>(&self, simd: S, leaf: &Leaf) -> u64;
+}
+
+impl Tree {
+    pub const ROOT: u32 = 1;
+
+    /// Calls `visit` with each face that may meet the region. `stack` is scratch space.
+    #[inline(always)]
+    pub fn faces_in<S: Simd>(
+        &self,
+        simd: S,
+        region: &impl Region,
+        stack: &mut Vec<u32>,
+        mut visit: impl FnMut(u32),
+    ) {
+        stack.clear();
+        stack.push(Self::ROOT);
+        while let Some(child) = stack.pop() {
+            if child & LEAF == 0 {
+                let node = &self.nodes[child as usize];
+                stack.extend(set_bits(region.boxes(simd, node)).map(|lane| node.children[lane]));
+            } else {
+                let leaf = &self.leaves[(child ^ LEAF) as usize];
+                for lane in set_bits(region.triangles(simd, leaf) & leaf.used(simd)) {
+                    visit(leaf.faces[lane]);
+                }
+            }
+        }
+    }
+}

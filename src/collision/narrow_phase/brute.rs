@@ -1,0 +1,35 @@
+//! Every triangle against every triangle: slow, plain, and the reference for the tuned code.
+
+use super::containment::{nested, ray_crossing};
+use super::pair::MeshPair;
+use super::triangle::triangles_meet;
+use super::{Relation, TestCounts};
+use crate::base::Vec3;
+use crate::base::aabb::Aabb;
+use crate::collision::mesh::{Mesh, Triangle};
+
+#[derive(Default)]
+pub(crate) struct Brute {
+    /// The second mesh's triangles, moved into the first one's coordinates.
+    moved: Vec<(Aabb, Triangle)>,
+}
+
+impl Brute {
+    pub fn relation(&mut self, pair: &MeshPair, counts: &mut TestCounts) -> Relation {
+        let boxed = |triangle: Triangle| (Aabb::around(triangle.map(Into::into)), triangle);
+        self.moved.clear();
+        self.moved
+            .extend((0..pair.b.faces.len() as u32).map(|face| boxed(pair.triangle_of_b(face))));
+        for (box_a, a) in pair.a.corners().map(boxed) {
+            for (box_b, b) in &self.moved {
+                counts.triangles += 1;
+                if box_a.overlaps(box_b) && triangles_meet(&a, b) {
+                    return Relation::Crossing;
+                }
+            }
+        }
+        let winding =
+            |mesh: &Mesh, point: &Vec3| mesh.corners().map(|t| ray_crossing(point, &t)).sum();
+        if nested(pair, winding).is_some() { Relation::Inside } else { Relation::Apart }
+    }
+}

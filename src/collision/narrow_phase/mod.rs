@@ -1,0 +1,59 @@
+//! Narrow phases: whether two objects whose AABBs overlap are really in contact, and where.
+
+mod brute;
+mod closest;
+mod containment;
+mod detector;
+pub(crate) mod manifold;
+mod pair;
+mod scratch_pool;
+mod stock;
+#[cfg(test)]
+mod tests;
+mod triangle;
+mod tuned;
+
+pub(crate) use brute::Brute;
+pub(crate) use closest::{crossing_segment, normal};
+pub(crate) use detector::Detector;
+pub(crate) use pair::MeshPair;
+pub(crate) use scratch_pool::{ScratchLease, ScratchPool};
+pub(crate) use stock::StockMesh;
+pub(crate) use tuned::Scratch;
+
+use crate::base::named::named_enum;
+
+named_enum! {
+    pub(crate) enum NarrowPhaseKind {
+        Mesh = "mesh",
+        Parry = "parry",
+        Brute = "brute",
+        Sphere = "sphere",
+    }
+}
+
+/// How two meshes lie.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Relation {
+    /// They share no point.
+    Apart,
+    /// The surfaces cross or touch.
+    Crossing,
+    /// The surfaces are apart, but a piece of one mesh is within the other, which is closed.
+    Inside,
+}
+
+/// The work done by queries. A SIMD operation counts once for each lane.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct TestCounts {
+    pub volumes: u64,
+    pub triangles: u64,
+}
+
+impl std::ops::AddAssign for TestCounts {
+    fn add_assign(&mut self, other: Self) {
+        self.volumes += other.volumes;
+        self.triangles += other.triangles;
+    }
+}

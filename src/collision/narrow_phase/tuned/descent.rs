@@ -1,0 +1,169 @@
+//! The search for any overlap: both trees at once, one box against eight at each step.
+
+use super::Visit;
+use super::filter::Triangles;
+use super::view::{View, Views};
+use crate::base::simd::*;
+use crate::collision::mesh::tree::{LEAF, Leaf, Node, Tree};
+use crate::collision::narrow_phase::TestCounts;
+use crate::collision::narrow_phase::pair::MeshPair;
+
+/// One lane of one node, numbered `node · 8 + lane`.
+pub(super) struct Slot<'a> {
+    node: &'a Node,
+    lane: usize,
+}
+
+impl<'a> Slot<'a> {
+    #[inline(always)]
+    pub(super) fn new(tree: &'a Tree, number: u32) -> Self {
+        Self { node: &tree.nodes[number as usize / LANES], lane: number as usize % LANES }
+    }
+
+    #[inline(always)]
+    pub(super) fn child(&self) -> u32 {
+        self.node.children[self.lane]
+    }
+
+    #[inline(always)]
+    fn size(&self) -> f32 {
+        self.node.half.iter().map(|half| half[self.lane]).sum()
+    }
+
+    /// Which of two to open: the larger, unless it is a leaf. Neither, if both are leaves.
+    #[inline(always)]
+    pub(super) fn to_open([a, b]: &[Self; 2], from_a: &View) -> Option<usize> {
+        let (a_is_leaf, b_is_leaf) = (a.child() & LEAF != 0, b.child() & LEAF != 0);
+        let b_is_larger = a.size() < b.size() * from_a.scale;
+        (!(a_is_leaf & b_is_leaf)).then_some(usize::from(!b_is_leaf & (b_is_larger | a_is_leaf)))
+    }
+
+    /// This box in all eight lanes, as the other mesh sees it.
+    #[inline(always)]
+    pub(super) fn seen<S: Simd>(&self, simd: S, view: &View) -> SeenBox<S> {
+        let [x, y, z] = Wide::pick_three(simd, &self.node.axes, self.lane);
+        let half = Wide::pick(simd, &self.node.half, self.lane).times(view.scale);
+        SeenBox {
+            center: view.point(simd, Wide::pick(simd, &self.node.center, self.lane)),
+            axes: [view.direction(simd, x), view.direction(simd, y), view.direction(simd, z)],
+            half: half.plus(Wide::splat(simd, [view.slack; 3])),
+        }
+    }
+}
+
+pub(super) struct SeenBox<S: Simd> {
+    center: Wide<S>,
+    axes: [Wide<S>; 3],
+    half: Wide<S>,
+}
+
+impl<S: Simd> SeenBox<S> {
+    /// The gap to each of a node's boxes across the six face directions. The nine edge directions
+    /// would cost more than they cull.
+    #[inline(always)]
+    fn gaps(&self, simd: S, node: &Node) -> [Wide<S>; 2] {
+        let (axes, half) = (Wide::load_three(simd, &node.axes), Wide::load(simd, &node.half));
+        let between = Wide::load(simd, &node.center).minus(self.center);
+        let [x, y, z] = self.axes;
+        let turned = [x.along(&axes).abs(), y.along(&axes).abs(), z.along(&axes).abs()];
+        let ours = between.along(&self.axes).abs().minus(self.half).minus(half.along(&turned));
+        let mut theirs = between.along(&axes).abs().minus(half);
+        for (k, gap) in theirs.0.iter_mut().enumerate() {
+            *gap -= self.half.dot(Wide([turned[0].0[k], turned[1].0[k], turned[2].0[k]]));
+        }
+        [ours, theirs]
+    }
+
+    /// Lower bounds on the distance to each of a node's boxes.
+    #[inline(always)]
+    pub(super) fn distances(&self, simd: S, node: &Node) -> f32x8<S> {
+        let [ours, theirs] = self.gaps(simd, node);
+        let back = self.center.minus(Wide::load(simd, &node.center)).shortened();
+        let along_centres = back.dot(self.center)
+            - self.half.dot(back.along(&self.axes).abs())
+            - node.reach(simd, back);
+        ours.excess().max(theirs.excess()).max(along_centres)
+    }
+
+    /// Lower bounds on the distance to each of a leaf's triangles.
+    #[inline(always)]
+    pub(super) fn triangle_distances(&self, simd: S, leaf: &Leaf) -> f32x8<S> {
+        self.triangle_gaps(simd, leaf).excess()
+    }
+
+    /// The leaf's triangles that none of this box's faces rules out.
+    #[inline(always)]
+    fn triangles(&self, simd: S, leaf: &Leaf) -> u64 {
+        self.triangle_gaps(simd, leaf).greatest().simd_le(0.0).to_bitmask() & leaf.used(simd)
+    }
+
+    #[inline(always)]
+    fn triangle_gaps(&self, simd: S, leaf: &Leaf) -> Wide<S> {
+        let [a, b, c] = Wide::load_three(simd, &leaf.corners);
+        let a = a.minus(self.center).along(&self.axes);
+        let b = b.minus(self.center).along(&self.axes);
+        let c = c.minus(self.center).along(&self.axes);
+        a.min(b).min(c).max(a.max(b).max(c).times(-1.0)).minus(self.half)
+    }
+}
+
+/// Whether `visit` stopped the search. `stack` is scratch space.
+#[inline(always)]
+pub(super) fn search<S: Simd>(
+    simd: S,
+    pair: &MeshPair,
+    views: &Views,
+    stack: &mut Vec<[u32; 2]>,
+    counts: &mut TestCounts,
+    visit: Visit,
+) -> bool {
+    let (trees, seen_from) = ([&pair.a.tree, &pair.b.tree], [&views.from_a, &views.from_b]);
+    let (view, slack) = (&views.from_a, views.from_a.slack);
+    stack.clear();
+    stack.push([0, 0]);
+    while let Some(numbers) = stack.pop() {
+        let slots = [Slot::new(trees[0], numbers[0]), Slot::new(trees[1], numbers[1])];
+        let [a, b] = &slots;
+        if let Some(open) = Slot::to_open(&slots, view) {
+            let node = slots[open].child();
+            let other = slots[1 - open].seen(simd, seen_from[open]);
+            let [ours, theirs] = other.gaps(simd, &trees[open].nodes[node as usize]);
+            let gaps = ours.max(theirs).greatest();
+            counts.volumes += LANES as u64;
+            // The deepest overlap goes on the stack last, as it is the likeliest to hold a contact.
+            let (near, deepest) =
+                (gaps.simd_le(0.0).to_bitmask(), gaps.simd_eq(gaps.reduce_min()).to_bitmask());
+            for bit in set_bits(near & !deepest | (near & deepest) << LANES) {
+                let child = node * LANES as u32 + (bit % LANES) as u32;
+                stack.push(std::hint::select_unpredictable(
+                    open == 0,
+                    [child, numbers[1]],
+                    [numbers[0], child],
+                ));
+            }
+            continue;
+        }
+
+        let leaf_a = &trees[0].leaves[(a.child() ^ LEAF) as usize];
+        let leaf_b = &trees[1].leaves[(b.child() ^ LEAF) as usize];
+        let lanes_a = b.seen(simd, &views.from_a).triangles(simd, leaf_a);
+        counts.volumes += LANES as u64;
+        if lanes_a == 0 {
+            continue;
+        }
+        let lanes_b = a.seen(simd, &views.from_b).triangles(simd, leaf_b);
+        counts.volumes += LANES as u64;
+        if lanes_b == 0 {
+            continue;
+        }
+        let block_a = Triangles::new(simd, Wide::load_three(simd, &leaf_a.corners), slack);
+        let moved = view.triangles(simd, Wide::load_three(simd, &leaf_b.corners));
+        let block_b = Triangles::new(simd, moved, slack);
+        counts.triangles += u64::from(lanes_a.count_ones() * lanes_b.count_ones());
+        let faces = |i: usize, j: usize| visit(leaf_a.faces[i], leaf_b.faces[j]);
+        if block_a.any_pair(simd, &block_b, [lanes_a, lanes_b], slack, faces) {
+            return true;
+        }
+    }
+    false
+}

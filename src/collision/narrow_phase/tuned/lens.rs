@@ -1,0 +1,167 @@
+//! The search for a shallow overlap, which is what moving bodies nearly always have.
+//!
+//! Each tree is walked alone for the triangles that reach into the lens between the meshes. That
+//! takes one pass a level and few branches, where a joint descent would visit pairs of nodes.
+
+use super::Visit;
+use super::filter::Triangles;
+use super::regions::Cap;
+use super::view::Views;
+use crate::base::simd::*;
+use crate::collision::mesh::tree::{LEAF, Region, Tree};
+use crate::collision::narrow_phase::TestCounts;
+use crate::collision::narrow_phase::pair::MeshPair;
+
+/// With more nodes, leaves or triangles than this in the lens, a joint descent is faster.
+const MOST: usize = 160;
+/// A write of eight lanes may start at any place up to `MOST`.
+const ROOM: usize = MOST + LANES;
+
+#[derive(Default)]
+pub(super) struct Lens {
+    a: Gathered,
+    b: Gathered,
+}
+
+/// The part of one mesh that is in the lens.
+struct Gathered {
+    nodes: [u32; ROOM],
+    leaves: [u32; ROOM],
+    leaf_count: usize,
+    /// The lanes that passed, for each node or leaf. All are tested before any is packed, because
+    /// a store whose address depends on one test can hold up the loads of the next.
+    near: [u8; ROOM],
+    corners: [[[f32; ROOM]; 3]; 3],
+    faces: [u32; ROOM],
+    count: usize,
+}
+
+impl Default for Gathered {
+    fn default() -> Self {
+        let (nodes, leaves, faces) = ([0; ROOM], [0; ROOM], [0; ROOM]);
+        Self {
+            nodes,
+            leaves,
+            leaf_count: 0,
+            near: [0; ROOM],
+            corners: [[[0.0; ROOM]; 3]; 3],
+            faces,
+            count: 0,
+        }
+    }
+}
+
+impl Lens {
+    /// Whether `visit` stopped the search. Gives nothing, and visits nothing, if the lens is too full.
+    #[inline(always)]
+    pub fn search<S: Simd>(
+        &mut self,
+        simd: S,
+        pair: &MeshPair,
+        views: &Views,
+        [cap_a, cap_b]: &[Cap; 2],
+        counts: &mut TestCounts,
+        visit: Visit,
+    ) -> Option<bool> {
+        let Self { a, b } = self;
+        a.find_leaves(simd, &pair.a.tree, cap_a, counts)?;
+        b.find_leaves(simd, &pair.b.tree, cap_b, counts)?;
+        if a.leaf_count == 0 || b.leaf_count == 0 {
+            return Some(false);
+        }
+        a.find_triangles(simd, &pair.a.tree, cap_a, counts)?;
+        b.find_triangles(simd, &pair.b.tree, cap_b, counts)?;
+
+        let (view, slack) = (&views.from_a, views.from_a.slack);
+        for first_b in (0..b.count).step_by(LANES) {
+            let (corners, lanes_b) = b.block(simd, first_b);
+            let block_b = Triangles::new(simd, view.triangles(simd, corners), slack);
+            for first_a in (0..a.count).step_by(LANES) {
+                let (corners, lanes_a) = a.block(simd, first_a);
+                let block_a = Triangles::new(simd, corners, slack);
+                counts.triangles += u64::from(lanes_a.count_ones() * lanes_b.count_ones());
+                let faces = |i, j| visit(a.faces[first_a + i], b.faces[first_b + j]);
+                if block_a.any_pair(simd, &block_b, [lanes_a, lanes_b], slack, faces) {
+                    return Some(true);
+                }
+            }
+        }
+        Some(false)
+    }
+}
+
+impl Gathered {
+    #[inline(always)]
+    fn find_leaves<S: Simd>(
+        &mut self,
+        simd: S,
+        tree: &Tree,
+        cap: &Cap,
+        counts: &mut TestCounts,
+    ) -> Option<()> {
+        self.nodes[0] = Tree::ROOT;
+        let (mut visited, mut nodes, mut leaves) = (0, 1, 0);
+        while visited < nodes {
+            let level = visited..nodes;
+            for at in level.clone() {
+                self.near[at] = cap.boxes(simd, &tree.nodes[self.nodes[at] as usize]) as u8;
+            }
+            visited = nodes;
+            for at in level {
+                let children =
+                    u32x8::load_array_ref(simd, &tree.nodes[self.nodes[at] as usize].children);
+                let (near, is_leaf) =
+                    (u64::from(self.near[at]), children.simd_ge(LEAF).to_bitmask());
+                nodes += append(children, near & !is_leaf, &mut self.nodes[nodes..]);
+                leaves += append(children ^ LEAF, near & is_leaf, &mut self.leaves[leaves..]);
+                if nodes > MOST || leaves > MOST {
+                    return None;
+                }
+            }
+        }
+        counts.volumes += (LANES * visited) as u64;
+        self.leaf_count = leaves;
+        Some(())
+    }
+
+    #[inline(always)]
+    fn find_triangles<S: Simd>(
+        &mut self,
+        simd: S,
+        tree: &Tree,
+        cap: &Cap,
+        counts: &mut TestCounts,
+    ) -> Option<()> {
+        for (&leaf, near) in self.leaves[..self.leaf_count].iter().zip(&mut self.near) {
+            let leaf = &tree.leaves[leaf as usize];
+            *near = (cap.triangles(simd, leaf) & leaf.used(simd)) as u8;
+        }
+        let mut count = 0;
+        for (&leaf, &near) in self.leaves[..self.leaf_count].iter().zip(&self.near) {
+            if count > MOST {
+                return None;
+            }
+            let (leaf, near) = (&tree.leaves[leaf as usize], u64::from(near));
+            for (from, to) in
+                leaf.corners.as_flattened().iter().zip(self.corners.as_flattened_mut())
+            {
+                append(load(simd, from), near, &mut to[count..]);
+            }
+            count +=
+                append(u32x8::load_array_ref(simd, &leaf.faces), near, &mut self.faces[count..]);
+        }
+        counts.volumes += (LANES * self.leaf_count) as u64;
+        self.count = count;
+        Some(())
+    }
+
+    /// Eight gathered triangles, and a bit for each lane that holds one.
+    #[inline(always)]
+    fn block<S: Simd>(&self, simd: S, first: usize) -> ([Wide<S>; 3], u64) {
+        let mut corners = [[[0.0; LANES]; 3]; 3];
+        for (to, from) in corners.as_flattened_mut().iter_mut().zip(self.corners.as_flattened()) {
+            to.copy_from_slice(&from[first..first + LANES]);
+        }
+        (Wide::load_three(simd, &corners), first_lanes(self.count - first))
+    }
+}

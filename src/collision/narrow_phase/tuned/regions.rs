@@ -1,0 +1,113 @@
+//! The parts of space that a mesh's tree is searched for, in its unit frame.
+
+use super::view::slack_for;
+use crate::base::Vec3;
+use crate::base::simd::*;
+use crate::collision::mesh::Mesh;
+use crate::collision::mesh::tree::{Leaf, Node, Region};
+
+/// The points at least `limit` along a unit direction.
+pub(super) struct HalfSpace {
+    pub direction: [f32; 3],
+    pub limit: f32,
+}
+
+impl HalfSpace {
+    /// The same for a direction and limit in the mesh's own coordinates, unless it is out of reach.
+    pub fn reached_by(mesh: &Mesh, direction: &Vec3, limit: f64) -> Option<Self> {
+        let limit =
+            limit - mesh.center.dot(direction) - slack_for(mesh.radius, mesh.radius_about_origin);
+        let (direction, limit) =
+            (direction.cast::<f32>().into(), (limit / mesh.radius).max(-2.0) as f32);
+        (mesh.support.bound(direction) >= limit).then_some(Self { direction, limit })
+    }
+}
+
+impl Region for HalfSpace {
+    #[inline(always)]
+    fn boxes<S: Simd>(&self, simd: S, node: &Node) -> u64 {
+        node.reach(simd, Wide::splat(simd, self.direction)).simd_ge(self.limit).to_bitmask()
+    }
+
+    #[inline(always)]
+    fn triangles<S: Simd>(&self, simd: S, leaf: &Leaf) -> u64 {
+        leaf.reach(simd, Wide::splat(simd, self.direction)).simd_ge(self.limit).to_bitmask()
+    }
+}
+
+/// Where the other mesh can be: within its bounding sphere, and no nearer than it really reaches.
+pub(super) struct Cap {
+    pub beyond: HalfSpace,
+    pub center: [f32; 3],
+    pub radius: f32,
+}
+
+impl Region for Cap {
+    #[inline(always)]
+    fn boxes<S: Simd>(&self, simd: S, node: &Node) -> u64 {
+        let gap = node.distance_squared(simd, Wide::splat(simd, self.center));
+        self.beyond.boxes(simd, node) & gap.simd_le(self.radius * self.radius).to_bitmask()
+    }
+
+    #[inline(always)]
+    fn triangles<S: Simd>(&self, simd: S, leaf: &Leaf) -> u64 {
+        // Any direction may show that a triangle misses the sphere. The one from the triangle's
+        // middle to the sphere's centre nearly always does, if any can.
+        let ([a, b, c], center) =
+            (Wide::load_three(simd, &leaf.corners), Wide::splat(simd, self.center));
+        let to_center = [center.minus(a), center.minus(b), center.minus(c)];
+        let axis = to_center[0].plus(to_center[1]).plus(to_center[2]);
+        let [a, b, c] = axis.along(&to_center).0;
+        let near = a.min(b).min(c).simd_le(axis.dot(axis).sqrt() * self.radius);
+        self.beyond.triangles(simd, leaf) & near.to_bitmask()
+    }
+}
+
+/// A ray along +x.
+pub(super) struct Ray {
+    start: [f32; 3],
+    slack: f32,
+}
+
+impl Ray {
+    /// Gives nothing for a point outside the bounding sphere, which the mesh cannot hold.
+    #[inline(always)]
+    pub fn from_within(mesh: &Mesh, point: &Vec3) -> Option<Self> {
+        let (offset, slack) =
+            (point - mesh.center, slack_for(mesh.radius, mesh.radius_about_origin));
+        (offset.norm_squared() <= (mesh.radius + slack).powi(2)).then(|| Self {
+            start: (offset / mesh.radius).cast::<f32>().into(),
+            slack: (slack / mesh.radius) as f32,
+        })
+    }
+
+    /// The five half-spaces that the ray is the common part of.
+    #[inline(always)]
+    fn sides(&self) -> [HalfSpace; 5] {
+        [(0, 1.0), (1, 1.0), (1, -1.0), (2, 1.0), (2, -1.0)].map(|(axis, sign)| {
+            let mut direction = [0.0; 3];
+            direction[axis] = sign;
+            HalfSpace { direction, limit: sign * self.start[axis] - self.slack }
+        })
+    }
+}
+
+impl Region for Ray {
+    #[inline(always)]
+    fn boxes<S: Simd>(&self, simd: S, node: &Node) -> u64 {
+        let mut lanes = u64::MAX;
+        for side in &self.sides() {
+            lanes &= side.boxes(simd, node);
+        }
+        lanes
+    }
+
+    #[inline(always)]
+    fn triangles<S: Simd>(&self, simd: S, leaf: &Leaf) -> u64 {
+        let mut lanes = u64::MAX;
+        for side in &self.sides() {
+            lanes &= side.triangles(simd, leaf);
+        }
+        lanes
+    }
+}

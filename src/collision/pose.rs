@@ -1,0 +1,186 @@
+//! A rigid transform.
+
+use std::array::from_fn;
+use std::ops::Mul;
+
+use nalgebra::{Matrix3, Quaternion, Rotation3, UnitQuaternion};
+
+use crate::base::Vec3;
+use crate::base::error::{Error, Result};
+
+/// How far a matrix may be from a rigid one. It admits f32 matrices, and text with six decimals.
+const MATRIX_TOLERANCE: f64 = 1e-5;
+
+/// A rigid transform: a rotation about a mesh's own origin, and then a translation.
+///
+/// `a * b` is the pose that applies `b` first and then `a`, as with matrices.
+///
+/// ```
+/// use collision_lab::Pose;
+///
+/// let quarter_turn = Pose::from_matrix([
+///     [0.0, -1.0, 0.0, 5.0],
+///     [1.0, 0.0, 0.0, 0.0],
+///     [0.0, 0.0, 1.0, 0.0],
+///     [0.0, 0.0, 0.0, 1.0],
+/// ])?;
+/// let [x, y, _] = quarter_turn.transform_point([1.0, 0.0, 0.0]);
+/// assert!((x - 5.0).abs() < 1e-12 && (y - 1.0).abs() < 1e-12);
+/// assert!((quarter_turn.inverse() * quarter_turn).position()[0].abs() < 1e-12);
+/// # Ok::<(), collision_lab::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Pose {
+    pub(crate) position: Vec3,
+    pub(crate) rotation: UnitQuaternion<f64>,
+}
+
+/// Refuses numbers whose products could overflow in the exact tests.
+pub(crate) fn check_range<'a>(values: impl IntoIterator<Item = &'a f64>) -> Result<()> {
+    match values.into_iter().find(|value| value.is_nan() || value.abs() > 1e30) {
+        Some(bad) => {
+            Err(Error::new(format_args!("expected a number from -1e30 to 1e30, found {bad:e}")))
+        }
+        None => Ok(()),
+    }
+}
+
+/// Refuses a uniform scale that is not positive, or whose ratio to another could overflow.
+pub(crate) fn check_scale(scale: f64) -> Result<f64> {
+    match (1e-9..=1e9).contains(&scale) {
+        true => Ok(scale),
+        false => Err(Error::new(format_args!("expected a scale from 1e-9 to 1e9, found {scale}"))),
+    }
+}
+
+impl Pose {
+    /// `rotation` is a quaternion `[x, y, z, w]`, which is normalised. It fails if that is zero, or
+    /// if a number is not from -1e30 to 1e30.
+    pub fn new(position: [f64; 3], rotation: [f64; 4]) -> Result<Self> {
+        check_range(position.iter().chain(&rotation))?;
+        let rotation = UnitQuaternion::try_new(Quaternion::from(rotation), 1e-100);
+        let rotation = rotation.ok_or_else(|| {
+            Error::new("a quaternion of zero is not a rotation; the identity is 0, 0, 0, 1")
+        })?;
+        Ok(Self { position: position.into(), rotation })
+    }
+
+    /// A translation with no rotation.
+    pub fn from_position(position: [f64; 3]) -> Result<Self> {
+        Self::new(position, [0.0, 0.0, 0.0, 1.0])
+    }
+
+    /// From the rows of a homogeneous matrix, whose last column is the translation. It fails if the
+    /// matrix scales, shears, mirrors or projects by more than 1e-5.
+    pub fn from_matrix(rows: [[f64; 4]; 4]) -> Result<Self> {
+        check_range(rows.as_flattened())?;
+        let not_rigid = |cause: &str| Error::new(format_args!("the matrix is not rigid: {cause}"));
+        if (0..4).any(|k| (rows[3][k] - f64::from(k == 3)).abs() > MATRIX_TOLERANCE) {
+            return Err(not_rigid(&format!("its last row is {:?}, not [0, 0, 0, 1]", rows[3]))
+                .with_help("if the translation is in the last row, transpose the matrix"));
+        }
+        let linear = Matrix3::from_fn(|row, column| rows[row][column]);
+        let products = linear.tr_mul(&linear);
+        let differs_from = |square: f64| {
+            (products - Matrix3::identity() * square).amax() > 2.0 * MATRIX_TOLERANCE * square
+        };
+        if linear.determinant() < 0.0 {
+            return Err(not_rigid("it mirrors").with_help("mirror the mesh's vertices instead"));
+        } else if differs_from(products.trace() / 3.0) {
+            return Err(not_rigid("it shears, or scales its axes unequally")
+                .with_help("apply it to the mesh's vertices instead"));
+        } else if differs_from(1.0) {
+            return Err(not_rigid(&format!("it scales by {}", products[(0, 0)].sqrt()))
+                .with_help("give the object a scale, and the pose only a rotation"));
+        }
+        let rotation =
+            UnitQuaternion::from_rotation_matrix(&Rotation3::from_matrix_unchecked(linear));
+        Self::new(from_fn(|k| rows[k][3]), rotation.coords.into())
+    }
+
+    /// The translation: where the mesh's origin goes.
+    pub fn position(&self) -> [f64; 3] {
+        self.position.into()
+    }
+
+    /// The rotation, as a unit quaternion `[x, y, z, w]`.
+    pub fn rotation(&self) -> [f64; 4] {
+        self.rotation.coords.into()
+    }
+
+    /// The rows of the homogeneous matrix.
+    pub fn matrix(&self) -> [[f64; 4]; 4] {
+        let mut matrix = self.rotation.to_homogeneous();
+        matrix.fixed_view_mut::<3, 1>(0, 3).copy_from(&self.position);
+        matrix.transpose().into()
+    }
+
+    /// The pose that undoes this one.
+    pub fn inverse(&self) -> Self {
+        let rotation = self.rotation.inverse();
+        Self { position: rotation * -self.position, rotation }
+    }
+
+    /// Where the pose takes a point.
+    pub fn transform_point(&self, point: [f64; 3]) -> [f64; 3] {
+        (self.position + self.rotation * Vec3::from(point)).into()
+    }
+}
+
+impl Mul for Pose {
+    type Output = Self;
+
+    fn mul(self, first: Self) -> Self {
+        Self {
+            position: self.transform_point(first.position()).into(),
+            // Renormalised, so that a long chain of products stays rigid.
+            rotation: UnitQuaternion::new_normalize(*(self.rotation * first.rotation)),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use nalgebra::Matrix4;
+
+    use super::*;
+    use crate::testing::{pose, rng};
+
+    fn matrix(pose: Pose) -> Matrix4<f64> {
+        Matrix4::from(pose.matrix()).transpose()
+    }
+
+    #[test]
+    fn composing_and_inverting_agree_with_matrix_arithmetic() {
+        let rng = &mut rng(1);
+        for _ in 0..300 {
+            let (a, b) = (pose(rng, 5.0), pose(rng, 5.0));
+            assert!((matrix(a * b) - matrix(a) * matrix(b)).amax() < 1e-13);
+            assert!((matrix(a.inverse()) - matrix(a).try_inverse().unwrap()).amax() < 1e-13);
+            let moved = matrix(a) * b.position.push(1.0);
+            assert!((Vec3::from(a.transform_point(b.position())) - moved.xyz()).amax() < 1e-13);
+            assert!((matrix(Pose::from_matrix(a.matrix()).unwrap()) - matrix(a)).amax() < 1e-14);
+            let single = a.matrix().map(|row| row.map(|entry| f64::from(entry as f32)));
+            assert!((matrix(Pose::from_matrix(single).unwrap()) - matrix(a)).amax() < 1e-6);
+        }
+    }
+
+    #[test]
+    fn a_matrix_that_is_not_rigid_is_refused_with_the_reason() {
+        for (changes, reason) in [
+            (&[(0, 1, 0.001)][..], "shears"),
+            (&[(1, 1, 2.0)], "unequally"),
+            (&[(2, 2, 0.0)], "unequally"),
+            (&[(2, 2, -1.0)], "mirrors"),
+            (&[(0, 0, 2.0), (1, 1, 2.0), (2, 2, 2.0)], "scales by 2"),
+            (&[(0, 0, 0.0), (1, 1, 0.0), (2, 2, 0.0)], "scales by 0"),
+            (&[(3, 0, 4.0)], "transpose"),
+            (&[(0, 3, f64::NAN)], "NaN"),
+        ] {
+            let mut rows = Pose::default().matrix();
+            changes.iter().for_each(|&(row, column, value)| rows[row][column] = value);
+            let message = Pose::from_matrix(rows).unwrap_err().to_string();
+            assert!(message.contains(reason), "{message}");
+        }
+    }
+}

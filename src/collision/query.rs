@@ -1,0 +1,126 @@
+//! Questions about two meshes: whether and where they cross, and how far apart they are.
+
+use std::ops::Deref;
+use std::sync::Arc;
+
+use super::collider::Placed;
+use super::mesh::Mesh;
+use super::narrow_phase::{MeshPair, Relation, Scratch, TestCounts};
+use super::pose::Pose;
+
+/// The nearest points of two surfaces, both in the first mesh's coordinates.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Closest {
+    /// How far apart the points are: 0 if the surfaces cross.
+    pub distance: f64,
+    /// The point on the first mesh.
+    pub on_a: [f64; 3],
+    /// The point on the second mesh.
+    pub on_b: [f64; 3],
+}
+
+/// Two meshes in place, with a count of the tests that the questions about them have taken.
+///
+/// ```
+/// use collision_lab::{Mesh, Pose, Query, Relation};
+///
+/// let triangle = Mesh::new(&[[0.0, 0.0, 0.0], [1.0, 0.0, 0.0], [0.0, 1.0, 0.0]], &[[0, 1, 2]])?;
+/// let above = Pose::new([0.0, 0.0, 2.0], [0.0, 0.0, 0.0, 1.0])?;
+/// let mut query = Query::new(&triangle, &triangle, &above);
+/// assert_eq!(query.relation(), Relation::Apart);
+/// assert_eq!(query.closest().distance, 2.0);
+/// # Ok::<(), collision_lab::Error>(())
+/// ```
+pub struct Query<'a> {
+    meshes: [MeshRef<'a>; 2],
+    pose: Pose,
+    scratch: Scratch,
+    counts: TestCounts,
+}
+
+enum MeshRef<'a> {
+    Borrowed(&'a Mesh),
+    Shared(Arc<Mesh>),
+}
+
+impl Deref for MeshRef<'_> {
+    type Target = Mesh;
+
+    fn deref(&self) -> &Mesh {
+        match self {
+            Self::Borrowed(mesh) => mesh,
+            Self::Shared(mesh) => mesh,
+        }
+    }
+}
+
+impl Query<'static> {
+    /// Like [`new`](Self::new), but it shares the ownership of its meshes and so borrows nothing.
+    pub fn owned(a: Arc<Mesh>, b: Arc<Mesh>, pose: &Pose) -> Self {
+        Self::of([a, b].map(MeshRef::Shared), pose)
+    }
+}
+
+impl<'a> Query<'a> {
+    /// `a` stays where it is, and `b` is put at `pose`.
+    pub fn new(a: &'a Mesh, b: &'a Mesh, pose: &Pose) -> Self {
+        Self::of([a, b].map(MeshRef::Borrowed), pose)
+    }
+
+    fn of(meshes: [MeshRef<'a>; 2], pose: &Pose) -> Self {
+        Self { meshes, pose: *pose, scratch: Scratch::default(), counts: TestCounts::default() }
+    }
+
+    /// Moves `b`. For many poses this is faster than a new query each, as the buffers are kept.
+    pub fn set_pose(&mut self, pose: &Pose) {
+        self.pose = *pose;
+    }
+
+    #[inline]
+    fn parts(&mut self) -> (MeshPair<'_>, &mut Scratch, &mut TestCounts) {
+        let placed =
+            |mesh, Pose { position, rotation }| Placed { mesh, scale: 1.0, rotation, position };
+        let [a, b] = &self.meshes;
+        let pair = MeshPair::new(&placed(a, Pose::default()), &placed(b, self.pose));
+        (pair, &mut self.scratch, &mut self.counts)
+    }
+
+    /// Stops at the first contact.
+    pub fn relation(&mut self) -> Relation {
+        let (pair, scratch, counts) = self.parts();
+        scratch.relation(&pair, counts)
+    }
+
+    /// Every pair of a triangle of `a` and one of `b` that cross or touch, in order. Triangles are
+    /// numbered from 0 as they were given.
+    pub fn crossing_pairs(&mut self) -> Vec<[u32; 2]> {
+        let ((pair, scratch, counts), mut pairs) = (self.parts(), Vec::new());
+        scratch.crossing_faces(&pair, counts, &mut pairs);
+        pairs
+    }
+
+    /// The distance between the surfaces, even if one is inside the other.
+    pub fn closest(&mut self) -> Closest {
+        let (pair, scratch, counts) = self.parts();
+        let nearest = scratch.nearest(&pair, f64::INFINITY, false, counts);
+        let [a, b] = nearest.expect("any two triangles are within an infinite distance");
+        Closest { distance: (a - b).norm(), on_a: a.into(), on_b: b.into() }
+    }
+
+    /// Whether the surfaces come within `tolerance`. It is faster than [`closest`](Self::closest).
+    pub fn within(&mut self, tolerance: f64) -> bool {
+        let (pair, scratch, counts) = self.parts();
+        tolerance >= 0.0 && scratch.nearest(&pair, tolerance, true, counts).is_some()
+    }
+
+    /// The bounding volumes tested so far.
+    pub fn volume_tests(&self) -> u64 {
+        self.counts.volumes
+    }
+
+    /// The pairs of triangles tested so far.
+    pub fn triangle_tests(&self) -> u64 {
+        self.counts.triangles
+    }
+}

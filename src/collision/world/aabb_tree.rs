@@ -1,0 +1,119 @@
+//! A binary BVH over a set's AABBs, for the queries that a broad phase cannot answer: those between
+//! two sets, and the least distance.
+
+use crate::base::aabb::Aabb;
+use crate::collision::broad_phase::{MAX_PAIRS, Pair};
+
+/// A refitted tree degrades, so it is dropped after this many moves per AABB.
+const MOVES_PER_BUILD: usize = 8;
+
+/// A subtree of n AABBs takes 2n - 1 consecutive nodes, its root first.
+#[derive(Clone, Copy)]
+pub(super) struct Node {
+    pub aabb: Aabb,
+    pub content: Content,
+    parent: u32,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Content {
+    /// The index of an AABB.
+    Leaf(u32),
+    Children([u32; 2]),
+}
+
+pub(super) struct AabbTree {
+    pub nodes: Vec<Node>,
+    /// Each AABB's node.
+    leaves: Vec<u32>,
+    moves: usize,
+}
+
+impl AabbTree {
+    pub fn new(aabbs: &[Aabb]) -> Self {
+        let nodes = Vec::with_capacity(2 * aabbs.len());
+        let mut tree = Self { nodes, leaves: vec![0; aabbs.len()], moves: 0 };
+        if !aabbs.is_empty() {
+            tree.build(aabbs, &mut Vec::from_iter(0..aabbs.len() as u32), 0);
+        }
+        tree
+    }
+
+    /// Splits at the median centre, along the axis on which the centres are most spread.
+    fn build(&mut self, aabbs: &[Aabb], items: &mut [u32], parent: u32) -> u32 {
+        let (node, first) = (self.nodes.len() as u32, items[0]);
+        self.nodes.push(Node {
+            aabb: aabbs[first as usize],
+            content: Content::Leaf(first),
+            parent,
+        });
+        if items.len() == 1 {
+            self.leaves[first as usize] = node;
+            return node;
+        }
+        let center = |item: &u32| aabbs[*item as usize].center();
+        let spread = Aabb::around(items.iter().map(center)).sides();
+        let axis = (1..3).fold(0, |best, k| if spread[k] > spread[best] { k } else { best });
+        let middle = items.len() / 2;
+        items.select_nth_unstable_by(middle, |a, b| center(a)[axis].total_cmp(&center(b)[axis]));
+        let (low, high) = items.split_at_mut(middle);
+        let children = [self.build(aabbs, low, node), self.build(aabbs, high, node)];
+        self.nodes[node as usize].content = Content::Children(children);
+        self.refit(node);
+        node
+    }
+
+    fn refit(&mut self, node: u32) {
+        if let Content::Children(children) = self.nodes[node as usize].content {
+            let [low, high] = children.map(|child| self.nodes[child as usize].aabb);
+            self.nodes[node as usize].aabb = low.union(&high);
+        }
+    }
+
+    /// Follows one AABB's move, and says whether the tree is still worth keeping.
+    pub fn update(&mut self, index: usize, aabb: Aabb) -> bool {
+        let mut node = self.leaves[index];
+        self.nodes[node as usize].aabb = aabb;
+        while node != 0 {
+            node = self.nodes[node as usize].parent;
+            self.refit(node);
+        }
+        self.moves += 1;
+        self.moves < MOVES_PER_BUILD * self.leaves.len()
+    }
+
+    /// Appends the pairs of one of our AABBs and one of `other`'s that may be within `margin`.
+    pub fn pairs_with(&self, other: &Self, margin: f64, pairs: &mut Vec<Pair>) {
+        if !self.nodes.is_empty() && !other.nodes.is_empty() {
+            descend([self, other], [0, 0], margin, pairs);
+        }
+    }
+}
+
+/// The pairs of nodes below two different ones, by opening the larger; or their AABBs' indices if
+/// both are leaves.
+pub(super) fn open(trees: [&AabbTree; 2], [i, j]: Pair) -> Result<[Pair; 2], Pair> {
+    let (a, b) = (&trees[0].nodes[i as usize], &trees[1].nodes[j as usize]);
+    match (a.content, b.content) {
+        (Content::Leaf(a), Content::Leaf(b)) => Err([a, b]),
+        (Content::Children(below), Content::Leaf(_)) => Ok(below.map(|i| [i, j])),
+        (Content::Children(below), _) if a.aabb.longest_side() >= b.aabb.longest_side() => {
+            Ok(below.map(|i| [i, j]))
+        }
+        (_, Content::Children(below)) => Ok(below.map(|j| [i, j])),
+    }
+}
+
+/// A lower bound on the distance between what two nodes hold.
+pub(super) fn gap(trees: [&AabbTree; 2], [i, j]: Pair) -> f64 {
+    trees[0].nodes[i as usize].aabb.distance_bound(&trees[1].nodes[j as usize].aabb)
+}
+
+fn descend(trees: [&AabbTree; 2], nodes: Pair, margin: f64, pairs: &mut Vec<Pair>) {
+    if gap(trees, nodes) <= margin && pairs.len() <= MAX_PAIRS {
+        match open(trees, nodes) {
+            Ok(below) => below.into_iter().for_each(|nodes| descend(trees, nodes, margin, pairs)),
+            Err(pair) => pairs.push(pair),
+        }
+    }
+}

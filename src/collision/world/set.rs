@@ -1,0 +1,76 @@
+//! Colliders in a dense list, with their AABBs.
+
+use std::sync::OnceLock;
+
+use rayon::prelude::*;
+
+use super::aabb_tree::AabbTree;
+use crate::base::aabb::Aabb;
+use crate::collision::collider::Collider;
+
+/// Colliders per task.
+const TASK_SIZE: usize = 1024;
+
+#[derive(Default)]
+pub(super) struct ColliderSet {
+    pub colliders: Vec<Collider>,
+    pub aabbs: Vec<Aabb>,
+    /// Built when a query first needs it.
+    tree: OnceLock<AabbTree>,
+}
+
+impl ColliderSet {
+    pub fn new(colliders: Vec<Collider>) -> Self {
+        let aabbs = colliders.iter().map(Collider::aabb).collect();
+        Self { colliders, aabbs, tree: OnceLock::new() }
+    }
+
+    pub fn tree(&self) -> &AabbTree {
+        self.tree.get_or_init(|| AabbTree::new(&self.aabbs))
+    }
+
+    pub fn push(&mut self, collider: Collider) {
+        self.tree.take();
+        self.aabbs.push(collider.aabb());
+        self.colliders.push(collider);
+    }
+
+    /// The last collider takes its place.
+    pub fn swap_remove(&mut self, index: usize) {
+        self.tree.take();
+        self.aabbs.swap_remove(index);
+        self.colliders.swap_remove(index);
+    }
+
+    pub fn change(&mut self, index: usize, change: impl FnOnce(&mut Collider)) {
+        change(&mut self.colliders[index]);
+        self.aabbs[index] = self.colliders[index].aabb();
+        if self.tree.get_mut().is_some_and(|tree| !tree.update(index, self.aabbs[index])) {
+            self.tree.take();
+        }
+    }
+
+    /// Changes each collider that is not static, beside its item of `data`, on all threads.
+    #[inline]
+    pub fn change_moving<T: Send>(
+        &mut self,
+        data: &mut [T],
+        change: impl Fn(&mut Collider, &mut T) + Sync,
+    ) {
+        self.tree.take();
+        let task = |(colliders, aabbs, data): (&mut [Collider], &mut [Aabb], &mut [T])| {
+            for ((collider, aabb), item) in colliders.iter_mut().zip(aabbs).zip(data) {
+                if !collider.is_static {
+                    change(collider, item);
+                    *aabb = collider.aabb();
+                }
+            }
+        };
+        if data.len() <= TASK_SIZE {
+            return task((&mut self.colliders, &mut self.aabbs, data));
+        }
+        let (colliders, aabbs) =
+            (self.colliders.par_chunks_mut(TASK_SIZE), self.aabbs.par_chunks_mut(TASK_SIZE));
+        (colliders, aabbs, data.par_chunks_mut(TASK_SIZE)).into_par_iter().for_each(task);
+    }
+}

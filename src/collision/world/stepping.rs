@@ -1,0 +1,83 @@
+//! How a solver drives a world: all objects at once, by index, one stage at a time.
+//!
+//! A solver removes no object, so each one's slot is its index.
+
+use super::CollisionWorld;
+use super::handle::HandleTable;
+use super::search::Scope;
+use super::set::ColliderSet;
+use crate::base::aabb::Aabb;
+use crate::base::error::Result;
+use crate::collision::broad_phase::{Batches, BroadPhaseKind, Pair, Settings, sort_pairs};
+use crate::collision::collider::Collider;
+use crate::collision::narrow_phase::{Detector, ScratchPool, TestCounts};
+
+impl CollisionWorld {
+    pub(crate) fn of_colliders(
+        mut colliders: Vec<Collider>,
+        kind: BroadPhaseKind,
+        settings: Settings,
+    ) -> Self {
+        colliders.iter_mut().zip(0..).for_each(|(collider, slot)| collider.slot = slot);
+        Self {
+            handles: HandleTable::new(colliders.len()),
+            set: ColliderSet::new(colliders),
+            ..Self::of_factory(Box::new(move || kind.build(&settings)))
+        }
+    }
+
+    pub(crate) fn colliders(&self) -> &[Collider] {
+        &self.set.colliders
+    }
+
+    /// For a response's small corrections. The AABBs follow at the next `move_all`.
+    pub(crate) fn colliders_mut(&mut self) -> (&mut [Collider], &ScratchPool) {
+        (&mut self.set.colliders, &self.search.scratch)
+    }
+
+    pub(crate) fn aabbs(&self) -> &[Aabb] {
+        &self.set.aabbs
+    }
+
+    pub(crate) fn scratch(&self) -> &ScratchPool {
+        &self.search.scratch
+    }
+
+    /// Moves each object that is not static, beside its item of `data`, on all threads.
+    #[inline]
+    pub(crate) fn move_all<T: Send>(
+        &mut self,
+        data: &mut [T],
+        change: impl Fn(&mut Collider, &mut T) + Sync,
+    ) {
+        self.set.change_moving(data, change);
+    }
+
+    /// The broad phase. It counts the candidates, and those whose AABBs overlap.
+    pub(crate) fn find_overlaps(&mut self) -> Result<[u64; 2]> {
+        Ok([self.search.finder.run(&self.set.aabbs)?, self.search.finder.pairs.len() as u64])
+    }
+
+    /// The narrow phase, on the pairs of `find_overlaps`. The contacts are sorted, so that nothing
+    /// later depends on the broad phase's order.
+    pub(crate) fn find_contacts(
+        &mut self,
+        detector: &Detector,
+        contacts: &mut Vec<Pair>,
+    ) -> TestCounts {
+        let scope = Scope { sets: [&self.set; 2], filters: [&self.filters; 2] };
+        let counts = self.search.find_contacts(detector, scope);
+        std::mem::swap(contacts, &mut self.search.contacts);
+        sort_pairs(contacts);
+        counts
+    }
+
+    /// The same for any pairs, with no effect on the world.
+    pub(crate) fn contacts_among(&self, detector: &Detector, pairs: &[Pair]) -> Vec<Pair> {
+        let scope = Scope { sets: [&self.set; 2], filters: [&self.filters; 2] };
+        let (buffers, mut contacts) = ((self.scratch(), &mut Batches::default()), Vec::new());
+        detector.find(pairs, |pair| scope.resolve(pair), buffers, &mut contacts);
+        sort_pairs(&mut contacts);
+        contacts
+    }
+}

@@ -1,0 +1,87 @@
+//! Builds a world from a scene, which the world then no longer needs.
+
+mod placement;
+mod spawn;
+
+use std::fmt::Display;
+
+use super::checked::Scene;
+use super::picture;
+use super::spec::{Kind, Placement};
+use crate::base::error::Result;
+use crate::collision::collider::Collider;
+use crate::sim::boids::Boids;
+use crate::sim::boids::rules::Boid;
+use crate::sim::boids::settings::BoidSettings;
+use crate::sim::particles::Particles;
+use crate::sim::rigid::{Body, Rigid};
+use crate::sim::world::{Solver, World};
+
+impl World {
+    /// Draws and places the bodies. It fails if they cannot be placed apart as the scene asks, or
+    /// if a file or a GPU that it names cannot be used.
+    pub fn new(scene: &Scene) -> Result<Self> {
+        let settings = scene.spec.settings();
+        let solver = match scene.spec.kind() {
+            Kind::Bodies => Solver::Rigid(scene.rigid()?.into()),
+            Kind::Particles(own) => {
+                scene.spec.picture().map(picture::load).transpose()?;
+                Solver::Particles(Particles::new(&settings, own).into())
+            }
+            Kind::Boids(own) => Solver::Boids(scene.boids(own, None)?.into()),
+        };
+        Ok(Self { settings, solver, steps_done: 0 })
+    }
+}
+
+impl Scene {
+    pub(crate) fn rigid(&self) -> Result<Rigid> {
+        let shapes = spawn::shapes(self)?;
+        let mut colliders = spawn::colliders(&self.spec, &shapes);
+        if self.spec.placement == Placement::Apart {
+            placement::move_apart(self, &mut colliders)?;
+        }
+        let bodies = spawn::bodies(&self.spec, &shapes, &colliders);
+        Ok(Rigid::new(&self.spec.settings(), shapes, colliders, bodies))
+    }
+
+    fn boids(&self, own: &BoidSettings, flock: Option<Vec<Boid>>) -> Result<Boids> {
+        let at_key = |key: &str, cause: &dyn Display| self.boids_error(key, cause);
+        Boids::new(&self.spec.settings(), own, flock, &at_key)
+    }
+
+    /// Makes a world go on under this scene's algorithms. The scene must have the same bodies.
+    pub(crate) fn take_over(&self, world: &mut World) -> Result<()> {
+        let (old, settings) = (world.settings, self.spec.settings());
+        match (&mut world.solver, self.spec.kind()) {
+            (Solver::Rigid(rigid), _) => {
+                // The response decides a shape's centre of mass, and parry limits the triangles.
+                let same =
+                    (old.response, old.narrow_phase) == (settings.response, settings.narrow_phase);
+                let shapes =
+                    if same { std::mem::take(&mut rigid.shapes) } else { spawn::shapes(self)? };
+                let groups = self.spec.body_groups().map(|group| &self.spec.bodies[group]);
+                let all = rigid.bodies.iter().zip(rigid.colliders()).zip(groups);
+                let renewed = all.map(|((body, collider), group)| {
+                    let (shape, mut pose) = (&shapes[body.shape as usize], collider.pose);
+                    if shape.geometry.pivot != collider.shape.pivot {
+                        let shift = shape.geometry.pivot - collider.shape.pivot;
+                        pose.position += pose.rotation * shift * collider.scale;
+                    }
+                    (
+                        Collider { pose, shape: shape.geometry.clone(), ..*collider },
+                        Body { mass: shape.mass(collider.scale, group.density), ..*body },
+                    )
+                });
+                let (colliders, bodies) = renewed.unzip();
+                **rigid = Rigid::new(&settings, shapes, colliders, bodies);
+            }
+            (Solver::Boids(boids), Kind::Boids(own)) => {
+                **boids = self.boids(own, Some(boids.flock()))?
+            }
+            _ => {}
+        }
+        world.settings = settings;
+        Ok(())
+    }
+}

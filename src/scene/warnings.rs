@@ -1,0 +1,132 @@
+//! What a user should know about a scene, and the world built from it, before trusting its results.
+
+use super::spec::{Kind, Spec};
+use crate::base::named::Named;
+use crate::base::text::{duration, rounded};
+use crate::collision::broad_phase::possible_pairs;
+use crate::collision::collider::Collider;
+use crate::sim::particles::most_rate;
+use crate::sim::particles::settings::ParticleSettings;
+use crate::sim::rigid::Rigid;
+use crate::sim::settings::Settings;
+use crate::sim::world::{Solver, World};
+
+/// A step that is forecast to take more seconds than this is warned of.
+const SLOW_STEP: f64 = 1.0;
+/// About what one distance costs among particles or boids, in seconds.
+const DISTANCE_TEST: f64 = 4e-10;
+
+impl Spec {
+    /// A warning if the sub-steps are too long for the scene.
+    pub(crate) fn too_coarse(&self, world: &World) -> Option<String> {
+        match (&world.solver, self.kind()) {
+            (Solver::Rigid(rigid), _) => tunnelling(&world.settings, rigid),
+            (_, Kind::Particles(own)) => crushing(&world.settings, own),
+            _ => None,
+        }
+    }
+
+    fn throttled(&self) -> Option<String> {
+        throttling(&self.settings(), &self.particles.as_ref()?.settings)
+    }
+
+    /// The warnings that bear on a sweep's trial, in a few words each.
+    pub(crate) fn short_warnings(&self, world: &World) -> Vec<String> {
+        let rigid = world.solver.rigid().is_some();
+        let risk = if rigid { "bodies may tunnel" } else { "the pile may be crushed" };
+        let coarse = self.too_coarse(world).map(|_| format!("{risk}: raise substeps"));
+        let throttled = self.throttled().and_then(|warning| Some(warning.lines().next()?.into()));
+        self.idle_keys().into_iter().chain(throttled).chain(coarse).collect()
+    }
+
+    pub(crate) fn warnings(&self, world: &World) -> Vec<String> {
+        let (mut warnings, name) = (self.idle_keys(), self.broad_phase.name());
+        if self.broad_phase.is_lossy() {
+            warnings.push(format!(
+                "{name} is lossy: it misses pairs, so bodies will pass through each other"
+            ));
+        }
+        let substep = match &world.solver {
+            Solver::Rigid(rigid) => {
+                warnings.extend(self.mesh_notes(rigid));
+                self.broad_phase.forecast(world.aabbs(), &self.broad_settings())
+            }
+            Solver::Boids(boids) if boids.adapter().is_some_and(|adapter| !adapter.is_software) => {
+                0.0
+            }
+            _ if world.settings.tests_all_pairs() => {
+                possible_pairs(self.body_count()) as f64 * DISTANCE_TEST
+            }
+            _ => 0.0,
+        };
+        let step = substep * f64::from(self.substeps);
+        if step > SLOW_STEP {
+            warnings.push(format!(
+                "broad_phase = \"{name}\" will take about {} per step at this size\n\
+                 help: set broad_phase = \"auto\"",
+                duration(step)
+            ));
+        }
+        warnings.extend(self.throttled());
+        warnings.extend(self.too_coarse(world));
+        warnings
+    }
+
+    /// What was changed or left out in reading the mesh files.
+    fn mesh_notes(&self, rigid: &Rigid) -> Vec<String> {
+        let groups = self.bodies.iter();
+        let files =
+            groups.flat_map(|group| std::iter::repeat_n(&group.mesh, group.distinct_shapes()));
+        let notes = files.zip(&rigid.shapes).flat_map(|(file, shape)| {
+            let file = file.as_deref().unwrap_or("");
+            shape.geometry.mesh.notes.iter().map(move |note| format!("{file}: {note}"))
+        });
+        notes.collect()
+    }
+}
+
+/// A warning if, in one sub-step, some body could travel farther than the smallest radius.
+fn tunnelling(settings: &Settings, rigid: &Rigid) -> Option<String> {
+    let fall: f64 = (0..3).map(|k| 2.0 * settings.gravity[k].abs() * settings.sides[k]).sum();
+    let squares = rigid.bodies.iter().map(|body| body.velocity.norm_squared() + fall);
+    let fastest = squares.fold(0.0, f64::max).sqrt();
+    let radius = |it: &Collider| if it.shape.is_sphere { it.scale } else { it.bounding_radius() };
+    let moving = rigid.colliders().iter().filter(|collider| !collider.is_static);
+    let smallest = moving.map(radius).fold(f64::INFINITY, f64::min);
+    let [travel, radius] = [fastest * settings.substep(), smallest].map(rounded);
+    (fastest * settings.substep() > smallest).then(|| {
+        let needed = (fastest * settings.dt / smallest).ceil();
+        let remedy = match needed <= 10_000.0 {
+            true => format!("set substeps = {needed}, or lower dt or speed"),
+            false => "lower dt or speed, or raise the smallest radius".into(),
+        };
+        format!(
+            "a body can travel {travel} in one sub-step and the smallest radius is {radius}, \
+             so bodies may tunnel through each other\nhelp: {remedy}"
+        )
+    })
+}
+
+/// A warning if the particles cannot come as fast as the scene asks.
+fn throttling(settings: &Settings, own: &ParticleSettings) -> Option<String> {
+    let most = most_rate(settings, own);
+    (own.emit_rate? > most).then(|| {
+        format!("the ceiling lets in only {} particles per second\nhelp: lower emit_rate, or raise substeps", rounded(most))
+    })
+}
+
+/// A warning if the pile will be too deep for its sub-steps to hold up.
+fn crushing(settings: &Settings, own: &ParticleSettings) -> Option<String> {
+    let dimensions = own.dimensions as usize;
+    let filled = own.fill(&settings.sides) / own.densest();
+    let head: f64 = (0..dimensions).map(|k| settings.gravity[k].abs() * settings.sides[k]).sum();
+    // The lowest particle stops the fall of every one above it, in every sub-step.
+    let overlap = head * filled * (settings.substep() / (2.0 * own.radius)).powi(2);
+    (overlap > 0.1).then(|| {
+        let needed = (f64::from(settings.substeps) * (overlap / 0.03).sqrt()).ceil().min(10_000.0);
+        format!(
+            "the lowest particles will be pressed about {} diameters into each other\nhelp: set substeps = {needed}, or lower dt or gravity",
+            rounded(overlap)
+        )
+    })
+}

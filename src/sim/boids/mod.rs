@@ -1,0 +1,186 @@
+//! Boids in a box that wraps. A sub-step is: sort into the grid, then steer each boid from where
+//! its neighbours were, into a second buffer.
+
+mod cells;
+mod cpu;
+#[cfg(feature = "gpu")]
+mod gpu;
+pub(crate) mod rules;
+pub(crate) mod settings;
+#[cfg(test)]
+mod tests;
+
+use std::array::from_fn;
+
+use rand::rngs::ChaCha8Rng;
+use rand::{RngExt, SeedableRng};
+
+use crate::base::Vec3;
+use crate::base::aabb::Aabb;
+use crate::base::error::{Error, Result};
+use crate::collision::broad_phase::Layout;
+use crate::collision::broad_phase::possible_pairs;
+use crate::sim::particle::Particle;
+use crate::sim::settings::Settings;
+use crate::sim::stats::StepStats;
+use cells::Cells;
+use rules::{Boid, Rules, SIDE, TOP_SPEED};
+use settings::{BoidSettings, Device};
+
+/// Makes an error that points at where one of the settings was given.
+pub(crate) type AtKey<'a> = &'a dyn Fn(&str, &dyn std::fmt::Display) -> Error;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Search {
+    Naive,
+    Scattered,
+    Coherent,
+}
+
+pub(crate) struct Boids {
+    pub rules: Rules,
+    cells: Cells,
+    search: Search,
+    sides: Vec3,
+    max_speed: f64,
+    pub reach: f64,
+    pub count: usize,
+    engine: Engine,
+}
+
+enum Engine {
+    Cpu(Vec<Boid>, Box<cpu::Cpu>),
+    #[cfg(feature = "gpu")]
+    Gpu(Box<gpu::Gpu>),
+}
+
+/// Anywhere, flying any way, at any allowed speed.
+fn hatch(settings: &Settings, own: &BoidSettings) -> Vec<Boid> {
+    let mut rng = ChaCha8Rng::seed_from_u64(settings.seed);
+    let boid = |id: u32| {
+        let mut tries =
+            std::iter::repeat_with(|| Vec3::from_fn(|_, _| 2.0 * rng.random::<f64>() - 1.0));
+        let way = tries
+            .find(|way| (1e-4..=1.0).contains(&way.norm_squared()))
+            .unwrap_or_default()
+            .normalize();
+        let speed = 1.0 - (1.0 - own.min_speed / own.max_speed) * rng.random::<f64>();
+        let velocity = from_fn(|k| (way[k] * speed * f64::from(TOP_SPEED)) as i32);
+        Boid { at: from_fn(|_| rng.random()), id, velocity, spare: 0 }
+    };
+    (0..own.count as u32).map(boid).collect()
+}
+
+/// Each pair is seen from both ends, and each boid sees itself.
+fn count_pairs(stats: &mut StepStats, boids: usize, seen: u64, near: u64) {
+    stats.possible_pairs += possible_pairs(boids);
+    stats.candidate_pairs += (seen - boids as u64) / 2;
+    stats.contacts += (near - boids as u64) / 2;
+}
+
+impl Boids {
+    /// The flock is a new one, unless one is given.
+    pub fn new(
+        settings: &Settings,
+        own: &BoidSettings,
+        flock: Option<Vec<Boid>>,
+        #[cfg_attr(not(feature = "gpu"), expect(unused, reason = "only a GPU refuses settings"))]
+        at_key: AtKey,
+    ) -> Result<Self> {
+        let search = match settings.broad_settings.grid.layout {
+            _ if settings.tests_all_pairs() => Search::Naive,
+            Layout::Scattered => Search::Scattered,
+            Layout::Coherent => Search::Coherent,
+        };
+        let (rules, cells) = (Rules::new(settings, own), Cells::new(settings, own));
+        let flock = flock.unwrap_or_else(|| hatch(settings, own));
+        let engine = match own.device {
+            Device::Cpu => Engine::Cpu(flock, Box::default()),
+            #[cfg(feature = "gpu")]
+            Device::Gpu => {
+                Engine::Gpu(gpu::Gpu::new(at_key, own, &flock, &rules, &cells, search)?.into())
+            }
+            #[cfg(not(feature = "gpu"))]
+            Device::Gpu => return Err(crate::base::gpu::not_built()),
+        };
+        let (sides, max_speed, count) = (settings.sides.into(), own.max_speed, own.count);
+        Ok(Self { rules, cells, search, sides, max_speed, reach: own.reach(), count, engine })
+    }
+
+    pub fn substep(&mut self, stats: &mut StepStats) -> Result<()> {
+        match &mut self.engine {
+            Engine::Cpu(flock, cpu) => {
+                cpu.substep(flock, &self.rules, &self.cells, self.search, stats)
+            }
+            #[cfg(feature = "gpu")]
+            Engine::Gpu(gpu) => gpu.substep(stats)?,
+        }
+        Ok(())
+    }
+
+    /// In any order. A GPU's is fetched, once for each sub-step at most.
+    pub fn unordered(&self) -> &[Boid] {
+        match &self.engine {
+            Engine::Cpu(flock, _) => flock,
+            #[cfg(feature = "gpu")]
+            Engine::Gpu(gpu) => gpu.flock(),
+        }
+    }
+
+    /// In the order of the ids, so that it does not show which search was used.
+    pub fn flock(&self) -> Vec<Boid> {
+        let mut flock = vec![Boid::default(); self.count];
+        self.unordered().iter().for_each(|boid| flock[boid.id as usize] = *boid);
+        flock
+    }
+
+    pub fn restore(&mut self, then: &[Boid]) {
+        match &mut self.engine {
+            Engine::Cpu(flock, _) => *flock = then.into(),
+            #[cfg(feature = "gpu")]
+            Engine::Gpu(gpu) => gpu.restore(then),
+        }
+    }
+
+    pub fn states(&self) -> impl Iterator<Item = Particle> + Clone {
+        self.flock().into_iter().map(|Boid { at, id, velocity, .. }| Particle {
+            id,
+            position: Vec3::from(at.map(|at| f64::from(at) / SIDE - 0.5))
+                .component_mul(&self.sides),
+            velocity: Vec3::from(velocity.map(f64::from)) * (self.max_speed / f64::from(TOP_SPEED)),
+        })
+    }
+
+    /// The length of the mean heading: near 0 for a disordered flock, and 1 if all fly one way.
+    pub fn alignment(&self) -> f64 {
+        let sum: Vec3 =
+            self.states().filter_map(|particle| particle.velocity.try_normalize(0.0)).sum();
+        sum.norm() / self.count.max(1) as f64
+    }
+
+    /// The cells that hold a boid.
+    pub fn cells(&self) -> Vec<Aabb> {
+        let mut used: Vec<[u32; 3]> = self
+            .unordered()
+            .iter()
+            .map(|boid| from_fn(|k| self.cells.along(k, boid.at[k])))
+            .collect();
+        used.sort_unstable();
+        used.dedup();
+        let corner = |cell: [u32; 3]| {
+            from_fn(|k| {
+                (f64::from(cell[k]) / f64::from(self.cells.counts[k]) - 0.5) * self.sides[k]
+            })
+        };
+        used.into_iter().map(|cell| Aabb::new(corner(cell), corner(cell.map(|c| c + 1)))).collect()
+    }
+
+    /// The adapter that flies them, if one does.
+    pub fn adapter(&self) -> Option<&crate::base::gpu::AdapterName> {
+        match &self.engine {
+            Engine::Cpu(..) => None,
+            #[cfg(feature = "gpu")]
+            Engine::Gpu(gpu) => Some(&gpu.adapter),
+        }
+    }
+}

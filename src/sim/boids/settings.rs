@@ -1,0 +1,38 @@
+//! What the boid solver is told, beyond the common settings.
+
+use serde::Serialize;
+
+use crate::base::named::named_enum;
+
+#[derive(Clone, Debug, Serialize)]
+pub(crate) struct BoidSettings {
+    pub count: usize,
+    pub device: Device,
+    pub workgroup_size: u32,
+    pub cohesion_distance: f64,
+    pub cohesion_weight: f64,
+    pub separation_distance: f64,
+    pub separation_weight: f64,
+    pub alignment_distance: f64,
+    pub alignment_weight: f64,
+    pub min_speed: f64,
+    pub max_speed: f64,
+}
+
+named_enum! {
+    pub(crate) enum Device {
+        Cpu = "cpu",
+        Gpu = "gpu",
+    }
+}
+
+impl BoidSettings {
+    pub fn distances(&self) -> [f64; 3] {
+        [self.cohesion_distance, self.separation_distance, self.alignment_distance]
+    }
+
+    /// How far a boid sees.
+    pub fn reach(&self) -> f64 {
+        self.distances().into_iter().fold(0.0, f64::max)
+    }
+}

@@ -1,0 +1,11 @@
+//! The simulation: a world and its three solvers. It takes plain settings, and knows no scene files.
+
+pub(crate) mod boids;
+pub(crate) mod mass;
+pub(crate) mod particle;
+pub(crate) mod particles;
+pub(crate) mod rigid;
+pub(crate) mod settings;
+pub(crate) mod state;
+pub(crate) mod stats;
+pub(crate) mod world;

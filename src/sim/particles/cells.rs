@@ -1,0 +1,96 @@
+//! The particles' grid: cells that cover the box, numbered along y, then z, then x, and cut along x
+//! into slabs. Lengths are in diameters, from the centre of the box.
+
+use std::array::from_fn;
+
+use crate::base::simd::*;
+
+/// Two particles this close at the sort are solved as a pair: the solving of others may yet push
+/// them together.
+pub(super) const REACH: f32 = 1.1;
+/// A little over the reach, so that rounding cannot put such a pair two cells apart.
+const NARROWEST: f32 = 1.01 * REACH;
+/// Adding this rounds a float to a whole number, and leaves that in its low bits.
+const ROUNDER: f32 = 12_582_912.0;
+/// It must not depend on the threads, since the slabs decide the order of solving.
+const MOST_SLABS: usize = 64;
+
+#[derive(Clone, Copy)]
+pub(super) struct Cells<const D: usize> {
+    /// Negative along an axis where gravity is. A pile that is solved from the floor up boils.
+    per_unit: [f32; D],
+    /// How far apart the numbers of neighbouring cells are along each axis.
+    pub strides: [u32; D],
+    bias: u32,
+    /// A slab has a whole number of layers.
+    pub per_slab: usize,
+    pub slabs: usize,
+}
+
+impl<const D: usize> Cells<D> {
+    /// For centres that stay within `limits`. An empty cell surrounds them on every side, so no
+    /// cell is a special case. Cells widen if there would be far more of them than particles.
+    pub fn new(limits: [f32; D], gravity: [f32; D], particles: usize) -> Self {
+        let mut width = NARROWEST;
+        let halves =
+            |width: f32| limits.map(|limit| (limit * width.recip()).round_ties_even() as u32 + 1);
+        let total =
+            |width| halves(width).iter().map(|&half| 2 * half as usize + 1).product::<usize>();
+        while total(width) > 3 * particles + (1 << 16) {
+            width *= 1.05;
+        }
+        let (halves, mut strides, mut stride) = (halves(width), [0; D], 1);
+        for axis in (1..D).chain([0]) {
+            strides[axis] = stride;
+            stride *= 2 * halves[axis] + 1;
+        }
+        let bias = (0..D).fold(0_u32, |bias, k| {
+            bias.wrapping_add(halves[k].wrapping_sub(ROUNDER.to_bits()).wrapping_mul(strides[k]))
+        });
+        let layers = 2 * halves[0] as usize + 1;
+        let thickness = layers.div_ceil(MOST_SLABS);
+        let (per_slab, slabs) = (thickness * strides[0] as usize, layers.div_ceil(thickness));
+        Self {
+            per_unit: gravity.map(|pull| if pull < 0.0 { -width } else { width }.recip()),
+            strides,
+            bias,
+            per_slab,
+            slabs,
+        }
+    }
+
+    #[inline(always)]
+    pub fn key(&self, at: [f32; D]) -> u32 {
+        (0..D).fold(self.bias, |key, k| {
+            let cell = (at[k] * self.per_unit[k] + ROUNDER).to_bits();
+            key.wrapping_add(if k == 1 { cell } else { cell.wrapping_mul(self.strides[k]) })
+        })
+    }
+
+    /// The same for eight points.
+    #[inline(always)]
+    pub fn keys<S: Simd>(&self, simd: S, at: &[f32x8<S>]) -> u32x8<S> {
+        let mut keys = u32x8::splat(simd, self.bias);
+        for (k, &at) in at[..D].iter().enumerate() {
+            keys += (at * self.per_unit[k] + ROUNDER).bitcast::<u32x8<S>>() * self.strides[k];
+        }
+        keys
+    }
+
+    /// What to add to a key for the middle of its own column of three cells, and of those that follow.
+    #[inline(always)]
+    pub fn columns(&self) -> impl Iterator<Item = u32> {
+        let (x, z) = (self.strides[0], self.strides[D - 1]);
+        let all = if D == 2 { [0, x, 0, 0, 0] } else { [0, z, x - z, x, x + z] };
+        all.into_iter().take(if D == 2 { 2 } else { 5 })
+    }
+
+    /// The least and greatest corner of the cell that holds a point.
+    pub fn around(&self, at: [f32; D]) -> [[f32; D]; 2] {
+        [-0.5, 0.5].map(|way| {
+            from_fn(|k| {
+                ((at[k] * self.per_unit[k].abs()).round_ties_even() + way) / self.per_unit[k].abs()
+            })
+        })
+    }
+}

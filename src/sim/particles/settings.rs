@@ -1,0 +1,36 @@
+//! What the particle solver is told, beyond the common settings.
+
+use std::f64::consts::PI;
+
+use serde::Serialize;
+
+#[derive(Clone, Debug, Serialize)]
+pub(crate) struct ParticleSettings {
+    pub count: usize,
+    pub radius: f64,
+    pub dimensions: u32,
+    /// The rate at which velocity dies away, for each second.
+    pub damping: f64,
+    /// Particles a second.
+    pub emit_rate: Option<f64>,
+}
+
+impl ParticleSettings {
+    /// The share of the box that the particles fill.
+    pub fn fill(&self, sides: &[f64; 3]) -> f64 {
+        let each = PI
+            * self.radius
+            * self.radius
+            * if self.dimensions == 2 { 1.0 } else { 4.0 / 3.0 * self.radius };
+        self.count as f64 * each / self.own_sides(sides).iter().product::<f64>()
+    }
+
+    /// The share that equal discs or balls fill at their closest.
+    pub fn densest(&self) -> f64 {
+        PI / if self.dimensions == 2 { 12_f64 } else { 18.0 }.sqrt()
+    }
+
+    pub fn own_sides<'a>(&self, sides: &'a [f64; 3]) -> &'a [f64] {
+        &sides[..self.dimensions as usize]
+    }
+}

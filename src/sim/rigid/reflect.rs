@@ -1,0 +1,96 @@
+//! `response = "reflect"`: a contact mirrors each body's velocity, so no body's speed ever changes.
+
+use rayon::prelude::*;
+
+use super::body::Body;
+use super::walls;
+use crate::base::Vec3;
+use crate::collision::broad_phase::Pair;
+use crate::collision::collider::Collider;
+use crate::collision::narrow_phase::ScratchPool;
+use crate::collision::narrow_phase::manifold::Manifold;
+use crate::sim::settings::Settings;
+
+/// Bodies per task.
+const TASK_SIZE: usize = 1024;
+
+/// A fixed or open mesh has no useful centre, so a contact with one goes by the contact normal.
+pub(super) fn needs_normal(Collider { shape, is_static, .. }: &Collider) -> bool {
+    !shape.is_sphere && (*is_static || !shape.mesh.is_closed())
+}
+
+/// `manifolds` are those of the contacts that need a normal, in the same order.
+pub(super) fn off_each_other(
+    bodies: &mut [Body],
+    colliders: &[Collider],
+    contacts: &[Pair],
+    mut manifolds: &[Manifold],
+    settings: &Settings,
+) {
+    for &[first, second] in contacts {
+        let is_own = |manifold: &&Manifold| (manifold.a, manifold.b) == (first, Some(second));
+        let own;
+        (own, manifolds) = manifolds.split_at(manifolds.iter().take_while(is_own).count());
+        let [a, b] = [first as usize, second as usize];
+        let centres =
+            own.is_empty().then(|| colliders[b].pose.position - colliders[a].pose.position);
+        for direction in own.iter().map(|manifold| manifold.normal).chain(centres) {
+            // Bodies that are separating already would be turned back into each other, and stick.
+            if (bodies[b].velocity - bodies[a].velocity).dot(&direction) >= 0.0 {
+                continue;
+            }
+            let Some(normal) = direction.try_normalize(0.0) else { continue };
+            for index in [a, b].into_iter().filter(|&index| !colliders[index].is_static) {
+                let body = &mut bodies[index];
+                body.velocity -= normal * (2.0 * body.velocity.dot(&normal));
+                if settings.reverse_spin {
+                    body.angular_velocity = -body.angular_velocity;
+                }
+            }
+        }
+    }
+}
+
+/// Gives the number of contacts with walls.
+pub(super) fn off_walls(
+    bodies: &mut [Body],
+    colliders: &mut [Collider],
+    scratch: &ScratchPool,
+    settings: &Settings,
+) -> u64 {
+    let task = |(bodies, colliders): (&mut [Body], &mut [Collider])| {
+        let (mut contacts, mut scratch) = (0, scratch.lease());
+        for (body, collider) in bodies.iter_mut().zip(colliders) {
+            for axis in 0..3 {
+                if let Some(wall) = walls::contact(collider, &settings.sides, axis, &mut scratch) {
+                    off_wall(body, &mut collider.pose.position, &wall, settings);
+                    contacts += 1;
+                }
+            }
+        }
+        contacts
+    };
+    if bodies.len() <= TASK_SIZE {
+        return task((bodies, colliders));
+    }
+    bodies.par_chunks_mut(TASK_SIZE).zip(colliders.par_chunks_mut(TASK_SIZE)).map(task).sum()
+}
+
+/// Mirrors the velocity if it leads into the wall, and moves the body back out of the wall.
+fn off_wall(body: &mut Body, position: &mut Vec3, wall: &Manifold, settings: &Settings) {
+    let axis = wall.normal.iamax();
+    let (outwards, mut speed) = (wall.normal[axis], body.velocity[axis].abs());
+    if settings.reverse_spin && body.velocity[axis] * outwards > 0.0 {
+        body.angular_velocity = -body.angular_velocity;
+    }
+    // Kinetic energy pays for a correction against gravity, which goes no farther than that allows.
+    let (pull, mut lift) = (settings.gravity[axis] * outwards, wall.points[0].1);
+    if pull != 0.0 {
+        if pull > 0.0 {
+            lift = lift.min(speed * speed / (2.0 * pull));
+        }
+        speed = (speed * speed - 2.0 * pull * lift).max(0.0).sqrt();
+    }
+    position[axis] -= outwards * lift;
+    body.velocity[axis] = -outwards * speed;
+}

@@ -1,0 +1,46 @@
+//! What all three solvers are told: the time step, the arena and the algorithms.
+
+use crate::base::named::named_enum;
+use crate::collision::broad_phase::{self, BroadPhaseKind};
+use crate::collision::narrow_phase::NarrowPhaseKind;
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Settings {
+    pub seed: u64,
+    pub dt: f64,
+    pub substeps: u32,
+    /// Of the arena, which is centred on the origin.
+    pub sides: [f64; 3],
+    pub gravity: [f64; 3],
+    pub broad_phase: BroadPhaseKind,
+    pub broad_settings: broad_phase::Settings,
+    pub narrow_phase: NarrowPhaseKind,
+    pub integrator: Integrator,
+    pub response: Response,
+    pub reverse_spin: bool,
+}
+
+named_enum! {
+    pub(crate) enum Integrator {
+        Euler = "euler",
+        Midpoint = "midpoint",
+    }
+}
+
+named_enum! {
+    pub(crate) enum Response {
+        Reflect = "reflect",
+        Impulse = "impulse",
+    }
+}
+
+impl Settings {
+    /// The length of a sub-step, in seconds.
+    pub fn substep(&self) -> f64 {
+        self.dt / f64::from(self.substeps)
+    }
+
+    pub fn tests_all_pairs(&self) -> bool {
+        self.broad_phase == BroadPhaseKind::None
+    }
+}

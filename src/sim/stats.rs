@@ -1,0 +1,45 @@
+//! What a step did, and how long it took.
+
+use std::ops::AddAssign;
+
+/// The counts and times of one step, or the sum of many. A pair counts once in each sub-step, and
+/// what does not apply to particles or boids is 0.
+#[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
+pub struct StepStats {
+    /// All pairs of bodies.
+    pub possible_pairs: u64,
+    /// The pairs that the broad phase handed on.
+    pub candidate_pairs: u64,
+    /// The candidates whose boxes really overlap.
+    pub overlapping_pairs: u64,
+    /// The pairs that the narrow phase found in contact. For boids, those within sight.
+    pub contacts: u64,
+    /// The times a body or a particle reached a wall.
+    pub wall_contacts: u64,
+    /// The bounding volumes that the narrow phase tested.
+    pub volume_tests: u64,
+    /// The pairs of triangles that the narrow phase tested.
+    pub triangle_tests: u64,
+    /// The time for the whole step.
+    pub step_seconds: f64,
+    /// The time for the broad phase, with the box test on its candidates.
+    pub broad_seconds: f64,
+    /// The time for the narrow phase.
+    pub narrow_seconds: f64,
+}
+
+impl AddAssign for StepStats {
+    fn add_assign(&mut self, other: Self) {
+        self.possible_pairs = self.possible_pairs.saturating_add(other.possible_pairs);
+        self.candidate_pairs += other.candidate_pairs;
+        self.overlapping_pairs += other.overlapping_pairs;
+        self.contacts += other.contacts;
+        self.wall_contacts += other.wall_contacts;
+        self.volume_tests += other.volume_tests;
+        self.triangle_tests += other.triangle_tests;
+        self.step_seconds += other.step_seconds;
+        self.broad_seconds += other.broad_seconds;
+        self.narrow_seconds += other.narrow_seconds;
+    }
+}

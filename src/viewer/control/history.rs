@@ -1,0 +1,76 @@
+//! Going back: states kept now and then, from which any earlier step is run again.
+
+use crate::base::error::Result;
+use crate::scene::Scene;
+use crate::sim::world::Snapshot;
+use crate::sim::world::World;
+
+/// A state is kept after this many seconds of stepping, which is then what a step back costs.
+const SPACING: f64 = 0.05;
+const MOST_BYTES: usize = 256 << 20;
+const MOST_STATES: usize = 1000;
+
+struct Checkpoint {
+    snapshot: Snapshot,
+    /// The algorithms that took over here, if they changed. Such a checkpoint is never dropped.
+    scene: Option<Scene>,
+}
+
+pub(super) struct History {
+    checkpoints: Vec<Checkpoint>,
+    seconds_since: f64,
+}
+
+impl History {
+    pub fn new(scene: &Scene, world: &World) -> Self {
+        let mut history = Self { checkpoints: Vec::new(), seconds_since: 0.0 };
+        history.changed(scene, world);
+        history
+    }
+
+    /// From the world's present step on, the motion is `scene`'s.
+    pub fn changed(&mut self, scene: &Scene, world: &World) {
+        self.checkpoints.pop_if(|last| last.snapshot.step == world.steps_done);
+        self.checkpoints
+            .push(Checkpoint { snapshot: world.snapshot(), scene: Some(scene.clone()) });
+    }
+
+    pub fn stepped(&mut self, world: &World, seconds: f64) {
+        self.seconds_since += seconds;
+        if self.seconds_since < SPACING {
+            return;
+        }
+        self.seconds_since = 0.0;
+        let snapshot = world.snapshot();
+        if self.checkpoints.len() >= (MOST_BYTES / snapshot.bytes().max(1)).min(MOST_STATES) {
+            let mut keep = false;
+            self.checkpoints.retain(|checkpoint| {
+                keep ^= true;
+                keep || checkpoint.scene.is_some()
+            });
+        }
+        self.checkpoints.push(Checkpoint { snapshot, scene: None });
+    }
+
+    /// Takes the world back to `step` as it was, then hands it to the algorithms of `now`.
+    pub fn rewind(&mut self, world: &mut World, step: u64, now: &Scene) -> Result<()> {
+        self.checkpoints.retain(|checkpoint| checkpoint.snapshot.step <= step);
+        let then = self.checkpoints.iter().rev().find_map(|checkpoint| checkpoint.scene.as_ref());
+        let (Some(then), Some(last)) = (then, self.checkpoints.last()) else { return Ok(()) };
+        let differs = then.spec.to_toml() != now.spec.to_toml();
+        if differs {
+            then.take_over(world)?;
+        }
+        world.restore(&last.snapshot);
+        self.seconds_since = 0.0;
+        while world.steps_done < step {
+            let seconds = world.step()?.step_seconds;
+            self.stepped(world, seconds);
+        }
+        if differs {
+            now.take_over(world)?;
+            self.changed(now, world);
+        }
+        Ok(())
+    }
+}

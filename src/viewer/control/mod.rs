@@ -1,0 +1,286 @@
+//! A world under live control. It runs on a thread of its own, taking orders and posting frames,
+//! so that no slow step can hold up a window.
+
+mod history;
+mod pace;
+mod source;
+#[cfg(test)]
+mod tests;
+
+use std::collections::VecDeque;
+use std::path::PathBuf;
+use std::sync::Mutex;
+use std::sync::mpsc::{Receiver, RecvTimeoutError};
+use std::time::{Duration, Instant};
+
+use crate::base::Vec3;
+use crate::base::error::{Error, Result};
+use crate::base::gpu::AdapterName;
+use crate::scene::Scene;
+use crate::scene::spec::Spec;
+use crate::sim::stats::StepStats;
+use crate::sim::world::World;
+use crate::viewer::debug_draw::{self, DebugDrawer, Drawing, Look, Overlay};
+use history::History;
+use pace::Pace;
+#[cfg_attr(not(feature = "viewer"), allow(unused_imports, reason = "for the viewer"))]
+pub(crate) use source::{Source, free_name};
+
+/// How many steps the plots hold.
+const MOST_SAMPLES: usize = 400;
+const FILE_POLL: Duration = Duration::from_millis(150);
+const IDLE: Duration = Duration::from_millis(2);
+/// The keys that can change under a moving scene. Any other starts it again.
+const LIVE_KEYS: [&str; 7] = [
+    "boids.device",
+    "broad_phase",
+    "narrow_phase",
+    "integrator",
+    "response",
+    "octree.depth",
+    "grid.layout",
+];
+
+pub(crate) enum Order {
+    PlayOrPause,
+    Step,
+    StepBack,
+    Reset,
+    Speed(f64),
+    /// A scene key and its value, as for `--set`.
+    Set(&'static str, String),
+    /// Moves a key of named choices on to its next.
+    Cycle(&'static str, fn(&Spec) -> &'static str),
+    Look(Box<dyn FnOnce(&mut Look) + Send>),
+    /// A ray's origin and unit direction, in the scene's units.
+    Pick(Vec3, Vec3),
+    Save(PathBuf),
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Sample {
+    pub step: u64,
+    pub stats: StepStats,
+    pub energy: f64,
+}
+
+/// What a panel shows besides the world.
+#[derive(Clone)]
+pub(crate) struct Status {
+    pub paused: bool,
+    /// Scene seconds for each real second.
+    pub speed: f64,
+    pub pace: Pace,
+    pub look: Look,
+    pub samples: VecDeque<Sample>,
+    pub warnings: Vec<String>,
+    /// Why the last order or edit was refused, or else what it did.
+    pub outcome: Option<Result<String>>,
+}
+
+pub(crate) struct Frame {
+    pub spec: Spec,
+    pub step: u64,
+    pub state_hash: u64,
+    /// The one that steps the world, if any does.
+    pub adapter: Option<AdapterName>,
+    pub status: Status,
+    pub drawing: Drawing,
+}
+
+pub(crate) struct Controller {
+    source: Source,
+    scene: Scene,
+    world: World,
+    drawer: DebugDrawer,
+    history: History,
+    pause_at: Option<u64>,
+    pub status: Status,
+}
+
+impl Controller {
+    /// `go_on` is told each step of a picture's first run, and may give up.
+    pub fn new(
+        source: Source,
+        scene: Scene,
+        look: Look,
+        paused: bool,
+        pause_at: Option<u64>,
+        go_on: &mut dyn FnMut(u64) -> Result<()>,
+    ) -> Result<Self> {
+        let world = World::new(&scene)?;
+        let status = Status {
+            paused: paused || pause_at == Some(0),
+            speed: 1.0,
+            pace: Pace::default(),
+            look,
+            samples: VecDeque::new(),
+            warnings: scene.spec.warnings(&world),
+            outcome: None,
+        };
+        let (drawer, history) = (
+            DebugDrawer::new(&scene.spec, &world).revealing(&scene, go_on)?,
+            History::new(&scene, &world),
+        );
+        Ok(Self { source, scene, world, drawer, history, pause_at, status })
+    }
+
+    /// Runs until the orders' sender is dropped. `latest` holds the newest frame not yet taken.
+    pub fn serve(mut self, orders: &Receiver<Order>, latest: &Mutex<Option<Frame>>) {
+        let latest = || latest.lock().expect("no holder panics");
+        let (mut clock, mut polled, mut changed, mut wait) =
+            (Instant::now(), Instant::now(), false, IDLE);
+        loop {
+            match orders.recv_timeout(wait) {
+                Err(RecvTimeoutError::Disconnected) => return,
+                Err(RecvTimeoutError::Timeout) => {}
+                Ok(order) => {
+                    std::iter::once(order)
+                        .chain(orders.try_iter())
+                        .for_each(|order| self.obey(order));
+                    (changed, clock) = (true, Instant::now());
+                }
+            }
+            if polled.elapsed() > FILE_POLL {
+                changed |= self.follow_file();
+                polled = Instant::now();
+            }
+            let stepped = self.play(std::mem::replace(&mut clock, Instant::now()).elapsed());
+            (changed, wait) = (changed || stepped, if stepped { Duration::ZERO } else { IDLE });
+            if changed && (self.status.paused || latest().is_none()) {
+                let frame = self.frame();
+                (*latest(), changed) = (frame.ok(), false);
+            }
+        }
+    }
+
+    pub fn frame(&mut self) -> Result<Frame> {
+        let drawing = self.drawer.draw(&self.world, &self.status.look).or_else(|error| {
+            (self.status.outcome, self.status.look) = (Some(Err(error)), Look::default());
+            self.drawer.draw(&self.world, &self.status.look)
+        })?;
+        Ok(Frame {
+            spec: self.scene.spec.clone(),
+            step: self.world.steps_done,
+            state_hash: self.world.state_hash(),
+            adapter: self.world.solver.boids().and_then(|boids| boids.adapter().cloned()),
+            status: self.status.clone(),
+            drawing,
+        })
+    }
+
+    /// Lets real time pass, and takes a step if one is due.
+    fn play(&mut self, elapsed: Duration) -> bool {
+        if self.status.paused {
+            return false;
+        }
+        let period = self.scene.spec.dt / self.status.speed;
+        self.status.pace.pass(elapsed.as_secs_f64(), period);
+        let due = self.status.pace.take(period);
+        if due && let Err(error) = self.step() {
+            (self.status.paused, self.status.outcome) = (true, Some(Err(error)));
+        }
+        due
+    }
+
+    fn step(&mut self) -> Result<()> {
+        // A step that fails has moved the world part of the way.
+        let stats = self
+            .world
+            .step()
+            .or_else(|error| self.rewind(self.world.steps_done).and(Err(error)))?;
+        let step = self.world.steps_done;
+        self.status.paused |= self.pause_at == Some(step);
+        if self.status.samples.len() == MOST_SAMPLES {
+            self.status.samples.pop_front();
+        }
+        self.status.samples.push_back(Sample { step, stats, energy: self.world.energy() });
+        self.history.stepped(&self.world, stats.step_seconds);
+        Ok(())
+    }
+
+    fn follow_file(&mut self) -> bool {
+        let edited = self.source.was_edited();
+        if edited {
+            let started = self.source.load().and_then(|scene| self.start(scene));
+            self.status.outcome = Some(started.map(|()| format!("reloaded {}", self.scene.name)));
+        }
+        edited
+    }
+
+    /// A refused order changes nothing but the outcome that is shown.
+    fn obey(&mut self, order: Order) {
+        if let Err(error) = self.attempt(order) {
+            self.status.outcome = Some(Err(error));
+        }
+    }
+
+    fn attempt(&mut self, order: Order) -> Result<()> {
+        let status = &mut self.status;
+        match order {
+            Order::PlayOrPause => (status.paused, status.pace) = (!status.paused, Pace::default()),
+            Order::Speed(speed) => (status.speed, status.pace) = (speed, Pace::default()),
+            Order::Step => {
+                status.paused = true;
+                self.step()?;
+            }
+            Order::StepBack => {
+                status.paused = true;
+                self.rewind(self.world.steps_done.saturating_sub(1))?;
+            }
+            // A picture's colours take a whole run to find, and are still right.
+            Order::Reset if self.scene.spec.picture().is_some() => self.rewind(0)?,
+            Order::Reset => self.start(self.scene.clone())?,
+            Order::Set(key, value) => self.set(key, &value)?,
+            Order::Cycle(key, next) => self.set(key, next(&self.scene.spec))?,
+            Order::Look(change) => change(&mut status.look),
+            Order::Pick(origin, direction) => {
+                let rigid = self.world.solver.rigid();
+                let body = rigid.and_then(|rigid| debug_draw::pick(rigid, origin, direction));
+                status.look.body = body.unwrap_or(status.look.body);
+                status.look.show(Overlay::Bvh, body.is_some());
+            }
+            Order::Save(path) => {
+                source::save(&self.scene, &path)?;
+                status.outcome = Some(Ok(format!("saved {}", path.display())));
+            }
+        }
+        Ok(())
+    }
+
+    fn rewind(&mut self, step: u64) -> Result<()> {
+        self.history.rewind(&mut self.world, step, &self.scene)?;
+        self.status.samples.retain(|sample| sample.step <= step);
+        Ok(())
+    }
+
+    fn set(&mut self, key: &str, value: &str) -> Result<()> {
+        let mut scene = self.scene.clone();
+        scene.set(key, value)?;
+        self.status.outcome = None;
+        if !LIVE_KEYS.contains(&key) {
+            return self.start(scene);
+        }
+        scene.take_over(&mut self.world)?;
+        self.drawer.follow(&scene.spec, &self.world);
+        self.history.changed(&scene, &self.world);
+        self.status.warnings = scene.spec.warnings(&self.world);
+        self.scene = scene;
+        self.status.pace = Pace::default();
+        Ok(())
+    }
+
+    fn start(&mut self, scene: Scene) -> Result<()> {
+        let world = World::new(&scene)?;
+        let mut go_on = |_| match self.source.is_stale() {
+            true => Err(Error::new("the scene file changed again before its picture was ready")),
+            false => Ok(()),
+        };
+        let drawer = DebugDrawer::new(&scene.spec, &world).revealing(&scene, &mut go_on)?;
+        (self.drawer, self.history) = (drawer, History::new(&scene, &world));
+        (self.status.warnings, self.status.pace) = (scene.spec.warnings(&world), Pace::default());
+        self.status.samples.clear();
+        (self.scene, self.world) = (scene, world);
+        Ok(())
+    }
+}

@@ -1,0 +1,62 @@
+//! The scene file behind a controller: noticing edits, and saving under a new name.
+
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use crate::base::error::{Error, Result};
+use crate::lab::output::write_whole;
+use crate::scene::Override;
+use crate::scene::Scene;
+
+type Stamp = Option<(SystemTime, u64)>;
+
+pub(crate) struct Source {
+    path: PathBuf,
+    /// The command line's, which outlast every edit.
+    overrides: Vec<Override>,
+    loaded: Stamp,
+    seen: Stamp,
+}
+
+fn stamp(path: &Path) -> Stamp {
+    let about = path.metadata().ok().filter(|about| about.is_file())?;
+    Some((about.modified().ok()?, about.len()))
+}
+
+impl Source {
+    pub fn new(path: &Path, overrides: Vec<Override>) -> Self {
+        Self { path: path.into(), overrides, loaded: stamp(path), seen: stamp(path) }
+    }
+
+    pub fn load(&self) -> Result<Scene> {
+        Scene::load_with(&self.path, &self.overrides)
+    }
+
+    pub(super) fn is_stale(&self) -> bool {
+        stamp(&self.path) != self.loaded
+    }
+
+    /// Whether the file has changed, and has since stood still: an editor may be halfway through.
+    pub(super) fn was_edited(&mut self) -> bool {
+        let now = stamp(&self.path);
+        let edited = std::mem::replace(&mut self.seen, now) == now && now != self.loaded;
+        if edited {
+            self.loaded = now;
+        }
+        edited
+    }
+}
+
+/// A file name like the scene's that is not yet taken in the working folder.
+pub(crate) fn free_name(scene: &str) -> String {
+    let stem = Path::new(scene).file_stem().unwrap_or_default().to_string_lossy();
+    let mut names = (1..).map(|number| format!("{stem}-{number}.toml"));
+    names.find(|name| !Path::new(name).exists()).unwrap_or_default()
+}
+
+pub(super) fn save(scene: &Scene, path: &Path) -> Result<()> {
+    if path.exists() {
+        return Err(Error::at(path.display(), "the file exists").with_help("choose another name"));
+    }
+    write_whole(path, &scene.spec.to_toml())
+}

@@ -1,0 +1,110 @@
+use std::path::Path;
+
+use super::*;
+
+fn controller(scene: impl AsRef<Path>) -> Controller {
+    let source = Source::new(scene.as_ref(), Vec::new());
+    let scene = source.load().unwrap();
+    Controller::new(source, scene, Look::default(), true, None, &mut |_| Ok(())).unwrap()
+}
+
+fn set(key: &'static str, value: &str) -> Order {
+    Order::Set(key, value.into())
+}
+
+fn problem(controller: &Controller) -> String {
+    controller.status.outcome.clone().unwrap().unwrap_err().to_string()
+}
+
+#[test]
+fn switching_complete_broad_phases_leaves_the_motion_that_of_a_plain_run() {
+    let (mut live, mut plain) =
+        (controller("dense"), World::new(&Scene::load("dense").unwrap()).unwrap());
+    for phase in ["octree", "none", "sap", "bvh"] {
+        live.obey(set("broad_phase", phase));
+        for _ in 0..10 {
+            live.obey(Order::Step);
+            plain.step().unwrap();
+        }
+    }
+    assert_eq!(live.frame().unwrap().state_hash, plain.state_hash());
+    let samples = &live.status.samples;
+    assert!(samples[15].stats.candidate_pairs == samples[15].stats.possible_pairs);
+    assert!(samples[25].stats.candidate_pairs < samples[25].stats.possible_pairs);
+}
+
+#[test]
+fn stepping_back_retraces_every_step_even_across_a_change_of_physics() {
+    let (mut live, mut hashes) = (controller("gravity"), Vec::new());
+    for step in 0..60 {
+        match step {
+            20 => live.obey(set("integrator", "euler")),
+            40 => live.obey(set("narrow_phase", "sphere")),
+            _ => {}
+        }
+        hashes.push(live.world.state_hash());
+        live.obey(Order::Step);
+        // As if the steps were slow, so that states are kept between the changes too.
+        live.history.stepped(&live.world, 0.01);
+    }
+    while let Some(hash) = hashes.pop() {
+        live.obey(Order::StepBack);
+        assert_eq!((live.world.steps_done, live.world.state_hash()), (hashes.len() as u64, hash));
+    }
+    live.obey(Order::StepBack);
+    assert_eq!(live.world.steps_done, 0);
+    assert_eq!(format!("{:?}", live.world.settings), format!("{:?}", live.scene.spec.settings()));
+}
+
+#[test]
+fn a_switch_of_response_leaves_each_mesh_where_it_was_and_a_reset_starts_as_run_does() {
+    let mut live = controller("demo");
+    let origins = |live: &Controller| {
+        let rigid = live.world.rigid();
+        rigid.colliders().iter().map(|body| body.placed().position).collect::<Vec<_>>()
+    };
+    let before = origins(&live);
+    live.obey(set("response", "impulse"));
+    assert!(origins(&live).iter().zip(&before).all(|(a, b)| (a - b).norm() < 1e-12));
+    live.obey(Order::Step);
+    live.obey(Order::Reset);
+    assert_eq!(live.world.state_hash(), World::new(&live.scene).unwrap().state_hash());
+}
+
+#[test]
+fn an_edit_reloads_and_a_mistake_is_shown_while_the_last_good_scene_goes_on() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("mine.toml");
+    let write =
+        |line: &str| std::fs::write(&path, format!("version = 1\n[[bodies]]\n{line}")).unwrap();
+    write("count = 3");
+    let mut live = controller(&path);
+    let settle = |live: &mut Controller| [(); 3].map(|()| live.follow_file());
+    assert_eq!(settle(&mut live), [false; 3]);
+    write("count = 12");
+    assert_eq!(settle(&mut live), [false, true, false]);
+    for (line, words) in [("cuont = 5", "mine.toml:3:1: bodies.cuont"), ("count = 900", "apart")] {
+        live.obey(Order::Step);
+        write(line);
+        settle(&mut live);
+        assert!(problem(&live).contains(words), "{}", problem(&live));
+    }
+    live.obey(set("bodies.degree", "1"));
+    assert!(problem(&live).contains("bodies.degree"));
+    assert_eq!((live.world.count(), live.world.steps_done), (12, 2));
+}
+
+#[test]
+fn a_saved_scene_runs_as_the_panel_set_it_and_overwrites_nothing() {
+    let (folder, mut live) = (tempfile::tempdir().unwrap(), controller("demo"));
+    let path = folder.path().join("saved.toml");
+    live.obey(set("bodies.count", "7"));
+    live.obey(set("seed", "5"));
+    live.obey(Order::Save(path.clone()));
+    let saved = || World::new(&Scene::load(&path).unwrap()).unwrap().state_hash();
+    let hash = live.world.state_hash();
+    assert_eq!((saved(), live.world.count()), (hash, 7));
+    live.obey(set("seed", "6"));
+    live.obey(Order::Save(path.clone()));
+    assert!(problem(&live).contains("exists") && saved() == hash);
+}

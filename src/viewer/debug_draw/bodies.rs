@@ -1,0 +1,71 @@
+//! Rigid bodies: their meshes, their colours, and which one a ray meets.
+
+use super::{Drawing, Look, Model, Overlay, Subject, broad, colors, narrow, palette};
+use crate::base::Vec3;
+use crate::base::aabb::Aabb;
+use crate::base::error::Result;
+use crate::collision::broad_phase::overlapping_pairs;
+use crate::collision::collider::{Collider, Shape};
+use crate::collision::mesh::Triangle;
+use crate::scene::spec::{Spec, rgb};
+use crate::sim::rigid::Rigid;
+
+pub(super) fn model(Shape { mesh, pivot, facing, .. }: &Shape) -> Model {
+    let outwards = |[a, b, c]: Triangle| if *facing < 0.0 { [c, b, a] } else { [a, b, c] };
+    let corners = mesh.corners().flat_map(outwards).map(|corner| (corner - pivot).cast().into());
+    Model { corners: corners.collect(), round: false, solid: *facing != 0.0 }
+}
+
+pub(super) fn draw(drawing: &mut Drawing, spec: &Spec, rigid: &Rigid, look: &Look) -> Result<()> {
+    let boxes: Vec<Aabb> = rigid.colliders().iter().map(Collider::aabb).collect();
+    let given: Vec<_> = spec.bodies.iter().map(|group| rgb(group.color.as_ref()?)).collect();
+    let all = rigid.bodies.iter().zip(&boxes).zip(spec.body_groups());
+    let subjects = all.enumerate().map(|(index, ((body, &aabb), group))| {
+        let own =
+            given[group].unwrap_or(palette::nth(if given.len() == 1 { index } else { group }));
+        Subject { own, group, aabb, velocity: body.velocity }
+    });
+    let mut colors = colors(drawing, look.coloring, subjects);
+
+    broad::draw(drawing, spec, &boxes, &colors, look);
+    if look.shows(Overlay::Pairs) || look.shows(Overlay::Contacts) {
+        let (mut phase, mut found) = (spec.broad_phase.build(&spec.broad_settings()), Vec::new());
+        let candidates = overlapping_pairs(phase.as_mut(), &boxes, &mut found)?;
+        if look.shows(Overlay::Pairs) {
+            broad::pairs(drawing, spec, &boxes, candidates, &found)?;
+        }
+        if look.shows(Overlay::Contacts) {
+            narrow::contacts(drawing, rigid, &rigid.contacts_among(&found), &mut colors);
+        }
+    }
+    if look.shows(Overlay::Bvh) {
+        narrow::hierarchy(drawing, rigid, look);
+    }
+    for ((body, collider), color) in rigid.bodies.iter().zip(rigid.colliders()).zip(colors) {
+        let axes = collider.pose.rotation.to_rotation_matrix().into_inner() * collider.scale;
+        drawing.place(body.shape as usize, collider.pose.position, axes, color);
+    }
+    Ok(())
+}
+
+/// The first body whose mesh the ray meets. `direction` has length 1.
+pub(crate) fn pick(rigid: &Rigid, origin: Vec3, direction: Vec3) -> Option<usize> {
+    let distance = |body: &Collider| {
+        ((body.pose.position - origin).cross(&direction).norm() <= body.bounding_radius())
+            .then_some(())?;
+        let placed = body.placed();
+        let local = |vector: Vec3| placed.rotation.inverse() * vector / placed.scale;
+        let (origin, direction) = (local(origin - placed.position), local(direction));
+        placed.mesh.corners().filter_map(|face| hit(face, origin, direction)).reduce(f64::min)
+    };
+    let hits =
+        rigid.colliders().iter().enumerate().filter_map(|(i, body)| Some((distance(body)?, i)));
+    hits.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, index)| index)
+}
+
+/// How many times `direction` leads from `origin` to the triangle.
+fn hit([a, b, c]: Triangle, origin: Vec3, direction: Vec3) -> Option<f64> {
+    let edges = nalgebra::Matrix3::from_columns(&[b - a, c - a, -direction]);
+    let [u, v, along] = (edges.try_inverse()? * (origin - a)).into();
+    (u >= 0.0 && v >= 0.0 && u + v <= 1.0 && along >= 0.0).then_some(along)
+}

@@ -1,0 +1,99 @@
+//! One picture's content, as plain numbers.
+
+use std::sync::Arc;
+
+use nalgebra::Matrix3;
+
+use super::palette::Rgb;
+use crate::base::Vec3;
+use crate::base::aabb::Aabb;
+
+/// Every box is drawn with its longest side this long, so one camera and light suit them all.
+const BOX_LENGTH: f64 = 10.0;
+
+/// A mesh that instances share.
+pub(crate) struct Model {
+    /// Three for each triangle.
+    pub corners: Vec<[f32; 3]>,
+    /// Shaded as a ball about its origin. Otherwise each triangle is flat, which shows the bumps.
+    pub round: bool,
+    /// Whether the backs of its triangles are hidden.
+    pub solid: bool,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Instance {
+    pub position: [f32; 3],
+    /// The columns of its rotation times its scale.
+    pub axes: [[f32; 3]; 3],
+    pub color: Rgb,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Pen {
+    pub color: Rgb,
+    /// In pixels of a picture 800 high.
+    pub width: f32,
+    /// Drawn over the bodies, for a line that would be inside them.
+    pub on_top: bool,
+}
+
+pub(crate) struct Drawing {
+    /// The same allocation for as long as the meshes stay the same.
+    pub models: Arc<[Model]>,
+    /// A list for each model.
+    pub instances: Vec<Vec<Instance>>,
+    pub lines: Vec<([[f32; 3]; 2], Pen)>,
+    /// What the colours and lines mean, and what was left out.
+    pub legend: Vec<String>,
+    /// Half the sides of the box. The last is 0 for a flat scene.
+    pub half: [f32; 3],
+    /// Drawn length for each unit of the scene's.
+    pub zoom: f64,
+}
+
+impl Drawing {
+    pub(super) fn new(models: Arc<[Model]>, walls: &Aabb) -> Self {
+        let zoom = BOX_LENGTH / walls.longest_side();
+        Self {
+            instances: vec![Vec::new(); models.len()],
+            models,
+            lines: Vec::new(),
+            legend: Vec::new(),
+            half: walls.max.map(|end| (end * zoom) as f32),
+            zoom,
+        }
+    }
+
+    fn point(&self, point: Vec3) -> [f32; 3] {
+        (point * self.zoom).cast().into()
+    }
+
+    pub(super) fn place(&mut self, model: usize, position: Vec3, axes: Matrix3<f64>, color: Rgb) {
+        let (position, axes) = (self.point(position), (axes * self.zoom).cast().into());
+        self.instances[model].push(Instance { position, axes, color });
+    }
+
+    pub(super) fn line(&mut self, from: Vec3, to: Vec3, pen: Pen) {
+        self.lines.push(([self.point(from), self.point(to)], pen));
+    }
+
+    /// The edges of the box that reaches `half` each way from `center`.
+    pub(super) fn frame(&mut self, center: Vec3, half: [Vec3; 3], pen: Pen) {
+        let corner = |bits: usize| {
+            (0..3)
+                .fold(center, |at, k| if bits >> k & 1 == 1 { at + half[k] } else { at - half[k] })
+        };
+        let flat = (0..3).map(|k| usize::from(half[k] == Vec3::zeros()) << k).sum::<usize>();
+        for (from, axis) in (0..8).flat_map(|from| [1, 2, 4].map(|axis| (from, axis))) {
+            if from & axis == 0 && (from | axis) & flat == 0 {
+                self.line(corner(from), corner(from | axis), pen);
+            }
+        }
+    }
+
+    pub(super) fn aabb(&mut self, aabb: &Aabb, pen: Pen) {
+        let half = [0, 1, 2].map(|k| Vec3::ith(k, aabb.sides()[k] / 2.0));
+        self.frame(aabb.center().into(), half, pen);
+    }
+}

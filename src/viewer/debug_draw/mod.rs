@@ -1,0 +1,139 @@
+//! What there is to draw of a world, worked out with no graphics library.
+//!
+//! Overlays are found afresh from the bodies as they stand, so a paused scene shows at once what
+//! another algorithm makes of it, and looking never disturbs a run.
+
+mod bodies;
+mod broad;
+mod drawing;
+mod look;
+mod narrow;
+pub(crate) mod palette;
+mod particles;
+#[cfg(test)]
+mod tests;
+
+use std::sync::Arc;
+
+use crate::base::Vec3;
+use crate::base::aabb::Aabb;
+use crate::base::error::Result;
+use crate::base::text::{grouped, rounded};
+use crate::scene::Scene;
+use crate::scene::spec::{Kind, Spec};
+use crate::sim::world::Solver;
+use crate::sim::world::World;
+pub(crate) use bodies::pick;
+#[cfg_attr(not(feature = "viewer"), allow(unused_imports, reason = "for the viewer"))]
+pub(crate) use drawing::{Drawing, Instance, Model, Pen};
+pub(crate) use look::{Coloring, Look, Overlay, Viewpoint};
+use palette::Rgb;
+
+/// The most boxes, intervals, pairs or triangles that one overlay draws.
+const MOST_MARKS: usize = 20_000;
+
+/// Holds what stays the same from one drawing of a world to the next.
+pub(crate) struct DebugDrawer {
+    spec: Spec,
+    models: Arc<[Model]>,
+    /// Each particle's colour in the scene's picture, if it has one.
+    revealed: Vec<Rgb>,
+}
+
+/// What a colouring goes by.
+struct Subject {
+    own: Rgb,
+    group: usize,
+    aabb: Aabb,
+    velocity: Vec3,
+}
+
+impl DebugDrawer {
+    pub fn new(spec: &Spec, world: &World) -> Self {
+        let models = match (&world.solver, spec.kind()) {
+            (Solver::Rigid(rigid), _) => {
+                rigid.shapes.iter().map(|shape| bodies::model(&shape.geometry)).collect()
+            }
+            (_, Kind::Particles(own)) => [particles::particle_model(own)].into(),
+            _ => [particles::boid_model()].into(),
+        };
+        Self { spec: spec.clone(), models, revealed: Vec::new() }
+    }
+
+    /// Follows a change of algorithm under the same bodies.
+    pub fn follow(&mut self, spec: &Spec, world: &World) {
+        // The response decides where a body's centre of mass is, and so its model.
+        if spec.response != self.spec.response {
+            self.models = Self::new(spec, world).models;
+        }
+        self.spec = spec.clone();
+    }
+
+    /// If the scene has a picture, runs all of it once to colour the particles. `go_on` is told
+    /// each step, and may give up.
+    pub fn revealing(
+        mut self,
+        scene: &Scene,
+        go_on: &mut dyn FnMut(u64) -> Result<()>,
+    ) -> Result<Self> {
+        if let Some(name) = scene.spec.picture() {
+            self.revealed = particles::reveal(scene, name, go_on)?;
+        }
+        Ok(self)
+    }
+
+    pub fn draw(&self, world: &World, look: &Look) -> Result<Drawing> {
+        let walls = self.spec.walls();
+        let mut drawing = Drawing::new(self.models.clone(), &walls);
+        if look.shows(Overlay::Box) {
+            drawing.aabb(&walls, Pen { color: [170; 3], width: 1.5, on_top: false });
+        }
+        match &world.solver {
+            Solver::Rigid(rigid) => bodies::draw(&mut drawing, &self.spec, rigid, look)?,
+            Solver::Boids(boids) => particles::boids(&mut drawing, boids, look),
+            Solver::Particles(particles) => {
+                particles::particles(
+                    &mut drawing,
+                    particles,
+                    self.spec.body_count(),
+                    &self.revealed,
+                    look,
+                );
+            }
+        }
+        Ok(drawing)
+    }
+}
+
+fn colors(
+    drawing: &mut Drawing,
+    coloring: Coloring,
+    subjects: impl Iterator<Item = Subject> + Clone,
+) -> Vec<Rgb> {
+    let mut fastest = 0.0;
+    match coloring {
+        Coloring::Speed => {
+            fastest = subjects.clone().map(|subject| subject.velocity.norm()).fold(0.0, f64::max);
+            drawing.legend.push(format!("speed: blue is 0, and yellow {}", rounded(fastest)));
+        }
+        Coloring::Octant => drawing.legend.push("octant: grey is in two or more".into()),
+        _ => {}
+    }
+    let color = |subject: Subject| match coloring {
+        Coloring::Scene => subject.own,
+        Coloring::Group => palette::nth(subject.group),
+        Coloring::Octant => palette::octant(&subject.aabb),
+        Coloring::Speed => palette::ramp(subject.velocity.norm() / fastest.max(1e-300)),
+        Coloring::Direction => palette::direction(&subject.velocity),
+    };
+    subjects.map(color).collect()
+}
+
+/// As many of `marks` as may be drawn. The legend says if some are left out.
+fn some_of<'a, T>(drawing: &mut Drawing, what: &str, marks: &'a [T]) -> &'a [T] {
+    if marks.len() > MOST_MARKS {
+        let [most, all] = [MOST_MARKS, marks.len()].map(|count| grouped(count as u64));
+        drawing.legend.push(format!("only {most} of {all} {what} are drawn"));
+    }
+    &marks[..marks.len().min(MOST_MARKS)]
+}

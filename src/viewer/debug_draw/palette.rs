@@ -1,0 +1,53 @@
+//! Colours that stay distinct under the common kinds of colour blindness.
+
+use crate::base::Vec3;
+use crate::base::aabb::Aabb;
+
+pub(crate) type Rgb = [u8; 3];
+
+// Okabe and Ito's set.
+pub(crate) const SKY: Rgb = [86, 180, 233];
+pub(crate) const ORANGE: Rgb = [230, 159, 0];
+pub(crate) const GREEN: Rgb = [0, 158, 115];
+pub(crate) const PINK: Rgb = [204, 121, 167];
+pub(crate) const YELLOW: Rgb = [240, 228, 66];
+const VERMILION: Rgb = [213, 94, 0];
+const BLUE: Rgb = [0, 114, 178];
+
+pub(crate) const WHITE: Rgb = [245, 245, 245];
+pub(crate) const GREY: Rgb = [120, 120, 120];
+/// For a missed pair, whose line is also the thickest.
+pub(crate) const RED: Rgb = [255, 40, 30];
+
+const OCTANTS: [Rgb; 8] = [SKY, ORANGE, GREEN, PINK, YELLOW, VERMILION, BLUE, WHITE];
+
+pub(super) fn nth(index: usize) -> Rgb {
+    OCTANTS[index % 6]
+}
+
+/// By the octree's rule: a box that reaches a dividing plane is in the octant above it.
+pub(super) fn octant(aabb: &Aabb) -> Rgb {
+    let of = |corner: [f64; 3]| (0..3).map(|k| usize::from(corner[k] >= 0.0) << k).sum::<usize>();
+    if of(aabb.min) == of(aabb.max) { OCTANTS[of(aabb.min)] } else { GREY }
+}
+
+/// From blue at 0 to yellow at 1, growing lighter all the way.
+pub(super) fn ramp(share: f64) -> Rgb {
+    let stops = [[50, 60, 150], [35, 140, 160], [110, 200, 110], [250, 230, 50]];
+    let at = share.clamp(0.0, 1.0) * 3.0;
+    blend((0..4).map(|stop| (stops[stop], (1.0 - (at - stop as f64).abs()).max(0.0))))
+}
+
+/// A colour for each way along each axis, and mixtures between.
+pub(super) fn direction(velocity: &Vec3) -> Rgb {
+    let ways = [[ORANGE, BLUE], [YELLOW, PINK], [SKY, VERMILION]];
+    velocity.try_normalize(0.0).map_or(GREY, |unit| {
+        blend((0..3).map(|k| (ways[k][usize::from(unit[k] < 0.0)], unit[k] * unit[k])))
+    })
+}
+
+/// The weights must add up to 1.
+fn blend(parts: impl Iterator<Item = (Rgb, f64)>) -> Rgb {
+    let sum: Vec3 = parts.map(|(color, weight)| Vec3::from(color.map(f64::from)) * weight).sum();
+    sum.map(|channel| channel.round() as u8).into()
+}

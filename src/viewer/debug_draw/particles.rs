@@ -1,0 +1,155 @@
+//! Particles and boids: one model, with an instance each.
+
+use std::f32::consts::TAU;
+
+use nalgebra::{Matrix3, Vector3};
+
+use super::palette::{self, Rgb};
+use super::{Drawing, Look, Model, Overlay, Subject, broad, colors};
+use crate::base::Vec3;
+use crate::base::aabb::Aabb;
+use crate::base::error::Result;
+use crate::scene::Scene;
+use crate::scene::picture;
+use crate::sim::boids::Boids;
+use crate::sim::particle::Particle;
+use crate::sim::particles::Particles;
+use crate::sim::particles::settings::ParticleSettings;
+use crate::sim::world::World;
+
+/// More particles than this are each a few pixels across, and get a coarser model.
+const MANY: usize = 20_000;
+
+pub(super) fn particle_model(own: &ParticleSettings) -> Model {
+    if own.dimensions == 2 {
+        let sides = if own.count > MANY { 6 } else { 16 };
+        // With a disc's area, so that a coarse one leaves no more gaps.
+        let radius = (TAU / sides as f32 / (TAU / sides as f32).sin()).sqrt();
+        let rim = |k: u32| (TAU * k as f32 / sides as f32).sin_cos();
+        let fan = (1..sides - 1).flat_map(|k| [0, k, k + 1]).map(rim);
+        let corners = fan.map(|(y, x)| [radius * x, radius * y, 0.0]).collect();
+        return Model { corners, round: false, solid: false };
+    }
+    // An octahedron, with each triangle cut into four once or twice.
+    let mut faces: Vec<[Vector3<f32>; 3]> = (0..8_u32)
+        .map(|signs| {
+            let [x, y, z] =
+                [0, 1, 2].map(|k| Vector3::ith(k, if signs >> k & 1 == 0 { 1.0 } else { -1.0 }));
+            if signs.count_ones() % 2 == 0 { [x, y, z] } else { [z, y, x] }
+        })
+        .collect();
+    for _ in 0..if own.count > MANY { 1 } else { 2 } {
+        let quarter = |&[a, b, c]: &[Vector3<f32>; 3]| {
+            let [ab, bc, ca] = [a + b, b + c, c + a].map(|sum| sum.normalize());
+            [[a, ab, ca], [b, bc, ab], [c, ca, bc], [ab, bc, ca]]
+        };
+        faces = faces.iter().flat_map(quarter).collect();
+    }
+    Model {
+        corners: faces.concat().into_iter().map(Into::into).collect(),
+        round: true,
+        solid: true,
+    }
+}
+
+/// Runs the scene to its end, and colours each particle from where it lies in the picture.
+/// `go_on` is told each step, and may give up.
+pub(super) fn reveal(
+    scene: &Scene,
+    name: &str,
+    go_on: &mut dyn FnMut(u64) -> Result<()>,
+) -> Result<Vec<Rgb>> {
+    let (picture, mut world) = (picture::load(name)?, World::new(scene)?);
+    while world.steps_done < scene.steps() {
+        world.step()?;
+        go_on(world.steps_done)?;
+    }
+    Ok(picture_colors(&picture, &world.states().collect::<Vec<_>>()))
+}
+
+/// `revealed` is by id, and empty if there is no picture.
+pub(super) fn particles(
+    drawing: &mut Drawing,
+    particles: &Particles,
+    total: usize,
+    revealed: &[Rgb],
+    look: &Look,
+) {
+    let radius = particles.diameter / 2.0;
+    let subjects = particles.states().map(|particle| {
+        // Bands in the order of coming show how a pile has mixed.
+        let band = palette::nth(12 * particle.id as usize / total);
+        let own = revealed.get(particle.id as usize).copied().unwrap_or(if revealed.is_empty() {
+            band
+        } else {
+            palette::GREY
+        });
+        Subject {
+            own,
+            group: 0,
+            aabb: Aabb::cube(particle.position.into(), radius),
+            velocity: particle.velocity,
+        }
+    });
+    for (color, particle) in
+        colors(drawing, look.coloring, subjects).into_iter().zip(particles.states())
+    {
+        drawing.place(0, particle.position, Matrix3::identity() * radius, color);
+    }
+    overlays(drawing, look, || particles.cells());
+}
+
+/// A dart that points along z, and is 1 long.
+pub(super) fn boid_model() -> Model {
+    let (tip, [a, b, c]) =
+        ([0.0, 0.0, 0.6], [[0.2, 0.0, -0.4], [-0.1, 0.17, -0.4], [-0.1, -0.17, -0.4]]);
+    Model { corners: vec![a, b, tip, b, c, tip, c, a, tip, c, b, a], round: false, solid: true }
+}
+
+pub(super) fn boids(drawing: &mut Drawing, boids: &Boids, look: &Look) {
+    // Half as long as it can see, as far as the picture allows.
+    let length = (boids.reach / 2.0).clamp(0.05 / drawing.zoom, 0.5 / drawing.zoom);
+    let subjects = boids.states().map(|Particle { position, velocity, .. }| Subject {
+        own: palette::direction(&velocity),
+        group: 0,
+        aabb: Aabb::cube(position.into(), 0.0),
+        velocity,
+    });
+    for (color, particle) in
+        colors(drawing, look.coloring, subjects).into_iter().zip(boids.states())
+    {
+        let ahead = particle.velocity.try_normalize(0.0).unwrap_or(Vec3::z());
+        let side = Vec3::ith(ahead.iamin(), 1.0).cross(&ahead).normalize();
+        drawing.place(
+            0,
+            particle.position,
+            Matrix3::from_columns(&[side, ahead.cross(&side), ahead]) * length,
+            color,
+        );
+    }
+    overlays(drawing, look, || boids.cells());
+}
+
+fn overlays(drawing: &mut Drawing, look: &Look, cells: impl FnOnce() -> Vec<Aabb>) {
+    if look.shows(Overlay::Grid) {
+        broad::cells(drawing, "grid", &cells(), palette::GREEN);
+    }
+    if look.overlays.iter().any(|overlay| !overlay.suits_particles()) {
+        drawing.legend.push("only the box and grid overlays apply to particles and boids".into());
+    }
+}
+
+/// Each particle's colour, by id. The picture covers them as seen along z, cropped and not stretched.
+pub(super) fn picture_colors(picture: &image::RgbImage, particles: &[Particle]) -> Vec<[u8; 3]> {
+    let bounds = Aabb::around(particles.iter().map(|particle| particle.position.into()));
+    let ([x, y, _], [wide, high, _]) = (bounds.center(), bounds.sides());
+    let [width, height] = [picture.width(), picture.height()].map(f64::from);
+    let scale = (width / wide).min(height / high).min(1e30);
+    let mut colors = vec![[0; 3]; particles.len()];
+    for &Particle { id, position, .. } in particles {
+        let column = (width / 2.0 + (position.x - x) * scale).min(width - 1.0);
+        let row = (height / 2.0 - (position.y - y) * scale).min(height - 1.0);
+        colors[id as usize] = picture[(column as u32, row as u32)].0;
+    }
+    colors
+}

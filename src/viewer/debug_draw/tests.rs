@@ -1,0 +1,160 @@
+use super::*;
+use crate::scene::Scene;
+use crate::scene::picture;
+use crate::sim::particle::Particle;
+
+/// Balls of radius 1 at these places, in a box that is drawn at its own size.
+fn balls(top: &str, places: &[[f64; 3]]) -> Scene {
+    let group = |at| format!("[[bodies]]\nposition = {at:?}\nradius = 1\njaggedness = 0\n");
+    let text = format!("version = 1\n{top}\n{}", places.iter().map(group).collect::<String>());
+    Scene::parse(&text).unwrap()
+}
+
+fn draw(scene: &Scene, look: &Look) -> Drawing {
+    let world = World::new(scene).unwrap();
+    DebugDrawer::new(&scene.spec, &world).draw(&world, look).unwrap()
+}
+
+fn drawn(scene: &Scene, overlay: Overlay, level: u32) -> Drawing {
+    let look = Look { overlays: vec![overlay], level, ..Look::default() };
+    draw(scene, &look)
+}
+
+fn lines(drawing: &Drawing, color: Rgb) -> Vec<[[f32; 3]; 2]> {
+    drawing.lines.iter().filter(|line| line.1.color == color).map(|line| line.0).collect()
+}
+
+fn body_colors(drawing: &Drawing) -> Vec<Rgb> {
+    drawing.instances.iter().flatten().map(|instance| instance.color).collect()
+}
+
+/// The second hides the overlap of the others from `adjacent-sap`.
+const HIDDEN: [[f64; 3]; 3] = [[0.0; 3], [0.5, 3.5, 0.0], [1.5, 0.0, 0.0]];
+
+#[test]
+fn pairs_are_drawn_as_in_vain_overlapping_or_missed() {
+    let counts = |phase: &str| {
+        let drawing =
+            drawn(&balls(&format!("broad_phase = '{phase}'"), &HIDDEN), Overlay::Pairs, 0);
+        [palette::SKY, palette::WHITE, palette::RED].map(|color| lines(&drawing, color))
+    };
+    let touching = vec![[[0.0; 3], [1.5, 0.0, 0.0]]];
+    let [in_vain, overlapping, missed] = counts("none");
+    assert_eq!((in_vain.len(), &overlapping, missed.len()), (2, &touching, 0));
+    assert_eq!(counts("grid"), [vec![], touching.clone(), vec![]]);
+    assert_eq!(counts("adjacent-sap"), [vec![], vec![], touching]);
+}
+
+#[test]
+fn contacts_are_marked_and_their_crossing_triangles_lie_where_the_spheres_meet() {
+    let drawing = drawn(&balls("", &HIDDEN), Overlay::Contacts, 0);
+    assert_eq!(body_colors(&drawing), [palette::ORANGE, palette::GREY, palette::ORANGE]);
+    for (color, center) in [(palette::WHITE, 0.0), (palette::SKY, 1.5)] {
+        let corners = lines(&drawing, color).concat();
+        assert!(corners.len() >= 36);
+        for [x, y, z] in corners {
+            assert!(((x - center).hypot(y).hypot(z) - 1.0).abs() < 1e-5 && (x - 0.75).abs() < 0.6);
+        }
+    }
+}
+
+#[test]
+fn a_body_in_two_octants_is_grey_and_each_octant_has_its_own_colour() {
+    let corner = |bits: usize| [0, 1, 2].map(|k| if bits >> k & 1 == 1 { 3.0 } else { -3.0 });
+    let places: Vec<_> = (0..8).map(corner).chain([[0.5, 3.0, 3.0]]).collect();
+    let scene = balls("", &places);
+    let look = Look { coloring: Coloring::Octant, ..Look::default() };
+    let colors = body_colors(&draw(&scene, &look));
+    assert_eq!(std::collections::HashSet::<_>::from_iter(&colors).len(), 9);
+    assert_eq!(colors[8], palette::GREY);
+    assert_eq!(drawn(&scene, Overlay::Octree, 0).lines.len(), 8 * 12);
+}
+
+#[test]
+fn intervals_that_overlap_are_in_different_lanes() {
+    let drawing =
+        drawn(&balls("", &[[0.0; 3], [1.0, 3.0, 0.0], [3.5, 0.0, 0.0]]), Overlay::Intervals, 0);
+    let along_x: Vec<_> =
+        drawing.lines[..3].iter().map(|([from, to], _)| (from[0], to[0], from[2])).collect();
+    assert_eq!(along_x, [(-1.0, 1.0, 5.2), (0.0, 2.0, 5.4), (2.5, 4.5, 5.2)]);
+}
+
+#[test]
+fn every_level_of_the_hierarchy_holds_every_vertex() {
+    let scene = Scene::load("tori").unwrap();
+    let world = World::new(&scene).unwrap();
+    let placed = world.rigid().colliders()[0].placed();
+    let mut counts = Vec::new();
+    for level in [0, 1, 2, 99] {
+        let drawing = drawn(&scene, Overlay::Bvh, level);
+        counts.push(drawing.lines.len() / 12);
+        for vertex in &placed.mesh.vertices {
+            let at = (placed.position + placed.rotation * vertex * placed.scale) * drawing.zoom;
+            // A box's first three edges share a corner.
+            let holds = |edges: &[([[f32; 3]; 2], Pen)]| {
+                edges[..3].iter().all(|(ends, _)| {
+                    let [from, to] = ends.map(|end| Vec3::from(end.map(f64::from)));
+                    let along = (at - from).dot(&(to - from).normalize());
+                    (-1e-3..=(to - from).norm() + 1e-3).contains(&along)
+                })
+            };
+            assert!(drawing.lines.chunks(12).any(holds), "level {level}");
+        }
+    }
+    assert!(counts[0] == 1 && counts[0] < counts[1] && counts[1] < counts[2], "{counts:?}");
+}
+
+#[test]
+fn a_ray_picks_the_nearest_mesh_it_meets() {
+    let world =
+        World::new(&balls("", &[[0.0, 0.0, -3.0], [0.0, 0.0, 3.0], [3.0, 0.0, 0.0]])).unwrap();
+    let from = |x: f64, z: f64| pick(world.rigid(), Vec3::new(x, 0.1, z), -Vec3::z());
+    assert_eq!(
+        [from(0.1, 9.0), from(0.1, 0.0), from(3.1, 9.0), from(1.5, 9.0)],
+        [Some(1), Some(0), Some(2), None]
+    );
+}
+
+#[test]
+fn bodies_that_share_shapes_are_instances_of_a_few_models() {
+    let scene =
+        Scene::parse("version = 1\nbox = 99\n[[bodies]]\ncount = 3000\nshapes = 3").unwrap();
+    let drawing = drawn(&scene, Overlay::Grid, 0);
+    assert_eq!(drawing.instances.iter().map(Vec::len).collect::<Vec<_>>(), [1000; 3]);
+    assert!((2000 * 12..=3000 * 12).contains(&drawing.lines.len()));
+}
+
+#[test]
+fn a_picture_is_read_by_its_content_and_covers_the_pile_unstretched() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("picture.PNG");
+    let name = path.to_str().unwrap();
+    // Red and green above blue, between margins that a square pile crops.
+    let paint = |x, y| match (x, y) {
+        (..32 | 96.., _) => [255; 3],
+        (_, 32..) => [0, 0, 255],
+        (..64, _) => [255, 0, 0],
+        _ => [0, 255, 0],
+    };
+    let source = image::RgbImage::from_fn(128, 64, |x, y| image::Rgb(paint(x, y)));
+    let places = [[-9.0, -9.0], [9.0, 9.0], [-5.0, 5.0], [5.0, 5.0], [5.0, -5.0]];
+    let particle = |(&[x, y], id): (&[f64; 2], u32)| Particle {
+        id,
+        position: Vec3::new(x, y, 0.0),
+        ..Particle::default()
+    };
+    let pile: Vec<_> = places.iter().zip((0..5).rev()).map(particle).collect();
+    for format in [image::ImageFormat::Png, image::ImageFormat::Jpeg] {
+        source.save_with_format(&path, format).unwrap();
+        let colors = particles::picture_colors(&picture::load(name).unwrap(), &pile);
+        assert_eq!(
+            [2, 1, 0].map(|id| colors[id].map(|level| level / 128)),
+            [[1, 0, 0], [0, 1, 0], [0, 0, 1]]
+        );
+    }
+    source.save_with_format(&path, image::ImageFormat::Png).unwrap();
+    for bytes in [&std::fs::read(&path).unwrap()[..60], b"words", b""] {
+        std::fs::write(&path, bytes).unwrap();
+        assert!(picture::load(name).unwrap_err().to_string().starts_with(name));
+    }
+}

@@ -1,0 +1,16 @@
+//! Drawings on the screen or in a file, through kiss3d.
+
+mod camera;
+mod keys;
+mod offscreen;
+mod panel;
+mod picture_file;
+mod plots;
+mod stage;
+mod startup;
+mod window;
+
+pub(crate) use offscreen::{Offscreen, painter};
+pub(crate) use picture_file::PictureFile;
+pub(crate) use startup::{check_display, guarded};
+pub(crate) use window::show;

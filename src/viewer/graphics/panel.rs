@@ -1,0 +1,245 @@
+//! The side panel, and the text over the picture.
+
+use kiss3d::egui::{self, Align2, Color32, DragValue, Id, Ui};
+
+use super::{keys, plots};
+use crate::base::named::Named;
+use crate::base::text::{counted, duration, rounded};
+use crate::scene::spec::{Kind, Spec};
+use crate::viewer::control::{Frame, Order, free_name};
+use crate::viewer::debug_draw::{Coloring, Look, Overlay, palette};
+
+const WIDTH: f32 = 330.0;
+const MARGIN: f32 = 8.0;
+
+pub(super) struct Panel {
+    pub hidden: bool,
+    /// What the user has asked for since they were last taken.
+    pub orders: Vec<Order>,
+    name: String,
+    save_as: String,
+    /// A number that is still being dragged or typed. Each change would start the scene again.
+    draft: Option<(Id, f64)>,
+}
+
+impl Panel {
+    pub fn new(name: &str) -> Self {
+        let save_as = free_name(name);
+        Self { hidden: false, orders: Vec::new(), name: name.into(), save_as, draft: None }
+    }
+
+    pub fn width(&self) -> f32 {
+        if self.hidden { 0.0 } else { WIDTH }
+    }
+
+    pub fn show(&mut self, context: &egui::Context, frame: &Frame) {
+        context.set_theme(egui::Theme::Dark);
+        let (screen, left) = (context.content_rect(), self.width() + MARGIN);
+        let mut notes = vec![(Align2::LEFT_TOP, MARGIN, frame.drawing.legend.join("\n"))];
+        if !self.hidden {
+            notes.push((Align2::LEFT_BOTTOM, screen.height() - MARGIN, keys::HELP.into()));
+            // In an area of its own, the panel keeps the mouse from the camera.
+            egui::Area::new(Id::new("panel")).fixed_pos([0.0, 0.0]).fade_in(false).show(
+                context,
+                |ui| {
+                    let backing =
+                        egui::Frame::new().fill(ui.visuals().panel_fill).inner_margin(MARGIN);
+                    backing.show(ui, |ui| {
+                        ui.set_width(WIDTH - 2.0 * MARGIN);
+                        ui.set_height(screen.height() - 2.0 * MARGIN);
+                        ui.visuals_mut().override_text_color = Some(Color32::from_gray(215));
+                        egui::ScrollArea::vertical().show(ui, |ui| self.contents(ui, frame));
+                    });
+                },
+            );
+        }
+        let painter = context.layer_painter(egui::LayerId::background());
+        for (corner, y, text) in notes {
+            let font = egui::FontId::proportional(13.0);
+            painter.text([left, y].into(), corner, text, font, Color32::from_gray(200));
+        }
+    }
+
+    fn contents(&mut self, ui: &mut Ui, frame: &Frame) {
+        self.transport(ui, frame);
+        messages(ui, frame);
+        ui.separator();
+        egui::Grid::new("scene").num_columns(2).show(ui, |ui| self.scene(ui, &frame.spec));
+        ui.horizontal(|ui| {
+            ui.add(egui::TextEdit::singleline(&mut self.save_as).desired_width(200.0));
+            if ui.button("Save scene").clicked() {
+                self.orders.push(Order::Save(self.save_as.clone().into()));
+            }
+        });
+        ui.separator();
+        self.look(ui, &frame.status.look);
+        ui.separator();
+        plots::show(ui, &frame.status.samples, !frame.spec.bodies.is_empty());
+    }
+
+    fn transport(&mut self, ui: &mut Ui, Frame { status, drawing, step, spec, .. }: &Frame) {
+        let [one, many] = spec.nouns();
+        let lists = drawing.instances.iter().filter(|list| !list.is_empty());
+        ui.label(format!(
+            "{}, step {step}: {} in {}",
+            self.name,
+            counted(lists.clone().map(|list| list.len() as u64).sum(), one, many),
+            counted(lists.count() as u64, "draw call", "draw calls")
+        ));
+        ui.horizontal(|ui| {
+            let buttons = [
+                (if status.paused { "Play" } else { "Pause" }, Order::PlayOrPause),
+                ("Step back", Order::StepBack),
+                ("Step", Order::Step),
+                ("Reset", Order::Reset),
+            ];
+            for (label, order) in buttons {
+                if ui.add_sized([70.0, 22.0], egui::Button::new(label)).clicked() {
+                    self.orders.push(order);
+                }
+            }
+        });
+        let mut speed = status.speed;
+        let slider = egui::Slider::new(&mut speed, keys::SPEEDS).logarithmic(true).suffix("×");
+        if ui.add(slider.text("speed")).changed() {
+            self.orders.push(Order::Speed(speed));
+        }
+    }
+
+    fn scene(&mut self, ui: &mut Ui, spec: &Spec) {
+        self.choice(ui, "broad_phase", spec.broad_phase, spec.broad_phases());
+        match spec.kind() {
+            Kind::Bodies => {
+                self.choice(ui, "narrow_phase", spec.narrow_phase, Named::ALL);
+                self.choice(ui, "integrator", spec.integrator, Named::ALL);
+                self.choice(ui, "response", spec.response, Named::ALL);
+                self.numbers(ui, "octree.depth", [spec.octree.depth.into()], 0);
+                let group = &spec.bodies[0];
+                self.numbers(ui, "bodies.0.count", [group.count as f64], 0);
+                if group.mesh.is_none() {
+                    self.numbers(ui, "bodies.0.degree", [group.degree.into()], 0);
+                    self.numbers(ui, "bodies.0.radius", group.radius.0, 4);
+                }
+            }
+            Kind::Particles(own) => {
+                self.numbers(ui, "particles.count", [own.count as f64], 0);
+                self.numbers(ui, "particles.radius", [own.radius], 4);
+                self.numbers(ui, "substeps", [spec.substeps.into()], 0);
+            }
+            Kind::Boids(own) => {
+                self.choice(ui, "grid.layout", spec.grid.layout, Named::ALL);
+                self.choice(ui, "boids.device", own.device, Named::ALL);
+                self.numbers(ui, "boids.count", [own.count as f64], 0);
+            }
+        }
+        self.numbers(ui, "seed", [spec.seed as f64], 0);
+    }
+
+    fn choice<T: Named + PartialEq>(
+        &mut self,
+        ui: &mut Ui,
+        key: &'static str,
+        now: T,
+        choices: &[T],
+    ) {
+        ui.label(key);
+        self.orders.extend(
+            menu(ui, key, now, choices).map(|chosen| Order::Set(key, chosen.name().into())),
+        );
+        ui.end_row();
+    }
+
+    fn numbers<const N: usize>(
+        &mut self,
+        ui: &mut Ui,
+        key: &'static str,
+        now: [f64; N],
+        decimals: usize,
+    ) {
+        ui.label(key);
+        ui.horizontal(|ui| {
+            for k in 0..N {
+                let id = Id::new((key, k));
+                let mut value =
+                    self.draft.filter(|draft| draft.0 == id).map_or(now[k], |draft| draft.1);
+                let speed = (now[k] / 100.0).max(if decimals == 0 { 0.1 } else { 1e-4 });
+                let field = DragValue::new(&mut value).range(0.0..=f64::MAX).speed(speed);
+                let field = ui.add(field.max_decimals(decimals));
+                if field.dragged() || field.has_focus() {
+                    self.draft = Some((id, value));
+                } else if self.draft.take_if(|draft| draft.0 == id).is_some() && value != now[k] {
+                    // One end of a range pushes the other before it.
+                    let mut all = now;
+                    all[..k].iter_mut().for_each(|low| *low = low.min(value));
+                    all[k..].iter_mut().for_each(|high| *high = high.max(value));
+                    all[k] = value;
+                    let text =
+                        if N == 1 { format!("{value:.decimals$}") } else { format!("{all:?}") };
+                    self.orders.push(Order::Set(key, text));
+                }
+            }
+        });
+        ui.end_row();
+    }
+
+    fn look(&mut self, ui: &mut Ui, look: &Look) {
+        ui.horizontal(|ui| {
+            ui.label("colour by");
+            let chosen = menu(ui, "coloring", look.coloring, Coloring::ALL);
+            self.orders
+                .extend(chosen.map(|coloring| keys::look(move |look| look.coloring = coloring)));
+            let mut level = look.level;
+            ui.label("BVH level");
+            if ui.add(DragValue::new(&mut level).range(0..=Look::DEEPEST).speed(0.05)).changed() {
+                self.orders.push(keys::look(move |look| look.level = level));
+            }
+        });
+        egui::Grid::new("overlays").min_col_width(96.0).show(ui, |ui| {
+            for (index, &overlay) in Overlay::ALL.iter().enumerate() {
+                let mut shown = look.shows(overlay);
+                if ui.checkbox(&mut shown, format!("{} {}", index + 1, overlay.name())).changed() {
+                    self.orders.push(keys::look(move |look| look.show(overlay, shown)));
+                }
+                if index % 3 == 2 {
+                    ui.end_row();
+                }
+            }
+        });
+    }
+}
+
+/// A drop-down list, and the choice if it is a new one.
+fn menu<T: Named + PartialEq>(ui: &mut Ui, id: &str, now: T, choices: &[T]) -> Option<T> {
+    let mut chosen = now;
+    egui::ComboBox::from_id_salt(id).selected_text(now.name()).height(400.0).show_ui(ui, |ui| {
+        for &choice in choices {
+            ui.selectable_value(&mut chosen, choice, choice.name());
+        }
+    });
+    (chosen != now).then_some(chosen)
+}
+
+fn messages(ui: &mut Ui, Frame { status, adapter, .. }: &Frame) {
+    let mut say = |color, text: String| drop(ui.colored_label(plots::color(color), text));
+    match status.pace.lag() {
+        _ if status.paused => say(palette::WHITE, "paused".into()),
+        None => say(palette::WHITE, "keeping time".into()),
+        Some((behind, share)) => say(
+            palette::YELLOW,
+            format!(
+                "{} behind: running at {}× real time",
+                duration(behind),
+                rounded(share * status.speed)
+            ),
+        ),
+    }
+    adapter.iter().for_each(|adapter| {
+        say(palette::WHITE, format!("flown on {} ({})", adapter.name, adapter.kind()))
+    });
+    status.warnings.iter().for_each(|warning| say(palette::YELLOW, warning.clone()));
+    match &status.outcome {
+        Some(Ok(done)) => say(palette::SKY, done.clone()),
+        Some(Err(error)) => say(palette::ORANGE, format!("error: {error}")),
+        None => {}
+    }
+}
