@@ -1,5 +1,5 @@
 //! A formed flock on one thread: the coherent grid against the scattered one and against a k-d
-//! tree, and how the cost a boid grows.
+//! tree, and how the cost per boid grows.
 
 mod common;
 
@@ -9,30 +9,30 @@ use common::{Outcome, median, pool, ratio, timed, wanted};
 use kiddo::{ImmutableKdTree, SquaredEuclidean};
 
 const ROUNDS: usize = 15;
-const FORMING: usize = 300;
+const WARM_UP_STEPS: usize = 300;
 /// Boid-steps in one timing.
 const WORK: usize = 1_000_000;
 
-/// At the density of 50,000 in a box 40 distances wide.
+/// At the density of 50,000 in an arena 40 perception radii wide.
 fn formed(count: usize, layout: &str) -> Outcome<(World, f32)> {
     let (mut scene, side) = (Scene::load("flock")?, 40.0 * (count as f32 / 50_000.0).cbrt());
     scene.set("box", side)?;
     scene.set("boids.count", count)?;
     scene.set("grid.layout", layout)?;
     let mut world = World::new(&scene)?;
-    (0..FORMING).try_for_each(|_| world.step().map(drop))?;
+    (0..WARM_UP_STEPS).try_for_each(|_| world.step().map(drop))?;
     Ok((world, side))
 }
 
-/// Nanoseconds a boid a step, and the neighbours that a boid had.
+/// Time per boid per step in ns, and the mean number of neighbours per boid.
 fn time(world: &mut World, count: usize) -> Outcome<(f64, f64)> {
     let (seconds, pairs) =
         timed(|| (0..WORK / count).map(|_| Ok(world.step()?.contacts)).sum::<Outcome<u64>>());
     Ok((1e9 * seconds / WORK as f64, 2.0 * pairs? as f64 / WORK as f64))
 }
 
-/// The lab's own rules, on the neighbours that kiddo finds. The box wraps, so a boid near a wall
-/// asks again from beyond the far one. Gives the neighbours found.
+/// The lab's own rules, on the neighbours that kiddo finds. The arena wraps, so a boid near a wall
+/// asks again from beyond the far one. Returns the neighbours found.
 fn kiddo_step(flock: &mut Flock, side: f32) -> usize {
     let points = flock.positions();
     let tree: ImmutableKdTree<f32, 3> = ImmutableKdTree::new_from_slice(&points).expect("a tree");
@@ -100,7 +100,10 @@ fn growth() -> Outcome {
 }
 
 fn main() -> Outcome {
-    println!("nanoseconds a boid a step on {}, median of {ROUNDS} rounds", internal::simd_level()?);
+    println!(
+        "time per boid per step, in ns, on {}, median of {ROUNDS} rounds",
+        internal::simd_level()?
+    );
     if wanted("searches") {
         searches()?;
     }

@@ -12,10 +12,10 @@ use common::{Outcome, flag, peer, pool, timed, wanted};
 
 const SCENES: [&str; 7] =
     ["uniform", "mixed-sizes", "clusters", "resting", "plane", "giants", "fast"];
-/// Boxes and frames. Trees decay, so a short run would flatter them.
+/// AABBs and frames. Trees decay, so a short run would flatter them.
 const SIZES: [(usize, usize); 3] = [(10_000, 600), (100_000, 600), (1_000_000, 60)];
-/// After this many frames, an also-ran that is this many times slower than `auto` is stopped.
-const HOPELESS: (usize, f64) = (15, 5.0);
+/// After this many frames, an algorithm that is this many times slower than `auto` is stopped.
+const TOO_SLOW: (usize, f64) = (15, 5.0);
 
 /// A frame's seconds, and its number of pairs with a checksum of them.
 type Timing = (f64, [u64; 2]);
@@ -25,8 +25,8 @@ type Finder<'a> = Box<dyn FnMut(&[Aabb]) -> Outcome<Timing> + 'a>;
 struct Bullet(Child);
 
 impl Bullet {
-    fn frame(&mut self, boxes: &[Aabb]) -> Outcome<Timing> {
-        let bytes: Vec<u8> = boxes
+    fn frame(&mut self, aabbs: &[Aabb]) -> Outcome<Timing> {
+        let bytes: Vec<u8> = aabbs
             .iter()
             .flat_map(|aabb| [aabb.min, aabb.max])
             .flatten()
@@ -56,13 +56,15 @@ impl Entry<'_> {
 
 fn main() -> Outcome {
     let bullet = peer("bullet")?;
-    println!("nanoseconds a box a frame, first frame included; * was stopped early as hopeless");
+    println!(
+        "mean time per AABB per frame, in ns, including the first frame; * marks a run stopped early as too slow"
+    );
     for scene in SCENES {
         for (count, frames) in SIZES {
             if wanted(&format!("{scene} {count}"))
                 && (count < 1_000_000 || SCENES[..3].contains(&scene))
             {
-                // At a million Bullet takes minutes a scene, so it gets one.
+                // At a million Bullet takes minutes per scene, so it gets one.
                 let bullet = bullet.as_deref().filter(|_| count < 1_000_000 || scene == "uniform");
                 measure(scene, count, frames, bullet)?;
             }
@@ -128,8 +130,8 @@ fn measure(scene: &str, count: usize, frames: usize, bullet: Option<&Path>) -> O
     };
     for (name, algorithm, pool) in ours.into_iter().take(taking_part) {
         let (mut finder, pool) = (PairFinder::new(algorithm.parse()?), &pools[pool]);
-        let frame = move |boxes: &[Aabb]| {
-            let (seconds, pairs) = pool.install(|| timed(|| unchecked_pairs(&mut finder, boxes)));
+        let frame = move |aabbs: &[Aabb]| {
+            let (seconds, pairs) = pool.install(|| timed(|| unchecked_pairs(&mut finder, aabbs)));
             Ok((seconds, checksum(pairs?)))
         };
         entries.push(Entry { name, frame: Box::new(frame), seconds: Vec::new() });
@@ -144,7 +146,7 @@ fn measure(scene: &str, count: usize, frames: usize, bullet: Option<&Path>) -> O
         );
         entries.push(Entry {
             name: "Bullet",
-            frame: Box::new(move |boxes| driver.frame(boxes)),
+            frame: Box::new(move |aabbs| driver.frame(aabbs)),
             seconds: Vec::new(),
         });
     }
@@ -153,19 +155,19 @@ fn measure(scene: &str, count: usize, frames: usize, bullet: Option<&Path>) -> O
     let mut pairs = 0;
     for frame in 0..frames {
         source.step()?;
-        let (boxes, mut agreed) = (source.aabbs(), None);
-        let slow = HOPELESS.1 * entries[0].mean();
+        let (aabbs, mut agreed) = (source.aabbs(), None);
+        let slow = TOO_SLOW.1 * entries[0].mean();
         for turn in 0..entries.len() {
             let index = (turn + frame) % entries.len();
             let entry = &mut entries[index];
             let stopped =
-                entry.seconds.len() < frame || (frame >= HOPELESS.0 && entry.mean() > slow);
+                entry.seconds.len() < frame || (frame >= TOO_SLOW.0 && entry.mean() > slow);
             if !(stopped && ["sap", "octree"].contains(&entry.name)) {
-                let (seconds, found) = (entry.frame)(boxes)?;
+                let (seconds, found) = (entry.frame)(aabbs)?;
                 entry.seconds.push(seconds);
                 if *agreed.get_or_insert(found) != found {
                     return Err(format!(
-                        "{} has other pairs than the rest in frame {frame}",
+                        "{} disagrees with the others on the pairs in frame {frame}",
                         entry.name
                     )
                     .into());
@@ -175,7 +177,7 @@ fn measure(scene: &str, count: usize, frames: usize, bullet: Option<&Path>) -> O
         pairs += agreed.map_or(0, |found| found[0]);
     }
 
-    print!("{scene} {count}, {:.2} pairs a box:", pairs as f64 / (count * frames) as f64);
+    print!("{scene} {count}, {:.2} pairs per AABB:", pairs as f64 / (count * frames) as f64);
     for entry in &entries {
         let mark = if entry.seconds.len() < frames { "*" } else { "" };
         print!(

@@ -9,7 +9,7 @@ use collision_lab::internal::{Replay, simd_level};
 use common::{Outcome, fcl, flag, median, peer, ratio, timed, wanted};
 
 const ROUNDS: usize = 5;
-/// `mesh` is timed over this many passes a round, so that its sample is not far the shortest.
+/// `mesh` is timed over this many passes per round, so that its sample is not far the shortest.
 const PASSES: usize = 20;
 /// Count, degree, radius and steps. Fewer bodies run longer, to give thousands of queries.
 const CASES: [(u32, u32, &str, u32); 3] =

@@ -6,21 +6,21 @@ use std::process::ExitCode;
 
 use collision_lab::{Aabb, BroadPhase, Error, Pairs, Workload, audit};
 
-/// Sorts the boxes along x, and pairs each with those that begin before it ends.
+/// Sorts the AABBs along x, and pairs each with those that begin before it ends.
 #[derive(Default)]
 struct SweepAlongX {
     order: Vec<usize>,
 }
 
 impl BroadPhase for SweepAlongX {
-    fn find_pairs(&mut self, boxes: &[Aabb], pairs: &mut Pairs) {
-        if self.order.len() != boxes.len() {
-            self.order = (0..boxes.len()).collect();
+    fn find_pairs(&mut self, aabbs: &[Aabb], pairs: &mut Pairs) {
+        if self.order.len() != aabbs.len() {
+            self.order = (0..aabbs.len()).collect();
         }
-        self.order.sort_by(|&a, &b| boxes[a].min[0].total_cmp(&boxes[b].min[0]));
+        self.order.sort_by(|&a, &b| aabbs[a].min[0].total_cmp(&aabbs[b].min[0]));
         for (rank, &a) in self.order.iter().enumerate() {
-            // Try `boxes[a].max[0] - 0.1` here, to see a miss found and shrunk.
-            let reached = |&&b: &&usize| boxes[b].min[0] <= boxes[a].max[0];
+            // Try `aabbs[a].max[0] - 0.1` here, to see a miss found and shrunk.
+            let reached = |&&b: &&usize| aabbs[b].min[0] <= aabbs[a].max[0];
             for &b in self.order[rank + 1..].iter().take_while(reached) {
                 pairs.push(a, b);
             }

@@ -1,4 +1,4 @@
-//! Ways in for this package's own program and benchmarks. Any release may change them.
+//! Entry points for this package's own program and benchmarks. Any release may change them.
 
 use crate::base::aabb::Aabb;
 use crate::base::error::Result;
@@ -7,7 +7,7 @@ pub use crate::cli::main;
 use crate::collision::broad_phase::PairFinder;
 use crate::collision::collider::{Collider, Placed};
 use crate::collision::mesh::Mesh;
-use crate::collision::narrow_phase::{Brute, MeshPair, Relation, Scratch, StockMesh, TestCounts};
+use crate::collision::narrow_phase::{Brute, MeshPair, ParryMesh, Relation, Scratch, TestCounts};
 use crate::collision::pose::Pose;
 use crate::scene::Scene;
 use crate::sim::boids::rules::{Boid, Rules};
@@ -18,7 +18,7 @@ pub fn simd_level() -> Result<&'static str> {
     Ok(crate::base::simd::chosen()?.0)
 }
 
-/// The mean and the worst overlap of particles, as shares of their diameter.
+/// The mean and the maximum penetration of particles, as fractions of their diameter.
 pub fn overlap(centres: &[[f64; 3]], diameter: f64) -> [f64; 2] {
     let found = crate::sim::particles::overlap::measure(centres.len(), diameter, |index| {
         centres[index].into()
@@ -29,7 +29,7 @@ pub fn overlap(centres: &[[f64; 3]], diameter: f64) -> [f64; 2] {
 /// The narrow-phase queries of a running scene: each pair whose bounding spheres overlapped.
 pub struct Replay {
     colliders: Vec<Collider>,
-    stock: Vec<StockMesh>,
+    parry_meshes: Vec<ParryMesh>,
     queries: Vec<[(usize, Pose); 2]>,
 }
 
@@ -47,8 +47,9 @@ impl Replay {
             })?;
         }
         let colliders = scene.rigid()?.colliders().to_vec();
-        let stock = colliders.iter().map(|it| StockMesh::new(&it.shape.mesh, it.scale)).collect();
-        Ok(Self { colliders, stock, queries })
+        let parry_meshes =
+            colliders.iter().map(|it| ParryMesh::new(&it.shape.mesh, it.scale)).collect();
+        Ok(Self { colliders, parry_meshes, queries })
     }
 
     /// Each body's mesh and scale.
@@ -82,7 +83,7 @@ impl Replay {
     pub fn parry(&self) -> Vec<bool> {
         let answer = |query| {
             let ([a, b], &[(i, _), (j, _)]) = (self.placed(query), query);
-            self.stock[i].touches(&a, &self.stock[j], &b)
+            self.parry_meshes[i].touches(&a, &self.parry_meshes[j], &b)
         };
         self.queries.iter().map(answer).collect()
     }
@@ -118,7 +119,7 @@ impl Flock {
             .map(|boids| Self { rules: boids.rules, boids: boids.unordered().into() })
     }
 
-    /// From the centre of the box, in the longest of the rules' distances.
+    /// Relative to the arena's centre, in units of the largest perception radius.
     pub fn positions(&self) -> Vec<[f32; 3]> {
         let along =
             |boid: &Boid, k: usize| (boid.at[k] ^ 1 << 31) as i32 as f32 * self.rules.unit[k];

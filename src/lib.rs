@@ -1,5 +1,5 @@
-//! A lab for 3D collision detection: bodies bounce in a box, under the broad phase, narrow phase,
-//! integrator and response that a [`Scene`] names.
+//! A lab for 3D collision detection: bodies bounce in an arena, under the broad phase, narrow
+//! phase, integrator and response that a [`Scene`] names.
 //!
 //! ```
 //! use collision_lab::{Scene, World};
@@ -13,8 +13,8 @@
 //! ```
 //!
 //! Its collision detection is a library too. [`Query`] answers questions about two meshes,
-//! [`CollisionWorld`] about many, and [`PairFinder`] runs a broad phase on any AABBs. [`audit()`] checks
-//! a [`BroadPhase`] of your own. Everything shown here stays compatible in later releases.
+//! [`CollisionWorld`] about many, and [`PairFinder`] runs a broad phase on any AABBs. [`audit()`]
+//! checks a [`BroadPhase`] of your own. Everything shown here stays compatible in later releases.
 #![forbid(unsafe_code)]
 #![warn(missing_docs)]
 

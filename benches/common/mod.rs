@@ -59,7 +59,7 @@ pub fn output(command: &mut Command) -> Outcome<String> {
 pub fn peer(name: &str) -> Outcome<Option<PathBuf>> {
     let flags = output(Command::new("pkg-config").args(["--cflags", "--libs", name]));
     let Some(flags) = flags.ok().filter(|_| !flag("--no-peers")) else {
-        println!("{name} is left out: it needs lib{name}-dev, pkg-config and a C++ compiler");
+        println!("{name} is skipped: it needs lib{name}-dev, pkg-config and a C++ compiler");
         return Ok(None);
     };
     let source = Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("benches/peers/{name}.cpp"));

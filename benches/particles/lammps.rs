@@ -1,5 +1,6 @@
-//! Drives LAMMPS on a copy of a pile. Its particles are springs with dashpots, so it is a yardstick
-//! and no twin. It is spared friction and spin, and checks its neighbour list only every tenth step.
+//! Drives LAMMPS on a copy of a pile. Its particles are springs with dashpots, so it is a point of
+//! comparison rather than the same model. It runs without friction or rotation, and checks its
+//! neighbour list only every tenth step.
 
 use std::fs;
 use std::process::Command;
@@ -18,7 +19,7 @@ impl Lammps {
     /// Lets the pile settle on its springs. It gives nothing if LAMMPS is not installed.
     pub fn new(sides: [f64; 3], centres: &[[f64; 3]]) -> Outcome<Option<Self>> {
         if flag("--no-peers") || Command::new("lmp").arg("-h").output().is_err() {
-            println!("LAMMPS is left out: it needs `lmp`, from Debian's lammps");
+            println!("LAMMPS is skipped: it needs `lmp`, from Debian's lammps");
             return Ok(None);
         }
         let mut data = format!("pile\n\n{} atoms\n1 atom types\n", centres.len());
@@ -65,7 +66,7 @@ impl Lammps {
         )
     }
 
-    /// Nanoseconds a particle a step, by its own clock, which leaves out its set-up.
+    /// Time per particle per step in ns, by its own clock, which leaves out its set-up.
     pub fn time(&self, steps: usize) -> Outcome<f64> {
         let said = self.run(&format!("run {steps}"))?;
         let rest = said.split("Loop time of ").nth(1).ok_or("LAMMPS gave no time")?;

@@ -1,5 +1,5 @@
 //! Settled piles: against a plain solver and LAMMPS, on two threads, at a million, and how many
-//! particles each method holds at 60 frames a second.
+//! particles each method holds at 60 frames per second.
 
 #[path = "../common/mod.rs"]
 mod common;
@@ -32,7 +32,7 @@ impl Pile {
         Ok(Self { world, count })
     }
 
-    /// Nanoseconds a particle a sub-step.
+    /// Time per particle per sub-step, in ns.
     fn time(&mut self, pool: &ThreadPool) -> Outcome<f64> {
         let frames = WORK / self.count;
         let (seconds, done) =
@@ -47,8 +47,8 @@ impl Pile {
 }
 
 fn overlaps(centres: &[[f64; 3]]) -> String {
-    let [mean, worst] = internal::overlap(centres, 1.0).map(|share| 100.0 * share);
-    format!("overlap {mean:.2}%, at worst {worst:.1}%")
+    let [mean, worst] = internal::overlap(centres, 1.0).map(|fraction| 100.0 * fraction);
+    format!("mean penetration {mean:.2}%, maximum {worst:.1}%")
 }
 
 fn resident_bytes() -> Outcome<u64> {
@@ -65,7 +65,10 @@ fn piles(name: &str, sides: [f64; 3], [one, two]: &[ThreadPool; 2]) -> Outcome {
         let wider = if flat { [10.0 * x, y, z] } else { [4.0 * x, y, 2.5 * z] };
         let before = resident_bytes()?;
         million = Some(Pile::settled(name, 1_000_000, wider)?);
-        println!("{name}: a million take {} bytes each", (resident_bytes()? - before) / 1_000_000);
+        println!(
+            "{name}: {} bytes per particle at a million particles",
+            (resident_bytes()? - before) / 1_000_000
+        );
     }
     let mut pile = Pile::settled(name, 100_000, sides)?;
     let mut plain =
@@ -87,13 +90,13 @@ fn piles(name: &str, sides: [f64; 3], [one, two]: &[ThreadPool; 2]) -> Outcome {
     }
     let rate = |times: &[f64]| 1e9 / (median(times) * (SUBSTEPS * pile.count) as f64);
     println!(
-        "{name}: {:.1} ns, {:.0} frames a second, {}",
+        "{name}: {:.1} ns, {:.0} frames per second, {}",
         median(&single),
         rate(&single),
         overlaps(&pile.centres())
     );
     println!(
-        "  two threads: {:.1} ns, {:.0} frames a second, {} as fast",
+        "  two threads: {:.1} ns, {:.0} frames per second, {} as fast",
         median(&double),
         rate(&double),
         ratio(&single, &double)
@@ -128,7 +131,7 @@ fn capacity(phase: &str, rate: u32, pool: &ThreadPool) -> Outcome<f64> {
     let (mut world, mut times) = (World::new(&scene)?, Vec::new());
     while times.len() < 60 || median(&times[times.len() - 60..]) < 1.0 / 60.0 {
         if times.len() as u32 * rate > 60 * most {
-            return Err(format!("{phase} holds all {most} particles: enlarge the box").into());
+            return Err(format!("{phase} holds all {most} particles: enlarge the arena").into());
         }
         times.push(pool.install(|| world.step())?.step_seconds);
     }
@@ -138,7 +141,7 @@ fn capacity(phase: &str, rate: u32, pool: &ThreadPool) -> Outcome<f64> {
 fn main() -> Outcome {
     let pools = [pool(1)?, pool(2)?];
     println!(
-        "nanoseconds a particle a sub-step on {}, median of {ROUNDS} rounds",
+        "time per particle per sub-step, in ns, on {}, median of {ROUNDS} rounds",
         internal::simd_level()?
     );
     for (name, sides) in [("pile", [600.0, 240.0, 1.0]), ("pile-3d", [50.0; 3])] {
@@ -153,7 +156,7 @@ fn main() -> Outcome {
             grid.push(capacity("grid", 3000, &pools[0])?);
             threads.push(capacity("grid", 3000, &all)?);
         }
-        println!("capacity at 60 frames a second: all pairs {:.0}", median(&none));
+        println!("capacity at 60 frames per second: all pairs {:.0}", median(&none));
         println!("  grid {:.0}, {}", median(&grid), ratio(&grid, &none));
         let count = all.current_num_threads();
         println!("  grid on {count} threads {:.0}, {}", median(&threads), ratio(&threads, &grid));

@@ -10,11 +10,11 @@ pub struct Plain {
 }
 
 const SUBSTEP: f32 = 1.0 / 480.0;
-const FALL: [f32; 2] = [0.0, -20.0 * SUBSTEP * SUBSTEP];
-const KEEP: f32 = 1.0 - SUBSTEP;
+const GRAVITY_STEP: [f32; 2] = [0.0, -20.0 * SUBSTEP * SUBSTEP];
+const DAMPING_FACTOR: f32 = 1.0 - SUBSTEP;
 
 impl Plain {
-    /// Particles of diameter 1, from their positions and velocities in a box about the origin.
+    /// Particles of diameter 1, from their positions and velocities in an arena about the origin.
     pub fn new(sides: [f32; 2], particles: &[collision_lab::ParticleState]) -> Self {
         let at = |ago: f32| {
             let one = |it: &collision_lab::ParticleState| {
@@ -40,13 +40,14 @@ impl Plain {
         self.cells.iter_mut().for_each(Vec::clear);
         for (index, (now, before)) in self.now.iter_mut().zip(&mut self.before).enumerate() {
             let next = [0, 1].map(|k| {
-                (now[k] + (now[k] - before[k]) * KEEP + FALL[k]).clamp(0.5, self.sides[k] - 0.5)
+                (now[k] + (now[k] - before[k]) * DAMPING_FACTOR + GRAVITY_STEP[k])
+                    .clamp(0.5, self.sides[k] - 0.5)
             });
             (*before, *now) = (*now, next);
             self.cells[(next[0] as usize + 1) * self.rows + next[1] as usize + 1]
                 .push(index as u32);
         }
-        // From the top down: the other way, the pile boils.
+        // From the top down: the other way, the pile is unstable.
         for (cell, members) in self.cells.iter().enumerate().rev() {
             for &a in members {
                 for column in [cell - self.rows, cell, cell + self.rows] {
@@ -65,8 +66,8 @@ fn push(now: &mut [[f32; 2]], a: usize, b: usize) {
     let [x, y] = [now[b][0] - now[a][0], now[b][1] - now[a][1]];
     let squared = x * x + y * y;
     if squared < 1.0 && squared > 1e-12 {
-        let share = 0.5 / squared.sqrt() - 0.5;
-        now[a] = [now[a][0] - x * share, now[a][1] - y * share];
-        now[b] = [now[b][0] + x * share, now[b][1] + y * share];
+        let fraction = 0.5 / squared.sqrt() - 0.5;
+        now[a] = [now[a][0] - x * fraction, now[a][1] - y * fraction];
+        now[b] = [now[b][0] + x * fraction, now[b][1] + y * fraction];
     }
 }

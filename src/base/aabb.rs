@@ -1,11 +1,12 @@
-//! The axis-aligned box that broad phases work on.
+//! The axis-aligned bounding box (AABB) that broad phases work on.
 
 use std::array::from_fn;
 
-/// The largest coordinate, which leaves room to add and subtract. An infinite face is put here.
-const FARTHEST: f64 = 1e300;
+/// The largest coordinate, which leaves room to add and subtract. Infinite bounds are clamped to
+/// it.
+const MAX_COORDINATE: f64 = 1e300;
 
-/// An axis-aligned box, faces included: two boxes that only touch overlap.
+/// An axis-aligned bounding box, faces included: two AABBs that only touch overlap.
 ///
 /// ```
 /// use collision_lab::Aabb;
@@ -15,22 +16,22 @@ const FARTHEST: f64 = 1e300;
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Aabb {
-    /// The corner with the least x, y and z.
+    /// The corner with the minimum x, y and z.
     pub min: [f64; 3],
-    /// The corner with the greatest x, y and z.
+    /// The corner with the maximum x, y and z.
     pub max: [f64; 3],
 }
 
 impl Aabb {
-    /// Holds nothing, so a union may start from it.
+    /// The empty AABB: the identity for `union`.
     pub(crate) const EMPTY: Self = Self::new([f64::INFINITY; 3], [f64::NEG_INFINITY; 3]);
 
-    /// The box between two corners.
+    /// The AABB between two corners.
     pub const fn new(min: [f64; 3], max: [f64; 3]) -> Self {
         Self { min, max }
     }
 
-    /// Whether the two boxes share at least one point.
+    /// Whether the two AABBs share at least one point.
     #[inline]
     pub fn overlaps(&self, other: &Self) -> bool {
         // No short circuit: near pairs make each comparison a coin toss for the branch predictor.
@@ -79,10 +80,10 @@ impl Aabb {
     pub(crate) fn checked(mut self) -> Result<Self, String> {
         for (k, axis) in "xyz".chars().enumerate() {
             let (low, high) = (self.min[k], self.max[k]);
-            self.min[k] = if low == f64::NEG_INFINITY { -FARTHEST } else { low };
-            self.max[k] = if high == f64::INFINITY { FARTHEST } else { high };
+            self.min[k] = if low == f64::NEG_INFINITY { -MAX_COORDINATE } else { low };
+            self.max[k] = if high == f64::INFINITY { MAX_COORDINATE } else { high };
             for (end, value) in [("min", self.min[k]), ("max", self.max[k])] {
-                if value.is_nan() || value.abs() > FARTHEST {
+                if value.is_nan() || value.abs() > MAX_COORDINATE {
                     return Err(format!(
                         "{end}_{axis}: expected a number from -1e300 to 1e300, found {value:e}"
                     ));
@@ -101,9 +102,9 @@ impl Aabb {
     #[inline]
     pub(crate) fn is_ordinary(&self) -> bool {
         (0..3).fold(true, |all, k| {
-            all & (-FARTHEST <= self.min[k])
+            all & (-MAX_COORDINATE <= self.min[k])
                 & (self.min[k] <= self.max[k])
-                & (self.max[k] <= FARTHEST)
+                & (self.max[k] <= MAX_COORDINATE)
         })
     }
 

@@ -1,29 +1,34 @@
 //! A counting sort of items into cells, which bodies, particles and boids share.
 //!
-//! The cells of an unbounded grid fold onto a table of about one slot an item, by `(x + y·row + z·layer) mod slots`. Empty
-//! space costs nothing, and cells that are neighbours along x stay neighbours in the table. Cells
-//! far apart may share a slot, so a slot's items are candidates only.
+//! A spatial hash maps the cells of an unbounded grid to a table of about one slot per item, by
+//! `(x + y·row + z·layer) mod slots`. Empty space costs nothing, and cells that are neighbours
+//! along x stay neighbours in the table. Distant cells may share a slot, so a slot's items are only
+//! candidates.
 
 use std::ops::Range;
 
 pub(crate) type Cell = [i64; 3];
 
-/// The key of an item that is to stay out of the grid.
-pub(crate) const LEFT_OUT: u32 = u32::MAX;
+/// The key of an item that is excluded from the grid.
+pub(crate) const EXCLUDED: u32 = u32::MAX;
 
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Folding {
+pub(crate) struct SpatialHash {
     mask: u32,
     row: u32,
     layer: u32,
 }
 
-impl Folding {
+impl SpatialHash {
     pub fn for_items(count: usize) -> Self {
         let slots = count.next_power_of_two().max(64);
         // Powers of the plastic number spread any block of cells evenly over the table.
-        let share = |share: f64| (slots as f64 * share) as u32;
-        Self { mask: slots as u32 - 1, row: share(0.754_877_666_2), layer: share(0.569_840_291) }
+        let fraction = |fraction: f64| (slots as f64 * fraction) as u32;
+        Self {
+            mask: slots as u32 - 1,
+            row: fraction(0.754_877_666_2),
+            layer: fraction(0.569_840_291),
+        }
     }
 
     pub fn slots(self) -> usize {
@@ -40,7 +45,7 @@ impl Folding {
 }
 
 /// Fills `order` with the items, by their keys and otherwise as they come, and `starts` with where
-/// each key begins, counting from `first`. An item whose key is past its end is passed over.
+/// each key begins, counting from `first`. An item whose key is past its end is skipped.
 #[inline(always)]
 pub(crate) fn counting_sort(
     keyed: impl DoubleEndedIterator<Item = (u32, u32)> + Clone,
@@ -71,7 +76,7 @@ pub(crate) fn counting_sort(
 pub(crate) struct CellSort {
     /// Where each slot's items begin in `order`, then the end.
     starts: Vec<u32>,
-    /// Item numbers, slot by slot, rising within a slot. Those left out come last.
+    /// Item indices, slot by slot, ascending within a slot. Excluded items come last.
     pub order: Vec<u32>,
     mask: usize,
 }
@@ -87,12 +92,12 @@ impl CellSort {
         counting_sort(keyed, &mut self.starts, 0, &mut self.order);
     }
 
-    /// The items in the grid, in its order, and those left out.
+    /// The items in the grid, in its order, and the excluded items.
     pub fn items(&self) -> (&[u32], &[u32]) {
         self.order.split_at(self.starts.last().map_or(0, |&end| end as usize))
     }
 
-    /// The places in the order of `cells` cells along x from `key`. The second range is empty
+    /// The index ranges in `order` of `cells` cells along x from `key`. The second range is empty
     /// unless the run wraps around the table.
     #[inline(always)]
     pub fn run(&self, key: u32, cells: usize) -> [Range<usize>; 2] {
@@ -105,7 +110,7 @@ impl CellSort {
         }
     }
 
-    /// The places in the order of the slots from `first` up to `end`.
+    /// The index range in `order` of the slots from `first` up to `end`.
     #[inline(always)]
     pub fn between(&self, first: usize, end: usize) -> Range<usize> {
         self.starts[first] as usize..self.starts[end] as usize
@@ -126,9 +131,9 @@ mod tests {
     #[test]
     fn no_two_cells_of_a_neighbourhood_share_a_slot_at_any_size() {
         for power in 0..31 {
-            let folding = Folding::for_items(1 << power);
+            let hash = SpatialHash::for_items(1 << power);
             let keys: HashSet<_> =
-                (0..27).map(|i| folding.key([i % 3 - 1, i / 3 % 3 - 1, i / 9 - 1])).collect();
+                (0..27).map(|i| hash.key([i % 3 - 1, i / 3 % 3 - 1, i / 9 - 1])).collect();
             assert_eq!(keys.len(), 27, "2^{power} items");
         }
     }
@@ -136,7 +141,7 @@ mod tests {
     #[test]
     fn a_run_wraps_around_the_table_and_skips_what_is_left_out() {
         let mut sort = CellSort::default();
-        sort.sort(Folding::for_items(5).slots(), &[63, 0, LEFT_OUT, 63, 5]);
+        sort.sort(SpatialHash::for_items(5).slots(), &[63, 0, EXCLUDED, 63, 5]);
         assert_eq!(sort.items(), (&[1, 4, 0, 3][..], &[2][..]));
         assert_eq!(sort.run(62, 3), [2..4, 0..1]);
     }

@@ -30,12 +30,12 @@ pub(crate) fn levels() -> Vec<(&'static str, Level)> {
 /// The best level, or the one that `COLLISION_LAB_SIMD` names.
 pub(crate) fn chosen() -> Result<(&'static str, Level)> {
     let levels = levels();
-    let wish = std::env::var(VARIABLE).unwrap_or_default().to_lowercase();
-    let found = levels.iter().rfind(|(name, _)| wish.is_empty() || wish == *name);
+    let requested = std::env::var(VARIABLE).unwrap_or_default().to_lowercase();
+    let found = levels.iter().rfind(|(name, _)| requested.is_empty() || requested == *name);
     found.copied().ok_or_else(|| {
         let names: Vec<_> = levels.iter().map(|(name, _)| *name).collect();
-        Error::at(VARIABLE, format_args!("this CPU has no level `{wish}`"))
-            .suggesting(&wish, &names)
+        Error::at(VARIABLE, format_args!("this CPU has no SIMD level `{requested}`"))
+            .suggesting(&requested, &names)
     })
 }
 
@@ -66,8 +66,8 @@ pub(crate) fn first_lanes(count: usize) -> u64 {
     (1 << count.min(LANES)) - 1
 }
 
-/// Packs the lanes whose bits are set at the start of `out`, and says how many they are. It has no
-/// branch because it always writes eight values, so `out` needs room for those.
+/// Packs the lanes whose bits are set at the start of `out`, and returns how many they are. It has
+/// no branch because it always writes eight values, so `out` needs room for those.
 #[inline(always)]
 pub(crate) fn append<S: Simd, V>(values: V, lanes: u64, out: &mut [V::Element]) -> usize
 where
@@ -94,13 +94,13 @@ static SET_BITS: [[u32; LANES]; 256] = {
 
 /// Like [`append`], for the eight numbers from `first` on.
 #[inline(always)]
-pub(crate) fn append_places<S: Simd>(simd: S, first: u32, lanes: u64, out: &mut [u32]) -> usize {
-    let places = u32x8::load_array_ref(simd, &SET_BITS[lanes as u8 as usize]) + first;
-    places.store_slice(&mut out[..LANES]);
+pub(crate) fn append_indices<S: Simd>(simd: S, first: u32, lanes: u64, out: &mut [u32]) -> usize {
+    let indices = u32x8::load_array_ref(simd, &SET_BITS[lanes as u8 as usize]) + first;
+    indices.store_slice(&mut out[..LANES]);
     (lanes as u8).count_ones() as usize
 }
 
-/// Eight points or directions, one a lane.
+/// Eight points or directions, one per lane.
 #[derive(Clone, Copy)]
 pub(crate) struct Wide<S: Simd>(pub [f32x8<S>; 3]);
 
@@ -166,23 +166,23 @@ impl<S: Simd> Wide<S> {
         self.0[0].simd_le(x) & self.0[1].simd_le(y) & self.0[2].simd_le(z)
     }
 
-    /// Scaled to a length of 1, or to less if it is nearly nothing.
+    /// Normalised to length 1. A vector of nearly zero length comes out shorter.
     #[inline(always)]
-    pub fn shortened(self) -> Self {
+    pub fn normalized(self) -> Self {
         let ([x, y, z], factor) = (self.0, self.dot(self).max(1e-30).sqrt().recip());
         Self([x * factor, y * factor, z * factor])
     }
 
     /// The length of its positive part.
     #[inline(always)]
-    pub fn excess(self) -> f32x8<S> {
+    pub fn positive_norm(self) -> f32x8<S> {
         let positive = Self([self.0[0].max(0.0), self.0[1].max(0.0), self.0[2].max(0.0)]);
         positive.dot(positive).sqrt()
     }
 
     /// The greatest of the three components.
     #[inline(always)]
-    pub fn greatest(self) -> f32x8<S> {
+    pub fn max_element(self) -> f32x8<S> {
         self.0[0].max(self.0[1]).max(self.0[2])
     }
 

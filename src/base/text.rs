@@ -89,7 +89,7 @@ pub(crate) fn size(bytes: usize) -> String {
     )
 }
 
-/// Lines up rows of cells. `alignment` has a letter a column, `l` or `r`; the last one repeats.
+/// Lines up rows of cells. `alignment` has one letter per column, `l` or `r`; the last one repeats.
 pub(crate) fn columns<R: Into<comfy_table::Row>>(
     alignment: &str,
     rows: impl IntoIterator<Item = R>,

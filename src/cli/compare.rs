@@ -1,4 +1,4 @@
-//! `compare`: broad phases side by side on the same frames, each audited.
+//! `compare`: times several broad phases on the same frames, and audits each one.
 
 use std::path::PathBuf;
 
@@ -21,13 +21,13 @@ pub(super) struct Args {
     /// The broad phases to compare [default: all that are not lossy, and the scene's own]
     #[arg(long, value_name = "A,B,C", value_delimiter = ',')]
     broad_phase: Vec<String>,
-    /// Audit another program's pairs for the trace instead: a table of frame,a,b
+    /// Audit another program's pairs for the trace instead, from a table with the columns frame,a,b
     #[arg(long, value_name = "FILE", conflicts_with_all = ["broad_phase", "time_limit"])]
     pairs: Option<PathBuf>,
-    /// Skip an algorithm that is forecast to take longer than this in all
+    /// Skip any algorithm whose predicted total time exceeds this limit
     #[arg(long, value_name = "SECONDS", default_value_t = TIME_LIMIT, allow_negative_numbers = true)]
     time_limit: f64,
-    /// The folder for the small trace that is saved after a miss
+    /// The folder for the minimal failing trace that is saved after a false negative
     #[arg(short, long, value_name = "DIR", default_value = ".")]
     output: PathBuf,
     #[command(flatten)]
@@ -68,7 +68,7 @@ pub(super) fn execute(args: &Args) -> Result<Outcome> {
         .collect();
     if !skipped.is_empty() {
         tell(format_args!(
-            "warning: skipped as too slow at this size: {}\nhelp: raise --time-limit, or give `inf`",
+            "warning: skipped as too slow at this size: {}\nhelp: raise --time-limit, or set it to `inf`",
             skipped.join(", ")
         ));
     }
@@ -93,7 +93,7 @@ fn workload(args: &Args) -> Result<(Workload, Option<BroadPhaseKind>)> {
     if args.pairs.is_some() {
         return Err(Error::at(path.display(), "--pairs needs a trace, and this is a scene")
             .with_help(format_args!(
-                "record one: collision-lab run {} --trace boxes.csv",
+                "record one: collision-lab run {} --trace aabbs.csv",
                 path.display()
             )));
     }

@@ -1,4 +1,4 @@
-//! `completions`: a script that teaches a shell the commands and their options.
+//! `completions`: a shell completion script for the commands and their options.
 
 use clap::CommandFactory;
 use clap_complete::Shell;
@@ -9,7 +9,7 @@ use crate::base::error::Result;
 
 #[derive(clap::Args)]
 pub(super) struct Args {
-    /// The shell to write for
+    /// The shell to generate completions for
     #[arg(ignore_case = true)]
     shell: Shell,
 }

@@ -42,7 +42,7 @@ pub(super) fn print(text: &str) -> Result<()> {
 }
 
 /// `part` as a percentage of `whole`, or nothing if there is no whole.
-pub(super) fn share(part: f64, whole: f64) -> String {
+pub(super) fn percent(part: f64, whole: f64) -> String {
     if whole > 0.0 {
         format!("{}%", crate::base::text::rounded(100.0 * part / whole))
     } else {

@@ -37,7 +37,7 @@ pub(super) fn execute(args: &Args) -> Result<Outcome> {
             .map(|(name, value)| [name.replace('_', " "), cell(value)]);
         let problems: String = problems.iter().map(|problem| format!("- {problem}\n")).collect();
         columns("lr", rows)
-            + if problems.is_empty() { "\nNo problem was found.\n" } else { "\nProblems:\n" }
+            + if problems.is_empty() { "\nNo problems were found.\n" } else { "\nProblems:\n" }
             + &problems
     })?;
     Ok(Outcome::Done)
@@ -50,14 +50,15 @@ fn describe(mesh: &Mesh) -> (Record, Vec<String>) {
     let open = open_edges(&mesh.faces).len() as u64;
     let mut problems = mesh.notes.clone();
     problems.extend(
-        (degenerate > 0)
-            .then(|| format!("{} no area", counted(degenerate, "triangle has", "triangles have"))),
+        (degenerate > 0).then(|| {
+            format!("{} zero area", counted(degenerate, "triangle has", "triangles have"))
+        }),
     );
     problems.extend(match (closure, mass.signed_volume) {
-        (Closure::Open, _) => Some(format!("it is open along {}, so it has no inside, and its mass is a thin shell's", counted(open, "edge", "edges"))),
-        (Closure::Unoriented, _) => Some("its triangles cannot agree about the outside, so its volume is unknown, and its mass is a thin shell's".into()),
-        (_, None) => Some("it encloses no volume, so its mass is a thin shell's".into()),
-        (_, Some(volume)) => (volume < 0.0).then(|| "it is inside out, which queries and scenes allow for".into()),
+        (Closure::Open, _) => Some(format!("it is open along {}, so it has no interior, and its mass is computed as a thin shell", counted(open, "edge", "edges"))),
+        (Closure::Unoriented, _) => Some("its triangles cannot be wound consistently, so its volume is unknown, and its mass is computed as a thin shell".into()),
+        (_, None) => Some("it encloses no volume, so its mass is computed as a thin shell".into()),
+        (_, Some(volume)) => (volume < 0.0).then(|| "it is inside out (its normals point inwards), which queries and scenes handle correctly".into()),
     });
 
     let mut record = Record::new();

@@ -1,4 +1,4 @@
-//! Ctrl-C: commands stop at the end of a step, with their files whole.
+//! Ctrl-C: commands stop at the end of a step, leaving only complete records in their files.
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;

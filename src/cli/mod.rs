@@ -1,15 +1,10 @@
-//! The command line: one file a command.
+//! The command line: one file per command.
 
 mod compare;
 mod completions;
 mod format;
 mod inspect;
 mod interrupt;
-#[cfg_attr(
-    not(feature = "viewer"),
-    allow(dead_code, reason = "built and tested without its only user")
-)]
-mod look;
 mod options;
 mod progress;
 mod query;
@@ -18,6 +13,11 @@ mod report;
 mod run;
 mod scenes;
 mod schema;
+#[cfg_attr(
+    not(feature = "viewer"),
+    allow(dead_code, reason = "built and tested without its only user")
+)]
+mod style;
 mod sweep;
 mod view;
 
@@ -40,27 +40,27 @@ use crate::viewer::graphics::painter;
     after_help = "Start with `collision-lab run demo`, or `collision-lab scenes` for the others."
 )]
 enum Command {
-    /// Watch a scene in a window
+    /// View a scene in an interactive window
     View(view::Args),
-    /// Draw a scene into a PNG or a GIF, with no display
+    /// Render a scene to a PNG or a GIF, without a display
     Render(render::Args),
     /// Run a scene, and report its pairs, times, energy and state hash
     Run(run::Args),
-    /// Time broad phases on the same frames, and check each for missed pairs
+    /// Time broad phases on the same frames, and audit each for false negatives (missed pairs)
     Compare(compare::Args),
-    /// Measure every combination of some keys' values, and write a report
+    /// Run a parameter sweep over scene keys, and write a report
     Sweep(sweep::Args),
-    /// Join sweeps, or the shards of one, into one report
+    /// Merge sweeps, or the shards of one sweep, into one report
     Report(report::Args),
     /// Test two meshes for contact, distance and containment
     Query(query::Args),
-    /// Report a mesh's size, mass properties and faults
+    /// Report a mesh's size, mass properties and defects
     Inspect(inspect::Args),
     /// List the built-in scenes, or print one to start from
     Scenes(scenes::Args),
     /// Print the JSON Schema of a scene file, for an editor
     Schema,
-    /// Print a script that completes commands and options in a shell
+    /// Print a shell completion script
     Completions(completions::Args),
 }
 
@@ -92,7 +92,7 @@ pub fn main() -> ExitCode {
 fn execute() -> Result<Outcome> {
     crate::base::simd::chosen()?;
     interrupt::listen();
-    // It is no command of the parser's, so that no help or completion offers it.
+    // The parser does not know this command, so it stays out of the help and the completions.
     if std::env::args_os().nth(1).is_some_and(|word| word == worker::COMMAND) {
         return worker::serve(painter).map(|()| Outcome::Done);
     }

@@ -10,13 +10,13 @@ use crate::scene::{Override, Scene};
 pub(super) struct SceneOptions {
     /// A scene file, or the name of a built-in scene
     pub scene: PathBuf,
-    /// Change a scene key, as in bodies.count=50 or broad_phase=octree (repeatable)
+    /// Override a scene key, as in bodies.count=50 or broad_phase=octree (repeatable)
     #[arg(long, value_name = "KEY=VALUE")]
     pub set: Vec<String>,
-    /// Steps to run [default: the scene's]
+    /// The number of steps to run [default: the scene's `steps`]
     #[arg(long, value_name = "N", allow_negative_numbers = true)]
     pub steps: Option<u64>,
-    /// Threads to use [default: one a core]
+    /// The number of threads [default: one per core]
     #[arg(long, value_name = "N", allow_negative_numbers = true, value_parser = clap::value_parser!(u16).range(1..=i64::from(MAX_THREADS)))]
     pub threads: Option<u16>,
 }

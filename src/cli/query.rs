@@ -18,20 +18,21 @@ use crate::lab::records::Record;
 
 #[derive(clap::Args)]
 pub(super) struct Args {
-    /// The mesh that stays: OBJ, STL or PLY
+    /// The fixed mesh, A: an OBJ, STL or PLY file
     mesh_a: PathBuf,
-    /// The mesh that is posed
+    /// The moving mesh, B, which is placed at each pose
     mesh_b: PathBuf,
-    /// A table of x,y,z,qx,qy,qz,qw: B is rotated, then moved [default: B as it is]
+    /// A table of poses with the columns x,y,z,qx,qy,qz,qw: B is rotated, then translated [default:
+    /// the identity]
     #[arg(long, value_name = "FILE")]
     poses: Option<PathBuf>,
-    /// Give the distance between the surfaces, and the closest points
+    /// Report the distance between the surfaces, and the closest points
     #[arg(long)]
     distance: bool,
-    /// Say whether the surfaces come within this distance
+    /// Report whether the surfaces are within this distance
     #[arg(long, value_name = "D", allow_negative_numbers = true)]
     within: Option<f64>,
-    /// List every pair of triangles that cross
+    /// List every pair of intersecting triangles
     #[arg(long)]
     contacts: bool,
     #[command(flatten)]

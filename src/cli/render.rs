@@ -1,68 +1,76 @@
-//! `render`: a picture or a film of a scene, with no display.
+//! `render`: an image or an animation of a scene, without a display.
 
 use std::path::PathBuf;
 
 use super::Outcome;
-use super::look::LookOptions;
 use super::options::SceneOptions;
+use super::style::StyleOptions;
 use crate::base::error::{Error, Result};
 use crate::base::text::grouped;
 use crate::lab::output::extension;
 use crate::scene::spec::Spec;
 
-const MOST_PIXELS_A_SIDE: u32 = 4096;
-const MOST_FRAMES: u64 = 2000;
-/// Unless it is told otherwise, a film runs in real time with about this many seconds a frame.
+const MAX_PIXELS_PER_SIDE: u32 = 4096;
+const MAX_FRAMES: u64 = 2000;
+/// By default, an animation plays in real time with about this many seconds per frame.
 const FRAME_SECONDS: f64 = 0.04;
 
 #[derive(clap::Args)]
-#[command(mut_arg("steps", |arg| arg.help("The step to draw, or a film's last [default: the scene's last]")))]
+#[command(mut_arg("steps", |arg| arg.help("The step to draw, or the last step of an animation [default: the scene's `steps`]")))]
 pub(super) struct Args {
     #[command(flatten)]
     options: SceneOptions,
-    /// The picture to write: FILE.png, or FILE.gif for a film
+    /// The file to write: FILE.png for an image, or FILE.gif for an animation
     #[arg(short, long, value_name = "FILE")]
     output: PathBuf,
-    /// A film's first step [default: 0]
+    /// The first step of an animation [default: 0]
     #[arg(long, value_name = "N")]
     from: Option<u64>,
-    /// Film every Nth step [default: 25 frames a second]
+    /// Steps per frame of an animation [default: enough for 25 frames per second]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
     every: Option<u64>,
     #[command(flatten)]
-    look: LookOptions,
-    /// Pixels across and down [default: 1000x800, or 500x400 for a film]
+    style: StyleOptions,
+    /// The width and height in pixels [default: 1000x800, or 500x400 for an animation]
     #[arg(long, value_name = "WxH", value_parser = size)]
     size: Option<[u32; 2]>,
-    /// Trace paths of light, for shadows and soft light
+    /// Render with a path tracer, for shadows and soft lighting
     #[arg(long)]
     raytrace: bool,
-    /// Paths to trace for each pixel
+    /// Path-tracing samples per pixel
     #[arg(long, value_name = "N", default_value_t = 64, requires = "raytrace", value_parser = clap::value_parser!(u32).range(1..=10_000))]
     samples: u32,
 }
 
 fn size(text: &str) -> Result<[u32; 2], String> {
     let side = |text: &str| {
-        text.trim().parse().ok().filter(|side| (16..=MOST_PIXELS_A_SIDE).contains(side))
+        text.trim().parse().ok().filter(|side| (16..=MAX_PIXELS_PER_SIDE).contains(side))
     };
     let sides = text.split_once(['x', 'X', '×', ',']).and_then(|(w, h)| Some([side(w)?, side(h)?]));
     sides.ok_or(format!(
-        "expected a size such as 800x600, each side from 16 to {MOST_PIXELS_A_SIDE}"
+        "expected a size such as 800x600, each side from 16 to {MAX_PIXELS_PER_SIDE}"
     ))
 }
 
 impl Args {
-    /// The steps of a film, or nothing for one picture.
-    fn film(&self, spec: &Spec) -> Result<Option<Vec<u64>>> {
+    /// The steps of an animation, or `None` for a single image.
+    fn animation(&self, spec: &Spec) -> Result<Option<Vec<u64>>> {
         match extension(&self.output).as_str() {
             "gif" => {}
             "png" if self.from.is_none() && self.every.is_none() => return Ok(None),
             "png" => {
-                return Err(Error::at(self.output.display(), "--from and --every are for a film")
-                    .with_help("write a .gif, or choose the picture's step with --steps"));
+                return Err(Error::at(
+                    self.output.display(),
+                    "--from and --every apply only to an animation",
+                )
+                .with_help("write a .gif, or choose the image's step with --steps"));
             }
-            _ => return Err(Error::at(self.output.display(), "the name must end in .png or .gif")),
+            _ => {
+                return Err(Error::at(
+                    self.output.display(),
+                    "the file name must end in .png or .gif",
+                ));
+            }
         }
         let from = self.from.unwrap_or(0);
         let every = self.every.unwrap_or((FRAME_SECONDS / spec.dt).round().max(1.0) as u64);
@@ -71,13 +79,13 @@ impl Args {
                 .with_help("raise --steps")
         })?;
         let frames = length.div_ceil(every) + 1;
-        if frames > MOST_FRAMES {
-            let [frames, most] = [frames, MOST_FRAMES].map(grouped);
+        if frames > MAX_FRAMES {
+            let [frames, limit] = [frames, MAX_FRAMES].map(grouped);
             let cause =
-                format_args!("the film would have {frames} frames, and the limit is {most}");
-            return Err(
-                Error::at(self.output.display(), cause).with_help("raise --every or lower --steps")
-            );
+                format_args!("the animation would have {frames} frames, and the limit is {limit}");
+            return Err(Error::at(self.output.display(), cause)
+                .with_help("raise --every or lower --steps")
+                .past_limit());
         }
         Ok(Some((0..frames).map(|frame| from + (frame * every).min(length)).collect()))
     }
@@ -92,29 +100,31 @@ pub(super) fn execute(args: &Args) -> Result<Outcome> {
 
     // A picture forms at the scene's own last step, whichever step is drawn.
     let whole = crate::scene::Scene::load_with(&args.options.scene, &args.options.changes()?)?;
-    let (mut scene, look) = (whole.clone(), args.look.look());
+    let (mut scene, style) = (whole.clone(), args.style.style());
     args.options.steps.iter().try_for_each(|steps| scene.set("steps", steps))?;
-    let film = args.film(&scene.spec)?;
+    let animation = args.animation(&scene.spec)?;
     let bodies = scene.spec.body_count();
-    if look.shows(Overlay::Bvh) && look.body >= bodies {
-        let cause =
-            format_args!("there is no body {}: the scene has {bodies}, counted from 0", look.body);
+    if style.shows(Overlay::Bvh) && style.body >= bodies {
+        let cause = format_args!(
+            "there is no body {}: the scene has {bodies}, numbered from 0",
+            style.body
+        );
         return Err(Error::at("--body", cause));
     }
     args.options.start_threads()?;
     let mut world = crate::sim::world::World::new(&scene)?;
     super::warn(scene.spec.warnings(&world));
-    let size = args.size.unwrap_or(if film.is_some() { [500, 400] } else { [1000, 800] });
+    let size = args.size.unwrap_or(if animation.is_some() { [500, 400] } else { [1000, 800] });
     let mut surface =
-        Offscreen::new(size, args.look.camera, args.raytrace.then_some(args.samples))?;
-    let seconds_a_frame = film
+        Offscreen::new(size, args.style.camera, args.raytrace.then_some(args.samples))?;
+    let seconds_per_frame = animation
         .as_ref()
         .map(|steps| (steps[1.min(steps.len() - 1)] - steps[0]) as f64 * scene.spec.dt);
-    let mut file = PictureFile::create(&args.output, seconds_a_frame)?;
+    let mut file = PictureFile::create(&args.output, seconds_per_frame)?;
     let drawer =
         DebugDrawer::new(&scene.spec, &world).revealing(&whole, &mut first_run(whole.steps()))?;
 
-    let (steps, mut legend) = (film.unwrap_or(vec![scene.steps()]), Vec::new());
+    let (steps, mut legend) = (animation.unwrap_or(vec![scene.steps()]), Vec::new());
     let mut progress = Progress::new(scene.steps(), "steps");
     guarded(|| {
         for &step in &steps {
@@ -122,7 +132,7 @@ pub(super) fn execute(args: &Args) -> Result<Outcome> {
                 world.step()?;
                 progress.set(world.steps_done);
             }
-            let drawing = drawer.draw(&world, &look)?;
+            let drawing = drawer.draw(&world, &style)?;
             let picture = surface.picture(&drawing, interrupt::pressed);
             if interrupt::pressed() {
                 return Err(Error::interrupted(format_args!(
@@ -147,6 +157,6 @@ pub(super) fn execute(args: &Args) -> Result<Outcome> {
 
 #[cfg(not(feature = "viewer"))]
 pub(super) fn execute(args: &Args) -> Result<Outcome> {
-    args.film(&args.options.load()?.spec)?;
+    args.animation(&args.options.load()?.spec)?;
     Err(super::no_viewer())
 }

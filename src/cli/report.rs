@@ -6,15 +6,15 @@ use super::format::FormatOption;
 use super::{Outcome, warn};
 use crate::base::error::{Error, Result};
 use crate::lab::report;
-use crate::lab::report::merge::{Noted, merge};
+use crate::lab::report::merge::{AnnotatedSweep, merge};
 use crate::lab::sweep::folder::Claim;
 
 #[derive(clap::Args)]
 pub(super) struct Args {
-    /// Folders that `sweep` wrote
+    /// Result folders written by `sweep`
     #[arg(value_name = "DIR", required = true)]
     folders: Vec<PathBuf>,
-    /// The folder for the report [default: DIR itself if there is one, or else `report`]
+    /// The folder for the report [default: DIR itself if only one is given, otherwise `report`]
     #[arg(short, long, value_name = "DIR")]
     output: Option<PathBuf>,
     #[command(flatten)]
@@ -32,7 +32,7 @@ pub(super) fn execute(args: &Args) -> Result<Outcome> {
         let replaceable = claim.manifest.as_ref().is_none_or(|old| {
             old.merged
                 && old.sweeps.iter().all(|old| {
-                    let covers = |new: &Noted| {
+                    let covers = |new: &AnnotatedSweep| {
                         new.sweep.design == old.design
                             && old.runs.iter().all(|run| new.sweep.runs.contains(run))
                     };
@@ -51,14 +51,14 @@ pub(super) fn execute(args: &Args) -> Result<Outcome> {
     publish(output, &mut sweeps, &args.format)
 }
 
-/// Writes the report, and tells the terminal what it says.
+/// Writes the report, and prints its conclusions.
 pub(super) fn publish(
     folder: &Path,
-    sweeps: &mut [Noted],
+    sweeps: &mut [AnnotatedSweep],
     format: &FormatOption,
 ) -> Result<Outcome> {
     let digest = report::write(folder, sweeps)?;
-    warn(sweeps.iter().flat_map(|Noted { sweep, notes }| {
+    warn(sweeps.iter().flat_map(|AnnotatedSweep { sweep, notes }| {
         notes.iter().map(|note| format!("{}: {note}", sweep.name))
     }));
     format.print(&digest.summary, || {

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::format::{FormatOption, share};
+use super::format::{FormatOption, percent};
 use super::options::SceneOptions;
 use super::progress::Progress;
 use super::{Outcome, interrupt, warn};
@@ -27,7 +27,7 @@ pub(super) struct Args {
     /// Record the trajectory only at every Nth step
     #[arg(long, value_name = "N", default_value_t = 1, requires = "trajectory", value_parser = clap::value_parser!(u64).range(1..))]
     every: u64,
-    /// Record every body's box in every sub-step, as FILE.csv or FILE.aabbs, for `compare`
+    /// Record every body's AABB in every sub-step, as FILE.csv or FILE.aabbs, for `compare`
     #[arg(long, value_name = "FILE")]
     trace: Option<PathBuf>,
     #[command(flatten)]
@@ -77,11 +77,11 @@ fn recorders(args: &Args, scene: &Scene) -> Result<(Option<Trajectory>, Option<T
     let absolute =
         |path: &Option<PathBuf>| path.as_ref().and_then(|path| std::path::absolute(path).ok());
     if args.trace.is_some() && absolute(&args.trace) == absolute(&args.trajectory) {
-        return Err(Error::at("--trace", "the trajectory goes to that file too"));
+        return Err(Error::at("--trace", "--trajectory names the same file"));
     }
     let spec = &scene.spec;
     let frames = spec.steps * u64::from(spec.substeps);
-    let trace = |path| TraceWriter::create(path, &spec.walls(), spec.body_count(), frames);
+    let trace = |path| TraceWriter::create(path, &spec.arena(), spec.body_count(), frames);
     Ok((
         args.trajectory.as_deref().map(Trajectory::create).transpose()?,
         args.trace.as_deref().map(trace).transpose()?,
@@ -109,39 +109,39 @@ fn table(scene: &Scene, m: &Measurement) -> String {
     let row = |name: &str, value: String, note: String| Some([name.into(), value, note]);
     let plain = |name, value| row(name, value, String::new());
     let pairs = |name, count: Option<u64>| {
-        row(name, grouped(count?), share(count? as f64, m.possible_pairs as f64))
+        row(name, grouped(count?), percent(count? as f64, m.possible_pairs as f64))
     };
     // parry does not say what it tested.
     let tests = |name, tests: Option<u64>| match (tests?, spec.narrow_phase) {
         (_, NarrowPhaseKind::Parry) => plain(name, "not counted".into()),
         (tests, _) => plain(name, grouped(tests)),
     };
-    let stage = |name, seconds: f64| row(name, duration(seconds), share(seconds, m.step_seconds));
-    let overlap = |name, depth: Option<f64>| row(name, share(depth?, 1.0), "of a diameter".into());
+    let stage = |name, seconds: f64| row(name, duration(seconds), percent(seconds, m.step_seconds));
+    let overlap =
+        |name, depth: Option<f64>| row(name, percent(depth?, 1.0), "of a diameter".into());
     let gap = || plain("", String::new());
     let rows = [
         pairs("possible pairs", Some(m.possible_pairs)),
         pairs("candidate pairs", Some(m.candidate_pairs)),
         pairs("overlapping pairs", m.overlapping_pairs),
-        pairs(
-            if m.alignment.is_some() { "pairs of neighbours" } else { "contacts" },
-            Some(m.contacts),
-        ),
+        pairs(if m.alignment.is_some() { "neighbour pairs" } else { "contacts" }, Some(m.contacts)),
         m.wall_contacts.and_then(|count| plain("wall contacts", grouped(count))),
-        tests("volume tests", m.volume_tests),
+        tests("bounding volume tests", m.volume_tests),
         tests("triangle tests", m.triangle_tests),
         gap(),
         plain("set-up", duration(m.setup_seconds)),
         stage("steps", m.step_seconds),
         stage("  broad phase", m.broad_seconds),
         stage("  narrow phase", m.narrow_seconds),
-        m.wall_contacts
-            .and(stage("  motion and walls", m.step_seconds - m.broad_seconds - m.narrow_seconds)),
+        m.wall_contacts.and(stage(
+            "  integration and response",
+            m.step_seconds - m.broad_seconds - m.narrow_seconds,
+        )),
         gap(),
         plain("energy at start", rounded(m.energy_start)),
         plain("energy change", rounded(m.energy_end - m.energy_start)),
-        overlap("mean overlap", m.mean_overlap),
-        overlap("worst overlap", m.worst_overlap),
+        overlap("mean penetration", m.mean_overlap),
+        overlap("max penetration", m.worst_overlap),
         m.alignment.and_then(|alignment| plain("alignment", rounded(alignment))),
         plain("state hash", m.state_hash.clone()),
     ];

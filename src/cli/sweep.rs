@@ -8,7 +8,7 @@ use super::options::{SceneOptions, key_and_value};
 use super::progress::Progress;
 use super::{Outcome, interrupt, tell};
 use crate::base::error::{Error, Result};
-use crate::lab::report::merge::{Noted, caveats};
+use crate::lab::report::merge::{AnnotatedSweep, caveats};
 use crate::lab::sweep::design::Shard;
 use crate::lab::sweep::folder::Folder;
 use crate::lab::sweep::manifest::{Origin, Sweep};
@@ -22,22 +22,23 @@ use crate::scene::{Override, values};
 pub(super) struct Args {
     #[command(flatten)]
     options: SceneOptions,
-    /// Vary a scene key, threads or draw, over none,octree or 5..50:5 or 10..1000:x10 (repeatable)
+    /// Vary a scene key, `threads` or `draw` over a list (none,octree), a range (5..50:5) or a
+    /// geometric series (10..1000:x10) (repeatable)
     #[arg(long, value_name = "KEY=VALUES")]
     vary: Vec<String>,
-    /// Trials at each point [default: the scene's, or 5]
+    /// Trials per parameter combination [default: the scene's, or 5]
     #[arg(long, value_name = "N", allow_negative_numbers = true)]
     trials: Option<String>,
-    /// Stop any trial that takes longer, and mark it as timed out
+    /// Stop any trial that takes longer than this, and mark it as timed out
     #[arg(long, value_name = "SECONDS", allow_negative_numbers = true)]
     time_limit: Option<String>,
-    /// Run trials side by side. The counts stay exact; the times are marked as unreliable
+    /// Run trials in parallel. The counts stay exact, but the times are marked as unreliable
     #[arg(long)]
     parallel: bool,
-    /// Run only share I of N, counted from 1; `report` merges the folders
+    /// Run only shard I of N, numbered from 1; `report` merges the folders
     #[arg(long, value_name = "I/N")]
     shard: Option<Shard>,
-    /// The folder for the results. Running the same command again resumes in it
+    /// The folder for the results. Running the same command again resumes the sweep
     #[arg(short, long, value_name = "DIR")]
     output: PathBuf,
     #[command(flatten)]
@@ -72,16 +73,16 @@ pub(super) fn execute(args: &Args) -> Result<Outcome> {
     if folder.sweep.trials.len() < total {
         let kept = folder.sweep.trials.len();
         return Err(Error::interrupted(format_args!(
-            "interrupted after {kept} of {total} trials; the same command resumes"
+            "interrupted after {kept} of {total} trials; run the same command to resume"
         )));
     }
     folder.sort()?;
-    let noted = Noted { notes: caveats(&folder.sweep), sweep: folder.sweep.clone() };
-    super::report::publish(&args.output, &mut [noted], &args.format)
+    let annotated = AnnotatedSweep { notes: caveats(&folder.sweep), sweep: folder.sweep.clone() };
+    super::report::publish(&args.output, &mut [annotated], &args.format)
 }
 
 /// The scene's `[sweep]` table as the flags change it. `--vary` replaces a key's values or adds a
-/// key, and `--set` holds a key still.
+/// key, and `--set` holds a key constant.
 fn plan(args: &Args) -> Result<Plan> {
     let mut overrides = args.options.overrides()?;
     for (key, flag, value) in [
@@ -104,7 +105,7 @@ fn plan(args: &Args) -> Result<Plan> {
         if is_held(&key) || !seen.insert(key.clone()) {
             return Err(Error::at(
                 &place,
-                format_args!("{key}: another argument gives this key too"),
+                format_args!("{key}: another argument also sets this key"),
             ));
         }
         let values = values::parse(text, &place)?;

@@ -1,8 +1,8 @@
 //! `view`: a scene in a window.
 
 use super::Outcome;
-use super::look::LookOptions;
 use super::options::SceneOptions;
+use super::style::StyleOptions;
 use crate::base::error::Result;
 
 #[derive(clap::Args)]
@@ -14,11 +14,11 @@ pub(super) struct Args {
     #[arg(long)]
     paused: bool,
     #[command(flatten)]
-    look: LookOptions,
+    style: StyleOptions,
 }
 
 #[cfg(feature = "viewer")]
-pub(super) fn execute(Args { options, paused, look }: &Args) -> Result<Outcome> {
+pub(super) fn execute(Args { options, paused, style }: &Args) -> Result<Outcome> {
     use super::interrupt;
     use crate::viewer::control::{Controller, Source};
 
@@ -27,13 +27,13 @@ pub(super) fn execute(Args { options, paused, look }: &Args) -> Result<Outcome> 
     let mut first_run = super::progress::first_run(scene.steps());
     crate::viewer::graphics::check_display()?;
     let controller = pool.install(|| {
-        Controller::new(source, scene, look.look(), *paused, options.steps, &mut first_run)
+        Controller::new(source, scene, style.style(), *paused, options.steps, &mut first_run)
     })?;
     drop(first_run);
     super::warn(&controller.status.warnings);
     let name = options.scene.display().to_string();
     let last =
-        crate::viewer::graphics::show(&name, controller, &pool, look.camera, interrupt::pressed)?;
+        crate::viewer::graphics::show(&name, controller, &pool, style.camera, interrupt::pressed)?;
     let ending = format!("step {}, state hash {:016x}", last.step, last.state_hash);
     if interrupt::pressed() {
         return Err(crate::base::error::Error::interrupted(format_args!(

@@ -1,4 +1,4 @@
-//! Questions about two meshes: whether and where they cross, and how far apart they are.
+//! Queries on two meshes: whether and where they intersect, and how far apart they are.
 
 use std::ops::Deref;
 use std::sync::Arc;

@@ -44,18 +44,18 @@ pub(crate) struct Measurement {
 }
 
 impl Measurement {
-    /// What must be said of the adapters that these times are from.
+    /// Sentences that name the adapters on which these times were measured.
     pub fn provenance(&self) -> impl Iterator<Item = String> {
         let both = [
             ("The times", &self.adapter, &self.device),
-            ("The times of drawing", &self.draw_adapter, &self.draw_device),
+            ("The drawing times", &self.draw_adapter, &self.draw_device),
         ];
         both.into_iter().filter_map(|(times, name, kind)| {
             let name = name.as_ref()?;
             Some(match kind.as_deref() {
                 Some("gpu") => format!("{times} are from the GPU {name}."),
                 _ => format!(
-                    "{times} are from {name}, a software adapter on the CPU, and are not a GPU's."
+                    "{times} are from {name}, a software adapter on the CPU, and not from a GPU."
                 ),
             })
         })

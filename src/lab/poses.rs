@@ -14,7 +14,9 @@ pub(crate) fn read(path: &Path) -> Result<Vec<Pose>> {
     let columns = NAMES.map(|name| table.column(name).expect("the header has every required name"));
     while table.advance()? {
         if poses.len() == MAX_POSES {
-            return Err(table.error("there are more than 1,000,000 poses, which is the limit"));
+            return Err(table
+                .error("there are more than 1,000,000 poses, which is the limit")
+                .past_limit());
         }
         let at = |k: usize| table.number(columns[k], NAMES[k]);
         let pose = Pose::new([at(0)?, at(1)?, at(2)?], [at(3)?, at(4)?, at(5)?, at(6)?]);

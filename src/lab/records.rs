@@ -23,7 +23,7 @@ pub(crate) fn csv(records: &[Record]) -> String {
 }
 
 pub(crate) fn csv_header(record: &Record) -> String {
-    line(record.keys().map(|name| inert(name)))
+    line(record.keys().map(|name| escape_formula(name)))
 }
 
 pub(crate) fn csv_row(record: &Record) -> String {
@@ -39,13 +39,13 @@ fn line(cells: impl Iterator<Item = String>) -> String {
 fn cell(value: &Value) -> String {
     match value {
         Value::Null => String::new(),
-        Value::String(text) => inert(text),
+        Value::String(text) => escape_formula(text),
         other => other.to_string(),
     }
 }
 
 /// Keeps a spreadsheet from running text as a formula.
-fn inert(text: &str) -> String {
+fn escape_formula(text: &str) -> String {
     if text.starts_with(['=', '+', '-', '@', '\t', '\r']) {
         format!("'{text}")
     } else {

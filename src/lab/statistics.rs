@@ -134,6 +134,6 @@ mod tests {
                 *held += f64::from((estimate.low()..estimate.high()).contains(&2.0)) / 3000.0;
             }
         }
-        held.into_iter().for_each(|share| near(share, 0.95, 0.013));
+        held.into_iter().for_each(|fraction| near(fraction, 0.95, 0.013));
     }
 }

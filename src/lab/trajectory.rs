@@ -20,7 +20,7 @@ impl Trajectory {
             _ => {
                 return Err(Error::at(
                     path.display(),
-                    "a trajectory's name must end in .csv or .xyz",
+                    "a trajectory's file name must end in .csv or .xyz",
                 ));
             }
         };

@@ -31,7 +31,7 @@ pub(super) fn read(fields: &Fields, settings: &Settings) -> Result<BoidSettings>
     let travel = max_speed * settings.substep();
     if settings.sides.iter().any(|side| travel > side / 4.0) {
         let cause = format_args!(
-            "a boid could fly {} in one sub-step, more than a quarter of the box",
+            "a boid could travel {} in one sub-step, more than a quarter of the arena",
             rounded(travel)
         );
         return Err(fields

@@ -43,7 +43,8 @@ impl Scene {
         Self::checked("scene".into(), Node::parse("scene", text)?, Meshes::new(), &[])
     }
 
-    /// Like [`parse`](Self::parse), but a group's `mesh` may name one of `meshes` instead of a file.
+    /// Like [`parse`](Self::parse), but a group's `mesh` may name one of `meshes` instead of a
+    /// file.
     ///
     /// ```
     /// use collision_lab::{Mesh, Scene, World};
@@ -125,14 +126,14 @@ impl Scene {
         })
     }
 
-    /// Refuses particles and boids, for which `what` means nothing.
+    /// Rejects particles and boids, for which `what` means nothing.
     pub(crate) fn need_bodies(&self, what: &str) -> Result<()> {
         if self.spec.bodies.is_empty() {
             let cause = format_args!(
                 "{what} needs [[bodies]], and this scene has {}",
                 self.spec.nouns()[1]
             );
-            return Err(Error::at(&self.name, cause).with_help("to time its searches: collision-lab sweep SCENE --vary broad_phase=none,grid -o out"));
+            return Err(Error::at(&self.name, cause).with_help("to time its neighbour searches: collision-lab sweep SCENE --vary broad_phase=none,grid -o out"));
         }
         Ok(())
     }
@@ -144,7 +145,7 @@ impl Scene {
             .unwrap_or_else(|error| error)
     }
 
-    /// An error at one key of one group, for faults that only show once the bodies are drawn.
+    /// An error at one key of one group, for faults that only show once the bodies are generated.
     pub(crate) fn group_error(&self, group: usize, key: &str, cause: impl Display) -> Error {
         read::groups(&self.document)
             .map_or_else(|error| error, |groups| groups[group].error(key, cause))

@@ -195,7 +195,7 @@ impl Display for Node {
     }
 }
 
-/// Adds the key, and a guess at the slip, to the parser's own message.
+/// Adds the key, and a guess at the mistake, to the parser's own message.
 fn syntax_error(place: &Place, message: &str) -> Error {
     let line = place.context().map_or("", |(_, line)| line);
     let line = line.split('#').next().unwrap_or("").trim();

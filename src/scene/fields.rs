@@ -12,7 +12,7 @@ use crate::base::error::{Error, ErrorKind, Result, closest};
 use crate::base::named::Named;
 use crate::base::text::grouped;
 
-/// The lower and upper end of a range that values are drawn from evenly.
+/// The lower and upper end of a range that values are sampled from uniformly.
 #[derive(Clone, Copy, Debug, serde::Serialize)]
 pub(crate) struct Span(pub [f64; 2]);
 
@@ -23,7 +23,7 @@ pub(super) struct Fields<'a> {
 }
 
 impl<'a> Fields<'a> {
-    /// Refuses anything but a table whose keys are all `known`.
+    /// Rejects anything but a table whose keys are all `known`.
     pub fn of(node: &'a Node, path: &str, known: &TableKeys) -> Result<Self> {
         let Value::Table(entries) = &node.value else {
             return Err(Error::at(
@@ -32,13 +32,13 @@ impl<'a> Fields<'a> {
             ));
         };
         let prefix = if path.is_empty() { String::new() } else { format!("{path}.") };
-        let Some(stray) = entries.iter().find(|entry| !known.keys.contains(&entry.key.as_str()))
+        let Some(unknown) = entries.iter().find(|entry| !known.keys.contains(&entry.key.as_str()))
         else {
             return Ok(Self { node, prefix });
         };
-        let key = stray.key.as_str();
+        let key = unknown.key.as_str();
         let error =
-            Error::at(&stray.place, format_args!("{prefix}{}: unknown key", key.escape_debug()));
+            Error::at(&unknown.place, format_args!("{prefix}{}: unknown key", key.escape_debug()));
         let homes = || {
             keys::TABLES
                 .iter()
@@ -182,7 +182,7 @@ impl<'a> Fields<'a> {
         let found = path.canonicalize().map_err(|cause| {
             self.error(key, format_args!("cannot read {}: {cause}", path.display()))
                 .of_kind(ErrorKind::Io(cause.kind()))
-                .with_help(format_args!("a {key}'s path starts from the scene file's folder"))
+                .with_help(format_args!("a {key} path is relative to the scene file's folder"))
         })?;
         found
             .to_str()

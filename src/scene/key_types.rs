@@ -15,7 +15,7 @@ pub(super) fn note(prefix: &str, key: &str, shape: impl FnOnce() -> Value) {
     });
 }
 
-/// Runs `read`, and gives the JSON Schema of each key that it asked for, by path.
+/// Runs `read`, and returns the JSON Schema of each key that it asked for, by path.
 pub(super) fn recording<T>(read: impl FnOnce() -> T) -> (T, Map<String, Value>) {
     NOTES.set(Some(Map::new()));
     (read(), NOTES.take().unwrap_or_default())

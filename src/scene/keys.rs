@@ -87,7 +87,7 @@ pub(super) const OCTREE: TableKeys = TableKeys { name: "octree", keys: &["depth"
 
 pub(super) const GRID: TableKeys = TableKeys { name: "grid", keys: &["layout", "neighbors"] };
 
-/// What can be set for a trace, which has boxes but no scene.
+/// What can be set for a trace, which has AABBs but no scene.
 pub(super) const TRACE: TableKeys = TableKeys { name: "", keys: &["octree", "grid"] };
 
 pub(super) const SWEEP: TableKeys =

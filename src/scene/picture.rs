@@ -7,21 +7,24 @@ use image::{DynamicImage, ImageDecoder, ImageError, ImageReader, Limits, Rgb, Rg
 use crate::base::error::{Error, Result};
 
 /// The name of the picture that the lab draws itself.
-pub(crate) const OWN_PICTURE: &str = "sunset";
-const MOST_FILE_BYTES: u64 = 64 << 20;
-const MOST_PIXELS: u64 = 64_000_000;
+pub(crate) const BUILT_IN_PICTURE: &str = "sunset";
+const MAX_FILE_BYTES: u64 = 64 << 20;
+const MAX_PIXELS: u64 = 64_000_000;
 
 /// Reads a PNG or a JPEG, whatever its name ends in, the way up that a camera marked.
 pub(crate) fn load(name: &str) -> Result<RgbImage> {
-    if name == OWN_PICTURE {
+    if name == BUILT_IN_PICTURE {
         return Ok(RgbImage::from_fn(600, 400, |x, y| {
             sunset(f64::from(x) / 400.0, f64::from(y) / 400.0)
         }));
     }
-    let bytes = crate::base::text::read_bytes(name.as_ref(), MOST_FILE_BYTES)?;
+    let bytes = crate::base::text::read_bytes(name.as_ref(), MAX_FILE_BYTES)?;
     let refused = |cause: ImageError| match cause {
         ImageError::Unsupported(_) => {
-            Error::at(name, "the file is no PNG or JPEG that can be read here")
+            Error::at(name, "the file is not a PNG or JPEG in a supported format")
+        }
+        ImageError::Limits(_) => {
+            Error::at(name, format_args!("cannot read the picture: {cause}")).past_limit()
         }
         _ => Error::at(name, format_args!("cannot read the picture: {cause}")),
     };
@@ -30,7 +33,7 @@ pub(crate) fn load(name: &str) -> Result<RgbImage> {
     reader.limits(Limits::default());
     let mut decoder = reader.into_decoder().map_err(refused)?;
     let (width, height) = decoder.dimensions();
-    if u64::from(width) * u64::from(height) > MOST_PIXELS {
+    if u64::from(width) * u64::from(height) > MAX_PIXELS {
         let cause =
             format_args!("the picture is {width} by {height}, and the limit is 64 million pixels");
         return Err(Error::at(name, cause).past_limit());
@@ -49,8 +52,8 @@ pub(crate) fn load(name: &str) -> Result<RgbImage> {
 /// A sun going down behind hills and a lake. `x` runs to 1.5, and `y` down to 1.
 fn sunset(x: f64, y: f64) -> Rgb<u8> {
     const SHORE: f64 = 0.66;
-    let mix = |a: [f64; 3], b: [f64; 3], share: f64| {
-        [0, 1, 2].map(|k| a[k] + (b[k] - a[k]) * share.clamp(0.0, 1.0))
+    let mix = |a: [f64; 3], b: [f64; 3], fraction: f64| {
+        [0, 1, 2].map(|k| a[k] + (b[k] - a[k]) * fraction.clamp(0.0, 1.0))
     };
     let mirrored = y > SHORE;
     let (x, y) =

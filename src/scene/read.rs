@@ -71,7 +71,7 @@ pub(super) fn spec(document: &Node, folder: &Path, meshes: &Meshes) -> Result<Sp
                     })?);
             }
             if !spec.broad_phases().contains(&spec.broad_phase) {
-                let cause = format_args!("{} is not for {kind}", spec.broad_phase.name());
+                let cause = format_args!("{} does not support {kind}", spec.broad_phase.name());
                 return Err(top
                     .error("broad_phase", cause)
                     .with_help("choose from: none, grid, auto"));
@@ -102,7 +102,7 @@ pub(super) fn broad_settings(top: &Fields) -> Result<Settings> {
         };
         Ok(GridOptions { layout: grid.choice("layout")?.unwrap_or(Layout::Coherent), neighbors })
     })?;
-    Ok(Settings { world: None, octree_depth, grid })
+    Ok(Settings { arena: None, octree_depth, grid })
 }
 
 /// Comes before all else, since a newer file will have keys that are unknown here.
@@ -171,12 +171,13 @@ fn group(fields: &Fields, folder: &Path, meshes: &Meshes) -> Result<Group> {
         color: fields.text("color", "a colour such as \"#e69f00\"")?,
     };
     if group.radius.0[1] < *POSITIVE.start() {
-        return Err(fields.error("radius", "a range may start at 0, but must reach at least 1e-9"));
+        return Err(fields
+            .error("radius", "a range may start at 0, but its upper end must be at least 1e-9"));
     }
     if group.scale.is_some() && group.mesh.is_none() {
         return Err(fields
             .error("scale", "only a mesh file has a scale")
-            .with_help("use radius for the lab's own shapes"));
+            .with_help("use radius for the built-in shapes"));
     }
     if group.clusters.is_some() && group.region.is_none() {
         return Err(fields
@@ -185,8 +186,8 @@ fn group(fields: &Fields, folder: &Path, meshes: &Meshes) -> Result<Group> {
     }
     if group.orientation.is_some_and(|q| q.iter().all(|part| part.abs() < 1e-9)) {
         return Err(fields
-            .error("orientation", "a quaternion of zero is no rotation")
-            .with_help("no turn at all is [0, 0, 0, 1]"));
+            .error("orientation", "a quaternion of zero is not a valid rotation")
+            .with_help("the identity rotation is [0, 0, 0, 1]"));
     }
     if let Some(color) = group.color.as_ref().filter(|color| rgb(color).is_none()) {
         return Err(fields.error(
@@ -202,22 +203,25 @@ fn check_fit(fields: &Fields, group: &Group, spec: &Spec) -> Result<()> {
     if group.fixed {
         return Ok(());
     }
-    let width =
-        2.0 * group.radius.0[1] * if group.is_balls() { 1.0 + group.jaggedness } else { 1.0 };
+    let width = 2.0
+        * group.radius.0[1]
+        * if group.is_jagged_spheres() { 1.0 + group.jaggedness } else { 1.0 };
     let narrowest = spec.sides.into_iter().fold(f64::MAX, f64::min);
     if group.count > 0 && group.mesh.is_none() && width > narrowest {
         let cause = format_args!(
-            "a body may be {} wide with its jaggedness, and the box is only {narrowest}",
+            "a body may be {} wide with its jaggedness, and the arena is only {narrowest}",
             rounded(width)
         );
         return Err(fields.error("radius", cause).with_help("lower radius or enlarge box"));
     }
     let Some(position) = group.position else { return Ok(()) };
     if group.mesh.is_none() && (0..3).any(|k| position[k].abs() > spec.sides[k] / 2.0) {
-        let Aabb { min, max, .. } = spec.walls();
+        let Aabb { min, max, .. } = spec.arena();
         return Err(fields.error(
             "position",
-            format_args!("{position:?} is outside the box, which runs from {min:?} to {max:?}"),
+            format_args!(
+                "{position:?} is outside the arena, which extends from {min:?} to {max:?}"
+            ),
         ));
     }
     if group.count > 1 && spec.placement == Placement::Apart {

@@ -138,7 +138,7 @@ impl Spec {
     }
 
     /// A warning for each key that was changed from its default, and means nothing here.
-    pub fn idle_keys(&self) -> Vec<String> {
+    pub fn ignored_key_warnings(&self) -> Vec<String> {
         let own = match self.kind() {
             Kind::Bodies => return Vec::new(),
             Kind::Particles(_) => ("grid", self.grid != GridOptions::default()),
@@ -183,7 +183,7 @@ impl Spec {
     }
 
     /// Flat for particles in two dimensions.
-    pub fn walls(&self) -> Aabb {
+    pub fn arena(&self) -> Aabb {
         let ([x, y, z], flat) =
             (self.sides, self.particles.as_ref().is_some_and(|own| own.settings.dimensions == 2));
         let half = [x / 2.0, y / 2.0, if flat { 0.0 } else { z / 2.0 }];
@@ -192,7 +192,7 @@ impl Spec {
 
     pub fn broad_settings(&self) -> broad_phase::Settings {
         broad_phase::Settings {
-            world: Some(self.walls()),
+            arena: Some(self.arena()),
             octree_depth: self.octree.depth,
             grid: self.grid,
         }
@@ -202,7 +202,7 @@ impl Spec {
 impl Group {
     /// How many meshes are really made.
     pub fn distinct_shapes(&self) -> usize {
-        self.count.min(if self.is_balls() { self.shapes } else { 1 })
+        self.count.min(if self.is_jagged_spheres() { self.shapes } else { 1 })
     }
 
     /// One fixed mesh file stands as it was modelled, unless it is told otherwise.
@@ -214,7 +214,7 @@ impl Group {
         self.position.is_some() || self.is_scenery()
     }
 
-    pub fn is_balls(&self) -> bool {
+    pub fn is_jagged_spheres(&self) -> bool {
         self.mesh.is_none() && self.shape == Form::Sphere
     }
 }

@@ -34,7 +34,7 @@ fn an_error_gives_the_line_the_key_and_a_way_out() {
         (group("radius = [1, 0.5]"), "scene:3:10: bodies.radius:", "[0.5, 1]"),
         (group("radius = 0"), "scene:3:10: bodies.radius:", "may start at 0"),
         (group("radius = 4.8"), "scene:3:10: bodies.radius:", "enlarge box"),
-        (group("position = [0, 6, 0]"), "scene:3:12: bodies.position:", "outside the box"),
+        (group("position = [0, 6, 0]"), "scene:3:12: bodies.position:", "outside the arena"),
         (group("orientation = [0, 0, 0, 0]"), "scene:3:15: bodies.orientation:", "[0, 0, 0, 1]"),
         (group("color = '#12345g'"), "scene:3:9: bodies.color:", "#e69f00"),
         (group("[[bodies]]\nspin = -1"), "scene:4:8: bodies.1.spin:", "from 0"),

@@ -3,9 +3,10 @@
 use super::document::{Node, Place, Value};
 use crate::base::error::{Error, Result};
 
-/// The most points in a sweep, and so the most values of one key.
+/// The maximum number of points in a sweep, and so the most values of one key.
 pub(crate) const MAX_POINTS: usize = 100_000;
 
+const TOO_MANY: &str = "there are more than 100,000 values";
 const FORMS: &str = "write a list (none,octree), a range (5..50:5), a series (10..1000:x10), or a range of ranges ([0.1,1.1]..[1,2]:0.1)";
 
 pub(crate) fn parse(text: &str, place: &Place) -> Result<Vec<Node>> {
@@ -16,8 +17,10 @@ pub(crate) fn parse(text: &str, place: &Place) -> Result<Vec<Node>> {
     });
     let mut values = Vec::new();
     for item in items.map(str::trim) {
-        let error =
-            |cause: &str| Error::at(place, format_args!("`{item}`: {cause}")).with_help(FORMS);
+        let error = |cause: &str| {
+            let error = Error::at(place, format_args!("`{item}`: {cause}")).with_help(FORMS);
+            if cause == TOO_MANY { error.past_limit() } else { error }
+        };
         match item.split_once("..") {
             _ if item.is_empty() => {
                 return Err(Error::at(place, "a value is missing").with_help(FORMS));
@@ -31,7 +34,7 @@ pub(crate) fn parse(text: &str, place: &Place) -> Result<Vec<Node>> {
             _ => values.push(Node::parse_value(item, place)?),
         }
         if values.len() > MAX_POINTS {
-            return Err(error("there are more than 100,000 values"));
+            return Err(error(TOO_MANY));
         }
     }
     Ok(values)
@@ -56,7 +59,7 @@ fn range(first: &str, last: &str, step: &str) -> Result<Vec<String>, &'static st
     let scaled = |value: f64| if factor.is_some() { value.ln() } else { value };
     let stride = scaled(size).abs();
     if !(stride > 0.0 && stride.is_finite()) {
-        return Err("the step must move: not 0, and a factor positive and not 1");
+        return Err("the step must not be 0, and a factor must be positive and not 1");
     }
     let moving = from.iter().zip(&to).filter(|(from, to)| from != to);
     let counts: Vec<f64> = moving
@@ -68,7 +71,7 @@ fn range(first: &str, last: &str, step: &str) -> Result<Vec<String>, &'static st
     } else if counts.iter().any(|&count| count != steps) {
         return Err("the numbers in the list would take different numbers of steps");
     } else if steps >= MAX_POINTS as f64 {
-        return Err("there are more than 100,000 values");
+        return Err(TOO_MANY);
     }
 
     let value = |index: u32, from: f64, to: f64| {

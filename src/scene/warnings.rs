@@ -5,7 +5,7 @@ use crate::base::named::Named;
 use crate::base::text::{duration, rounded};
 use crate::collision::broad_phase::possible_pairs;
 use crate::collision::collider::Collider;
-use crate::sim::particles::most_rate;
+use crate::sim::particles::max_emit_rate;
 use crate::sim::particles::settings::ParticleSettings;
 use crate::sim::rigid::Rigid;
 use crate::sim::settings::Settings;
@@ -18,10 +18,10 @@ const DISTANCE_TEST: f64 = 4e-10;
 
 impl Spec {
     /// A warning if the sub-steps are too long for the scene.
-    pub(crate) fn too_coarse(&self, world: &World) -> Option<String> {
+    pub(crate) fn substep_warning(&self, world: &World) -> Option<String> {
         match (&world.solver, self.kind()) {
             (Solver::Rigid(rigid), _) => tunnelling(&world.settings, rigid),
-            (_, Kind::Particles(own)) => crushing(&world.settings, own),
+            (_, Kind::Particles(own)) => deep_penetration(&world.settings, own),
             _ => None,
         }
     }
@@ -33,17 +33,17 @@ impl Spec {
     /// The warnings that bear on a sweep's trial, in a few words each.
     pub(crate) fn short_warnings(&self, world: &World) -> Vec<String> {
         let rigid = world.solver.rigid().is_some();
-        let risk = if rigid { "bodies may tunnel" } else { "the pile may be crushed" };
-        let coarse = self.too_coarse(world).map(|_| format!("{risk}: raise substeps"));
+        let risk = if rigid { "bodies may tunnel" } else { "particles may penetrate deeply" };
+        let coarse = self.substep_warning(world).map(|_| format!("{risk}: raise substeps"));
         let throttled = self.throttled().and_then(|warning| Some(warning.lines().next()?.into()));
-        self.idle_keys().into_iter().chain(throttled).chain(coarse).collect()
+        self.ignored_key_warnings().into_iter().chain(throttled).chain(coarse).collect()
     }
 
     pub(crate) fn warnings(&self, world: &World) -> Vec<String> {
-        let (mut warnings, name) = (self.idle_keys(), self.broad_phase.name());
+        let (mut warnings, name) = (self.ignored_key_warnings(), self.broad_phase.name());
         if self.broad_phase.is_lossy() {
             warnings.push(format!(
-                "{name} is lossy: it misses pairs, so bodies will pass through each other"
+                "{name} is lossy: it has false negatives (missed pairs), so bodies will pass through each other"
             ));
         }
         let substep = match &world.solver {
@@ -68,7 +68,7 @@ impl Spec {
             ));
         }
         warnings.extend(self.throttled());
-        warnings.extend(self.too_coarse(world));
+        warnings.extend(self.substep_warning(world));
         warnings
     }
 
@@ -109,14 +109,14 @@ fn tunnelling(settings: &Settings, rigid: &Rigid) -> Option<String> {
 
 /// A warning if the particles cannot come as fast as the scene asks.
 fn throttling(settings: &Settings, own: &ParticleSettings) -> Option<String> {
-    let most = most_rate(settings, own);
-    (own.emit_rate? > most).then(|| {
-        format!("the ceiling lets in only {} particles per second\nhelp: lower emit_rate, or raise substeps", rounded(most))
+    let max_rate = max_emit_rate(settings, own);
+    (own.emit_rate? > max_rate).then(|| {
+        format!("the emitter can add only {} particles per second\nhelp: lower emit_rate, or raise substeps", rounded(max_rate))
     })
 }
 
 /// A warning if the pile will be too deep for its sub-steps to hold up.
-fn crushing(settings: &Settings, own: &ParticleSettings) -> Option<String> {
+fn deep_penetration(settings: &Settings, own: &ParticleSettings) -> Option<String> {
     let dimensions = own.dimensions as usize;
     let filled = own.fill(&settings.sides) / own.densest();
     let head: f64 = (0..dimensions).map(|k| settings.gravity[k].abs() * settings.sides[k]).sum();
@@ -125,7 +125,7 @@ fn crushing(settings: &Settings, own: &ParticleSettings) -> Option<String> {
     (overlap > 0.1).then(|| {
         let needed = (f64::from(settings.substeps) * (overlap / 0.03).sqrt()).ceil().min(10_000.0);
         format!(
-            "the lowest particles will be pressed about {} diameters into each other\nhelp: set substeps = {needed}, or lower dt or gravity",
+            "the lowest particles will penetrate each other by about {} diameters\nhelp: set substeps = {needed}, or lower dt or gravity",
             rounded(overlap)
         )
     })

@@ -25,7 +25,7 @@ pub struct MassProperties {
 pub(crate) struct Moments {
     pub area: f64,
     /// Negative if the mesh is inside out. Absent for a shell: a mesh that is open, whose triangles
-    /// disagree about the outside, or that encloses nothing.
+    /// are wound inconsistently, or that encloses nothing.
     pub signed_volume: Option<f64>,
     pub center: Vec3,
     /// About `center`.

@@ -1,4 +1,5 @@
-//! The simulation: a world and its three solvers. It takes plain settings, and knows no scene files.
+//! The simulation: a world and its three solvers. It takes plain settings, and knows no scene
+//! files.
 
 pub(crate) mod boids;
 pub(crate) mod mass;

@@ -9,11 +9,12 @@ use std::ops::AddAssign;
 pub struct StepStats {
     /// All pairs of bodies.
     pub possible_pairs: u64,
-    /// The pairs that the broad phase handed on.
+    /// The pairs that the broad phase reported, including false positives.
     pub candidate_pairs: u64,
-    /// The candidates whose boxes really overlap.
+    /// The candidates whose AABBs really overlap.
     pub overlapping_pairs: u64,
-    /// The pairs that the narrow phase found in contact. For boids, those within sight.
+    /// The pairs that the narrow phase found in contact. For boids, those within the largest
+    /// perception radius.
     pub contacts: u64,
     /// The times a body or a particle reached a wall.
     pub wall_contacts: u64,
@@ -23,7 +24,7 @@ pub struct StepStats {
     pub triangle_tests: u64,
     /// The time for the whole step.
     pub step_seconds: f64,
-    /// The time for the broad phase, with the box test on its candidates.
+    /// The time for the broad phase, with the AABB test on its candidates.
     pub broad_seconds: f64,
     /// The time for the narrow phase.
     pub narrow_seconds: f64,

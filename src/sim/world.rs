@@ -71,7 +71,8 @@ impl Solver {
 }
 
 impl World {
-    /// Advances by the scene's `dt`. It fails if too many AABBs overlap to be listed, or a GPU fails.
+    /// Advances by the scene's `dt`. It fails if too many AABBs overlap to be listed, or a GPU
+    /// fails.
     pub fn step(&mut self) -> Result<StepStats> {
         self.step_watched(|_| Ok(()))
     }

@@ -15,7 +15,7 @@ fn a_flock_that_makes_no_sense_is_refused() {
     let lab = Lab::new();
     for (change, words) in [
         ("boids.min_speed=3", "more than max_speed"),
-        ("boids.max_speed=900", "quarter of the box"),
+        ("boids.max_speed=900", "quarter of the arena"),
         ("boids.alignment_distance=0", "expected a number"),
         ("boids.device=tpu", "unknown choice"),
         ("broad_phase=sap", "none, grid"),
@@ -31,7 +31,7 @@ mod gpu {
     use super::super::{Lab, texts};
 
     /// Each boid's position and velocity at each step, and the run's fields.
-    fn flight(lab: &Lab, options: &str) -> (Vec<Vec<f64>>, serde_json::Value) {
+    fn trajectory(lab: &Lab, options: &str) -> (Vec<Vec<f64>>, serde_json::Value) {
         let run = lab.json(&format!("run flock {options} --trajectory t.csv"));
         let numbers = |row: &str| {
             let cells = row.split(',').enumerate().filter(|(at, _)| matches!(at, 3..6 | 10..13));
@@ -44,7 +44,7 @@ mod gpu {
     #[ignore = "needs an adapter"]
     fn a_step_agrees_with_the_cpus_for_every_search_and_odd_counts() {
         let lab = Lab::new();
-        // The second has more work groups than one row holds, and a prefix sum of three levels.
+        // The second has more workgroups than one row holds, and a prefix sum of three levels.
         for (count, sides, group, steps) in [
             (1001, "8", 128, 3),
             (70_001, "45", 1, 1),
@@ -56,7 +56,7 @@ mod gpu {
             let options = format!(
                 "--steps {steps} --set boids.count={count} --set box={sides} --set boids.workgroup_size={group}"
             );
-            let (cpu, on_cpu) = flight(&lab, &options);
+            let (cpu, on_cpu) = trajectory(&lab, &options);
             let searches = [
                 "grid.layout=coherent",
                 "grid.layout=scattered",
@@ -65,7 +65,7 @@ mod gpu {
             ];
             for search in &searches[..if count > 10_000 { 2 } else { 4 }] {
                 let (gpu, on_gpu) =
-                    flight(&lab, &format!("{options} --set {search} --set boids.device=gpu"));
+                    trajectory(&lab, &format!("{options} --set {search} --set boids.device=gpu"));
                 let differs = |(a, b): &(&Vec<f64>, &Vec<f64>)| {
                     a.iter().zip(*b).any(|(a, b)| (a - b).abs() > 2e-5)
                 };
@@ -104,7 +104,7 @@ mod gpu {
         assert!(
             lab.expect(2, &format!("run {line} --set boids.workgroup_size=60000"))
                 .1
-                .contains("past the limit of")
+                .contains("exceeds the limit of")
         );
         for command in ["run", "sweep -o none"] {
             let (_, error) = texts(2, lab.without_adapter(&format!("{command} {line}")));
@@ -116,8 +116,8 @@ mod gpu {
 #[test]
 #[cfg(feature = "viewer")]
 #[ignore = "needs an adapter"]
-fn a_boid_points_along_its_flight_and_a_sweep_times_its_drawing() {
-    use super::render::{patch, render};
+fn a_boid_points_along_its_velocity_and_a_sweep_times_its_drawing() {
+    use super::render::{pixel_stats, render};
     let lab = Lab::new();
     let one = "flock --set boids.count=1 --set box=4 --set boids.cohesion_distance=2 --set seed=3";
     let seen = |step: u32| {
@@ -127,9 +127,9 @@ fn a_boid_points_along_its_flight_and_a_sweep_times_its_drawing() {
             .enumerate_pixels()
             .filter(|at| at.2.0.iter().any(|&level| level > 60))
             .collect();
-        let middle = patch(&picture, |pixel| pixel.iter().any(|&level| level > 60))
+        let middle = pixel_stats(&picture, |pixel| pixel.iter().any(|&level| level > 60))
             .1
-            .map(|share| 400.0 * share);
+            .map(|fraction| 400.0 * fraction);
         let offsets =
             lit.iter().map(|at| [f64::from(at.0) - middle[0], f64::from(at.1) - middle[1]]);
         // A dart's tip is the part farthest from its middle.
@@ -151,6 +151,6 @@ fn a_boid_points_along_its_flight_and_a_sweep_times_its_drawing() {
         rows[0]["draw_seconds_mean"].is_null() && rows[1]["draw_seconds_mean"].as_f64() > Some(0.0)
     );
     assert!(
-        rate(0) > 0.0 && rate(1) > 0.0 && lab.read("out/report.html").contains("times of drawing")
+        rate(0) > 0.0 && rate(1) > 0.0 && lab.read("out/report.html").contains("drawing times")
     );
 }

@@ -21,7 +21,7 @@ fn every_complete_broad_phase_misses_nothing_on_the_frames_of_run() {
 #[test]
 fn a_miss_names_its_step_and_pair_and_exits_with_1() {
     let lab = Lab::new();
-    // The third body is between the other two along x. Their boxes first meet in step 11.
+    // The third body is between the other two along x. Their AABBs first meet in step 11.
     let body = |position, speed| {
         format!(
             "[[bodies]]\nradius = 1\njaggedness = 0\nposition = {position}\nvelocity = [{speed}, 0, 0]\n"
@@ -47,8 +47,8 @@ fn a_miss_names_its_step_and_pair_and_exits_with_1() {
 }
 
 const HEADER: &str = "frame,id,min_x,min_y,min_z,max_x,max_y,max_z\n";
-/// Far from the origin: 7 and 900 touch; then 7 has gone, and the point 3 is on the plane 4 and just
-/// clear of 900.
+/// Far from the origin: 7 and 900 touch; then 7 has gone, and the point 3 is on the plane 4 and
+/// just clear of 900.
 const TRACE: &str = "5,7,10000000,0,0,10000001,1,1\n5,900,10000001,0,0,10000002,1,1\n\
                      8,900,10000001,0,0,10000002,1,1\n8,3,10000002.000001,0,0,10000002.000001,0,0\n8,4,-inf,0,-inf,inf,0,inf\n";
 
@@ -97,7 +97,7 @@ fn a_bad_row_is_named() {
     let lab = Lab::new();
     for (row, words) in [
         ("8,5,0,NaN,0,1,1,1", "t.csv:7: min_y"),
-        ("8,5,0,0,2,1,1,1", "t.csv:7: the box is inverted: min_z"),
+        ("8,5,0,0,2,1,1,1", "t.csv:7: the AABB is inverted: min_z"),
         ("8,3,0,0,0,1,1,1\n8,6,0,0,0,1,1,1", "t.csv:7: id 3 is repeated in frame 8"),
         ("8,5,0,0,0,1", "t.csv:7: max_y: the row ends"),
         ("5,5,0,0,0,1,1,1", "t.csv:7: frame 5 comes after frame 8"),
@@ -109,7 +109,7 @@ fn a_bad_row_is_named() {
 }
 
 #[test]
-fn another_programs_pairs_are_audited_and_a_miss_saves_its_two_boxes() {
+fn another_programs_pairs_are_audited_and_a_miss_saves_its_two_aabbs() {
     let lab = Lab::new();
     lab.write("t.csv", [HEADER, TRACE].concat());
     lab.write("good.csv", "B;A;Frame\r\n7;900;5\r\n4;3;8\r\n3;4;8\r\n900;4;8\r\n900;3;8\r\n");

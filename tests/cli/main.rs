@@ -72,7 +72,7 @@ impl Lab {
             let mut command = self.command(&format!("{line} --threads {threads}"));
             let output = command.env("COLLISION_LAB_SIMD", level).output().unwrap();
             if level == "baseline"
-                || !String::from_utf8_lossy(&output.stderr).contains("has no level")
+                || !String::from_utf8_lossy(&output.stderr).contains("has no SIMD level")
             {
                 assert!(texts(0, output).0.contains(&hash), "{line}: {level}");
             }

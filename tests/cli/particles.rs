@@ -31,7 +31,7 @@ fn a_sweep_shows_sub_steps_reducing_the_overlap() {
     assert!(overlaps.len() == 3 && overlaps.is_sorted_by(|a, b| *a > 2.0 * b), "{overlaps:?}");
     lab.expect(0, "report out -o again");
     assert_eq!(lab.read("again/summary.csv"), lab.read("out/summary.csv"));
-    assert!(lab.read("again/charts/overlap.svg").contains("worst"));
+    assert!(lab.read("again/charts/overlap.svg").contains("maximum"));
 }
 
 #[test]
@@ -44,11 +44,11 @@ fn what_particles_cannot_do_is_refused_and_what_they_ignore_is_said() {
         ("--set bodies.count=3", "both bodies and particles"),
         ("--set particles.count=9000", "cannot fit"),
         ("--set particles.count=5500", "emit_rate"),
-        ("--set particles.radius=40", "the box is only 60"),
+        ("--set particles.radius=40", "the arena is only 60"),
         ("--set particles.radius=1e-5", "limit is 16,384"),
         ("--set particles.dimensions=4", "from 2 to 3"),
         ("--set particles.picture=lost.png", "cannot read lost.png"),
-        ("--set particles.picture=words.png", "no PNG or JPEG"),
+        ("--set particles.picture=words.png", "not a PNG or JPEG"),
         ("--trace t.csv", "needs [[bodies]]"),
     ] {
         lab.refuses(&format!("run pile.toml {options}"), words);
@@ -66,7 +66,7 @@ fn what_particles_cannot_do_is_refused_and_what_they_ignore_is_said() {
 #[cfg(feature = "viewer")]
 #[ignore = "needs an adapter"]
 fn the_picture_assembles_itself() {
-    use super::render::{mostly, patch, render};
+    use super::render::{mostly, pixel_stats, render};
     let lab = Lab::new();
     let halves = |x, _| image::Rgb(if x < 20 { [255, 0, 0] } else { [0, 0, 255] });
     image::RgbImage::from_fn(40, 30, halves).save(lab.path("halves.jpg")).unwrap();
@@ -77,13 +77,13 @@ fn the_picture_assembles_itself() {
             render(&lab, &format!("pile.toml --set steps=400 --steps {step} --size 360x240"));
         [0, 184].map(|left| {
             let half = image::imageops::crop_imm(&picture, left, 0, 176, 240).to_image();
-            [0, 2].map(|channel| patch(&half, mostly(channel)).0)
+            [0, 2].map(|channel| pixel_stats(&half, mostly(channel)).0)
         })
     };
-    let ([[red, stray_blue], [stray_red, blue]], early) = (halves(400), halves(100));
+    let ([[red, misplaced_blue], [misplaced_red, blue]], early) = (halves(400), halves(100));
     assert!(
-        red.min(blue) > 15_000 && stray_blue + stray_red == 0,
-        "{red} {blue} {stray_red} {stray_blue}"
+        red.min(blue) > 15_000 && misplaced_blue + misplaced_red == 0,
+        "{red} {blue} {misplaced_red} {misplaced_blue}"
     );
     assert!((2000..red * 2 / 3).contains(&(early[0][0] + early[1][0])), "{early:?}");
 }

@@ -3,7 +3,7 @@ use image::{AnimationDecoder, RgbImage};
 
 use super::{Lab, texts};
 
-/// Draws with no display, and gives the picture and what was printed.
+/// Draws with no display, and returns the picture and what was printed.
 pub fn render(lab: &Lab, line: &str) -> (RgbImage, String) {
     let mut command = lab.command(&format!("render {line} -o out.png"));
     let (said, _) =
@@ -11,8 +11,8 @@ pub fn render(lab: &Lab, line: &str) -> (RgbImage, String) {
     (image::open(lab.path("out.png")).unwrap().into_rgb8(), said)
 }
 
-/// How many pixels are of a kind, and where their middle is, as shares of the width and height.
-pub fn patch(picture: &RgbImage, kind: impl Fn([u8; 3]) -> bool) -> (usize, [f64; 2]) {
+/// How many pixels are of a kind, and where their middle is, as fractions of the width and height.
+pub fn pixel_stats(picture: &RgbImage, kind: impl Fn([u8; 3]) -> bool) -> (usize, [f64; 2]) {
     let found: Vec<_> = picture.enumerate_pixels().filter(|at| kind(at.2.0)).collect();
     let mean = |sum: u32, side: u32| f64::from(sum) / found.len() as f64 / f64::from(side);
     let (x, y) = found.iter().fold((0, 0), |sum, at| (sum.0 + at.0, sum.1 + at.1));
@@ -36,7 +36,7 @@ fn a_picture_shows_the_body_where_it_is_at_that_step_from_where_the_camera_stand
     let seen = |options: &str| {
         let (picture, _) = render(&lab, &format!("ball.toml --size 160x120 {options}"));
         assert_eq!(picture.dimensions(), (160, 120));
-        let (pixels, [x, y]) = patch(&picture, mostly(1));
+        let (pixels, [x, y]) = pixel_stats(&picture, mostly(1));
         assert!(pixels > 300 && y < 0.45, "{options}: {pixels} at {y}");
         x
     };
@@ -76,14 +76,14 @@ fn only_a_lossy_broad_phase_draws_red_lines() {
         let line = format!(
             "dense --steps 20 --size 300x240 --color-by group --overlay pairs --set broad_phase={phase}"
         );
-        patch(&render(&lab, &line).0, mostly(0)).0
+        pixel_stats(&render(&lab, &line).0, mostly(0)).0
     };
     assert!(red("octree") == 0 && red("adjacent-sap") > 500);
 }
 
 #[test]
 #[ignore = "needs an adapter"]
-fn a_film_has_a_frame_for_each_chosen_step_and_runs_in_real_time() {
+fn an_animation_has_a_frame_for_each_chosen_step_and_runs_in_real_time() {
     let lab = Lab::new();
     lab.write("ball.toml", BALL);
     lab.expect(0, "render ball.toml -o out.gif --size 120x90 --camera 0,0 --from 10 --every 30");
@@ -91,7 +91,7 @@ fn a_film_has_a_frame_for_each_chosen_step_and_runs_in_real_time() {
     let frames = GifDecoder::new(file).unwrap().into_frames().collect_frames().unwrap();
     assert_eq!((frames.len(), frames[0].delay().numer_denom_ms()), (4, (300, 1)));
     let across = frames.into_iter().map(|frame| {
-        patch(&image::DynamicImage::from(frame.into_buffer()).into_rgb8(), mostly(1)).1[0]
+        pixel_stats(&image::DynamicImage::from(frame.into_buffer()).into_rgb8(), mostly(1)).1[0]
     });
     assert!(across.is_sorted_by(|a, b| a + 0.05 < *b));
 }
@@ -101,7 +101,7 @@ fn a_wrong_request_is_refused_before_any_drawing() {
     let lab = Lab::new();
     for (options, words) in [
         ("-o a.jpg", ".png or .gif"),
-        ("-o a.png --every 2", "for a film"),
+        ("-o a.png --every 2", "only to an animation"),
         ("-o a.gif --from 5000", "ends at step 1000"),
         ("-o a.gif --every 1 --steps 9000", "limit is 2,000"),
         ("-o a.png --size 9000x10", "16 to 4096"),

@@ -34,7 +34,7 @@ fn without_an_adapter_it_says_what_to_install() {
 /// A window with the keyboard's focus, which is closed even if a test fails.
 struct Window(Option<Child>, String);
 
-/// Waits for a window whose title ends so, and gives its number.
+/// Waits for a window whose title ends so, and returns its number.
 fn titled(ending: &str) -> String {
     let mut window = String::new();
     wait_until(ending, || {

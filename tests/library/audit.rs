@@ -7,20 +7,20 @@ use collision_lab::{Aabb, BroadPhase, Pairs, Scene, Workload, audit};
 struct Stale(Vec<Aabb>);
 
 impl BroadPhase for Stale {
-    fn find_pairs(&mut self, boxes: &[Aabb], pairs: &mut Pairs) {
-        let seen = if self.0.len() == boxes.len() { &self.0 } else { boxes };
-        for a in 0..boxes.len() {
+    fn find_pairs(&mut self, aabbs: &[Aabb], pairs: &mut Pairs) {
+        let seen = if self.0.len() == aabbs.len() { &self.0 } else { aabbs };
+        for a in 0..aabbs.len() {
             (0..a).filter(|&b| seen[a].overlaps(&seen[b])).for_each(|b| pairs.push(a, b));
         }
-        self.0 = boxes.to_vec();
+        self.0 = aabbs.to_vec();
     }
 }
 
 struct OutOfRange;
 
 impl BroadPhase for OutOfRange {
-    fn find_pairs(&mut self, boxes: &[Aabb], pairs: &mut Pairs) {
-        pairs.push(0, boxes.len());
+    fn find_pairs(&mut self, aabbs: &[Aabb], pairs: &mut Pairs) {
+        pairs.push(0, aabbs.len());
     }
 }
 

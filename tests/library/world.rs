@@ -1,4 +1,4 @@
-//! Holds `CollisionWorld` against a loop over all pairs.
+//! Checks `CollisionWorld` against a loop over all pairs.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -115,7 +115,7 @@ impl Model {
 
 const MARGIN: f64 = 0.6;
 
-/// Checks the four answers, and gives the number of contacts.
+/// Checks the four answers, and returns the number of contacts.
 fn check(
     truth: &Truth,
     any: bool,
@@ -142,7 +142,7 @@ fn check_world(world: &mut CollisionWorld, against: Against, truth: &Truth) -> u
     check(truth, any, &contacts, &near, world.nearest(against).unwrap())
 }
 
-/// Gives every pair twice, and asks a question of its own from inside the callback.
+/// Returns every pair twice, and asks a question of its own from inside the callback.
 struct Repeating(CollisionWorld);
 
 impl BroadPhase for Repeating {

@@ -12,7 +12,7 @@ pub(crate) use adapter::*;
 #[cfg_attr(not(feature = "gpu"), allow(dead_code, reason = "only an adapter makes one"))]
 pub(crate) struct AdapterName {
     pub name: String,
-    /// Whether it only imitates a GPU, on the CPU.
+    /// Whether it is a software adapter, which runs on the CPU.
     pub is_software: bool,
 }
 
@@ -23,7 +23,7 @@ impl AdapterName {
     }
 }
 
-/// Refuses at once what would later fail for want of an adapter.
+/// Fails early if there is no adapter.
 pub(crate) fn require() -> crate::base::error::Result<()> {
     #[cfg(feature = "gpu")]
     return Adapter::find().map(drop);
@@ -33,6 +33,6 @@ pub(crate) fn require() -> crate::base::error::Result<()> {
 
 #[cfg(not(feature = "gpu"))]
 pub(crate) fn not_built() -> crate::base::error::Error {
-    crate::base::error::Error::device("this build has no GPU code")
+    crate::base::error::Error::device("this build has no GPU support")
         .with_help("install it without --no-default-features, or set boids.device = \"cpu\"")
 }

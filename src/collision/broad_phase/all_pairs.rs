@@ -6,9 +6,9 @@ use crate::base::aabb::Aabb;
 pub(super) struct AllPairs;
 
 impl BroadPhase for AllPairs {
-    fn find_pairs(&mut self, boxes: &[Aabb], pairs: &mut Pairs) {
-        for a in 0..boxes.len() {
-            for b in a + 1..boxes.len() {
+    fn find_pairs(&mut self, aabbs: &[Aabb], pairs: &mut Pairs) {
+        for a in 0..aabbs.len() {
+            for b in a + 1..aabbs.len() {
                 pairs.push(a, b);
             }
         }

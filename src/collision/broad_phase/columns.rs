@@ -1,7 +1,8 @@
-//! Boxes copied into f32 columns, in an algorithm's own order, to be tested eight at a time.
+//! AABBs copied into f32 columns (a structure of arrays), in an algorithm's own order, to be tested
+//! eight at a time.
 //!
-//! Rounding to f32 never reverses an order. So boxes whose copies are apart are apart, boxes whose
-//! copies overlap with room to spare overlap, and only a tie needs the f64 originals.
+//! Rounding to f32 is monotonic. So AABBs whose copies are separated are separated, AABBs whose
+//! copies strictly overlap do overlap, and only a tie needs the f64 originals.
 
 use std::ops::Range;
 
@@ -11,18 +12,18 @@ use super::{Pair, bytes};
 use crate::base::aabb::Aabb;
 use crate::base::simd::{self, *};
 
-const PIECE: usize = 4096;
+const TASK_SIZE: usize = 4096;
 
 #[derive(Default)]
 pub(super) struct Columns {
     /// Subtracted before rounding, so that a scene far from the origin has few ties.
     origin: [f64; 3],
-    /// Lower x, y, z, then upper x, y, z. Every column has eight spare values at its end.
+    /// Minimum x, y, z, then maximum x, y, z. Every column has eight spare values at its end.
     bounds: [Vec<f32>; 6],
     ids: Vec<u32>,
 }
 
-/// One box in all eight lanes.
+/// One AABB in all eight lanes.
 pub(super) struct Probe<'a, S: Simd> {
     pub exact: &'a Aabb,
     pub id: u32,
@@ -40,21 +41,21 @@ fn rounded(aabb: &Aabb, origin: [f64; 3]) -> [f32; 6] {
 }
 
 impl Columns {
-    pub fn gather(&mut self, boxes: &[Aabb], order: &[u32], origin: [f64; 3]) {
+    pub fn gather(&mut self, aabbs: &[Aabb], order: &[u32], origin: [f64; 3]) {
         self.origin = origin;
         self.ids.clear();
         self.ids.extend_from_slice(order);
         self.ids.extend([0; LANES]);
         let [a, b, c, d, e, f] = self.bounds.each_mut().map(|column| {
             column.resize(order.len() + LANES, 0.0);
-            column.par_chunks_mut(PIECE)
+            column.par_chunks_mut(TASK_SIZE)
         });
-        (order.par_chunks(PIECE), a, b, c, d, e, f).into_par_iter().for_each(
+        (order.par_chunks(TASK_SIZE), a, b, c, d, e, f).into_par_iter().for_each(
             |(ids, a, b, c, d, e, f)| {
                 dispatch!(simd::level(), _ => for (first, ids) in (0..).step_by(16).zip(ids.chunks(16)) {
                     // A loop of bare copies keeps many cache misses in flight.
                     let mut fetched = [Aabb::default(); 16];
-                    fetched.iter_mut().zip(ids).for_each(|(copy, &id)| *copy = boxes[id as usize]);
+                    fetched.iter_mut().zip(ids).for_each(|(copy, &id)| *copy = aabbs[id as usize]);
                     for (at, aabb) in (first..).zip(&fetched[..ids.len()]) {
                         [a[at], b[at], c[at], d[at], e[at], f[at]] = rounded(aabb, origin);
                     }
@@ -63,14 +64,14 @@ impl Columns {
         );
     }
 
-    /// `boxes` are the originals of those gathered.
+    /// `aabbs` are the originals of those gathered.
     #[inline(always)]
-    pub fn view<'a, S: Simd>(&'a self, simd: S, boxes: &'a [Aabb]) -> View<'a, S> {
+    pub fn view<'a, S: Simd>(&'a self, simd: S, aabbs: &'a [Aabb]) -> View<'a, S> {
         // Cut to one length, so that one bounds check serves all six.
         let ([a, b, c, d, e, f], n) = (&self.bounds, self.ids.len());
         View {
             simd,
-            boxes,
+            aabbs,
             origin: self.origin,
             bounds: [&a[..n], &b[..n], &c[..n], &d[..n], &e[..n], &f[..n]],
             ids: &self.ids,
@@ -85,27 +86,27 @@ impl Columns {
 /// The columns, ready for a loop of scans.
 pub(super) struct View<'a, S: Simd> {
     simd: S,
-    pub boxes: &'a [Aabb],
+    pub aabbs: &'a [Aabb],
     origin: [f64; 3],
     bounds: [&'a [f32]; 6],
     ids: &'a [u32],
 }
 
 impl<'a, S: Simd> View<'a, S> {
-    /// The box at one place in the columns.
+    /// The AABB at one index in the columns.
     #[inline(always)]
-    pub fn member(&self, place: usize) -> Probe<'a, S> {
-        let (id, [a, b, c, d, e, f]) = (self.ids[place], self.bounds);
+    pub fn member(&self, index: usize) -> Probe<'a, S> {
+        let (id, [a, b, c, d, e, f]) = (self.ids[index], self.bounds);
         self.probe(
-            &self.boxes[id as usize],
+            &self.aabbs[id as usize],
             id,
-            [a[place], b[place], c[place], d[place], e[place], f[place]],
+            [a[index], b[index], c[index], d[index], e[index], f[index]],
         )
     }
 
-    /// A box from elsewhere, whose pairs are written under `id`.
+    /// An AABB from elsewhere, whose pairs are written under `id`.
     #[inline(always)]
-    pub fn visitor(&self, aabb: &'a Aabb, id: u32) -> Probe<'a, S> {
+    pub fn external(&self, aabb: &'a Aabb, id: u32) -> Probe<'a, S> {
         self.probe(aabb, id, rounded(aabb, self.origin))
     }
 
@@ -127,65 +128,65 @@ impl<'a, S: Simd> View<'a, S> {
         Writer { scans: [(0, 0); BUFFERED], hits: [0; BUFFERED], count: 0, ids: self.ids, list }
     }
 
-    /// Writes a pair for each box at `places` that overlaps the probe.
+    /// Writes a pair for each AABB at `indices` that overlaps the probe.
     #[inline(always)]
-    pub fn scan(&self, probe: &Probe<S>, places: Range<usize>, out: &mut Writer) {
+    pub fn scan(&self, probe: &Probe<S>, indices: Range<usize>, out: &mut Writer) {
         // An empty run is tested like any other, as a branch on that would often be mispredicted.
-        let mut first = places.start;
+        let mut first = indices.start;
         loop {
-            self.write(probe, self.gaps(probe, first), first..places.end, out);
+            self.write(probe, self.gaps(probe, first), first..indices.end, out);
             first += LANES;
-            if first >= places.end {
+            if first >= indices.end {
                 break;
             }
         }
     }
 
-    /// Like `scan`, and faster for a long run in which few boxes overlap.
+    /// Like `scan`, and faster for a long run in which few AABBs overlap.
     #[inline(always)]
-    pub fn sweep(&self, probe: &Probe<S>, places: Range<usize>, out: &mut Writer) {
-        for first in places.clone().step_by(LANES) {
+    pub fn sweep(&self, probe: &Probe<S>, indices: Range<usize>, out: &mut Writer) {
+        for first in indices.clone().step_by(LANES) {
             let gap = self.gaps(probe, first);
             if gap.simd_le(0.0).any_true() {
-                self.write(probe, gap, first..places.end, out);
+                self.write(probe, gap, first..indices.end, out);
             }
         }
     }
 
-    /// For eight boxes, the widest gap to the probe along any axis.
+    /// For eight AABBs, the widest gap to the probe along any axis.
     #[inline(always)]
     fn gaps(&self, probe: &Probe<S>, first: usize) -> f32x8<S> {
         let ([a, b, c, d, e, f], simd, at) = (self.bounds, self.simd, first..first + LANES);
         let low = Wide::from_slices(simd, [&a[at.clone()], &b[at.clone()], &c[at.clone()]]);
         let high = Wide::from_slices(simd, [&d[at.clone()], &e[at.clone()], &f[at]]);
-        low.minus(probe.high).max(probe.low.minus(high)).greatest()
+        low.minus(probe.high).max(probe.low.minus(high)).max_element()
     }
 
     #[inline(always)]
-    fn write(&self, probe: &Probe<S>, gap: f32x8<S>, places: Range<usize>, out: &mut Writer) {
-        let within = first_lanes(places.end - places.start);
+    fn write(&self, probe: &Probe<S>, gap: f32x8<S>, indices: Range<usize>, out: &mut Writer) {
+        let within = first_lanes(indices.end - indices.start);
         let mut hits = gap.simd_lt(0.0).to_bitmask() & within;
         let ties = gap.simd_eq(0.0).to_bitmask() & within;
         if ties != 0 {
-            hits |= settle(probe.exact, self.boxes, &self.ids[places.start..], ties);
+            hits |= resolve_ties(probe.exact, self.aabbs, &self.ids[indices.start..], ties);
         }
-        out.write(probe.id, places.start as u32, hits as u8);
+        out.write(probe.id, indices.start as u32, hits as u8);
     }
 }
 
 #[cold]
-fn settle(aabb: &Aabb, boxes: &[Aabb], ids: &[u32], ties: u64) -> u64 {
+fn resolve_ties(aabb: &Aabb, aabbs: &[Aabb], ids: &[u32], ties: u64) -> u64 {
     set_bits(ties)
-        .fold(0, |hits, lane| hits | u64::from(aabb.overlaps(&boxes[ids[lane] as usize])) << lane)
+        .fold(0, |hits, lane| hits | u64::from(aabb.overlaps(&aabbs[ids[lane] as usize])) << lane)
 }
 
 const BUFFERED: usize = 64;
 
-/// Notes each scan's hits, and turns them into pairs when full or dropped. Where a note goes never
-/// depends on what a scan found: a processor that waits for a store's address would otherwise
+/// Buffers each scan's hits, and turns them into pairs when full or dropped. Where an entry goes
+/// never depends on what a scan found: a processor that waits for a store's address would otherwise
 /// finish each scan before it starts the next.
 pub(super) struct Writer<'a> {
-    /// The probe's id, and the first place scanned.
+    /// The probe's id, and the first index scanned.
     scans: [(u32, u32); BUFFERED],
     hits: [u8; BUFFERED],
     count: usize,
@@ -206,8 +207,8 @@ impl Writer<'_> {
     #[inline(never)]
     fn flush(&mut self) {
         let hits = &self.hits[..self.count];
-        let fruitful = hits.iter().rev().fold(0, |bits, &hits| bits << 1 | u64::from(hits != 0));
-        for scan in set_bits(fruitful) {
+        let nonempty = hits.iter().rev().fold(0, |bits, &hits| bits << 1 | u64::from(hits != 0));
+        for scan in set_bits(nonempty) {
             let (id, first) = self.scans[scan];
             for lane in set_bits(hits[scan].into()) {
                 self.list.push([id, self.ids[first as usize + lane]]);

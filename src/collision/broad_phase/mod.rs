@@ -1,4 +1,4 @@
-//! Broad phases: which pairs of boxes are worth a closer look.
+//! Broad phases: finding the pairs of AABBs that overlap.
 //!
 //! To add one, write a file that implements [`BroadPhase`], and name it in [`BroadPhaseKind`].
 
@@ -31,16 +31,17 @@ use crate::base::aabb::Aabb;
 use crate::base::error::Error;
 use crate::base::named::{Named, named_enum};
 
-/// An algorithm that finds the pairs of boxes that overlap. [`audit()`](crate::audit) has an example.
+/// An algorithm that finds the pairs of AABBs that overlap. [`audit()`](crate::audit) has an
+/// example.
 pub trait BroadPhase {
-    /// Pushes every pair of `boxes` that overlap or touch, by index, in any order. Pairs that do
-    /// not overlap, and repeats, are allowed, and cost time.
+    /// Pushes every pair of `aabbs` that overlap or touch, by index, in any order. False positives
+    /// and duplicates are allowed, and cost only time.
     ///
-    /// It is called once a frame. Box `i` is usually the same body as in the frame before, but
-    /// it may be anywhere, and the number of boxes may change.
-    fn find_pairs(&mut self, boxes: &[Aabb], pairs: &mut Pairs);
+    /// It is called once per frame. AABB `i` is usually the same body as in the frame before, but
+    /// it may be anywhere, and the number of AABBs may change.
+    fn find_pairs(&mut self, aabbs: &[Aabb], pairs: &mut Pairs);
 
-    /// The memory that the algorithm holds, if it keeps count.
+    /// The memory that the algorithm holds, in bytes, if it tracks that.
     fn memory_bytes(&self) -> Option<usize> {
         None
     }
@@ -62,9 +63,10 @@ named_enum! {
         Grid = "grid",
         /// parry's dynamic BVH.
         Bvh = "bvh",
-        /// A Verlet list that a grid renews. It is the fastest on most work.
+        /// A Verlet list that is rebuilt with a grid. It is the fastest on most workloads.
         Auto = "auto",
-        /// A published sweep and prune that **misses pairs**, kept to show what an audit finds.
+        /// A published sweep and prune that **has false negatives**, kept to show what an audit
+        /// finds.
         AdjacentSap = "adjacent-sap",
     }
 }
@@ -86,20 +88,20 @@ impl std::fmt::Display for BroadPhaseKind {
 /// The options of the built-in broad phases.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Settings {
-    /// The walls. Without them, the octree divides the bounds of each frame's boxes.
-    pub world: Option<Aabb>,
+    /// The arena. Without one, the octree divides the bounds of each frame's AABBs.
+    pub arena: Option<Aabb>,
     pub octree_depth: u32,
     pub grid: GridOptions,
 }
 
 impl Settings {
     /// For a library call, which has no arena: the octree goes as deep as the AABBs need.
-    pub const DEEP: Self = Self { world: None, octree_depth: 20, grid: GridOptions::DEFAULT };
+    pub const DEEP: Self = Self { arena: None, octree_depth: 20, grid: GridOptions::DEFAULT };
 }
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { world: None, octree_depth: 1, grid: GridOptions::default() }
+        Self { arena: None, octree_depth: 1, grid: GridOptions::default() }
     }
 }
 
@@ -107,7 +109,7 @@ impl BroadPhaseKind {
     pub(crate) fn build(self, settings: &Settings) -> Box<dyn BroadPhase + Send> {
         match self {
             Self::None => Box::new(all_pairs::AllPairs),
-            Self::Octree => Box::new(octree::Octree::new(settings.world, settings.octree_depth)),
+            Self::Octree => Box::new(octree::Octree::new(settings.arena, settings.octree_depth)),
             Self::CubeSap => Box::<cube_sap::CubeSap>::default(),
             Self::Sap => Box::<sap::Sap>::default(),
             Self::Grid => Box::new(grid::Grid::new(settings.grid)),
@@ -117,12 +119,12 @@ impl BroadPhaseKind {
         }
     }
 
-    /// Those that miss no pair.
+    /// The broad phases that have no false negatives.
     pub fn complete() -> Vec<Self> {
         Self::ALL.iter().copied().filter(|algorithm| !algorithm.is_lossy()).collect()
     }
 
-    /// Whether it loses pairs by design.
+    /// Whether it has false negatives by design.
     pub fn is_lossy(self) -> bool {
         self == Self::AdjacentSap
     }

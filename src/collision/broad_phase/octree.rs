@@ -1,7 +1,7 @@
-//! `octree`: halve the world along each axis, and pair the bodies that share an octant.
+//! `octree`: halve the arena along each axis, and pair the bodies that share an octant.
 //!
 //! A body that straddles a dividing plane is in each octant it touches. Two such bodies may share
-//! several, so a pair is handed on only by the lowest octant that holds both.
+//! several, so a pair is reported only by the lowest octant that holds both.
 
 use std::array::from_fn;
 use std::ops::Range;
@@ -10,15 +10,15 @@ use super::{BroadPhase, Pairs, Settings, bytes};
 use crate::base::aabb::Aabb;
 
 /// Below the first level, an octant with no more bodies than this is not worth dividing.
-const FEW: usize = 8;
+const MAX_LEAF_BODIES: usize = 8;
 
 pub(super) struct Octree {
-    world: Option<Aabb>,
+    arena: Option<Aabb>,
     depth: u32,
     /// A stack of lists: the bodies of each octant on the way down to the current one.
     members: Vec<u32>,
     /// For each body of one octant, a bit for each axis along which it begins in a lower one.
-    reaches_below: Vec<u8>,
+    starts_below: Vec<u8>,
 }
 
 /// Takes each octant that is not divided further, with its bodies.
@@ -33,21 +33,21 @@ struct Octant {
 }
 
 impl Octree {
-    pub fn new(world: Option<Aabb>, depth: u32) -> Self {
-        Self { world, depth, members: Vec::new(), reaches_below: Vec::new() }
+    pub fn new(arena: Option<Aabb>, depth: u32) -> Self {
+        Self { arena, depth, members: Vec::new(), starts_below: Vec::new() }
     }
 
-    fn divide(&mut self, boxes: &[Aabb], visit: Visit) {
-        let bounds = self.world.unwrap_or_else(|| boxes.iter().fold(Aabb::EMPTY, Aabb::union));
+    fn divide(&mut self, aabbs: &[Aabb], visit: Visit) {
+        let bounds = self.arena.unwrap_or_else(|| aabbs.iter().fold(Aabb::EMPTY, Aabb::union));
         self.members.clear();
-        self.members.extend(0..boxes.len() as u32);
+        self.members.extend(0..aabbs.len() as u32);
         let root = Octant { bounds, floor: [f64::NEG_INFINITY; 3], level: 0 };
-        self.search(boxes, root, 0..boxes.len(), visit);
+        self.search(aabbs, root, 0..aabbs.len(), visit);
     }
 
-    fn search(&mut self, boxes: &[Aabb], octant: Octant, members: Range<usize>, visit: Visit) {
+    fn search(&mut self, aabbs: &[Aabb], octant: Octant, members: Range<usize>, visit: Visit) {
         let below_first = octant.level > 0;
-        if octant.level == self.depth || (below_first && members.len() <= FEW) {
+        if octant.level == self.depth || (below_first && members.len() <= MAX_LEAF_BODIES) {
             return visit(octant, &self.members[members]);
         }
         let middle = octant.bounds.center();
@@ -56,7 +56,7 @@ impl Octree {
             let start = self.members.len();
             for at in members.clone() {
                 let body = self.members[at];
-                let Aabb { min, max } = boxes[body as usize];
+                let Aabb { min, max } = aabbs[body as usize];
                 let touches = |k: usize| {
                     if child >> k & 1 == 1 { max[k] >= middle[k] } else { min[k] < middle[k] }
                 };
@@ -72,7 +72,7 @@ impl Octree {
             visit(octant, &self.members[members]);
         } else {
             for (child, list) in lists.into_iter().enumerate() {
-                self.search(boxes, octant.child(child, middle), list, visit);
+                self.search(aabbs, octant.child(child, middle), list, visit);
             }
         }
         self.members.truncate(top);
@@ -80,21 +80,21 @@ impl Octree {
 }
 
 fn pair_up(
-    boxes: &[Aabb],
+    aabbs: &[Aabb],
     octant: Octant,
     members: &[u32],
-    reaches_below: &mut Vec<u8>,
+    starts_below: &mut Vec<u8>,
     pairs: &mut Pairs,
 ) {
     let below = |body: u32| {
         (0..3)
-            .fold(0, |axes, k| axes | u8::from(boxes[body as usize].min[k] < octant.floor[k]) << k)
+            .fold(0, |axes, k| axes | u8::from(aabbs[body as usize].min[k] < octant.floor[k]) << k)
     };
-    reaches_below.clear();
-    reaches_below.extend(members.iter().map(|&body| below(body)));
-    for (at, (&a, below_a)) in members.iter().zip(&*reaches_below).enumerate() {
-        for (&b, below_b) in members[..at].iter().zip(&*reaches_below) {
-            // If both reach below this octant along one axis, they share a lower one too.
+    starts_below.clear();
+    starts_below.extend(members.iter().map(|&body| below(body)));
+    for (at, (&a, below_a)) in members.iter().zip(&*starts_below).enumerate() {
+        for (&b, below_b) in members[..at].iter().zip(&*starts_below) {
+            // If both extend below this octant along one axis, they share a lower one too.
             if below_a & below_b == 0 {
                 pairs.push(a as usize, b as usize);
             }
@@ -103,9 +103,9 @@ fn pair_up(
 }
 
 /// The octants that hold a body and are not divided further.
-pub(crate) fn octree_cells(boxes: &[Aabb], settings: &Settings) -> Vec<Aabb> {
+pub(crate) fn octree_cells(aabbs: &[Aabb], settings: &Settings) -> Vec<Aabb> {
     let mut cells = Vec::new();
-    Octree::new(settings.world, settings.octree_depth).divide(boxes, &mut |octant, members| {
+    Octree::new(settings.arena, settings.octree_depth).divide(aabbs, &mut |octant, members| {
         cells.extend(members.first().map(|_| octant.bounds));
     });
     cells
@@ -125,15 +125,15 @@ impl Octant {
 }
 
 impl BroadPhase for Octree {
-    fn find_pairs(&mut self, boxes: &[Aabb], pairs: &mut Pairs) {
-        let mut below = std::mem::take(&mut self.reaches_below);
-        self.divide(boxes, &mut |octant, members| {
-            pair_up(boxes, octant, members, &mut below, pairs)
+    fn find_pairs(&mut self, aabbs: &[Aabb], pairs: &mut Pairs) {
+        let mut below = std::mem::take(&mut self.starts_below);
+        self.divide(aabbs, &mut |octant, members| {
+            pair_up(aabbs, octant, members, &mut below, pairs)
         });
-        self.reaches_below = below;
+        self.starts_below = below;
     }
 
     fn memory_bytes(&self) -> Option<usize> {
-        Some(bytes(&self.members) + bytes(&self.reaches_below))
+        Some(bytes(&self.members) + bytes(&self.starts_below))
     }
 }

@@ -9,29 +9,29 @@ use super::{BroadPhase, bytes};
 use crate::base::aabb::Aabb;
 use crate::base::error::{Error, Result};
 
-/// Two box indices, in either order.
+/// Two AABB indices, in either order.
 pub(crate) type Pair = [u32; 2];
 
-/// The most overlapping pairs in one frame: 400 MB of them.
+/// The maximum number of overlapping pairs in one frame: 400 MB of them.
 pub(crate) const MAX_PAIRS: usize = 50_000_000;
 
-/// Takes a broad phase's candidate pairs, and keeps those whose boxes really overlap.
+/// Takes a broad phase's candidate pairs, and keeps those whose AABBs really overlap.
 pub struct Pairs<'a> {
-    boxes: &'a [Aabb],
+    aabbs: &'a [Aabb],
     overlapping: &'a mut Vec<Pair>,
     /// Candidates that turned out not to overlap.
-    rejected: u64,
+    false_positives: u64,
     invalid: Option<(usize, usize)>,
 }
 
 impl Pairs<'_> {
-    /// Hands on the boxes at indices `a` and `b` as a candidate pair.
+    /// Reports the AABBs at indices `a` and `b` as a candidate pair.
     #[inline]
     pub fn push(&mut self, a: usize, b: usize) {
-        match (self.boxes.get(a), self.boxes.get(b)) {
+        match (self.aabbs.get(a), self.aabbs.get(b)) {
             (Some(first), Some(second)) if a != b => {
                 if !first.overlaps(second) {
-                    self.rejected += 1;
+                    self.false_positives += 1;
                 } else if !self.is_full() {
                     self.overlapping.push([a as u32, b as u32]);
                 }
@@ -46,8 +46,8 @@ impl Pairs<'_> {
         self.overlapping.len() > MAX_PAIRS
     }
 
-    pub(super) fn count_rejected(&mut self, candidates: usize) {
-        self.rejected += candidates as u64;
+    pub(super) fn count_false_positives(&mut self, candidates: usize) {
+        self.false_positives += candidates as u64;
     }
 
     /// The list itself, for an algorithm that has tested its pairs exactly already.
@@ -59,30 +59,31 @@ impl Pairs<'_> {
 /// Runs one frame, leaves the overlapping pairs in `overlapping`, and counts the candidates.
 pub(crate) fn overlapping_pairs(
     phase: &mut dyn BroadPhase,
-    boxes: &[Aabb],
+    aabbs: &[Aabb],
     overlapping: &mut Vec<Pair>,
 ) -> Result<u64> {
     overlapping.clear();
-    let mut pairs = Pairs { boxes, overlapping, rejected: 0, invalid: None };
-    phase.find_pairs(boxes, &mut pairs);
+    let mut pairs = Pairs { aabbs, overlapping, false_positives: 0, invalid: None };
+    phase.find_pairs(aabbs, &mut pairs);
     if let Some((a, b)) = pairs.invalid {
-        let count = boxes.len();
+        let count = aabbs.len();
         return Err(Error::new(format_args!(
-            "the broad phase gave ({a}, {b}), which is no pair of the {count} boxes"
+            "the broad phase reported ({a}, {b}), which is not a valid pair of indices for {count} AABBs"
         )));
     }
     if pairs.is_full() {
         return Err(too_many_pairs());
     }
-    Ok(pairs.rejected + overlapping.len() as u64)
+    Ok(pairs.false_positives + overlapping.len() as u64)
 }
 
-/// Runs one frame, and lists what the broad phase hands on, whether it overlaps or not.
-pub(crate) fn candidate_pairs(phase: &mut dyn BroadPhase, boxes: &[Aabb]) -> Vec<Pair> {
-    // Every candidate passes when it is tested on boxes that are all the same.
-    let (same, mut all) = (vec![Aabb::default(); boxes.len()], Vec::new());
-    let mut pairs = Pairs { boxes: &same, overlapping: &mut all, rejected: 0, invalid: None };
-    phase.find_pairs(boxes, &mut pairs);
+/// Runs one frame, and lists every candidate pair, including false positives.
+pub(crate) fn candidate_pairs(phase: &mut dyn BroadPhase, aabbs: &[Aabb]) -> Vec<Pair> {
+    // Every candidate passes when it is tested on AABBs that are all the same.
+    let (same, mut all) = (vec![Aabb::default(); aabbs.len()], Vec::new());
+    let mut pairs =
+        Pairs { aabbs: &same, overlapping: &mut all, false_positives: 0, invalid: None };
+    phase.find_pairs(aabbs, &mut pairs);
     all
 }
 
@@ -96,7 +97,7 @@ pub(crate) fn sort_pairs(pairs: &mut [Pair]) {
 
 pub(crate) fn too_many_pairs() -> Error {
     let limit = crate::base::text::grouped(MAX_PAIRS as u64);
-    Error::new(format_args!("more than {limit} pairs of boxes overlap at once, which is the limit"))
+    Error::new(format_args!("more than {limit} pairs of AABBs overlap at once, which is the limit"))
         .with_help("use fewer or smaller bodies, or spread them out")
         .past_limit()
 }
@@ -113,12 +114,12 @@ pub(super) fn retain_from(pairs: &mut Vec<Pair>, first: usize, mut keep: impl Fn
     pairs.truncate(kept);
 }
 
-/// Lists that threads fill side by side, kept so that a steady frame does not allocate.
+/// Lists that threads fill in parallel, kept so that a steady frame does not allocate.
 #[derive(Default)]
 pub(crate) struct Batches(Vec<Vec<Pair>>);
 
 impl Batches {
-    /// Runs `work` on `0..count` in pieces of `size`, and appends the results to `out` in order.
+    /// Runs `work` on `0..count` in tasks of `size`, and appends the results to `out` in order.
     /// `work` should stop once its list is longer than [`MAX_PAIRS`].
     pub fn fill(
         &mut self,
@@ -130,20 +131,20 @@ impl Batches {
         if count < 2 * size || rayon::current_num_threads() == 1 {
             return work(0..count, out);
         }
-        let pieces = count.div_ceil(size);
-        self.0.resize_with(pieces.max(self.0.len()), Vec::new);
+        let tasks = count.div_ceil(size);
+        self.0.resize_with(tasks.max(self.0.len()), Vec::new);
         let total = AtomicUsize::new(0);
-        self.0[..pieces].par_iter_mut().enumerate().for_each(|(piece, slot)| {
+        self.0[..tasks].par_iter_mut().enumerate().for_each(|(task, slot)| {
             // Neighbouring slots share a cache line, so the list is filled away from its slot.
             let mut list = std::mem::take(slot);
             list.clear();
             if total.load(Ordering::Relaxed) <= MAX_PAIRS {
-                work(piece * size..count.min((piece + 1) * size), &mut list);
+                work(task * size..count.min((task + 1) * size), &mut list);
                 total.fetch_add(list.len(), Ordering::Relaxed);
             }
             *slot = list;
         });
-        self.0[..pieces].iter().for_each(|list| out.extend_from_slice(list));
+        self.0[..tasks].iter().for_each(|list| out.extend_from_slice(list));
     }
 
     pub fn bytes(&self) -> usize {

@@ -1,4 +1,4 @@
-//! Holds every complete broad phase against all pairs, on boxes chosen to be awkward.
+//! Checks every complete broad phase against all pairs, on AABBs chosen to be awkward.
 
 use rand::RngExt;
 use rand::rngs::ChaCha8Rng;
@@ -19,7 +19,7 @@ fn contenders() -> Vec<(String, Box<dyn BroadPhase + Send>)> {
             Settings { grid: GridOptions { layout, neighbors }, ..plain },
         ));
     }
-    let walled = Settings { world: Some(Aabb::cube([0.0; 3], 4.0)), ..plain };
+    let walled = Settings { arena: Some(Aabb::cube([0.0; 3], 4.0)), ..plain };
     all.extend(
         [2, 5, 20].map(|octree_depth| (BroadPhaseKind::Octree, Settings { octree_depth, ..plain })),
     );
@@ -33,31 +33,31 @@ fn contenders() -> Vec<(String, Box<dyn BroadPhase + Send>)> {
         .collect()
 }
 
-fn found(phase: &mut dyn BroadPhase, boxes: &[Aabb]) -> (u64, Vec<Pair>) {
+fn found(phase: &mut dyn BroadPhase, aabbs: &[Aabb]) -> (u64, Vec<Pair>) {
     let mut pairs = Vec::new();
-    let candidates = overlapping_pairs(phase, boxes, &mut pairs).unwrap();
+    let candidates = overlapping_pairs(phase, aabbs, &mut pairs).unwrap();
     pairs.iter_mut().for_each(|pair| pair.sort());
     pairs.sort();
     (candidates, pairs)
 }
 
-fn truth(boxes: &[Aabb]) -> Vec<Pair> {
+fn truth(aabbs: &[Aabb]) -> Vec<Pair> {
     let apart = |a: &Aabb, b: &Aabb| (0..3).any(|k| a.max[k] < b.min[k] || b.max[k] < a.min[k]);
-    let all = (0..boxes.len()).flat_map(|a| (a + 1..boxes.len()).map(move |b| [a, b]));
-    all.filter(|&[a, b]| !apart(&boxes[a], &boxes[b])).map(|pair| pair.map(|i| i as u32)).collect()
+    let all = (0..aabbs.len()).flat_map(|a| (a + 1..aabbs.len()).map(move |b| [a, b]));
+    all.filter(|&[a, b]| !apart(&aabbs[a], &aabbs[b])).map(|pair| pair.map(|i| i as u32)).collect()
 }
 
-/// Moves the boxes for some frames, with bounces, jumps, arrivals and departures.
+/// Moves the AABBs for some frames, with bounces, jumps, arrivals and departures.
 fn check(count: usize, frames: usize, speed: f64, make: impl Fn(&mut ChaCha8Rng) -> Aabb) {
     let (rng, mut contenders) = (&mut rng(count as u64), contenders());
     let (mut bodies, mut seen) = (Vec::new(), 0);
     bodies.resize_with(count, || (make(rng), point(rng, speed)));
     for frame in 0..frames {
-        let boxes: Vec<Aabb> = bodies.iter().map(|body| body.0).collect();
-        let truth = truth(&boxes);
+        let aabbs: Vec<Aabb> = bodies.iter().map(|body| body.0).collect();
+        let truth = truth(&aabbs);
         seen += truth.len();
         for (name, phase) in &mut contenders {
-            assert!(found(phase.as_mut(), &boxes).1 == truth, "{name} at frame {frame}");
+            assert!(found(phase.as_mut(), &aabbs).1 == truth, "{name} at frame {frame}");
         }
         for (aabb, velocity) in &mut bodies {
             match rng.random_range(0..300) {
@@ -91,7 +91,7 @@ fn equal_cubes_slow_and_fast() {
 }
 
 #[test]
-fn enough_boxes_for_several_threads() {
+fn enough_aabbs_for_several_threads() {
     let pool = rayon::ThreadPoolBuilder::new().num_threads(3).build().unwrap();
     pool.install(|| {
         check(5000, 5, 0.02, |rng| {
@@ -114,7 +114,7 @@ fn sizes_over_six_decades_with_rods_and_planes() {
 }
 
 #[test]
-fn coincident_and_touching_boxes_and_points_on_cell_borders() {
+fn coincident_and_touching_aabbs_and_points_on_cell_borders() {
     for (offset, sides) in [(0.0, 1.0), (1e7, 1.0), (0.0, 0.0), (-1e15, 2.0)] {
         check(300, 12, 0.0, |rng| {
             sized(point(rng, 4.0).map(|c| c.round() + offset), Vec3::repeat(sides))
@@ -140,7 +140,7 @@ fn clusters_in_a_huge_empty_world() {
 }
 
 #[test]
-fn no_boxes_and_one_box() {
+fn zero_one_and_two_aabbs() {
     for (name, mut phase) in contenders() {
         for count in [0, 1, 2, 0] {
             assert_eq!(
@@ -153,32 +153,32 @@ fn no_boxes_and_one_box() {
 }
 
 #[test]
-fn the_octree_hands_on_each_pair_that_shares_an_octant_once() {
+fn the_octree_reports_each_pair_that_shares_an_octant_once() {
     let rng = &mut rng(1);
-    let boxes: Vec<_> = (0..80).map(|_| Aabb::cube(point(rng, 4.0).into(), 1.0)).collect();
+    let aabbs: Vec<_> = (0..80).map(|_| Aabb::cube(point(rng, 4.0).into(), 1.0)).collect();
     let shares = |a: &Aabb, b: &Aabb| {
         (0..3).all(|k| a.min[k].max(b.min[k]) < 0.0 || a.max[k].min(b.max[k]) >= 0.0)
     };
     let sharing = (0..80)
         .flat_map(|a| (0..a).map(move |b| (a, b)))
-        .filter(|&(a, b)| shares(&boxes[a], &boxes[b]));
-    let settings = Settings { world: Some(Aabb::cube([0.0; 3], 5.0)), ..Settings::default() };
+        .filter(|&(a, b)| shares(&aabbs[a], &aabbs[b]));
+    let settings = Settings { arena: Some(Aabb::cube([0.0; 3], 5.0)), ..Settings::default() };
     assert_eq!(
-        found(BroadPhaseKind::Octree.build(&settings).as_mut(), &boxes).0,
+        found(BroadPhaseKind::Octree.build(&settings).as_mut(), &aabbs).0,
         sharing.count() as u64
     );
 }
 
 #[test]
-fn adjacent_sap_loses_a_pair_with_a_body_between_them_on_one_axis() {
-    let boxes = [[0.0; 3], [0.5; 3], [0.25, 9.0, 9.0]].map(|center| Aabb::cube(center, 0.5));
+fn adjacent_sap_misses_a_pair_with_a_body_between_them_on_one_axis() {
+    let aabbs = [[0.0; 3], [0.5; 3], [0.25, 9.0, 9.0]].map(|center| Aabb::cube(center, 0.5));
     let mut phase = BroadPhaseKind::AdjacentSap.build(&Settings::default());
-    assert_eq!(found(phase.as_mut(), &boxes[..2]).1, [[0, 1]]);
-    assert_eq!(found(phase.as_mut(), &boxes).1, [[0; 2]; 0]);
+    assert_eq!(found(phase.as_mut(), &aabbs[..2]).1, [[0, 1]]);
+    assert_eq!(found(phase.as_mut(), &aabbs).1, [[0; 2]; 0]);
 }
 
 #[test]
-fn walls_and_floors_that_go_on_for_ever() {
+fn unbounded_walls_and_floors() {
     check(300, 12, 0.02, |rng| {
         let mut aabb = Aabb::cube(point(rng, 6.0).into(), 0.5);
         for k in (0..3).filter(|_| rng.random_range(0..20) == 0) {
@@ -188,7 +188,7 @@ fn walls_and_floors_that_go_on_for_ever() {
     });
 }
 
-/// Long enough for `auto` to renew its list and for `bvh` to move single leaves and rebuild.
+/// Long enough for `auto` to rebuild its list and for `bvh` to move single leaves and rebuild.
 #[test]
 fn a_few_moving_among_many_at_rest() {
     let (rng, mut contenders) = (
@@ -199,21 +199,22 @@ fn a_few_moving_among_many_at_rest() {
     for frame in 0..260 {
         let moving = if frame / 40 % 3 == 2 { 700 } else { 8 };
         centers[..moving].iter_mut().for_each(|center| *center += point(rng, 0.2));
-        let boxes: Vec<_> = centers[..700 - frame / 50]
+        let aabbs: Vec<_> = centers[..700 - frame / 50]
             .iter()
             .map(|&center| Aabb::cube(center.into(), 0.5))
             .collect();
-        let truth = truth(&boxes);
+        let truth = truth(&aabbs);
         assert!(
-            contenders.iter_mut().all(|phase| found(phase.as_mut(), &boxes).1 == truth),
+            contenders.iter_mut().all(|phase| found(phase.as_mut(), &aabbs).1 == truth),
             "frame {frame}"
         );
     }
 }
 
-/// Of n(n - 1)/2 pairs, each is adjacent in a random list with chance 2/n, and in three with (2/n)³.
+/// Of n(n - 1)/2 pairs, each is adjacent in a random list with chance 2/n, and in three with
+/// (2/n)³.
 #[test]
-fn adjacent_sap_hands_on_about_4_over_n_pairs_of_random_boxes() {
+fn adjacent_sap_reports_about_4_over_n_pairs_of_random_aabbs() {
     let (rng, mut phase) = (&mut rng(3), BroadPhaseKind::AdjacentSap.build(&Settings::default()));
     let mut frame =
         |_| found(phase.as_mut(), &[(); 50].map(|()| Aabb::cube(point(rng, 3.9).into(), 1.1))).0;

@@ -14,7 +14,7 @@ pub(crate) fn triangle_count(degree: u32) -> u64 {
 /// A closed sphere of radius 1, each vertex pushed outwards by 0 to `jaggedness`.
 pub(crate) fn sphere(degree: u32, jaggedness: f64, rng: &mut impl Rng) -> Mesh {
     // libm gives the same bits on every platform, which the state hash needs.
-    let turn = |share: f64| libm::sincos(PI * share / f64::from(degree));
+    let turn = |fraction: f64| libm::sincos(PI * fraction / f64::from(degree));
     let mut vertices = vec![Vec3::y(), -Vec3::y()];
     for ring in 1..degree {
         let (width, height) = turn(ring.into());

@@ -1,9 +1,9 @@
-//! Triangle meshes, and what is worked out once for each to make queries fast.
+//! Triangle meshes, and the data precomputed for each to make queries fast.
 
+mod collapse;
 mod files;
-mod fit;
-mod fold;
 pub(crate) mod jagged;
+mod obb;
 mod support;
 pub(crate) mod topology;
 pub(crate) mod torus;
@@ -21,7 +21,8 @@ use tree::Tree;
 
 pub(crate) type Triangle = [Vec3; 3];
 
-/// The most triangles in one mesh, and in all the meshes of a scene. Each takes about 100 bytes.
+/// The maximum number of triangles in one mesh, and in all the meshes of a scene. Each takes about
+/// 100 bytes.
 pub(crate) const MAX_TRIANGLES: u64 = 20_000_000;
 
 /// A triangle mesh, ready for a [`Query`](crate::Query).
@@ -70,7 +71,7 @@ impl Mesh {
         &self.faces
     }
 
-    /// Whether it has an inside.
+    /// Whether it is closed (watertight), and so has an interior.
     pub fn is_closed(&self) -> bool {
         self.topology.closure != Closure::Open
     }
@@ -80,7 +81,7 @@ impl Mesh {
         &self.notes
     }
 
-    /// The box around it, in its own coordinates.
+    /// Its AABB, in its own coordinates.
     pub fn bounds(&self) -> Aabb {
         Aabb::around(self.vertices.iter().map(|&vertex| vertex.into()))
     }
@@ -89,16 +90,16 @@ impl Mesh {
         Self { notes, ..Self::build(vertices, faces) }
     }
 
-    /// An upper bound on the support function along a unit direction: the lesser of two quick bounds, of which
-    /// the table suits round shapes and the outermost box suits flat and thin ones.
+    /// An upper bound on the support function along a unit direction: the lesser of two quick
+    /// bounds, of which the table suits round shapes and the root OBB suits flat and thin ones.
     pub(crate) fn support_bound(&self, direction: &Vec3) -> f64 {
         let (unit, whole) = (direction.cast::<f32>(), &self.tree.nodes[0]);
         let along = |lanes: &[crate::base::simd::Lanes; 3]| {
             (0..3).map(|k| lanes[k][0] * unit[k]).sum::<f32>()
         };
-        let of_box = along(&whole.center)
+        let of_obb = along(&whole.center)
             + (0..3).map(|k| whole.half[k][0] * along(&whole.axes[k]).abs()).sum::<f32>();
-        let bound = f64::from(self.support.bound(unit.into()).min(of_box));
+        let bound = f64::from(self.support.bound(unit.into()).min(of_obb));
         self.center.dot(direction) + (bound + 1e-5) * self.radius + 1e-14 * self.radius_about_origin
     }
 
@@ -118,7 +119,7 @@ impl Mesh {
         let unit: Vec<Vector3<f32>> =
             vertices.iter().map(|v| ((v - center) / radius).cast()).collect();
         let others = || (Topology::of(vertices.len(), &faces), SupportMap::build(&unit));
-        let (tree, (topology, support)) = rayon::join(|| fold::tree(&unit, &faces), others);
+        let (tree, (topology, support)) = rayon::join(|| collapse::tree(&unit, &faces), others);
         Self {
             vertices,
             faces,

@@ -1,7 +1,7 @@
-//! How far a mesh reaches in any direction, bounded from above in constant time.
+//! A constant-time upper bound on a mesh's support function: its extent in a given direction.
 //!
-//! The reach is stored for a lattice of directions on the faces of a cube. Reach is a convex
-//! function of the direction, so interpolating between lattice points never falls short of it.
+//! The support function is tabulated for a lattice of directions on the faces of a cube. It is
+//! convex, so interpolating between lattice points never underestimates it.
 
 use std::hint::select_unpredictable;
 
@@ -15,7 +15,7 @@ const CELLS: usize = 16;
 const SIDE: usize = CELLS + 1;
 const FACE: usize = SIDE * SIDE;
 
-/// Two faces of the cube an axis: the positive one, then its mirror image through the origin.
+/// Two faces of the cube per axis: the positive one, then its mirror image through the origin.
 pub(crate) struct SupportMap(Box<[[f32; FACE]; 6]>);
 
 impl SupportMap {
@@ -27,17 +27,17 @@ impl SupportMap {
         for (axis, [front, back]) in faces.as_chunks_mut().0.iter_mut().enumerate() {
             // Blocks of vertices keep the running maxima in registers.
             dispatch!(simd::level(), simd => for block in vertices.chunks(256) {
-                let mut turned = [[0.0; 3]; 256];
-                turned.iter_mut().zip(block).for_each(|(to, vertex)| *to = [0, 1, 2].map(|k| vertex[(axis + k) % 3]));
+                let mut permuted = [[0.0; 3]; 256];
+                permuted.iter_mut().zip(block).for_each(|(to, vertex)| *to = [0, 1, 2].map(|k| vertex[(axis + k) % 3]));
                 // The last run overlaps the one before it, as the face is no multiple of 16.
                 for first in (0..FACE).step_by(16).map(|first| first.min(FACE - 16)) {
                     let run = first..first + 16;
                     let (u, v) = (f32x16::from_slice(simd, &us[run.clone()]), f32x16::from_slice(simd, &vs[run.clone()]));
                     let (mut high, mut low) = (f32x16::from_slice(simd, &front[run.clone()]), -f32x16::from_slice(simd, &back[run.clone()]));
-                    for &[along, by_u, by_v] in &turned[..block.len()] {
+                    for &[along, by_u, by_v] in &permuted[..block.len()] {
                         // No fused multiply, so that every instruction set gives the same table.
-                        let reach = u * by_u + v * by_v + along;
-                        (high, low) = (high.max(reach), low.min(reach));
+                        let support = u * by_u + v * by_v + along;
+                        (high, low) = (high.max(support), low.min(support));
                     }
                     high.store_slice(&mut front[run.clone()]);
                     (-low).store_slice(&mut back[run]);
@@ -86,8 +86,8 @@ mod tests {
                     direction = direction.map(|c| (c * 1.4).round());
                 }
                 let Some(direction) = direction.try_normalize(1e-3) else { continue };
-                let reach = vertices.iter().map(|v| v.dot(&direction)).fold(f32::MIN, f32::max);
-                let over = map.bound(direction.into()) - reach;
+                let support = vertices.iter().map(|v| v.dot(&direction)).fold(f32::MIN, f32::max);
+                let over = map.bound(direction.into()) - support;
                 assert!((-1e-6..0.07).contains(&over), "{over} along {direction}");
             }
         }

@@ -1,10 +1,10 @@
-//! Whether a mesh is closed, and which pieces it has.
+//! Whether a mesh is closed, and which connected components it has.
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Closure {
     /// Some edge borders an odd number of triangles, so there is no inside.
     Open,
-    /// Closed, but neighbouring triangles disagree about which side is out.
+    /// Closed, but neighbouring triangles have inconsistent winding.
     Unoriented,
     /// Closed, and every edge is run along equally often in both directions.
     Oriented,
@@ -12,8 +12,8 @@ pub(crate) enum Closure {
 
 pub(crate) struct Topology {
     pub closure: Closure,
-    /// One vertex of each connected piece. A piece that crosses no surface is wholly on the side
-    /// where its seed is.
+    /// One vertex of each connected component. A component that crosses no surface is wholly on the
+    /// side where its seed is.
     pub seeds: Vec<u32>,
 }
 
@@ -101,7 +101,7 @@ mod tests {
     }
 
     #[test]
-    fn each_piece_has_one_seed_and_an_unused_vertex_has_none() {
+    fn each_component_has_one_seed_and_an_unused_vertex_has_none() {
         assert_eq!(seeds(9, &[[0, 1, 2], [6, 7, 8], [2, 3, 4]]), [0, 6]);
     }
 }

@@ -1,5 +1,5 @@
-//! The mesh's hierarchy: eight-wide nodes over eight-triangle leaves, laid out so that one SIMD
-//! operation tests all eight.
+//! The mesh's BVH: eight-wide nodes over eight-triangle leaves, laid out so that one SIMD operation
+//! tests all eight.
 
 use crate::base::simd::*;
 
@@ -8,7 +8,7 @@ pub(crate) const LEAF: u32 = 1 << 31;
 /// The face number of a lane that holds no triangle.
 pub(super) const NO_FACE: u32 = u32::MAX;
 
-/// Eight oriented boxes. An unused lane has a hugely negative size, so every test rejects it.
+/// Eight OBBs. An unused lane has a hugely negative size, so every test rejects it.
 #[derive(Clone)]
 #[repr(align(64))]
 pub(crate) struct Node {
@@ -27,7 +27,7 @@ pub(crate) struct Leaf {
 }
 
 pub(crate) struct Tree {
-    /// The first node holds only the box around the whole mesh; its child is [`Tree::ROOT`].
+    /// The first node holds only the OBB around the whole mesh; its child is [`Tree::ROOT`].
     pub nodes: Vec<Node>,
     pub leaves: Vec<Leaf>,
 }
@@ -43,15 +43,15 @@ impl Node {
         }
     };
 
-    /// How far each box reaches along a direction.
+    /// Each OBB's support function in a direction.
     #[inline(always)]
-    pub fn reach<S: Simd>(&self, simd: S, direction: Wide<S>) -> f32x8<S> {
+    pub fn support<S: Simd>(&self, simd: S, direction: Wide<S>) -> f32x8<S> {
         let along = direction.along(&Wide::load_three(simd, &self.axes));
         Wide::load(simd, &self.center).dot(direction)
             + Wide::load(simd, &self.half).dot(along.abs())
     }
 
-    /// The squared distance from a point to each box.
+    /// The squared distance from a point to each OBB.
     #[inline(always)]
     pub fn distance_squared<S: Simd>(&self, simd: S, point: Wide<S>) -> f32x8<S> {
         let offset = point.minus(Wide::load(simd, &self.center));
@@ -69,23 +69,24 @@ impl Leaf {
         u32x8::load_array_ref(simd, &self.faces).simd_ne(NO_FACE).to_bitmask()
     }
 
-    /// How far each triangle reaches along a direction.
+    /// Each triangle's support function in a direction.
     #[inline(always)]
-    pub fn reach<S: Simd>(&self, simd: S, direction: Wide<S>) -> f32x8<S> {
-        direction.along(&Wide::load_three(simd, &self.corners)).greatest()
+    pub fn support<S: Simd>(&self, simd: S, direction: Wide<S>) -> f32x8<S> {
+        direction.along(&Wide::load_three(simd, &self.corners)).max_element()
     }
 }
 
-/// A part of space, in a mesh's unit frame. Each method gives a bit for every lane that may meet it.
+/// A part of space, in a mesh's unit frame. Each method gives a bit for every lane that may
+/// intersect it.
 pub(crate) trait Region {
-    fn boxes<S: Simd>(&self, simd: S, node: &Node) -> u64;
+    fn obbs<S: Simd>(&self, simd: S, node: &Node) -> u64;
     fn triangles<S: Simd>(&self, simd: S, leaf: &Leaf) -> u64;
 }
 
 impl Tree {
     pub const ROOT: u32 = 1;
 
-    /// Calls `visit` with each face that may meet the region. `stack` is scratch space.
+    /// Calls `visit` with each face that may intersect the region. `stack` is scratch space.
     #[inline(always)]
     pub fn faces_in<S: Simd>(
         &self,
@@ -99,7 +100,7 @@ impl Tree {
         while let Some(child) = stack.pop() {
             if child & LEAF == 0 {
                 let node = &self.nodes[child as usize];
-                stack.extend(set_bits(region.boxes(simd, node)).map(|lane| node.children[lane]));
+                stack.extend(set_bits(region.obbs(simd, node)).map(|lane| node.children[lane]));
             } else {
                 let leaf = &self.leaves[(child ^ LEAF) as usize];
                 for lane in set_bits(region.triangles(simd, leaf) & leaf.used(simd)) {

@@ -1,8 +1,8 @@
 //! Every triangle against every triangle: slow, plain, and the reference for the tuned code.
 
-use super::containment::{nested, ray_crossing};
+use super::containment::{contained_vertex, ray_crossing};
 use super::pair::MeshPair;
-use super::triangle::triangles_meet;
+use super::triangle::triangles_intersect;
 use super::{Relation, TestCounts};
 use crate::base::Vec3;
 use crate::base::aabb::Aabb;
@@ -16,20 +16,20 @@ pub(crate) struct Brute {
 
 impl Brute {
     pub fn relation(&mut self, pair: &MeshPair, counts: &mut TestCounts) -> Relation {
-        let boxed = |triangle: Triangle| (Aabb::around(triangle.map(Into::into)), triangle);
+        let with_aabb = |triangle: Triangle| (Aabb::around(triangle.map(Into::into)), triangle);
         self.moved.clear();
         self.moved
-            .extend((0..pair.b.faces.len() as u32).map(|face| boxed(pair.triangle_of_b(face))));
-        for (box_a, a) in pair.a.corners().map(boxed) {
-            for (box_b, b) in &self.moved {
+            .extend((0..pair.b.faces.len() as u32).map(|face| with_aabb(pair.triangle_of_b(face))));
+        for (aabb_a, a) in pair.a.corners().map(with_aabb) {
+            for (aabb_b, b) in &self.moved {
                 counts.triangles += 1;
-                if box_a.overlaps(box_b) && triangles_meet(&a, b) {
+                if aabb_a.overlaps(aabb_b) && triangles_intersect(&a, b) {
                     return Relation::Crossing;
                 }
             }
         }
         let winding =
             |mesh: &Mesh, point: &Vec3| mesh.corners().map(|t| ray_crossing(point, &t)).sum();
-        if nested(pair, winding).is_some() { Relation::Inside } else { Relation::Apart }
+        if contained_vertex(pair, winding).is_some() { Relation::Inside } else { Relation::Apart }
     }
 }

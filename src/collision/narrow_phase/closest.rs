@@ -4,16 +4,16 @@ use crate::base::Vec3;
 use crate::collision::mesh::Triangle;
 
 /// A point on each of two things.
-pub(crate) type Nearest = [Vec3; 2];
+pub(crate) type ClosestPoints = [Vec3; 2];
 
-pub(super) fn gap_squared([a, b]: &Nearest) -> f64 {
+pub(super) fn gap_squared([a, b]: &ClosestPoints) -> f64 {
     (a - b).norm_squared()
 }
 
 /// For triangles that do not cross: the nearest is an edge and an edge, or a corner and a face.
-pub(super) fn of_triangles(a: &Triangle, b: &Triangle) -> Nearest {
+pub(super) fn of_triangles(a: &Triangle, b: &Triangle) -> ClosestPoints {
     let mut best = ([a[0], b[0]], f64::INFINITY);
-    let mut offer = |points: Nearest| {
+    let mut offer = |points: ClosestPoints| {
         let gap = gap_squared(&points);
         if gap < best.1 {
             best = (points, gap);
@@ -21,35 +21,36 @@ pub(super) fn of_triangles(a: &Triangle, b: &Triangle) -> Nearest {
     };
     for i in 0..3 {
         (0..3).for_each(|j| offer(of_segments([a[i], a[(i + 1) % 3]], [b[j], b[(j + 1) % 3]])));
-        foot(&a[i], b).into_iter().for_each(|foot| offer([a[i], foot]));
-        foot(&b[i], a).into_iter().for_each(|foot| offer([foot, b[i]]));
+        projection(&a[i], b).into_iter().for_each(|projection| offer([a[i], projection]));
+        projection(&b[i], a).into_iter().for_each(|projection| offer([projection, b[i]]));
     }
     best.0
 }
 
-/// The point of the face straight below `point`, if there is one.
-fn foot(point: &Vec3, [a, b, c]: &Triangle) -> Option<Vec3> {
+/// The orthogonal projection of `point` onto the face, if it falls inside.
+fn projection(point: &Vec3, [a, b, c]: &Triangle) -> Option<Vec3> {
     let (u, v, offset) = (b - a, c - a, point - a);
     let normal = u.cross(&v);
-    let (s, t, whole) =
+    let (s, t, denominator) =
         (offset.cross(&v).dot(&normal), u.cross(&offset).dot(&normal), normal.norm_squared());
-    (whole > 0.0 && s >= 0.0 && t >= 0.0 && s + t <= whole)
-        .then(|| a + u * (s / whole) + v * (t / whole))
+    (denominator > 0.0 && s >= 0.0 && t >= 0.0 && s + t <= denominator)
+        .then(|| a + u * (s / denominator) + v * (t / denominator))
 }
 
-fn of_segments([p, p_end]: [Vec3; 2], [q, q_end]: [Vec3; 2]) -> Nearest {
+fn of_segments([p, p_end]: [Vec3; 2], [q, q_end]: [Vec3; 2]) -> ClosestPoints {
     let (u, v, between) = (p_end - p, q_end - q, q - p);
-    let share =
-        |along: f64, whole: f64| if whole > 0.0 { (along / whole).clamp(0.0, 1.0) } else { 0.0 };
+    let fraction = |along: f64, denominator: f64| {
+        if denominator > 0.0 { (along / denominator).clamp(0.0, 1.0) } else { 0.0 }
+    };
     // The lines' nearest point, then each segment's nearest to the other's in turn.
     let normal = u.cross(&v);
-    let s = share(between.cross(&v).dot(&normal), normal.norm_squared());
-    let t = share((u * s - between).dot(&v), v.norm_squared());
-    let s = share((between + v * t).dot(&u), u.norm_squared());
+    let s = fraction(between.cross(&v).dot(&normal), normal.norm_squared());
+    let t = fraction((u * s - between).dot(&v), v.norm_squared());
+    let s = fraction((between + v * t).dot(&u), u.norm_squared());
     [p + u * s, q + v * t]
 }
 
-/// The stretch along which two triangles cross, running along `a`'s normal crossed with `b`'s.
+/// The segment along which two triangles intersect, running along `a`'s normal crossed with `b`'s.
 /// Triangles in one plane, or with no area, have none.
 pub(crate) fn crossing_segment(a: &Triangle, b: &Triangle) -> Option<[Vec3; 2]> {
     let line = normal(a).cross(&normal(b)).try_normalize(0.0)?;
@@ -69,7 +70,7 @@ pub(crate) fn crossing_segment(a: &Triangle, b: &Triangle) -> Option<[Vec3; 2]> 
     Some([start, end])
 }
 
-/// Twice as long as the triangle's area.
+/// The unnormalised normal, whose length is twice the triangle's area.
 pub(crate) fn normal([a, b, c]: &Triangle) -> Vec3 {
     (b - a).cross(&(c - a))
 }

@@ -1,13 +1,14 @@
 //! Whether one mesh lies inside the other, once it is known that their surfaces do not meet.
 
 use super::pair::MeshPair;
-use super::triangle::{side, turn};
+use super::triangle::{orient_2d, orient_3d};
 use crate::base::Vec3;
 use crate::collision::mesh::{Closure, Mesh, Triangle};
 
-/// A vertex of either mesh that is inside the other, if a piece is. `winding` sums [`ray_crossing`] over a mesh.
+/// A vertex of either mesh that is inside the other, if any connected component is. `winding` sums
+/// [`ray_crossing`] over a mesh.
 #[inline(always)]
-pub(super) fn nested(
+pub(super) fn contained_vertex(
     pair: &MeshPair,
     mut winding: impl FnMut(&Mesh, &Vec3) -> i32,
 ) -> Option<Vec3> {
@@ -25,23 +26,26 @@ pub(super) fn nested(
 
 /// 1 if a ray from `point` along +x leaves through the triangle, -1 if it enters, 0 if it misses.
 pub(super) fn ray_crossing(point: &Vec3, [a, b, c]: &Triangle) -> i32 {
-    // A ray through an edge is moved a vanishing way along y, and less still along z, so that it
-    // passes through exactly one of the triangles on either side.
-    let passes =
-        |from: &Vec3, to: &Vec3| match turn([from.y, from.z], [to.y, to.z], [point.y, point.z]) {
-            0 if from.z != to.z => {
-                if from.z > to.z {
-                    1
-                } else {
-                    -1
-                }
+    // A ray through an edge is perturbed infinitesimally along y, and less still along z, so that
+    // it passes through exactly one of the triangles on either side.
+    let passes = |from: &Vec3, to: &Vec3| match orient_2d(
+        [from.y, from.z],
+        [to.y, to.z],
+        [point.y, point.z],
+    ) {
+        0 if from.z != to.z => {
+            if from.z > to.z {
+                1
+            } else {
+                -1
             }
-            0 => i8::from(to.y > from.y) - i8::from(to.y < from.y),
-            turn => turn,
-        };
+        }
+        0 => i8::from(to.y > from.y) - i8::from(to.y < from.y),
+        orient_2d => orient_2d,
+    };
     let facing = passes(a, b);
     let through = facing == passes(b, c) && facing == passes(c, a);
-    if through && side(a, b, c, point) == facing { facing.into() } else { 0 }
+    if through && orient_3d(a, b, c, point) == facing { facing.into() } else { 0 }
 }
 
 #[cfg(test)]

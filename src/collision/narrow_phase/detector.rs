@@ -4,7 +4,7 @@ use std::sync::Mutex;
 
 use rayon::prelude::*;
 
-use super::{Brute, MeshPair, NarrowPhaseKind, Relation, ScratchPool, StockMesh, TestCounts};
+use super::{Brute, MeshPair, NarrowPhaseKind, ParryMesh, Relation, ScratchPool, TestCounts};
 use crate::collision::broad_phase::{Batches, Pair};
 use crate::collision::collider::Collider;
 
@@ -15,22 +15,22 @@ const TASK_SIZE: usize = 256;
 pub(crate) struct Detector {
     kind: NarrowPhaseKind,
     /// One per collider under `parry`, and otherwise none.
-    stock: Vec<StockMesh>,
+    parry_meshes: Vec<ParryMesh>,
 }
 
 impl Detector {
     /// The `mesh` narrow phase, which takes any colliders.
-    pub const EXACT: Self = Self { kind: NarrowPhaseKind::Mesh, stock: Vec::new() };
+    pub const EXACT: Self = Self { kind: NarrowPhaseKind::Mesh, parry_meshes: Vec::new() };
 
     /// For these colliders only, each of which is in the slot of its index.
     pub fn new(kind: NarrowPhaseKind, colliders: &[Collider]) -> Self {
         let needing = if kind == NarrowPhaseKind::Parry { colliders } else { &[] };
-        let stock = needing.par_iter().map(|one| StockMesh::new(&one.shape.mesh, one.scale));
-        Self { kind, stock: stock.collect() }
+        let parry_meshes = needing.par_iter().map(|one| ParryMesh::new(&one.shape.mesh, one.scale));
+        Self { kind, parry_meshes: parry_meshes.collect() }
     }
 
-    /// Appends the pairs that are in contact. `resolve` gives a pair's colliders, and the pair as it
-    /// is to be listed, or nothing if it is filtered out.
+    /// Appends the pairs that are in contact. `resolve` gives a pair's colliders, and the pair as
+    /// it is to be listed, or nothing if it is filtered out.
     pub fn find<'a>(
         &self,
         pairs: &[Pair],
@@ -58,8 +58,9 @@ impl Detector {
                         brute.relation(&MeshPair::new(&a, &b), &mut counts) != Relation::Apart
                     }
                     Kind::Parry => {
-                        let stock = |collider: &Collider| &self.stock[collider.slot as usize];
-                        stock(first).touches(&a, stock(second), &b)
+                        let mesh_of =
+                            |collider: &Collider| &self.parry_meshes[collider.slot as usize];
+                        mesh_of(first).touches(&a, mesh_of(second), &b)
                     }
                     Kind::Sphere => true,
                 };

@@ -30,13 +30,18 @@ fn span(
     points: impl Iterator<Item = (Vec3, f64)> + Clone,
     normal: &Vec3,
 ) -> Option<[(Vec3, f64); MANIFOLD_POINTS]> {
-    let most = |score: &dyn Fn(&(Vec3, f64)) -> f64| {
+    let best_by = |score: &dyn Fn(&(Vec3, f64)) -> f64| {
         points.clone().max_by(|a, b| score(a).total_cmp(&score(b)))
     };
-    let first = most(&|point| point.1)?;
-    let second = most(&|point| (point.0 - first.0).norm_squared())?;
+    let first = best_by(&|point| point.1)?;
+    let second = best_by(&|point| (point.0 - first.0).norm_squared())?;
     let aside = (second.0 - first.0).cross(normal);
-    Some([first, second, most(&|point| point.0.dot(&aside))?, most(&|point| -point.0.dot(&aside))?])
+    Some([
+        first,
+        second,
+        best_by(&|point| point.0.dot(&aside))?,
+        best_by(&|point| -point.0.dot(&aside))?,
+    ])
 }
 
 /// The manifold with the half-space that begins `offset` along `normal` from the collider's
@@ -88,8 +93,8 @@ impl ManifoldFinder {
         wanted: impl Fn(Pair) -> bool + Sync,
         out: &mut Vec<Manifold>,
     ) {
-        let pieces = contacts.len().div_ceil(TASK_SIZE);
-        self.0.resize_with(pieces.max(self.0.len()), Task::default);
+        let tasks = contacts.len().div_ceil(TASK_SIZE);
+        self.0.resize_with(tasks.max(self.0.len()), Task::default);
         self.0.par_iter_mut().zip(contacts.par_chunks(TASK_SIZE)).for_each(|(task, contacts)| {
             task.manifolds.clear();
             let mut scratch = scratch.lease();
@@ -98,7 +103,7 @@ impl ManifoldFinder {
                 .filter(|&&contact| wanted(contact))
                 .for_each(|&contact| task.add(colliders, contact, scratch.get()));
         });
-        self.0[..pieces].iter().for_each(|task| out.extend_from_slice(&task.manifolds));
+        self.0[..tasks].iter().for_each(|task| out.extend_from_slice(&task.manifolds));
     }
 }
 
@@ -109,7 +114,7 @@ impl Task {
         let pair = MeshPair::new(&a.placed(), &b.placed());
         self.trace_curves(&pair, scratch);
         let (before, centers) = (self.manifolds.len(), [shape_a.pivot, pair.to_a(&shape_b.pivot)]);
-        // Between shells, the sides are told by the centre of one that has a telling centre.
+        // Between shells, the sides are told by the centre of whichever has a meaningful one.
         let guide = usize::from(a.is_static || (!b.is_static && shape_a.facing == 0.0));
         for curve in self.segments.chunk_by(|a, b| a.link == b.link) {
             let Some(normal) = direction(curve, [shape_a.facing, shape_b.facing], guide, &centers)
@@ -150,7 +155,8 @@ impl Task {
         }
     }
 
-    /// Leaves the segments sorted by manifold. Two segments are of one manifold if they share a triangle.
+    /// Leaves the segments sorted by manifold. Two segments are of one manifold if they share a
+    /// triangle.
     fn trace_curves(&mut self, pair: &MeshPair, scratch: &mut Scratch) {
         let Self { faces, segments, by_face, .. } = self;
         scratch.crossing_faces(pair, &mut TestCounts::default(), faces);
@@ -214,7 +220,8 @@ fn direction(
     })
 }
 
-/// The shortest move that parts two crossing triangles.
+/// The penetration depth of two intersecting triangles: the shortest translation that separates
+/// them.
 fn depth(a: &Triangle, b: &Triangle) -> f64 {
     let edge = |triangle: &Triangle, i: usize| triangle[(i + 1) % 3] - triangle[i];
     let axes = (0..9).map(|i| edge(a, i / 3).cross(&edge(b, i % 3))).chain([normal(a), normal(b)]);

@@ -6,8 +6,8 @@ mod containment;
 mod detector;
 pub(crate) mod manifold;
 mod pair;
+mod parry;
 mod scratch_pool;
-mod stock;
 #[cfg(test)]
 mod tests;
 mod triangle;
@@ -17,8 +17,8 @@ pub(crate) use brute::Brute;
 pub(crate) use closest::{crossing_segment, normal};
 pub(crate) use detector::Detector;
 pub(crate) use pair::MeshPair;
+pub(crate) use parry::ParryMesh;
 pub(crate) use scratch_pool::{ScratchLease, ScratchPool};
-pub(crate) use stock::StockMesh;
 pub(crate) use tuned::Scratch;
 
 use crate::base::named::named_enum;
@@ -32,7 +32,7 @@ named_enum! {
     }
 }
 
-/// How two meshes lie.
+/// The spatial relation between two meshes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Relation {
@@ -40,7 +40,8 @@ pub enum Relation {
     Apart,
     /// The surfaces cross or touch.
     Crossing,
-    /// The surfaces are apart, but a piece of one mesh is within the other, which is closed.
+    /// The surfaces are apart, but a connected component of one mesh is within the other, which is
+    /// closed.
     Inside,
 }
 

@@ -2,7 +2,7 @@
 
 use nalgebra::Matrix3;
 
-use super::triangle::triangles_meet;
+use super::triangle::triangles_intersect;
 use crate::base::Vec3;
 use crate::collision::collider::Placed;
 use crate::collision::mesh::{Mesh, Triangle};
@@ -46,7 +46,7 @@ impl<'a> MeshPair<'a> {
         [self.to_a(&a), self.to_a(&b), self.to_a(&c)]
     }
 
-    pub fn faces_meet(&self, face_a: u32, face_b: u32) -> bool {
-        triangles_meet(&self.a.triangle(face_a), &self.triangle_of_b(face_b))
+    pub fn faces_intersect(&self, face_a: u32, face_b: u32) -> bool {
+        triangles_intersect(&self.a.triangle(face_a), &self.triangle_of_b(face_b))
     }
 }

@@ -1,11 +1,11 @@
-//! Scratch space for tasks that run side by side.
+//! Scratch space for tasks that run in parallel.
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use super::Scratch;
 
-/// Grows to one [`Scratch`] per task that runs at once, so a steady frame allocates none. No lock is
-/// held while one is in use, so a query may start inside another.
+/// Grows to one [`Scratch`] per task that runs at once, so a steady frame allocates none. No lock
+/// is held while one is in use, so a query may start inside another.
 #[derive(Default)]
 pub(crate) struct ScratchPool(Mutex<Vec<Scratch>>);
 

@@ -1,4 +1,4 @@
-//! Holds `mesh`, at every SIMD level, against `brute`.
+//! Checks `mesh`, at every SIMD level, against `brute`.
 
 use nalgebra::UnitQuaternion;
 use rand::RngExt;
@@ -12,13 +12,13 @@ use crate::collision::collider::Placed;
 use crate::collision::mesh::{Mesh, jagged};
 use crate::testing::{cuboid, point, rng, sheet, soup, torus};
 
-struct Judges {
+struct Checker {
     brute: Brute,
     tuned: Vec<Scratch>,
     seen: [usize; 3],
 }
 
-impl Judges {
+impl Checker {
     fn new() -> Self {
         let tuned = simd::levels().into_iter().map(|(_, level)| Scratch::at_level(level)).collect();
         Self { brute: Brute::default(), tuned, seen: [0; 3] }
@@ -80,21 +80,21 @@ fn turned<'a>(rng: &mut ChaCha8Rng, shapes: &'a [Mesh], scale: f64, position: Ve
 
 #[test]
 fn agree_on_random_poses_of_every_kind_of_mesh() {
-    let (rng, mut judges) = (&mut rng(1), Judges::new());
+    let (rng, mut checker) = (&mut rng(1), Checker::new());
     let shapes = shapes(rng);
     for _ in 0..6000 {
         let (scale, position) = (rng.random_range(0.05..2.0), point(rng, 1.3));
-        judges.agreed(
+        checker.agreed(
             &turned(rng, &shapes, 1.0, Vec3::zeros()),
             &turned(rng, &shapes, scale, position),
         );
     }
-    assert!(judges.seen.iter().all(|&count| count > 30), "{:?}", judges.seen);
+    assert!(checker.seen.iter().all(|&count| count > 30), "{:?}", checker.seen);
 }
 
 #[test]
 fn agree_when_grazing_at_any_size_and_any_distance_from_the_origin() {
-    let (rng, mut judges) = (&mut rng(2), Judges::new());
+    let (rng, mut checker) = (&mut rng(2), Checker::new());
     let shapes = shapes(rng);
     for trial in 0..420 {
         let size = [1.0, 1e-7, 1e7][trial % 3];
@@ -103,30 +103,30 @@ fn agree_when_grazing_at_any_size_and_any_distance_from_the_origin() {
         let a = turned(rng, &shapes, size, origin);
         let b = turned(rng, &shapes, size * ratio, origin);
         let far = origin + point(rng, 1.0).normalize() * 3.0 * size * (1.0 + ratio);
-        judges.graze(&a, b, far);
+        checker.graze(&a, b, far);
     }
-    assert!(judges.seen[0] > 3000 && judges.seen[1] > 3000, "{:?}", judges.seen);
+    assert!(checker.seen[0] > 3000 && checker.seen[1] > 3000, "{:?}", checker.seen);
 }
 
 #[test]
 fn agree_on_fine_spheres_in_shallow_and_deep_contact() {
-    let (rng, mut judges) = (&mut rng(3), Judges::new());
+    let (rng, mut checker) = (&mut rng(3), Checker::new());
     let shapes = [jagged::sphere(40, 0.1, rng), jagged::sphere(33, 0.01, rng)];
     for trial in 0..120 {
         let apart =
             if trial % 4 == 0 { rng.random_range(1.5..2.0) } else { rng.random_range(2.0..2.2) };
         let position = point(rng, 1.0).normalize() * apart;
-        judges.agreed(
+        checker.agreed(
             &turned(rng, &shapes, 1.0, Vec3::zeros()),
             &turned(rng, &shapes, 1.0, position),
         );
     }
-    assert!(judges.seen[0] > 20 && judges.seen[1] > 20, "{:?}", judges.seen);
+    assert!(checker.seen[0] > 20 && checker.seen[1] > 20, "{:?}", checker.seen);
 }
 
 #[test]
 fn agree_on_meshes_modelled_far_from_their_own_origin() {
-    let (rng, mut judges) = (&mut rng(4), Judges::new());
+    let (rng, mut checker) = (&mut rng(4), Checker::new());
     for offset in [1e3, 1e7, 1e12] {
         let offset = point(rng, offset);
         let moved = |mesh: Mesh| {
@@ -138,15 +138,15 @@ fn agree_on_meshes_modelled_far_from_their_own_origin() {
                 let placed = turned(rng, &shapes, 1.0, Vec3::zeros());
                 Placed { position: placed.rotation * -offset, ..placed }
             });
-            judges.graze(&a, b, b.position + point(rng, 1.0).normalize() * 5.0);
+            checker.graze(&a, b, b.position + point(rng, 1.0).normalize() * 5.0);
         }
     }
-    assert!(judges.seen[0] > 500 && judges.seen[1] > 500, "{:?}", judges.seen);
+    assert!(checker.seen[0] > 500 && checker.seen[1] > 500, "{:?}", checker.seen);
 }
 
 #[test]
 fn touching_counts_at_a_face_an_edge_a_corner_and_in_one_plane() {
-    let (cube, sheet, mut judges) = (cuboid([0.5; 3]), sheet(8), Judges::new());
+    let (cube, sheet, mut checker) = (cuboid([0.5; 3]), sheet(8), Checker::new());
     let cases = [
         (&cube, [1.0, 0.25, 0.0]),
         (&cube, [1.0, 1.0, 0.0]),
@@ -156,22 +156,22 @@ fn touching_counts_at_a_face_an_edge_a_corner_and_in_one_plane() {
     ];
     for (mesh, position) in cases {
         let (a, position) = (upright(mesh, 1.0, Vec3::zeros()), Vec3::from(position));
-        assert_eq!(judges.agreed(&a, &upright(mesh, 1.0, position)), Relation::Crossing);
+        assert_eq!(checker.agreed(&a, &upright(mesh, 1.0, position)), Relation::Crossing);
         assert_eq!(
-            judges.agreed(&a, &upright(mesh, 1.0, position * (1.0 + 1e-15))),
+            checker.agreed(&a, &upright(mesh, 1.0, position * (1.0 + 1e-15))),
             Relation::Apart
         );
     }
     let floor = upright(&sheet, 1.0, Vec3::zeros());
     let patch = |y| upright(&sheet, 0.01, Vec3::new(0.05, y, 0.05));
-    assert_eq!(judges.agreed(&floor, &patch(0.0)), Relation::Crossing);
-    assert_eq!(judges.agreed(&floor, &patch(1e-30)), Relation::Apart);
-    assert_eq!(judges.agreed(&floor, &floor), Relation::Crossing);
+    assert_eq!(checker.agreed(&floor, &patch(0.0)), Relation::Crossing);
+    assert_eq!(checker.agreed(&floor, &patch(1e-30)), Relation::Apart);
+    assert_eq!(checker.agreed(&floor, &floor), Relation::Crossing);
 }
 
 #[test]
 fn a_closed_mesh_is_solid_and_its_hole_is_not() {
-    let (ring, cube, mut judges) = (torus(16, 8), cuboid([0.5; 3]), Judges::new());
+    let (ring, cube, mut checker) = (torus(16, 8), cuboid([0.5; 3]), Checker::new());
     let inside_out =
         Mesh::build(ring.vertices.clone(), ring.faces.iter().map(|&[a, b, c]| [c, b, a]).collect());
     let holed = Mesh::build(ring.vertices.clone(), ring.faces[1..].to_vec());
@@ -181,25 +181,25 @@ fn a_closed_mesh_is_solid_and_its_hole_is_not() {
         let big = upright(mesh, 1.0, Vec3::zeros());
         for (x, expected) in [(-0.7, in_tube), (0.0, Relation::Apart)] {
             let small = upright(&cube, 0.1, Vec3::new(x, 0.0, 0.0));
-            assert_eq!(judges.agreed(&big, &small), expected);
-            assert_eq!(judges.agreed(&small, &big), expected);
+            assert_eq!(checker.agreed(&big, &small), expected);
+            assert_eq!(checker.agreed(&small, &big), expected);
         }
     }
 }
 
 #[test]
 fn the_vertices_past_a_plane_are_those_a_scan_finds() {
-    let (rng, mut judges) = (&mut rng(5), Judges::new());
+    let (rng, mut checker) = (&mut rng(5), Checker::new());
     for mesh in &shapes(rng) {
         for _ in 0..100 {
             let direction = point(rng, 1.0).normalize();
             let along = |vertex: &u32| mesh.vertices[*vertex as usize].dot(&direction);
             let all = 0..mesh.vertices.len() as u32;
-            let reach = all.clone().map(|vertex| along(&vertex)).fold(f64::MIN, f64::max);
-            for limit in [-1e30, reach - 0.1, reach, reach.next_up()] {
+            let support = all.clone().map(|vertex| along(&vertex)).fold(f64::MIN, f64::max);
+            for limit in [-1e30, support - 0.1, support, support.next_up()] {
                 let past: Vec<_> = all.clone().filter(|vertex| along(vertex) >= limit).collect();
                 assert!(
-                    judges
+                    checker
                         .tuned
                         .iter_mut()
                         .all(|tuned| tuned.vertices_past(mesh, &direction, limit) == past)
@@ -211,7 +211,7 @@ fn the_vertices_past_a_plane_are_those_a_scan_finds() {
 
 #[test]
 fn all_crossing_pairs_and_the_distance_are_those_of_brute_force_at_any_scale() {
-    let (rng, mut judges, counts) = (&mut rng(6), Judges::new(), &mut TestCounts::default());
+    let (rng, mut checker, counts) = (&mut rng(6), Checker::new(), &mut TestCounts::default());
     let (mut crossing, mut found) = (0, Vec::new());
     for size in [1e-4, 1.0, 1e4] {
         let scaled =
@@ -228,7 +228,8 @@ fn all_crossing_pairs_and_the_distance_are_those_of_brute_force_at_any_scale() {
             );
             let all = (0..pair.a.faces.len() as u32)
                 .flat_map(|a| (0..pair.b.faces.len() as u32).map(move |b| [a, b]));
-            let meeting: Vec<_> = all.clone().filter(|&[a, b]| pair.faces_meet(a, b)).collect();
+            let meeting: Vec<_> =
+                all.clone().filter(|&[a, b]| pair.faces_intersect(a, b)).collect();
             let gap = |[a, b]: [u32; 2]| {
                 closest::gap_squared(&closest::of_triangles(
                     &pair.a.triangle(a),
@@ -239,7 +240,7 @@ fn all_crossing_pairs_and_the_distance_are_those_of_brute_force_at_any_scale() {
             let distance =
                 if meeting.is_empty() { all.map(gap).fold(f64::MAX, f64::min) } else { 0.0 };
             crossing += usize::from(distance == 0.0);
-            for tuned in &mut judges.tuned {
+            for tuned in &mut checker.tuned {
                 tuned.crossing_faces(&pair, counts, &mut found);
                 assert_eq!(found, meeting);
                 assert_eq!(
@@ -260,7 +261,7 @@ fn all_crossing_pairs_and_the_distance_are_those_of_brute_force_at_any_scale() {
     assert!((15..200).contains(&crossing), "{crossing}");
 }
 
-/// Two points are the nearest of two convex sets exactly if neither set reaches past its own point
+/// Two points are the nearest of two convex sets exactly if neither set extends past its own point
 /// towards the other.
 #[test]
 fn the_closest_points_of_two_triangles_meet_the_condition_for_a_minimum() {
@@ -271,7 +272,7 @@ fn the_closest_points_of_two_triangles_meet_the_condition_for_a_minimum() {
                 if trial % 2 == 0 { point(rng, 2.0).map(f64::round) } else { point(rng, 2.0) }
             })
         });
-        if !triangle::triangles_meet(&a, &b) {
+        if !triangle::triangles_intersect(&a, &b) {
             let [p, q] = closest::of_triangles(&a, &b);
             assert!(
                 a.iter().all(|corner| (corner - p).dot(&(q - p)) < 1e-9)

@@ -1,4 +1,5 @@
-//! The test that decides: whether two triangles share a point, with no rounding error.
+//! The exact triangle intersection test: whether two triangles share a point, with no rounding
+//! error.
 //!
 //! Every branch rests on the sign of a determinant, which `robust` computes exactly. Coplanar,
 //! touching and zero-area triangles are answered as exactly as any others.
@@ -8,7 +9,7 @@ use robust::{Coord, Coord3D};
 use crate::base::Vec3;
 use crate::collision::mesh::Triangle;
 
-type Flat = [f64; 2];
+type Point2 = [f64; 2];
 
 const EDGES: [(usize, usize); 3] = [(0, 1), (1, 2), (2, 0)];
 
@@ -18,57 +19,60 @@ fn sign(value: f64) -> i8 {
 
 /// 1 if `d` is behind the anticlockwise triangle `a b c`, -1 if in front, 0 if in its plane.
 #[inline]
-pub(super) fn side(a: &Vec3, b: &Vec3, c: &Vec3, d: &Vec3) -> i8 {
+pub(super) fn orient_3d(a: &Vec3, b: &Vec3, c: &Vec3, d: &Vec3) -> i8 {
     let at = |p: &Vec3| Coord3D { x: p.x, y: p.y, z: p.z };
     sign(robust::orient3d(at(a), at(b), at(c), at(d)))
 }
 
 /// 1 if `a b c` turns anticlockwise, -1 if clockwise, 0 if it is straight.
-pub(super) fn turn(a: Flat, b: Flat, c: Flat) -> i8 {
-    let at = |[x, y]: Flat| Coord { x, y };
+pub(super) fn orient_2d(a: Point2, b: Point2, c: Point2) -> i8 {
+    let at = |[x, y]: Point2| Coord { x, y };
     sign(robust::orient2d(at(a), at(b), at(c)))
 }
 
 /// Two triangles meet exactly when an edge of one meets the other.
-pub(super) fn triangles_meet(a: &Triangle, b: &Triangle) -> bool {
-    edge_meets(a, b) || edge_meets(b, a)
+pub(super) fn triangles_intersect(a: &Triangle, b: &Triangle) -> bool {
+    edge_intersects(a, b) || edge_intersects(b, a)
 }
 
 /// Whether an edge of `outline` meets `face`.
-fn edge_meets(outline: &Triangle, face: &Triangle) -> bool {
+fn edge_intersects(outline: &Triangle, face: &Triangle) -> bool {
     let [a, b, c] = face;
-    let sides =
-        [side(a, b, c, &outline[0]), side(a, b, c, &outline[1]), side(a, b, c, &outline[2])];
+    let sides = [
+        orient_3d(a, b, c, &outline[0]),
+        orient_3d(a, b, c, &outline[1]),
+        orient_3d(a, b, c, &outline[2]),
+    ];
     EDGES.into_iter().any(|(from, to)| {
         if sides[from] * sides[to] > 0 {
             return false;
         }
         let (p, q) = (&outline[from], &outline[to]);
-        let passes = [side(p, q, a, b), side(p, q, b, c), side(p, q, c, a)];
+        let passes = [orient_3d(p, q, a, b), orient_3d(p, q, b, c), orient_3d(p, q, c, a)];
         if sides[from] != sides[to] {
             return !(passes.contains(&1) && passes.contains(&-1));
         }
-        // The edge is in the face's plane, or the face has no area and so no plane. Figures in
-        // one plane meet if all three of their shadows do, as one of those is a faithful copy.
+        // The edge is in the face's plane, or the face has no area and so no plane. Figures in one
+        // plane meet if all three of their axis projections do, as one of those is a faithful copy.
         passes == [0; 3]
             && EDGES.into_iter().all(|(u, v)| {
-                let shadow = |point: &Vec3| [point[u], point[v]];
-                segment_meets_flat(shadow(p), shadow(q), face.each_ref().map(shadow))
+                let project = |point: &Vec3| [point[u], point[v]];
+                segment_intersects_2d(project(p), project(q), face.each_ref().map(project))
             })
     })
 }
 
-fn segment_meets_flat(p: Flat, q: Flat, face: [Flat; 3]) -> bool {
-    let turns = EDGES.map(|(i, j)| turn(face[i], face[j], p));
+fn segment_intersects_2d(p: Point2, q: Point2, face: [Point2; 3]) -> bool {
+    let turns = EDGES.map(|(i, j)| orient_2d(face[i], face[j], p));
     turns == [1; 3]
         || turns == [-1; 3]
-        || EDGES.into_iter().any(|(i, j)| segments_meet(p, q, face[i], face[j]))
+        || EDGES.into_iter().any(|(i, j)| segments_intersect(p, q, face[i], face[j]))
 }
 
-fn segments_meet(p: Flat, q: Flat, a: Flat, b: Flat) -> bool {
+fn segments_intersect(p: Point2, q: Point2, a: Point2, b: Point2) -> bool {
     (0..2).all(|k| p[k].min(q[k]) <= a[k].max(b[k]) && a[k].min(b[k]) <= p[k].max(q[k]))
-        && turn(p, q, a) * turn(p, q, b) <= 0
-        && turn(a, b, p) * turn(a, b, q) <= 0
+        && orient_2d(p, q, a) * orient_2d(p, q, b) <= 0
+        && orient_2d(a, b, p) * orient_2d(a, b, q) <= 0
 }
 
 #[cfg(test)]
@@ -79,11 +83,11 @@ mod tests {
     use super::*;
     use crate::testing::rng;
 
-    type Whole = Vector3<i64>;
+    type IntVec3 = Vector3<i64>;
 
-    /// Separating axes in whole numbers. The axes include every direction in which the closest
-    /// features of two triangles can lie apart, whatever their area.
-    fn separated(a: [Whole; 3], b: [Whole; 3]) -> bool {
+    /// Separating axes in integers. The axes include every direction in which the closest features
+    /// of two triangles can lie apart, whatever their area.
+    fn separated(a: [IntVec3; 3], b: [IntVec3; 3]) -> bool {
         let edges: Vec<_> = [a, b].iter().flat_map(|t| EDGES.map(|(i, j)| t[j] - t[i])).collect();
         let mut axes: Vec<_> = a.iter().flat_map(|p| b.map(|q| q - p)).collect();
         for edge in &edges {
@@ -97,26 +101,26 @@ mod tests {
     }
 
     #[test]
-    fn agrees_with_whole_number_geometry_on_lattices_full_of_degenerate_cases() {
+    fn agrees_with_integer_geometry_on_lattices_full_of_degenerate_cases() {
         let rng = &mut rng(1);
         let mut met = 0;
         for trial in 0..60_000 {
             let span = [[2, 2, 2], [3, 3, 3], [5, 5, 1], [7, 1, 1], [9, 9, 9]][trial % 5];
             let mut triangle = || {
                 let mut corners =
-                    [(); 3].map(|()| Whole::from_fn(|k, _| rng.random_range(0..span[k])));
+                    [(); 3].map(|()| IntVec3::from_fn(|k, _| rng.random_range(0..span[k])));
                 match rng.random_range(0..8) {
                     0 => corners[2] = corners[1] * 2 - corners[0],
                     1 => corners = [corners[0]; 3],
                     _ => {}
                 }
                 // A shear takes the flat cases off the coordinate planes.
-                corners.map(|c| c + Whole::new(0, c.x, c.x - c.y) * (trial as i64 % 2))
+                corners.map(|c| c + IntVec3::new(0, c.x, c.x - c.y) * (trial as i64 % 2))
             };
             let (a, b) = (triangle(), triangle());
             let scale = [1.0, 2f64.powi(-40), 2f64.powi(40)][trial % 3];
-            let real = |t: [Whole; 3]| t.map(|p| p.map(|c| (c as f64 + 1e9) * scale));
-            let meet = triangles_meet(&real(a), &real(b));
+            let real = |t: [IntVec3; 3]| t.map(|p| p.map(|c| (c as f64 + 1e9) * scale));
+            let meet = triangles_intersect(&real(a), &real(b));
             assert_eq!(meet, !separated(a, b), "{a:?} {b:?}");
             met += usize::from(meet);
         }
@@ -127,7 +131,7 @@ mod tests {
     fn the_smallest_gap_is_a_gap() {
         let floor = [Vec3::new(0., 0., 1.), Vec3::new(1., 0., 1.), Vec3::new(0., 1., 1.)];
         let spike = |z| [Vec3::new(0.2, 0.2, z), Vec3::new(0., 0., 2.), Vec3::new(1., 0., 2.)];
-        assert!(triangles_meet(&floor, &spike(1.0)));
-        assert!(!triangles_meet(&floor, &spike(1f64.next_up())));
+        assert!(triangles_intersect(&floor, &spike(1.0)));
+        assert!(!triangles_intersect(&floor, &spike(1f64.next_up())));
     }
 }

@@ -1,4 +1,4 @@
-//! Gives several broad phases the same frames, times them, and holds each against the true pairs.
+//! Gives several broad phases the same frames, times them, and checks each against the true pairs.
 
 use std::time::Instant;
 
@@ -15,14 +15,14 @@ use crate::lab::trace::{Frame, Frames};
 /// Makes a fresh instance of an algorithm, as shrinking a miss needs many.
 pub(crate) type Factory<'a> = Box<dyn Fn() -> Box<dyn BroadPhase + 'a> + 'a>;
 
-pub(crate) struct Entrant<'a> {
+pub(crate) struct Contender<'a> {
     pub make: Factory<'a>,
     pub score: Score,
     /// Only the lab's own algorithms can be forecast, and only they are ever skipped.
     built_in: Option<(BroadPhaseKind, Settings)>,
 }
 
-impl<'a> Entrant<'a> {
+impl<'a> Contender<'a> {
     pub fn built_in(algorithm: BroadPhaseKind, settings: Settings) -> Self {
         let make: Factory = Box::new(move || algorithm.build(&settings));
         Self {
@@ -32,49 +32,49 @@ impl<'a> Entrant<'a> {
         }
     }
 
-    pub fn guest(name: &str, make: Factory<'a>) -> Self {
+    pub fn custom(name: &str, make: Factory<'a>) -> Self {
         Self { make, score: Score::named(name, false), built_in: None }
     }
 }
 
-/// Hears after each frame how many are done and how many are expected, and may stop the audit.
+/// Called after each frame with the numbers of frames done and expected. It may stop the audit.
 pub(crate) type Watch<'a> = &'a mut dyn FnMut(u64, u64) -> Result<()>;
 
 pub(super) fn truth(frame: &Frame) -> Result<Vec<u64>> {
-    reference::overlapping(&frame.boxes, MAX_PAIRS)
+    reference::overlapping(&frame.aabbs, MAX_PAIRS)
         .ok_or_else(|| too_many_pairs().noting(format_args!("in frame {}", frame.number)))
 }
 
-/// Skips an algorithm that is forecast to take more than `limit` seconds in all, and gives the
+/// Skips an algorithm that is forecast to take more than `limit` seconds in all, and returns the
 /// number of frames.
 pub(crate) fn run(
     frames: &mut dyn Frames,
-    entrants: &mut [Entrant],
+    contenders: &mut [Contender],
     limit: f64,
     watch: Watch,
 ) -> Result<u64> {
-    let mut phases: Vec<_> = entrants.iter().map(|entrant| Some((entrant.make)())).collect();
+    let mut phases: Vec<_> = contenders.iter().map(|contender| Some((contender.make)())).collect();
     let (mut frame, mut pairs, mut done, mut forecast_for) =
         (Frame::default(), Vec::new(), 0u64, 0);
     while let Some(next) = frames.next()? {
         // A copy, so that the source can be asked how far along it is.
         frame.number = next.number;
         frame.ids.clone_from(&next.ids);
-        frame.boxes.clone_from(&next.boxes);
-        let (truth, boxes) = (truth(&frame)?, &frame.boxes);
-        if done.is_power_of_two() || boxes.len() > forecast_for + forecast_for / 4 {
-            forecast_for = boxes.len();
+        frame.aabbs.clone_from(&next.aabbs);
+        let (truth, aabbs) = (truth(&frame)?, &frame.aabbs);
+        if done.is_power_of_two() || aabbs.len() > forecast_for + forecast_for / 4 {
+            forecast_for = aabbs.len();
             let left = frames.expected().saturating_sub(done).max(1);
-            for (entrant, phase) in
-                entrants.iter_mut().zip(&mut phases).filter(|(_, phase)| phase.is_some())
+            for (contender, phase) in
+                contenders.iter_mut().zip(&mut phases).filter(|(_, phase)| phase.is_some())
             {
-                let seconds = entrant.built_in.map_or(0.0, |(algorithm, settings)| {
-                    algorithm.forecast(boxes, &settings) * left as f64
+                let seconds = contender.built_in.map_or(0.0, |(algorithm, settings)| {
+                    algorithm.forecast(aabbs, &settings) * left as f64
                 });
                 if seconds > limit {
-                    let (time, size) = (duration(seconds), grouped(boxes.len() as u64));
-                    entrant.score.skipped = Some(format!(
-                        "{} of {size} boxes would take about {time}",
+                    let (time, size) = (duration(seconds), grouped(aabbs.len() as u64));
+                    contender.score.skipped = Some(format!(
+                        "{} of {size} AABBs would take about {time}",
                         counted(left, "frame", "frames")
                     ));
                     *phase = None;
@@ -82,13 +82,13 @@ pub(crate) fn run(
             }
         }
         // Each takes its turn at going first, so that none always finds the caches cold.
-        for turn in 0..entrants.len() {
-            let index = (turn + done as usize) % entrants.len();
-            let (Some(phase), score) = (&mut phases[index], &mut entrants[index].score) else {
+        for turn in 0..contenders.len() {
+            let index = (turn + done as usize) % contenders.len();
+            let (Some(phase), score) = (&mut phases[index], &mut contenders[index].score) else {
                 continue;
             };
             let start = Instant::now();
-            let candidates = overlapping_pairs(phase.as_mut(), boxes, &mut pairs);
+            let candidates = overlapping_pairs(phase.as_mut(), aabbs, &mut pairs);
             score.frame_seconds.push(start.elapsed().as_secs_f64());
             score.candidates += candidates.map_err(|error| {
                 error.noting(format_args!("{} in frame {}", score.name, frame.number))

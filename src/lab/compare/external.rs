@@ -12,40 +12,40 @@ use crate::lab::trace::Frames;
 
 pub(super) const NAME: &str = "external";
 
-/// Gives the score and the number of frames. A frame that the table leaves out has no pairs.
+/// Returns the score and the number of frames. A frame that the table leaves out has no pairs.
 pub(super) fn run(frames: &mut dyn Frames, path: &Path, watch: Watch) -> Result<(Score, u64)> {
     let mut rows = FrameRows::open(path, ["frame", "a", "b"])?;
     let (mut score, mut done) = (Score::named(NAME, false), 0);
-    let (mut ids, mut places, mut pairs) = (Vec::new(), HashMap::new(), Vec::new());
+    let (mut ids, mut indices, mut pairs) = (Vec::new(), HashMap::new(), Vec::new());
     while let Some(frame) = frames.next()? {
         if rows.frame().is_some_and(|listed| listed < frame.number) {
             break;
         }
         if ids != frame.ids {
             ids.clone_from(&frame.ids);
-            places = ids.iter().copied().zip(0u32..).collect();
+            indices = ids.iter().copied().zip(0u32..).collect();
         }
         pairs.clear();
         while rows.frame() == Some(frame.number) {
             let table = &rows.table;
-            let place = |column: usize, name: &str| {
+            let index = |column: usize, name: &str| {
                 let id = table.whole(rows.columns[column], name)?;
-                places.get(&id).copied().ok_or_else(|| {
+                indices.get(&id).copied().ok_or_else(|| {
                     table.error(format_args!(
                         "{name}: frame {} of the trace has no id {id}",
                         frame.number
                     ))
                 })
             };
-            let (a, b) = (place(1, "a")?, place(2, "b")?);
+            let (a, b) = (index(1, "a")?, index(2, "b")?);
             if a == b {
                 return Err(
                     table.error(format_args!("id {} is paired with itself", ids[a as usize]))
                 );
             } else if pairs.len() == MAX_PAIRS {
-                return Err(
-                    table.error("the frame has more than 50,000,000 pairs, which is the limit")
-                );
+                return Err(table
+                    .error("the frame has more than 50,000,000 pairs, which is the limit")
+                    .past_limit());
             }
             pairs.push([a, b]);
             rows.advance()?;

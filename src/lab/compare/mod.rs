@@ -1,4 +1,4 @@
-//! Broad phases side by side on the same frames, each held against the true pairs.
+//! Broad phases side by side on the same frames, each checked against the true pairs.
 
 pub(crate) mod audit;
 mod external;
@@ -16,7 +16,7 @@ use crate::base::error::{Error, Result};
 use crate::base::text::counted;
 use crate::collision::broad_phase::{BroadPhase, BroadPhaseKind};
 use crate::lab::trace;
-use audit::{Entrant, Watch};
+use audit::{Contender, Watch};
 use score::Score;
 use shrink::{Quality, Shrunk};
 pub use workload::Workload;
@@ -43,8 +43,8 @@ pub struct Comparison {
 /// struct EveryPair;
 ///
 /// impl BroadPhase for EveryPair {
-///     fn find_pairs(&mut self, boxes: &[Aabb], pairs: &mut Pairs) {
-///         (0..boxes.len()).for_each(|a| (0..a).for_each(|b| pairs.push(a, b)));
+///     fn find_pairs(&mut self, aabbs: &[Aabb], pairs: &mut Pairs) {
+///         (0..aabbs.len()).for_each(|a| (0..a).for_each(|b| pairs.push(a, b)));
 ///     }
 /// }
 ///
@@ -58,8 +58,8 @@ pub fn audit<B: BroadPhase>(
     make: impl Fn() -> B,
     workload: &Workload,
 ) -> Result<Comparison> {
-    let guest = Entrant::guest(name, Box::new(|| Box::new(make())));
-    Comparison::of(workload, Some(guest), &BroadPhaseKind::complete(), TIME_LIMIT, &mut |_, _| {
+    let custom = Contender::custom(name, Box::new(|| Box::new(make())));
+    Comparison::of(workload, Some(custom), &BroadPhaseKind::complete(), TIME_LIMIT, &mut |_, _| {
         Ok(())
     })
 }
@@ -67,22 +67,22 @@ pub fn audit<B: BroadPhase>(
 impl Comparison {
     pub(crate) fn of(
         workload: &Workload,
-        guest: Option<Entrant>,
+        custom: Option<Contender>,
         algorithms: &[BroadPhaseKind],
         limit: f64,
         watch: Watch,
     ) -> Result<Self> {
         let mut source = workload.frames()?;
         let settings = workload.settings(source.as_ref());
-        let mut entrants: Vec<_> = algorithms
+        let mut contenders: Vec<_> = algorithms
             .iter()
-            .map(|&algorithm| Entrant::built_in(algorithm, settings))
-            .chain(guest)
+            .map(|&algorithm| Contender::built_in(algorithm, settings))
+            .chain(custom)
             .collect();
-        let frames = audit::run(source.as_mut(), &mut entrants, limit, watch)?;
+        let frames = audit::run(source.as_mut(), &mut contenders, limit, watch)?;
         drop(source);
         let mut comparison = Self { frames, scores: Vec::new(), misses: Vec::new() };
-        for Entrant { make, score, .. } in entrants {
+        for Contender { make, score, .. } in contenders {
             let shrunk = score
                 .first_miss
                 .as_ref()
@@ -103,13 +103,13 @@ impl Comparison {
 
     fn add(&mut self, workload: &Workload, score: Score, shrunk: Option<Shrunk>) {
         if let Some((miss, shrunk)) = score.first_miss.as_ref().zip(shrunk) {
-            let (count, moment, ids) = (
+            let (count, place, ids) = (
                 counted(score.missed, "pair", "pairs"),
-                workload.moment(miss.pair.number),
+                workload.describe_frame(miss.pair.number),
                 &miss.pair.ids,
             );
             let what = format!(
-                "{} missed {count}; the first at {moment}: bodies {} and {}",
+                "{} missed {count}; the first at {place}: bodies {} and {}",
                 score.name, ids[0], ids[1]
             );
             self.misses.push((score.name.clone(), what, shrunk));
@@ -123,7 +123,8 @@ impl Comparison {
     }
 
     /// Saves in `folder` a small CSV trace for each algorithm that missed a pair, on which it still
-    /// does. They are named `miss-NAME.csv`, with a number added rather than overwrite another file.
+    /// does. They are named `miss-NAME.csv`, with a number added rather than overwrite another
+    /// file.
     pub fn save_misses(&self, folder: impl AsRef<Path>) -> Result<Vec<PathBuf>> {
         self.misses
             .iter()
@@ -142,8 +143,8 @@ impl Comparison {
             let holds = match shrunk.quality {
                 Quality::Minimal => format!("{size} that still fail"),
                 Quality::OutOfTime => format!("{size} that still fail (shrinking ran out of time)"),
-                Quality::PairOnly if name == external::NAME => "the two boxes".into(),
-                Quality::PairOnly => "the two boxes (the miss could not be repeated)".into(),
+                Quality::PairOnly if name == external::NAME => "the two AABBs".into(),
+                Quality::PairOnly => "the two AABBs (the miss could not be reproduced)".into(),
             };
             (what.as_str(), holds)
         })

@@ -1,14 +1,14 @@
 //! The true set of overlapping pairs, by code that no broad phase shares.
 //!
-//! It is a plain hierarchy of median cuts, rebuilt for every frame, that only ever compares the
-//! f64 coordinates it was given. With no arithmetic on them there is no rounding to get wrong.
+//! It is a plain median-split BVH, rebuilt for every frame, that only ever compares the f64
+//! coordinates it was given. With no arithmetic on them there is no rounding to get wrong.
 
 use rayon::prelude::*;
 
 use crate::base::aabb::Aabb;
 
-const FEW: usize = 12;
-const WORTH_A_THREAD: usize = 2048;
+const MAX_LEAF_ITEMS: usize = 12;
+const MIN_PARALLEL_ITEMS: usize = 2048;
 
 type Item = (Aabb, u32);
 
@@ -28,8 +28,8 @@ pub(crate) fn decode(code: u64) -> [usize; 2] {
 }
 
 /// The sorted codes of the pairs that overlap or touch, or nothing if there are more than `limit`.
-pub(crate) fn overlapping(boxes: &[Aabb], limit: usize) -> Option<Vec<u64>> {
-    let mut items: Vec<Item> = boxes.iter().copied().zip(0..).collect();
+pub(crate) fn overlapping(aabbs: &[Aabb], limit: usize) -> Option<Vec<u64>> {
+    let mut items: Vec<Item> = aabbs.iter().copied().zip(0..).collect();
     arrange(&mut items);
     let mut codes = Vec::new();
     Branch::over(&items).within(limit, &mut codes);
@@ -43,8 +43,8 @@ fn apart(a: &Aabb, b: &Aabb) -> bool {
     (0..3).fold(false, |apart, k| apart | (a.max[k] < b.min[k]) | (b.max[k] < a.min[k]))
 }
 
-fn bounds<'a>(boxes: impl Iterator<Item = &'a Aabb>) -> Aabb {
-    boxes.fold(Aabb::EMPTY, |mut all, one| {
+fn bounds<'a>(aabbs: impl Iterator<Item = &'a Aabb>) -> Aabb {
+    aabbs.fold(Aabb::EMPTY, |mut all, one| {
         for k in 0..3 {
             all.min[k] = if one.min[k] < all.min[k] { one.min[k] } else { all.min[k] };
             all.max[k] = if one.max[k] > all.max[k] { one.max[k] } else { all.max[k] };
@@ -55,7 +55,7 @@ fn bounds<'a>(boxes: impl Iterator<Item = &'a Aabb>) -> Aabb {
 
 /// Orders the items so that each half, and each half of those, is compact. This is only for speed.
 fn arrange(items: &mut [Item]) {
-    if items.len() <= FEW {
+    if items.len() <= MAX_LEAF_ITEMS {
         return;
     }
     let corners = items.iter().step_by(items.len().div_ceil(16)).map(|(aabb, _)| aabb.min);
@@ -64,7 +64,7 @@ fn arrange(items: &mut [Item]) {
     let middle = items.len() / 2;
     items.select_nth_unstable_by(middle, |a, b| a.0.min[axis].total_cmp(&b.0.min[axis]));
     let (low, high) = items.split_at_mut(middle);
-    if middle < WORTH_A_THREAD {
+    if middle < MIN_PARALLEL_ITEMS {
         arrange(low);
         arrange(high);
     } else {
@@ -74,7 +74,7 @@ fn arrange(items: &mut [Item]) {
 
 impl<'a> Branch<'a> {
     fn over(items: &'a [Item]) -> Self {
-        if items.len() <= FEW {
+        if items.len() <= MAX_LEAF_ITEMS {
             return Self { bounds: bounds(items.iter().map(|item| &item.0)), items, halves: None };
         }
         let (low, high) = items.split_at(items.len() / 2);
@@ -123,8 +123,8 @@ mod tests {
     fn finds_what_testing_all_pairs_finds() {
         let rng = &mut rng(1);
         for count in [0, 1, 12, 13, 300, 4500] {
-            // Whole coordinates make many boxes touch or coincide, and some flat.
-            let boxes: Vec<_> = (0..count)
+            // Whole coordinates make many AABBs touch or coincide, and some flat.
+            let aabbs: Vec<_> = (0..count)
                 .map(|_| {
                     let low = point(rng, f64::from(count).cbrt()).map(f64::round);
                     Aabb::new(low.into(), (low + point(rng, 2.0).map(|c| c.round().abs())).into())
@@ -132,11 +132,11 @@ mod tests {
                 .collect();
             let all = (0..count).flat_map(|a| (a + 1..count).map(move |b| (a, b)));
             let truth: Vec<_> = all
-                .filter(|&(a, b)| boxes[a as usize].overlaps(&boxes[b as usize]))
+                .filter(|&(a, b)| aabbs[a as usize].overlaps(&aabbs[b as usize]))
                 .map(|(a, b)| code(a, b))
                 .collect();
-            assert!(truth.is_empty() || overlapping(&boxes, truth.len() - 1).is_none());
-            assert_eq!(overlapping(&boxes, truth.len()), Some(truth));
+            assert!(truth.is_empty() || overlapping(&aabbs, truth.len() - 1).is_none());
+            assert_eq!(overlapping(&aabbs, truth.len()), Some(truth));
         }
     }
 }

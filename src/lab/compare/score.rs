@@ -27,14 +27,14 @@ pub(crate) struct Score {
 
 #[derive(Clone, Debug)]
 pub(crate) struct Miss {
-    /// The two boxes alone, under their frame's number.
+    /// The two AABBs alone, under their frame's number.
     pub pair: Frame,
     /// How many frames came before.
     pub after: u64,
 }
 
 /// The true pairs that are not among `found`, and how many of `found` are repeats.
-pub(super) fn missed_and_repeated(truth: &[u64], found: &[Pair]) -> (Vec<[usize; 2]>, usize) {
+pub(super) fn missed_and_duplicated(truth: &[u64], found: &[Pair]) -> (Vec<[usize; 2]>, usize) {
     let mut codes: Vec<u64> = found.iter().map(|&[a, b]| code(a, b)).collect();
     codes.par_sort_unstable();
     codes.dedup();
@@ -50,16 +50,16 @@ impl Score {
     }
 
     pub(super) fn check(&mut self, frame: &Frame, after: u64, truth: &[u64], found: &[Pair]) {
-        let (missed, repeated) = missed_and_repeated(truth, found);
-        self.possible += possible_pairs(frame.boxes.len());
+        let (missed, repeated) = missed_and_duplicated(truth, found);
+        self.possible += possible_pairs(frame.aabbs.len());
         self.overlapping += truth.len() as u64;
         self.duplicates += repeated as u64;
         self.missed += missed.len() as u64;
         if let (None, Some(pair)) = (&self.first_miss, missed.first()) {
-            let (ids, boxes) =
-                pair.iter().map(|&place| (frame.ids[place], frame.boxes[place])).unzip();
+            let (ids, aabbs) =
+                pair.iter().map(|&index| (frame.ids[index], frame.aabbs[index])).unzip();
             self.first_miss =
-                Some(Miss { pair: Frame { number: frame.number, ids, boxes }, after });
+                Some(Miss { pair: Frame { number: frame.number, ids, aabbs }, after });
         }
     }
 
@@ -75,12 +75,13 @@ impl Score {
         (!self.frame_seconds.is_empty()).then(|| self.frame_seconds.iter().sum())
     }
 
-    /// The median, the 99th percentile and the worst: the least time that so many frames were within.
+    /// The median, the 99th percentile and the maximum, by nearest rank.
     pub fn frame_times(&self) -> [Option<f64>; 3] {
         let mut times = self.frame_seconds.clone();
         times.sort_unstable_by(f64::total_cmp);
-        [50, 99, 100]
-            .map(|share| times.get((times.len() * share).div_ceil(100).max(1) - 1).copied())
+        [50, 99, 100].map(|percentile| {
+            times.get((times.len() * percentile).div_ceil(100).max(1) - 1).copied()
+        })
     }
 
     /// The fields of one row of `compare`. What was not measured to the end is null, never zero.
@@ -114,9 +115,9 @@ mod tests {
     #[test]
     fn the_right_number_of_the_wrong_pairs_is_a_miss() {
         let truth = [code(0, 1), code(1, 2)];
-        assert_eq!(missed_and_repeated(&truth, &[[2, 1], [0, 1], [0, 2]]), (vec![], 0));
-        assert_eq!(missed_and_repeated(&truth, &[[0, 1], [0, 2]]), (vec![[1, 2]], 0));
-        assert_eq!(missed_and_repeated(&truth, &[[0, 1], [1, 0]]), (vec![[1, 2]], 1));
+        assert_eq!(missed_and_duplicated(&truth, &[[2, 1], [0, 1], [0, 2]]), (vec![], 0));
+        assert_eq!(missed_and_duplicated(&truth, &[[0, 1], [0, 2]]), (vec![[1, 2]], 0));
+        assert_eq!(missed_and_duplicated(&truth, &[[0, 1], [1, 0]]), (vec![[1, 2]], 1));
     }
 
     #[test]

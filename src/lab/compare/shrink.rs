@@ -1,4 +1,5 @@
-//! Cuts a trace on which an algorithm misses a pair down to a few bodies and frames.
+//! Shrinks a trace on which an algorithm has a false negative to a few bodies and frames, by delta
+//! debugging.
 //!
 //! It tries leaving out halves, then quarters, and so on down to single frames and bodies, keeping
 //! each cut after which a fresh instance of the algorithm still misses something.
@@ -7,16 +8,16 @@ use std::collections::{BTreeSet, VecDeque};
 use std::time::{Duration, Instant};
 
 use super::audit::{Factory, truth};
-use super::score::{Miss, missed_and_repeated};
+use super::score::{Miss, missed_and_duplicated};
 use super::workload::Workload;
 use crate::base::error::Result;
 use crate::collision::broad_phase::overlapping_pairs;
 use crate::lab::trace::Frame;
 use crate::lab::trace::slots::Slots;
 
-/// The frames before a miss are held up to this many boxes in all: about 280 MB.
-const MOST_BOXES: usize = 5_000_000;
-const PATIENCE: Duration = Duration::from_secs(20);
+/// The frames before a miss are held up to this many AABBs in all: about 280 MB.
+const MAX_HISTORY_AABBS: usize = 5_000_000;
+const SHRINK_TIME_LIMIT: Duration = Duration::from_secs(20);
 
 #[derive(Clone, Debug)]
 pub(crate) struct Shrunk {
@@ -29,7 +30,7 @@ pub(crate) enum Quality {
     /// Leaving out any one body or frame ends the miss.
     Minimal,
     OutOfTime,
-    /// The miss could not be repeated, so these are only its two boxes.
+    /// The miss could not be reproduced, so these are only its two AABBs.
     PairOnly,
 }
 
@@ -62,16 +63,16 @@ pub(super) fn shrink(workload: &Workload, make: &Factory, miss: &Miss) -> Result
     drop(history);
 
     let start = Instant::now();
-    let mut cutter = Cutter { make, start, case: &mut case };
+    let mut shrinker = Shrinker { make, start, case: &mut case };
     loop {
-        let numbers = cutter.case.frames.iter().map(|frame| frame.number).collect();
+        let numbers = shrinker.case.frames.iter().map(|frame| frame.number).collect();
         let fewer_frames =
-            cutter.cut(numbers, |frame, out| (!out(frame.number)).then(|| frame.clone()));
-        let fewer_bodies = cutter.cut(cutter.case.bodies(), |frame, out| {
-            let (ids, boxes): (Vec<u64>, _) =
-                frame.ids.iter().zip(&frame.boxes).filter(|(id, _)| !out(**id)).unzip();
+            shrinker.cut(numbers, |frame, out| (!out(frame.number)).then(|| frame.clone()));
+        let fewer_bodies = shrinker.cut(shrinker.case.bodies(), |frame, out| {
+            let (ids, aabbs): (Vec<u64>, _) =
+                frame.ids.iter().zip(&frame.aabbs).filter(|(id, _)| !out(**id)).unzip();
             // A CSV trace cannot hold an empty frame.
-            (!ids.is_empty()).then_some(Frame { number: frame.number, ids, boxes })
+            (!ids.is_empty()).then_some(Frame { number: frame.number, ids, aabbs })
         });
         if !(fewer_frames || fewer_bodies) {
             return Ok(case);
@@ -81,13 +82,13 @@ pub(super) fn shrink(workload: &Workload, make: &Factory, miss: &Miss) -> Result
 
 /// The frames up to and including that of the miss, as far back as memory allows.
 fn history(workload: &Workload, miss: &Miss) -> Result<Vec<Frame>> {
-    let (mut frames, mut kept, mut boxes) = (workload.frames()?, VecDeque::new(), 0);
+    let (mut frames, mut kept, mut aabbs) = (workload.frames()?, VecDeque::new(), 0);
     for _ in 0..=miss.after {
         let Some(frame) = frames.next()? else { break };
-        boxes += frame.boxes.len();
+        aabbs += frame.aabbs.len();
         kept.push_back(frame.clone());
-        while boxes > MOST_BOXES && kept.len() > 1 {
-            boxes -= kept.pop_front().map_or(0, |old| old.boxes.len());
+        while aabbs > MAX_HISTORY_AABBS && kept.len() > 1 {
+            aabbs -= kept.pop_front().map_or(0, |old| old.aabbs.len());
         }
     }
     Ok(kept.into())
@@ -98,20 +99,20 @@ fn first_miss(make: &Factory, frames: &[Frame]) -> Option<usize> {
     let (mut phase, mut slots, mut pairs) = (make(), Slots::default(), Vec::new());
     frames.iter().position(|rows| {
         let Ok(frame) = slots.fill(rows) else { return false };
-        overlapping_pairs(phase.as_mut(), &frame.boxes, &mut pairs).is_ok()
-            && truth(frame).is_ok_and(|truth| !missed_and_repeated(&truth, &pairs).0.is_empty())
+        overlapping_pairs(phase.as_mut(), &frame.aabbs, &mut pairs).is_ok()
+            && truth(frame).is_ok_and(|truth| !missed_and_duplicated(&truth, &pairs).0.is_empty())
     })
 }
 
-struct Cutter<'a, 'b> {
+struct Shrinker<'a, 'b> {
     make: &'a Factory<'b>,
     start: Instant,
     case: &'a mut Shrunk,
 }
 
-impl Cutter<'_, '_> {
-    /// Leaves out ever shorter runs of the sorted `keys`, and says whether any cut held. `without`
-    /// copies a frame, less the keys that its second argument picks.
+impl Shrinker<'_, '_> {
+    /// Leaves out ever shorter runs of the sorted `keys`, and returns whether any cut held.
+    /// `without` copies a frame, less the keys that its second argument picks.
     fn cut(
         &mut self,
         mut keys: Vec<u64>,
@@ -122,7 +123,7 @@ impl Cutter<'_, '_> {
             run = run.div_ceil(2);
             let mut at = 0;
             while at < keys.len() {
-                if self.start.elapsed() > PATIENCE {
+                if self.start.elapsed() > SHRINK_TIME_LIMIT {
                     self.case.quality = Quality::OutOfTime;
                     return false;
                 }

@@ -7,25 +7,25 @@ use super::score::Score;
 use crate::base::text::{columns, counted, duration, grouped, listed, rounded, size};
 use crate::lab::statistics::mean;
 
-/// Frame times rise and fall with the work and with each algorithm's rhythm, so the frames are
-/// summed in this many stretches, and two algorithms are compared stretch by stretch.
-const STRETCHES: usize = 10;
+/// Frame times vary with the workload and with each algorithm's rebuild cycle, so the frames are
+/// summed in this many batches, and two algorithms are compared batch by batch.
+const BATCHES: usize = 10;
 
 /// Whether the 95% interval of `slower`'s extra time lies above zero.
 fn clearly_slower(slower: &Score, faster: &Score) -> bool {
-    let length = slower.frame_seconds.len().div_ceil(STRETCHES);
-    let stretches = slower.frame_seconds.chunks(length).zip(faster.frame_seconds.chunks(length));
+    let length = slower.frame_seconds.len().div_ceil(BATCHES);
+    let batches = slower.frame_seconds.chunks(length).zip(faster.frame_seconds.chunks(length));
     let ratios: Vec<f64> =
-        stretches.map(|(a, b)| (a.iter().sum::<f64>() / b.iter().sum::<f64>()).ln()).collect();
+        batches.map(|(a, b)| (a.iter().sum::<f64>() / b.iter().sum::<f64>()).ln()).collect();
     mean(&ratios).is_some_and(|ratio| ratio.margin.is_some() && ratio.low() > 0.0)
 }
 
 impl Comparison {
     /// Those that ran to the end with no miss, fastest first, with their total times.
     fn ranked(&self) -> Vec<(&Score, f64)> {
-        let sound = self.scores.iter().filter(|score| score.status() == "ok" && !score.lossy);
+        let valid = self.scores.iter().filter(|score| score.status() == "ok" && !score.lossy);
         let mut ranked: Vec<_> =
-            sound.filter_map(|score| Some((score, score.seconds()?))).collect();
+            valid.filter_map(|score| Some((score, score.seconds()?))).collect();
         ranked.sort_by(|a, b| a.1.total_cmp(&b.1));
         ranked
     }
@@ -61,7 +61,7 @@ impl Comparison {
         let (ranked, leaders) = (self.ranked(), self.leaders());
         let ran = self.scores.iter().any(|score| score.skipped.is_none());
         let mut text = String::from(if ran && self.missed_pairs() == 0 {
-            "No pair was missed.\n"
+            "No pairs were missed (no false negatives).\n"
         } else {
             ""
         });
@@ -78,14 +78,13 @@ impl Comparison {
                 listed(&leaders.iter().map(|score| score.name.clone()).collect::<Vec<_>>())
             ),
         };
-        let spike = |score: &Score| score.frame_times()[1].unwrap_or(0.0);
-        let steadiest =
-            ranked.iter().map(|rank| rank.0).min_by(|a, b| spike(a).total_cmp(&spike(b)));
+        let p99 = |score: &Score| score.frame_times()[1].unwrap_or(0.0);
+        let steadiest = ranked.iter().map(|rank| rank.0).min_by(|a, b| p99(a).total_cmp(&p99(b)));
         if let Some(steadiest) =
-            steadiest.filter(|score| self.frames >= 100 && 1.2 * spike(score) < spike(best))
+            steadiest.filter(|score| self.frames >= 100 && 1.2 * p99(score) < p99(best))
         {
             text += &format!(
-                "For a fixed frame budget, {} has the lowest 99th percentile.\n",
+                "For a fixed frame budget, {} has the lowest 99th-percentile frame time.\n",
                 steadiest.name
             );
         }
@@ -109,11 +108,11 @@ impl Display for Comparison {
                 "broad phase",
                 "candidates",
                 "missed",
-                "repeats",
+                "duplicates",
                 "total",
                 "median",
-                "99%",
-                "worst",
+                "p99",
+                "max",
                 "memory",
             ];
             let rows = ran.iter().map(|score| {

@@ -11,7 +11,7 @@ use crate::scene::spec::Spec;
 use crate::sim::rigid::Rigid;
 use crate::sim::stats::StepStats;
 
-/// Frames of boxes to audit a broad phase on: a scene's, or a recorded trace's.
+/// Frames of AABBs to audit a broad phase on: a scene's, or a recorded trace's.
 #[derive(Clone, Debug)]
 pub struct Workload(Source);
 
@@ -66,12 +66,12 @@ impl Workload {
     pub(crate) fn settings(&self, frames: &dyn Frames) -> Settings {
         match &self.0 {
             Source::Scene(scene) => scene.spec.broad_settings(),
-            Source::Trace(_, settings) => Settings { world: frames.world(), ..*settings },
+            Source::Trace(_, settings) => Settings { arena: frames.arena(), ..*settings },
         }
     }
 
     /// A frame in the words that the user knows it by.
-    pub(super) fn moment(&self, frame: u64) -> String {
+    pub(super) fn describe_frame(&self, frame: u64) -> String {
         match &self.0 {
             Source::Trace(..) => format!("frame {frame}"),
             Source::Scene(scene) => match u64::from(scene.spec.substeps) {
@@ -102,7 +102,7 @@ impl Frames for Simulated {
         }
         rigid.integrate(settings);
         self.frame.number += 1;
-        rigid.world.aabbs().clone_into(&mut self.frame.boxes);
+        rigid.world.aabbs().clone_into(&mut self.frame.aabbs);
         Ok(Some(&self.frame))
     }
 
@@ -110,7 +110,7 @@ impl Frames for Simulated {
         self.spec.steps * u64::from(self.spec.substeps)
     }
 
-    fn world(&self) -> Option<Aabb> {
-        Some(self.spec.walls())
+    fn arena(&self) -> Option<Aabb> {
+        Some(self.spec.arena())
     }
 }

@@ -28,7 +28,7 @@ pub(super) struct Chart {
     pub x_names: Option<Vec<String>>,
     pub y_label: String,
     pub log_y: bool,
-    /// Whether all the lines are of the same trials, so that a point in trouble needs one mark.
+    /// Whether all the lines are of the same trials, so that a failed point needs one mark.
     pub shared_trials: bool,
     pub lines: Vec<Line>,
 }
@@ -36,14 +36,14 @@ pub(super) struct Chart {
 #[derive(Clone)]
 pub(super) struct Line {
     pub name: String,
-    pub look: Look,
+    pub style: LineStyle,
     pub points: Vec<(f64, Estimate)>,
     /// The x and status of each point whose trials did not all finish.
-    pub troubles: Vec<(f64, &'static str)>,
+    pub failures: Vec<(f64, &'static str)>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Look {
+pub(super) enum LineStyle {
     Measured,
     Published,
 }
@@ -79,9 +79,9 @@ impl Chart {
     /// `id` keeps this chart's element ids apart from others' on one page.
     pub fn svg(&self, id: &str) -> String {
         let points = || self.lines.iter().flat_map(|line| &line.points);
-        let troubles = self.lines.iter().flat_map(|line| &line.troubles);
+        let failures = self.lines.iter().flat_map(|line| &line.failures);
         let (left, right) =
-            extent(points().map(|point| point.0).chain(troubles.map(|trouble| trouble.0)))
+            extent(points().map(|point| point.0).chain(failures.map(|failure| failure.0)))
                 .unwrap_or((0.0, 1.0));
         let log_x = self.x_names.is_none() && left > 0.0 && right / left >= 500.0;
         let positive = extent(points().map(|point| point.1.value).filter(|&y| y > 0.0));
@@ -98,7 +98,7 @@ impl Chart {
 
         let (mut plots, mut legend) = (Vec::new(), Vec::new());
         for (index, line) in self.lines.iter().enumerate() {
-            let published = line.look == Look::Published;
+            let published = line.style == LineStyle::Published;
             let color = if published {
                 ["#444444", "#999999"][index % 2]
             } else {
@@ -132,19 +132,20 @@ impl Chart {
                 |label, shape| LegendEntry { label, color: color.into(), shape, dasharray: None };
             legend.push(entry(line.name.clone(), LegendShape::Marker(marker)));
 
-            // A point in trouble is a mark along the top, each line's in a row of its own.
-            let share = 0.98 - 0.03 * (index % 10) as f64;
-            let height = if log_y { bottom * (top / bottom).powf(share) } else { top * share };
+            // A failed point is a mark along the top, each line's in a row of its own.
+            let fraction = 0.98 - 0.03 * (index % 10) as f64;
+            let height =
+                if log_y { bottom * (top / bottom).powf(fraction) } else { top * fraction };
             for (status, mark) in [
                 ("failed", MarkerShape::Cross),
                 ("timeout", MarkerShape::Cross),
                 ("missing", MarkerShape::Plus),
             ] {
                 let at: Vec<_> = line
-                    .troubles
+                    .failures
                     .iter()
-                    .filter(|trouble| trouble.1 == status)
-                    .map(|trouble| (trouble.0, height))
+                    .filter(|failure| failure.1 == status)
+                    .map(|failure| (failure.0, height))
                     .collect();
                 if !at.is_empty() && (index == 0 || !self.shared_trials) {
                     plots.push(Plot::Scatter(

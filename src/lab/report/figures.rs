@@ -1,6 +1,6 @@
 //! Decides what each of a panel's charts shows.
 
-use super::chart::{Chart, Line, Look};
+use super::chart::{Chart, Line, LineStyle};
 use super::panels::{Cell, Panel, Scale, Series};
 use super::summary::*;
 use crate::base::text::rounded;
@@ -11,7 +11,7 @@ use crate::scene::experiment::Published;
 use crate::scene::values;
 
 /// More algorithms than this get no chart each of their stages.
-const MOST_STAGE_CHARTS: usize = 8;
+const MAX_STAGE_CHARTS: usize = 8;
 
 pub(super) fn charts(design: &Design, scale: &Scale, panel: &Panel) -> Vec<Chart> {
     let all = &panel.series;
@@ -20,7 +20,7 @@ pub(super) fn charts(design: &Design, scale: &Scale, panel: &Panel) -> Vec<Chart
         None => all.iter().map(|series| series.name.clone()).collect(),
     };
     let seconds =
-        if design.parallel { "seconds a trial (run in parallel)" } else { "seconds a trial" };
+        if design.parallel { "seconds per trial (run in parallel)" } else { "seconds per trial" };
     let blank = Chart {
         x_label: scale.label.clone(),
         x_names: scale.amounts.is_none().then_some(names),
@@ -43,10 +43,10 @@ pub(super) fn charts(design: &Design, scale: &Scale, panel: &Panel) -> Vec<Chart
         vec![chart("time", "Time".into(), seconds, each(TIME).chain(published(TIME)).collect())];
     let has = |metric: Metric| each(metric).any(|line| !line.points.is_empty());
     if has(ALIGNMENT) || design.vary.iter().any(|axis| axis.key == "draw") {
-        let title = if has(DRAWING) { "Rate, with drawing" } else { "Rate" };
+        let title = if has(DRAWING) { "Step rate, with drawing" } else { "Step rate" };
         charts.push(Chart {
             log_y: true,
-            ..chart("rate", title.into(), "steps a second", each(RATE).collect())
+            ..chart("rate", title.into(), "steps per second", each(RATE).collect())
         });
     }
 
@@ -60,7 +60,7 @@ pub(super) fn charts(design: &Design, scale: &Scale, panel: &Panel) -> Vec<Chart
     let named = |what: &str, group: &str| {
         if groups.len() > 1 { format!("{what}: {group}") } else { what.into() }
     };
-    for (index, (group, cells)) in groups.iter().enumerate().take(MOST_STAGE_CHARTS) {
+    for (index, (group, cells)) in groups.iter().enumerate().take(MAX_STAGE_CHARTS) {
         let name = |what| {
             if groups.len() > 1 { format!("{what}-{}", index + 1) } else { String::from(what) }
         };
@@ -73,7 +73,7 @@ pub(super) fn charts(design: &Design, scale: &Scale, panel: &Panel) -> Vec<Chart
         let stages = lines(&[
             ("broad phase", BROAD),
             ("narrow phase", NARROW),
-            ("motion and walls", MOTION),
+            ("integration and response", MOTION),
         ]);
         charts.push(Chart {
             shared_trials: true,
@@ -95,17 +95,17 @@ pub(super) fn charts(design: &Design, scale: &Scale, panel: &Panel) -> Vec<Chart
         charts.push(Chart {
             log_y: true,
             shared_trials: true,
-            ..chart(&name("funnel"), named("Pair funnel", group), "pairs a trial", funnel)
+            ..chart(&name("funnel"), named("Pairs by stage", group), "pairs per trial", funnel)
         });
-        let overlaps = lines(&[("mean", MEAN_OVERLAP), ("worst", WORST_OVERLAP)]);
+        let overlaps = lines(&[("mean", MEAN_OVERLAP), ("maximum", WORST_OVERLAP)]);
         if !overlaps[0].points.is_empty() {
             charts.push(Chart {
                 log_y: true,
                 shared_trials: true,
                 ..chart(
                     &name("overlap"),
-                    named("Overlap at the end", group),
-                    "share of a diameter",
+                    named("Penetration at the last step", group),
+                    "fraction of a diameter",
                     overlaps,
                 )
             });
@@ -117,8 +117,8 @@ pub(super) fn charts(design: &Design, scale: &Scale, panel: &Panel) -> Vec<Chart
     if has(OVERLAPPING) {
         charts.push(chart(
             "triangles",
-            "Triangle tests a query".into(),
-            "tests a query",
+            "Triangle tests per query".into(),
+            "tests per query",
             counting.collect(),
         ));
     }
@@ -126,11 +126,15 @@ pub(super) fn charts(design: &Design, scale: &Scale, panel: &Panel) -> Vec<Chart
 }
 
 fn line<'a>(name: &str, metric: Metric, cells: impl IntoIterator<Item = &'a Cell<'a>>) -> Line {
-    let mut line =
-        Line { name: name.into(), look: Look::Measured, points: Vec::new(), troubles: Vec::new() };
+    let mut line = Line {
+        name: name.into(),
+        style: LineStyle::Measured,
+        points: Vec::new(),
+        failures: Vec::new(),
+    };
     for cell in cells {
         line.points.extend(cell.summary.mean(metric).map(|mean| (cell.x, mean)));
-        line.troubles
+        line.failures
             .extend(Some((cell.x, cell.summary.status())).filter(|(_, status)| *status != "ok"));
     }
     line
@@ -161,8 +165,8 @@ fn beside(table: &Published, metric: Metric, scale: &Scale, series: &[Series]) -
         .collect();
     (theirs > 0.0 && factor > 0.0).then_some(Line {
         name,
-        look: Look::Published,
+        style: LineStyle::Published,
         points,
-        troubles: Vec::new(),
+        failures: Vec::new(),
     })
 }

@@ -10,26 +10,26 @@ use crate::lab::sweep::folder;
 use crate::lab::sweep::manifest::Sweep;
 
 /// A sweep, and what its reader should know before trusting it.
-pub(crate) struct Noted {
+pub(crate) struct AnnotatedSweep {
     pub sweep: Sweep,
     pub notes: Vec<String>,
 }
 
-pub(crate) fn merge(folders: &[PathBuf]) -> Result<Vec<Noted>> {
-    let mut merged: Vec<Noted> = Vec::new();
+pub(crate) fn merge(folders: &[PathBuf]) -> Result<Vec<AnnotatedSweep>> {
+    let mut merged: Vec<AnnotatedSweep> = Vec::new();
     for path in folders {
         for part in folder::load(path)? {
-            let Some(Noted { sweep, notes }) =
-                merged.iter_mut().find(|noted| noted.sweep.design == part.design)
+            let Some(AnnotatedSweep { sweep, notes }) =
+                merged.iter_mut().find(|annotated| annotated.sweep.design == part.design)
             else {
-                let namesake = merged.iter().any(|noted| noted.sweep.name == part.name);
+                let namesake = merged.iter().any(|annotated| annotated.sweep.name == part.name);
                 let note = namesake.then(|| {
                     format!(
-                        "{} has the name of a sweep above but other settings, so it is kept apart.",
+                        "{} has the same name as a sweep above but different settings, so it is reported separately.",
                         path.display()
                     )
                 });
-                merged.push(Noted { sweep: part, notes: note.into_iter().collect() });
+                merged.push(AnnotatedSweep { sweep: part, notes: note.into_iter().collect() });
                 continue;
             };
             let known: HashSet<_> =
@@ -41,13 +41,13 @@ pub(crate) fn merge(folders: &[PathBuf]) -> Result<Vec<Noted>> {
             let shard = part.runs[0].shard;
             if !again.is_empty() || sweep.runs.iter().any(|run| run.shard == shard) {
                 let left_out = counted(again.len() as u64, "trial", "trials");
-                notes.push(format!("Shard {shard} is repeated in {}: {left_out} left out, as an earlier folder has them.", path.display()));
+                notes.push(format!("Shard {shard} is repeated in {}: {left_out} ignored as duplicates of an earlier folder's.", path.display()));
             }
             sweep.trials.extend(new);
             sweep.runs.extend(part.runs);
         }
     }
-    for Noted { sweep, notes } in &mut merged {
+    for AnnotatedSweep { sweep, notes } in &mut merged {
         sweep.trials.sort_by_key(|trial| (trial.point, trial.number));
         notes.extend(caveats(sweep));
     }
@@ -71,7 +71,7 @@ pub(crate) fn caveats(sweep: &Sweep) -> Vec<String> {
     let planned = design.points() * design.trials as usize;
     if sweep.trials.len() < planned {
         notes.push(format!(
-            "Only {} of {} trials are here.",
+            "Only {} of {} trials have results.",
             grouped(sweep.trials.len() as u64),
             grouped(planned as u64)
         ));
@@ -87,13 +87,16 @@ pub(crate) fn caveats(sweep: &Sweep) -> Vec<String> {
                 .map(|(kind, shards)| format!("shard {} on {kind}", listed(shards)))
                 .collect();
             notes.push(format!(
-                "The {what} differs, so times from different shards may not compare: {}.",
+                "The {what} differs, so times from different shards may not be comparable: {}.",
                 each.join("; ")
             ));
         }
     }
     if design.parallel {
-        notes.push("The trials ran in parallel. Their counts are exact, but their times disturbed each other.".into());
+        notes.push(
+            "The trials ran in parallel. Their counts are exact, but their times are unreliable."
+                .into(),
+        );
     }
     let remarks =
         sweep.trials.iter().filter(|trial| !trial.status_and_detail().1.is_empty()).map(|trial| {

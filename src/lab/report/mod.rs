@@ -18,12 +18,12 @@ use super::sweep::manifest::{Manifest, Sweep};
 use super::sweep::results;
 use super::sweep::trial::Trial;
 use crate::base::error::{Error, Result};
-use merge::Noted;
+use merge::AnnotatedSweep;
 use panels::Scale;
 
 pub(crate) const PAGE: &str = "report.html";
 /// Past this many panels, one sweep's page would be too long to read.
-const MOST_PANELS: usize = 16;
+const MAX_PANELS: usize = 16;
 
 /// What the terminal is told.
 pub(crate) struct Digest {
@@ -33,27 +33,27 @@ pub(crate) struct Digest {
 }
 
 /// Writes everything that is made from the trials. The folder must be claimed.
-pub(crate) fn write(folder: &Path, sweeps: &mut [Noted]) -> Result<Digest> {
+pub(crate) fn write(folder: &Path, sweeps: &mut [AnnotatedSweep]) -> Result<Digest> {
     let charts = folder.join("charts");
     std::fs::create_dir_all(&charts).map_err(|cause| Error::io("write", &charts, &cause))?;
     let (mut sections, mut verdicts, several) = (Vec::new(), String::new(), sweeps.len() > 1);
-    for (index, noted) in sweeps.iter_mut().enumerate() {
-        let Sweep { name, design, .. } = &noted.sweep;
-        let (scale, summaries) = (Scale::of(design), summary::summaries(&noted.sweep));
+    for (index, annotated) in sweeps.iter_mut().enumerate() {
+        let Sweep { name, design, .. } = &annotated.sweep;
+        let (scale, summaries) = (Scale::of(design), summary::summaries(&annotated.sweep));
         let panels = panels::panels(design, &scale, &summaries);
-        if panels.len() > MOST_PANELS {
-            noted.notes.push(format!(
-                "The page shows {MOST_PANELS} of {} panels. summary.csv has every point.",
+        if panels.len() > MAX_PANELS {
+            annotated.notes.push(format!(
+                "The page shows {MAX_PANELS} of {} panels. summary.csv has every point.",
                 panels.len()
             ));
         }
-        let measured = noted.sweep.trials.iter().filter_map(Trial::measurement);
+        let measured = annotated.sweep.trials.iter().filter_map(Trial::measurement);
         let adapters: BTreeSet<String> = measured.flat_map(Measurement::provenance).collect();
         let safe: String =
             name.chars().filter(|c| c.is_ascii_alphanumeric() || *c == '-').take(40).collect();
         let prefix = if several { format!("{}-{safe}-", index + 1) } else { String::new() };
         let mut body = String::new();
-        for (number, panel) in panels.iter().enumerate().take(MOST_PANELS) {
+        for (number, panel) in panels.iter().enumerate().take(MAX_PANELS) {
             let suffix =
                 if panels.len() > 1 { format!("-panel-{}", number + 1) } else { String::new() };
             let mut drawn = Vec::new();
@@ -72,7 +72,7 @@ pub(crate) fn write(folder: &Path, sweeps: &mut [Noted]) -> Result<Digest> {
             );
             verdicts.extend(verdict.iter().map(|sentence| format!("  {sentence}\n")));
         }
-        sections.push(page::section(noted, &body));
+        sections.push(page::section(annotated, &body));
     }
     let summary = joined(sweeps, |sweep| {
         summary::summaries(sweep).iter().map(summary::Summary::record).collect()
@@ -83,8 +83,9 @@ pub(crate) fn write(folder: &Path, sweeps: &mut [Noted]) -> Result<Digest> {
 }
 
 /// Writes the trials and the manifest of sweeps that were merged from other folders.
-pub(crate) fn write_merged(folder: &Path, sweeps: &[Noted]) -> Result<()> {
-    Manifest::new(true, sweeps.iter().map(|noted| noted.sweep.clone()).collect()).write(folder)?;
+pub(crate) fn write_merged(folder: &Path, sweeps: &[AnnotatedSweep]) -> Result<()> {
+    Manifest::new(true, sweeps.iter().map(|annotated| annotated.sweep.clone()).collect())
+        .write(folder)?;
     let rows = joined(sweeps, |sweep| {
         sweep.trials.iter().map(|trial| trial.record(&sweep.design)).collect()
     });
@@ -98,16 +99,16 @@ pub(crate) fn write_merged(folder: &Path, sweeps: &[Noted]) -> Result<()> {
 
 /// Every sweep's records. If there are several, each record says which it is from, and has a
 /// column for every sweep's keys.
-fn joined(sweeps: &[Noted], records: impl Fn(&Sweep) -> Vec<Record>) -> Vec<Record> {
+fn joined(sweeps: &[AnnotatedSweep], records: impl Fn(&Sweep) -> Vec<Record>) -> Vec<Record> {
     if let [only] = sweeps {
         return records(&only.sweep);
     }
     let keys = sweeps
         .iter()
-        .flat_map(|noted| &noted.sweep.design.vary)
+        .flat_map(|annotated| &annotated.sweep.design.vary)
         .map(|axis| (axis.key.clone(), ().into()));
     let mut joined = Vec::new();
-    for (index, Noted { sweep, .. }) in sweeps.iter().enumerate() {
+    for (index, AnnotatedSweep { sweep, .. }) in sweeps.iter().enumerate() {
         let mut start = Record::from_iter([
             ("sweep".into(), sweep.name.clone().into()),
             ("sweep_number".into(), (index + 1).into()),

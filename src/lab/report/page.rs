@@ -1,14 +1,14 @@
 //! `report.html`: one file with no scripts, and nothing fetched.
 
-use super::merge::Noted;
+use super::merge::AnnotatedSweep;
 use super::panels::{Panel, Scale};
 use super::summary::{CANDIDATES, CONTACTS, Metric, TIME};
 use super::verdict::{Growth, time, with_interval};
 use crate::base::text::{counted, grouped, rounded};
 
-const METHOD: &str = "Every mark is a mean over trials, and every bar or ± its 95% confidence interval (Student's t). \
+const METHOD: &str = "Each marker is a mean over trials, and each error bar or ± is its 95% confidence interval (Student's t). \
     Trial k has the same seed for every algorithm. Times cover the steps, not the set-up. Algorithms whose intervals \
-    overlap are called tied. Fits are least squares through the means, and the exponent is the slope on logarithmic axes. \
+    overlap are called tied. Fits are least-squares fits to the means, and the exponent is the slope on logarithmic axes. \
     A point with a failed or timed-out trial is marked along the top of its charts, and is left out of fits and verdicts.";
 
 fn escaped(text: &str) -> String {
@@ -39,13 +39,13 @@ fn folded(title: &str, content: &str) -> String {
     format!("<details>{}\n{content}</details>\n", element("summary", title))
 }
 
-pub(super) fn document(sweeps: &[Noted], sections: &[String]) -> String {
+pub(super) fn document(sweeps: &[AnnotatedSweep], sections: &[String]) -> String {
     let title = match sweeps {
         [only] => format!("collision-lab: {}", only.sweep.name),
         _ => format!("collision-lab: {} sweeps", sweeps.len()),
     };
-    let link = |(index, noted): (usize, &Noted)| {
-        format!("<a href=\"#sweep-{index}\">{}</a>\n", escaped(&noted.sweep.name))
+    let link = |(index, annotated): (usize, &AnnotatedSweep)| {
+        format!("<a href=\"#sweep-{index}\">{}</a>\n", escaped(&annotated.sweep.name))
     };
     let links: String = sweeps.iter().enumerate().filter(|_| sweeps.len() > 1).map(link).collect();
     let sections: String = sections
@@ -64,7 +64,7 @@ pub(super) fn document(sweeps: &[Noted], sections: &[String]) -> String {
     )
 }
 
-pub(super) fn section(Noted { sweep, notes }: &Noted, panels: &str) -> String {
+pub(super) fn section(AnnotatedSweep { sweep, notes }: &AnnotatedSweep, panels: &str) -> String {
     let design = &sweep.design;
     let keys: Vec<_> = design.vary.iter().map(|axis| axis.key.clone()).collect();
     let varying = if keys.is_empty() {
@@ -88,7 +88,7 @@ pub(super) fn section(Noted { sweep, notes }: &Noted, panels: &str) -> String {
         element("p", &size),
         list("notes", notes),
         panels.into(),
-        folded("The scene and the machine", &manifest),
+        folded("Scene and machine", &manifest),
     ]
     .join("\n")
 }
@@ -100,7 +100,7 @@ pub(super) fn panel(panel: &Panel, scale: &Scale, verdict: &[String], charts: &[
     format!(
         "{heading}\n{}<div class=\"charts\">\n{charts}</div>\n{growth}{}",
         list("verdict", verdict),
-        folded("The numbers", &numbers(panel, scale))
+        folded("Data", &numbers(panel, scale))
     )
 }
 
@@ -120,9 +120,14 @@ fn growth(panel: &Panel, scale: &Scale) -> String {
             [exponent, late_exponent].map(|exponent| exponent.map_or_else(too_few, with_interval));
         vec![series.name.clone(), exponent, late, formula, r_squared]
     });
-    let header =
-        ["algorithm", "exponent", "over the upper half", "quadratic fit, in seconds", "R²"];
-    element("h4", &format!("How the time grows with x = {}", scale.label)) + &table(&header, rows)
+    let header = [
+        "algorithm",
+        "exponent",
+        "exponent over the upper half of x",
+        "quadratic fit, in seconds",
+        "R²",
+    ];
+    element("h4", &format!("Scaling of time with x = {}", scale.label)) + &table(&header, rows)
 }
 
 fn numbers(panel: &Panel, scale: &Scale) -> String {

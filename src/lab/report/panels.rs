@@ -49,7 +49,7 @@ impl<'a> Scale<'a> {
         let axis = amount(false).or(named).or(amount(true)
             .filter(|_| varied().count() > 1 || varied().any(|axis| axis.values.len() > 3)));
         let label = axis.map_or(String::new(), |axis| match axis.key.rsplit('.').next() {
-            Some("degree") => "triangles a body".into(),
+            Some("degree") => "triangles per body".into(),
             Some("radius" | "speed" | "spin") if axis.values[0].is_array() => {
                 format!("mean {}", axis.key)
             }

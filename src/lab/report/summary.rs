@@ -1,4 +1,4 @@
-//! Each point's trials, boiled down to means with intervals.
+//! Each point's trials, summarised as means with intervals.
 
 use crate::lab::measure::Measurement;
 use crate::lab::records::Record;
@@ -28,7 +28,7 @@ pub(super) const CANDIDATES: Metric =
 pub(super) const OVERLAPPING: Metric =
     Metric { name: "overlapping_pairs", of: |m| Some(m.overlapping_pairs? as f64) };
 pub(super) const CONTACTS: Metric = Metric { name: "contacts", of: |m| Some(m.contacts as f64) };
-/// A query is one pair of overlapping boxes, handed to the narrow phase.
+/// A query is one pair of overlapping AABBs, passed to the narrow phase.
 pub(super) const TRIANGLES: Metric = Metric {
     name: "triangle_tests_per_query",
     of: |m| Some(m.triangle_tests? as f64 / m.overlapping_pairs.filter(|&pairs| pairs > 0)? as f64),
@@ -79,7 +79,7 @@ impl Summary<'_> {
     }
 
     /// The time, unless a trial failed or timed out: the rest would be the lucky ones.
-    pub fn fair_time(&self) -> Option<Estimate> {
+    pub fn unbiased_time(&self) -> Option<Estimate> {
         self.mean(TIME).filter(|_| self.count("ok") == self.trials.len())
     }
 

@@ -6,7 +6,7 @@ use crate::base::text::{duration, listed, rounded};
 use crate::lab::statistics::{self, Estimate, Fit};
 
 /// An algorithm's time at each x, where it has a fair one.
-struct Rival<'a> {
+struct Contender<'a> {
     name: &'a str,
     times: Vec<Option<Estimate>>,
 }
@@ -23,7 +23,7 @@ impl Growth {
         let points: Vec<_> = series
             .cells
             .iter()
-            .filter_map(|cell| Some((cell.x, cell.summary.fair_time()?.value)))
+            .filter_map(|cell| Some((cell.x, cell.summary.unbiased_time()?.value)))
             .collect();
         Self {
             quadratic: statistics::polynomial(&points, 2),
@@ -48,29 +48,30 @@ pub(super) fn verdict(panel: &Panel, scale: &Scale) -> Vec<String> {
     if design.parallel {
         return vec!["No verdict on speed: the trials ran in parallel.".into()];
     }
-    let rival = |series| -> Rival {
+    let contender = |series| -> Contender {
         let Series { name, cells, .. }: &Series = series;
-        Rival { name, times: cells.iter().map(|cell| cell.summary.fair_time()).collect() }
+        Contender { name, times: cells.iter().map(|cell| cell.summary.unbiased_time()).collect() }
     };
-    let rivals: Vec<_> = panel.series.iter().filter(|series| !series.lossy).map(rival).collect();
+    let contenders: Vec<_> =
+        panel.series.iter().filter(|series| !series.lossy).map(contender).collect();
     let labels: Vec<_> = first.cells.iter().map(|cell| cell.label.as_str()).collect();
     let key = scale.axis.map(|axis| axis.key.as_str());
 
     let mut sentences = Vec::new();
-    if rivals.len() > 1 && design.trials == 1 {
-        sentences.push("One trial gives no interval, so it cannot tell which is fastest. Use --trials 5 or more.".into());
-    } else if rivals.len() > 1 {
-        sentences.extend(leaders(&rivals, key, &labels));
+    if contenders.len() > 1 && design.trials == 1 {
+        sentences.push("One trial gives no confidence interval, so the algorithms cannot be ranked. Use --trials 5 or more.".into());
+    } else if contenders.len() > 1 {
+        sentences.extend(leaders(&contenders, key, &labels));
         sentences.extend(
             key.filter(|_| scale.amounts.is_some())
                 .into_iter()
-                .flat_map(|key| overtakings(&rivals, key, &labels)),
+                .flat_map(|key| crossovers(&contenders, key, &labels)),
         );
     }
     for series in &panel.series {
         let growth = scale.amounts.as_ref().and_then(|_| Growth::of(series).exponent);
         let last =
-            series.cells.iter().rev().find_map(|cell| Some((cell, cell.summary.fair_time()?)));
+            series.cells.iter().rev().find_map(|cell| Some((cell, cell.summary.unbiased_time()?)));
         let Some((cell, last)) = last else {
             sentences.push(format!("{} has no point at which every trial finished.", series.name));
             continue;
@@ -79,12 +80,12 @@ pub(super) fn verdict(panel: &Panel, scale: &Scale) -> Vec<String> {
         let trend = growth.map(|exponent| match exponent.low() <= 0.0 && exponent.high() >= 0.0 {
             true => {
                 format!(
-                    ", and the fit is too loose to show a trend: the exponent is {}",
+                    ", and the fit is too uncertain to show a trend: the exponent is {}",
                     with_interval(exponent)
                 )
             }
             false => {
-                format!(", and goes as {} to the power {}", scale.label, with_interval(exponent))
+                format!(", and scales as {} to the power {}", scale.label, with_interval(exponent))
             }
         });
         sentences.push(format!(
@@ -96,33 +97,36 @@ pub(super) fn verdict(panel: &Panel, scale: &Scale) -> Vec<String> {
     }
     if panel.series.len() > 1 {
         let lossy = panel.series.iter().filter(|series| series.lossy);
-        sentences.extend(
-            lossy.map(|series| format!("{} is not ranked, because it misses pairs.", series.name)),
-        );
+        sentences.extend(lossy.map(|series| {
+            format!("{} is not ranked, because it has false negatives.", series.name)
+        }));
         sentences.extend(agreement(panel));
     }
     sentences
 }
 
-/// Who is fastest, or tied for it, over each stretch of x.
-fn leaders(rivals: &[Rival], key: Option<&str>, labels: &[&str]) -> Vec<String> {
+/// Who is fastest, or tied for it, over each range of x.
+fn leaders(contenders: &[Contender], key: Option<&str>, labels: &[&str]) -> Vec<String> {
     let standing = |at: usize| {
-        let timed: Vec<_> =
-            rivals.iter().filter_map(|rival| Some((rival.name, rival.times[at]?))).collect();
-        let best = timed.iter().map(|rival| rival.1).min_by(|a, b| a.value.total_cmp(&b.value));
+        let timed: Vec<_> = contenders
+            .iter()
+            .filter_map(|contender| Some((contender.name, contender.times[at]?)))
+            .collect();
+        let best =
+            timed.iter().map(|contender| contender.1).min_by(|a, b| a.value.total_cmp(&b.value));
         let (behind, front): (Vec<_>, Vec<_>) = timed
             .into_iter()
-            .partition(|rival| best.is_some_and(|best| best.clearly_below(rival.1)));
+            .partition(|contender| best.is_some_and(|best| best.clearly_below(contender.1)));
         let lead = behind
             .iter()
-            .filter_map(|rival| Some(rival.1.value / best?.value))
+            .filter_map(|contender| Some(contender.1.value / best?.value))
             .min_by(f64::total_cmp);
-        (at, front.iter().map(|rival| rival.0.to_owned()).collect::<Vec<_>>(), lead)
+        (at, front.iter().map(|contender| contender.0.to_owned()).collect::<Vec<_>>(), lead)
     };
     let standings: Vec<_> = (0..labels.len()).map(standing).collect();
-    let stretches = standings.chunk_by(|a, b| a.1 == b.1 && a.2.is_some() == b.2.is_some());
-    let sentence = |stretch: &[(usize, Vec<String>, Option<f64>)]| {
-        let ((from, front, _), (to, _, lead)) = (&stretch[0], &stretch[stretch.len() - 1]);
+    let runs = standings.chunk_by(|a, b| a.1 == b.1 && a.2.is_some() == b.2.is_some());
+    let sentence = |run: &[(usize, Vec<String>, Option<f64>)]| {
+        let ((from, front, _), (to, _, lead)) = (&run[0], &run[run.len() - 1]);
         let there = if from == to { String::new() } else { format!(" at {}", labels[*to]) };
         let outcome = match (&front[..], lead) {
             ([], _) => "there is no result".into(),
@@ -139,14 +143,14 @@ fn leaders(rivals: &[Rival], key: Option<&str>, labels: &[&str]) -> Vec<String> 
             Some(key) => format!("From {key} = {} to {}, {outcome}.", labels[*from], labels[*to]),
         }
     };
-    stretches.map(sentence).collect()
+    runs.map(sentence).collect()
 }
 
-/// Where one rival goes from clearly behind another to clearly ahead.
-fn overtakings(rivals: &[Rival], key: &str, labels: &[&str]) -> Vec<String> {
+/// Where one algorithm goes from clearly behind another to clearly ahead.
+fn crossovers(contenders: &[Contender], key: &str, labels: &[&str]) -> Vec<String> {
     let mut sentences = Vec::new();
-    for (index, a) in rivals.iter().enumerate() {
-        for b in &rivals[..index] {
+    for (index, a) in contenders.iter().enumerate() {
+        for b in &contenders[..index] {
             let a_leads = |at: usize| {
                 let (a, b) = a.times[at].zip(b.times[at])?;
                 (a.clearly_below(b) || b.clearly_below(a))
@@ -184,7 +188,7 @@ fn agreement(panel: &Panel) -> Option<String> {
     }
     same.map(|same| match same {
         true => "In every trial the ranked algorithms ended with the same state hash.".into(),
-        false => "The ranked algorithms ended in different states, so they did similar work but not the same.".into(),
+        false => "The ranked algorithms ended in different states, so their workloads were similar but not identical.".into(),
     })
 }
 
@@ -194,15 +198,15 @@ mod tests {
 
     #[test]
     fn overlapping_intervals_are_a_tie_and_a_clear_change_of_lead_is_an_overtaking() {
-        let rival = |name, times: [f64; 6]| Rival {
+        let contender = |name, times: [f64; 6]| Contender {
             name,
             times: times
                 .map(|value| (value > 0.0).then_some(Estimate { value, margin: Some(0.5) }))
                 .into(),
         };
-        let rivals = [
-            rival("a", [1.0, 2.0, 5.0, 6.0, 16.0, 0.0]),
-            rival("b", [4.0, 4.0, 5.9, 5.1, 8.0, 9.0]),
+        let contenders = [
+            contender("a", [1.0, 2.0, 5.0, 6.0, 16.0, 0.0]),
+            contender("b", [4.0, 4.0, 5.9, 5.1, 8.0, 9.0]),
         ];
         let labels = ["1", "2", "3", "4", "5", "6"];
         let expected = [
@@ -211,7 +215,7 @@ mod tests {
             "At n = 5, b is fastest, 2.00× the speed of the next.",
             "At n = 6, only b has a result.",
         ];
-        assert_eq!(leaders(&rivals, Some("n"), &labels), expected);
-        assert_eq!(overtakings(&rivals, "n", &labels), ["b overtakes a between n = 2 and 5."]);
+        assert_eq!(leaders(&contenders, Some("n"), &labels), expected);
+        assert_eq!(crossovers(&contenders, "n", &labels), ["b overtakes a between n = 2 and 5."]);
     }
 }

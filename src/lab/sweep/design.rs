@@ -22,9 +22,9 @@ pub(crate) struct Design {
     pub vary: Vec<Axis>,
     pub trials: u32,
     pub time_limit: Option<f64>,
-    /// Whether trials ran side by side, which spoils their times.
+    /// Whether trials ran in parallel, which makes their times unreliable.
     pub parallel: bool,
-    /// Absent for one a core.
+    /// Absent for one per core.
     pub threads: Option<u16>,
     pub published: Vec<Published>,
 }
@@ -35,7 +35,7 @@ pub(crate) struct Axis {
     pub values: Vec<Value>,
 }
 
-/// Share `index` of `count`, from 1.
+/// Shard `index` of `count`, numbered from 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Shard {
     pub index: u32,
@@ -72,7 +72,7 @@ impl Design {
         choices
     }
 
-    /// Numbers the combinations of the axes that `counts` accepts, and gives this point's.
+    /// Numbers the combinations of the axes that `counts` accepts, and returns this point's.
     pub fn number_among(&self, point: usize, counts: impl Fn(&Axis) -> bool) -> usize {
         let chosen = self.vary.iter().zip(self.choices(point)).filter(|(axis, _)| counts(axis));
         chosen.fold(0, |number, (axis, choice)| number * axis.values.len() + choice)

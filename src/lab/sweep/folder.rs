@@ -22,7 +22,7 @@ pub(crate) struct Claim {
 }
 
 impl Claim {
-    /// Refuses a folder that is in use, or that has files of someone else's under our names.
+    /// Rejects a folder that is in use, or that has files of someone else's under our names.
     pub fn on(folder: &Path) -> Result<Self> {
         let failed = |cause| Error::io("write", folder, &cause);
         let has_manifest = || folder.join(manifest::FILE).exists();
@@ -30,7 +30,7 @@ impl Claim {
         if let Some(name) = ours.iter().find(|name| folder.join(name).exists() && !has_manifest()) {
             return Err(Error::at(
                 folder.display(),
-                format_args!("the folder has a {name} that is from no sweep"),
+                format_args!("the folder has a {name} that was not written by a sweep"),
             )
             .with_help(ELSEWHERE));
         }
@@ -100,7 +100,8 @@ impl Folder {
         }
         Manifest::new(false, vec![sweep.clone()]).write(folder)?;
         write_whole(&folder.join(SCENE_FILE), &sweep.design.to_scene_file())?;
-        // Written afresh, so that new rows match the old even if a spreadsheet has saved those.
+        // Written from scratch, so that new rows match the old even if a spreadsheet has saved
+        // those.
         write_whole(&path, &table(&sweep))?;
         let results = OpenOptions::new()
             .append(true)

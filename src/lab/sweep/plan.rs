@@ -48,7 +48,7 @@ impl Plan {
                 "the sweep has {points} points of {trials} trials, and the limits are 100,000 points and 1,000,000 trials in all"
             );
             return Err(Error::at(&scene.name, cause)
-                .with_help("take longer strides, vary fewer keys, or lower the trials")
+                .with_help("use larger steps, vary fewer keys, or run fewer trials")
                 .past_limit());
         }
         let mut plan = Self { design, scene, vary: experiment.vary };
@@ -115,7 +115,7 @@ impl Plan {
         let mut order = Vec::new();
         for trial in 1..=design.trials {
             order.extend(points.iter().map(|&point| (point, trial)));
-            points.chunks_mut(algorithms).for_each(|rivals| rivals.rotate_left(1));
+            points.chunks_mut(algorithms).for_each(|contenders| contenders.rotate_left(1));
         }
         order
     }
@@ -186,15 +186,15 @@ mod tests {
     }
 
     #[test]
-    fn trials_are_interleaved_and_rivals_run_together_taking_turns_to_lead() {
+    fn trials_are_interleaved_and_algorithms_run_together_in_rotating_order() {
         let plan = plan();
         let order = plan.order(Shard::WHOLE);
         assert!(order.len() == 60 && order.is_sorted_by_key(|(_, trial)| *trial));
-        for rivals in order.chunks(4) {
+        for contenders in order.chunks(4) {
             let same = |&(point, trial): &(usize, u32)| {
                 (plan.design.choices(point)[1], plan.job(point, trial).unwrap().seed)
             };
-            assert!(rivals.iter().all(|rival| same(rival) == same(&rivals[0])));
+            assert!(contenders.iter().all(|contender| same(contender) == same(&contenders[0])));
         }
         assert_eq!(HashSet::from([0, 20, 40].map(|at| order[at].0)).len(), 3);
     }

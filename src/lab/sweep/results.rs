@@ -1,4 +1,4 @@
-//! `results.csv`: one row a trial.
+//! `results.csv`: one row per trial.
 
 use std::collections::HashSet;
 use std::path::Path;
@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::design::Design;
 use super::manifest::Sweep;
-use super::trial::{Ending, Trial};
+use super::trial::{Trial, TrialResult};
 use crate::base::error::{Error, Result};
 use crate::lab::measure::Measurement;
 use crate::lab::records::{self, Record};
@@ -51,7 +51,7 @@ impl Trial {
 /// The header alone, for a sweep that has no trial yet.
 pub(crate) fn header(design: &Design) -> String {
     records::csv_header(
-        &Trial { point: 0, number: 1, seed: 0, ending: Ending::Timeout }.record(design),
+        &Trial { point: 0, number: 1, seed: 0, result: TrialResult::Timeout }.record(design),
     )
 }
 
@@ -87,9 +87,9 @@ pub(crate) fn read(path: &Path, sweeps: &mut [Sweep]) -> Result<()> {
         }
 
         let detail = table.text(column("detail")?).into_owned();
-        let ending = match table.text(column("status")?).to_lowercase().as_str() {
-            "failed" => Ending::Failed(detail),
-            "timeout" => Ending::Timeout,
+        let result = match table.text(column("status")?).to_lowercase().as_str() {
+            "failed" => TrialResult::Failed(detail),
+            "timeout" => TrialResult::Timeout,
             "ok" => {
                 let mut record = fields.clone();
                 for (name, value) in &mut record {
@@ -110,7 +110,7 @@ pub(crate) fn read(path: &Path, sweeps: &mut [Sweep]) -> Result<()> {
                         _ => table.number(column(name)?, name)?.into(),
                     };
                 }
-                Ending::Ok(
+                TrialResult::Ok(
                     serde_json::from_value(record.into()).map_err(|cause| table.error(cause))?,
                     detail,
                 )
@@ -125,7 +125,7 @@ pub(crate) fn read(path: &Path, sweeps: &mut [Sweep]) -> Result<()> {
             point: point as usize - 1,
             number: number as u32,
             seed: whole("trial_seed")?,
-            ending,
+            result,
         });
     }
     Ok(())

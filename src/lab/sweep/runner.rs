@@ -6,7 +6,7 @@ use std::sync::mpsc;
 
 use super::design::Axis;
 use super::plan::Plan;
-use super::trial::{Ending, Trial};
+use super::trial::{Trial, TrialResult};
 use super::worker::{Job, Worker};
 use crate::base::error::Result;
 
@@ -62,17 +62,18 @@ impl Lane<'_> {
         if !design.parallel && self.warmed.insert(design.number_among(point, Axis::is_algorithm)) {
             self.perform(&Job { warm_up: true, ..job.clone() })?;
         }
-        let mut ending = self.perform(&job)?;
-        // A signal that is ending the whole sweep may reach the worker first, so one death is no proof.
-        if self.worker.is_none() && matches!(ending, Some(Ending::Failed(_))) {
-            ending = self.perform(&job)?;
+        let mut result = self.perform(&job)?;
+        // A signal that is ending the whole sweep may reach the worker first, so one death is no
+        // proof.
+        if self.worker.is_none() && matches!(result, Some(TrialResult::Failed(_))) {
+            result = self.perform(&job)?;
         }
-        Ok(ending.map(|ending| Trial { point, number, seed: job.seed, ending }))
+        Ok(result.map(|result| Trial { point, number, seed: job.seed, result }))
     }
 
-    fn perform(&mut self, job: &Job) -> Result<Option<Ending>> {
+    fn perform(&mut self, job: &Job) -> Result<Option<TrialResult>> {
         let worker = self.worker.take().map_or_else(Worker::start, Ok)?;
-        let Some((ending, worker)) = worker.perform(job, self.plan.design.time_limit, self.stop)
+        let Some((result, worker)) = worker.perform(job, self.plan.design.time_limit, self.stop)
         else {
             return Ok(None);
         };
@@ -80,6 +81,6 @@ impl Lane<'_> {
             self.warmed.clear();
         }
         self.worker = worker;
-        Ok(Some(ending))
+        Ok(Some(result))
     }
 }

@@ -8,11 +8,11 @@ pub(crate) struct Trial {
     pub point: usize,
     pub number: u32,
     pub seed: u64,
-    pub ending: Ending,
+    pub result: TrialResult,
 }
 
 #[derive(Clone)]
-pub(crate) enum Ending {
+pub(crate) enum TrialResult {
     /// With any warning.
     Ok(Box<Measurement>, String),
     Failed(String),
@@ -21,14 +21,14 @@ pub(crate) enum Ending {
 
 impl Trial {
     pub fn measurement(&self) -> Option<&Measurement> {
-        if let Ending::Ok(measurement, _) = &self.ending { Some(measurement) } else { None }
+        if let TrialResult::Ok(measurement, _) = &self.result { Some(measurement) } else { None }
     }
 
     pub fn status_and_detail(&self) -> (&'static str, &str) {
-        match &self.ending {
-            Ending::Ok(_, warning) => ("ok", warning),
-            Ending::Failed(cause) => ("failed", cause),
-            Ending::Timeout => ("timeout", "passed the time limit"),
+        match &self.result {
+            TrialResult::Ok(_, warning) => ("ok", warning),
+            TrialResult::Failed(cause) => ("failed", cause),
+            TrialResult::Timeout => ("timeout", "passed the time limit"),
         }
     }
 }

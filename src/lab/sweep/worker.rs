@@ -1,5 +1,6 @@
 //! Trials run in a second process, so that one can be stopped in the middle of a step, and so that
-//! running out of memory fails one trial and not the sweep. A job and its answer are a line of JSON.
+//! running out of memory fails one trial and not the sweep. A job and its answer are a line of
+//! JSON.
 
 use std::collections::hash_map::{Entry, HashMap};
 use std::io::{self, BufRead, BufReader, Write};
@@ -9,7 +10,7 @@ use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
-use super::trial::Ending;
+use super::trial::TrialResult;
 use crate::base::error::{Error, Result};
 use crate::base::gpu::AdapterName;
 use crate::lab::measure::{Measurement, Run};
@@ -125,20 +126,20 @@ impl Worker {
     }
 
     /// Runs a job. The worker comes back too if it can take another; without it, a failure means
-    /// that its process died. Gives nothing once `stop` says so.
+    /// that its process died. Returns `None` once `stop` says so.
     pub fn perform(
         mut self,
         job: &Job,
         limit: Option<f64>,
         stop: &dyn Fn() -> bool,
-    ) -> Option<(Ending, Option<Self>)> {
+    ) -> Option<(TrialResult, Option<Self>)> {
         let line = serde_json::to_string(job).expect("a job is plain data") + "\n";
         // If the process has died, the wait below finds that out.
         let _ = self.child.stdin.as_mut().map(|input| input.write_all(line.as_bytes()));
         let (start, limit) = (Instant::now(), limit.map_or(Duration::MAX, Duration::from_secs_f64));
         while !stop() {
             let Some(left) = limit.checked_sub(start.elapsed()) else {
-                return Some((Ending::Timeout, None));
+                return Some((TrialResult::Timeout, None));
             };
             let answer = match self.answers.recv_timeout(left.min(POLL)) {
                 Err(RecvTimeoutError::Timeout) => continue,
@@ -146,11 +147,11 @@ impl Worker {
             };
             return Some(match answer {
                 Some(Ok((measurement, warnings))) => {
-                    (Ending::Ok(Box::new(measurement), warnings.join("; ")), Some(self))
+                    (TrialResult::Ok(Box::new(measurement), warnings.join("; ")), Some(self))
                 }
-                Some(Err(cause)) => (Ending::Failed(cause), Some(self)),
+                Some(Err(cause)) => (TrialResult::Failed(cause), Some(self)),
                 None => (
-                    Ending::Failed("the trial's process died, perhaps for lack of memory".into()),
+                    TrialResult::Failed("the trial's process died, possibly out of memory".into()),
                     None,
                 ),
             });

@@ -20,7 +20,7 @@ use lines::PlainLines;
 
 /// The header must be within this many bytes of the start, and no line may be longer.
 const LONGEST: usize = 1 << 20;
-const MOST_TITLE_LINES: usize = 100;
+const MAX_TITLE_LINES: usize = 100;
 
 pub(crate) struct Table {
     path: PathBuf,
@@ -66,7 +66,7 @@ impl Table {
 
         let (mut nearest, mut offset) = ((1, required.to_vec()), 0);
         for (index, line) in
-            head.split_inclusive(|&byte| byte == b'\n').take(MOST_TITLE_LINES).enumerate()
+            head.split_inclusive(|&byte| byte == b'\n').take(MAX_TITLE_LINES).enumerate()
         {
             offset += line.len();
             for separator in *b",;\t| " {
@@ -176,7 +176,7 @@ impl Table {
     }
 
     /// About how much of the file has been read, if its size is known.
-    pub fn share_read(&self) -> Option<f64> {
+    pub fn fraction_read(&self) -> Option<f64> {
         let size = self.path.metadata().ok().map(|about| about.len()).filter(|&size| size > 0)?;
         Some(((self.bytes_above + self.reader.position().byte()) as f64 / size as f64).min(1.0))
     }
@@ -224,7 +224,7 @@ impl Table {
         parsed.map_err(|_| self.bad_cell(column, name, "a number"))
     }
 
-    /// A whole number of 0 or more, which may be written as `12.0` or `1.2e1`.
+    /// An integer of 0 or more, which may be written as `12.0` or `1.2e1`.
     pub fn whole(&self, column: usize, name: &str) -> Result<u64> {
         let text = self.text(column);
         if let Ok(whole) = text.parse() {
@@ -270,7 +270,7 @@ mod tests {
         let texts = [
             "id,min_x\n1,-0.5\n20,1234",
             "\u{feff}ID, Min X (m)\r\n\r\n1, -.5\r\n,\r\n20.0,1.234e3,\r\n",
-            "My boxes; run 3\rsep=;\rnote;min_x;id\r\"a;\rb\";\u{2212}0,5;1\r;1234,0;20\r",
+            "My AABBs; run 3\rsep=;\rnote;min_x;id\r\"a;\rb\";\u{2212}0,5;1\r;1234,0;20\r",
             "id,min_x\n1,\"-0,5\"\n# later\nid,min_x\n2e1,1234\n",
         ];
         for bytes in texts.map(str::as_bytes).into_iter().chain([&utf16[..]]) {

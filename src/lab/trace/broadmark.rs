@@ -1,36 +1,36 @@
 //! Broadmark's `.aabbs`. All of it is little-endian: two zero-padded names of 128 bytes; the
-//! numbers of objects and of frames and two zeros, as int32; the world's box; and then frames + 1
-//! blocks of a box for each object. A box is eight f32: min x, y, z, 0, max x, y, z, 0.
+//! numbers of objects and of frames and two zeros, as int32; the arena's AABB; and then frames + 1
+//! blocks of one AABB per object. An AABB is eight f32: min x, y, z, 0, max x, y, z, 0.
 
 use std::fs::File;
 use std::io::{self, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
 
-use super::{Frame, Frames, MAX_BOXES};
+use super::{Frame, Frames, MAX_AABBS};
 use crate::base::aabb::Aabb;
 use crate::base::error::{Error, Result};
 
 const NAME: usize = 128;
-const BOX: usize = 32;
-const HEADER: usize = 2 * NAME + 16 + BOX;
+const AABB_BYTES: usize = 32;
+const HEADER: usize = 2 * NAME + 16 + AABB_BYTES;
 
-pub(super) fn header(world: &Aabb, objects: usize, frames: u64) -> Option<Vec<u8>> {
+pub(super) fn header(arena: &Aabb, objects: usize, frames: u64) -> Option<Vec<u8>> {
     let mut bytes = Vec::new();
     for name in ["collision-lab", "spheres"] {
         bytes.extend(name.bytes().chain(std::iter::repeat(0)).take(NAME));
     }
     let counts = [i32::try_from(objects).ok()?, i32::try_from(frames).ok()?, 0, 0];
     bytes.extend(counts.iter().flat_map(|count| count.to_le_bytes()));
-    write_block(&mut bytes, &[*world]).ok()?;
+    write_block(&mut bytes, &[*arena]).ok()?;
     Some(bytes)
 }
 
 /// Rounds outwards, so that no overlap is lost.
-pub(super) fn write_block(out: &mut impl Write, boxes: &[Aabb]) -> io::Result<()> {
+pub(super) fn write_block(out: &mut impl Write, aabbs: &[Aabb]) -> io::Result<()> {
     let down = |value: f64| {
         if f64::from(value as f32) > value { (value as f32).next_down() } else { value as f32 }
     };
-    boxes.iter().try_for_each(|aabb| {
+    aabbs.iter().try_for_each(|aabb| {
         let ([a, b, c], [d, e, f]) = (aabb.min.map(down), aabb.max.map(|value| -down(-value)));
         out.write_all([a, b, c, 0.0, d, e, f, 0.0].map(f32::to_le_bytes).as_flattened())
     })
@@ -47,7 +47,7 @@ pub(super) struct Reader {
     objects: usize,
     blocks: u64,
     blocks_read: u64,
-    world: Option<Aabb>,
+    arena: Option<Aabb>,
     frame: Frame,
 }
 
@@ -59,36 +59,39 @@ impl Reader {
         source.read_exact(&mut header).map_err(|cause| failure(path, "the header", &cause))?;
         let [objects, frames] =
             [0, 1].map(|index| i32::from_le_bytes(header[2 * NAME..].as_chunks().0[index]));
-        if !(0..=MAX_BOXES as i32).contains(&objects)
+        if !(0..=MAX_AABBS as i32).contains(&objects)
             || frames < 0
             || (objects == 0 && frames > 1 << 24)
         {
-            let cause = format_args!("the header gives {objects} objects and {frames} frames");
-            return Err(Error::at(path.display(), cause)
-                .with_help("an .aabbs file has up to 10,000,000 objects; is this one?"));
+            let cause = format_args!("the header declares {objects} objects and {frames} frames");
+            let error = Error::at(path.display(), cause)
+                .with_help("check that this is an .aabbs file, with at most 10,000,000 objects");
+            return Err(if objects > MAX_AABBS as i32 { error.past_limit() } else { error });
         }
         let (objects, blocks) = (objects as usize, frames as u64 + 1);
-        let (block, promised) = ((objects * BOX) as u64, (objects * BOX) as u64 * blocks);
+        let (block, declared) =
+            ((objects * AABB_BYTES) as u64, (objects * AABB_BYTES) as u64 * blocks);
         match length.map(|length| length.saturating_sub(HEADER as u64)) {
-            Some(held) if held < promised => {
+            Some(held) if held < declared => {
                 let cause = format_args!(
-                    "frame {}: the file is truncated: its header promises frames 0 to {frames} of {objects} objects",
+                    "frame {}: the file is truncated: its header declares frames 0 to {frames} of {objects} objects",
                     held / block
                 );
                 return Err(Error::at(path.display(), cause));
             }
-            Some(held) if held > promised => {
+            Some(held) if held > declared => {
                 let cause = format_args!(
                     "{} bytes follow frame {frames}, which the header says is the last",
-                    held - promised
+                    held - declared
                 );
                 return Err(Error::at(path.display(), cause));
             }
             _ => {}
         }
-        let world = aabb(&header[HEADER - BOX..]).ok().filter(|world| world.longest_side() > 0.0);
+        let arena =
+            aabb(&header[HEADER - AABB_BYTES..]).ok().filter(|arena| arena.longest_side() > 0.0);
         let frame = Frame { ids: (0..objects as u64).collect(), ..Frame::default() };
-        Ok(Self { path: path.into(), source, objects, blocks, blocks_read: 0, world, frame })
+        Ok(Self { path: path.into(), source, objects, blocks, blocks_read: 0, arena, frame })
     }
 }
 
@@ -108,16 +111,16 @@ impl Frames for Reader {
             return Ok(None);
         }
         (self.frame.number, self.blocks_read) = (number, number + 1);
-        self.frame.boxes.clear();
+        self.frame.aabbs.clear();
         for object in 0..self.objects {
-            let mut bytes = [0; BOX];
+            let mut bytes = [0; AABB_BYTES];
             self.source
                 .read_exact(&mut bytes)
                 .map_err(|cause| failure(path, &format!("frame {number}"), &cause))?;
             let bad = |cause| {
                 Error::at(path.display(), format_args!("frame {number}, object {object}: {cause}"))
             };
-            self.frame.boxes.push(aabb(&bytes).map_err(bad)?);
+            self.frame.aabbs.push(aabb(&bytes).map_err(bad)?);
         }
         Ok(Some(&self.frame))
     }
@@ -126,7 +129,7 @@ impl Frames for Reader {
         self.blocks
     }
 
-    fn world(&self) -> Option<Aabb> {
-        self.world
+    fn arena(&self) -> Option<Aabb> {
+        self.arena
     }
 }

@@ -1,10 +1,10 @@
-//! A trace as a table: one row for each box of each frame.
+//! A trace as a table: one row for each AABB of each frame.
 
 use std::io::{self, Write};
 use std::path::Path;
 
 use super::slots::Slots;
-use super::{Frame, Frames, MAX_BOXES};
+use super::{Frame, Frames, MAX_AABBS};
 use crate::base::aabb::Aabb;
 use crate::base::error::Result;
 use crate::lab::table::{FrameRows, Table};
@@ -15,9 +15,9 @@ const NAMES: [&str; 8] = ["frame", "id", "min_x", "min_y", "min_z", "max_x", "ma
 pub(super) fn write_frame<'a>(
     out: &mut impl Write,
     number: u64,
-    boxes: impl Iterator<Item = (u64, &'a Aabb)>,
+    aabbs: impl Iterator<Item = (u64, &'a Aabb)>,
 ) -> io::Result<()> {
-    for (id, Aabb { min: [a, b, c], max: [d, e, f] }) in boxes {
+    for (id, Aabb { min: [a, b, c], max: [d, e, f] }) in aabbs {
         writeln!(out, "{number},{id},{a:?},{b:?},{c:?},{d:?},{e:?},{f:?}")?;
     }
     Ok(())
@@ -35,7 +35,7 @@ impl Reader {
     pub fn open(path: &Path) -> Result<Self> {
         let rows = FrameRows::open(path, NAMES)?;
         if rows.frame().is_none() {
-            return Err(rows.table.error("the trace has no boxes"));
+            return Err(rows.table.error("the trace has no AABBs"));
         }
         Ok(Self {
             rows,
@@ -62,16 +62,19 @@ impl Frames for Reader {
         let Some(number) = rows.frame() else { return Ok(None) };
         read.number = number;
         read.ids.clear();
-        read.boxes.clear();
+        read.aabbs.clear();
         lines.clear();
         while rows.frame() == Some(number) {
-            if lines.len() == MAX_BOXES {
-                return Err(rows.table.error(format_args!(
-                    "frame {number} has more than 10,000,000 boxes, which is the limit"
-                )));
+            if lines.len() == MAX_AABBS {
+                return Err(rows
+                    .table
+                    .error(format_args!(
+                        "frame {number} has more than 10,000,000 AABBs, which is the limit"
+                    ))
+                    .past_limit());
             }
             read.ids.push(rows.table.whole(rows.columns[1], "id")?);
-            read.boxes.push(aabb(&rows.table, &rows.columns)?);
+            read.aabbs.push(aabb(&rows.table, &rows.columns)?);
             lines.push(rows.table.line());
             rows.advance()?;
         }
@@ -86,7 +89,7 @@ impl Frames for Reader {
     }
 
     fn expected(&self) -> u64 {
-        let share = self.rows.frame().and(self.rows.table.share_read()).unwrap_or(1.0);
-        (self.frames_read as f64 / share).round() as u64
+        let fraction = self.rows.frame().and(self.rows.table.fraction_read()).unwrap_or(1.0);
+        (self.frames_read as f64 / fraction).round() as u64
     }
 }

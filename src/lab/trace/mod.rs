@@ -1,4 +1,4 @@
-//! Traces: every body's box in every frame, as CSV or as Broadmark's `.aabbs`.
+//! Traces: every body's AABB in every frame, as CSV or as Broadmark's `.aabbs`.
 
 mod broadmark;
 mod csv;
@@ -10,26 +10,26 @@ use super::output::{OutputFile, extension};
 use crate::base::aabb::Aabb;
 use crate::base::error::{Error, Result};
 
-/// The most boxes in one frame.
-pub(crate) const MAX_BOXES: usize = 10_000_000;
+/// The maximum number of AABBs in one frame.
+pub(crate) const MAX_AABBS: usize = 10_000_000;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Frame {
     pub number: u64,
     pub ids: Vec<u64>,
-    pub boxes: Vec<Aabb>,
+    pub aabbs: Vec<Aabb>,
 }
 
 /// Frames, one at a time.
 pub(crate) trait Frames {
-    /// Gives nothing after the last one.
+    /// Returns `None` after the last one.
     fn next(&mut self) -> Result<Option<&Frame>>;
 
     /// How many frames there are in all, or a guess at it.
     fn expected(&self) -> u64;
 
-    /// The walls, if the source has any.
-    fn world(&self) -> Option<Aabb> {
+    /// The arena, if the source has one.
+    fn arena(&self) -> Option<Aabb> {
         None
     }
 }
@@ -53,14 +53,18 @@ pub(crate) struct TraceWriter {
 
 impl TraceWriter {
     /// For a run of `bodies`: its start as frame 0, and then `frames` more.
-    pub fn create(path: &Path, world: &Aabb, bodies: usize, frames: u64) -> Result<Self> {
+    pub fn create(path: &Path, arena: &Aabb, bodies: usize, frames: u64) -> Result<Self> {
         let header = match extension(path).as_str() {
             "csv" => None,
-            "aabbs" => Some(broadmark::header(world, bodies, frames).ok_or_else(|| {
+            "aabbs" => Some(broadmark::header(arena, bodies, frames).ok_or_else(|| {
                 Error::at(path.display(), "an .aabbs file holds at most 2,147,483,647 frames")
+                    .past_limit()
             })?),
             _ => {
-                return Err(Error::at(path.display(), "a trace's name must end in .csv or .aabbs"));
+                return Err(Error::at(
+                    path.display(),
+                    "a trace's file name must end in .csv or .aabbs",
+                ));
             }
         };
         let mut file = OutputFile::create(path)?;
@@ -70,14 +74,14 @@ impl TraceWriter {
         Ok(Self { file, binary: header.is_some(), frames: 0 })
     }
 
-    pub fn record(&mut self, boxes: &[Aabb]) -> Result<()> {
+    pub fn record(&mut self, aabbs: &[Aabb]) -> Result<()> {
         let (number, binary) = (self.frames, self.binary);
         self.frames += 1;
         self.file.record(|out| {
             if binary {
-                broadmark::write_block(out, boxes)
+                broadmark::write_block(out, aabbs)
             } else {
-                csv::write_frame(out, number, (0..).zip(boxes))
+                csv::write_frame(out, number, (0..).zip(aabbs))
             }
         })
     }
@@ -87,7 +91,7 @@ impl TraceWriter {
 pub(crate) fn to_csv(frames: &[Frame]) -> String {
     let mut text = Vec::from(csv::HEADER);
     for frame in frames {
-        csv::write_frame(&mut text, frame.number, frame.ids.iter().copied().zip(&frame.boxes))
+        csv::write_frame(&mut text, frame.number, frame.ids.iter().copied().zip(&frame.aabbs))
             .expect("memory takes any write");
     }
     String::from_utf8_lossy(&text).into_owned()

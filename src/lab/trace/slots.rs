@@ -1,6 +1,6 @@
 //! Turns bodies that come and go under any ids into the dense list that a broad phase takes.
 //!
-//! A body keeps its place from frame to frame wherever it can, whatever the order of the rows, so
+//! A body keeps its slot from frame to frame wherever it can, whatever the order of the rows, so
 //! that an algorithm which relies on last frame's work is not treated unfairly.
 
 use std::collections::HashMap;
@@ -10,7 +10,7 @@ use super::Frame;
 #[derive(Default)]
 pub(crate) struct Slots {
     pub frame: Frame,
-    /// The last frame's ids in the order of its rows, and the place of each.
+    /// The last frame's ids in the order of its rows, and the slot of each.
     row_ids: Vec<u64>,
     row_places: Vec<u32>,
     places: HashMap<u64, u32>,
@@ -25,9 +25,9 @@ impl Slots {
             self.assign(&rows.ids)?;
         }
         self.frame.number = rows.number;
-        self.frame.boxes.resize(rows.ids.len(), Default::default());
-        for (&place, aabb) in self.row_places.iter().zip(&rows.boxes) {
-            self.frame.boxes[place as usize] = *aabb;
+        self.frame.aabbs.resize(rows.ids.len(), Default::default());
+        for (&place, aabb) in self.row_places.iter().zip(&rows.aabbs) {
+            self.frame.aabbs[place as usize] = *aabb;
         }
         Ok(&self.frame)
     }
@@ -70,9 +70,9 @@ mod tests {
     fn bodies_keep_their_places_as_others_come_and_go() {
         let mut slots = Slots::default();
         let mut fill = |ids: &[u64]| {
-            let boxes = ids.iter().map(|&id| Aabb::cube([id as f64; 3], 0.0)).collect();
-            let frame = slots.fill(&Frame { number: 0, ids: ids.into(), boxes })?.clone();
-            assert!(frame.ids.iter().zip(&frame.boxes).all(|(&id, aabb)| aabb.min[0] == id as f64));
+            let aabbs = ids.iter().map(|&id| Aabb::cube([id as f64; 3], 0.0)).collect();
+            let frame = slots.fill(&Frame { number: 0, ids: ids.into(), aabbs })?.clone();
+            assert!(frame.ids.iter().zip(&frame.aabbs).all(|(&id, aabb)| aabb.min[0] == id as f64));
             Ok(frame.ids)
         };
         assert_eq!(fill(&[7, 3, 9, 5]), Ok(vec![7, 3, 9, 5]));

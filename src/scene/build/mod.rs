@@ -18,8 +18,8 @@ use crate::sim::rigid::{Body, Rigid};
 use crate::sim::world::{Solver, World};
 
 impl World {
-    /// Draws and places the bodies. It fails if they cannot be placed apart as the scene asks, or
-    /// if a file or a GPU that it names cannot be used.
+    /// Generates and places the bodies. It fails if they cannot be placed apart as the scene asks,
+    /// or if a file or a GPU that it names cannot be used.
     pub fn new(scene: &Scene) -> Result<Self> {
         let settings = scene.spec.settings();
         let solver = match scene.spec.kind() {
@@ -50,8 +50,8 @@ impl Scene {
         Boids::new(&self.spec.settings(), own, flock, &at_key)
     }
 
-    /// Makes a world go on under this scene's algorithms. The scene must have the same bodies.
-    pub(crate) fn take_over(&self, world: &mut World) -> Result<()> {
+    /// Switches a running world to this scene's algorithms. The scene must have the same bodies.
+    pub(crate) fn apply_to(&self, world: &mut World) -> Result<()> {
         let (old, settings) = (world.settings, self.spec.settings());
         match (&mut world.solver, self.spec.kind()) {
             (Solver::Rigid(rigid), _) => {

@@ -1,4 +1,4 @@
-//! Draws a scene's shapes and bodies from its seed.
+//! Generates a scene's shapes and bodies from its seed.
 //!
 //! Each property of each group has a random stream of its own. So a change of degree leaves the
 //! radii and velocities as they were, and a higher count only adds bodies.
@@ -45,7 +45,7 @@ pub(super) fn shapes(scene: &Scene) -> Result<Vec<BodyShape>> {
     let (spec, mut shapes, mut triangles) = (&scene.spec, Vec::new(), 0);
     let tumbles = spec.response == Response::Impulse;
     for (index, group) in spec.bodies.iter().enumerate().filter(|(_, group)| group.count > 0) {
-        if group.is_balls() {
+        if group.is_jagged_spheres() {
             shapes.par_extend((0..group.distinct_shapes()).into_par_iter().map(|shape| {
                 let mesh = jagged::sphere(
                     group.degree,
@@ -76,14 +76,17 @@ pub(super) fn shapes(scene: &Scene) -> Result<Vec<BodyShape>> {
             )
             .past_limit());
         } else if !group.fixed && shape.mass(1.0, 1.0) <= 0.0 {
-            return Err(error("mesh", "the mesh has no area, and so no mass to move with")
-                .with_help("set fixed = true"));
+            return Err(error(
+                "mesh",
+                "the mesh has zero area and therefore no mass, so it cannot move",
+            )
+            .with_help("set fixed = true"));
         } else if !group.fixed
             && group.mesh.is_some()
             && spec.sides.iter().any(|&side| width > side)
         {
             let cause = format!(
-                "a body may be {} wide as it turns, and the box is {:?}",
+                "a body may be {} wide as it rotates, and the arena is {:?}",
                 crate::base::text::rounded(width),
                 spec.sides
             );
@@ -122,14 +125,14 @@ pub(super) fn colliders(spec: &Spec, shapes: &[BodyShape]) -> Vec<Collider> {
         let [radii, positions, orientations, places] =
             &mut [Radius, Position, Orientation, Cluster].map(|stream| stream.of(spec, index, 0));
         let (region, scenery) = (region(spec, group), group.is_scenery());
-        let middles: Vec<Vec3> = match group.clusters {
+        let centers: Vec<Vec3> = match group.clusters {
             None => vec![Vec3::zeros()],
             Some(count) => {
                 (0..count.min(group.count)).map(|_| within(sides - region, places)).collect()
             }
         };
-        for (shape, middle) in own_shapes.zip(middles.iter().cycle()) {
-            let (shape, scale) = (shapes[shape].geometry.clone(), draw(sizes(group), radii));
+        for (shape, center) in own_shapes.zip(centers.iter().cycle()) {
+            let (shape, scale) = (shapes[shape].geometry.clone(), sample(sizes(group), radii));
             let rotation = group.orientation.or(scenery.then_some([0.0, 0.0, 0.0, 1.0]));
             let rotation = UnitQuaternion::new_normalize(Quaternion::from(
                 rotation.map_or_else(|| direction(orientations), Into::into),
@@ -141,7 +144,7 @@ pub(super) fn colliders(spec: &Spec, shapes: &[BodyShape]) -> Vec<Collider> {
                     let room = sides
                         .add_scalar(-2.0 * (scale * shape.bounding_radius))
                         .sup(&Vec3::zeros());
-                    let place = middle + within(room.inf(&region), positions);
+                    let place = center + within(room.inf(&region), positions);
                     place.inf(&(room / 2.0)).sup(&(-room / 2.0))
                 }
             };
@@ -163,11 +166,11 @@ pub(super) fn bodies(spec: &Spec, shapes: &[BodyShape], colliders: &[Collider]) 
         for shape in own_shapes {
             let velocity = group.velocity.map(Vec3::from).unwrap_or_else(|| {
                 let heading = direction::<3>(linear).component_mul(&free).try_normalize(0.0);
-                heading.unwrap_or_default() * draw(group.speed, linear)
+                heading.unwrap_or_default() * sample(group.speed, linear)
             });
             let angular_velocity = group.angular_velocity.map(Vec3::from);
-            let angular_velocity =
-                angular_velocity.unwrap_or_else(|| direction(angular) * draw(group.spin, angular));
+            let angular_velocity = angular_velocity
+                .unwrap_or_else(|| direction(angular) * sample(group.spin, angular));
             let [velocity, angular_velocity] =
                 if group.fixed { [Vec3::zeros(); 2] } else { [velocity, angular_velocity] };
             bodies.push(Body {
@@ -183,7 +186,7 @@ pub(super) fn bodies(spec: &Spec, shapes: &[BodyShape], colliders: &[Collider]) 
 }
 
 /// Never the lower end itself, so a radius from a range that starts at 0 is positive.
-fn draw(Span([low, high]): Span, rng: &mut ChaCha8Rng) -> f64 {
+fn sample(Span([low, high]): Span, rng: &mut ChaCha8Rng) -> f64 {
     low + (high - low) * (1.0 - rng.random::<f64>())
 }
 

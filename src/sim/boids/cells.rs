@@ -1,4 +1,4 @@
-//! The boids' grid: cells that tile the wrapping box, numbered along x, then y, then z.
+//! The boids' grid: cells that tile the periodic arena, numbered along x, then y, then z.
 
 use std::array::from_fn;
 
@@ -9,7 +9,7 @@ use super::settings::BoidSettings;
 use crate::sim::settings::Settings;
 
 /// Along one axis. Cells are found from a position's top 16 bits, as a GPU has no wider product.
-const MOST_CELLS: f64 = 4096.0;
+const MAX_CELLS: f64 = 4096.0;
 
 /// The shader has the same fields.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -17,8 +17,8 @@ const MOST_CELLS: f64 = 4096.0;
 pub(super) struct Cells {
     pub counts: [u32; 3],
     pub total: u32,
-    /// A little over the longest distance, in a position's units.
-    reach: [u32; 3],
+    /// Slightly more than the largest perception radius, in a position's units.
+    perception_radius: [u32; 3],
     spare: u32,
 }
 
@@ -26,19 +26,21 @@ pub(super) struct Cells {
 pub(super) type Window = [[u32; 2]; 3];
 
 impl Cells {
-    /// For 27 neighbours a cell is at least one distance wide, and for 8, two. Cells widen if there
-    /// would be far more of them than boids.
+    /// For 27 neighbours a cell is at least one perception radius wide, and for 8, two. Cells widen
+    /// if there would be far more of them than boids.
     pub fn new(settings: &Settings, own: &BoidSettings) -> Self {
-        let reach = 1.0001 * own.reach();
-        let mut width = reach * if settings.broad_settings.grid.neighbors == 8 { 2.0 } else { 1.0 };
+        let perception_radius = 1.0001 * own.perception_radius();
+        let mut width =
+            perception_radius * if settings.broad_settings.grid.neighbors == 8 { 2.0 } else { 1.0 };
         let counts =
-            |width: f64| settings.sides.map(|side| (side / width).clamp(1.0, MOST_CELLS) as u32);
+            |width: f64| settings.sides.map(|side| (side / width).clamp(1.0, MAX_CELLS) as u32);
         let total = |width| counts(width).iter().map(|&count| count as usize).product::<usize>();
         while total(width) > 4 * own.count + (1 << 16) {
             width *= 1.05;
         }
-        let reach = settings.sides.map(|side| (reach / side * SIDE + 1.0) as u32);
-        Self { counts: counts(width), total: total(width) as u32, reach, spare: 0 }
+        let perception_radius =
+            settings.sides.map(|side| (perception_radius / side * SIDE + 1.0) as u32);
+        Self { counts: counts(width), total: total(width) as u32, perception_radius, spare: 0 }
     }
 
     #[inline(always)]
@@ -55,10 +57,10 @@ impl Cells {
     #[inline(always)]
     pub fn window(&self, at: [u32; 3]) -> Window {
         from_fn(|k| {
-            let (count, reach) = (self.counts[k], self.reach[k]);
+            let (count, perception_radius) = (self.counts[k], self.perception_radius[k]);
             let (first, last) = (
-                self.along(k, at[k].wrapping_sub(reach)),
-                self.along(k, at[k].wrapping_add(reach)),
+                self.along(k, at[k].wrapping_sub(perception_radius)),
+                self.along(k, at[k].wrapping_add(perception_radius)),
             );
             // Among fewer cells the two ends could meet round the back.
             if count < 4 {

@@ -12,8 +12,8 @@ use crate::base::cell_sort::CellSort;
 use crate::base::simd::{self, *};
 use crate::sim::stats::StepStats;
 
-/// Boids a thread takes at once.
-const PIECE: usize = 512;
+/// Boids per task.
+const TASK_SIZE: usize = 512;
 
 #[derive(Default)]
 pub(super) struct Cpu {
@@ -21,14 +21,14 @@ pub(super) struct Cpu {
     sort: CellSort,
     /// The flock as it was before this sub-step: in cell order for the coherent grid.
     before: Vec<Boid>,
-    /// The same positions, a list an axis, with a vector to spare at the end.
+    /// The same positions, one list per axis, with a vector to spare at the end.
     columns: [Vec<u32>; 3],
 }
 
 /// One boid's neighbours, with room for a vector more.
-struct Near {
-    places: Vec<u32>,
-    squares: Vec<f32>,
+struct Neighbors {
+    indices: Vec<u32>,
+    distances_squared: Vec<f32>,
     runs: Vec<Range<usize>>,
 }
 
@@ -46,13 +46,13 @@ impl Cpu {
         if search != Search::Naive {
             flock
                 .par_iter()
-                .with_min_len(8 * PIECE)
+                .with_min_len(8 * TASK_SIZE)
                 .map(|boid| cells.key(boid.at))
                 .collect_into_vec(&mut self.keys);
             self.sort.sort(cells.total as usize, &self.keys);
         }
         if search == Search::Coherent {
-            let sorted = self.sort.order.par_iter().with_min_len(8 * PIECE);
+            let sorted = self.sort.order.par_iter().with_min_len(8 * TASK_SIZE);
             sorted.map(|&place| flock[place as usize]).collect_into_vec(&mut self.before);
         } else {
             std::mem::swap(flock, &mut self.before);
@@ -65,12 +65,13 @@ impl Cpu {
             }
         }
         let between = Instant::now();
-        let new = || Near { places: Vec::new(), squares: Vec::new(), runs: Vec::new() };
-        let pieces = flock.par_chunks_mut(PIECE).zip(self.before.par_chunks(PIECE));
-        let counts = pieces.map_init(new, |near, (after, before)| {
+        let new =
+            || Neighbors { indices: Vec::new(), distances_squared: Vec::new(), runs: Vec::new() };
+        let tasks = flock.par_chunks_mut(TASK_SIZE).zip(self.before.par_chunks(TASK_SIZE));
+        let counts = tasks.map_init(new, |near, (after, before)| {
             dispatch!(simd::level(), simd => match search {
-                Search::Scattered => self.fly::<_, true>(simd, rules, Some(cells), before, after, near),
-                _ => self.fly::<_, false>(simd, rules, Some(cells).filter(|_| search == Search::Coherent), before, after, near),
+                Search::Scattered => self.integrate::<_, true>(simd, rules, Some(cells), before, after, near),
+                _ => self.integrate::<_, false>(simd, rules, Some(cells).filter(|_| search == Search::Coherent), before, after, near),
             })
         });
         let [seen, near] = counts.reduce(|| [0; 2], |a, b| [a[0] + b[0], a[1] + b[1]]);
@@ -81,14 +82,14 @@ impl Cpu {
 
     /// Steers some boids, and counts the candidates that they saw and the neighbours that they had.
     #[inline(always)]
-    fn fly<S: Simd, const SCATTERED: bool>(
+    fn integrate<S: Simd, const SCATTERED: bool>(
         &self,
         simd: S,
         rules: &Rules,
         cells: Option<&Cells>,
         before: &[Boid],
         after: &mut [Boid],
-        near: &mut Near,
+        near: &mut Neighbors,
     ) -> [u64; 2] {
         let (mut last, mut seen, mut counts): (Option<Window>, _, _) = (None, 0, [0; 2]);
         for (boid, after) in before.iter().zip(after) {
@@ -101,9 +102,9 @@ impl Cpu {
                     None => near.runs.push(0..self.before.len()),
                 }
                 seen = near.runs.iter().map(Range::len).sum();
-                if near.places.len() < seen + LANES {
-                    near.places.resize(seen + LANES, 0);
-                    near.squares.resize(seen + LANES, 0.0);
+                if near.indices.len() < seen + LANES {
+                    near.indices.resize(seen + LANES, 0);
+                    near.distances_squared.resize(seen + LANES, 0.0);
                 }
             }
             let found = self.find::<S, SCATTERED>(simd, rules, boid, near);
@@ -111,8 +112,8 @@ impl Cpu {
                 simd,
                 boid,
                 &self.before,
-                &near.places[..found],
-                &near.squares[..found],
+                &near.indices[..found],
+                &near.distances_squared[..found],
             );
             counts = [counts[0] + seen as u64, counts[1] + found as u64];
         }
@@ -125,12 +126,12 @@ impl Cpu {
         simd: S,
         rules: &Rules,
         boid: &Boid,
-        near: &mut Near,
+        near: &mut Neighbors,
     ) -> usize {
         let [xs, ys, zs] = &self.columns;
         let (ys, zs) = (&ys[..xs.len()], &zs[..xs.len()]);
-        let (places, mut found) = (&mut near.places[..], 0);
-        let squares = &mut near.squares[..places.len()];
+        let (indices, mut found) = (&mut near.indices[..], 0);
+        let distances_squared = &mut near.distances_squared[..indices.len()];
         for run in &near.runs {
             let mut first = run.start;
             while first < run.end {
@@ -152,12 +153,12 @@ impl Cpu {
                 // No fused multiply-add: only some instruction sets have one.
                 let squared = x * x + y * y + z * z;
                 let lanes = squared.simd_lt(1.0).to_bitmask() & first_lanes(run.end - first);
-                let out = &mut places[found..found + LANES];
+                let out = &mut indices[found..found + LANES];
                 match SCATTERED {
                     true => append(u32x8::load_array(simd, which), lanes, out),
-                    false => append_places(simd, first as u32, lanes, out),
+                    false => append_indices(simd, first as u32, lanes, out),
                 };
-                found += append(squared, lanes, &mut squares[found..found + LANES]);
+                found += append(squared, lanes, &mut distances_squared[found..found + LANES]);
                 first += LANES;
             }
         }

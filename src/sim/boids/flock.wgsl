@@ -20,16 +20,16 @@ struct Boid {
 
 struct Settings {
     unit: vec3<f32>,
-    least_speed: f32,
-    reaches: vec3<f32>,
-    fineness: f32,
+    min_speed: f32,
+    radii_squared: vec3<f32>,
+    sum_scale: f32,
     gains: vec3<f32>,
-    top_speed: f32,
+    speed_scale: f32,
     stride: vec3<f32>,
     spare: f32,
     counts: vec3<u32>,
     total: u32,
-    reach: vec3<u32>,
+    perception_radius: vec3<u32>,
 }
 
 @group(0) @binding(0) var<uniform> settings: Settings;
@@ -51,7 +51,7 @@ struct Level {
 }
 @group(0) @binding(7) var<uniform> level: Level;
 
-// A dispatch has rows of work groups, since one row may not be long enough.
+// A dispatch has rows of workgroups, since one row may not be long enough.
 fn thread(id: vec3<u32>, groups: vec3<u32>) -> u32 {
     return id.x + id.y * groups.x * WORKGROUP;
 }
@@ -74,7 +74,7 @@ fn count(@builtin(global_invocation_id) id: vec3<u32>, @builtin(num_workgroups) 
 }
 
 @compute @workgroup_size(WORKGROUP)
-fn sum_up(@builtin(global_invocation_id) id: vec3<u32>, @builtin(num_workgroups) groups: vec3<u32>) {
+fn up_sweep(@builtin(global_invocation_id) id: vec3<u32>, @builtin(num_workgroups) groups: vec3<u32>) {
     let chunk = thread(id, groups);
     if chunk >= (level.length + CHUNK - 1) / CHUNK {
         return;
@@ -89,7 +89,7 @@ fn sum_up(@builtin(global_invocation_id) id: vec3<u32>, @builtin(num_workgroups)
 }
 
 @compute @workgroup_size(WORKGROUP)
-fn hand_down(@builtin(global_invocation_id) id: vec3<u32>, @builtin(num_workgroups) groups: vec3<u32>) {
+fn down_sweep(@builtin(global_invocation_id) id: vec3<u32>, @builtin(num_workgroups) groups: vec3<u32>) {
     let entry = thread(id, groups);
     if entry < level.length {
         starts[level.first + entry] += starts[level.sums + entry / CHUNK];
@@ -112,8 +112,8 @@ fn place(@builtin(global_invocation_id) id: vec3<u32>, @builtin(num_workgroups) 
     }
 }
 
-// For cohesion, separation and alignment: the sums, with a count in the last lane. Whole numbers
-// are added until they might overflow.
+// For cohesion, separation and alignment: the sums, with a count in the last lane. Integers are
+// added until they might overflow.
 struct Sums {
     pull: vec4<i32>,
     push: vec4<i32>,
@@ -142,12 +142,12 @@ fn scan(boid: Boid, first: u32, end: u32, sums: ptr<function, Sums>) {
         let offset = vec3<f32>(bitcast<vec3<i32>>(before[other].at - boid.at)) * settings.unit;
         let squared = offset.x * offset.x + offset.y * offset.y + offset.z * offset.z;
         if squared < 1.0 {
-            let towards = vec4(vec3<i32>(offset * settings.fineness), 1);
+            let towards = vec4(vec3<i32>(offset * settings.sum_scale), 1);
             let faster = vec3<f32>(before[other].velocity - boid.velocity);
-            let along = vec4(vec3<i32>(faster * (settings.fineness / 2.0 / settings.top_speed)), 1);
-            sums.pull += select(vec4(0), towards, squared < settings.reaches.x);
-            sums.push += select(vec4(0), towards, squared < settings.reaches.y);
-            sums.turn += select(vec4(0), along, squared < settings.reaches.z);
+            let along = vec4(vec3<i32>(faster * (settings.sum_scale / 2.0 / settings.speed_scale)), 1);
+            sums.pull += select(vec4(0), towards, squared < settings.radii_squared.x);
+            sums.push += select(vec4(0), towards, squared < settings.radii_squared.y);
+            sums.turn += select(vec4(0), along, squared < settings.radii_squared.z);
             sums.near++;
             if sums.near % SAFE_TERMS == 0 {
                 flush(sums);
@@ -176,8 +176,8 @@ fn steer(@builtin(global_invocation_id) id: vec3<u32>, @builtin(num_workgroups) 
     } else {
         let all = settings.counts;
         let few = all < vec3(4u);
-        let first = select(cell(boid.at - settings.reach), vec3(0u), few);
-        let size = select((cell(boid.at + settings.reach) + all - first) % all + 1, all, few);
+        let first = select(cell(boid.at - settings.perception_radius), vec3(0u), few);
+        let size = select((cell(boid.at + settings.perception_radius) + all - first) % all + 1, all, few);
         let beyond = max(first.x + size.x, all.x) - all.x;
         for (rows_left = size.y * size.z; rows_left > 0; rows_left--) {
             let y = (first.y + rows_left % size.y) % all.y;
@@ -193,11 +193,11 @@ fn steer(@builtin(global_invocation_id) id: vec3<u32>, @builtin(num_workgroups) 
 
     let others = max(vec3(sums.totals[0].w - 1.0, 1.0, sums.totals[2].w - 1.0), vec3(1.0));
     let change = (sums.totals * (settings.gains / others)).xyz;
-    let free = vec3<f32>(boid.velocity) / settings.top_speed + change;
+    let free = vec3<f32>(boid.velocity) / settings.speed_scale + change;
     let speed = length(free);
-    let velocity = free * (clamp(speed, settings.least_speed, 1.0) / max(speed, 1e-18));
+    let velocity = free * (clamp(speed, settings.min_speed, 1.0) / max(speed, 1e-18));
     let at = boid.at + bitcast<vec3<u32>>(vec3<i32>(velocity * settings.stride));
-    flock[own] = Boid(at, boid.id, vec3<i32>(velocity * settings.top_speed), 0u);
+    flock[own] = Boid(at, boid.id, vec3<i32>(velocity * settings.speed_scale), 0u);
 
     let stripe = 5 * (own % STRIPES);
     add_wide(stripe, sums.seen);

@@ -46,21 +46,21 @@ fn check_limits(
         limits.max_compute_workgroup_size_x.min(limits.max_compute_invocations_per_workgroup);
     if own.workgroup_size > widest {
         let cause = format_args!(
-            "{} is past the limit of {widest} threads a work group on {}",
+            "{} exceeds the limit of {widest} threads per workgroup on {}",
             own.workgroup_size, name.name
         );
         return Err(at_key("workgroup_size", &cause).past_limit());
     }
     // No other buffer is larger than the flock's, once that is anywhere near a limit.
-    let (bytes, most) = (
+    let (bytes, limit) = (
         own.count * size_of::<Boid>(),
         limits.max_storage_buffer_binding_size.min(limits.max_buffer_size) as usize,
     );
-    if bytes > most {
+    if bytes > limit {
         let cause = format_args!(
-            "the flock takes {}, past the limit of {} for a storage buffer on {}",
+            "the flock takes {}, which exceeds the limit of {} for a storage buffer on {}",
             size(bytes),
-            size(most),
+            size(limit),
             name.name
         );
         return Err(at_key("count", &cause)
@@ -122,12 +122,12 @@ impl Gpu {
         let all =
             [(0, &settings), (1, &flock), (2, &before), (3, &order), (4, &starts), (6, &tally)];
         let sort = (search != Search::Naive).then(|| {
-            let up = levels.windows(2).map(|level| summing("sum_up", level, level[1][1]));
+            let up = levels.windows(2).map(|level| summing("up_sweep", level, level[1][1]));
             let down = levels
                 .windows(2)
                 .rev()
                 .skip(1)
-                .map(|level| summing("hand_down", level, level[0][1]));
+                .map(|level| summing("down_sweep", level, level[0][1]));
             let rest = up.chain(down).chain([kernel("place", count, &all[..5])]);
             (kernel("count", count, &[(0, &settings), (1, &flock), (5, &counts)]), rest.collect())
         });
@@ -178,7 +178,7 @@ impl Gpu {
 
         if tally.iter().any(|stripe| stripe[4] > 0) {
             let cause = format_args!(
-                "one boid's search is past the limit on a shader's loops on {}",
+                "one boid's neighbour search exceeds the shader loop limit on {}",
                 self.adapter.name
             );
             return Err(Error::device(cause)

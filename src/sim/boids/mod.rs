@@ -1,4 +1,4 @@
-//! Boids in a box that wraps. A sub-step is: sort into the grid, then steer each boid from where
+//! Boids in a periodic arena. A sub-step is: sort into the grid, then steer each boid from where
 //! its neighbours were, into a second buffer.
 
 mod cells;
@@ -24,7 +24,7 @@ use crate::sim::particle::Particle;
 use crate::sim::settings::Settings;
 use crate::sim::stats::StepStats;
 use cells::Cells;
-use rules::{Boid, Rules, SIDE, TOP_SPEED};
+use rules::{Boid, Rules, SIDE, SPEED_SCALE};
 use settings::{BoidSettings, Device};
 
 /// Makes an error that points at where one of the settings was given.
@@ -43,7 +43,7 @@ pub(crate) struct Boids {
     search: Search,
     sides: Vec3,
     max_speed: f64,
-    pub reach: f64,
+    pub perception_radius: f64,
     pub count: usize,
     engine: Engine,
 }
@@ -54,18 +54,18 @@ enum Engine {
     Gpu(Box<gpu::Gpu>),
 }
 
-/// Anywhere, flying any way, at any allowed speed.
-fn hatch(settings: &Settings, own: &BoidSettings) -> Vec<Boid> {
+/// Spawns boids with random positions, directions and allowed speeds.
+fn spawn(settings: &Settings, own: &BoidSettings) -> Vec<Boid> {
     let mut rng = ChaCha8Rng::seed_from_u64(settings.seed);
     let boid = |id: u32| {
         let mut tries =
             std::iter::repeat_with(|| Vec3::from_fn(|_, _| 2.0 * rng.random::<f64>() - 1.0));
-        let way = tries
-            .find(|way| (1e-4..=1.0).contains(&way.norm_squared()))
+        let direction = tries
+            .find(|direction| (1e-4..=1.0).contains(&direction.norm_squared()))
             .unwrap_or_default()
             .normalize();
         let speed = 1.0 - (1.0 - own.min_speed / own.max_speed) * rng.random::<f64>();
-        let velocity = from_fn(|k| (way[k] * speed * f64::from(TOP_SPEED)) as i32);
+        let velocity = from_fn(|k| (direction[k] * speed * f64::from(SPEED_SCALE)) as i32);
         Boid { at: from_fn(|_| rng.random()), id, velocity, spare: 0 }
     };
     (0..own.count as u32).map(boid).collect()
@@ -93,7 +93,7 @@ impl Boids {
             Layout::Coherent => Search::Coherent,
         };
         let (rules, cells) = (Rules::new(settings, own), Cells::new(settings, own));
-        let flock = flock.unwrap_or_else(|| hatch(settings, own));
+        let flock = flock.unwrap_or_else(|| spawn(settings, own));
         let engine = match own.device {
             Device::Cpu => Engine::Cpu(flock, Box::default()),
             #[cfg(feature = "gpu")]
@@ -104,7 +104,16 @@ impl Boids {
             Device::Gpu => return Err(crate::base::gpu::not_built()),
         };
         let (sides, max_speed, count) = (settings.sides.into(), own.max_speed, own.count);
-        Ok(Self { rules, cells, search, sides, max_speed, reach: own.reach(), count, engine })
+        Ok(Self {
+            rules,
+            cells,
+            search,
+            sides,
+            max_speed,
+            perception_radius: own.perception_radius(),
+            count,
+            engine,
+        })
     }
 
     pub fn substep(&mut self, stats: &mut StepStats) -> Result<()> {
@@ -147,11 +156,13 @@ impl Boids {
             id,
             position: Vec3::from(at.map(|at| f64::from(at) / SIDE - 0.5))
                 .component_mul(&self.sides),
-            velocity: Vec3::from(velocity.map(f64::from)) * (self.max_speed / f64::from(TOP_SPEED)),
+            velocity: Vec3::from(velocity.map(f64::from))
+                * (self.max_speed / f64::from(SPEED_SCALE)),
         })
     }
 
-    /// The length of the mean heading: near 0 for a disordered flock, and 1 if all fly one way.
+    /// The length of the mean heading: near 0 for a disordered flock, and 1 if all move in one
+    /// direction.
     pub fn alignment(&self) -> f64 {
         let sum: Vec3 =
             self.states().filter_map(|particle| particle.velocity.try_normalize(0.0)).sum();
@@ -175,7 +186,7 @@ impl Boids {
         used.into_iter().map(|cell| Aabb::new(corner(cell), corner(cell.map(|c| c + 1)))).collect()
     }
 
-    /// The adapter that flies them, if one does.
+    /// The adapter that simulates them, if one does.
     pub fn adapter(&self) -> Option<&crate::base::gpu::AdapterName> {
         match &self.engine {
             Engine::Cpu(..) => None,

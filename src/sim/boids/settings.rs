@@ -31,8 +31,8 @@ impl BoidSettings {
         [self.cohesion_distance, self.separation_distance, self.alignment_distance]
     }
 
-    /// How far a boid sees.
-    pub fn reach(&self) -> f64 {
+    /// The largest perception radius of the three rules.
+    pub fn perception_radius(&self) -> f64 {
         self.distances().into_iter().fold(0.0, f64::max)
     }
 }

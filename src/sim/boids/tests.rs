@@ -19,8 +19,8 @@ fn alignment(world: &World) -> f64 {
     world.solver.boids().unwrap().alignment()
 }
 
-/// Boxes of one, a few and many cells a side; rules of unlike reach; and more neighbours than one
-/// 32-bit sum may hold.
+/// Arenas of one, a few and many cells per side; rules with different perception radii; and more
+/// neighbours than one 32-bit sum may hold.
 const CASES: [&str; 6] = [
     "",
     "box=[30,4.5,1.3]",
@@ -48,7 +48,7 @@ fn a_step_follows_the_three_rules_as_plain_arithmetic_does() {
                 .collect();
             let within =
                 |distance: f64| others.iter().filter(move |other| other.0.norm() < distance);
-            pairs += within(own.reach()).count() as u64;
+            pairs += within(own.perception_radius()).count() as u64;
             if own
                 .distances()
                 .iter()
@@ -105,8 +105,8 @@ fn the_grids_test_the_cells_that_they_are_named_for() {
         let stats = world(&format!("box=20.01 boids.count=5000 grid.neighbors={neighbors}"))
             .step()
             .unwrap();
-        let share = stats.candidate_pairs as f64 / stats.possible_pairs as f64;
-        assert!((share * 8000.0 / volume - 1.0).abs() < 0.03, "{neighbors}: {share}");
+        let fraction = stats.candidate_pairs as f64 / stats.possible_pairs as f64;
+        assert!((fraction * 8000.0 / volume - 1.0).abs() < 0.03, "{neighbors}: {fraction}");
     }
 }
 

@@ -1,5 +1,5 @@
-//! The particles' grid: cells that cover the box, numbered along y, then z, then x, and cut along x
-//! into slabs. Lengths are in diameters, from the centre of the box.
+//! The particles' grid: cells that cover the arena, numbered along y, then z, then x, and cut along
+//! x into slabs. Lengths are in diameters, from the centre of the arena.
 
 use std::array::from_fn;
 
@@ -7,17 +7,18 @@ use crate::base::simd::*;
 
 /// Two particles this close at the sort are solved as a pair: the solving of others may yet push
 /// them together.
-pub(super) const REACH: f32 = 1.1;
-/// A little over the reach, so that rounding cannot put such a pair two cells apart.
-const NARROWEST: f32 = 1.01 * REACH;
-/// Adding this rounds a float to a whole number, and leaves that in its low bits.
-const ROUNDER: f32 = 12_582_912.0;
+pub(super) const SEARCH_RADIUS: f32 = 1.1;
+/// Slightly more than the search radius, so that rounding cannot put such a pair two cells apart.
+const MIN_CELL_WIDTH: f32 = 1.01 * SEARCH_RADIUS;
+/// Adding this rounds a float to an integer, and leaves that in its low bits.
+const ROUNDING_BIAS: f32 = 12_582_912.0;
 /// It must not depend on the threads, since the slabs decide the order of solving.
-const MOST_SLABS: usize = 64;
+const MAX_SLABS: usize = 64;
 
 #[derive(Clone, Copy)]
 pub(super) struct Cells<const D: usize> {
-    /// Negative along an axis where gravity is. A pile that is solved from the floor up boils.
+    /// Negative along an axis where gravity is. A pile that is solved from the floor up is
+    /// unstable.
     per_unit: [f32; D],
     /// How far apart the numbers of neighbouring cells are along each axis.
     pub strides: [u32; D],
@@ -31,7 +32,7 @@ impl<const D: usize> Cells<D> {
     /// For centres that stay within `limits`. An empty cell surrounds them on every side, so no
     /// cell is a special case. Cells widen if there would be far more of them than particles.
     pub fn new(limits: [f32; D], gravity: [f32; D], particles: usize) -> Self {
-        let mut width = NARROWEST;
+        let mut width = MIN_CELL_WIDTH;
         let halves =
             |width: f32| limits.map(|limit| (limit * width.recip()).round_ties_even() as u32 + 1);
         let total =
@@ -45,10 +46,12 @@ impl<const D: usize> Cells<D> {
             stride *= 2 * halves[axis] + 1;
         }
         let bias = (0..D).fold(0_u32, |bias, k| {
-            bias.wrapping_add(halves[k].wrapping_sub(ROUNDER.to_bits()).wrapping_mul(strides[k]))
+            bias.wrapping_add(
+                halves[k].wrapping_sub(ROUNDING_BIAS.to_bits()).wrapping_mul(strides[k]),
+            )
         });
         let layers = 2 * halves[0] as usize + 1;
-        let thickness = layers.div_ceil(MOST_SLABS);
+        let thickness = layers.div_ceil(MAX_SLABS);
         let (per_slab, slabs) = (thickness * strides[0] as usize, layers.div_ceil(thickness));
         Self {
             per_unit: gravity.map(|pull| if pull < 0.0 { -width } else { width }.recip()),
@@ -62,7 +65,7 @@ impl<const D: usize> Cells<D> {
     #[inline(always)]
     pub fn key(&self, at: [f32; D]) -> u32 {
         (0..D).fold(self.bias, |key, k| {
-            let cell = (at[k] * self.per_unit[k] + ROUNDER).to_bits();
+            let cell = (at[k] * self.per_unit[k] + ROUNDING_BIAS).to_bits();
             key.wrapping_add(if k == 1 { cell } else { cell.wrapping_mul(self.strides[k]) })
         })
     }
@@ -72,12 +75,13 @@ impl<const D: usize> Cells<D> {
     pub fn keys<S: Simd>(&self, simd: S, at: &[f32x8<S>]) -> u32x8<S> {
         let mut keys = u32x8::splat(simd, self.bias);
         for (k, &at) in at[..D].iter().enumerate() {
-            keys += (at * self.per_unit[k] + ROUNDER).bitcast::<u32x8<S>>() * self.strides[k];
+            keys += (at * self.per_unit[k] + ROUNDING_BIAS).bitcast::<u32x8<S>>() * self.strides[k];
         }
         keys
     }
 
-    /// What to add to a key for the middle of its own column of three cells, and of those that follow.
+    /// What to add to a key for the middle of its own column of three cells, and of those that
+    /// follow.
     #[inline(always)]
     pub fn columns(&self) -> impl Iterator<Item = u32> {
         let (x, z) = (self.strides[0], self.strides[D - 1]);

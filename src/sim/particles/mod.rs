@@ -21,7 +21,7 @@ use crate::sim::stats::StepStats;
 pub(crate) use overlap::Overlap;
 use pile::Pile;
 use settings::ParticleSettings;
-pub(crate) use source::most_rate;
+pub(crate) use source::max_emit_rate;
 
 #[derive(Clone)]
 pub(crate) struct Particles {
@@ -32,15 +32,15 @@ pub(crate) struct Particles {
 
 #[derive(Clone)]
 enum AnyPile {
-    Flat(Pile<2>),
-    Solid(Pile<3>),
+    TwoD(Pile<2>),
+    ThreeD(Pile<3>),
 }
 
 macro_rules! either {
     ($any:expr, $pile:ident => $work:expr) => {
         match $any {
-            AnyPile::Flat($pile) => $work,
-            AnyPile::Solid($pile) => $work,
+            AnyPile::TwoD($pile) => $work,
+            AnyPile::ThreeD($pile) => $work,
         }
     };
 }
@@ -48,8 +48,8 @@ macro_rules! either {
 impl Particles {
     pub fn new(settings: &Settings, own: &ParticleSettings) -> Self {
         let pile = match own.dimensions {
-            2 => AnyPile::Flat(Pile::new(settings, own)),
-            _ => AnyPile::Solid(Pile::new(settings, own)),
+            2 => AnyPile::TwoD(Pile::new(settings, own)),
+            _ => AnyPile::ThreeD(Pile::new(settings, own)),
         };
         Self { pile, diameter: 2.0 * own.radius, substep: settings.substep() }
     }
@@ -64,18 +64,18 @@ impl Particles {
 
     /// In the order of the grid, which is the same on any number of threads.
     pub fn states(&self) -> impl Iterator<Item = Particle> + Clone {
-        (0..self.len()).map(|place| self.state(place))
+        (0..self.len()).map(|index| self.state(index))
     }
 
-    fn state(&self, place: usize) -> Particle {
+    fn state(&self, index: usize) -> Particle {
         either!(&self.pile, pile => {
-            let [position, step] = pile.get(place).map(|vector| self.in_scene(&vector));
-            Particle { id: pile::tag(&pile.steps[place]), position, velocity: step / self.substep }
+            let [position, step] = pile.get(index).map(|vector| self.in_scene(&vector));
+            Particle { id: pile::tag(&pile.steps[index]), position, velocity: step / self.substep }
         })
     }
 
     pub fn overlap(&self) -> Overlap {
-        overlap::measure(self.len(), self.diameter, |place| self.state(place).position)
+        overlap::measure(self.len(), self.diameter, |index| self.state(index).position)
     }
 
     /// Adding zero drops the sign of a zero, on which processors differ.

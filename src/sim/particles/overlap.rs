@@ -1,9 +1,9 @@
-//! How far particles are pressed into each other, found apart from the solver's own search.
+//! The penetration depth of particles, measured independently of the solver's own search.
 
 use crate::base::Vec3;
-use crate::base::cell_sort::{CellSort, Folding};
+use crate::base::cell_sort::{CellSort, SpatialHash};
 
-/// Shares of a diameter, over the pairs that overlap.
+/// Fractions of a diameter, over the pairs that overlap.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Overlap {
     pub mean: f64,
@@ -12,18 +12,15 @@ pub(crate) struct Overlap {
 
 /// `position` gives each of `count` centres.
 pub(crate) fn measure(count: usize, diameter: f64, position: impl Fn(usize) -> Vec3) -> Overlap {
-    let folding = Folding::for_items(count);
+    let hash = SpatialHash::for_items(count);
     let cell =
         |index: usize| <[f64; 3]>::from(position(index) / diameter).map(|at| at.floor() as i64);
     let mut sort = CellSort::default();
-    sort.sort(
-        folding.slots(),
-        &(0..count).map(|index| folding.key(cell(index))).collect::<Vec<_>>(),
-    );
+    sort.sort(hash.slots(), &(0..count).map(|index| hash.key(cell(index))).collect::<Vec<_>>());
     let (mut pairs, mut sum, mut worst) = (0_u64, 0.0, 0.0_f64);
     for index in 0..count {
         let ([x, y, z], at) = (cell(index), position(index));
-        let rows = (0..9).map(|row| folding.key([x - 1, y + row % 3 - 1, z + row / 3 - 1]));
+        let rows = (0..9).map(|row| hash.key([x - 1, y + row % 3 - 1, z + row / 3 - 1]));
         let near = rows.flat_map(|key| sort.run(key, 3)).flat_map(|run| &sort.order[run]);
         for &other in near.filter(|&&other| other as usize > index) {
             let depth = 1.0 - (position(other as usize) - at).norm() / diameter;

@@ -1,4 +1,5 @@
-//! Pushes pairs of particles apart, each by half the overlap, one pair after another.
+//! Position correction: moves each particle of an overlapping pair by half the penetration depth,
+//! one pair after another (Gauss-Seidel).
 
 use std::array::from_fn;
 use std::cell::Cell;
@@ -11,10 +12,10 @@ pub(super) type Padded = [f32; 4];
 /// Neighbouring pairs share particles, and each would wait for the last. So a list is cut into
 /// this many strands, which take turns, four at once unless they share a particle.
 const STRANDS: usize = 16;
-/// Two centres whose squared distance is less than this give no direction to part in.
-const TINY: f32 = 1e-12;
+/// Two centres whose squared distance is less than this give no direction of separation.
+const MIN_DISTANCE_SQUARED: f32 = 1e-12;
 
-/// Solves the pairs of places in `solved`, and counts those that overlap.
+/// Solves the pairs of indices in `solved`, and counts those that overlap.
 #[inline(never)]
 pub(super) fn push_all<const D: usize>(solved: &mut [Padded], pairs: [&[u32]; 2]) -> u64 {
     dispatch!(simd::level(), simd => push_strands::<_, D>(simd, solved, pairs))
@@ -76,11 +77,11 @@ fn push_each<const D: usize>(
 /// A bit for each of eight turns in which two of four strands have a particle in common.
 #[inline(always)]
 fn sharing<S: Simd>(simd: S, strands: &[[[u32; LANES]; 2]; 4]) -> u64 {
-    let (places, mut same) = (strands.as_flattened(), mask32x8::splat(simd, false));
+    let (indices, mut same) = (strands.as_flattened(), mask32x8::splat(simd, false));
     for later in 2..8 {
-        for earlier in &places[..later & !1] {
+        for earlier in &indices[..later & !1] {
             same |= u32x8::load_array_ref(simd, earlier)
-                .simd_eq(u32x8::load_array_ref(simd, &places[later]));
+                .simd_eq(u32x8::load_array_ref(simd, &indices[later]));
         }
     }
     same.to_bitmask()
@@ -96,12 +97,12 @@ fn push_four<S: Simd>(simd: S, pairs: [[&Cell<Padded>; 2]; 4]) -> Option<usize> 
     }
     let [a, b, c, d] = offsets;
     let squared = sum_pairs(sum_pairs(a * a, b * b), sum_pairs(c * c, d * d));
-    if squared.simd_lt(TINY).any_true() {
+    if squared.simd_lt(MIN_DISTANCE_SQUARED).any_true() {
         return None;
     }
-    let shares = (f32x4::splat(simd, 0.5) / squared.sqrt() - 0.5).max(0.0);
+    let fractions = (f32x4::splat(simd, 0.5) / squared.sqrt() - 0.5).max(0.0);
     for (k, [a, b]) in pairs.into_iter().enumerate() {
-        let shift = offsets[k] * shares[k];
+        let shift = offsets[k] * fractions[k];
         a.set((from[k] - shift).to_array());
         b.set((to[k] + shift).to_array());
     }
@@ -114,16 +115,19 @@ fn sum_pairs<S: Simd>(a: f32x4<S>, b: f32x4<S>) -> f32x4<S> {
     a.unzip_low(b) + a.unzip_high(b)
 }
 
-/// Says whether the two overlapped. Two at one point part along `axis`.
+/// Returns whether the two overlapped. Two at one point separate along `axis`.
 pub(super) fn push_one([a, b]: [&Cell<Padded>; 2], axis: usize) -> bool {
     let (from, to) = (a.get(), b.get());
     let mut offset: Padded = from_fn(|k| to[k] - from[k]);
     let mut squared = offset[0] * offset[0] + offset[1] * offset[1] + offset[2] * offset[2];
-    if squared < TINY {
-        (offset, squared) = (from_fn(|k| if k == axis { TINY.sqrt() } else { 0.0 }), TINY);
+    if squared < MIN_DISTANCE_SQUARED {
+        (offset, squared) = (
+            from_fn(|k| if k == axis { MIN_DISTANCE_SQUARED.sqrt() } else { 0.0 }),
+            MIN_DISTANCE_SQUARED,
+        );
     }
-    let share = (0.5 / squared.sqrt() - 0.5).max(0.0);
-    a.set(from_fn(|k| from[k] - offset[k] * share));
-    b.set(from_fn(|k| to[k] + offset[k] * share));
+    let fraction = (0.5 / squared.sqrt() - 0.5).max(0.0);
+    a.set(from_fn(|k| from[k] - offset[k] * fraction));
+    b.set(from_fn(|k| to[k] + offset[k] * fraction));
     squared < 1.0
 }

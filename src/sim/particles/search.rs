@@ -1,4 +1,4 @@
-//! Lists the pairs that are within reach, from the positions as they were sorted.
+//! Lists the pairs that are within the search radius, from the positions as they were sorted.
 //!
 //! Eight particles that follow each other in the order are tested at once, against each later one
 //! that the cells around them hold. With no grid they are tested against every later one, which
@@ -6,11 +6,12 @@
 
 use std::ops::Range;
 
-use super::cells::REACH;
+use super::cells::SEARCH_RADIUS;
 use super::pile::Pile;
 use crate::base::simd::{self, *};
 
-/// Pairs are handed on this many at a time, which keeps them in the cache, and bounds their memory.
+/// Pairs are passed to the solver this many at a time, which keeps them in the cache, and bounds
+/// their memory.
 const BATCH: usize = 2048;
 /// Later particles are tested in whole groups of this many.
 const GROUP: usize = 4;
@@ -30,7 +31,8 @@ const EARLIER: [u32; LANES + 1] = [
     0xFFFF_FFFF,
 ];
 
-/// For each particle from `later` on, a byte of the lanes from `first` on that are in reach of it.
+/// For each particle from `later` on, a byte of the lanes from `first` on that are within the
+/// search radius of it.
 #[derive(Clone, Copy, Default)]
 struct Group {
     first: u32,
@@ -38,7 +40,7 @@ struct Group {
     near: u32,
 }
 
-/// Takes the places of pairs, counted from the start of their slab.
+/// Takes the indices of pairs, counted from the start of their slab.
 pub(super) type Sink<'a> = &'a mut dyn FnMut([&[u32]; 2]);
 
 struct List<'a> {
@@ -98,7 +100,7 @@ impl<const D: usize> Pile<D> {
                     }
                     let mut near = 0;
                     for other in 0..GROUP {
-                        near |= in_reach(&block, &others, other) << (LANES * other);
+                        near |= within_radius(&block, &others, other) << (LANES * other);
                     }
                     // Only lanes of this slab count, and only those before the other particle.
                     near &= EARLIER[(later - first).min(LANES)]
@@ -122,21 +124,21 @@ impl<const D: usize> Pile<D> {
     }
 }
 
-/// A bit for each of the block's particles that is in reach of the one at `place`.
+/// A bit for each of the block's particles that is within the search radius of the one at `index`.
 #[inline(always)]
-fn in_reach<S: Simd, const D: usize>(
+fn within_radius<S: Simd, const D: usize>(
     block: &[f32x8<S>; D],
     axes: &[&[f32]; D],
-    place: usize,
+    index: usize,
 ) -> u32 {
     // No fused multiply-add: only some instruction sets have one.
-    let offset = block[0] - axes[0][place];
+    let offset = block[0] - axes[0][index];
     let mut squared = offset * offset;
     for k in 1..D {
-        let offset = block[k] - axes[k][place];
+        let offset = block[k] - axes[k][index];
         squared += offset * offset;
     }
-    squared.simd_lt(REACH * REACH).to_bitmask() as u32
+    squared.simd_lt(SEARCH_RADIUS * SEARCH_RADIUS).to_bitmask() as u32
 }
 
 impl List<'_> {
@@ -150,7 +152,7 @@ impl List<'_> {
                 let mut added = 0;
                 for (other, lanes) in (later..).zip(near.to_le_bytes()) {
                     u32x8::splat(simd, other).store_slice(&mut to[added..added + LANES]);
-                    added += append_places(simd, first, lanes.into(), &mut from[added..added + LANES]);
+                    added += append_indices(simd, first, lanes.into(), &mut from[added..added + LANES]);
                 }
                 len += added;
                 if len >= BATCH {

@@ -15,9 +15,9 @@ impl<const D: usize> Pile<D> {
     /// Takes in a new particle, which the next sort will place.
     pub(super) fn add(&mut self, at: [f32; D], step: [f32; D]) {
         let at = from_fn(|k| at[k].clamp(-self.verlet.limits[k], self.verlet.limits[k]));
-        let (key, id) = (self.cells.key(at), self.loose[0].len() as u32);
+        let (key, id) = (self.cells.key(at), self.unsorted[0].len() as u32);
         self.slabs[key as usize / self.cells.per_slab].arriving.push(id);
-        for (list, (vector, tag)) in self.loose.iter_mut().zip([(at, key), (step, id)]) {
+        for (list, (vector, tag)) in self.unsorted.iter_mut().zip([(at, key), (step, id)]) {
             list.push(from_fn(|k| {
                 if k == 3 { f32::from_bits(tag) } else { vector.get(k).copied().unwrap_or(0.0) }
             }));
@@ -25,19 +25,19 @@ impl<const D: usize> Pile<D> {
     }
 
     pub(super) fn sort(&mut self) {
-        let Self { loose, slabs, cells, solved, steps, sorted, starts, .. } = self;
+        let Self { unsorted, slabs, cells, solved, steps, sorted, starts, .. } = self;
         let mut sizes: Vec<usize> =
             slabs.iter().map(|slab| slab.range.len() - slab.leaving.len()).collect();
         for from in 0..slabs.len() {
             while let Some(place) = slabs[from].leaving.pop() {
-                slabs[tag(&loose[0][place as usize]) as usize / cells.per_slab]
+                slabs[tag(&unsorted[0][place as usize]) as usize / cells.per_slab]
                     .arriving
                     .push(place);
             }
         }
         sizes.iter_mut().zip(&*slabs).for_each(|(size, slab)| *size += slab.arriving.len());
 
-        let count = loose[0].len();
+        let count = unsorted[0].len();
         solved.resize(count, [0.0; 4]);
         steps.resize(count, [0.0; 4]);
         sorted.iter_mut().for_each(|axis| axis.resize(count + LANES, f32::NAN));
@@ -55,11 +55,11 @@ impl<const D: usize> Pile<D> {
             work.push(Sorting { slab, first, first_key, starts, solved, steps, sorted });
             first += size;
         }
-        each(count, work, |sorting| dispatch!(simd::level(), simd => sorting.run(simd, loose)));
+        each(count, work, |sorting| dispatch!(simd::level(), simd => sorting.run(simd, unsorted)));
     }
 }
 
-/// One slab's share of the sort's output.
+/// One slab's part of the sort's output.
 struct Sorting<'a, const D: usize> {
     slab: &'a mut Slab,
     first: usize,
@@ -72,11 +72,11 @@ struct Sorting<'a, const D: usize> {
 
 impl<const D: usize> Sorting<'_, D> {
     #[inline(always)]
-    fn run<S: Simd>(self, simd: S, loose: &[Vec<Tagged>; 2]) {
+    fn run<S: Simd>(self, simd: S, unsorted: &[Vec<Tagged>; 2]) {
         let Self { slab, first, first_key, starts, solved, steps, mut sorted } = self;
         let count = solved.len();
         let (steps, positions, moves) =
-            (&mut steps[..count], &loose[0][..], &loose[1][..loose[0].len()]);
+            (&mut steps[..count], &unsorted[0][..], &unsorted[1][..unsorted[0].len()]);
         for axis in &mut sorted {
             *axis = &mut std::mem::take(axis)[..count];
         }

@@ -1,4 +1,4 @@
-//! Where particles come from: spread through the box at the start, or poured in.
+//! Where particles come from: spread through the arena at the start, or poured in.
 
 use std::array::from_fn;
 
@@ -10,10 +10,10 @@ use crate::sim::settings::Settings;
 
 /// Diameters between the particles of a stream.
 const SPACING: f64 = 1.2;
-/// Diameters a sub-step, well short of tunnelling.
-const FASTEST: f64 = 0.3;
+/// Diameters per sub-step, well short of tunnelling.
+const MAX_EMIT_SPEED: f64 = 0.3;
 
-/// A lattice that fills the box from the floor up, with each particle anywhere in its own cell.
+/// A lattice that fills the arena from the floor up, with each particle anywhere in its own cell.
 pub(super) fn spread<const D: usize>(
     settings: &Settings,
     own: &ParticleSettings,
@@ -29,8 +29,8 @@ pub(super) fn spread<const D: usize>(
         let mut at = [0.0; D];
         for k in (2..D).chain([0, 1]) {
             let width = sides[k] / counts[k] as f64;
-            let play = (width - 1.0).max(0.0) * (rng.random::<f64>() - 0.5);
-            at[k] = (((index % counts[k]) as f64 + 0.5) * width + play - sides[k] / 2.0) as f32;
+            let jitter = (width - 1.0).max(0.0) * (rng.random::<f64>() - 0.5);
+            at[k] = (((index % counts[k]) as f64 + 0.5) * width + jitter - sides[k] / 2.0) as f32;
             index /= counts[k];
         }
         at
@@ -38,14 +38,14 @@ pub(super) fn spread<const D: usize>(
 }
 
 /// How many streams the ceiling has room for, along x and along z.
-fn most_lanes(settings: &Settings, own: &ParticleSettings) -> [usize; 2] {
+fn max_streams(settings: &Settings, own: &ParticleSettings) -> [usize; 2] {
     let along = |side: &f64| ((side / (2.0 * own.radius) - 1.0) / SPACING) as usize + 1;
-    [0, 2].map(|k| own.own_sides(&settings.sides).get(k).map_or(1, along))
+    [0, 2].map(|k| own.active_sides(&settings.sides).get(k).map_or(1, along))
 }
 
-/// Particles a second, when every stream moves a diameter in each sub-step.
-pub(crate) fn most_rate(settings: &Settings, own: &ParticleSettings) -> f64 {
-    most_lanes(settings, own).iter().product::<usize>() as f64 / SPACING / settings.substep()
+/// Particles per second, when every stream moves a diameter in each sub-step.
+pub(crate) fn max_emit_rate(settings: &Settings, own: &ParticleSettings) -> f64 {
+    max_streams(settings, own).iter().product::<usize>() as f64 / SPACING / settings.substep()
 }
 
 /// A nozzle in the ceiling, as wide as the rate needs, that sways from side to side.
@@ -64,16 +64,17 @@ pub(super) struct Emitter<const D: usize> {
 
 impl<const D: usize> Emitter<D> {
     pub fn new(settings: &Settings, own: &ParticleSettings, rate: f64, limits: [f32; D]) -> Self {
-        let per_substep = rate.min(most_rate(settings, own)) * settings.substep();
+        let per_substep = rate.min(max_emit_rate(settings, own)) * settings.substep();
         // Each stream needs this speed over the number of streams, to clear the nozzle in time.
         let flow = per_substep * SPACING;
-        let brisk = (f64::from(limits[1]) * settings.substep() * 1.5).clamp(1e-6, FASTEST);
-        let most = most_lanes(settings, own);
-        let wanted = (flow / brisk).ceil().max(1.0);
-        let deep = (wanted.sqrt() as usize).clamp(1, most[1]);
-        let wide = ((wanted / deep as f64).ceil() as usize).min(most[0]);
-        let lanes = [wide, ((wanted / wide as f64).ceil() as usize).min(most[1])];
-        let speed = brisk.max(flow / (lanes[0] * lanes[1]) as f64);
+        let preferred_speed =
+            (f64::from(limits[1]) * settings.substep() * 1.5).clamp(1e-6, MAX_EMIT_SPEED);
+        let max = max_streams(settings, own);
+        let wanted = (flow / preferred_speed).ceil().max(1.0);
+        let deep = (wanted.sqrt() as usize).clamp(1, max[1]);
+        let wide = ((wanted / deep as f64).ceil() as usize).min(max[0]);
+        let lanes = [wide, ((wanted / wide as f64).ceil() as usize).min(max[1])];
+        let speed = preferred_speed.max(flow / (lanes[0] * lanes[1]) as f64);
         Self {
             seed: settings.seed,
             limits,
@@ -97,8 +98,8 @@ impl<const D: usize> Emitter<D> {
         let particle = |index: usize| {
             let age = now - (index + 1) as f64 / self.per_substep;
             let mut across = |lane: usize, lanes: usize| {
-                let play = (SPACING - 1.0) * (rng.random::<f64>() - 0.5);
-                (lane as f64 - (lanes - 1) as f64 / 2.0) * SPACING + play
+                let jitter = (SPACING - 1.0) * (rng.random::<f64>() - 0.5);
+                (lane as f64 - (lanes - 1) as f64 / 2.0) * SPACING + jitter
             };
             let at = [
                 across(index % wide, wide),

@@ -17,12 +17,12 @@ impl<const D: usize> Pile<D> {
     pub(super) fn new(settings: &Settings, own: &ParticleSettings) -> Self {
         let (diameter, dt) = (2.0 * own.radius, settings.substep());
         let verlet = Verlet {
-            fall: from_fn(|k| (settings.gravity[k] * dt * dt / diameter) as f32),
-            keep: libm::exp(-own.damping * dt) as f32,
+            gravity_step: from_fn(|k| (settings.gravity[k] * dt * dt / diameter) as f32),
+            damping_factor: libm::exp(-own.damping * dt) as f32,
             limits: from_fn(|k| ((settings.sides[k] / diameter - 1.0) / 2.0) as f32),
         };
         let emitter = own.emit_rate.map(|rate| Emitter::new(settings, own, rate, verlet.limits));
-        let cells = Cells::new(verlet.limits, verlet.fall, own.count);
+        let cells = Cells::new(verlet.limits, verlet.gravity_step, own.count);
         let mut pile = Self {
             verlet,
             cells,
@@ -31,7 +31,7 @@ impl<const D: usize> Pile<D> {
             steps: Vec::with_capacity(own.count),
             starts: vec![0; cells.slabs * cells.per_slab + 1],
             slabs: vec![Slab::default(); cells.slabs],
-            loose: from_fn(|_| Vec::with_capacity(own.count)),
+            unsorted: from_fn(|_| Vec::with_capacity(own.count)),
             emitter,
         };
         if pile.emitter.is_none() {
@@ -54,8 +54,8 @@ impl<const D: usize> Pile<D> {
         stats.possible_pairs += possible_pairs(self.len());
     }
 
-    /// A slab's pairs reach into the next slab and no further. So the even slabs can be solved side
-    /// by side, and then the odd ones.
+    /// A slab's pairs extend into the next slab and no further. So the even slabs can be solved in
+    /// parallel, and then the odd ones.
     fn solve(&mut self, all_pairs: bool, stats: &mut StepStats) {
         let mut solved = std::mem::take(&mut self.solved);
         for parity in 0..2 {

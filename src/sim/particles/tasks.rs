@@ -3,15 +3,15 @@
 use rayon::prelude::*;
 
 /// Fewer particles than this are not worth waking a thread for.
-pub(super) const WORTH_THREADS: usize = 3000;
+pub(super) const MIN_PARALLEL_PARTICLES: usize = 3000;
 
-/// Does each piece of work, on all threads if there are enough particles, and keeps their order.
+/// Does each task, on all threads if there are enough particles, and keeps their order.
 pub(super) fn each<W: Send, T: Send>(
     particles: usize,
     work: Vec<W>,
     run: impl Fn(W) -> T + Sync + Send,
 ) -> Vec<T> {
-    if particles < WORTH_THREADS || rayon::current_num_threads() == 1 {
+    if particles < MIN_PARALLEL_PARTICLES || rayon::current_num_threads() == 1 {
         return work.into_iter().map(run).collect();
     }
     work.into_par_iter().with_max_len(1).map(run).collect()

@@ -1,8 +1,8 @@
 use std::collections::BTreeSet;
 
-use super::cells::REACH;
+use super::cells::SEARCH_RADIUS;
 use super::push::{push_all, push_one};
-use super::tasks::WORTH_THREADS;
+use super::tasks::MIN_PARALLEL_PARTICLES;
 use super::*;
 use crate::scene::Scene;
 use crate::sim::world::Solver;
@@ -35,7 +35,7 @@ fn found_pairs<const D: usize>(pile: &Pile<D>) -> Vec<[usize; 2]> {
         pile.pairs(slab.range.clone(), false, &mut |[firsts, seconds]| {
             let both = firsts.iter().zip(seconds);
             pairs
-                .extend(both.map(|(&a, &b)| [a, b].map(|place| slab.range.start + place as usize)));
+                .extend(both.map(|(&a, &b)| [a, b].map(|index| slab.range.start + index as usize)));
         });
     }
     pairs.sort_unstable();
@@ -47,12 +47,12 @@ fn all_pairs<const D: usize>(pile: &Pile<D>) -> Vec<[usize; 2]> {
         pile.sorted.iter().map(|axis| (axis[b] - axis[a]).powi(2)).sum::<f32>()
     };
     let pairs = (0..pile.len()).flat_map(|a| (a + 1..pile.len()).map(move |b| [a, b]));
-    pairs.filter(|&[a, b]| squared(a, b) < REACH * REACH).collect()
+    pairs.filter(|&[a, b]| squared(a, b) < SEARCH_RADIUS * SEARCH_RADIUS).collect()
 }
 
 #[test]
 fn the_grid_finds_the_pairs_of_brute_force_against_any_wall_and_in_a_crushed_pile() {
-    let mut most = 0;
+    let mut max = 0;
     for dimensions in [2, 3] {
         for (sides, gravity, count) in [
             ("[30, 30, 5]", "[0, -20, 0]", 700),
@@ -76,7 +76,7 @@ fn the_grid_finds_the_pairs_of_brute_force_against_any_wall_and_in_a_crushed_pil
                     found.len(),
                     truth.len()
                 );
-                most = most.max(truth.len() / count);
+                max = max.max(truth.len() / count);
                 assert_eq!(
                     world.states().map(|particle| particle.id).collect::<BTreeSet<_>>().len(),
                     count
@@ -90,14 +90,14 @@ fn the_grid_finds_the_pairs_of_brute_force_against_any_wall_and_in_a_crushed_pil
             }
         }
     }
-    assert!(most > 100, "no pile was crushed: {most}");
+    assert!(max > 100, "no pile was crushed: {max}");
 }
 
 #[test]
 fn an_overlap_is_split_in_half_and_strands_give_what_one_pair_at_a_time_does() {
     let one = |all: &mut [[f32; 4]], pair: [u32; 2], axis| {
         let all = std::cell::Cell::from_mut(all).as_slice_of_cells();
-        push_one(pair.map(|place| &all[place as usize]), axis)
+        push_one(pair.map(|index| &all[index as usize]), axis)
     };
     let mut two = [[0.0, 0.0, 0.0, 0.0], [0.3, 0.4, 0.0, 0.0]];
     assert!(one(&mut two, [0, 1], 0));
@@ -143,8 +143,11 @@ fn threads_and_the_broad_phase_do_not_change_the_motion() {
                 let top = format!("box = {sides}\ngravity = [4, -60, 0]\nbroad_phase = '{phase}'");
                 let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
                 pool.install(|| {
-                    run(world(&top, &format!("count = {}\n{own}", WORTH_THREADS + 500)), 20)
-                        .state_hash()
+                    run(
+                        world(&top, &format!("count = {}\n{own}", MIN_PARALLEL_PARTICLES + 500)),
+                        20,
+                    )
+                    .state_hash()
                 })
             });
         assert_eq!(hashes, [hashes[0]; 4], "{own}");
@@ -170,7 +173,7 @@ fn a_deep_pile_settles_to_the_height_of_a_packing_and_sub_steps_reduce_its_overl
         let speed = (coarse.states().map(|particle| particle.velocity.norm_squared()).sum::<f64>()
             / 1800.0)
             .sqrt();
-        assert!(speed * 0.016 < 0.05, "a particle still moves {speed} diameters a second");
+        assert!(speed * 0.016 < 0.05, "a particle still moves {speed} diameters per second");
         let depth = 2.0
             * fine.states().map(|particle| particle.position.y + sides[1] / 2.0).sum::<f64>()
             / 1800.0;
@@ -195,7 +198,7 @@ fn a_pile_too_deep_for_its_sub_steps_does_not_boil_even_undamped() {
     let world = run(World::new(&scene).unwrap(), 600);
     let speed = world.states().map(|particle| particle.velocity.norm()).sum::<f64>() / 2500.0;
     // Those at the top landed at about 150.
-    assert!(speed < 10.0 && scene.spec.too_coarse(&world).is_some(), "{speed}");
+    assert!(speed < 10.0 && scene.spec.substep_warning(&world).is_some(), "{speed}");
 }
 
 #[test]

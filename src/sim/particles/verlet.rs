@@ -7,33 +7,33 @@ use super::pile::{Pile, Slab, Tagged, Verlet};
 use super::tasks::{each, split};
 use crate::base::simd::{self, *};
 
-/// A push can stop a particle at once, but can add only this much to its step along an axis. Without
-/// the limit a deep pile feeds on its own pushes, and boils.
-const MOST_GAIN: f32 = 0.004;
+/// A push can stop a particle at once, but can add only this much to its step along an axis.
+/// Without the limit a deep pile gains energy from its own corrections, and becomes unstable.
+const MAX_SPEED_GAIN: f32 = 0.004;
 
 impl<const D: usize> Pile<D> {
-    /// The position and step of the particle at a place, as the last sub-step left it: inside the
+    /// The position and step of the particle at an index, as the last sub-step left it: inside the
     /// walls, and with whatever has moved it since the sort as velocity too.
     pub(super) fn get(&self, place: usize) -> [[f32; D]; 2] {
         let (limits, step) = (self.verlet.limits, self.steps[place]);
         let at: [f32; D] = from_fn(|k| self.solved[place][k].clamp(-limits[k], limits[k]));
-        let most = |k: usize| step[k].abs() + MOST_GAIN;
-        [at, from_fn(|k| (step[k] + (at[k] - self.sorted[k][place])).clamp(-most(k), most(k)))]
+        let max = |k: usize| step[k].abs() + MAX_SPEED_GAIN;
+        [at, from_fn(|k| (step[k] + (at[k] - self.sorted[k][place])).clamp(-max(k), max(k)))]
     }
 
-    /// Gives the number of particles that met a wall.
+    /// Returns the number of particles that met a wall.
     pub(super) fn integrate(&mut self) -> u64 {
-        let (mut loose, mut slabs) =
-            (std::mem::take(&mut self.loose), std::mem::take(&mut self.slabs));
+        let (mut unsorted, mut slabs) =
+            (std::mem::take(&mut self.unsorted), std::mem::take(&mut self.slabs));
         let [positions, steps] =
-            loose.each_mut().map(|all| split(all, slabs.iter().map(|slab| slab.range.len())));
+            unsorted.each_mut().map(|all| split(all, slabs.iter().map(|slab| slab.range.len())));
         let work = positions.into_iter().zip(steps).zip(&mut slabs).enumerate().collect();
         let hits = each(
             self.len(),
             work,
             |(index, (out, slab))| dispatch!(simd::level(), simd => self.integrate_slab(simd, index, slab, out)),
         );
-        (self.loose, self.slabs) = (loose, slabs);
+        (self.unsorted, self.slabs) = (unsorted, slabs);
         hits.into_iter().sum()
     }
 
@@ -45,7 +45,8 @@ impl<const D: usize> Pile<D> {
         slab: &mut Slab,
         out: (&mut [Tagged], &mut [Tagged]),
     ) -> u64 {
-        let (Verlet { fall, keep, limits }, cells, mut hits) = (self.verlet, self.cells, 0);
+        let (Verlet { gravity_step, damping_factor, limits }, cells, mut hits) =
+            (self.verlet, self.cells, 0);
         let blocks = out.0.chunks_mut(LANES).zip(out.1.chunks_mut(LANES));
         for (first, (positions, steps)) in slab.range.clone().step_by(LANES).zip(blocks) {
             let (mut at, mut step) =
@@ -54,13 +55,13 @@ impl<const D: usize> Pile<D> {
             for k in 0..D {
                 // These three lines are `get`.
                 let from = at[k].max(-limits[k]).min(limits[k]);
-                let (sorted, most) = (
+                let (sorted, max) = (
                     f32x8::from_slice(simd, &self.sorted[k][first..first + LANES]),
-                    step[k].abs() + MOST_GAIN,
+                    step[k].abs() + MAX_SPEED_GAIN,
                 );
-                let last = (step[k] + (from - sorted)).max(-most).min(most);
+                let last = (step[k] + (from - sorted)).max(-max).min(max);
 
-                let next = last * keep + fall[k];
+                let next = last * damping_factor + gravity_step[k];
                 let free = from + next;
                 at[k] = free.max(-limits[k]).min(limits[k]);
                 step[k] = next + (at[k] - free);

@@ -7,8 +7,8 @@ use crate::sim::world::World;
 
 /// A state is kept after this many seconds of stepping, which is then what a step back costs.
 const SPACING: f64 = 0.05;
-const MOST_BYTES: usize = 256 << 20;
-const MOST_STATES: usize = 1000;
+const MAX_BYTES: usize = 256 << 20;
+const MAX_STATES: usize = 1000;
 
 struct Checkpoint {
     snapshot: Snapshot,
@@ -42,7 +42,7 @@ impl History {
         }
         self.seconds_since = 0.0;
         let snapshot = world.snapshot();
-        if self.checkpoints.len() >= (MOST_BYTES / snapshot.bytes().max(1)).min(MOST_STATES) {
+        if self.checkpoints.len() >= (MAX_BYTES / snapshot.bytes().max(1)).min(MAX_STATES) {
             let mut keep = false;
             self.checkpoints.retain(|checkpoint| {
                 keep ^= true;
@@ -59,7 +59,7 @@ impl History {
         let (Some(then), Some(last)) = (then, self.checkpoints.last()) else { return Ok(()) };
         let differs = then.spec.to_toml() != now.spec.to_toml();
         if differs {
-            then.take_over(world)?;
+            then.apply_to(world)?;
         }
         world.restore(&last.snapshot);
         self.seconds_since = 0.0;
@@ -68,7 +68,7 @@ impl History {
             self.stepped(world, seconds);
         }
         if differs {
-            now.take_over(world)?;
+            now.apply_to(world)?;
             self.changed(now, world);
         }
         Ok(())

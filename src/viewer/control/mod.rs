@@ -1,4 +1,4 @@
-//! A world under live control. It runs on a thread of its own, taking orders and posting frames,
+//! A world under live control. It runs on a thread of its own, taking commands and posting frames,
 //! so that no slow step can hold up a window.
 
 mod history;
@@ -20,14 +20,14 @@ use crate::scene::Scene;
 use crate::scene::spec::Spec;
 use crate::sim::stats::StepStats;
 use crate::sim::world::World;
-use crate::viewer::debug_draw::{self, DebugDrawer, Drawing, Look, Overlay};
+use crate::viewer::debug_draw::{self, DebugDrawer, DrawStyle, Drawing, Overlay};
 use history::History;
 use pace::Pace;
 #[cfg_attr(not(feature = "viewer"), allow(unused_imports, reason = "for the viewer"))]
 pub(crate) use source::{Source, free_name};
 
 /// How many steps the plots hold.
-const MOST_SAMPLES: usize = 400;
+const MAX_SAMPLES: usize = 400;
 const FILE_POLL: Duration = Duration::from_millis(150);
 const IDLE: Duration = Duration::from_millis(2);
 /// The keys that can change under a moving scene. Any other starts it again.
@@ -41,7 +41,7 @@ const LIVE_KEYS: [&str; 7] = [
     "grid.layout",
 ];
 
-pub(crate) enum Order {
+pub(crate) enum Command {
     PlayOrPause,
     Step,
     StepBack,
@@ -51,7 +51,7 @@ pub(crate) enum Order {
     Set(&'static str, String),
     /// Moves a key of named choices on to its next.
     Cycle(&'static str, fn(&Spec) -> &'static str),
-    Look(Box<dyn FnOnce(&mut Look) + Send>),
+    DrawStyle(Box<dyn FnOnce(&mut DrawStyle) + Send>),
     /// A ray's origin and unit direction, in the scene's units.
     Pick(Vec3, Vec3),
     Save(PathBuf),
@@ -68,13 +68,13 @@ pub(crate) struct Sample {
 #[derive(Clone)]
 pub(crate) struct Status {
     pub paused: bool,
-    /// Scene seconds for each real second.
+    /// Simulated seconds per real second.
     pub speed: f64,
     pub pace: Pace,
-    pub look: Look,
+    pub style: DrawStyle,
     pub samples: VecDeque<Sample>,
     pub warnings: Vec<String>,
-    /// Why the last order or edit was refused, or else what it did.
+    /// Why the last command or edit was refused, or else what it did.
     pub outcome: Option<Result<String>>,
 }
 
@@ -99,45 +99,45 @@ pub(crate) struct Controller {
 }
 
 impl Controller {
-    /// `go_on` is told each step of a picture's first run, and may give up.
+    /// `on_step` is told each step of a picture's first run, and may give up.
     pub fn new(
         source: Source,
         scene: Scene,
-        look: Look,
+        style: DrawStyle,
         paused: bool,
         pause_at: Option<u64>,
-        go_on: &mut dyn FnMut(u64) -> Result<()>,
+        on_step: &mut dyn FnMut(u64) -> Result<()>,
     ) -> Result<Self> {
         let world = World::new(&scene)?;
         let status = Status {
             paused: paused || pause_at == Some(0),
             speed: 1.0,
             pace: Pace::default(),
-            look,
+            style,
             samples: VecDeque::new(),
             warnings: scene.spec.warnings(&world),
             outcome: None,
         };
         let (drawer, history) = (
-            DebugDrawer::new(&scene.spec, &world).revealing(&scene, go_on)?,
+            DebugDrawer::new(&scene.spec, &world).revealing(&scene, on_step)?,
             History::new(&scene, &world),
         );
         Ok(Self { source, scene, world, drawer, history, pause_at, status })
     }
 
-    /// Runs until the orders' sender is dropped. `latest` holds the newest frame not yet taken.
-    pub fn serve(mut self, orders: &Receiver<Order>, latest: &Mutex<Option<Frame>>) {
+    /// Runs until the commands' sender is dropped. `latest` holds the newest frame not yet taken.
+    pub fn serve(mut self, commands: &Receiver<Command>, latest: &Mutex<Option<Frame>>) {
         let latest = || latest.lock().expect("no holder panics");
         let (mut clock, mut polled, mut changed, mut wait) =
             (Instant::now(), Instant::now(), false, IDLE);
         loop {
-            match orders.recv_timeout(wait) {
+            match commands.recv_timeout(wait) {
                 Err(RecvTimeoutError::Disconnected) => return,
                 Err(RecvTimeoutError::Timeout) => {}
-                Ok(order) => {
-                    std::iter::once(order)
-                        .chain(orders.try_iter())
-                        .for_each(|order| self.obey(order));
+                Ok(command) => {
+                    std::iter::once(command)
+                        .chain(commands.try_iter())
+                        .for_each(|command| self.execute(command));
                     (changed, clock) = (true, Instant::now());
                 }
             }
@@ -155,9 +155,9 @@ impl Controller {
     }
 
     pub fn frame(&mut self) -> Result<Frame> {
-        let drawing = self.drawer.draw(&self.world, &self.status.look).or_else(|error| {
-            (self.status.outcome, self.status.look) = (Some(Err(error)), Look::default());
-            self.drawer.draw(&self.world, &self.status.look)
+        let drawing = self.drawer.draw(&self.world, &self.status.style).or_else(|error| {
+            (self.status.outcome, self.status.style) = (Some(Err(error)), DrawStyle::default());
+            self.drawer.draw(&self.world, &self.status.style)
         })?;
         Ok(Frame {
             spec: self.scene.spec.clone(),
@@ -191,7 +191,7 @@ impl Controller {
             .or_else(|error| self.rewind(self.world.steps_done).and(Err(error)))?;
         let step = self.world.steps_done;
         self.status.paused |= self.pause_at == Some(step);
-        if self.status.samples.len() == MOST_SAMPLES {
+        if self.status.samples.len() == MAX_SAMPLES {
             self.status.samples.pop_front();
         }
         self.status.samples.push_back(Sample { step, stats, energy: self.world.energy() });
@@ -208,39 +208,41 @@ impl Controller {
         edited
     }
 
-    /// A refused order changes nothing but the outcome that is shown.
-    fn obey(&mut self, order: Order) {
-        if let Err(error) = self.attempt(order) {
+    /// A rejected command changes nothing but the outcome that is shown.
+    fn execute(&mut self, command: Command) {
+        if let Err(error) = self.try_execute(command) {
             self.status.outcome = Some(Err(error));
         }
     }
 
-    fn attempt(&mut self, order: Order) -> Result<()> {
+    fn try_execute(&mut self, command: Command) -> Result<()> {
         let status = &mut self.status;
-        match order {
-            Order::PlayOrPause => (status.paused, status.pace) = (!status.paused, Pace::default()),
-            Order::Speed(speed) => (status.speed, status.pace) = (speed, Pace::default()),
-            Order::Step => {
+        match command {
+            Command::PlayOrPause => {
+                (status.paused, status.pace) = (!status.paused, Pace::default())
+            }
+            Command::Speed(speed) => (status.speed, status.pace) = (speed, Pace::default()),
+            Command::Step => {
                 status.paused = true;
                 self.step()?;
             }
-            Order::StepBack => {
+            Command::StepBack => {
                 status.paused = true;
                 self.rewind(self.world.steps_done.saturating_sub(1))?;
             }
             // A picture's colours take a whole run to find, and are still right.
-            Order::Reset if self.scene.spec.picture().is_some() => self.rewind(0)?,
-            Order::Reset => self.start(self.scene.clone())?,
-            Order::Set(key, value) => self.set(key, &value)?,
-            Order::Cycle(key, next) => self.set(key, next(&self.scene.spec))?,
-            Order::Look(change) => change(&mut status.look),
-            Order::Pick(origin, direction) => {
+            Command::Reset if self.scene.spec.picture().is_some() => self.rewind(0)?,
+            Command::Reset => self.start(self.scene.clone())?,
+            Command::Set(key, value) => self.set(key, &value)?,
+            Command::Cycle(key, next) => self.set(key, next(&self.scene.spec))?,
+            Command::DrawStyle(change) => change(&mut status.style),
+            Command::Pick(origin, direction) => {
                 let rigid = self.world.solver.rigid();
                 let body = rigid.and_then(|rigid| debug_draw::pick(rigid, origin, direction));
-                status.look.body = body.unwrap_or(status.look.body);
-                status.look.show(Overlay::Bvh, body.is_some());
+                status.style.body = body.unwrap_or(status.style.body);
+                status.style.show(Overlay::Bvh, body.is_some());
             }
-            Order::Save(path) => {
+            Command::Save(path) => {
                 source::save(&self.scene, &path)?;
                 status.outcome = Some(Ok(format!("saved {}", path.display())));
             }
@@ -261,7 +263,7 @@ impl Controller {
         if !LIVE_KEYS.contains(&key) {
             return self.start(scene);
         }
-        scene.take_over(&mut self.world)?;
+        scene.apply_to(&mut self.world)?;
         self.drawer.follow(&scene.spec, &self.world);
         self.history.changed(&scene, &self.world);
         self.status.warnings = scene.spec.warnings(&self.world);
@@ -272,11 +274,11 @@ impl Controller {
 
     fn start(&mut self, scene: Scene) -> Result<()> {
         let world = World::new(&scene)?;
-        let mut go_on = |_| match self.source.is_stale() {
+        let mut on_step = |_| match self.source.is_stale() {
             true => Err(Error::new("the scene file changed again before its picture was ready")),
             false => Ok(()),
         };
-        let drawer = DebugDrawer::new(&scene.spec, &world).revealing(&scene, &mut go_on)?;
+        let drawer = DebugDrawer::new(&scene.spec, &world).revealing(&scene, &mut on_step)?;
         (self.drawer, self.history) = (drawer, History::new(&scene, &world));
         (self.status.warnings, self.status.pace) = (scene.spec.warnings(&world), Pace::default());
         self.status.samples.clear();

@@ -1,12 +1,12 @@
 //! Decides when the world steps. The step itself never changes, so the viewer moves as `run` does.
 
 /// Real time that could not be simulated is given up beyond this, not rushed through later.
-const MOST_OWED: f64 = 0.25;
+const MAX_ACCUMULATED: f64 = 0.25;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Pace {
     /// Real seconds that no step has yet answered.
-    owed: f64,
+    accumulator: f64,
     /// Real seconds given up, and all that have passed.
     behind: f64,
     elapsed: f64,
@@ -15,20 +15,20 @@ pub(crate) struct Pace {
 impl Pace {
     /// `period` is the real time that one step should last.
     pub(super) fn pass(&mut self, seconds: f64, period: f64) {
-        let owed = (self.owed + seconds).min(period + MOST_OWED);
-        self.behind += self.owed + seconds - owed;
+        let accumulator = (self.accumulator + seconds).min(period + MAX_ACCUMULATED);
+        self.behind += self.accumulator + seconds - accumulator;
         self.elapsed += seconds;
-        self.owed = owed;
+        self.accumulator = accumulator;
     }
 
     /// Whether a step is due, in which case it counts as taken.
     pub(super) fn take(&mut self, period: f64) -> bool {
-        let due = self.owed >= period;
-        self.owed -= if due { period } else { 0.0 };
+        let due = self.accumulator >= period;
+        self.accumulator -= if due { period } else { 0.0 };
         due
     }
 
-    /// The real seconds lost, and the share of the chosen speed kept up, if it is worth saying.
+    /// The real seconds lost, and the fraction of the chosen speed kept up, if it is worth saying.
     pub fn lag(&self) -> Option<(f64, f64)> {
         let lost = self.behind / self.elapsed;
         (lost > 0.02).then_some((self.behind, 1.0 - lost))
@@ -53,7 +53,7 @@ mod tests {
         let (steps, pace) = ten_seconds(0.002);
         assert!((999..=1000).contains(&steps) && pace.lag().is_none(), "{steps} {pace:?}");
         let (steps, pace) = ten_seconds(0.04);
-        let (behind, share) = pace.lag().unwrap();
-        assert!(steps == 250 && (behind - 7.5).abs() < 0.3 && (share - 0.25).abs() < 0.03);
+        let (behind, fraction) = pace.lag().unwrap();
+        assert!(steps == 250 && (behind - 7.5).abs() < 0.3 && (fraction - 0.25).abs() < 0.03);
     }
 }

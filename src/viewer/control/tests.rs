@@ -5,11 +5,11 @@ use super::*;
 fn controller(scene: impl AsRef<Path>) -> Controller {
     let source = Source::new(scene.as_ref(), Vec::new());
     let scene = source.load().unwrap();
-    Controller::new(source, scene, Look::default(), true, None, &mut |_| Ok(())).unwrap()
+    Controller::new(source, scene, DrawStyle::default(), true, None, &mut |_| Ok(())).unwrap()
 }
 
-fn set(key: &'static str, value: &str) -> Order {
-    Order::Set(key, value.into())
+fn set(key: &'static str, value: &str) -> Command {
+    Command::Set(key, value.into())
 }
 
 fn problem(controller: &Controller) -> String {
@@ -21,9 +21,9 @@ fn switching_complete_broad_phases_leaves_the_motion_that_of_a_plain_run() {
     let (mut live, mut plain) =
         (controller("dense"), World::new(&Scene::load("dense").unwrap()).unwrap());
     for phase in ["octree", "none", "sap", "bvh"] {
-        live.obey(set("broad_phase", phase));
+        live.execute(set("broad_phase", phase));
         for _ in 0..10 {
-            live.obey(Order::Step);
+            live.execute(Command::Step);
             plain.step().unwrap();
         }
     }
@@ -38,20 +38,20 @@ fn stepping_back_retraces_every_step_even_across_a_change_of_physics() {
     let (mut live, mut hashes) = (controller("gravity"), Vec::new());
     for step in 0..60 {
         match step {
-            20 => live.obey(set("integrator", "euler")),
-            40 => live.obey(set("narrow_phase", "sphere")),
+            20 => live.execute(set("integrator", "euler")),
+            40 => live.execute(set("narrow_phase", "sphere")),
             _ => {}
         }
         hashes.push(live.world.state_hash());
-        live.obey(Order::Step);
+        live.execute(Command::Step);
         // As if the steps were slow, so that states are kept between the changes too.
         live.history.stepped(&live.world, 0.01);
     }
     while let Some(hash) = hashes.pop() {
-        live.obey(Order::StepBack);
+        live.execute(Command::StepBack);
         assert_eq!((live.world.steps_done, live.world.state_hash()), (hashes.len() as u64, hash));
     }
-    live.obey(Order::StepBack);
+    live.execute(Command::StepBack);
     assert_eq!(live.world.steps_done, 0);
     assert_eq!(format!("{:?}", live.world.settings), format!("{:?}", live.scene.spec.settings()));
 }
@@ -64,10 +64,10 @@ fn a_switch_of_response_leaves_each_mesh_where_it_was_and_a_reset_starts_as_run_
         rigid.colliders().iter().map(|body| body.placed().position).collect::<Vec<_>>()
     };
     let before = origins(&live);
-    live.obey(set("response", "impulse"));
+    live.execute(set("response", "impulse"));
     assert!(origins(&live).iter().zip(&before).all(|(a, b)| (a - b).norm() < 1e-12));
-    live.obey(Order::Step);
-    live.obey(Order::Reset);
+    live.execute(Command::Step);
+    live.execute(Command::Reset);
     assert_eq!(live.world.state_hash(), World::new(&live.scene).unwrap().state_hash());
 }
 
@@ -84,12 +84,12 @@ fn an_edit_reloads_and_a_mistake_is_shown_while_the_last_good_scene_goes_on() {
     write("count = 12");
     assert_eq!(settle(&mut live), [false, true, false]);
     for (line, words) in [("cuont = 5", "mine.toml:3:1: bodies.cuont"), ("count = 900", "apart")] {
-        live.obey(Order::Step);
+        live.execute(Command::Step);
         write(line);
         settle(&mut live);
         assert!(problem(&live).contains(words), "{}", problem(&live));
     }
-    live.obey(set("bodies.degree", "1"));
+    live.execute(set("bodies.degree", "1"));
     assert!(problem(&live).contains("bodies.degree"));
     assert_eq!((live.world.count(), live.world.steps_done), (12, 2));
 }
@@ -98,13 +98,13 @@ fn an_edit_reloads_and_a_mistake_is_shown_while_the_last_good_scene_goes_on() {
 fn a_saved_scene_runs_as_the_panel_set_it_and_overwrites_nothing() {
     let (folder, mut live) = (tempfile::tempdir().unwrap(), controller("demo"));
     let path = folder.path().join("saved.toml");
-    live.obey(set("bodies.count", "7"));
-    live.obey(set("seed", "5"));
-    live.obey(Order::Save(path.clone()));
+    live.execute(set("bodies.count", "7"));
+    live.execute(set("seed", "5"));
+    live.execute(Command::Save(path.clone()));
     let saved = || World::new(&Scene::load(&path).unwrap()).unwrap().state_hash();
     let hash = live.world.state_hash();
     assert_eq!((saved(), live.world.count()), (hash, 7));
-    live.obey(set("seed", "6"));
-    live.obey(Order::Save(path.clone()));
+    live.execute(set("seed", "6"));
+    live.execute(Command::Save(path.clone()));
     assert!(problem(&live).contains("exists") && saved() == hash);
 }

@@ -1,6 +1,6 @@
 //! Rigid bodies: their meshes, their colours, and which one a ray meets.
 
-use super::{Drawing, Look, Model, Overlay, Subject, broad, colors, narrow, palette};
+use super::{DrawStyle, Drawing, Model, Overlay, Subject, broad, colors, narrow, palette};
 use crate::base::Vec3;
 use crate::base::aabb::Aabb;
 use crate::base::error::Result;
@@ -16,30 +16,35 @@ pub(super) fn model(Shape { mesh, pivot, facing, .. }: &Shape) -> Model {
     Model { corners: corners.collect(), round: false, solid: *facing != 0.0 }
 }
 
-pub(super) fn draw(drawing: &mut Drawing, spec: &Spec, rigid: &Rigid, look: &Look) -> Result<()> {
-    let boxes: Vec<Aabb> = rigid.colliders().iter().map(Collider::aabb).collect();
+pub(super) fn draw(
+    drawing: &mut Drawing,
+    spec: &Spec,
+    rigid: &Rigid,
+    style: &DrawStyle,
+) -> Result<()> {
+    let aabbs: Vec<Aabb> = rigid.colliders().iter().map(Collider::aabb).collect();
     let given: Vec<_> = spec.bodies.iter().map(|group| rgb(group.color.as_ref()?)).collect();
-    let all = rigid.bodies.iter().zip(&boxes).zip(spec.body_groups());
+    let all = rigid.bodies.iter().zip(&aabbs).zip(spec.body_groups());
     let subjects = all.enumerate().map(|(index, ((body, &aabb), group))| {
         let own =
             given[group].unwrap_or(palette::nth(if given.len() == 1 { index } else { group }));
         Subject { own, group, aabb, velocity: body.velocity }
     });
-    let mut colors = colors(drawing, look.coloring, subjects);
+    let mut colors = colors(drawing, style.coloring, subjects);
 
-    broad::draw(drawing, spec, &boxes, &colors, look);
-    if look.shows(Overlay::Pairs) || look.shows(Overlay::Contacts) {
+    broad::draw(drawing, spec, &aabbs, &colors, style);
+    if style.shows(Overlay::Pairs) || style.shows(Overlay::Contacts) {
         let (mut phase, mut found) = (spec.broad_phase.build(&spec.broad_settings()), Vec::new());
-        let candidates = overlapping_pairs(phase.as_mut(), &boxes, &mut found)?;
-        if look.shows(Overlay::Pairs) {
-            broad::pairs(drawing, spec, &boxes, candidates, &found)?;
+        let candidates = overlapping_pairs(phase.as_mut(), &aabbs, &mut found)?;
+        if style.shows(Overlay::Pairs) {
+            broad::pairs(drawing, spec, &aabbs, candidates, &found)?;
         }
-        if look.shows(Overlay::Contacts) {
+        if style.shows(Overlay::Contacts) {
             narrow::contacts(drawing, rigid, &rigid.contacts_among(&found), &mut colors);
         }
     }
-    if look.shows(Overlay::Bvh) {
-        narrow::hierarchy(drawing, rigid, look);
+    if style.shows(Overlay::Bvh) {
+        narrow::bvh(drawing, rigid, style);
     }
     for ((body, collider), color) in rigid.bodies.iter().zip(rigid.colliders()).zip(colors) {
         let axes = collider.pose.rotation.to_rotation_matrix().into_inner() * collider.scale;

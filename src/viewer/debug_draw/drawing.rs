@@ -8,8 +8,8 @@ use super::palette::Rgb;
 use crate::base::Vec3;
 use crate::base::aabb::Aabb;
 
-/// Every box is drawn with its longest side this long, so one camera and light suit them all.
-const BOX_LENGTH: f64 = 10.0;
+/// Every arena is drawn with its longest side this long, so one camera and light suit them all.
+const ARENA_LENGTH: f64 = 10.0;
 
 /// A mesh that instances share.
 pub(crate) struct Model {
@@ -46,21 +46,21 @@ pub(crate) struct Drawing {
     pub lines: Vec<([[f32; 3]; 2], Pen)>,
     /// What the colours and lines mean, and what was left out.
     pub legend: Vec<String>,
-    /// Half the sides of the box. The last is 0 for a flat scene.
+    /// Half the sides of the arena. The last is 0 for a flat scene.
     pub half: [f32; 3],
     /// Drawn length for each unit of the scene's.
     pub zoom: f64,
 }
 
 impl Drawing {
-    pub(super) fn new(models: Arc<[Model]>, walls: &Aabb) -> Self {
-        let zoom = BOX_LENGTH / walls.longest_side();
+    pub(super) fn new(models: Arc<[Model]>, arena: &Aabb) -> Self {
+        let zoom = ARENA_LENGTH / arena.longest_side();
         Self {
             instances: vec![Vec::new(); models.len()],
             models,
             lines: Vec::new(),
             legend: Vec::new(),
-            half: walls.max.map(|end| (end * zoom) as f32),
+            half: arena.max.map(|end| (end * zoom) as f32),
             zoom,
         }
     }
@@ -78,7 +78,7 @@ impl Drawing {
         self.lines.push(([self.point(from), self.point(to)], pen));
     }
 
-    /// The edges of the box that reaches `half` each way from `center`.
+    /// The edges of the OBB with half-extents `half` about `center`.
     pub(super) fn frame(&mut self, center: Vec3, half: [Vec3; 3], pen: Pen) {
         let corner = |bits: usize| {
             (0..3)

@@ -1,15 +1,15 @@
 //! What there is to draw of a world, worked out with no graphics library.
 //!
-//! Overlays are found afresh from the bodies as they stand, so a paused scene shows at once what
-//! another algorithm makes of it, and looking never disturbs a run.
+//! Overlays are found from scratch from the bodies as they stand, so a paused scene shows at once
+//! what another algorithm makes of it, and looking never disturbs a run.
 
 mod bodies;
 mod broad;
 mod drawing;
-mod look;
 mod narrow;
 pub(crate) mod palette;
 mod particles;
+mod style;
 #[cfg(test)]
 mod tests;
 
@@ -26,11 +26,11 @@ use crate::sim::world::World;
 pub(crate) use bodies::pick;
 #[cfg_attr(not(feature = "viewer"), allow(unused_imports, reason = "for the viewer"))]
 pub(crate) use drawing::{Drawing, Instance, Model, Pen};
-pub(crate) use look::{Coloring, Look, Overlay, Viewpoint};
 use palette::Rgb;
+pub(crate) use style::{Coloring, DrawStyle, Overlay, Viewpoint};
 
-/// The most boxes, intervals, pairs or triangles that one overlay draws.
-const MOST_MARKS: usize = 20_000;
+/// The maximum number of bounding volumes, intervals, pairs or triangles that one overlay draws.
+const MAX_OVERLAY_ITEMS: usize = 20_000;
 
 /// Holds what stays the same from one drawing of a world to the next.
 pub(crate) struct DebugDrawer {
@@ -69,35 +69,35 @@ impl DebugDrawer {
         self.spec = spec.clone();
     }
 
-    /// If the scene has a picture, runs all of it once to colour the particles. `go_on` is told
+    /// If the scene has a picture, runs all of it once to colour the particles. `on_step` is told
     /// each step, and may give up.
     pub fn revealing(
         mut self,
         scene: &Scene,
-        go_on: &mut dyn FnMut(u64) -> Result<()>,
+        on_step: &mut dyn FnMut(u64) -> Result<()>,
     ) -> Result<Self> {
         if let Some(name) = scene.spec.picture() {
-            self.revealed = particles::reveal(scene, name, go_on)?;
+            self.revealed = particles::reveal(scene, name, on_step)?;
         }
         Ok(self)
     }
 
-    pub fn draw(&self, world: &World, look: &Look) -> Result<Drawing> {
-        let walls = self.spec.walls();
-        let mut drawing = Drawing::new(self.models.clone(), &walls);
-        if look.shows(Overlay::Box) {
-            drawing.aabb(&walls, Pen { color: [170; 3], width: 1.5, on_top: false });
+    pub fn draw(&self, world: &World, style: &DrawStyle) -> Result<Drawing> {
+        let arena = self.spec.arena();
+        let mut drawing = Drawing::new(self.models.clone(), &arena);
+        if style.shows(Overlay::Box) {
+            drawing.aabb(&arena, Pen { color: [170; 3], width: 1.5, on_top: false });
         }
         match &world.solver {
-            Solver::Rigid(rigid) => bodies::draw(&mut drawing, &self.spec, rigid, look)?,
-            Solver::Boids(boids) => particles::boids(&mut drawing, boids, look),
+            Solver::Rigid(rigid) => bodies::draw(&mut drawing, &self.spec, rigid, style)?,
+            Solver::Boids(boids) => particles::boids(&mut drawing, boids, style),
             Solver::Particles(particles) => {
                 particles::particles(
                     &mut drawing,
                     particles,
                     self.spec.body_count(),
                     &self.revealed,
-                    look,
+                    style,
                 );
             }
         }
@@ -114,9 +114,11 @@ fn colors(
     match coloring {
         Coloring::Speed => {
             fastest = subjects.clone().map(|subject| subject.velocity.norm()).fold(0.0, f64::max);
-            drawing.legend.push(format!("speed: blue is 0, and yellow {}", rounded(fastest)));
+            drawing.legend.push(format!("speed: from 0 (blue) to {} (yellow)", rounded(fastest)));
         }
-        Coloring::Octant => drawing.legend.push("octant: grey is in two or more".into()),
+        Coloring::Octant => {
+            drawing.legend.push("octant: grey bodies are in two or more octants".into())
+        }
         _ => {}
     }
     let color = |subject: Subject| match coloring {
@@ -129,11 +131,11 @@ fn colors(
     subjects.map(color).collect()
 }
 
-/// As many of `marks` as may be drawn. The legend says if some are left out.
-fn some_of<'a, T>(drawing: &mut Drawing, what: &str, marks: &'a [T]) -> &'a [T] {
-    if marks.len() > MOST_MARKS {
-        let [most, all] = [MOST_MARKS, marks.len()].map(|count| grouped(count as u64));
-        drawing.legend.push(format!("only {most} of {all} {what} are drawn"));
+/// As many of `items` as may be drawn. The legend says if some are left out.
+fn limit_items<'a, T>(drawing: &mut Drawing, what: &str, items: &'a [T]) -> &'a [T] {
+    if items.len() > MAX_OVERLAY_ITEMS {
+        let [limit, all] = [MAX_OVERLAY_ITEMS, items.len()].map(|count| grouped(count as u64));
+        drawing.legend.push(format!("only {limit} of {all} {what} are drawn"));
     }
-    &marks[..marks.len().min(MOST_MARKS)]
+    &items[..items.len().min(MAX_OVERLAY_ITEMS)]
 }

@@ -16,7 +16,7 @@ const BLUE: Rgb = [0, 114, 178];
 
 pub(crate) const WHITE: Rgb = [245, 245, 245];
 pub(crate) const GREY: Rgb = [120, 120, 120];
-/// For a missed pair, whose line is also the thickest.
+/// For a false negative, whose line is also the thickest.
 pub(crate) const RED: Rgb = [255, 40, 30];
 
 const OCTANTS: [Rgb; 8] = [SKY, ORANGE, GREEN, PINK, YELLOW, VERMILION, BLUE, WHITE];
@@ -25,16 +25,16 @@ pub(super) fn nth(index: usize) -> Rgb {
     OCTANTS[index % 6]
 }
 
-/// By the octree's rule: a box that reaches a dividing plane is in the octant above it.
+/// By the octree's rule: an AABB that reaches a dividing plane is in the octant above it.
 pub(super) fn octant(aabb: &Aabb) -> Rgb {
     let of = |corner: [f64; 3]| (0..3).map(|k| usize::from(corner[k] >= 0.0) << k).sum::<usize>();
     if of(aabb.min) == of(aabb.max) { OCTANTS[of(aabb.min)] } else { GREY }
 }
 
 /// From blue at 0 to yellow at 1, growing lighter all the way.
-pub(super) fn ramp(share: f64) -> Rgb {
+pub(super) fn ramp(fraction: f64) -> Rgb {
     let stops = [[50, 60, 150], [35, 140, 160], [110, 200, 110], [250, 230, 50]];
-    let at = share.clamp(0.0, 1.0) * 3.0;
+    let at = fraction.clamp(0.0, 1.0) * 3.0;
     blend((0..4).map(|stop| (stops[stop], (1.0 - (at - stop as f64).abs()).max(0.0))))
 }
 

@@ -5,7 +5,7 @@ use std::f32::consts::TAU;
 use nalgebra::{Matrix3, Vector3};
 
 use super::palette::{self, Rgb};
-use super::{Drawing, Look, Model, Overlay, Subject, broad, colors};
+use super::{DrawStyle, Drawing, Model, Overlay, Subject, broad, colors};
 use crate::base::Vec3;
 use crate::base::aabb::Aabb;
 use crate::base::error::Result;
@@ -53,16 +53,16 @@ pub(super) fn particle_model(own: &ParticleSettings) -> Model {
 }
 
 /// Runs the scene to its end, and colours each particle from where it lies in the picture.
-/// `go_on` is told each step, and may give up.
+/// `on_step` is told each step, and may give up.
 pub(super) fn reveal(
     scene: &Scene,
     name: &str,
-    go_on: &mut dyn FnMut(u64) -> Result<()>,
+    on_step: &mut dyn FnMut(u64) -> Result<()>,
 ) -> Result<Vec<Rgb>> {
     let (picture, mut world) = (picture::load(name)?, World::new(scene)?);
     while world.steps_done < scene.steps() {
         world.step()?;
-        go_on(world.steps_done)?;
+        on_step(world.steps_done)?;
     }
     Ok(picture_colors(&picture, &world.states().collect::<Vec<_>>()))
 }
@@ -73,11 +73,11 @@ pub(super) fn particles(
     particles: &Particles,
     total: usize,
     revealed: &[Rgb],
-    look: &Look,
+    style: &DrawStyle,
 ) {
     let radius = particles.diameter / 2.0;
     let subjects = particles.states().map(|particle| {
-        // Bands in the order of coming show how a pile has mixed.
+        // Bands in emission order show how a pile has mixed.
         let band = palette::nth(12 * particle.id as usize / total);
         let own = revealed.get(particle.id as usize).copied().unwrap_or(if revealed.is_empty() {
             band
@@ -92,11 +92,11 @@ pub(super) fn particles(
         }
     });
     for (color, particle) in
-        colors(drawing, look.coloring, subjects).into_iter().zip(particles.states())
+        colors(drawing, style.coloring, subjects).into_iter().zip(particles.states())
     {
         drawing.place(0, particle.position, Matrix3::identity() * radius, color);
     }
-    overlays(drawing, look, || particles.cells());
+    overlays(drawing, style, || particles.cells());
 }
 
 /// A dart that points along z, and is 1 long.
@@ -106,9 +106,9 @@ pub(super) fn boid_model() -> Model {
     Model { corners: vec![a, b, tip, b, c, tip, c, a, tip, c, b, a], round: false, solid: true }
 }
 
-pub(super) fn boids(drawing: &mut Drawing, boids: &Boids, look: &Look) {
-    // Half as long as it can see, as far as the picture allows.
-    let length = (boids.reach / 2.0).clamp(0.05 / drawing.zoom, 0.5 / drawing.zoom);
+pub(super) fn boids(drawing: &mut Drawing, boids: &Boids, style: &DrawStyle) {
+    // Half as long as the perception radius, as far as the picture allows.
+    let length = (boids.perception_radius / 2.0).clamp(0.05 / drawing.zoom, 0.5 / drawing.zoom);
     let subjects = boids.states().map(|Particle { position, velocity, .. }| Subject {
         own: palette::direction(&velocity),
         group: 0,
@@ -116,7 +116,7 @@ pub(super) fn boids(drawing: &mut Drawing, boids: &Boids, look: &Look) {
         velocity,
     });
     for (color, particle) in
-        colors(drawing, look.coloring, subjects).into_iter().zip(boids.states())
+        colors(drawing, style.coloring, subjects).into_iter().zip(boids.states())
     {
         let ahead = particle.velocity.try_normalize(0.0).unwrap_or(Vec3::z());
         let side = Vec3::ith(ahead.iamin(), 1.0).cross(&ahead).normalize();
@@ -127,19 +127,20 @@ pub(super) fn boids(drawing: &mut Drawing, boids: &Boids, look: &Look) {
             color,
         );
     }
-    overlays(drawing, look, || boids.cells());
+    overlays(drawing, style, || boids.cells());
 }
 
-fn overlays(drawing: &mut Drawing, look: &Look, cells: impl FnOnce() -> Vec<Aabb>) {
-    if look.shows(Overlay::Grid) {
+fn overlays(drawing: &mut Drawing, style: &DrawStyle, cells: impl FnOnce() -> Vec<Aabb>) {
+    if style.shows(Overlay::Grid) {
         broad::cells(drawing, "grid", &cells(), palette::GREEN);
     }
-    if look.overlays.iter().any(|overlay| !overlay.suits_particles()) {
+    if style.overlays.iter().any(|overlay| !overlay.applies_to_particles()) {
         drawing.legend.push("only the box and grid overlays apply to particles and boids".into());
     }
 }
 
-/// Each particle's colour, by id. The picture covers them as seen along z, cropped and not stretched.
+/// Each particle's colour, by id. The picture covers them as seen along z, cropped and not
+/// stretched.
 pub(super) fn picture_colors(picture: &image::RgbImage, particles: &[Particle]) -> Vec<[u8; 3]> {
     let bounds = Aabb::around(particles.iter().map(|particle| particle.position.into()));
     let ([x, y, _], [wide, high, _]) = (bounds.center(), bounds.sides());

@@ -3,21 +3,21 @@ use crate::scene::Scene;
 use crate::scene::picture;
 use crate::sim::particle::Particle;
 
-/// Balls of radius 1 at these places, in a box that is drawn at its own size.
+/// Balls of radius 1 at these places, in an arena that is drawn at its own size.
 fn balls(top: &str, places: &[[f64; 3]]) -> Scene {
     let group = |at| format!("[[bodies]]\nposition = {at:?}\nradius = 1\njaggedness = 0\n");
     let text = format!("version = 1\n{top}\n{}", places.iter().map(group).collect::<String>());
     Scene::parse(&text).unwrap()
 }
 
-fn draw(scene: &Scene, look: &Look) -> Drawing {
+fn draw(scene: &Scene, style: &DrawStyle) -> Drawing {
     let world = World::new(scene).unwrap();
-    DebugDrawer::new(&scene.spec, &world).draw(&world, look).unwrap()
+    DebugDrawer::new(&scene.spec, &world).draw(&world, style).unwrap()
 }
 
 fn drawn(scene: &Scene, overlay: Overlay, level: u32) -> Drawing {
-    let look = Look { overlays: vec![overlay], level, ..Look::default() };
-    draw(scene, &look)
+    let style = DrawStyle { overlays: vec![overlay], level, ..DrawStyle::default() };
+    draw(scene, &style)
 }
 
 fn lines(drawing: &Drawing, color: Rgb) -> Vec<[[f32; 3]; 2]> {
@@ -32,15 +32,15 @@ fn body_colors(drawing: &Drawing) -> Vec<Rgb> {
 const HIDDEN: [[f64; 3]; 3] = [[0.0; 3], [0.5, 3.5, 0.0], [1.5, 0.0, 0.0]];
 
 #[test]
-fn pairs_are_drawn_as_in_vain_overlapping_or_missed() {
+fn pairs_are_drawn_as_false_positives_overlaps_or_false_negatives() {
     let counts = |phase: &str| {
         let drawing =
             drawn(&balls(&format!("broad_phase = '{phase}'"), &HIDDEN), Overlay::Pairs, 0);
         [palette::SKY, palette::WHITE, palette::RED].map(|color| lines(&drawing, color))
     };
     let touching = vec![[[0.0; 3], [1.5, 0.0, 0.0]]];
-    let [in_vain, overlapping, missed] = counts("none");
-    assert_eq!((in_vain.len(), &overlapping, missed.len()), (2, &touching, 0));
+    let [false_positives, overlapping, missed] = counts("none");
+    assert_eq!((false_positives.len(), &overlapping, missed.len()), (2, &touching, 0));
     assert_eq!(counts("grid"), [vec![], touching.clone(), vec![]]);
     assert_eq!(counts("adjacent-sap"), [vec![], vec![], touching]);
 }
@@ -63,8 +63,8 @@ fn a_body_in_two_octants_is_grey_and_each_octant_has_its_own_colour() {
     let corner = |bits: usize| [0, 1, 2].map(|k| if bits >> k & 1 == 1 { 3.0 } else { -3.0 });
     let places: Vec<_> = (0..8).map(corner).chain([[0.5, 3.0, 3.0]]).collect();
     let scene = balls("", &places);
-    let look = Look { coloring: Coloring::Octant, ..Look::default() };
-    let colors = body_colors(&draw(&scene, &look));
+    let style = DrawStyle { coloring: Coloring::Octant, ..DrawStyle::default() };
+    let colors = body_colors(&draw(&scene, &style));
     assert_eq!(std::collections::HashSet::<_>::from_iter(&colors).len(), 9);
     assert_eq!(colors[8], palette::GREY);
     assert_eq!(drawn(&scene, Overlay::Octree, 0).lines.len(), 8 * 12);
@@ -80,7 +80,7 @@ fn intervals_that_overlap_are_in_different_lanes() {
 }
 
 #[test]
-fn every_level_of_the_hierarchy_holds_every_vertex() {
+fn every_level_of_the_bvh_holds_every_vertex() {
     let scene = Scene::load("tori").unwrap();
     let world = World::new(&scene).unwrap();
     let placed = world.rigid().colliders()[0].placed();
@@ -90,7 +90,7 @@ fn every_level_of_the_hierarchy_holds_every_vertex() {
         counts.push(drawing.lines.len() / 12);
         for vertex in &placed.mesh.vertices {
             let at = (placed.position + placed.rotation * vertex * placed.scale) * drawing.zoom;
-            // A box's first three edges share a corner.
+            // An OBB's first three edges share a corner.
             let holds = |edges: &[([[f32; 3]; 2], Pen)]| {
                 edges[..3].iter().all(|(ends, _)| {
                     let [from, to] = ends.map(|end| Vec3::from(end.map(f64::from)));

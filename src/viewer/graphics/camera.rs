@@ -1,4 +1,4 @@
-//! An orbiting camera that frames the box in the part of the picture that no panel covers.
+//! An orbiting camera that frames the arena in the part of the picture that no panel covers.
 
 use kiss3d::glamx::Mat4;
 use kiss3d::prelude::*;
@@ -9,7 +9,7 @@ const FIELD_OF_VIEW: f32 = 0.6;
 
 pub(super) struct Camera {
     orbit: OrbitCamera3d,
-    /// The share of the width, on the left, that the panel covers.
+    /// The fraction of the width, on the left, that the panel covers.
     pub covered: f32,
 }
 

@@ -3,16 +3,16 @@
 use kiss3d::prelude::Key;
 
 use crate::base::named::Named;
-use crate::viewer::control::{Frame, Order, free_name};
-use crate::viewer::debug_draw::{Look, Overlay};
+use crate::viewer::control::{Command, Frame, free_name};
+use crate::viewer::debug_draw::{DrawStyle, Overlay};
 
 pub(super) const SPEEDS: std::ops::RangeInclusive<f64> = 1.0 / 64.0..=64.0;
 
 pub(super) const HELP: &str = "\
 Space play or pause · Right or N step · Left or P step back · R reset · + and - speed · S save
 B broad phase · M narrow phase · I integrator · O response · C colour · 1 to 8 overlays
-Click a body for its BVH · Up and Down its level · Drag orbit · Right-drag pan · Wheel zoom
-F frame the box · H hide the panel · Q or Esc quit";
+Click a body for its BVH · Up and Down BVH level · Drag orbit · Right-drag pan · Wheel zoom
+F fit the arena · H hide the panel · Q or Esc quit";
 
 fn next<T: Named + PartialEq>(now: T) -> T {
     next_of(now, T::ALL)
@@ -22,38 +22,38 @@ fn next_of<T: Copy + PartialEq>(now: T, all: &[T]) -> T {
     all[(all.iter().position(|&choice| choice == now).unwrap_or(0) + 1) % all.len()]
 }
 
-pub(super) fn look(change: impl FnOnce(&mut Look) + Send + 'static) -> Order {
-    Order::Look(Box::new(change))
+pub(super) fn style(change: impl FnOnce(&mut DrawStyle) + Send + 'static) -> Command {
+    Command::DrawStyle(Box::new(change))
 }
 
 /// What a key asks of the controller. The window's own keys are not here.
-pub(super) fn order(key: Key, name: &str, frame: &Frame) -> Option<Order> {
+pub(super) fn command(key: Key, name: &str, frame: &Frame) -> Option<Command> {
     use Key::*;
     let speed = |factor: f64| {
-        Order::Speed((frame.status.speed * factor).clamp(*SPEEDS.start(), *SPEEDS.end()))
+        Command::Speed((frame.status.speed * factor).clamp(*SPEEDS.start(), *SPEEDS.end()))
     };
     Some(match key {
-        Space => Order::PlayOrPause,
-        N | Right => Order::Step,
-        P | Left => Order::StepBack,
-        R => Order::Reset,
-        S => Order::Save(free_name(name).into()),
+        Space => Command::PlayOrPause,
+        N | Right => Command::Step,
+        P | Left => Command::StepBack,
+        R => Command::Reset,
+        S => Command::Save(free_name(name).into()),
         Equals | Add => speed(2.0),
         Minus | Subtract => speed(0.5),
-        B => Order::Cycle("broad_phase", |spec| {
+        B => Command::Cycle("broad_phase", |spec| {
             next_of(spec.broad_phase, spec.broad_phases()).name()
         }),
         M | I | O if frame.spec.bodies.is_empty() => return None,
-        M => Order::Cycle("narrow_phase", |spec| next(spec.narrow_phase).name()),
-        I => Order::Cycle("integrator", |spec| next(spec.integrator).name()),
-        O => Order::Cycle("response", |spec| next(spec.response).name()),
-        C => look(|look| look.coloring = next(look.coloring)),
-        Up => look(|look| look.level = look.level.saturating_sub(1)),
-        Down => look(|look| look.level = (look.level + 1).min(Look::DEEPEST)),
+        M => Command::Cycle("narrow_phase", |spec| next(spec.narrow_phase).name()),
+        I => Command::Cycle("integrator", |spec| next(spec.integrator).name()),
+        O => Command::Cycle("response", |spec| next(spec.response).name()),
+        C => style(|style| style.coloring = next(style.coloring)),
+        Up => style(|style| style.level = style.level.saturating_sub(1)),
+        Down => style(|style| style.level = (style.level + 1).min(DrawStyle::MAX_BVH_LEVEL)),
         _ => {
             let digits = [Key1, Key2, Key3, Key4, Key5, Key6, Key7, Key8];
             let overlay = Overlay::ALL[digits.iter().position(|&digit| digit == key)?];
-            look(move |look| look.show(overlay, !look.shows(overlay)))
+            style(move |style| style.show(overlay, !style.shows(overlay)))
         }
     })
 }

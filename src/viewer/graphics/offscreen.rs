@@ -1,4 +1,4 @@
-//! Pictures with no display.
+//! Off-screen rendering, which needs no display.
 
 use image::RgbImage;
 use kiss3d::prelude::*;
@@ -11,15 +11,15 @@ use crate::base::error::Result;
 use crate::base::gpu::AdapterName;
 use crate::lab::sweep::worker::Painter;
 use crate::sim::world::World;
-use crate::viewer::debug_draw::{DebugDrawer, Drawing, Look, Viewpoint};
+use crate::viewer::debug_draw::{DebugDrawer, DrawStyle, Drawing, Viewpoint};
 
 pub(crate) struct Offscreen {
     pub adapter: AdapterName,
     stage: Stage,
     viewpoint: Option<Viewpoint>,
-    /// Framed on the first drawing, so that it stands still through a film.
+    /// Framed on the first drawing, so that it stands still through an animation.
     camera: Option<Camera>,
-    /// With the paths to trace for each pixel.
+    /// With the number of samples per pixel.
     tracer: Option<(RayTracer, u32)>,
     surface: Window,
 }
@@ -80,7 +80,7 @@ pub(crate) fn painter(scene: &crate::scene::Scene, world: &World) -> Result<Pain
     let (adapter, drawer) =
         (surface.borrow().adapter.clone(), DebugDrawer::new(&scene.spec, world));
     let draw = move |world: &World| {
-        let drawing = drawer.draw(world, &Look::default())?;
+        let drawing = drawer.draw(world, &DrawStyle::default())?;
         startup::guarded(|| Ok(surface.borrow_mut().picture(&drawing, || false))).map(drop)
     };
     Ok(Painter { adapter, draw: Box::new(draw) })

@@ -6,8 +6,8 @@ use super::{keys, plots};
 use crate::base::named::Named;
 use crate::base::text::{counted, duration, rounded};
 use crate::scene::spec::{Kind, Spec};
-use crate::viewer::control::{Frame, Order, free_name};
-use crate::viewer::debug_draw::{Coloring, Look, Overlay, palette};
+use crate::viewer::control::{Command, Frame, free_name};
+use crate::viewer::debug_draw::{Coloring, DrawStyle, Overlay, palette};
 
 const WIDTH: f32 = 330.0;
 const MARGIN: f32 = 8.0;
@@ -15,7 +15,7 @@ const MARGIN: f32 = 8.0;
 pub(super) struct Panel {
     pub hidden: bool,
     /// What the user has asked for since they were last taken.
-    pub orders: Vec<Order>,
+    pub commands: Vec<Command>,
     name: String,
     save_as: String,
     /// A number that is still being dragged or typed. Each change would start the scene again.
@@ -25,7 +25,7 @@ pub(super) struct Panel {
 impl Panel {
     pub fn new(name: &str) -> Self {
         let save_as = free_name(name);
-        Self { hidden: false, orders: Vec::new(), name: name.into(), save_as, draft: None }
+        Self { hidden: false, commands: Vec::new(), name: name.into(), save_as, draft: None }
     }
 
     pub fn width(&self) -> f32 {
@@ -68,11 +68,11 @@ impl Panel {
         ui.horizontal(|ui| {
             ui.add(egui::TextEdit::singleline(&mut self.save_as).desired_width(200.0));
             if ui.button("Save scene").clicked() {
-                self.orders.push(Order::Save(self.save_as.clone().into()));
+                self.commands.push(Command::Save(self.save_as.clone().into()));
             }
         });
         ui.separator();
-        self.look(ui, &frame.status.look);
+        self.style(ui, &frame.status.style);
         ui.separator();
         plots::show(ui, &frame.status.samples, !frame.spec.bodies.is_empty());
     }
@@ -88,21 +88,21 @@ impl Panel {
         ));
         ui.horizontal(|ui| {
             let buttons = [
-                (if status.paused { "Play" } else { "Pause" }, Order::PlayOrPause),
-                ("Step back", Order::StepBack),
-                ("Step", Order::Step),
-                ("Reset", Order::Reset),
+                (if status.paused { "Play" } else { "Pause" }, Command::PlayOrPause),
+                ("Step back", Command::StepBack),
+                ("Step", Command::Step),
+                ("Reset", Command::Reset),
             ];
-            for (label, order) in buttons {
+            for (label, command) in buttons {
                 if ui.add_sized([70.0, 22.0], egui::Button::new(label)).clicked() {
-                    self.orders.push(order);
+                    self.commands.push(command);
                 }
             }
         });
         let mut speed = status.speed;
         let slider = egui::Slider::new(&mut speed, keys::SPEEDS).logarithmic(true).suffix("×");
         if ui.add(slider.text("speed")).changed() {
-            self.orders.push(Order::Speed(speed));
+            self.commands.push(Command::Speed(speed));
         }
     }
 
@@ -143,8 +143,8 @@ impl Panel {
         choices: &[T],
     ) {
         ui.label(key);
-        self.orders.extend(
-            menu(ui, key, now, choices).map(|chosen| Order::Set(key, chosen.name().into())),
+        self.commands.extend(
+            menu(ui, key, now, choices).map(|chosen| Command::Set(key, chosen.name().into())),
         );
         ui.end_row();
     }
@@ -175,30 +175,33 @@ impl Panel {
                     all[k] = value;
                     let text =
                         if N == 1 { format!("{value:.decimals$}") } else { format!("{all:?}") };
-                    self.orders.push(Order::Set(key, text));
+                    self.commands.push(Command::Set(key, text));
                 }
             }
         });
         ui.end_row();
     }
 
-    fn look(&mut self, ui: &mut Ui, look: &Look) {
+    fn style(&mut self, ui: &mut Ui, style: &DrawStyle) {
         ui.horizontal(|ui| {
             ui.label("colour by");
-            let chosen = menu(ui, "coloring", look.coloring, Coloring::ALL);
-            self.orders
-                .extend(chosen.map(|coloring| keys::look(move |look| look.coloring = coloring)));
-            let mut level = look.level;
+            let chosen = menu(ui, "coloring", style.coloring, Coloring::ALL);
+            self.commands
+                .extend(chosen.map(|coloring| keys::style(move |style| style.coloring = coloring)));
+            let mut level = style.level;
             ui.label("BVH level");
-            if ui.add(DragValue::new(&mut level).range(0..=Look::DEEPEST).speed(0.05)).changed() {
-                self.orders.push(keys::look(move |look| look.level = level));
+            if ui
+                .add(DragValue::new(&mut level).range(0..=DrawStyle::MAX_BVH_LEVEL).speed(0.05))
+                .changed()
+            {
+                self.commands.push(keys::style(move |style| style.level = level));
             }
         });
         egui::Grid::new("overlays").min_col_width(96.0).show(ui, |ui| {
             for (index, &overlay) in Overlay::ALL.iter().enumerate() {
-                let mut shown = look.shows(overlay);
+                let mut shown = style.shows(overlay);
                 if ui.checkbox(&mut shown, format!("{} {}", index + 1, overlay.name())).changed() {
-                    self.orders.push(keys::look(move |look| look.show(overlay, shown)));
+                    self.commands.push(keys::style(move |style| style.show(overlay, shown)));
                 }
                 if index % 3 == 2 {
                     ui.end_row();
@@ -223,18 +226,18 @@ fn messages(ui: &mut Ui, Frame { status, adapter, .. }: &Frame) {
     let mut say = |color, text: String| drop(ui.colored_label(plots::color(color), text));
     match status.pace.lag() {
         _ if status.paused => say(palette::WHITE, "paused".into()),
-        None => say(palette::WHITE, "keeping time".into()),
-        Some((behind, share)) => say(
+        None => say(palette::WHITE, "running at the chosen speed".into()),
+        Some((behind, fraction)) => say(
             palette::YELLOW,
             format!(
                 "{} behind: running at {}× real time",
                 duration(behind),
-                rounded(share * status.speed)
+                rounded(fraction * status.speed)
             ),
         ),
     }
     adapter.iter().for_each(|adapter| {
-        say(palette::WHITE, format!("flown on {} ({})", adapter.name, adapter.kind()))
+        say(palette::WHITE, format!("simulated on {} ({})", adapter.name, adapter.kind()))
     });
     status.warnings.iter().for_each(|warning| say(palette::YELLOW, warning.clone()));
     match &status.outcome {

@@ -16,32 +16,33 @@ const FRAME_SECONDS: [f64; 2] = [0.02, 600.0];
 
 pub(crate) struct PictureFile {
     /// With the hundredths of a second that a frame lasts, which a GIF holds only whole.
-    film: Option<(GifEncoder<File>, f64)>,
+    animation: Option<(GifEncoder<File>, f64)>,
     frames: u32,
     file: Option<OutputFile>,
 }
 
 impl PictureFile {
-    /// It is a film if its frames have a length.
+    /// It is an animation if its frames have a length.
     pub fn create(path: &Path, frame_seconds: Option<f64>) -> Result<Self> {
-        let (mut file, mut film) = (OutputFile::create(path)?, None);
+        let (mut file, mut animation) = (OutputFile::create(path)?, None);
         if let Some(seconds) = frame_seconds {
             file.record(|out| {
                 let mut encoder = GifEncoder::new_with_speed(out.get_ref().try_clone()?, 10);
                 encoder.set_repeat(Repeat::Infinite).map_err(io::Error::other)?;
-                film = Some((encoder, 100.0 * seconds.clamp(FRAME_SECONDS[0], FRAME_SECONDS[1])));
+                animation =
+                    Some((encoder, 100.0 * seconds.clamp(FRAME_SECONDS[0], FRAME_SECONDS[1])));
                 Ok(())
             })?;
         }
-        Ok(Self { film, frames: 0, file: Some(file) })
+        Ok(Self { animation, frames: 0, file: Some(file) })
     }
 
     pub fn add(&mut self, picture: RgbImage) -> Result<()> {
         self.frames += 1;
         let ends = [self.frames - 1, self.frames].map(f64::from);
-        let (picture, film) = (DynamicImage::from(picture), &mut self.film);
+        let (picture, animation) = (DynamicImage::from(picture), &mut self.animation);
         let write = |out: &mut dyn Write| -> ImageResult<()> {
-            match film {
+            match animation {
                 Some((encoder, length)) => {
                     let [from, to] = ends.map(|frames| (frames * *length).round() as u32);
                     let delay = Delay::from_numer_denom_ms(10 * (to - from), 1);
@@ -59,8 +60,8 @@ impl PictureFile {
     }
 
     pub fn finish(mut self) -> Result<()> {
-        // The encoder writes a film's end as it is dropped.
-        self.film = None;
+        // The encoder writes an animation's end as it is dropped.
+        self.animation = None;
         self.file.take().map_or(Ok(()), OutputFile::finish)
     }
 }

@@ -20,7 +20,7 @@ const FUNNEL: [Series; 4] = [
 const STAGES: [Series; 3] = [
     ("broad", SKY, |sample| sample.stats.broad_seconds),
     ("narrow", ORANGE, |sample| sample.stats.narrow_seconds),
-    ("motion", GREEN, |Sample { stats, .. }| {
+    ("other", GREEN, |Sample { stats, .. }| {
         stats.step_seconds - stats.broad_seconds - stats.narrow_seconds
     }),
 ];
@@ -30,9 +30,9 @@ pub(super) fn color([red, green, blue]: Rgb) -> Color32 {
     Color32::from_rgb(red, green, blue)
 }
 
-pub(super) fn show(ui: &mut Ui, samples: &VecDeque<Sample>, has_boxes: bool) {
+pub(super) fn show(ui: &mut Ui, samples: &VecDeque<Sample>, has_aabbs: bool) {
     let counts: Vec<_> =
-        FUNNEL.into_iter().filter(|(name, ..)| has_boxes || *name != "overlapping").collect();
+        FUNNEL.into_iter().filter(|(name, ..)| has_aabbs || *name != "overlapping").collect();
     // Counts span many powers of ten, and none at all is drawn just below one.
     let funnel = plot("funnel").include_y(0.0).y_grid_spacer(|input| marks(input, 1.0));
     let funnel =

@@ -52,7 +52,7 @@ pub(super) fn open(size: Option<[u32; 2]>) -> Result<(Window, AdapterName)> {
         })
     });
     let window = opened.map_err(|_| {
-        Error::device("cannot start drawing: the display did not answer, or no graphics adapter can draw on it")
+        Error::device("cannot start drawing: the display did not respond, or no graphics adapter can draw on it")
             .with_help(INSTALL_HELP)
     })?;
     // Without this, dropping a surface that never rasterised aborts the process.

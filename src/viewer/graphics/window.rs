@@ -12,7 +12,7 @@ use super::{keys, startup};
 use crate::base::Vec3;
 use crate::base::error::{Error, Result};
 use crate::base::named::Named;
-use crate::viewer::control::{Controller, Frame, Order};
+use crate::viewer::control::{Command, Controller, Frame};
 use crate::viewer::debug_draw::Viewpoint;
 
 /// A press and a release this few pixels apart are a click, and no drag.
@@ -44,7 +44,7 @@ pub(crate) fn show(
 ) -> Result<Frame> {
     let (mut window, _) = startup::open(None)?;
     let frame = pool.install(|| controller.frame())?;
-    let ((orders, inbox), latest) = (mpsc::channel(), Arc::new(Mutex::new(None)));
+    let ((commands, inbox), latest) = (mpsc::channel(), Arc::new(Mutex::new(None)));
     let outbox = Arc::clone(&latest);
     pool.spawn(move || controller.serve(&inbox, &outbox));
 
@@ -65,7 +65,8 @@ pub(crate) fn show(
             if !events.iter().all(|&event| viewer.handle(event)) {
                 break;
             }
-            let sent = viewer.panel.orders.drain(..).try_for_each(|order| orders.send(order));
+            let sent =
+                viewer.panel.commands.drain(..).try_for_each(|command| commands.send(command));
             sent.map_err(|_| Error::new("the simulation has stopped"))?;
             quiet = if events.is_empty() { quiet + 1 } else { 0 };
             if quiet > SETTLING {
@@ -98,11 +99,11 @@ impl Viewer<'_> {
         let old = std::mem::replace(&mut self.frame, frame);
         self.stage.set_bodies(&self.frame.drawing);
         if old.drawing.half != self.frame.drawing.half {
-            self.frame_the_box();
+            self.frame_arena();
         }
     }
 
-    fn frame_the_box(&mut self) {
+    fn frame_arena(&mut self) {
         self.camera = framed(&self.window, &self.panel, &self.frame, self.viewpoint);
     }
 
@@ -134,8 +135,8 @@ impl Viewer<'_> {
                 match key {
                     Key::Q | Key::Escape => return false,
                     Key::H => self.panel.hidden ^= true,
-                    Key::F => self.frame_the_box(),
-                    _ => self.panel.orders.extend(keys::order(key, self.name, &self.frame)),
+                    Key::F => self.frame_arena(),
+                    _ => self.panel.commands.extend(keys::command(key, self.name, &self.frame)),
                 }
             }
             WindowEvent::CursorPos(x, y, _) => self.cursor = Vec2::new(x as f32, y as f32),
@@ -150,7 +151,9 @@ impl Viewer<'_> {
                     self.camera.unproject(self.cursor, self.window.size().as_vec2());
                 let [origin, direction] =
                     [origin, direction].map(|v| Vec3::from(v.as_dvec3().to_array()));
-                self.panel.orders.push(Order::Pick(origin / self.frame.drawing.zoom, direction));
+                self.panel
+                    .commands
+                    .push(Command::Pick(origin / self.frame.drawing.zoom, direction));
             }
             _ => {}
         }

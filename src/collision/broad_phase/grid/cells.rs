@@ -1,4 +1,4 @@
-//! Chooses the size of a grid's cells from a sample of the boxes.
+//! Chooses the size of a grid's cells from a sample of the AABBs.
 
 use std::array::from_fn;
 
@@ -6,7 +6,7 @@ use super::GridOptions;
 use crate::base::aabb::Aabb;
 use crate::base::cell_sort::Cell;
 
-/// Maps coordinates to cells. The grid needs only that the map never reverses an order.
+/// Maps coordinates to cells. The grid needs only that the map is monotonic.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Cells {
     pub origin: [f64; 3],
@@ -17,13 +17,13 @@ pub(super) struct Cells {
 /// About `3·√count` indices spread over `0..count`: enough for some to share a cell.
 pub(in crate::collision::broad_phase) fn sample(count: usize) -> impl Iterator<Item = usize> {
     let stride = (count / (3 * count.isqrt() + 16)).max(1);
-    // The jitter keeps a pattern in the boxes from falling in step with the stride.
+    // The jitter keeps a pattern in the AABBs from falling in step with the stride.
     (0..count / stride).map(move |i| i * stride + (i.wrapping_mul(0x9E37_79B9) >> 8) % stride)
 }
 
 impl Cells {
-    pub fn single(boxes: &[Aabb]) -> Self {
-        Self { origin: boxes.first().map_or([0.0; 3], Aabb::center), per_unit: [0.0; 3] }
+    pub fn single(aabbs: &[Aabb]) -> Self {
+        Self { origin: aabbs.first().map_or([0.0; 3], Aabb::center), per_unit: [0.0; 3] }
     }
 
     #[inline(always)]
@@ -34,30 +34,30 @@ impl Cells {
     }
 
     /// Tries cells that fit all of the sample, then less and less of it, and keeps the cheapest.
-    /// Large cells are crowded; small ones leave more giants, which each visit many rows.
-    pub fn choose(boxes: &[Aabb], scratch: &mut (Vec<Aabb>, Vec<Cell>)) -> Self {
+    /// Large cells are crowded; small ones leave more oversized AABBs, which each visit many rows.
+    pub fn choose(aabbs: &[Aabb], scratch: &mut (Vec<Aabb>, Vec<Cell>)) -> Self {
         let (some, cells) = scratch;
         some.clear();
-        some.extend(sample(boxes.len()).map(|index| boxes[index]));
+        some.extend(sample(aabbs.len()).map(|index| aabbs[index]));
         let origin = from_fn(|k| {
             let middle = some.len() / 2;
             some.select_nth_unstable_by(middle, |a, b| a.min[k].total_cmp(&b.min[k])).1.min[k]
         });
         some.sort_unstable_by(|a, b| a.longest_side().total_cmp(&b.longest_side()));
-        let (count, taken) = (boxes.len() as f64, some.len() as f64);
+        let (count, taken) = (aabbs.len() as f64, some.len() as f64);
         let spread = Aabb::around(some.iter().map(|aabb| aabb.min)).longest_side();
 
-        let mut best = (f64::INFINITY, Self::single(boxes));
+        let mut best = (f64::INFINITY, Self::single(aabbs));
         let mut tried = f64::INFINITY;
-        for share in [1.0, 0.98, 0.9, 0.7, 0.4, 0.1] {
-            let (small, giants) = some.split_at((taken * share).ceil() as usize);
+        for fraction in [1.0, 0.98, 0.9, 0.7, 0.4, 0.1] {
+            let (small, oversized) = some.split_at((taken * fraction).ceil() as usize);
             let sides = Aabb::around(small.iter().map(Aabb::sides)).max;
             let longest = sides[0].max(sides[1]).max(sides[2]);
             if longest >= 0.8 * tried {
                 continue;
             }
             tried = longest;
-            // Flat boxes and points would otherwise ask for cells of no size.
+            // Flat AABBs and points would otherwise ask for cells of no size.
             let least = if longest > 0.0 { longest / 16.0 } else { spread / count };
             let per_unit = sides.map(|side| 1.0 / (1.02 * side.max(least)).max(1e-300));
             let candidate = Self { origin, per_unit };
@@ -67,12 +67,12 @@ impl Cells {
             cells.sort_unstable();
             let sharing: usize =
                 cells.chunk_by(|a, b| a == b).map(|c| c.len() * (c.len() - 1)).sum();
-            // Costs are in scans of eight boxes. A box scans five runs, 13.5 cells in all.
+            // Costs are in scans of eight AABBs. An AABB scans five runs, 13.5 cells in all.
             let crowding = 13.5 / 8.0 * sharing as f64 * count / taken;
             let rows =
                 |aabb: &Aabb| (1..3).map(|k| aabb.sides()[k] * per_unit[k] + 2.0).product::<f64>();
             let visits: f64 =
-                giants.iter().map(|aabb| 15.0 + 2.0 * rows(aabb).min(count / 16.0)).sum();
+                oversized.iter().map(|aabb| 15.0 + 2.0 * rows(aabb).min(count / 16.0)).sum();
             let cost = 5.0 * small.len() as f64 + crowding + visits;
             if cost < best.0 {
                 best = (cost, candidate);
@@ -82,15 +82,15 @@ impl Cells {
     }
 }
 
-/// The cells of the finest grid that hold a box's lower corner.
-pub(crate) fn grid_cells(boxes: &[Aabb], options: GridOptions) -> Vec<Aabb> {
-    if boxes.is_empty() {
+/// The cells of the finest grid that hold an AABB's minimum corner.
+pub(crate) fn grid_cells(aabbs: &[Aabb], options: GridOptions) -> Vec<Aabb> {
+    if aabbs.is_empty() {
         return Vec::new();
     }
-    let mut cells = Cells::choose(boxes, &mut Default::default());
+    let mut cells = Cells::choose(aabbs, &mut Default::default());
     cells.per_unit =
         cells.per_unit.map(|many| if options.neighbors == 8 { many / 2.0 } else { many });
-    let mut used: Vec<Cell> = boxes.iter().map(|aabb| cells.of(&aabb.min)).collect();
+    let mut used: Vec<Cell> = aabbs.iter().map(|aabb| cells.of(&aabb.min)).collect();
     used.sort_unstable();
     used.dedup();
     let corner = |cell: Cell| from_fn(|k| cells.origin[k] + cell[k] as f64 / cells.per_unit[k]);

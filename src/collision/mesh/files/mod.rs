@@ -19,7 +19,7 @@ use crate::base::error::{Error, Result};
 
 const MAX_FILE_BYTES: u64 = 2 << 30;
 /// Beyond this, the products in the exact tests could overflow.
-const FARTHEST: f64 = 1e30;
+const MAX_COORDINATE: f64 = 1e30;
 
 /// Triangles as a file gives them, and what a user should be told about reading it.
 #[derive(Default)]
@@ -30,32 +30,33 @@ pub(crate) struct Soup {
 }
 
 /// The line, or 0 if the cause says where, and the cause.
-type Fault = (usize, String);
+type ParseError = (usize, String);
 
-fn fault<T>(line: usize, cause: impl Display) -> Result<T, Fault> {
+fn parse_error<T>(line: usize, cause: impl Display) -> Result<T, ParseError> {
     Err((line, cause.to_string()))
 }
 
-/// How the cause of every fault that is a matter of size ends.
+/// The ending of every message about a size limit.
 const PAST_LIMIT: &str = "which is the limit";
 
-fn refusal(cause: String) -> Error {
+fn to_error(cause: String) -> Error {
     if cause.ends_with(PAST_LIMIT) { Error::new(cause).past_limit() } else { Error::new(cause) }
 }
 
 pub(crate) fn read(path: &Path) -> Result<Soup> {
     let format = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
-    let parse = parser(&format)
-        .ok_or_else(|| Error::at(path.display(), "a mesh's name must end in .obj, .stl or .ply"))?;
+    let parse = parser(&format).ok_or_else(|| {
+        Error::at(path.display(), "a mesh file's name must end in .obj, .stl or .ply")
+    })?;
     let soup =
         parse(&crate::base::text::read_bytes(path, MAX_FILE_BYTES)?).and_then(Soup::finished);
     soup.map_err(|(line, cause)| match line {
-        0 => refusal(cause).placed(path.display()),
-        _ => refusal(cause).placed(format_args!("{}:{line}", path.display())),
+        0 => to_error(cause).placed(path.display()),
+        _ => to_error(cause).placed(format_args!("{}:{line}", path.display())),
     })
 }
 
-type Parser = fn(&[u8]) -> Result<Soup, Fault>;
+type Parser = fn(&[u8]) -> Result<Soup, ParseError>;
 
 fn parser(format: &str) -> Option<Parser> {
     let known: [(&str, Parser); 3] =
@@ -77,11 +78,13 @@ impl Soup {
             }
             soup.finished()
         };
-        fill().map_err(|(_, cause)| refusal(cause))
+        fill().map_err(|(_, cause)| to_error(cause))
     }
 
     fn vertex(&mut self, vertex: [f64; 3]) -> Result<(), String> {
-        if let Some(bad) = vertex.iter().find(|value| value.is_nan() || value.abs() > FARTHEST) {
+        if let Some(bad) =
+            vertex.iter().find(|value| value.is_nan() || value.abs() > MAX_COORDINATE)
+        {
             return Err(format!("a coordinate is {bad:e}; expected a number from -1e30 to 1e30"));
         } else if self.vertices.len() as u64 >= 3 * MAX_TRIANGLES {
             return Err(format!("there are more than 60,000,000 vertices, {PAST_LIMIT}"));
@@ -97,8 +100,13 @@ impl Soup {
             return Err(format!(
                 "vertex index {bad} is out of range: there are {count} vertices, numbered from {base}"
             ));
-        } else if !(3..=polygon::MAX_CORNERS).contains(&corners.len()) {
-            return Err(format!("a face has {} corners; expected 3 to 10,000", corners.len()));
+        } else if corners.len() < 3 {
+            return Err(format!("a face has {} vertices; expected at least 3", corners.len()));
+        } else if corners.len() > polygon::MAX_CORNERS {
+            return Err(format!(
+                "a face has {} vertices, more than 10,000, {PAST_LIMIT}",
+                corners.len()
+            ));
         } else if (self.faces.len() + corners.len() - 2) as u64 > MAX_TRIANGLES {
             return Err(format!("there are more than 20,000,000 triangles, {PAST_LIMIT}"));
         }
@@ -106,9 +114,9 @@ impl Soup {
         Ok(())
     }
 
-    fn finished(mut self) -> Result<Self, Fault> {
+    fn finished(mut self) -> Result<Self, ParseError> {
         if self.faces.is_empty() {
-            return fault(
+            return parse_error(
                 0,
                 if self.vertices.is_empty() {
                     "the mesh is empty"
@@ -118,9 +126,9 @@ impl Soup {
             );
         }
         weld::merge_equal(&mut self);
-        // Most meshes are sound, and need no more.
+        // Most meshes are closed and consistently wound, and need no repair.
         if closure(&self.faces) != Closure::Oriented {
-            weld::close_hairlines(&mut self);
+            weld::weld_cracks(&mut self);
             orient::orient(&mut self);
         }
         Ok(self)

@@ -1,8 +1,8 @@
 //! Wavefront OBJ: `v` and `f` lines. Textures, normals, groups and materials do not shape a mesh.
 
-use super::{Fault, Soup, fault, lines, number};
+use super::{ParseError, Soup, lines, number, parse_error};
 
-pub(super) fn parse(bytes: &[u8]) -> Result<Soup, Fault> {
+pub(super) fn parse(bytes: &[u8]) -> Result<Soup, ParseError> {
     let (text, mut soup) = (crate::base::text::decode(bytes), Soup::default());
     // A face may name a vertex that comes later, so the faces wait: each with its line and its end.
     let (mut corners, mut faces, mut joined) = (Vec::new(), Vec::new(), String::new());
@@ -28,7 +28,7 @@ pub(super) fn parse(bytes: &[u8]) -> Result<Soup, Fault> {
             Some("f" | "F") => {
                 for word in words {
                     let Ok(index) = before(word, b'/').parse::<i64>() else {
-                        return fault(
+                        return parse_error(
                             line,
                             format_args!(
                                 "expected a vertex index, found {:?}",
@@ -46,14 +46,14 @@ pub(super) fn parse(bytes: &[u8]) -> Result<Soup, Fault> {
         }
     }
     if !joined.is_empty() {
-        return fault(0, "the last line ends in `\\`, so the file is truncated");
+        return parse_error(0, "the last line ends in `\\`, so the file is truncated");
     }
     let mut first = 0;
     for (line, end) in faces {
         soup.face(&corners[first..end], 1).map_err(|cause| (line, cause))?;
         first = end;
     }
-    soup.notes.extend(curved.then(|| "its free-form surfaces are left out".into()));
+    soup.notes.extend(curved.then(|| "its free-form surfaces are ignored".into()));
     Ok(soup)
 }
 

@@ -1,11 +1,11 @@
-//! Turns over the triangles of a closed mesh that face the wrong way.
+//! Repairs the winding order of a closed mesh by flipping triangles.
 
 use super::Soup;
 use crate::base::text::counted;
 use crate::collision::mesh::topology::{Closure, closure};
 
-/// Acts only if neighbours disagree about the outside. Then the file's sides mean nothing, and
-/// each connected piece is made to face away from what it encloses.
+/// Acts only if neighbouring triangles have inconsistent winding. The file's orientation is then
+/// meaningless, so each connected component is wound to face outwards.
 pub(super) fn orient(soup: &mut Soup) {
     if closure(&soup.faces) != Closure::Unoriented {
         return;
@@ -33,9 +33,9 @@ pub(super) fn orient(soup: &mut Soup) {
             continue;
         }
         flips[first] = Some(false);
-        let (origin, mut piece, mut done, mut volume) =
+        let (origin, mut component, mut done, mut volume) =
             (soup.vertices[faces[first][0] as usize], vec![first], 0, 0.0);
-        while let Some(&face) = piece.get(done) {
+        while let Some(&face) = component.get(done) {
             let flip = flips[face] == Some(true);
             let [a, b, c] = faces[face].map(|corner| soup.vertices[corner as usize] - origin);
             (volume, done) =
@@ -43,20 +43,20 @@ pub(super) fn orient(soup: &mut Soup) {
             for &(other, disagrees) in &neighbours[face] {
                 if flips[other].is_none() {
                     flips[other] = Some(flip != disagrees);
-                    piece.push(other);
+                    component.push(other);
                 }
             }
         }
-        piece
+        component
             .into_iter()
             .filter(|&face| flips[face] == Some(volume >= 0.0))
             .for_each(|face| faces[face].swap(1, 2));
     }
     if closure(&faces) == Closure::Oriented {
-        let turned = faces.iter().zip(&soup.faces).filter(|(new, old)| new != old).count() as u64;
+        let flipped = faces.iter().zip(&soup.faces).filter(|(new, old)| new != old).count() as u64;
         soup.notes.push(format!(
-            "its triangles disagreed about the outside, so {} turned over",
-            counted(turned, "was", "were")
+            "its triangles had inconsistent winding, so {} flipped",
+            counted(flipped, "was", "were")
         ));
         soup.faces = faces;
     }

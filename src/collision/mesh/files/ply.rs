@@ -1,6 +1,6 @@
-//! PLY, as text or binary of either byte order. Only the vertices' places and the faces are kept.
+//! PLY, as text or binary of either byte order. Only the vertex positions and the faces are kept.
 
-use super::{Fault, Soup, fault, lines, number};
+use super::{ParseError, Soup, lines, number, parse_error};
 
 #[derive(Clone, Copy)]
 enum Kind {
@@ -78,7 +78,7 @@ fn type_named(name: &str) -> Option<Type> {
 }
 
 /// The format's name, and the elements.
-fn header(text: &str) -> Result<(String, Vec<Element>), Fault> {
+fn header(text: &str) -> Result<(String, Vec<Element>), ParseError> {
     let (mut format, mut elements) = (String::new(), Vec::<Element>::new());
     for (line, content) in lines(text) {
         let bad = || {
@@ -116,7 +116,7 @@ fn header(text: &str) -> Result<(String, Vec<Element>), Fault> {
     Ok((format, elements))
 }
 
-pub(super) fn parse(bytes: &[u8]) -> Result<Soup, Fault> {
+pub(super) fn parse(bytes: &[u8]) -> Result<Soup, ParseError> {
     if bytes.starts_with(&[0xFF, 0xFE]) || bytes.starts_with(&[0xFE, 0xFF]) {
         return parse(crate::base::text::decode(bytes).as_bytes());
     }
@@ -127,7 +127,7 @@ pub(super) fn parse(bytes: &[u8]) -> Result<Soup, Fault> {
             && b"\r\n".contains(&bytes[at - 1])
     };
     let Some(end) = (1..bytes.len()).find(is_end) else {
-        return fault(
+        return parse_error(
             0,
             if bytes.is_empty() {
                 "the file is empty"
@@ -154,7 +154,7 @@ pub(super) fn parse(bytes: &[u8]) -> Result<Soup, Fault> {
             Body::Binary { rest, big_endian: format.contains("big") }
         }
         _ => {
-            return fault(
+            return parse_error(
                 0,
                 "the header has no format: ascii, binary_little_endian or binary_big_endian",
             );
@@ -164,7 +164,7 @@ pub(super) fn parse(bytes: &[u8]) -> Result<Soup, Fault> {
 }
 
 /// Nothing is reserved from the header's counts: every item read uses up some of the file.
-fn read(elements: &[Element], body: &mut Body) -> Result<Soup, Fault> {
+fn read(elements: &[Element], body: &mut Body) -> Result<Soup, ParseError> {
     let (mut soup, mut corners, mut faces, mut line) = (Soup::default(), Vec::new(), Vec::new(), 0);
     for Element { name, count, properties } in
         elements.iter().filter(|element| !element.properties.is_empty())
@@ -175,9 +175,9 @@ fn read(elements: &[Element], body: &mut Body) -> Result<Soup, Fault> {
         let axes = ["x", "y", "z"].map(|axis| place(&[axis]));
         let indices = place(&["vertex_indices", "vertex_index"]).filter(|_| name == "face");
         if (name == "vertex" && axes.contains(&None)) || (name == "face" && indices.is_none()) {
-            return fault(
+            return parse_error(
                 0,
-                "the header must give vertices x, y and z, and faces a list vertex_indices",
+                "the header must declare x, y and z for vertices, and a vertex_indices list for faces",
             );
         }
         for item in 1..=*count {
@@ -201,7 +201,7 @@ fn read(elements: &[Element], body: &mut Body) -> Result<Soup, Fault> {
             };
             let read = read_item();
             read.map_err(|cause: String| {
-                (line, format!("{name} {item} of the {count} that the header promises: {cause}"))
+                (line, format!("{name} {item} of the {count} that the header declares: {cause}"))
             })?;
             faces.extend(indices.map(|_| (line, corners.len())));
         }
@@ -211,7 +211,7 @@ fn read(elements: &[Element], body: &mut Body) -> Result<Soup, Fault> {
         Body::Binary { rest, .. } => (!rest.trim_ascii().is_empty()).then_some(0),
     };
     if let Some(line) = more {
-        return fault(line, "the file holds more than its header describes");
+        return parse_error(line, "the file contains more than its header declares");
     }
     let mut first = 0;
     for (number, (line, end)) in (1..).zip(faces) {

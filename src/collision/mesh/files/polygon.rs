@@ -1,8 +1,8 @@
-//! Cuts a face of any shape into triangles that face the way it does.
+//! Triangulates a polygon of any shape, preserving its winding.
 
 use crate::base::Vec3;
 
-/// Cutting a concave face can take time quadratic in its corners.
+/// Triangulating a concave face can take time quadratic in its corners.
 pub(super) const MAX_CORNERS: usize = 10_000;
 
 pub(super) fn triangulate(
@@ -17,10 +17,10 @@ pub(super) fn triangulate(
         return faces.extend(fan);
     }
     let point = |at: usize| vertices[index(at) as usize] - vertices[index(0) as usize];
-    let blade = |at: usize| point(at).cross(&point(at + 1));
-    let normal: Vec3 = (1..count - 1).map(blade).sum();
-    // A fan is right if none of its triangles is turned over.
-    if (1..count - 1).all(|at| blade(at).dot(&normal) >= 0.0) {
+    let fan_normal = |at: usize| point(at).cross(&point(at + 1));
+    let normal: Vec3 = (1..count - 1).map(fan_normal).sum();
+    // A fan is right if none of its triangles is flipped.
+    if (1..count - 1).all(|at| fan_normal(at).dot(&normal) >= 0.0) {
         return faces.extend(fan);
     }
     let drop = normal.iamax();

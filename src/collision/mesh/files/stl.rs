@@ -1,35 +1,36 @@
-//! STL, text or binary. The stored normals are ignored: the order of the corners gives the side.
+//! STL, text or binary. The stored normals are ignored: the winding order gives the orientation.
 
-use super::{Fault, Soup, fault, lines, number};
+use super::{ParseError, Soup, lines, number, parse_error};
 
 const HEADER: usize = 84;
 const RECORD: usize = 50;
 
-pub(super) fn parse(bytes: &[u8]) -> Result<Soup, Fault> {
+pub(super) fn parse(bytes: &[u8]) -> Result<Soup, ParseError> {
     // Many binary files begin with "solid" too, so it is the size and the zero bytes that tell.
-    let promised =
+    let declared =
         bytes.get(80..HEADER).map(|count| u32::from_le_bytes(count.as_chunks().0[0]) as usize);
     let held = bytes.len().saturating_sub(HEADER) / RECORD;
     let utf16 = bytes.starts_with(&[0xFF, 0xFE]) || bytes.starts_with(&[0xFE, 0xFF]);
-    let exact = promised.is_some_and(|count| HEADER + count * RECORD == bytes.len());
+    let exact = declared.is_some_and(|count| HEADER + count * RECORD == bytes.len());
     let is_text = utf16 || !bytes.iter().take(512).any(|&byte| byte == 0);
-    match promised {
+    match declared {
         _ if is_text && !exact => text(&crate::base::text::decode(bytes)),
-        None => fault(0, "the file is truncated within its 84-byte header"),
-        Some(count) if count > held => fault(
+        None => parse_error(0, "the file is truncated within its 84-byte header"),
+        Some(count) if count > held => parse_error(
             0,
             format_args!(
-                "the file is truncated: its header promises {count} triangles, and it holds {held}"
+                "the file is truncated: its header declares {count} triangles, and it holds {held}"
             ),
         ),
-        Some(count) if count < held => {
-            fault(0, format_args!("the header gives {count} triangles, but the file holds {held}"))
-        }
+        Some(count) if count < held => parse_error(
+            0,
+            format_args!("the header declares {count} triangles, but the file holds {held}"),
+        ),
         Some(_) => binary(&bytes[HEADER..]),
     }
 }
 
-fn binary(records: &[u8]) -> Result<Soup, Fault> {
+fn binary(records: &[u8]) -> Result<Soup, ParseError> {
     let mut soup = Soup::default();
     for (index, record) in records.as_chunks::<RECORD>().0.iter().enumerate() {
         let at_triangle = |cause| (0, format!("triangle {}: {cause}", index + 1));
@@ -42,7 +43,7 @@ fn binary(records: &[u8]) -> Result<Soup, Fault> {
     Ok(soup)
 }
 
-fn text(text: &str) -> Result<Soup, Fault> {
+fn text(text: &str) -> Result<Soup, ParseError> {
     let (mut soup, mut corners, mut open, mut last) = (Soup::default(), Vec::new(), false, 0);
     for (line, content) in lines(text).filter(|(_, content)| !content.is_empty()) {
         let (mut words, at_line) = (content.split_whitespace(), |cause| (line, cause));
@@ -72,7 +73,7 @@ fn text(text: &str) -> Result<Soup, Fault> {
         }
     }
     if open || !corners.is_empty() {
-        return fault(last, "the file is truncated: it ends before `endsolid`");
+        return parse_error(last, "the file is truncated: it ends before `endsolid`");
     }
     Ok(soup)
 }

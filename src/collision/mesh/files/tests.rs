@@ -4,7 +4,7 @@ use super::*;
 use crate::collision::mesh::{Closure, Mesh};
 use crate::testing::{cuboid, rng};
 
-fn load(format: &str, bytes: &[u8]) -> Result<Mesh, Fault> {
+fn load(format: &str, bytes: &[u8]) -> Result<Mesh, ParseError> {
     parser(format).unwrap()(bytes).and_then(Soup::finished).map(Mesh::of_soup)
 }
 
@@ -102,10 +102,10 @@ fn a_fault_is_named_with_its_line() {
         ("obj", "v 0 0", 1, "truncated"),
         ("obj", "", 0, "empty"),
         ("ply", &ply.replace("4000000000", "0"), 8, "more than its header"),
-        ("ply", ply, 8, "vertex 2 of the 4000000000 that the header promises"),
+        ("ply", ply, 8, "vertex 2 of the 4000000000 that the header declares"),
     ] {
-        let fault = load(format, text.as_bytes()).err().unwrap();
-        assert!(fault.0 == line && fault.1.contains(words), "{fault:?}");
+        let parse_error = load(format, text.as_bytes()).err().unwrap();
+        assert!(parse_error.0 == line && parse_error.1.contains(words), "{parse_error:?}");
     }
 }
 
@@ -140,7 +140,7 @@ fn triangles_that_face_the_wrong_way_are_turned_with_a_note() {
             .unwrap();
     assert!(
         (mesh.moments().signed_volume.unwrap() - 8.0).abs() < 1e-12
-            && mesh.notes[0].contains("3 were turned")
+            && mesh.notes[0].contains("3 were flipped")
     );
 }
 

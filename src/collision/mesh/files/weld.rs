@@ -1,4 +1,4 @@
-//! Joins triangles at their common corners, which STL, and texture seams elsewhere, store twice.
+//! Welds duplicate vertices, which STL files and texture seams store more than once.
 
 use rayon::prelude::*;
 
@@ -8,8 +8,8 @@ use crate::base::aabb::Aabb;
 use crate::base::text::{counted, rounded};
 use crate::collision::mesh::topology::open_edges;
 
-/// Cracks narrower than this share of the mesh's size are f32 rounding, not design.
-const HAIRLINE: f64 = 1e-6;
+/// Cracks narrower than this fraction of the mesh's size are f32 rounding, not design.
+const WELD_TOLERANCE: f64 = 1e-6;
 /// How many vertices back to look for a partner across a crack.
 const LOOK_BACK: usize = 64;
 
@@ -28,22 +28,22 @@ pub(super) fn merge_equal(soup: &mut Soup) {
 }
 
 /// Closes hairline cracks if that closes the whole mesh, and says so.
-pub(super) fn close_hairlines(soup: &mut Soup) {
+pub(super) fn weld_cracks(soup: &mut Soup) {
     let Some((partners, moved, farthest)) = partners(soup) else { return };
     let joined: Vec<_> =
         soup.faces.iter().map(|face| face.map(|corner| partners[corner as usize])).collect();
     if open_edges(&joined).is_empty() {
         renumber(soup, &partners);
         let (moved, farthest) = (counted(moved, "vertex was", "vertices were"), rounded(farthest));
-        soup.notes.push(format!("to close hairline cracks, {moved} moved by at most {farthest}"));
+        soup.notes.push(format!("to weld hairline cracks, {moved} moved by at most {farthest}"));
     }
 }
 
-/// Replaces each vertex by its stand-in, and keeps only those in use.
-fn renumber(soup: &mut Soup, stand_ins: &[u32]) {
-    let (mut numbers, mut kept) = (vec![u32::MAX; stand_ins.len()], Vec::new());
+/// Replaces each vertex by its representative, and keeps only those in use.
+fn renumber(soup: &mut Soup, representatives: &[u32]) {
+    let (mut numbers, mut kept) = (vec![u32::MAX; representatives.len()], Vec::new());
     for corner in soup.faces.as_flattened_mut() {
-        let old = stand_ins[*corner as usize] as usize;
+        let old = representatives[*corner as usize] as usize;
         if numbers[old] == u32::MAX {
             numbers[old] = kept.len() as u32;
             kept.push(soup.vertices[old]);
@@ -53,21 +53,24 @@ fn renumber(soup: &mut Soup, stand_ins: &[u32]) {
     soup.vertices = kept;
 }
 
-/// A stand-in for each vertex, how many differ from it, and by how far at most.
+/// A representative for each vertex, how many differ from it, and by how far at most.
 fn partners(soup: &Soup) -> Option<(Vec<u32>, u64, f64)> {
-    let tolerance =
-        HAIRLINE * Aabb::around(soup.vertices.iter().map(|&vertex| vertex.into())).longest_side();
+    let tolerance = WELD_TOLERANCE
+        * Aabb::around(soup.vertices.iter().map(|&vertex| vertex.into())).longest_side();
     // Sorted along a skew direction, since machined parts have whole rows at one x, y or z.
     let along = |index: u32| soup.vertices[index as usize].dot(&Vec3::new(0.48, 0.6, 0.64));
-    let mut rim: Vec<(f64, u32)> =
+    let mut boundary: Vec<(f64, u32)> =
         open_edges(&soup.faces).as_flattened().iter().map(|&index| (along(index), index)).collect();
-    rim.par_sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
-    rim.dedup();
+    boundary.par_sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
+    boundary.dedup();
     let (mut partners, mut moved, mut farthest) =
         (Vec::from_iter(0..soup.vertices.len() as u32), 0, 0.0f64);
-    for (at, &(place, index)) in rim.iter().enumerate() {
-        let earlier =
-            rim[..at].iter().rev().take(LOOK_BACK).take_while(|other| place - other.0 <= tolerance);
+    for (at, &(place, index)) in boundary.iter().enumerate() {
+        let earlier = boundary[..at]
+            .iter()
+            .rev()
+            .take(LOOK_BACK)
+            .take_while(|other| place - other.0 <= tolerance);
         let apart = |other: u32| {
             (other, (soup.vertices[other as usize] - soup.vertices[index as usize]).norm())
         };

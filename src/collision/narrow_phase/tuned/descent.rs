@@ -1,4 +1,5 @@
-//! The search for any overlap: both trees at once, one box against eight at each step.
+//! Simultaneous descent of both BVHs, testing one OBB against eight at each step. It handles any
+//! depth of penetration.
 
 use super::Visit;
 use super::filter::Triangles;
@@ -30,36 +31,36 @@ impl<'a> Slot<'a> {
         self.node.half.iter().map(|half| half[self.lane]).sum()
     }
 
-    /// Which of two to open: the larger, unless it is a leaf. Neither, if both are leaves.
+    /// Which of two to descend into: the larger, unless it is a leaf. Neither, if both are leaves.
     #[inline(always)]
-    pub(super) fn to_open([a, b]: &[Self; 2], from_a: &View) -> Option<usize> {
+    pub(super) fn to_descend([a, b]: &[Self; 2], from_a: &View) -> Option<usize> {
         let (a_is_leaf, b_is_leaf) = (a.child() & LEAF != 0, b.child() & LEAF != 0);
         let b_is_larger = a.size() < b.size() * from_a.scale;
         (!(a_is_leaf & b_is_leaf)).then_some(usize::from(!b_is_leaf & (b_is_larger | a_is_leaf)))
     }
 
-    /// This box in all eight lanes, as the other mesh sees it.
+    /// This OBB in all eight lanes, in the other mesh's frame.
     #[inline(always)]
-    pub(super) fn seen<S: Simd>(&self, simd: S, view: &View) -> SeenBox<S> {
+    pub(super) fn transformed<S: Simd>(&self, simd: S, view: &View) -> TransformedObb<S> {
         let [x, y, z] = Wide::pick_three(simd, &self.node.axes, self.lane);
         let half = Wide::pick(simd, &self.node.half, self.lane).times(view.scale);
-        SeenBox {
+        TransformedObb {
             center: view.point(simd, Wide::pick(simd, &self.node.center, self.lane)),
             axes: [view.direction(simd, x), view.direction(simd, y), view.direction(simd, z)],
-            half: half.plus(Wide::splat(simd, [view.slack; 3])),
+            half: half.plus(Wide::splat(simd, [view.margin; 3])),
         }
     }
 }
 
-pub(super) struct SeenBox<S: Simd> {
+pub(super) struct TransformedObb<S: Simd> {
     center: Wide<S>,
     axes: [Wide<S>; 3],
     half: Wide<S>,
 }
 
-impl<S: Simd> SeenBox<S> {
-    /// The gap to each of a node's boxes across the six face directions. The nine edge directions
-    /// would cost more than they cull.
+impl<S: Simd> TransformedObb<S> {
+    /// The gap to each of a node's OBBs along the six face axes of the separating axis test. The
+    /// nine edge axes would cost more than they cull.
     #[inline(always)]
     fn gaps(&self, simd: S, node: &Node) -> [Wide<S>; 2] {
         let (axes, half) = (Wide::load_three(simd, &node.axes), Wide::load(simd, &node.half));
@@ -74,27 +75,27 @@ impl<S: Simd> SeenBox<S> {
         [ours, theirs]
     }
 
-    /// Lower bounds on the distance to each of a node's boxes.
+    /// Lower bounds on the distance to each of a node's OBBs.
     #[inline(always)]
     pub(super) fn distances(&self, simd: S, node: &Node) -> f32x8<S> {
         let [ours, theirs] = self.gaps(simd, node);
-        let back = self.center.minus(Wide::load(simd, &node.center)).shortened();
+        let back = self.center.minus(Wide::load(simd, &node.center)).normalized();
         let along_centres = back.dot(self.center)
             - self.half.dot(back.along(&self.axes).abs())
-            - node.reach(simd, back);
-        ours.excess().max(theirs.excess()).max(along_centres)
+            - node.support(simd, back);
+        ours.positive_norm().max(theirs.positive_norm()).max(along_centres)
     }
 
     /// Lower bounds on the distance to each of a leaf's triangles.
     #[inline(always)]
     pub(super) fn triangle_distances(&self, simd: S, leaf: &Leaf) -> f32x8<S> {
-        self.triangle_gaps(simd, leaf).excess()
+        self.triangle_gaps(simd, leaf).positive_norm()
     }
 
-    /// The leaf's triangles that none of this box's faces rules out.
+    /// The leaf's triangles that none of this OBB's faces rules out.
     #[inline(always)]
     fn triangles(&self, simd: S, leaf: &Leaf) -> u64 {
-        self.triangle_gaps(simd, leaf).greatest().simd_le(0.0).to_bitmask() & leaf.used(simd)
+        self.triangle_gaps(simd, leaf).max_element().simd_le(0.0).to_bitmask() & leaf.used(simd)
     }
 
     #[inline(always)]
@@ -118,17 +119,17 @@ pub(super) fn search<S: Simd>(
     visit: Visit,
 ) -> bool {
     let (trees, seen_from) = ([&pair.a.tree, &pair.b.tree], [&views.from_a, &views.from_b]);
-    let (view, slack) = (&views.from_a, views.from_a.slack);
+    let (view, margin) = (&views.from_a, views.from_a.margin);
     stack.clear();
     stack.push([0, 0]);
     while let Some(numbers) = stack.pop() {
         let slots = [Slot::new(trees[0], numbers[0]), Slot::new(trees[1], numbers[1])];
         let [a, b] = &slots;
-        if let Some(open) = Slot::to_open(&slots, view) {
+        if let Some(open) = Slot::to_descend(&slots, view) {
             let node = slots[open].child();
-            let other = slots[1 - open].seen(simd, seen_from[open]);
+            let other = slots[1 - open].transformed(simd, seen_from[open]);
             let [ours, theirs] = other.gaps(simd, &trees[open].nodes[node as usize]);
-            let gaps = ours.max(theirs).greatest();
+            let gaps = ours.max(theirs).max_element();
             counts.volumes += LANES as u64;
             // The deepest overlap goes on the stack last, as it is the likeliest to hold a contact.
             let (near, deepest) =
@@ -146,22 +147,22 @@ pub(super) fn search<S: Simd>(
 
         let leaf_a = &trees[0].leaves[(a.child() ^ LEAF) as usize];
         let leaf_b = &trees[1].leaves[(b.child() ^ LEAF) as usize];
-        let lanes_a = b.seen(simd, &views.from_a).triangles(simd, leaf_a);
+        let lanes_a = b.transformed(simd, &views.from_a).triangles(simd, leaf_a);
         counts.volumes += LANES as u64;
         if lanes_a == 0 {
             continue;
         }
-        let lanes_b = a.seen(simd, &views.from_b).triangles(simd, leaf_b);
+        let lanes_b = a.transformed(simd, &views.from_b).triangles(simd, leaf_b);
         counts.volumes += LANES as u64;
         if lanes_b == 0 {
             continue;
         }
-        let block_a = Triangles::new(simd, Wide::load_three(simd, &leaf_a.corners), slack);
+        let block_a = Triangles::new(simd, Wide::load_three(simd, &leaf_a.corners), margin);
         let moved = view.triangles(simd, Wide::load_three(simd, &leaf_b.corners));
-        let block_b = Triangles::new(simd, moved, slack);
+        let block_b = Triangles::new(simd, moved, margin);
         counts.triangles += u64::from(lanes_a.count_ones() * lanes_b.count_ones());
         let faces = |i: usize, j: usize| visit(leaf_a.faces[i], leaf_b.faces[j]);
-        if block_a.any_pair(simd, &block_b, [lanes_a, lanes_b], slack, faces) {
+        if block_a.any_pair(simd, &block_b, [lanes_a, lanes_b], margin, faces) {
             return true;
         }
     }

@@ -1,12 +1,14 @@
-//! One triangle against eight, in f32: rules out the pairs that are surely apart.
+//! A conservative f32 filter: tests one triangle against eight, and discards the pairs that are
+//! certainly separated.
 //!
 //! It reads the same determinants as the exact test, but trusts a sign only beyond a bound on its
-//! error. With coordinates off by a sixth of the slack and differences up to `size`, a determinant
-//! is off by at most 6 · slack · size² from its inputs and 7 · slack · size² from its arithmetic.
+//! error. With coordinates off by a sixth of the rounding margin and differences up to `size`, a
+//! determinant is off by at most 6 · margin · size² from its inputs and 7 · margin · size² from its
+//! arithmetic.
 
 use crate::base::simd::*;
 
-const DOUBT: f32 = 16.0;
+const ERROR_FACTOR: f32 = 16.0;
 
 /// Eight triangles with what every test on them needs.
 #[derive(Clone, Copy)]
@@ -20,25 +22,25 @@ pub(super) struct Triangles<S: Simd> {
 
 impl<S: Simd> Triangles<S> {
     #[inline(always)]
-    pub fn new(simd: S, corners: [Wide<S>; 3], slack: f32) -> Self {
+    pub fn new(simd: S, corners: [Wide<S>; 3], margin: f32) -> Self {
         let [a, b, c] = corners;
-        let (low, high) = (a.min(b).min(c), a.max(b).max(c).plus(Wide::splat(simd, [slack; 3])));
+        let (low, high) = (a.min(b).min(c), a.max(b).max(c).plus(Wide::splat(simd, [margin; 3])));
         let normal = b.minus(a).cross(c.minus(a));
-        Self { corners, normal, low, high, size: high.minus(low).greatest() }
+        Self { corners, normal, low, high, size: high.minus(low).max_element() }
     }
 
-    /// Calls `visit` with the lanes, ours then theirs, of each pair that may meet, until it says to
-    /// stop. Only the triangles in `lanes` take part.
+    /// Calls `visit` with the lanes, ours then theirs, of each pair that may intersect, until it
+    /// says to stop. Only the triangles in `lanes` take part.
     #[inline(always)]
     pub fn any_pair(
         &self,
         simd: S,
         other: &Self,
         lanes: [u64; 2],
-        slack: f32,
+        margin: f32,
         mut visit: impl FnMut(usize, usize) -> bool,
     ) -> bool {
-        // All 64 pairs of boxes first, with no branch: most rows come out empty.
+        // All 64 pairs of AABBs first, with no branch: most rows come out empty.
         let (mut rows, mut filled) = ([0; LANES], 0);
         for (i, row) in rows.iter_mut().enumerate() {
             let (low, high) = (self.low.lane(simd, i), self.high.lane(simd, i));
@@ -46,18 +48,18 @@ impl<S: Simd> Triangles<S> {
             filled |= u64::from(*row != 0) << i;
         }
         for i in set_bits(filled & lanes[0]) {
-            if set_bits(self.may_meet(simd, i, other, rows[i], slack)).any(|j| visit(i, j)) {
+            if set_bits(self.may_intersect(simd, i, other, rows[i], margin)).any(|j| visit(i, j)) {
                 return true;
             }
         }
         false
     }
 
-    /// Those of `lanes` that triangle `i` may meet, given that their boxes overlap.
+    /// Those of `lanes` that triangle `i` may intersect, given that their AABBs overlap.
     #[inline(always)]
-    fn may_meet(&self, simd: S, i: usize, other: &Self, lanes: u64, slack: f32) -> u64 {
+    fn may_intersect(&self, simd: S, i: usize, other: &Self, lanes: u64, margin: f32) -> u64 {
         let size = other.size + self.size[i];
-        let doubt = size * size * (DOUBT * slack);
+        let error_bound = size * size * (ERROR_FACTOR * margin);
 
         let ([a0, a1, a2], normal) = (&self.corners, self.normal.lane(simd, i));
         let [a0, a1, a2] = [a0.lane(simd, i), a1.lane(simd, i), a2.lane(simd, i)];
@@ -69,7 +71,7 @@ impl<S: Simd> Triangles<S> {
         let base = -other.normal.dot(p0);
         let a_sides = [base, base + other.normal.dot(e1), base + other.normal.dot(e2)];
         let one_side = agreement(&a_sides).max(agreement(&b_sides));
-        let lanes = lanes & one_side.simd_le(doubt).to_bitmask();
+        let lanes = lanes & one_side.simd_le(error_bound).to_bitmask();
         if lanes == 0 {
             return 0;
         }
@@ -91,7 +93,7 @@ impl<S: Simd> Triangles<S> {
             let of_b = agreement(&[b_sides[i], b_sides[next]]).max(disagreement(&passed_by));
             misses = misses.min(of_a).min(of_b);
         }
-        lanes & misses.simd_le(doubt).to_bitmask()
+        lanes & misses.simd_le(error_bound).to_bitmask()
     }
 }
 

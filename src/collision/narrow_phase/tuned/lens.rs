@@ -1,7 +1,8 @@
-//! The search for a shallow overlap, which is what moving bodies nearly always have.
+//! The search for shallow penetration, which is the usual case for moving bodies.
 //!
-//! Each tree is walked alone for the triangles that reach into the lens between the meshes. That
-//! takes one pass a level and few branches, where a joint descent would visit pairs of nodes.
+//! Each BVH is traversed on its own for the triangles that extend into the *lens*: the region where
+//! the two meshes' bounds overlap. That takes one pass per level and few branches, where a
+//! simultaneous descent would visit pairs of nodes.
 
 use super::Visit;
 use super::filter::Triangles;
@@ -12,10 +13,10 @@ use crate::collision::mesh::tree::{LEAF, Region, Tree};
 use crate::collision::narrow_phase::TestCounts;
 use crate::collision::narrow_phase::pair::MeshPair;
 
-/// With more nodes, leaves or triangles than this in the lens, a joint descent is faster.
-const MOST: usize = 160;
-/// A write of eight lanes may start at any place up to `MOST`.
-const ROOM: usize = MOST + LANES;
+/// With more nodes, leaves or triangles than this in the lens, a simultaneous descent is faster.
+const MAX_GATHERED: usize = 160;
+/// A write of eight lanes may start at any index up to `MAX_GATHERED`.
+const CAPACITY: usize = MAX_GATHERED + LANES;
 
 #[derive(Default)]
 pub(super) struct Lens {
@@ -25,26 +26,26 @@ pub(super) struct Lens {
 
 /// The part of one mesh that is in the lens.
 struct Gathered {
-    nodes: [u32; ROOM],
-    leaves: [u32; ROOM],
+    nodes: [u32; CAPACITY],
+    leaves: [u32; CAPACITY],
     leaf_count: usize,
     /// The lanes that passed, for each node or leaf. All are tested before any is packed, because
     /// a store whose address depends on one test can hold up the loads of the next.
-    near: [u8; ROOM],
-    corners: [[[f32; ROOM]; 3]; 3],
-    faces: [u32; ROOM],
+    near: [u8; CAPACITY],
+    corners: [[[f32; CAPACITY]; 3]; 3],
+    faces: [u32; CAPACITY],
     count: usize,
 }
 
 impl Default for Gathered {
     fn default() -> Self {
-        let (nodes, leaves, faces) = ([0; ROOM], [0; ROOM], [0; ROOM]);
+        let (nodes, leaves, faces) = ([0; CAPACITY], [0; CAPACITY], [0; CAPACITY]);
         Self {
             nodes,
             leaves,
             leaf_count: 0,
-            near: [0; ROOM],
-            corners: [[[0.0; ROOM]; 3]; 3],
+            near: [0; CAPACITY],
+            corners: [[[0.0; CAPACITY]; 3]; 3],
             faces,
             count: 0,
         }
@@ -52,7 +53,8 @@ impl Default for Gathered {
 }
 
 impl Lens {
-    /// Whether `visit` stopped the search. Gives nothing, and visits nothing, if the lens is too full.
+    /// Whether `visit` stopped the search. Returns `None`, and visits nothing, if the lens is too
+    /// full.
     #[inline(always)]
     pub fn search<S: Simd>(
         &mut self,
@@ -72,16 +74,16 @@ impl Lens {
         a.find_triangles(simd, &pair.a.tree, cap_a, counts)?;
         b.find_triangles(simd, &pair.b.tree, cap_b, counts)?;
 
-        let (view, slack) = (&views.from_a, views.from_a.slack);
+        let (view, margin) = (&views.from_a, views.from_a.margin);
         for first_b in (0..b.count).step_by(LANES) {
             let (corners, lanes_b) = b.block(simd, first_b);
-            let block_b = Triangles::new(simd, view.triangles(simd, corners), slack);
+            let block_b = Triangles::new(simd, view.triangles(simd, corners), margin);
             for first_a in (0..a.count).step_by(LANES) {
                 let (corners, lanes_a) = a.block(simd, first_a);
-                let block_a = Triangles::new(simd, corners, slack);
+                let block_a = Triangles::new(simd, corners, margin);
                 counts.triangles += u64::from(lanes_a.count_ones() * lanes_b.count_ones());
                 let faces = |i, j| visit(a.faces[first_a + i], b.faces[first_b + j]);
-                if block_a.any_pair(simd, &block_b, [lanes_a, lanes_b], slack, faces) {
+                if block_a.any_pair(simd, &block_b, [lanes_a, lanes_b], margin, faces) {
                     return Some(true);
                 }
             }
@@ -104,7 +106,7 @@ impl Gathered {
         while visited < nodes {
             let level = visited..nodes;
             for at in level.clone() {
-                self.near[at] = cap.boxes(simd, &tree.nodes[self.nodes[at] as usize]) as u8;
+                self.near[at] = cap.obbs(simd, &tree.nodes[self.nodes[at] as usize]) as u8;
             }
             visited = nodes;
             for at in level {
@@ -114,7 +116,7 @@ impl Gathered {
                     (u64::from(self.near[at]), children.simd_ge(LEAF).to_bitmask());
                 nodes += append(children, near & !is_leaf, &mut self.nodes[nodes..]);
                 leaves += append(children ^ LEAF, near & is_leaf, &mut self.leaves[leaves..]);
-                if nodes > MOST || leaves > MOST {
+                if nodes > MAX_GATHERED || leaves > MAX_GATHERED {
                     return None;
                 }
             }
@@ -138,7 +140,7 @@ impl Gathered {
         }
         let mut count = 0;
         for (&leaf, &near) in self.leaves[..self.leaf_count].iter().zip(&self.near) {
-            if count > MOST {
+            if count > MAX_GATHERED {
                 return None;
             }
             let (leaf, near) = (&tree.leaves[leaf as usize], u64::from(near));

@@ -1,5 +1,6 @@
-//! The `mesh` narrow phase. f32 SIMD culling finds the few triangle pairs that may meet, and the
-//! exact test decides on those. Each cull leaves room for its own rounding, so none loses a pair.
+//! The `mesh` narrow phase. f32 SIMD culling finds the few triangle pairs that may intersect, and
+//! the exact test decides on those. Each cull has a margin for its own rounding error, so there are
+//! no false negatives.
 
 mod descent;
 mod distance;
@@ -8,8 +9,8 @@ mod lens;
 mod regions;
 mod view;
 
-use super::closest::{self, Nearest};
-use super::containment::{nested, ray_crossing};
+use super::closest::{self, ClosestPoints};
+use super::containment::{contained_vertex, ray_crossing};
 use super::pair::MeshPair;
 use super::{Relation, TestCounts};
 use crate::base::Vec3;
@@ -19,7 +20,7 @@ use lens::Lens;
 use regions::{HalfSpace, Ray};
 use view::{Overlap, Views};
 
-/// Hears of a face of each mesh that may meet, and answers whether to stop looking.
+/// Called with a face of each mesh that may intersect. Returns whether to stop the search.
 type Visit<'a> = &'a mut dyn FnMut(u32, u32) -> bool;
 
 /// The buffers that queries work in. Each is allocated when it is first needed.
@@ -46,16 +47,18 @@ impl Scratch {
 
     #[inline]
     pub fn relation(&mut self, pair: &MeshPair, counts: &mut TestCounts) -> Relation {
-        match self.search(pair, counts, &mut |a, b| pair.faces_meet(a, b)) {
+        match self.search(pair, counts, &mut |a, b| pair.faces_intersect(a, b)) {
             Some(true) => Relation::Crossing,
-            Some(false) if nested(pair, |mesh, point| self.winding(mesh, point)).is_some() => {
+            Some(false)
+                if contained_vertex(pair, |mesh, point| self.winding(mesh, point)).is_some() =>
+            {
                 Relation::Inside
             }
             _ => Relation::Apart,
         }
     }
 
-    /// Leaves every pair of faces that meet in `found`, sorted.
+    /// Leaves every pair of faces that intersect in `found`, sorted.
     pub fn crossing_faces(
         &mut self,
         pair: &MeshPair,
@@ -64,20 +67,21 @@ impl Scratch {
     ) {
         found.clear();
         self.search(pair, counts, &mut |a, b| {
-            found.extend(pair.faces_meet(a, b).then_some([a, b]));
+            found.extend(pair.faces_intersect(a, b).then_some([a, b]));
             false
         });
         found.sort_unstable();
     }
 
-    /// The surfaces' closest points if they are within `limit`, or with `any`, some points that are.
+    /// The surfaces' closest points if they are within `limit`, or with `any`, some points that
+    /// are.
     pub fn nearest(
         &mut self,
         pair: &MeshPair,
         limit: f64,
         any: bool,
         counts: &mut TestCounts,
-    ) -> Option<Nearest> {
+    ) -> Option<ClosestPoints> {
         match self.crossing_point(pair, counts) {
             Ok(point) => Some([point; 2]),
             Err(_) => self.nearest_apart(pair, limit, any, counts),
@@ -90,10 +94,10 @@ impl Scratch {
         pair: &MeshPair,
         limit: f64,
         counts: &mut TestCounts,
-    ) -> Option<Nearest> {
+    ) -> Option<ClosestPoints> {
         let shared = self.crossing_point(pair, counts).or_else(|may_nest| {
             may_nest
-                .then(|| nested(pair, |mesh, point| self.winding(mesh, point)))
+                .then(|| contained_vertex(pair, |mesh, point| self.winding(mesh, point)))
                 .flatten()
                 .ok_or(())
         });
@@ -107,7 +111,8 @@ impl Scratch {
     fn crossing_point(&mut self, pair: &MeshPair, counts: &mut TestCounts) -> Result<Vec3, bool> {
         let mut crossing = None;
         let searched = self.search(pair, counts, &mut |a, b| {
-            crossing = pair.faces_meet(a, b).then(|| (pair.a.triangle(a), pair.triangle_of_b(b)));
+            crossing =
+                pair.faces_intersect(a, b).then(|| (pair.a.triangle(a), pair.triangle_of_b(b)));
             crossing.is_some()
         });
         let (a, b) = crossing.ok_or(searched.is_some())?;
@@ -120,13 +125,13 @@ impl Scratch {
         limit: f64,
         any: bool,
         counts: &mut TestCounts,
-    ) -> Option<Nearest> {
+    ) -> Option<ClosestPoints> {
         let stack = &mut self.bounded_pairs;
         dispatch!(self.level, simd => distance::search(simd, pair, limit, any, stack, counts))
     }
 
-    /// Visits the pairs of faces that may meet, and says whether `visit` stopped it. Gives nothing
-    /// if a plane separates the meshes.
+    /// Visits the pairs of faces that may intersect, and returns whether `visit` stopped it.
+    /// Returns `None` if a plane separates the meshes.
     fn search(&mut self, pair: &MeshPair, counts: &mut TestCounts, visit: Visit) -> Option<bool> {
         dispatch!(self.level, simd => self.search_with(simd, pair, counts, visit))
     }
@@ -164,10 +169,10 @@ impl Scratch {
         winding
     }
 
-    /// The vertices that reach `limit` along a unit direction, by rising number.
+    /// The indices, ascending, of the vertices that lie at least `limit` along a unit direction.
     pub fn vertices_past(&mut self, mesh: &Mesh, direction: &Vec3, limit: f64) -> &[u32] {
         self.vertices.clear();
-        if let Some(beyond) = HalfSpace::reached_by(mesh, direction, limit) {
+        if let Some(beyond) = HalfSpace::clipped_to(mesh, direction, limit) {
             dispatch!(self.level, simd => mesh.tree.faces_in(simd, &beyond, &mut self.stack, |face| {
                 let corners = mesh.faces[face as usize].into_iter();
                 self.vertices.extend(corners.filter(|&corner| mesh.vertices[corner as usize].dot(direction) >= limit));

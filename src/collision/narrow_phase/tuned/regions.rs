@@ -1,6 +1,6 @@
 //! The parts of space that a mesh's tree is searched for, in its unit frame.
 
-use super::view::slack_for;
+use super::view::rounding_margin;
 use crate::base::Vec3;
 use crate::base::simd::*;
 use crate::collision::mesh::Mesh;
@@ -13,10 +13,12 @@ pub(super) struct HalfSpace {
 }
 
 impl HalfSpace {
-    /// The same for a direction and limit in the mesh's own coordinates, unless it is out of reach.
-    pub fn reached_by(mesh: &Mesh, direction: &Vec3, limit: f64) -> Option<Self> {
-        let limit =
-            limit - mesh.center.dot(direction) - slack_for(mesh.radius, mesh.radius_about_origin);
+    /// Converts a half-space from the mesh's own coordinates. Returns `None` if the mesh lies
+    /// wholly outside it.
+    pub fn clipped_to(mesh: &Mesh, direction: &Vec3, limit: f64) -> Option<Self> {
+        let limit = limit
+            - mesh.center.dot(direction)
+            - rounding_margin(mesh.radius, mesh.radius_about_origin);
         let (direction, limit) =
             (direction.cast::<f32>().into(), (limit / mesh.radius).max(-2.0) as f32);
         (mesh.support.bound(direction) >= limit).then_some(Self { direction, limit })
@@ -25,17 +27,17 @@ impl HalfSpace {
 
 impl Region for HalfSpace {
     #[inline(always)]
-    fn boxes<S: Simd>(&self, simd: S, node: &Node) -> u64 {
-        node.reach(simd, Wide::splat(simd, self.direction)).simd_ge(self.limit).to_bitmask()
+    fn obbs<S: Simd>(&self, simd: S, node: &Node) -> u64 {
+        node.support(simd, Wide::splat(simd, self.direction)).simd_ge(self.limit).to_bitmask()
     }
 
     #[inline(always)]
     fn triangles<S: Simd>(&self, simd: S, leaf: &Leaf) -> u64 {
-        leaf.reach(simd, Wide::splat(simd, self.direction)).simd_ge(self.limit).to_bitmask()
+        leaf.support(simd, Wide::splat(simd, self.direction)).simd_ge(self.limit).to_bitmask()
     }
 }
 
-/// Where the other mesh can be: within its bounding sphere, and no nearer than it really reaches.
+/// Where the other mesh can be: within its bounding sphere, and within its support bound.
 pub(super) struct Cap {
     pub beyond: HalfSpace,
     pub center: [f32; 3],
@@ -44,9 +46,9 @@ pub(super) struct Cap {
 
 impl Region for Cap {
     #[inline(always)]
-    fn boxes<S: Simd>(&self, simd: S, node: &Node) -> u64 {
+    fn obbs<S: Simd>(&self, simd: S, node: &Node) -> u64 {
         let gap = node.distance_squared(simd, Wide::splat(simd, self.center));
-        self.beyond.boxes(simd, node) & gap.simd_le(self.radius * self.radius).to_bitmask()
+        self.beyond.obbs(simd, node) & gap.simd_le(self.radius * self.radius).to_bitmask()
     }
 
     #[inline(always)]
@@ -66,18 +68,18 @@ impl Region for Cap {
 /// A ray along +x.
 pub(super) struct Ray {
     start: [f32; 3],
-    slack: f32,
+    margin: f32,
 }
 
 impl Ray {
-    /// Gives nothing for a point outside the bounding sphere, which the mesh cannot hold.
+    /// Returns `None` for a point outside the bounding sphere, which the mesh cannot hold.
     #[inline(always)]
     pub fn from_within(mesh: &Mesh, point: &Vec3) -> Option<Self> {
-        let (offset, slack) =
-            (point - mesh.center, slack_for(mesh.radius, mesh.radius_about_origin));
-        (offset.norm_squared() <= (mesh.radius + slack).powi(2)).then(|| Self {
+        let (offset, margin) =
+            (point - mesh.center, rounding_margin(mesh.radius, mesh.radius_about_origin));
+        (offset.norm_squared() <= (mesh.radius + margin).powi(2)).then(|| Self {
             start: (offset / mesh.radius).cast::<f32>().into(),
-            slack: (slack / mesh.radius) as f32,
+            margin: (margin / mesh.radius) as f32,
         })
     }
 
@@ -87,17 +89,17 @@ impl Ray {
         [(0, 1.0), (1, 1.0), (1, -1.0), (2, 1.0), (2, -1.0)].map(|(axis, sign)| {
             let mut direction = [0.0; 3];
             direction[axis] = sign;
-            HalfSpace { direction, limit: sign * self.start[axis] - self.slack }
+            HalfSpace { direction, limit: sign * self.start[axis] - self.margin }
         })
     }
 }
 
 impl Region for Ray {
     #[inline(always)]
-    fn boxes<S: Simd>(&self, simd: S, node: &Node) -> u64 {
+    fn obbs<S: Simd>(&self, simd: S, node: &Node) -> u64 {
         let mut lanes = u64::MAX;
         for side in &self.sides() {
-            lanes &= side.boxes(simd, node);
+            lanes &= side.obbs(simd, node);
         }
         lanes
     }

@@ -1,4 +1,5 @@
-//! Each mesh of a pair as the other sees it, in f32, and the first cull: along the line of centres.
+//! The f32 transforms between the unit frames of two meshes, and the first cull: a separating axis
+//! test along the line of centres.
 
 use nalgebra::Matrix3;
 
@@ -7,20 +8,21 @@ use crate::base::Vec3;
 use crate::base::simd::*;
 use crate::collision::narrow_phase::pair::MeshPair;
 
-/// Room for f32 rounding, as a share of the larger radius: 64 half-units in the last place, where
-/// storing and moving a point costs about 10.
-const SLACK: f64 = 4e-6;
-/// A mesh smaller than this share of the other is culled as if it were this large. That moves its
-/// points by far less than the slack, and keeps cubes of lengths within the range of f32.
-const LEAST_RATIO: f64 = 1e-8;
-/// Overlaps up to this share of the smaller radius are worth trying as a lens.
+/// The margin for f32 rounding, as a fraction of the larger radius: 64 half-units in the last
+/// place, where storing and moving a point costs about 10.
+const ROUNDING_MARGIN: f64 = 4e-6;
+/// A mesh smaller than this fraction of the other is culled as if it were this large. That moves
+/// its points by far less than the margin, and keeps cubes of lengths within the range of f32.
+const MIN_RATIO: f64 = 1e-8;
+/// Penetration up to this fraction of the smaller radius counts as shallow, and tries the lens
+/// search.
 const SHALLOW: f32 = 0.4;
 
-/// Room for rounding in a mesh's unit frame. The second term is the f64 rounding of the deciding
-/// test, which only shows for a mesh modelled very far from its own origin.
+/// The margin for rounding in a mesh's unit frame. The second term is the f64 rounding of the
+/// deciding test, which only shows for a mesh modelled very far from its own origin.
 #[inline(always)]
-pub(super) fn slack_for(radius: f64, reach: f64) -> f64 {
-    SLACK * radius + 1e-14 * reach
+pub(super) fn rounding_margin(radius: f64, radius_about_origin: f64) -> f64 {
+    ROUNDING_MARGIN * radius + 1e-14 * radius_about_origin
 }
 
 /// The other mesh's unit frame, in this mesh's unit frame.
@@ -28,7 +30,7 @@ pub(super) struct View {
     pub rows: [[f32; 3]; 3],
     pub scale: f32,
     pub shift: [f32; 3],
-    pub slack: f32,
+    pub margin: f32,
 }
 
 pub(super) struct Views {
@@ -47,7 +49,7 @@ pub(super) enum Overlap {
 }
 
 impl Views {
-    /// Gives nothing if the bounding spheres are apart.
+    /// Returns `None` if the bounding spheres are apart.
     #[inline(always)]
     pub fn of(pair: &MeshPair) -> Option<Self> {
         Self::new(pair, false)
@@ -64,18 +66,21 @@ impl Views {
         let larger = if radius_a > radius_b { radius_a } else { radius_b };
         let between = pair.to_a(&pair.b.center) - pair.a.center;
         let larger = if any_distance { larger.max(between.amax()) } else { larger };
-        let slack =
-            slack_for(larger, pair.a.radius_about_origin + pair.b.radius_about_origin * pair.scale);
-        if !any_distance && between.norm_squared() > (radius_a + radius_b + slack).powi(2) {
+        let margin = rounding_margin(
+            larger,
+            pair.a.radius_about_origin + pair.b.radius_about_origin * pair.scale,
+        );
+        if !any_distance && between.norm_squared() > (radius_a + radius_b + margin).powi(2) {
             return None;
         }
-        let least = larger * LEAST_RATIO;
-        let [radius_a, radius_b] = [radius_a, radius_b].map(|r| if r > least { r } else { least });
+        let min_radius = larger * MIN_RATIO;
+        let [radius_a, radius_b] =
+            [radius_a, radius_b].map(|r| if r > min_radius { r } else { min_radius });
         let back = -pair.rotation.tr_mul(&between);
         Some(Self {
             unit: radius_a,
-            from_a: View::new(pair.rotation, radius_b, between, slack, radius_a),
-            from_b: View::new(pair.rotation.transpose(), radius_a, back, slack, radius_b),
+            from_a: View::new(pair.rotation, radius_b, between, margin, radius_a),
+            from_b: View::new(pair.rotation.transpose(), radius_a, back, margin, radius_b),
         })
     }
 
@@ -83,19 +88,22 @@ impl Views {
     pub fn overlap(&self, pair: &MeshPair) -> Overlap {
         let (a, b) = (&self.from_a, &self.from_b);
         let distance = a.shift.iter().map(|c| c * c).sum::<f32>().sqrt();
-        if distance <= a.slack {
+        if distance <= a.margin {
             return Overlap::Deep;
         }
         // The bounds take directions of any length, so they need not wait for the square root.
         let (per_a, per_b) = (1.0 / distance, a.scale / distance);
-        let (reach_a, reach_b) =
+        let (support_a, support_b) =
             (pair.a.support.bound(a.shift) * per_a, pair.b.support.bound(b.shift) * per_b);
         let (up, down) = (a.shift.map(|c| c * per_a), b.shift.map(|c| c * per_b));
-        let depth = reach_a + reach_b * a.scale - distance + a.slack;
+        let depth = support_a + support_b * a.scale - distance + a.margin;
         if depth < 0.0 {
             Overlap::None
         } else if depth < SHALLOW && depth < SHALLOW * a.scale {
-            Overlap::Shallow([a.cap(up, reach_a - depth), b.cap(down, reach_b - depth * b.scale)])
+            Overlap::Shallow([
+                a.cap(up, support_a - depth),
+                b.cap(down, support_b - depth * b.scale),
+            ])
         } else {
             Overlap::Deep
         }
@@ -104,7 +112,7 @@ impl Views {
 
 impl View {
     #[inline(always)]
-    fn new(rotation: Matrix3<f64>, radius: f64, shift: Vec3, slack: f64, unit: f64) -> Self {
+    fn new(rotation: Matrix3<f64>, radius: f64, shift: Vec3, margin: f64, unit: f64) -> Self {
         let per_unit = 1.0 / unit;
         let narrow = |value: f64| (value * per_unit) as f32;
         let row = |r: usize| [0, 1, 2].map(|c| rotation[(r, c)] as f32);
@@ -112,14 +120,14 @@ impl View {
             rows: [row(0), row(1), row(2)],
             scale: narrow(radius),
             shift: [shift.x, shift.y, shift.z].map(narrow),
-            slack: narrow(slack),
+            margin: narrow(margin),
         }
     }
 
     #[inline(always)]
     fn cap(&self, direction: [f32; 3], limit: f32) -> Cap {
         let beyond = HalfSpace { direction, limit };
-        Cap { beyond, center: self.shift, radius: self.scale + self.slack }
+        Cap { beyond, center: self.shift, radius: self.scale + self.margin }
     }
 
     #[inline(always)]

@@ -28,29 +28,29 @@ named_enum! {
 
 impl Overlay {
     /// Whether it means anything for particles and boids.
-    pub fn suits_particles(self) -> bool {
+    pub fn applies_to_particles(self) -> bool {
         matches!(self, Self::Box | Self::Grid)
     }
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Look {
+pub(crate) struct DrawStyle {
     pub coloring: Coloring,
     pub overlays: Vec<Overlay>,
-    /// The body whose hierarchy is drawn, and the level of it. Level 0 is one box.
+    /// The body whose BVH is drawn, and the level of it. Level 0 is the root OBB.
     pub body: usize,
     pub level: u32,
 }
 
-impl Default for Look {
+impl Default for DrawStyle {
     fn default() -> Self {
         Self { coloring: Coloring::Scene, overlays: vec![Overlay::Box], body: 0, level: 1 }
     }
 }
 
-impl Look {
-    /// No hierarchy has more levels worth asking for.
-    pub const DEEPEST: u32 = 16;
+impl DrawStyle {
+    /// No BVH has more levels worth asking for.
+    pub const MAX_BVH_LEVEL: u32 = 16;
 
     pub fn shows(&self, overlay: Overlay) -> bool {
         self.overlays.contains(&overlay)
@@ -62,12 +62,12 @@ impl Look {
     }
 }
 
-/// Where the camera stands, in degrees round the box and above it.
+/// Where the camera stands, in degrees around the arena and above it.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Viewpoint {
     /// 0 looks along −z, and 90 along −x.
     pub yaw: f32,
     pub pitch: f32,
-    /// At 1 the box just fits.
+    /// At 1 the arena just fits.
     pub zoom: f32,
 }

@@ -1,33 +1,34 @@
-//! Fits an oriented box around a set of triangles.
+//! Fits an oriented bounding box (OBB) around a set of triangles.
 
 use nalgebra::{Matrix3, Vector3};
 use parry3d::glamx::Vec3A;
 
 pub(super) type Corners = [Vector3<f32>; 3];
 
-pub(super) struct OrientedBox {
+pub(super) struct Obb {
     pub center: Vector3<f32>,
-    /// One axis a row.
+    /// One axis per row.
     pub axes: Matrix3<f32>,
     pub half: Vector3<f32>,
 }
 
-impl OrientedBox {
-    /// The smaller of two boxes: along the principal axes, which suits curved surfaces, and along
+impl Obb {
+    /// The smaller of two OBBs: along the principal axes, which suits curved surfaces, and along
     /// the mesh's own, which suits machined parts.
     pub fn around(triangles: &[Corners]) -> Self {
         let principal = Self::along(principal_axes(triangles), triangles);
-        let upright = Self::along(Matrix3::identity(), triangles);
-        if principal.area() < upright.area() { principal } else { upright }
+        let axis_aligned = Self::along(Matrix3::identity(), triangles);
+        if principal.area() < axis_aligned.area() { principal } else { axis_aligned }
     }
 
     fn along(axes: Matrix3<f32>, triangles: &[Corners]) -> Self {
-        // parry's four-lane vectors make this loop, the bulk of a tree's cost, one SIMD step a corner.
+        // parry's four-lane vectors make this loop, the bulk of a tree's cost, one SIMD step per
+        // vertex.
         let [x, y, z] = [0, 1, 2].map(|k| Vec3A::from_array(axes.column(k).into()));
         let (mut low, mut high) = (Vec3A::MAX, Vec3A::MIN);
         for corner in triangles.as_flattened() {
-            let turned = x * corner.x + y * corner.y + z * corner.z;
-            (low, high) = (low.min(turned), high.max(turned));
+            let rotated = x * corner.x + y * corner.y + z * corner.z;
+            (low, high) = (low.min(rotated), high.max(rotated));
         }
         let [low, high] = [low, high].map(|end| Vector3::from(end.to_array()));
         Self { center: axes.tr_mul(&((low + high) / 2.0)), axes, half: (high - low) / 2.0 }
@@ -43,9 +44,9 @@ fn principal_axes(triangles: &[Corners]) -> Matrix3<f32> {
     let sample = || triangles.iter().step_by(triangles.len().div_ceil(64)).flatten();
     let mean = sample().sum::<Vector3<f32>>() / sample().count() as f32;
     let offsets = sample().map(|corner| (corner - mean).cast::<f64>());
-    let spread: Matrix3<f64> = offsets.map(|offset| offset * offset.transpose()).sum();
-    let axes = spread.try_symmetric_eigen(1e-4, 100).map(|eigen| eigen.eigenvectors);
-    // Culling is only safe if the axes are square to each other.
+    let covariance: Matrix3<f64> = offsets.map(|offset| offset * offset.transpose()).sum();
+    let axes = covariance.try_symmetric_eigen(1e-4, 100).map(|eigen| eigen.eigenvectors);
+    // Culling is only safe if the axes are orthogonal.
     axes.filter(|axes| axes.is_orthogonal(1e-9))
         .map_or_else(Matrix3::identity, |axes| axes.transpose().cast())
 }

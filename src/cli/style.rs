@@ -4,27 +4,28 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use crate::base::error::Error;
 use crate::base::named::Named;
-use crate::viewer::debug_draw::{Coloring, Look, Overlay, Viewpoint};
+use crate::viewer::debug_draw::{Coloring, DrawStyle, Overlay, Viewpoint};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Picture")]
-pub(super) struct LookOptions {
-    /// What decides each body's colour
+pub(super) struct StyleOptions {
+    /// How to colour the bodies
     #[arg(long, value_name = "WHAT", default_value = "scene", ignore_case = true, value_parser = named::<Coloring>())]
     color_by: Coloring,
-    /// What to draw besides the bodies and the box, with commas between
+    /// Debug-draw overlays to show, as a comma-separated list
     #[arg(long, value_name = "LIST", value_delimiter = ',', ignore_case = true, value_parser = named::<Overlay>())]
     overlay: Vec<Overlay>,
-    /// Leave out the box
+    /// Do not draw the arena's walls
     #[arg(long)]
     no_box: bool,
-    /// Draw the BVH of this body, counted from 0
+    /// Draw the BVH of this body, numbered from 0
     #[arg(long, value_name = "N")]
     body: Option<usize>,
-    /// The level of the BVH to draw; 0 is one box
+    /// The level of the BVH to draw; 0 is the root OBB
     #[arg(long, value_name = "N", default_value_t = 1)]
     level: u32,
-    /// Degrees round the box and above it, and how much closer [default: 27,20,1, or face on if flat]
+    /// The camera's yaw and pitch in degrees, and its zoom [default: 27,20,1, or 0,0,1 for a flat
+    /// scene]
     #[arg(long, value_name = "YAW,PITCH[,ZOOM]", allow_hyphen_values = true, value_parser = viewpoint)]
     pub camera: Option<Viewpoint>,
 }
@@ -44,20 +45,20 @@ fn viewpoint(text: &str) -> Result<Viewpoint, &'static str> {
     (yaw.abs() <= 360.0 && pitch.abs() <= 90.0 && (0.1..=100.0).contains(&zoom))
         .then_some(Viewpoint { yaw, pitch, zoom })
         .ok_or(
-            "the yaw goes from -360 to 360, the pitch from -90 to 90, and the zoom from 0.1 to 100",
+            "the yaw must be from -360 to 360, the pitch from -90 to 90, and the zoom from 0.1 to 100",
         )
 }
 
-impl LookOptions {
-    pub fn look(&self) -> Look {
-        let mut look = Look {
+impl StyleOptions {
+    pub fn style(&self) -> DrawStyle {
+        let mut style = DrawStyle {
             coloring: self.color_by,
             overlays: self.overlay.clone(),
             body: self.body.unwrap_or(0),
-            level: self.level.min(Look::DEEPEST),
+            level: self.level.min(DrawStyle::MAX_BVH_LEVEL),
         };
-        look.show(Overlay::Box, !self.no_box);
-        look.show(Overlay::Bvh, look.shows(Overlay::Bvh) || self.body.is_some());
-        look
+        style.show(Overlay::Box, !self.no_box);
+        style.show(Overlay::Bvh, style.shows(Overlay::Bvh) || self.body.is_some());
+        style
     }
 }

@@ -9,13 +9,13 @@ use crate::collision::collider::Placed;
 use crate::collision::mesh::Mesh;
 
 /// A parry pose has no scale, so each size of a shape needs a mesh of its own.
-pub(crate) struct StockMesh(TriMesh);
+pub(crate) struct ParryMesh(TriMesh);
 
 fn vector(point: Vec3) -> Vector {
     Vector::from_array(point.cast::<f32>().into())
 }
 
-impl StockMesh {
+impl ParryMesh {
     pub fn new(mesh: &Mesh, scale: f64) -> Self {
         let vertices = mesh.vertices.iter().map(|vertex| vector(vertex * scale)).collect();
         Self(TriMesh::new(vertices, mesh.faces.clone()).expect("a mesh has a face"))

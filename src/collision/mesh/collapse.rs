@@ -1,11 +1,11 @@
-//! Builds a mesh's tree: parry makes a binary BVH, and this folds it eight wide.
+//! Builds a mesh's BVH: parry makes a binary one, and this collapses it into an eight-wide one.
 
 use nalgebra::Vector3;
 use parry3d::math::Vector;
 use parry3d::partitioning::{Bvh, BvhNodeIndex, TraversalAction};
 use parry3d::shape::TriMesh;
 
-use super::fit::{Corners, OrientedBox};
+use super::obb::{Corners, Obb};
 use super::tree::{LEAF, Leaf, NO_FACE, Node, Tree};
 use crate::base::simd::LANES;
 
@@ -14,17 +14,17 @@ pub(super) fn tree(vertices: &[Vector3<f32>], faces: &[[u32; 3]]) -> Tree {
     let mut binary = Binary::default();
     let root =
         binary.read(TriMesh::new(points, faces.to_vec()).expect("a mesh has a face").bvh(), None);
-    let mut folder = Folder {
+    let mut collapser = Collapser {
         binary: &binary,
         vertices,
         faces,
         gathered: Vec::with_capacity(faces.len()),
         tree: Tree { nodes: vec![Node::EMPTY], leaves: Vec::new() },
     };
-    folder.fold(binary.branches[root as usize], 0, 0);
-    folder.tree.nodes.shrink_to_fit();
-    folder.tree.leaves.shrink_to_fit();
-    folder.tree
+    collapser.collapse(binary.branches[root as usize], 0, 0);
+    collapser.tree.nodes.shrink_to_fit();
+    collapser.tree.leaves.shrink_to_fit();
+    collapser.tree
 }
 
 /// A subtree of parry's BVH: a run of the faces in depth-first order, and where its halves are.
@@ -42,7 +42,7 @@ struct Binary {
 }
 
 impl Binary {
-    /// Reads the subtree at `index`, or the whole BVH, and gives the number of its branch.
+    /// Reads the subtree at `index`, or the whole BVH, and returns the number of its branch.
     fn read(&mut self, bvh: &Bvh, index: Option<BvhNodeIndex>) -> u32 {
         let (first, mut below) = (self.order.len() as u32, [None; 2]);
         bvh.traverse_indexed(index, |node, at| {
@@ -58,7 +58,7 @@ impl Binary {
         self.branches.len() as u32 - 1
     }
 
-    /// Opens the fullest part until there are eight.
+    /// Splits the largest part until there are eight.
     fn split(&self, branch: Branch) -> Vec<Branch> {
         let mut parts = vec![branch];
         while parts.len() < LANES {
@@ -74,18 +74,18 @@ impl Binary {
     }
 }
 
-struct Folder<'a> {
+struct Collapser<'a> {
     binary: &'a Binary,
     vertices: &'a [Vector3<f32>],
     faces: &'a [[u32; 3]],
-    /// The triangles folded so far, in order, so those below any node are one run.
+    /// The triangles collapsed so far, in order, so those below any node are one run.
     gathered: Vec<Corners>,
     tree: Tree,
 }
 
-impl Folder<'_> {
-    /// Makes a node of `branch`, and hangs it on one lane of `parent`.
-    fn fold(&mut self, branch: Branch, parent: usize, lane: usize) {
+impl Collapser<'_> {
+    /// Makes a node of `branch`, and attaches it to one lane of `parent`.
+    fn collapse(&mut self, branch: Branch, parent: usize, lane: usize) {
         let (node, first) = (self.tree.nodes.len(), self.gathered.len());
         self.tree.nodes.push(Node::EMPTY);
         if branch.faces as usize <= LANES * LANES {
@@ -95,11 +95,11 @@ impl Folder<'_> {
                 if part.faces as usize <= LANES {
                     self.leaf(&self.binary.faces_below(part), node, lane);
                 } else {
-                    self.fold(part, node, lane);
+                    self.collapse(part, node, lane);
                 }
             }
         }
-        self.hang(node as u32, first, parent, lane);
+        self.attach(node as u32, first, parent, lane);
     }
 
     fn corners(&self, face: u32) -> Corners {
@@ -113,13 +113,13 @@ impl Folder<'_> {
         if leaves == 1 {
             return self.leaf(faces, node, lane);
         }
-        let middle = |face: u32| self.corners(face).iter().sum::<Vector3<f32>>();
-        let mut middles: Vec<_> = faces.iter().map(|&face| (middle(face), face)).collect();
-        let start = (middles[0].0, middles[0].0);
-        let (low, high) = middles.iter().fold(start, |(l, h), (m, _)| (l.inf(m), h.sup(m)));
+        let centroid = |face: u32| self.corners(face).iter().sum::<Vector3<f32>>();
+        let mut centroids: Vec<_> = faces.iter().map(|&face| (centroid(face), face)).collect();
+        let start = (centroids[0].0, centroids[0].0);
+        let (low, high) = centroids.iter().fold(start, |(l, h), (m, _)| (l.inf(m), h.sup(m)));
         let (axis, cut) = ((high - low).imax(), faces.len() * (leaves / 2) / leaves);
-        middles.select_nth_unstable_by(cut, |a, b| a.0[axis].total_cmp(&b.0[axis]));
-        faces.iter_mut().zip(middles).for_each(|(face, (_, sorted))| *face = sorted);
+        centroids.select_nth_unstable_by(cut, |a, b| a.0[axis].total_cmp(&b.0[axis]));
+        faces.iter_mut().zip(centroids).for_each(|(face, (_, sorted))| *face = sorted);
         let (left, right) = faces.split_at_mut(cut);
         self.pack(left, node, lane);
         self.pack(right, node, lane + cut.div_ceil(LANES));
@@ -136,13 +136,13 @@ impl Folder<'_> {
             }
             self.gathered.extend((slot < faces.len()).then_some(corners));
         }
-        self.hang(self.tree.leaves.len() as u32 | LEAF, first, node, lane);
+        self.attach(self.tree.leaves.len() as u32 | LEAF, first, node, lane);
         self.tree.leaves.push(leaf);
     }
 
-    /// Fills a lane with `child` and a box around the triangles gathered since `first`.
-    fn hang(&mut self, child: u32, first: usize, node: usize, lane: usize) {
-        let fit = OrientedBox::around(&self.gathered[first..]);
+    /// Fills a lane with `child` and an OBB around the triangles gathered since `first`.
+    fn attach(&mut self, child: u32, first: usize, node: usize, lane: usize) {
+        let fit = Obb::around(&self.gathered[first..]);
         let node = &mut self.tree.nodes[node];
         node.children[lane] = child;
         for k in 0..3 {
