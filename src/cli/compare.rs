@@ -61,6 +61,7 @@ pub(super) fn execute(args: &Args) -> Result<Outcome> {
         Err(error) if !error.is_closed_pipe() => return Err(error),
         _ => {}
     }
+    super::warn(comparison.warning());
     let skipped: Vec<_> = records
         .iter()
         .filter(|row| row["status"] == "skipped")

@@ -1,6 +1,7 @@
 //! The instruments: measuring a run, recording it, sweeping its keys, and auditing broad phases.
 
 pub(crate) mod compare;
+mod interference;
 pub(crate) mod measure;
 pub(crate) mod output;
 pub(crate) mod poses;

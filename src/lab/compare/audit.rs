@@ -3,6 +3,7 @@
 use std::time::Instant;
 
 use super::reference;
+use super::repeat::Repeats;
 use super::score::Score;
 use crate::base::error::Result;
 use crate::base::named::Named;
@@ -46,14 +47,15 @@ pub(super) fn truth(frame: &Frame) -> Result<Vec<u64>> {
 }
 
 /// Skips an algorithm that is forecast to take more than `limit` seconds in all, and returns the
-/// number of frames.
+/// number of frames and the share of the time that other programs took.
 pub(crate) fn run(
     frames: &mut dyn Frames,
     contenders: &mut [Contender],
     limit: f64,
     watch: Watch,
-) -> Result<u64> {
+) -> Result<(u64, f64)> {
     let mut phases: Vec<_> = contenders.iter().map(|contender| Some((contender.make)())).collect();
+    let mut repeats = Repeats::new(contenders);
     let (mut frame, mut pairs, mut done, mut forecast_for) =
         (Frame::default(), Vec::new(), 0u64, 0);
     while let Some(next) = frames.next()? {
@@ -98,6 +100,10 @@ pub(crate) fn run(
         }
         done += 1;
         watch(done, frames.expected())?;
+        if repeats.add(aabbs) {
+            repeats.run(contenders, || watch(done, frames.expected()))?;
+        }
     }
-    Ok(done)
+    repeats.run(contenders, || watch(done, frames.expected()))?;
+    Ok((done, repeats.interference.share()))
 }

@@ -2,7 +2,9 @@
 
 pub(crate) mod audit;
 mod external;
+mod ranking;
 pub(crate) mod reference;
+mod repeat;
 mod score;
 mod shrink;
 mod verdict;
@@ -29,13 +31,16 @@ pub(crate) const TIME_LIMIT: f64 = 30.0;
 pub struct Comparison {
     frames: u64,
     scores: Vec<Score>,
+    /// The share of the time that other programs took.
+    interference: f64,
     /// For each algorithm that missed a pair: its name, what happened, and a small trace of it.
     misses: Vec<(String, String, Shrunk)>,
 }
 
 /// Times a broad phase of your own beside the lab's, and checks every frame's pairs.
 ///
-/// `make` gives a fresh instance. It is called again for each attempt at shrinking a miss.
+/// `make` gives a fresh instance. It is called again to repeat the timings, and for each attempt at
+/// shrinking a miss.
 ///
 /// ```
 /// use collision_lab::{Aabb, BroadPhase, Pairs, Scene, Workload, audit};
@@ -79,9 +84,9 @@ impl Comparison {
             .map(|&algorithm| Contender::built_in(algorithm, settings))
             .chain(custom)
             .collect();
-        let frames = audit::run(source.as_mut(), &mut contenders, limit, watch)?;
+        let (frames, interference) = audit::run(source.as_mut(), &mut contenders, limit, watch)?;
         drop(source);
-        let mut comparison = Self { frames, scores: Vec::new(), misses: Vec::new() };
+        let mut comparison = Self { frames, interference, scores: Vec::new(), misses: Vec::new() };
         for Contender { make, score, .. } in contenders {
             let shrunk = score
                 .first_miss
@@ -95,7 +100,8 @@ impl Comparison {
 
     pub(crate) fn of_pairs(workload: &Workload, pairs: &Path, watch: Watch) -> Result<Self> {
         let (score, frames) = external::run(workload.frames()?.as_mut(), pairs, watch)?;
-        let mut comparison = Self { frames, scores: Vec::new(), misses: Vec::new() };
+        let mut comparison =
+            Self { frames, interference: 0.0, scores: Vec::new(), misses: Vec::new() };
         let shrunk = score.first_miss.as_ref().map(Shrunk::pair_only);
         comparison.add(workload, score, shrunk);
         Ok(comparison)
@@ -120,6 +126,11 @@ impl Comparison {
     /// How many overlapping pairs were missed, by all the algorithms together.
     pub fn missed_pairs(&self) -> u64 {
         self.scores.iter().map(|score| score.missed).sum()
+    }
+
+    /// Says so, with advice, if other programs disturbed the timings.
+    pub fn warning(&self) -> Option<String> {
+        self.ranking().warning()
     }
 
     /// Saves in `folder` a small CSV trace for each algorithm that missed a pair, on which it still

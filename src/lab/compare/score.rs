@@ -6,6 +6,7 @@ use serde_json::json;
 use super::reference::{code, decode};
 use crate::collision::broad_phase::Pair;
 use crate::collision::broad_phase::possible_pairs;
+use crate::lab::records::{self, Record};
 use crate::lab::trace::Frame;
 
 #[derive(Clone, Debug, Default)]
@@ -17,7 +18,7 @@ pub(crate) struct Score {
     pub overlapping: u64,
     pub missed: u64,
     pub duplicates: u64,
-    /// Empty for pairs that came from a file.
+    /// The least of each frame's timings. Empty for pairs that came from a file.
     pub frame_seconds: Vec<f64>,
     pub memory_bytes: Option<usize>,
     /// Why it did not run to the end.
@@ -84,12 +85,12 @@ impl Score {
         })
     }
 
-    /// The fields of one row of `compare`. What was not measured to the end is null, never zero.
-    pub fn record(&self, verdict: &str) -> serde_json::Value {
+    /// The measured fields of one row of `compare`. What did not run to the end is null, never zero.
+    pub fn record(&self) -> Record {
         let whole = self.skipped.is_none();
         let count = |count: u64| whole.then_some(count);
         let [median, p99, worst] = self.frame_times().map(|time| time.filter(|_| whole));
-        json!({
+        let fields = json!({
             "broad_phase": self.name,
             "lossy": self.lossy,
             "status": self.status(),
@@ -103,8 +104,8 @@ impl Score {
             "p99_frame_seconds": p99,
             "worst_frame_seconds": worst,
             "memory_bytes": self.memory_bytes.filter(|_| whole),
-            "verdict": verdict,
-        })
+        });
+        records::of(&fields).swap_remove(0)
     }
 }
 

@@ -3,83 +3,54 @@
 use std::fmt::{self, Display};
 
 use super::Comparison;
+use super::ranking::Ranking;
 use super::score::Score;
-use crate::base::text::{columns, counted, duration, grouped, listed, rounded, size};
-use crate::lab::statistics::mean;
+use crate::base::text::{columns, counted, duration, grouped, size};
 
-/// Frame times vary with the workload and with each algorithm's rebuild cycle, so the frames are
-/// summed in this many batches, and two algorithms are compared batch by batch.
-const BATCHES: usize = 10;
-
-/// Whether the 95% interval of `slower`'s extra time lies above zero.
-fn clearly_slower(slower: &Score, faster: &Score) -> bool {
-    let length = slower.frame_seconds.len().div_ceil(BATCHES);
-    let batches = slower.frame_seconds.chunks(length).zip(faster.frame_seconds.chunks(length));
-    let ratios: Vec<f64> =
-        batches.map(|(a, b)| (a.iter().sum::<f64>() / b.iter().sum::<f64>()).ln()).collect();
-    mean(&ratios).is_some_and(|ratio| ratio.margin.is_some() && ratio.low() > 0.0)
+/// Whether it ran to the end with no miss, and cannot miss by design.
+fn is_ranked(score: &Score) -> bool {
+    score.status() == "ok" && !score.lossy
 }
 
 impl Comparison {
-    /// Those that ran to the end with no miss, fastest first, with their total times.
-    fn ranked(&self) -> Vec<(&Score, f64)> {
-        let valid = self.scores.iter().filter(|score| score.status() == "ok" && !score.lossy);
-        let mut ranked: Vec<_> =
-            valid.filter_map(|score| Some((score, score.seconds()?))).collect();
-        ranked.sort_by(|a, b| a.1.total_cmp(&b.1));
-        ranked
-    }
-
-    /// The fastest, and those that cannot be told from it.
-    fn leaders(&self) -> Vec<&Score> {
-        let ranked = self.ranked();
-        ranked
-            .iter()
-            .map(|rank| rank.0)
-            .filter(|score| !clearly_slower(score, ranked[0].0))
-            .collect()
+    pub(super) fn ranking(&self) -> Ranking {
+        let contenders = self.scores.iter().map(|score| {
+            is_ranked(score).then_some((score.name.as_str(), &score.frame_seconds[..]))
+        });
+        Ranking::of(contenders).with_interference(self.interference)
     }
 
     pub(crate) fn records(&self) -> Vec<serde_json::Value> {
-        let (ranked, leaders) = (self.ranked(), self.leaders());
-        let verdict = |score: &Score| match (
-            score.status(),
-            leaders.iter().any(|leader| std::ptr::eq(*leader, score)),
-        ) {
-            ("missed", _) => "misses pairs",
-            ("skipped", _) => "skipped",
-            _ if score.lossy => "lossy",
-            _ if ranked.len() < 2 => "complete",
-            (_, true) if leaders.len() == 1 => "fastest",
-            (_, true) => "tied",
-            (_, false) => "slower",
+        let ranking = self.ranking();
+        let record = |(index, score): (usize, &Score)| {
+            let unranked = match score.status() {
+                "missed" => "misses pairs",
+                "skipped" => "skipped",
+                _ if score.lossy => "lossy",
+                _ => "complete",
+            };
+            let mut record = score.record();
+            ranking.add_fields(index, unranked, &mut record);
+            record.into()
         };
-        self.scores.iter().map(|score| score.record(verdict(score))).collect()
+        self.scores.iter().enumerate().map(record).collect()
     }
 
     fn verdict(&self) -> String {
-        let (ranked, leaders) = (self.ranked(), self.leaders());
+        let ranking = self.ranking();
         let ran = self.scores.iter().any(|score| score.skipped.is_none());
         let mut text = String::from(if ran && self.missed_pairs() == 0 {
             "No pairs were missed (no false negatives).\n"
         } else {
             ""
         });
-        let [(best, least), (next, more), ..] = ranked[..] else { return text };
-        text += &match &leaders[..] {
-            [_] => format!(
-                "{} is fastest, {}× the speed of {}.\n",
-                best.name,
-                rounded(more / least),
-                next.name
-            ),
-            _ => format!(
-                "{} are tied for fastest.\n",
-                listed(&leaders.iter().map(|score| score.name.clone()).collect::<Vec<_>>())
-            ),
+        text += &ranking.sentences();
+        let ranked = || self.scores.iter().filter(|score| is_ranked(score));
+        let Some(best) = ranked().find(|score| ranking.first() == Some(&score.name)) else {
+            return text;
         };
         let p99 = |score: &Score| score.frame_times()[1].unwrap_or(0.0);
-        let steadiest = ranked.iter().map(|rank| rank.0).min_by(|a, b| p99(a).total_cmp(&p99(b)));
+        let steadiest = ranked().min_by(|a, b| p99(a).total_cmp(&p99(b)));
         if let Some(steadiest) =
             steadiest.filter(|score| self.frames >= 100 && 1.2 * p99(score) < p99(best))
         {
@@ -157,7 +128,7 @@ mod tests {
             };
             let scores =
                 vec![score(0, |frame| f64::from(frame + 1)), score(0, second), score(1, |_| 1e-9)];
-            Comparison { frames: 20, scores, misses: Vec::new() }
+            Comparison { frames: 20, interference: 0.0, scores, misses: Vec::new() }
                 .records()
                 .iter()
                 .map(|row| row["verdict"].clone())

@@ -1,5 +1,7 @@
 //! Means and least-squares fits, each with its 95% confidence interval from Student's t.
 
+pub(crate) mod paired;
+
 use nalgebra::{DMatrix, DVector};
 use statrs::distribution::{ContinuousCDF, StudentsT};
 
@@ -13,7 +15,11 @@ pub(crate) struct Estimate {
 impl Estimate {
     fn new(value: f64, variance: f64, freedom: usize) -> Self {
         let t = StudentsT::new(0.0, 1.0, freedom as f64).ok();
-        Self { value, margin: t.map(|t| t.inverse_cdf(0.975) * variance.max(0.0).sqrt()) }
+        Self::with_margin(value, t.map(|t| t.inverse_cdf(0.975) * variance.max(0.0).sqrt()))
+    }
+
+    pub fn with_margin(value: f64, margin: Option<f64>) -> Self {
+        Self { value, margin }
     }
 
     pub fn low(self) -> f64 {
