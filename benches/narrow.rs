@@ -60,14 +60,15 @@ fn measure(name: &str, replay: &Replay, fcl: Option<&Path>) -> Outcome {
         assert_eq!(answers.len(), ours.len());
         let disputed: Vec<_> =
             (0..ours.len()).filter(|&query| answers[query] != ours[query]).collect();
-        if let Some(query) = disputed.iter().find(|&&query| replay.brute(query) != ours[query]) {
+        if let Some(query) = disputed.iter().find(|&&query| replay.reference(query) != ours[query])
+        {
             return Err(
-                format!("mesh is wrong on query {query}: {peer} and brute force agree").into()
+                format!("mesh is wrong on query {query}: {peer} and the reference agree").into()
             );
         }
         let (time, speed, wrong) = (each(theirs), ratio(theirs, &times), disputed.len());
         println!(
-            "  {peer:5} {time:8.3} µs, mesh is {speed}; {wrong} answers differ from mesh and brute"
+            "  {peer:5} {time:8.3} µs, mesh is {speed}; {wrong} answers differ from mesh and the reference"
         );
     }
     Ok(())

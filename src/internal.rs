@@ -7,7 +7,9 @@ pub use crate::cli::main;
 use crate::collision::broad_phase::PairFinder;
 use crate::collision::collider::{Collider, Placed};
 use crate::collision::mesh::Mesh;
-use crate::collision::narrow_phase::{Brute, MeshPair, ParryMesh, Relation, Scratch, TestCounts};
+use crate::collision::narrow_phase::{
+    MeshPair, Model, ParryMesh, Relation, Scratch, ScratchPool, TestCounts, reference_relation,
+};
 use crate::collision::pose::Pose;
 use crate::scene::Scene;
 use crate::sim::boids::rules::{Boid, Rules};
@@ -81,18 +83,24 @@ impl Replay {
 
     /// The same by parry's stock query.
     pub fn parry(&self) -> Vec<bool> {
+        let (pool, counts) = (ScratchPool::default(), &mut TestCounts::default());
+        let mut scratch = pool.lease();
         let answer = |query| {
             let ([a, b], &[(i, _), (j, _)]) = (self.placed(query), query);
-            self.parry_meshes[i].touches(&a, &self.parry_meshes[j], &b)
+            ParryMesh::touches(
+                [i, j].map(|at| &self.parry_meshes[at]),
+                [&a, &b],
+                &mut scratch,
+                counts,
+            )
         };
         self.queries.iter().map(answer).collect()
     }
 
-    /// One query by brute force.
-    pub fn brute(&self, query: usize) -> bool {
+    /// One query by the audit's reference.
+    pub fn reference(&self, query: usize) -> bool {
         let [a, b] = self.placed(&self.queries[query]);
-        Brute::default().relation(&MeshPair::new(&a, &b), &mut TestCounts::default())
-            != Relation::Apart
+        reference_relation(&MeshPair::new(&a, &b)) != Relation::Apart
     }
 }
 

@@ -14,7 +14,8 @@
 //!
 //! Its collision detection is a library too. [`Query`] answers questions about two meshes,
 //! [`CollisionWorld`] about many, and [`PairFinder`] runs a broad phase on any AABBs. [`audit()`]
-//! checks a [`BroadPhase`] of your own. Everything shown here stays compatible in later releases.
+//! checks a [`BroadPhase`] of your own, and [`audit_narrow_phase`] a [`NarrowPhase`].
+//! Everything shown here stays compatible in later releases.
 #![forbid(unsafe_code)]
 #![warn(missing_docs)]
 
@@ -38,6 +39,7 @@ pub use collision::narrow_phase::Relation;
 pub use collision::pose::Pose;
 pub use collision::query::{Closest, Query};
 pub use collision::world::{Against, Batch, CollisionWorld, Filter, Handle, Object, Proximity};
+pub use lab::compare::narrow::{NarrowComparison, NarrowPhase, audit_narrow_phase};
 pub use lab::compare::{Comparison, Workload, audit};
 pub use scene::Scene;
 pub use sim::mass::MassProperties;

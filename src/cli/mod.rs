@@ -46,7 +46,7 @@ enum Command {
     Render(render::Args),
     /// Run a scene, and report its pairs, times, energy and state hash
     Run(run::Args),
-    /// Time broad phases on the same frames, and audit each for false negatives (missed pairs)
+    /// Time broad or narrow phases on the same work, and audit each for wrong answers
     Compare(compare::Args),
     /// Run a parameter sweep over scene keys, and write a report
     Sweep(sweep::Args),

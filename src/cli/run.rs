@@ -9,7 +9,7 @@ use super::{Outcome, interrupt, warn};
 use crate::base::error::{Error, Result};
 use crate::base::named::Named;
 use crate::base::text::{columns, counted, duration, grouped, rounded};
-use crate::collision::narrow_phase::NarrowPhaseKind;
+use crate::lab::compare::narrow::{QueryRecorder, check_unused};
 use crate::lab::measure::{Measurement, Run};
 use crate::lab::output::OutputFile;
 use crate::lab::records;
@@ -30,6 +30,9 @@ pub(super) struct Args {
     /// Record every body's AABB in every sub-step, as FILE.csv or FILE.aabbs, for `compare`
     #[arg(long, value_name = "FILE")]
     trace: Option<PathBuf>,
+    /// Export the meshes and the pose of every narrow-phase query to a new folder, for `compare`
+    #[arg(long, value_name = "DIR")]
+    queries: Option<PathBuf>,
     #[command(flatten)]
     format: FormatOption,
 }
@@ -37,6 +40,11 @@ pub(super) struct Args {
 pub(super) fn execute(args: &Args) -> Result<Outcome> {
     let scene = args.options.load()?;
     args.trace.iter().try_for_each(|_| scene.need_bodies("--trace"))?;
+    if let Some(folder) = &args.queries {
+        scene.need_bodies("--queries")?;
+        check_unused(folder)?;
+    }
+    let mut queries = args.queries.as_ref().map(|folder| (QueryRecorder::new(&scene), folder));
     args.options.start_threads()?;
     let mut run = Run::start(&scene)?;
     let (mut trajectory, mut trace) = recorders(args, &scene)?;
@@ -51,7 +59,10 @@ pub(super) fn execute(args: &Args) -> Result<Outcome> {
         if run.is_done() || interrupt::pressed() {
             break;
         }
-        run.step(|rigid| trace.iter_mut().try_for_each(|trace| trace.record(rigid.world.aabbs())))?;
+        run.step(|rigid| {
+            queries.iter_mut().try_for_each(|(recorder, _)| recorder.record(step + 1, rigid))?;
+            trace.iter_mut().try_for_each(|trace| trace.record(rigid.world.aabbs()))
+        })?;
         progress.set(step + 1);
     }
     drop(progress);
@@ -66,6 +77,7 @@ pub(super) fn execute(args: &Args) -> Result<Outcome> {
         )));
     }
     files.try_for_each(OutputFile::finish)?;
+    queries.map_or(Ok(()), |(recorder, folder)| recorder.finish().save(folder))?;
     let result = run.measurement();
     let mut fields = records::of(&result).swap_remove(0);
     fields.retain(|_, value| !value.is_null());
@@ -100,7 +112,7 @@ fn table(scene: &Scene, m: &Measurement) -> String {
     let lossy = if spec.broad_phase.is_lossy() { " (lossy)" } else { "" };
     let means = list([
         Some(format!("broad phase {}{lossy}", spec.broad_phase.name())),
-        m.triangles.map(|_| format!("narrow phase {}", spec.narrow_phase.name())),
+        m.triangles.map(|_| format!("narrow phase {}", spec.narrow_phase.label())),
         m.adapter
             .is_none()
             .then(|| counted(rayon::current_num_threads() as u64, "thread", "threads")),
@@ -111,9 +123,8 @@ fn table(scene: &Scene, m: &Measurement) -> String {
     let pairs = |name, count: Option<u64>| {
         row(name, grouped(count?), percent(count? as f64, m.possible_pairs as f64))
     };
-    // parry does not say what it tested.
-    let tests = |name, tests: Option<u64>| match (tests?, spec.narrow_phase) {
-        (_, NarrowPhaseKind::Parry) => plain(name, "not counted".into()),
+    let tests = |name, tests: Option<u64>| match (tests?, spec.narrow_phase.counts_tests()) {
+        (_, false) => plain(name, "not counted".into()),
         (tests, _) => plain(name, grouped(tests)),
     };
     let stage = |name, seconds: f64| row(name, duration(seconds), percent(seconds, m.step_seconds));
@@ -140,6 +151,7 @@ fn table(scene: &Scene, m: &Measurement) -> String {
         gap(),
         plain("energy at start", rounded(m.energy_start)),
         plain("energy change", rounded(m.energy_end - m.energy_start)),
+        m.integration_error.and_then(|error| plain("integration error", rounded(error))),
         overlap("mean penetration", m.mean_overlap),
         overlap("max penetration", m.worst_overlap),
         m.alignment.and_then(|alignment| plain("alignment", rounded(alignment))),

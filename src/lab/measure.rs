@@ -4,6 +4,7 @@ use std::time::Instant;
 
 use serde::{Deserialize, Serialize};
 
+use super::integration_error::FreeFlight;
 use crate::base::error::Result;
 use crate::scene::Scene;
 use crate::sim::rigid::Rigid;
@@ -27,6 +28,9 @@ pub(crate) struct Measurement {
     pub triangle_tests: Option<u64>,
     pub energy_start: f64,
     pub energy_end: f64,
+    pub energy_drift: Option<f64>,
+    /// Only if no body touched anything.
+    pub integration_error: Option<f64>,
     pub mean_overlap: Option<f64>,
     pub worst_overlap: Option<f64>,
     pub alignment: Option<f64>,
@@ -67,6 +71,7 @@ pub(crate) struct Run {
     pub totals: StepStats,
     steps: u64,
     energy_start: f64,
+    flight: Option<FreeFlight>,
     setup_seconds: f64,
 }
 
@@ -78,6 +83,7 @@ impl Run {
         Ok(Self {
             steps: scene.steps(),
             energy_start: world.energy(),
+            flight: FreeFlight::of(&world),
             world,
             totals: StepStats::default(),
             setup_seconds,
@@ -100,6 +106,8 @@ impl Run {
             if let Solver::Particles(all) = &world.solver { Some(all.overlap()) } else { None };
         let boids = world.solver.boids();
         let adapter = boids.and_then(|boids| boids.adapter());
+        let flight = self.flight.as_ref().filter(|_| totals.contacts + totals.wall_contacts == 0);
+        let energy_end = world.energy();
         Measurement {
             bodies: world.count() as u64,
             triangles: rigid.map(Rigid::triangles),
@@ -112,7 +120,9 @@ impl Run {
             volume_tests: rigid.and(Some(totals.volume_tests)),
             triangle_tests: rigid.and(Some(totals.triangle_tests)),
             energy_start: self.energy_start,
-            energy_end: world.energy(),
+            energy_end,
+            energy_drift: Some((energy_end - self.energy_start).abs()),
+            integration_error: flight.and_then(|flight| flight.error(world)),
             mean_overlap: overlap.map(|overlap| overlap.mean),
             worst_overlap: overlap.map(|overlap| overlap.worst),
             alignment: boids.map(|boids| boids.alignment()),

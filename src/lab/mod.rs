@@ -1,6 +1,7 @@
-//! The instruments: measuring a run, recording it, sweeping its keys, and auditing broad phases.
+//! The instruments: measuring a run, recording it, sweeping its keys, and auditing algorithms.
 
 pub(crate) mod compare;
+mod integration_error;
 mod interference;
 pub(crate) mod measure;
 pub(crate) mod output;

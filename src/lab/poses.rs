@@ -6,7 +6,7 @@ use super::table::Table;
 use crate::base::error::Result;
 use crate::collision::pose::Pose;
 
-const NAMES: [&str; 7] = ["x", "y", "z", "qx", "qy", "qz", "qw"];
+pub(super) const NAMES: [&str; 7] = ["x", "y", "z", "qx", "qy", "qz", "qw"];
 const MAX_POSES: usize = 1_000_000;
 
 pub(crate) fn read(path: &Path) -> Result<Vec<Pose>> {
@@ -18,9 +18,14 @@ pub(crate) fn read(path: &Path) -> Result<Vec<Pose>> {
                 .error("there are more than 1,000,000 poses, which is the limit")
                 .past_limit());
         }
-        let at = |k: usize| table.number(columns[k], NAMES[k]);
-        let pose = Pose::new([at(0)?, at(1)?, at(2)?], [at(3)?, at(4)?, at(5)?, at(6)?]);
-        poses.push(pose.map_err(|error| table.error(error.message()))?);
+        poses.push(of_row(&table, &columns)?);
     }
     if poses.is_empty() { Err(table.error("the table has no poses")) } else { Ok(poses) }
+}
+
+/// The pose in a table's current row. `columns` are those of [`NAMES`].
+pub(super) fn of_row(table: &Table, columns: &[usize; 7]) -> Result<Pose> {
+    let at = |k: usize| table.number(columns[k], NAMES[k]);
+    let pose = Pose::new([at(0)?, at(1)?, at(2)?], [at(3)?, at(4)?, at(5)?, at(6)?]);
+    pose.map_err(|error| table.error(error.message()))
 }

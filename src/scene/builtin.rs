@@ -38,6 +38,8 @@ pub(crate) const ALL: &[(&str, &str)] = scenes![
     "degree-coarse",
     "radius-many",
     "sweep-and-prune",
+    "bounding-volumes",
+    "integrators",
     "pile-substeps",
     "flock-count",
     "flock-drawn",

@@ -21,6 +21,12 @@ impl Override {
         if path.len() > 4 {
             return Err(self.error("no key is nested that deep"));
         }
+        // These two keys say the same thing, so one from outside replaces the other too.
+        match self.key.as_str() {
+            "steps" => *document = document.without("duration"),
+            "duration" => *document = document.without("steps"),
+            _ => {}
+        }
         self.descend(document, &path)
     }
 

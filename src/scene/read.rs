@@ -19,6 +19,7 @@ use crate::collision::narrow_phase::NarrowPhaseKind;
 use crate::sim::settings::{Integrator, Response};
 
 const VERSION: u64 = 1;
+const MAX_STEPS: u64 = 1_000_000_000;
 
 /// Meshes in memory, by the names that `mesh` keys use.
 pub(super) type Meshes = BTreeMap<String, Arc<Mesh>>;
@@ -31,15 +32,19 @@ pub(super) fn spec(document: &Node, folder: &Path, meshes: &Meshes) -> Result<Sp
         top.error("version", "the key is missing").with_help("start the file with `version = 1`")
     })?;
     let settings = broad_settings(&top)?;
+    let dt = top.number("dt", POSITIVE)?.unwrap_or(0.01);
+    let (length, steps) = run_length(&top, dt)?;
     let mut spec = Spec {
         version: VERSION,
         seed: top.whole("seed", 0..=MAX_SEED)?.unwrap_or(1),
-        steps: top.whole("steps", 0..=1_000_000_000)?.unwrap_or(1000),
-        dt: top.number("dt", POSITIVE)?.unwrap_or(0.01),
+        length,
+        steps,
+        dt,
         substeps: top.whole("substeps", 1..=10_000)?.unwrap_or(1) as u32,
         sides: top.one_or("box", POSITIVE)?.unwrap_or([10.0; 3]),
         gravity: top.numbers("gravity", SIGNED)?.unwrap_or([0.0; 3]),
         broad_phase: top.choice("broad_phase")?.unwrap_or(BroadPhaseKind::Auto),
+        aabb_test: top.flag("aabb_test")?.unwrap_or(true),
         narrow_phase: top.choice("narrow_phase")?.unwrap_or(NarrowPhaseKind::Mesh),
         integrator: top.choice("integrator")?.unwrap_or(Integrator::Euler),
         response: top.choice("response")?.unwrap_or(Response::Reflect),
@@ -87,6 +92,29 @@ pub(super) fn spec(document: &Node, folder: &Path, meshes: &Meshes) -> Result<Sp
         spec.bodies.push(group);
     }
     Ok(spec)
+}
+
+/// The key that was given, and the number of steps that it comes to.
+fn run_length(top: &Fields, dt: f64) -> Result<(RunLength, u64)> {
+    let steps = top.whole("steps", 0..=MAX_STEPS)?;
+    let Some(duration) = top.number("duration", UNSIGNED)? else {
+        let steps = steps.unwrap_or(1000);
+        return Ok((RunLength::Steps(steps), steps));
+    };
+    let needed = (duration / dt).round();
+    if steps.is_some() {
+        Err(top
+            .error("duration", "a scene cannot have both duration and steps")
+            .with_help("remove one of the two"))
+    } else if needed > MAX_STEPS as f64 {
+        let cause = format_args!(
+            "it would take {needed:e} steps of {dt:?} s, and the limit is {}",
+            grouped(MAX_STEPS)
+        );
+        Err(top.error("duration", cause).with_help("lower duration or raise dt").past_limit())
+    } else {
+        Ok((RunLength::Duration(duration), needed as u64))
+    }
 }
 
 pub(super) fn broad_settings(top: &Fields) -> Result<Settings> {

@@ -30,6 +30,7 @@ pub(crate) fn schema() -> Value {
             shape["default"] = default.clone();
         }
     }
+    shapes["aabb_test"]["default"] = true.into();
     let mut schema = json!({"$schema": "http://json-schema.org/draft-07/schema#", "title": "A collision-lab scene"});
     if let (Some(schema), Value::Object(top)) = (schema.as_object_mut(), table(&keys::TOP, &shapes))
     {

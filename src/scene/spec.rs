@@ -16,6 +16,9 @@ use crate::sim::settings::{Integrator, Response, Settings};
 pub(crate) struct Spec {
     pub version: u64,
     pub seed: u64,
+    #[serde(flatten)]
+    pub length: RunLength,
+    #[serde(skip)]
     pub steps: u64,
     pub dt: f64,
     pub substeps: u32,
@@ -23,6 +26,9 @@ pub(crate) struct Spec {
     pub sides: [f64; 3],
     pub gravity: [f64; 3],
     pub broad_phase: BroadPhaseKind,
+    /// Written only if it is off, so that a sweep folder from before the key has the same scene.
+    #[serde(skip_serializing_if = "Clone::clone")]
+    pub aabb_test: bool,
     pub narrow_phase: NarrowPhaseKind,
     pub integrator: Integrator,
     pub response: Response,
@@ -35,6 +41,14 @@ pub(crate) struct Spec {
     pub bodies: Vec<Group>,
     pub particles: Option<ParticleSpec>,
     pub boids: Option<BoidSettings>,
+}
+
+/// The key that says how long a run is.
+#[derive(Clone, Copy, Debug, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum RunLength {
+    Steps(u64),
+    Duration(f64),
 }
 
 #[derive(Clone, Copy)]
@@ -145,6 +159,7 @@ impl Spec {
             Kind::Boids(_) => ("gravity", self.gravity != [0.0; 3]),
         };
         let changed = [
+            ("aabb_test", !self.aabb_test),
             ("narrow_phase", self.narrow_phase != NarrowPhaseKind::Mesh),
             ("integrator", self.integrator != Integrator::Euler),
             ("response", self.response != Response::Reflect),
@@ -159,7 +174,7 @@ impl Spec {
 
     pub fn settings(&self) -> Settings {
         let Self { seed, dt, substeps, sides, gravity, broad_phase, narrow_phase, .. } = *self;
-        let Self { integrator, response, reverse_spin, .. } = *self;
+        let Self { aabb_test, integrator, response, reverse_spin, .. } = *self;
         let broad_settings = self.broad_settings();
         Settings {
             seed,
@@ -169,6 +184,7 @@ impl Spec {
             gravity,
             broad_phase,
             broad_settings,
+            aabb_test,
             narrow_phase,
             integrator,
             response,

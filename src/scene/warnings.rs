@@ -1,6 +1,6 @@
 //! What a user should know about a scene, and the world built from it, before trusting its results.
 
-use super::spec::{Kind, Spec};
+use super::spec::{Kind, RunLength, Spec};
 use crate::base::named::Named;
 use crate::base::text::{duration, rounded};
 use crate::collision::broad_phase::possible_pairs;
@@ -30,13 +30,24 @@ impl Spec {
         throttling(&self.settings(), &self.particles.as_ref()?.settings)
     }
 
+    /// A warning if `duration` is not a whole number of steps.
+    fn rounded_duration(&self) -> Option<String> {
+        let (RunLength::Duration(asked), real) = (self.length, self.steps as f64 * self.dt) else {
+            return None;
+        };
+        ((real - asked).abs() > 1e-9 * asked).then(|| {
+            format!("duration is not a multiple of dt, so the run lasts {} s", real as f32)
+        })
+    }
+
     /// The warnings that bear on a sweep's trial, in a few words each.
     pub(crate) fn short_warnings(&self, world: &World) -> Vec<String> {
         let rigid = world.solver.rigid().is_some();
         let risk = if rigid { "bodies may tunnel" } else { "particles may penetrate deeply" };
         let coarse = self.substep_warning(world).map(|_| format!("{risk}: raise substeps"));
         let throttled = self.throttled().and_then(|warning| Some(warning.lines().next()?.into()));
-        self.ignored_key_warnings().into_iter().chain(throttled).chain(coarse).collect()
+        let ignored = self.ignored_key_warnings().into_iter();
+        ignored.chain(self.rounded_duration()).chain(throttled).chain(coarse).collect()
     }
 
     pub(crate) fn warnings(&self, world: &World) -> Vec<String> {
@@ -67,6 +78,7 @@ impl Spec {
                 duration(step)
             ));
         }
+        warnings.extend(self.rounded_duration());
         warnings.extend(self.throttled());
         warnings.extend(self.substep_warning(world));
         warnings

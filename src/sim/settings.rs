@@ -14,6 +14,7 @@ pub(crate) struct Settings {
     pub gravity: [f64; 3],
     pub broad_phase: BroadPhaseKind,
     pub broad_settings: broad_phase::Settings,
+    pub aabb_test: bool,
     pub narrow_phase: NarrowPhaseKind,
     pub integrator: Integrator,
     pub response: Response,
@@ -24,6 +25,8 @@ named_enum! {
     pub(crate) enum Integrator {
         Euler = "euler",
         Midpoint = "midpoint",
+SemiImplicit = "semi-implicit",
+Rk4 = "rk4",
     }
 }
 

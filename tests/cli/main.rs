@@ -2,8 +2,10 @@
 
 mod boids;
 mod compare;
+mod integrators;
 mod lasting;
 mod meshes;
+mod narrow;
 mod particles;
 #[cfg(feature = "viewer")]
 mod render;

@@ -48,3 +48,36 @@ fn an_index_out_of_range_is_an_error_and_not_a_panic() {
     let error = audit("wild", || OutOfRange, &workload(1)).unwrap_err().to_string();
     assert!(error.contains("(0, 30)") && error.contains("wild in frame 1"), "{error}");
 }
+
+/// Gives one answer to every query.
+struct Always(bool);
+
+impl collision_lab::NarrowPhase for Always {
+    type Model = ();
+
+    fn build(&mut self, _: &collision_lab::Mesh) {}
+
+    fn in_contact(&mut self, (): &(), (): &(), _: &collision_lab::Pose) -> bool {
+        self.0
+    }
+}
+
+#[test]
+fn a_narrow_phase_that_always_gives_one_answer_is_wrong_on_the_other_kind_of_query() {
+    let mut scene = Scene::load("dense").unwrap();
+    scene.set("steps", 20).unwrap();
+    let mut world = collision_lab::World::new(&scene).unwrap();
+    let mut totals = collision_lab::StepStats::default();
+    (0..20).for_each(|_| totals += world.step().unwrap());
+    let (workload, folder) = (Workload::from(scene), tempfile::tempdir().unwrap());
+    for (answer, wrong) in
+        [(false, totals.contacts), (true, totals.overlapping_pairs - totals.contacts)]
+    {
+        let audit =
+            |workload| collision_lab::audit_narrow_phase("mine", Always(answer), workload).unwrap();
+        let comparison = audit(&workload);
+        assert!(wrong > 0 && comparison.wrong_answers() == wrong, "{comparison}");
+        let saved = Workload::open(&comparison.save_wrong_answers(&folder).unwrap()[0]).unwrap();
+        assert_eq!(audit(&saved).wrong_answers(), 1);
+    }
+}

@@ -129,6 +129,9 @@ impl BroadPhase for ParryBvh {
             *self = Self::default();
             return;
         }
+        if pairs.keeps_candidates {
+            return pairs.exact().extend_from_slice(&self.cached);
+        }
         let found = pairs.exact();
         test_cached(&self.cached, aabbs, &mut self.batches, found);
         let overlapping = found.len();

@@ -2,7 +2,7 @@
 
 use std::sync::{Mutex, PoisonError};
 
-use super::{BroadPhase, BroadPhaseKind, Pair, Settings, overlapping_pairs};
+use super::{BroadPhase, BroadPhaseKind, Pair, Settings, pairs};
 use crate::base::aabb::Aabb;
 use crate::base::error::{Error, Result};
 
@@ -21,6 +21,8 @@ pub struct PairFinder {
     /// Never locked: the mutex only makes the finder `Sync`, which a broad phase need not be.
     phase: Mutex<Box<dyn BroadPhase + Send>>,
     pub(crate) pairs: Vec<Pair>,
+    /// Whether `pairs` takes every candidate, with no test of its AABBs.
+    pub(crate) keeps_candidates: bool,
     clamped: Vec<Aabb>,
 }
 
@@ -36,7 +38,12 @@ impl PairFinder {
     }
 
     pub(crate) fn of(phase: Box<dyn BroadPhase + Send>) -> Self {
-        Self { phase: phase.into(), pairs: Vec::new(), clamped: Vec::new() }
+        Self {
+            phase: phase.into(),
+            pairs: Vec::new(),
+            keeps_candidates: false,
+            clamped: Vec::new(),
+        }
     }
 
     /// The indices of the pairs that overlap or touch, each once, sorted, the lower index first.
@@ -69,7 +76,7 @@ impl PairFinder {
     /// Fills `pairs` from AABBs that are known to be valid, and counts the candidates.
     pub(crate) fn run(&mut self, aabbs: &[Aabb]) -> Result<u64> {
         let phase = self.phase.get_mut().unwrap_or_else(PoisonError::into_inner);
-        overlapping_pairs(phase.as_mut(), aabbs, &mut self.pairs)
+        pairs::run(phase.as_mut(), aabbs, self.keeps_candidates, &mut self.pairs)
     }
 
     pub(crate) fn sort(&mut self) {

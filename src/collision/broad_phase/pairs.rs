@@ -22,6 +22,8 @@ pub struct Pairs<'a> {
     /// Candidates that turned out not to overlap.
     false_positives: u64,
     invalid: Option<(usize, usize)>,
+    /// Whether the list takes every candidate, with no test of its AABBs.
+    pub(super) keeps_candidates: bool,
 }
 
 impl Pairs<'_> {
@@ -30,7 +32,7 @@ impl Pairs<'_> {
     pub fn push(&mut self, a: usize, b: usize) {
         match (self.aabbs.get(a), self.aabbs.get(b)) {
             (Some(first), Some(second)) if a != b => {
-                if !first.overlaps(second) {
+                if !self.keeps_candidates && !first.overlaps(second) {
                     self.false_positives += 1;
                 } else if !self.is_full() {
                     self.overlapping.push([a as u32, b as u32]);
@@ -62,8 +64,18 @@ pub(crate) fn overlapping_pairs(
     aabbs: &[Aabb],
     overlapping: &mut Vec<Pair>,
 ) -> Result<u64> {
+    run(phase, aabbs, false, overlapping)
+}
+
+pub(super) fn run(
+    phase: &mut dyn BroadPhase,
+    aabbs: &[Aabb],
+    keeps_candidates: bool,
+    overlapping: &mut Vec<Pair>,
+) -> Result<u64> {
     overlapping.clear();
-    let mut pairs = Pairs { aabbs, overlapping, false_positives: 0, invalid: None };
+    let mut pairs =
+        Pairs { aabbs, overlapping, false_positives: 0, invalid: None, keeps_candidates };
     phase.find_pairs(aabbs, &mut pairs);
     if let Some((a, b)) = pairs.invalid {
         let count = aabbs.len();
@@ -72,18 +84,26 @@ pub(crate) fn overlapping_pairs(
         )));
     }
     if pairs.is_full() {
-        return Err(too_many_pairs());
+        return Err(match keeps_candidates {
+            true => Error::new(
+                "there are more than 50,000,000 candidate pairs at once, which is the limit",
+            )
+            .with_help("set aabb_test = true, or choose another broad phase")
+            .past_limit(),
+            false => too_many_pairs(),
+        });
     }
     Ok(pairs.false_positives + overlapping.len() as u64)
 }
 
 /// Runs one frame, and lists every candidate pair, including false positives.
 pub(crate) fn candidate_pairs(phase: &mut dyn BroadPhase, aabbs: &[Aabb]) -> Vec<Pair> {
-    // Every candidate passes when it is tested on AABBs that are all the same.
-    let (same, mut all) = (vec![Aabb::default(); aabbs.len()], Vec::new());
-    let mut pairs =
-        Pairs { aabbs: &same, overlapping: &mut all, false_positives: 0, invalid: None };
-    phase.find_pairs(aabbs, &mut pairs);
+    let mut all = Vec::new();
+    let (overlapping, keeps_candidates) = (&mut all, true);
+    phase.find_pairs(
+        aabbs,
+        &mut Pairs { aabbs, overlapping, false_positives: 0, invalid: None, keeps_candidates },
+    );
     all
 }
 

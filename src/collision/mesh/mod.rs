@@ -133,6 +133,10 @@ impl Mesh {
         }
     }
 
+    pub(crate) fn rebuilt(&self) -> Self {
+        Self::build(self.vertices.clone(), self.faces.clone())
+    }
+
     #[inline]
     pub(crate) fn triangle(&self, face: u32) -> Triangle {
         let [a, b, c] = self.faces[face as usize];

@@ -1,35 +1,44 @@
-//! Every triangle against every triangle: slow, plain, and the reference for the tuned code.
+//! `brute`: every triangle against every triangle. It is slow and plain.
 
-use super::containment::{contained_vertex, ray_crossing};
+use super::containment::contained_by_scan;
+use super::model::Model;
 use super::pair::MeshPair;
 use super::triangle::triangles_intersect;
-use super::{Relation, TestCounts};
-use crate::base::Vec3;
+use super::{Relation, ScratchLease, TestCounts};
 use crate::base::aabb::Aabb;
+use crate::collision::collider::Placed;
 use crate::collision::mesh::{Mesh, Triangle};
 
-#[derive(Default)]
-pub(crate) struct Brute {
-    /// The second mesh's triangles, moved into the first one's coordinates.
-    moved: Vec<(Aabb, Triangle)>,
-}
+pub(super) struct Brute;
 
 impl Brute {
-    pub fn relation(&mut self, pair: &MeshPair, counts: &mut TestCounts) -> Relation {
+    pub fn relation(pair: &MeshPair, counts: &mut TestCounts) -> Relation {
         let with_aabb = |triangle: Triangle| (Aabb::around(triangle.map(Into::into)), triangle);
-        self.moved.clear();
-        self.moved
-            .extend((0..pair.b.faces.len() as u32).map(|face| with_aabb(pair.triangle_of_b(face))));
+        let faces = 0..pair.b.faces.len() as u32;
+        let moved: Vec<_> = faces.map(|face| with_aabb(pair.triangle_of_b(face))).collect();
         for (aabb_a, a) in pair.a.corners().map(with_aabb) {
-            for (aabb_b, b) in &self.moved {
+            for (aabb_b, b) in &moved {
                 counts.triangles += 1;
                 if aabb_a.overlaps(aabb_b) && triangles_intersect(&a, b) {
                     return Relation::Crossing;
                 }
             }
         }
-        let winding =
-            |mesh: &Mesh, point: &Vec3| mesh.corners().map(|t| ray_crossing(point, &t)).sum();
-        if contained_vertex(pair, winding).is_some() { Relation::Inside } else { Relation::Apart }
+        if contained_by_scan(pair) { Relation::Inside } else { Relation::Apart }
+    }
+}
+
+impl Model for Brute {
+    fn new(_: &Mesh, _: f64) -> Self {
+        Self
+    }
+
+    fn touches(
+        _: [&Self; 2],
+        [a, b]: [&Placed; 2],
+        _: &mut ScratchLease,
+        counts: &mut TestCounts,
+    ) -> bool {
+        Self::relation(&MeshPair::new(a, b), counts) != Relation::Apart
     }
 }

@@ -24,6 +24,12 @@ pub(super) fn contained_vertex(
     of_b.find(|&seed| holds(a, seed)).or_else(|| of_a.find(|seed| holds(b, pair.to_b(seed))))
 }
 
+/// Whether either mesh holds a component of the other, by a pass over every triangle.
+pub(super) fn contained_by_scan(pair: &MeshPair) -> bool {
+    let winding = |mesh: &Mesh, point: &Vec3| mesh.corners().map(|t| ray_crossing(point, &t)).sum();
+    contained_vertex(pair, winding).is_some()
+}
+
 /// 1 if a ray from `point` along +x leaves through the triangle, -1 if it enters, 0 if it misses.
 pub(super) fn ray_crossing(point: &Vec3, [a, b, c]: &Triangle) -> i32 {
     // A ray through an edge is perturbed infinitesimally along y, and less still along z, so that

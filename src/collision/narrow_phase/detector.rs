@@ -2,9 +2,8 @@
 
 use std::sync::Mutex;
 
-use rayon::prelude::*;
-
-use super::{Brute, MeshPair, NarrowPhaseKind, ParryMesh, Relation, ScratchPool, TestCounts};
+use super::model::Models;
+use super::{MeshPair, NarrowPhaseKind, Relation, ScratchLease, ScratchPool, TestCounts};
 use crate::collision::broad_phase::{Batches, Pair};
 use crate::collision::collider::Collider;
 
@@ -14,19 +13,40 @@ const TASK_SIZE: usize = 256;
 
 pub(crate) struct Detector {
     kind: NarrowPhaseKind,
-    /// One per collider under `parry`, and otherwise none.
-    parry_meshes: Vec<ParryMesh>,
+    models: Option<Box<dyn Models>>,
 }
 
 impl Detector {
     /// The `mesh` narrow phase, which takes any colliders.
-    pub const EXACT: Self = Self { kind: NarrowPhaseKind::Mesh, parry_meshes: Vec::new() };
+    pub const EXACT: Self = Self { kind: NarrowPhaseKind::Mesh, models: None };
 
     /// For these colliders only, each of which is in the slot of its index.
     pub fn new(kind: NarrowPhaseKind, colliders: &[Collider]) -> Self {
-        let needing = if kind == NarrowPhaseKind::Parry { colliders } else { &[] };
-        let parry_meshes = needing.par_iter().map(|one| ParryMesh::new(&one.shape.mesh, one.scale));
-        Self { kind, parry_meshes: parry_meshes.collect() }
+        Self { kind, models: kind.models(colliders) }
+    }
+
+    /// Whether two colliders are in contact.
+    #[inline(always)]
+    pub fn touch(
+        &self,
+        [a, b]: [&Collider; 2],
+        scratch: &mut ScratchLease,
+        counts: &mut TestCounts,
+    ) -> bool {
+        if self.kind.tests_spheres_first() {
+            counts.volumes += 1;
+            if !a.spheres_overlap(b) {
+                return false;
+            }
+        }
+        match &self.models {
+            Some(models) => models.touch([a, b], scratch, counts),
+            None if self.kind == NarrowPhaseKind::Sphere => true,
+            None => {
+                let pair = MeshPair::new(&a.placed(), &b.placed());
+                scratch.get().relation(&pair, counts) != Relation::Apart
+            }
+        }
     }
 
     /// Appends the pairs that are in contact. `resolve` gives a pair's colliders, and the pair as
@@ -38,33 +58,12 @@ impl Detector {
         (scratch, batches): (&ScratchPool, &mut Batches),
         contacts: &mut Vec<Pair>,
     ) -> TestCounts {
-        use NarrowPhaseKind as Kind;
-        let total = Mutex::new(TestCounts { volumes: pairs.len() as u64, triangles: 0 });
-        let size = if matches!(self.kind, Kind::Mesh | Kind::Sphere) { TASK_SIZE } else { 8 };
+        let total = Mutex::new(TestCounts::default());
+        let size = if self.models.is_none() { TASK_SIZE } else { 32 };
         batches.fill(pairs.len(), size, contacts, |some, contacts| {
-            let (mut counts, mut brute) = (TestCounts::default(), Brute::default());
-            let mut scratch = scratch.lease();
-            for ([first, second], pair) in pairs[some].iter().filter_map(|&pair| resolve(pair)) {
-                if !first.spheres_overlap(second) {
-                    continue;
-                }
-                let (a, b) = (first.placed(), second.placed());
-                let touching = match self.kind {
-                    Kind::Mesh => {
-                        scratch.get().relation(&MeshPair::new(&a, &b), &mut counts)
-                            != Relation::Apart
-                    }
-                    Kind::Brute => {
-                        brute.relation(&MeshPair::new(&a, &b), &mut counts) != Relation::Apart
-                    }
-                    Kind::Parry => {
-                        let mesh_of =
-                            |collider: &Collider| &self.parry_meshes[collider.slot as usize];
-                        mesh_of(first).touches(&a, mesh_of(second), &b)
-                    }
-                    Kind::Sphere => true,
-                };
-                if touching {
+            let (mut counts, mut scratch) = (TestCounts::default(), scratch.lease());
+            for (colliders, pair) in pairs[some].iter().filter_map(|&pair| resolve(pair)) {
+                if self.touch(colliders, &mut scratch, &mut counts) {
                     contacts.push(pair);
                 }
             }

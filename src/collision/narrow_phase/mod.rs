@@ -4,33 +4,29 @@ mod brute;
 mod closest;
 mod containment;
 mod detector;
+mod gjk;
+mod kind;
 pub(crate) mod manifold;
+mod model;
 mod pair;
 mod parry;
+mod reference;
 mod scratch_pool;
 #[cfg(test)]
 mod tests;
+mod textbook;
 mod triangle;
 mod tuned;
 
-pub(crate) use brute::Brute;
 pub(crate) use closest::{crossing_segment, normal};
 pub(crate) use detector::Detector;
+pub(crate) use kind::NarrowPhaseKind;
+pub(crate) use model::Model;
 pub(crate) use pair::MeshPair;
 pub(crate) use parry::ParryMesh;
+pub(crate) use reference::reference_relation;
 pub(crate) use scratch_pool::{ScratchLease, ScratchPool};
 pub(crate) use tuned::Scratch;
-
-use crate::base::named::named_enum;
-
-named_enum! {
-    pub(crate) enum NarrowPhaseKind {
-        Mesh = "mesh",
-        Parry = "parry",
-        Brute = "brute",
-        Sphere = "sphere",
-    }
-}
 
 /// The spatial relation between two meshes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

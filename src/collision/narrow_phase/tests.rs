@@ -1,4 +1,4 @@
-//! Checks `mesh`, at every SIMD level, against `brute`.
+//! Checks `mesh` at every SIMD level, the other narrow phases and the reference against `brute`.
 
 use nalgebra::UnitQuaternion;
 use rand::RngExt;
@@ -13,7 +13,6 @@ use crate::collision::mesh::{Mesh, jagged};
 use crate::testing::{cuboid, point, rng, sheet, soup, torus};
 
 struct Checker {
-    brute: Brute,
     tuned: Vec<Scratch>,
     seen: [usize; 3],
 }
@@ -21,12 +20,14 @@ struct Checker {
 impl Checker {
     fn new() -> Self {
         let tuned = simd::levels().into_iter().map(|(_, level)| Scratch::at_level(level)).collect();
-        Self { brute: Brute::default(), tuned, seen: [0; 3] }
+        Self { tuned, seen: [0; 3] }
     }
 
     fn agreed(&mut self, a: &Placed, b: &Placed) -> Relation {
         let (pair, counts) = (MeshPair::new(a, b), &mut TestCounts::default());
-        let truth = self.brute.relation(&pair, counts);
+        let truth = brute::Brute::relation(&pair, counts);
+        assert_eq!(reference_relation(&pair), truth);
+        self.check_models(a, b, truth != Relation::Apart);
         for tuned in &mut self.tuned {
             assert_eq!(
                 tuned.relation(&pair, counts),
@@ -39,6 +40,22 @@ impl Checker {
         }
         self.seen[truth as usize] += 1;
         truth
+    }
+
+    /// Models take time to build, so only one pose in a few is tried.
+    fn check_models(&self, a: &Placed, b: &Placed, truth: bool) {
+        fn touches<M: model::Model>(a: &Placed, b: &Placed) -> bool {
+            let [ours, theirs] = [a, b].map(|it| M::new(it.mesh, it.scale));
+            let (pool, counts) = (ScratchPool::default(), &mut TestCounts::default());
+            M::touches([&ours, &theirs], [a, b], &mut pool.lease(), counts)
+        }
+        let tried: usize = self.seen.iter().sum();
+        if tried < 20 || tried.is_multiple_of(13) {
+            assert_eq!(touches::<textbook::SphereTree>(a, b), truth);
+            assert_eq!(touches::<textbook::AabbTree>(a, b), truth);
+            assert_eq!(touches::<textbook::ObbTree>(a, b), truth);
+            assert!(touches::<gjk::Hull>(a, b) || !truth);
+        }
     }
 
     /// Halves the way from `b`, in contact, to `far`, apart, until the two are as close as can be.

@@ -53,12 +53,23 @@ impl CollisionWorld {
         self.set.change_moving(data, change);
     }
 
-    /// The broad phase. It counts the candidates, and those whose AABBs overlap.
-    pub(crate) fn find_overlaps(&mut self) -> Result<[u64; 2]> {
-        Ok([self.search.finder.run(&self.set.aabbs)?, self.search.finder.pairs.len() as u64])
+    /// The broad phase, which counts its candidates. Those that fail the `aabb_test` are dropped.
+    pub(crate) fn find_pairs(&mut self, aabb_test: bool) -> Result<u64> {
+        self.search.finder.keeps_candidates = !aabb_test;
+        self.search.finder.run(&self.set.aabbs)
     }
 
-    /// The narrow phase, on the pairs of `find_overlaps`. The contacts are sorted, so that nothing
+    /// How many of the pairs of `find_pairs` have AABBs that overlap.
+    pub(crate) fn overlapping_pairs(&self) -> u64 {
+        let (finder, aabbs) = (&self.search.finder, &self.set.aabbs);
+        let overlap = |&&[a, b]: &&Pair| aabbs[a as usize].overlaps(&aabbs[b as usize]);
+        match finder.keeps_candidates {
+            true => finder.pairs.iter().filter(overlap).count() as u64,
+            false => finder.pairs.len() as u64,
+        }
+    }
+
+    /// The narrow phase, on the pairs of `find_pairs`. The contacts are sorted, so that nothing
     /// later depends on the broad phase's order.
     pub(crate) fn find_contacts(
         &mut self,

@@ -2,6 +2,7 @@
 
 pub(crate) mod audit;
 mod external;
+pub(crate) mod narrow;
 mod ranking;
 pub(crate) mod reference;
 mod repeat;
@@ -162,17 +163,18 @@ impl Comparison {
     }
 }
 
-fn save(folder: &Path, name: &str, text: &str) -> Result<PathBuf> {
+/// A file name for an algorithm's failing case. `number` counts the attempts at finding a free one.
+fn numbered_name(prefix: &str, name: &str, number: u32) -> String {
     let safe: String =
         name.chars().map(|c| if c.is_alphanumeric() { c } else { '-' }).take(60).collect();
+    if number == 1 { format!("{prefix}-{safe}") } else { format!("{prefix}-{safe}-{number}") }
+}
+
+fn save(folder: &Path, name: &str, text: &str) -> Result<PathBuf> {
     std::fs::create_dir_all(folder).map_err(|cause| Error::io("write", folder, &cause))?;
     let mut number = 1;
     loop {
-        let path = folder.join(if number == 1 {
-            format!("miss-{safe}.csv")
-        } else {
-            format!("miss-{safe}-{number}.csv")
-        });
+        let path = folder.join(numbered_name("miss", name, number) + ".csv");
         match File::create_new(&path).and_then(|mut file| file.write_all(text.as_bytes())) {
             Ok(()) => return Ok(path),
             Err(cause) if cause.kind() != ErrorKind::AlreadyExists => {

@@ -1,9 +1,9 @@
-//! Where a comparison's frames come from.
+//! Where a comparison's work comes from.
 
 use std::path::{Path, PathBuf};
 
 use crate::base::aabb::Aabb;
-use crate::base::error::Result;
+use crate::base::error::{Error, Result};
 use crate::collision::broad_phase::{BroadPhaseKind, Settings};
 use crate::lab::trace::{self, Frame, Frames};
 use crate::scene::Scene;
@@ -11,14 +11,16 @@ use crate::scene::spec::Spec;
 use crate::sim::rigid::Rigid;
 use crate::sim::stats::StepStats;
 
-/// Frames of AABBs to audit a broad phase on: a scene's, or a recorded trace's.
+/// The work to audit an algorithm on. A scene serves any; a trace of AABBs serves a broad phase, and
+/// a folder of queries a narrow phase.
 #[derive(Clone, Debug)]
-pub struct Workload(Source);
+pub struct Workload(pub(super) Source);
 
 #[derive(Clone, Debug)]
-enum Source {
+pub(super) enum Source {
     Scene(Box<Scene>),
     Trace(PathBuf, Settings),
+    Queries(PathBuf),
 }
 
 impl From<Scene> for Workload {
@@ -28,15 +30,21 @@ impl From<Scene> for Workload {
 }
 
 impl Workload {
-    /// A trace if the name ends in `.csv`, `.tsv`, `.txt` or `.aabbs`, and otherwise a scene file
-    /// or a built-in scene.
+    /// A trace if the name ends in `.csv`, `.tsv`, `.txt` or `.aabbs`, queries if it is a folder
+    /// with a `queries.csv`, and otherwise a scene file or a built-in scene.
     pub fn open(file_or_name: impl AsRef<Path>) -> Result<Self> {
         let path = file_or_name.as_ref();
-        if trace::is_trace(path) {
+        if Self::is_queries(path) {
+            Ok(Self(Source::Queries(path.into())))
+        } else if trace::is_trace(path) {
             Ok(Self::trace(path, Settings::default()))
         } else {
             Ok(Scene::load(path)?.into())
         }
+    }
+
+    pub(crate) fn is_queries(path: &Path) -> bool {
+        path.join("queries.csv").exists()
     }
 
     pub(crate) fn trace(path: &Path, settings: Settings) -> Self {
@@ -48,10 +56,16 @@ impl Workload {
         let scene = match &self.0 {
             Source::Scene(scene) => scene,
             Source::Trace(path, _) => return trace::open(path),
+            Source::Queries(folder) => {
+                let cause = "a folder of queries has no frames of AABBs";
+                return Err(Error::at(folder.display(), cause).with_help(
+                    "compare broad phases on a scene, or on a trace from `run --trace`",
+                ));
+            }
         };
         // Every complete broad phase gives the same motion, so the fastest makes the frames.
         let mut scene = Scene::clone(scene);
-        scene.spec.broad_phase = BroadPhaseKind::Auto;
+        (scene.spec.broad_phase, scene.spec.aabb_test) = (BroadPhaseKind::Auto, true);
         scene.need_bodies("comparing broad phases")?;
         let (rigid, spec) = (scene.rigid()?, scene.spec);
         let frame = Frame { ids: (0..rigid.bodies.len() as u64).collect(), ..Frame::default() };
@@ -67,13 +81,14 @@ impl Workload {
         match &self.0 {
             Source::Scene(scene) => scene.spec.broad_settings(),
             Source::Trace(_, settings) => Settings { arena: frames.arena(), ..*settings },
+            Source::Queries(_) => Settings::default(),
         }
     }
 
     /// A frame in the words that the user knows it by.
     pub(super) fn describe_frame(&self, frame: u64) -> String {
         match &self.0 {
-            Source::Trace(..) => format!("frame {frame}"),
+            Source::Trace(..) | Source::Queries(_) => format!("frame {frame}"),
             Source::Scene(scene) => match u64::from(scene.spec.substeps) {
                 1 => format!("step {frame}"),
                 each => {

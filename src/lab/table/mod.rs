@@ -189,7 +189,7 @@ impl Table {
         String::from_utf8_lossy(self.row.get(column).unwrap_or_default().trim_ascii())
     }
 
-    fn bad_cell(&self, column: usize, name: &str, expected: &str) -> Error {
+    pub fn bad_cell(&self, column: usize, name: &str, expected: &str) -> Error {
         let found: String = self.text(column).chars().take(40).collect();
         self.error(match self.row.get(column) {
             None => {

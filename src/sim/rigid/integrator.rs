@@ -22,35 +22,65 @@ pub(super) fn advance(
     gravity: &Vec3,
     dt: f64,
 ) {
-    // Euler takes the rates at the start of the step; midpoint takes them half a step on.
-    let midpoint = integrator == Integrator::Midpoint;
-    pose.position += (body.velocity + gravity * if midpoint { dt / 2.0 } else { 0.0 }) * dt;
+    // Gravity is constant, so the methods differ only in when they read the velocity. The four
+    // stages of RK4 average to its value in the middle of the step.
+    let when = match integrator {
+        Integrator::Euler => 0.0,
+        Integrator::Midpoint | Integrator::Rk4 => dt / 2.0,
+        Integrator::SemiImplicit => dt,
+    };
+    pose.position += (body.velocity + gravity * when) * dt;
     body.velocity += gravity * dt;
     if let Some(shape) = tumbling {
-        return tumble(body, pose, shape, if midpoint { MIDPOINT_ITERATIONS } else { 0 }, dt);
+        return tumble(integrator, body, pose, shape, dt);
     }
     let orientation = pose.rotation.into_inner();
-    let turning = |at: Quaternion<f64>| Quaternion::from_imag(body.angular_velocity * 0.5) * at;
-    let turn = turning(if midpoint {
-        orientation + turning(orientation) * (dt / 2.0)
-    } else {
-        orientation
-    });
-    pose.rotation = UnitQuaternion::new_normalize(orientation + turn * dt);
+    let rate = |at: Quaternion<f64>| Quaternion::from_imag(body.angular_velocity * 0.5) * at;
+    let mean_rate = match integrator {
+        Integrator::Euler | Integrator::SemiImplicit => rate(orientation),
+        Integrator::Midpoint => rate(orientation + rate(orientation) * (dt / 2.0)),
+        Integrator::Rk4 => runge_kutta(orientation, rate, dt),
+    };
+    pose.rotation = UnitQuaternion::new_normalize(orientation + mean_rate * dt);
+}
+
+/// The classical fourth-order estimate of the mean rate of change over a step.
+#[inline(never)]
+fn runge_kutta(
+    start: Quaternion<f64>,
+    rate: impl Fn(Quaternion<f64>) -> Quaternion<f64>,
+    dt: f64,
+) -> Quaternion<f64> {
+    let k1 = rate(start);
+    let k2 = rate(start + k1 * (dt / 2.0));
+    let k3 = rate(start + k2 * (dt / 2.0));
+    let k4 = rate(start + k3 * dt);
+    (k1 + (k2 + k3) * 2.0 + k4) / 6.0
 }
 
 /// Angular momentum is kept exactly, and the angular velocity follows from it. The implicit
-/// midpoint rule keeps the energy too.
+/// midpoint rule keeps the energy too. `turn` is the step's rotation, in the body's own axes.
 #[inline(never)]
-fn tumble(body: &mut Body, pose: &mut Pose, shape: &BodyShape, iterations: usize, dt: f64) {
+fn tumble(integrator: Integrator, body: &mut Body, pose: &mut Pose, shape: &BodyShape, dt: f64) {
     let turn_by =
         |rate: Vec3| UnitQuaternion::new_normalize(Quaternion::from_parts(1.0, rate * (dt / 2.0)));
     let local = pose.rotation.inverse() * body.angular_velocity;
-    let (momentum, mut turn) = (shape.unit_inertia * local, turn_by(local));
-    for _ in 0..iterations {
-        turn = turn_by(shape.inverse_unit_inertia * (momentum + turn.inverse() * momentum) / 2.0);
-    }
+    let momentum = shape.unit_inertia * local;
+    let spin_after =
+        |turn: UnitQuaternion<f64>| shape.inverse_unit_inertia * (turn.inverse() * momentum);
+    let turn = match integrator {
+        Integrator::Euler | Integrator::SemiImplicit => turn_by(local),
+        Integrator::Midpoint => (0..MIDPOINT_ITERATIONS).fold(turn_by(local), |turn, _| {
+            turn_by(shape.inverse_unit_inertia * (momentum + turn.inverse() * momentum) / 2.0)
+        }),
+        Integrator::Rk4 => {
+            let rate = |at| {
+                at * Quaternion::from_imag(spin_after(UnitQuaternion::new_normalize(at)) * 0.5)
+            };
+            let start = Quaternion::identity();
+            UnitQuaternion::new_normalize(start + runge_kutta(start, rate, dt) * dt)
+        }
+    };
     pose.rotation = UnitQuaternion::new_normalize((pose.rotation * turn).into_inner());
-    body.angular_velocity =
-        pose.rotation * (shape.inverse_unit_inertia * (turn.inverse() * momentum));
+    body.angular_velocity = pose.rotation * spin_after(turn);
 }

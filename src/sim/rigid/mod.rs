@@ -91,14 +91,19 @@ impl Rigid {
     /// The second half: find the contacts, and respond to them.
     pub fn collide(&mut self, settings: &Settings, stats: &mut StepStats) -> Result<()> {
         let start = Instant::now();
-        let [candidates, overlapping] = self.world.find_overlaps()?;
+        let candidates = self.world.find_pairs(settings.aabb_test)?;
         let between = Instant::now();
         let tests = self.world.find_contacts(&self.detector, &mut self.contacts);
-        stats.narrow_seconds += between.elapsed().as_secs_f64();
+        let end = Instant::now();
+        stats.narrow_seconds += (end - between).as_secs_f64();
         stats.broad_seconds += (between - start).as_secs_f64();
         stats.possible_pairs += possible_pairs(self.bodies.len());
         stats.candidate_pairs += candidates;
-        stats.overlapping_pairs += overlapping;
+        stats.overlapping_pairs += self.world.overlapping_pairs();
+        if !settings.aabb_test {
+            // That count took a pass over the pairs, which is no part of the simulation.
+            stats.step_seconds -= end.elapsed().as_secs_f64();
+        }
         stats.contacts += self.contacts.len() as u64;
         stats.volume_tests += tests.volumes;
         stats.triangle_tests += tests.triangles;

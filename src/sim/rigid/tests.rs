@@ -32,7 +32,7 @@ fn deepest_in_wall(world: &World) -> f64 {
 }
 
 #[test]
-fn euler_converges_to_first_order_and_midpoint_to_second() {
+fn each_integrator_converges_at_its_order() {
     let error = |integrator: &str, substeps: u32| {
         let mut world = world(&format!(
             "integrator = '{integrator}'\ndt = 1\nsubsteps = {substeps}\nbox = 100\ngravity = [0, -10, 0]
@@ -44,7 +44,9 @@ fn euler_converges_to_first_order_and_midpoint_to_second() {
         (body.position - Vec3::new(1.0, -3.0, 0.0)).norm()
             + (body.rotation.coords - turned.coords).norm()
     };
-    for (integrator, order) in [("euler", 1.0), ("midpoint", 2.0)] {
+    for (integrator, order) in
+        [("euler", 1.0), ("semi-implicit", 1.0), ("midpoint", 2.0), ("rk4", 4.0)]
+    {
         let measured = (error(integrator, 100) / error(integrator, 200)).log2();
         assert!((measured - order).abs() < 0.02, "{integrator}: {measured}");
     }

@@ -49,13 +49,15 @@ impl Scratch {
     pub fn relation(&mut self, pair: &MeshPair, counts: &mut TestCounts) -> Relation {
         match self.search(pair, counts, &mut |a, b| pair.faces_intersect(a, b)) {
             Some(true) => Relation::Crossing,
-            Some(false)
-                if contained_vertex(pair, |mesh, point| self.winding(mesh, point)).is_some() =>
-            {
-                Relation::Inside
-            }
+            Some(false) if self.is_contained(pair) => Relation::Inside,
             _ => Relation::Apart,
         }
+    }
+
+    /// Whether one mesh holds a component of the other, given that their surfaces do not meet.
+    #[inline]
+    pub fn is_contained(&mut self, pair: &MeshPair) -> bool {
+        contained_vertex(pair, |mesh, point| self.winding(mesh, point)).is_some()
     }
 
     /// Leaves every pair of faces that intersect in `found`, sorted.

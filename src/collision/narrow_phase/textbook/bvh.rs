@@ -1,0 +1,95 @@
+//! A binary bounding volume hierarchy with one triangle per leaf, and the simultaneous descent of
+//! two of them.
+
+use crate::base::Vec3;
+use crate::base::aabb::Aabb;
+use crate::collision::collider::Placed;
+use crate::collision::mesh::Mesh;
+use crate::collision::narrow_phase::model::Model;
+use crate::collision::narrow_phase::{MeshPair, ScratchLease, TestCounts};
+
+/// A convex bounding volume, in its mesh's own coordinates.
+pub(crate) trait Volume: Send + Sync + 'static {
+    fn around(points: &[Vec3]) -> Self;
+
+    /// A length that says which of two volumes is the larger.
+    fn size(&self) -> f64;
+
+    /// Whether this volume of `pair.a` may come within `margin` of `other`, which is of `pair.b`.
+    fn overlaps(&self, other: &Self, pair: &MeshPair, margin: f64) -> bool;
+}
+
+pub(crate) struct Bvh<V> {
+    volume: V,
+    content: Content<V>,
+}
+
+enum Content<V> {
+    Triangle(u32),
+    Children(Box<[Bvh<V>; 2]>),
+}
+
+impl<V: Volume> Bvh<V> {
+    /// Top down: splits the triangles at the median of their centroids, along the widest axis.
+    fn build(mesh: &Mesh, faces: &mut [u32]) -> Self {
+        let corners: Vec<Vec3> = faces.iter().flat_map(|&face| mesh.triangle(face)).collect();
+        let volume = V::around(&corners);
+        drop(corners);
+        if let [face] = *faces {
+            return Self { volume, content: Content::Triangle(face) };
+        }
+        let centroid = |face: &u32| mesh.triangle(*face).iter().sum::<Vec3>() / 3.0;
+        let spread = Aabb::around(faces.iter().map(|face| centroid(face).into()));
+        let (axis, middle) = (Vec3::from(spread.sides()).imax(), faces.len() / 2);
+        faces
+            .select_nth_unstable_by(middle, |a, b| centroid(a)[axis].total_cmp(&centroid(b)[axis]));
+        let (left, right) = faces.split_at_mut(middle);
+        let children = Box::new([Self::build(mesh, left), Self::build(mesh, right)]);
+        Self { volume, content: Content::Children(children) }
+    }
+
+    /// Whether two triangles below these nodes intersect, or `None` if the volumes are apart.
+    fn descend(
+        &self,
+        other: &Self,
+        pair: &MeshPair,
+        margin: f64,
+        counts: &mut TestCounts,
+    ) -> Option<bool> {
+        counts.volumes += 1;
+        if !self.volume.overlaps(&other.volume, pair, margin) {
+            return None;
+        }
+        // Split the larger volume, unless it is a leaf.
+        let ours_is_larger = self.volume.size() > other.volume.size() * pair.scale;
+        let below = match (&self.content, &other.content, ours_is_larger) {
+            (Content::Triangle(a), Content::Triangle(b), _) => {
+                counts.triangles += 1;
+                return Some(pair.faces_intersect(*a, *b));
+            }
+            (Content::Children(ours), Content::Triangle(_), _)
+            | (Content::Children(ours), _, true) => [(&ours[0], other), (&ours[1], other)],
+            (_, Content::Children(theirs), _) => [(self, &theirs[0]), (self, &theirs[1])],
+        };
+        Some(below.iter().any(|(a, b)| a.descend(b, pair, margin, counts) == Some(true)))
+    }
+}
+
+impl<V: Volume> Model for Bvh<V> {
+    fn new(mesh: &Mesh, _scale: f64) -> Self {
+        Self::build(mesh, &mut (0..mesh.faces.len() as u32).collect::<Vec<_>>())
+    }
+
+    fn touches(
+        [ours, theirs]: [&Self; 2],
+        [a, b]: [&Placed; 2],
+        scratch: &mut ScratchLease,
+        counts: &mut TestCounts,
+    ) -> bool {
+        let pair = MeshPair::new(a, b);
+        // Without a margin for rounding, volumes could part where their triangles just touch.
+        let margin = 1e-12 * (a.mesh.radius_about_origin + b.mesh.radius_about_origin * pair.scale);
+        let crossing = ours.descend(theirs, &pair, margin, counts);
+        crossing.is_some_and(|crossing| crossing || scratch.get().is_contained(&pair))
+    }
+}

@@ -1,0 +1,44 @@
+//! The integrator's error, against the closed form of free flight.
+
+use nalgebra::{Quaternion, UnitQuaternion};
+
+use crate::base::Vec3;
+use crate::collision::pose::Pose;
+use crate::sim::settings::Response;
+use crate::sim::world::World;
+
+/// Only this many bodies are followed, so that a large scene takes no more memory.
+const MAX_BODIES: usize = 1000;
+
+/// Each moving body's index, and its pose, velocity and angular velocity at the start.
+pub(super) struct FreeFlight(Vec<(usize, Pose, Vec3, Vec3)>);
+
+impl FreeFlight {
+    /// Only under `reflect` is the angular velocity constant, which gives a simple closed form.
+    pub fn of(world: &World) -> Option<Self> {
+        let rigid =
+            world.solver.rigid().filter(|_| world.settings.response == Response::Reflect)?;
+        let all = rigid.colliders().iter().zip(&rigid.bodies).enumerate();
+        let moving = all.filter(|(_, (collider, _))| !collider.is_static).take(MAX_BODIES);
+        let start =
+            moving.map(|(at, (it, body))| (at, it.pose, body.velocity, body.angular_velocity));
+        Some(Self(start.collect()))
+    }
+
+    /// A bound on how far any point of any body is from where it should be, had nothing touched.
+    pub fn error(&self, world: &World) -> Option<f64> {
+        let (colliders, gravity) = (world.solver.rigid()?.colliders(), world.settings.gravity);
+        let time = world.steps_done as f64 * world.settings.dt;
+        let error = |&(index, start, velocity, spin): &(usize, Pose, Vec3, Vec3)| {
+            let position = start.position + (velocity + Vec3::from(gravity) * (time / 2.0)) * time;
+            let (sine, cosine) = libm::sincos(spin.norm() * time / 2.0);
+            let axis = spin.try_normalize(0.0).unwrap_or_default();
+            let turn = UnitQuaternion::new_unchecked(Quaternion::from_parts(cosine, axis * sine));
+            let now = &colliders[index];
+            // A rotation by θ moves a point at radius r by 2·r·sin(θ/2) at most.
+            let chord = 2.0 * (now.pose.rotation * (turn * start.rotation).inverse()).imag().norm();
+            (now.pose.position - position).norm() + chord * now.bounding_radius()
+        };
+        self.0.iter().map(error).reduce(f64::max)
+    }
+}
