@@ -71,14 +71,17 @@ impl Model for Hull {
         let between = pair.to_a(&b.mesh.center) - a.mesh.center;
         let second = support(theirs, pair.rotation * radius_b, between);
 
+        // The f64 rounding of the exact test shows only for a mesh far from its own origin.
+        let extent = a.mesh.radius_about_origin + b.mesh.radius_about_origin * pair.scale;
+        let margin = MARGIN + (1e-14 * extent / unit) as f32;
         let mut simplex = VoronoiSimplex::new();
         let towards = second.shift.try_normalize().unwrap_or(Vector::X);
         simplex.reset(CsoPoint::from_shapes(&Pose::IDENTITY, &first, &second, towards));
-        match gjk::closest_points(&Pose::IDENTITY, &first, &second, MARGIN, false, &mut simplex) {
+        match gjk::closest_points(&Pose::IDENTITY, &first, &second, margin, false, &mut simplex) {
             // GJK can stall, so the separating axis that it gives is checked.
             GJKResult::NoIntersection(axis) | GJKResult::Proximity(axis) => {
                 let gap = second.local_support_point(-axis) - first.local_support_point(axis);
-                gap.dot(axis) <= MARGIN
+                gap.dot(axis) <= margin
             }
             GJKResult::Intersection | GJKResult::ClosestPoints(..) => true,
         }
