@@ -6,8 +6,32 @@ use super::format::FormatOption;
 use super::{Outcome, warn};
 use crate::base::error::{Error, Result};
 use crate::lab::report;
+use crate::lab::report::fields::Field;
 use crate::lab::report::merge::{AnnotatedSweep, merge};
 use crate::lab::sweep::folder::Claim;
+use crate::lab::sweep::manifest::Sweep;
+
+#[derive(clap::Args)]
+pub(super) struct ReportOptions {
+    /// Also chart, fit and rank this numeric output field, such as triangle_tests (repeatable)
+    #[arg(long, value_name = "FIELD", value_delimiter = ',')]
+    plot: Vec<String>,
+    /// The report's heading [default: the scene's `sweep.title`, or the folder's name]
+    #[arg(long, value_name = "TEXT")]
+    title: Option<String>,
+}
+
+impl ReportOptions {
+    /// Adds the fields to a sweep's own. The title is the sweep's if it has the page to itself.
+    pub fn apply(&self, sweep: &mut Sweep, is_alone: bool) -> Result<()> {
+        for word in &self.plot {
+            sweep.add_plot(Field::named(word, "--plot")?.name());
+        }
+        let title = self.title.clone().filter(|_| is_alone).or(sweep.title.take());
+        sweep.title = title.filter(|title| !title.trim().is_empty());
+        Ok(())
+    }
+}
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -18,11 +42,15 @@ pub(super) struct Args {
     #[arg(short, long, value_name = "DIR")]
     output: Option<PathBuf>,
     #[command(flatten)]
+    report: ReportOptions,
+    #[command(flatten)]
     format: FormatOption,
 }
 
 pub(super) fn execute(args: &Args) -> Result<Outcome> {
     let mut sweeps = merge(&args.folders)?;
+    let is_alone = sweeps.len() == 1;
+    sweeps.iter_mut().try_for_each(|it| args.report.apply(&mut it.sweep, is_alone))?;
     let only = if let [only] = &args.folders[..] { Some(only.as_path()) } else { None };
     let output = args.output.as_deref().or(only).unwrap_or(Path::new("report"));
     let in_place = only.is_some_and(|only| only.canonicalize().ok() == output.canonicalize().ok());
@@ -48,19 +76,20 @@ pub(super) fn execute(args: &Args) -> Result<Outcome> {
         }
         report::write_merged(output, &sweeps)?;
     }
-    publish(output, &mut sweeps, &args.format)
+    publish(output, args.report.title.as_deref(), &mut sweeps, &args.format)
 }
 
 /// Writes the report, and prints its conclusions.
 pub(super) fn publish(
     folder: &Path,
+    title: Option<&str>,
     sweeps: &mut [AnnotatedSweep],
     format: &FormatOption,
 ) -> Result<Outcome> {
-    let digest = report::write(folder, sweeps)?;
-    warn(sweeps.iter().flat_map(|AnnotatedSweep { sweep, notes }| {
-        notes.iter().map(|note| format!("{}: {note}", sweep.name))
-    }));
+    let digest = report::write(folder, title, sweeps)?;
+    for annotated in sweeps {
+        warn(annotated.notes.iter().map(|note| format!("{}: {note}", annotated.heading())));
+    }
     format.print(&digest.summary, || {
         format!("{}\nThe report is {}\n", digest.verdicts, folder.join(report::PAGE).display())
     })?;

@@ -6,8 +6,10 @@ use std::path::PathBuf;
 use super::format::FormatOption;
 use super::options::{SceneOptions, key_and_value};
 use super::progress::Progress;
+use super::report::ReportOptions;
 use super::{Outcome, interrupt, tell};
 use crate::base::error::{Error, Result};
+use crate::lab::report::fields::Field;
 use crate::lab::report::merge::{AnnotatedSweep, caveats};
 use crate::lab::sweep::design::Shard;
 use crate::lab::sweep::folder::Folder;
@@ -15,7 +17,7 @@ use crate::lab::sweep::manifest::{Origin, Sweep};
 use crate::lab::sweep::plan::Plan;
 use crate::lab::sweep::runner;
 use crate::scene::document::{Place, plain_key};
-use crate::scene::experiment::Varied;
+use crate::scene::experiment::{Experiment, Varied};
 use crate::scene::{Override, values};
 
 #[derive(clap::Args)]
@@ -42,18 +44,27 @@ pub(super) struct Args {
     #[arg(short, long, value_name = "DIR")]
     output: PathBuf,
     #[command(flatten)]
+    report: ReportOptions,
+    #[command(flatten)]
     format: FormatOption,
 }
 
 pub(super) fn execute(args: &Args) -> Result<Outcome> {
     let (plan, shard) = (plan(args)?, args.shard.unwrap_or(Shard::WHOLE));
     let name = args.options.scene.file_stem().unwrap_or_default().to_string_lossy().into();
-    let sweep = Sweep {
+    let Experiment { title, plot, .. } = plan.experiment();
+    let mut sweep = Sweep {
         name,
+        title: title.clone(),
+        plot: Vec::new(),
         design: plan.design.clone(),
         runs: vec![Origin::here(shard)?],
         trials: Vec::new(),
     };
+    for (word, place) in plot {
+        sweep.add_plot(Field::named(word, format_args!("{place}: sweep.plot"))?.name());
+    }
+    args.report.apply(&mut sweep, true)?;
     let mut folder = Folder::open(&args.output, sweep)?;
 
     let done: HashSet<_> =
@@ -77,8 +88,8 @@ pub(super) fn execute(args: &Args) -> Result<Outcome> {
         )));
     }
     folder.sort()?;
-    let annotated = AnnotatedSweep { notes: caveats(&folder.sweep), sweep: folder.sweep.clone() };
-    super::report::publish(&args.output, &mut [annotated], &args.format)
+    let annotated = AnnotatedSweep::new(folder.sweep.clone(), &args.output, caveats(&folder.sweep));
+    super::report::publish(&args.output, None, &mut [annotated], &args.format)
 }
 
 /// The scene's `[sweep]` table as the flags change it. `--vary` replaces a key's values or adds a

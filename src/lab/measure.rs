@@ -45,6 +45,8 @@ pub(crate) struct Measurement {
     pub draw_seconds: Option<f64>,
     pub draw_device: Option<String>,
     pub draw_adapter: Option<String>,
+    /// Only in a sweep, where the system tells: how long the steps waited for a processor.
+    pub preempted_seconds: Option<f64>,
 }
 
 impl Measurement {
@@ -63,6 +65,12 @@ impl Measurement {
                 ),
             })
         })
+    }
+
+    /// Whether other programs are known to have taken too much of the steps' time.
+    pub fn is_disturbed(&self) -> bool {
+        self.preempted_seconds
+            .is_some_and(|lost| lost > super::interference::TOLERATED * self.step_seconds)
     }
 }
 

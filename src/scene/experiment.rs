@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::document::{Node, Value};
+use super::document::{Node, Place, Value};
 use super::fields::Fields;
 use super::{keys, values};
 use crate::base::error::{Error, Result};
@@ -12,6 +12,9 @@ use crate::collision::broad_phase::BroadPhaseKind;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Experiment {
+    pub title: Option<String>,
+    /// The names of output fields to chart. The report checks them, since it knows the fields.
+    pub plot: Vec<(String, Place)>,
     pub trials: u32,
     /// Seconds for one trial, with its set-up.
     pub time_limit: Option<f64>,
@@ -59,6 +62,8 @@ pub(super) fn read(document: &Node) -> Result<Experiment> {
             flatten(table, "", &mut vary)?;
         }
         Ok(Experiment {
+            title: sweep.text("title", "text in quotes")?,
+            plot: plot(sweep)?,
             trials: sweep.whole("trials", 1..=100_000)?.unwrap_or(5) as u32,
             time_limit: sweep.number("time_limit", 1e-3..=1e9)?,
             vary,
@@ -70,6 +75,22 @@ pub(super) fn read(document: &Node) -> Result<Experiment> {
                 .collect::<Result<_>>()?,
         })
     })
+}
+
+fn plot(sweep: &Fields) -> Result<Vec<(String, Place)>> {
+    sweep.holds("plot", || json!({"type": ["array", "string"], "items": {"type": "string"}}));
+    let items = match sweep.node.get("plot") {
+        Some(Node { value: Value::List(items), .. }) => items.iter().collect(),
+        one => Vec::from_iter(one),
+    };
+    let name = |item: &Node| match &item.value {
+        Value::Text(name) => Ok((name.clone(), item.place.clone())),
+        _ => Err(Error::at(
+            &item.place,
+            format_args!("sweep.plot: expected a field's name in quotes, found {item}"),
+        )),
+    };
+    items.into_iter().map(name).collect()
 }
 
 /// Unquoted, `bodies.count` is a table within a table; quoted, it is one key. Both mean the same.

@@ -92,8 +92,10 @@ pub(super) const GRID: TableKeys = TableKeys { name: "grid", keys: &["layout", "
 /// What can be set for a trace, which has AABBs but no scene.
 pub(super) const TRACE: TableKeys = TableKeys { name: "", keys: &["octree", "grid"] };
 
-pub(super) const SWEEP: TableKeys =
-    TableKeys { name: "sweep", keys: &["trials", "time_limit", "vary", "published"] };
+pub(super) const SWEEP: TableKeys = TableKeys {
+    name: "sweep",
+    keys: &["title", "plot", "trials", "time_limit", "vary", "published"],
+};
 
 pub(super) const PUBLISHED: TableKeys = TableKeys {
     name: "sweep.published",

@@ -61,9 +61,27 @@ fn a_sweep_of_version_1_opens_whole() {
         let (then, now) = (rows(&format!("sweep/{name}")), rows(&format!("again/{name}")));
         assert_eq!((then.len(), now.len()), (count, count));
         for (then, now) in then.iter().zip(&now) {
-            assert!(then.iter().all(|(column, cell)| now[column] == *cell), "{then:?} {now:?}");
+            // An interval on a time or a count now stops at zero.
+            let lasts = |(column, cell): (&String, &String)| {
+                let is_cut = column.ends_with("_low")
+                    && cell.starts_with('-')
+                    && !column.starts_with("energy");
+                now[column] == if is_cut { "0.0" } else { cell }
+            };
+            assert!(then.iter().all(lasts), "{then:?} {now:?}");
         }
     }
+}
+
+#[test]
+fn a_sweep_of_version_1_resumes() {
+    let lab = with_fixtures();
+    let rows = lab.read("sweep/results.csv");
+    lab.write("sweep/results.csv", rows.split_inclusive('\n').take(6).collect::<String>());
+    let (_, warned) = lab.expect(0, "sweep sweep/sweep.toml --plot contacts -o sweep");
+    assert!(warned.contains("resuming: 5 of 8"), "{warned}");
+    let now = lab.read("sweep/results.csv");
+    assert!(now.lines().count() == 9 && now.contains(",0.000015556,"));
 }
 
 #[test]

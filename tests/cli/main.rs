@@ -9,6 +9,7 @@ mod narrow;
 mod particles;
 #[cfg(feature = "viewer")]
 mod render;
+mod report;
 mod run;
 mod sweep;
 #[cfg(feature = "viewer")]

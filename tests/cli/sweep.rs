@@ -3,12 +3,12 @@ use std::process::Stdio;
 
 use super::{Lab, wait_until};
 
-type Row = HashMap<String, String>;
+pub(super) type Row = HashMap<String, String>;
 
 const SMALL: &str =
     "sweep demo --steps 30 --trials 3 --vary bodies.count=0..40:10 --vary broad_phase=none,octree";
 
-fn rows(lab: &Lab, file: &str) -> Vec<Row> {
+pub(super) fn rows(lab: &Lab, file: &str) -> Vec<Row> {
     csv::Reader::from_path(lab.path(file)).unwrap().deserialize().map(Result::unwrap).collect()
 }
 
@@ -45,7 +45,7 @@ fn rivals_share_seeds_a_trial_is_a_run_and_the_summary_is_their_mean() {
             / 3.0;
     assert_eq!(rows(&lab, "out/summary.csv")[9]["step_seconds_mean"].parse(), Ok(mean));
     let page = lab.read("out/report.html");
-    assert_eq!(page.matches("<svg viewBox=").count(), 6);
+    assert_eq!(page.matches("<svg viewBox=").count(), 7);
     assert!(
         page.contains(lab.read("out/charts/time.svg").trim())
             && !page.contains("NaN")
@@ -144,7 +144,8 @@ fn shards_merge_to_the_whole_and_what_is_amiss_is_named() {
     lab.expect(0, &format!("{SMALL} -o whole"));
     (1..=3)
         .for_each(|shard| drop(lab.expect(0, &format!("{SMALL} --shard {shard}/3 -o s{shard}"))));
-    assert_eq!(lab.expect(0, "report s3 s1 s2 -o all").1, "");
+    let (_, warned) = lab.expect(0, "report s3 s1 s2 -o all");
+    assert!(warned.lines().all(|line| line.contains("machine was disturbed")), "{warned}");
     assert_eq!(repeatable(&lab, "all"), repeatable(&lab, "whole"));
 
     lab.write(

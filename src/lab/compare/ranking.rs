@@ -3,7 +3,7 @@
 use crate::base::text::listed;
 use crate::lab::interference::{ADVICE, TOLERATED};
 use crate::lab::records::Record;
-use crate::lab::statistics::paired::{Outcome, Ratio, equal_within};
+use crate::lab::statistics::paired::{Outcome, Ratio, equal_within, ranking_fields};
 
 pub(crate) struct Ranking {
     /// By total time, the least first.
@@ -77,27 +77,9 @@ impl Ranking {
     /// Adds `verdict`, `tie`, `time_ratio` and its interval. `unranked` is the verdict on a
     /// contender that was `None`, or had no frames.
     pub fn add_fields(&self, index: usize, unranked: &str, record: &mut Record) {
-        let entry = self.entries.iter().find(|entry| entry.index == index);
-        let (verdict, tie) = match entry.map(Entry::outcome) {
-            None => (unranked, None),
-            Some(_) if self.entries.len() < 2 => ("complete", None),
-            Some(Some(Outcome::Higher)) => ("slower", None),
-            Some(Some(outcome)) => ("tied", outcome.tie()),
-            Some(None) if self.tied().next().is_none() => ("fastest", None),
-            Some(None) => {
-                let within = Outcome::all_equal(self.tied().filter_map(Entry::outcome));
-                ("tied", within.map_or(Outcome::Undecided, Outcome::Equal).tie())
-            }
-        };
-        let ratio = entry.map(|entry| entry.ratio.map_or(1.0, Ratio::value));
-        let interval = entry.and_then(|entry| entry.ratio.map_or(Some([1.0; 2]), Ratio::interval));
-        record.extend([
-            ("verdict".into(), verdict.into()),
-            ("tie".into(), tie.into()),
-            ("time_ratio".into(), ratio.into()),
-            ("time_ratio_low".into(), interval.map(|ends| ends[0]).into()),
-            ("time_ratio_high".into(), interval.map(|ends| ends[1]).into()),
-        ]);
+        let place = self.entries.iter().position(|entry| entry.index == index);
+        let rivals = self.entries.iter().filter_map(|entry| Some((entry.outcome()?, entry.ratio)));
+        record.extend(ranking_fields(place.ok_or(Some(unranked)), &rivals.collect::<Vec<_>>()));
     }
 
     /// The ranking in words. Each line ends in a newline.

@@ -1,8 +1,10 @@
 //! Decides what each of a panel's charts shows.
 
-use super::chart::{Chart, Line, LineStyle};
-use super::panels::{Cell, Panel, Scale, Series};
-use super::summary::*;
+use super::chart::{Chart, Line};
+use super::fields::*;
+use super::growth::Growth;
+use super::panels::{Cell, Panel, Series};
+use super::scale::Scale;
 use crate::base::text::rounded;
 use crate::lab::statistics::Estimate;
 use crate::lab::sweep::design::Design;
@@ -13,127 +15,153 @@ use crate::scene::values;
 /// More algorithms than this get no chart each of their stages.
 const MAX_STAGE_CHARTS: usize = 8;
 
-pub(super) fn charts(design: &Design, scale: &Scale, panel: &Panel) -> Vec<Chart> {
-    let all = &panel.series;
-    let names = match scale.axis {
-        Some(_) => all[0].cells.iter().map(|cell| cell.label.clone()).collect(),
-        None => all.iter().map(|series| series.name.clone()).collect(),
-    };
-    let seconds =
-        if design.parallel { "seconds per trial (run in parallel)" } else { "seconds per trial" };
-    let blank = Chart {
-        x_label: scale.label.clone(),
-        x_names: scale.amounts.is_none().then_some(names),
-        ..Chart::default()
-    };
-    let chart = |name: &str, title: String, y_label: &str, lines: Vec<Line>| Chart {
-        name: name.into(),
-        title,
-        y_label: y_label.into(),
-        lines,
-        ..blank.clone()
-    };
-    let each =
-        |metric: Metric| all.iter().map(move |series| line(&series.name, metric, &series.cells));
-    let published = |metric: Metric| {
-        let tables = design.published.iter().filter(move |table| table.field == metric.name);
-        tables.filter_map(move |table| beside(table, metric, scale, all))
-    };
-    let mut charts =
-        vec![chart("time", "Time".into(), seconds, each(TIME).chain(published(TIME)).collect())];
-    let has = |metric: Metric| each(metric).any(|line| !line.points.is_empty());
-    if has(ALIGNMENT) || design.vary.iter().any(|axis| axis.key == "draw") {
-        let title = if has(DRAWING) { "Step rate, with drawing" } else { "Step rate" };
-        charts.push(Chart {
-            log_y: true,
-            ..chart("rate", title.into(), "steps per second", each(RATE).collect())
-        });
-    }
-
-    // With no x axis of their own the algorithms stand along x, and can share one line.
-    let groups: Vec<(&str, Vec<&Cell>)> = match scale.axis {
-        Some(_) => {
-            all.iter().map(|series| (series.name.as_str(), series.cells.iter().collect())).collect()
-        }
-        None => vec![("", all.iter().flat_map(|series| &series.cells).collect())],
-    };
-    let named = |what: &str, group: &str| {
-        if groups.len() > 1 { format!("{what}: {group}") } else { what.into() }
-    };
-    for (index, (group, cells)) in groups.iter().enumerate().take(MAX_STAGE_CHARTS) {
-        let name = |what| {
-            if groups.len() > 1 { format!("{what}-{}", index + 1) } else { String::from(what) }
-        };
-        let lines = |parts: &[(&str, Metric)]| {
-            parts
-                .iter()
-                .map(|(label, metric)| line(label, *metric, cells.iter().copied()))
-                .collect::<Vec<_>>()
-        };
-        let stages = lines(&[
-            ("broad phase", BROAD),
-            ("narrow phase", NARROW),
-            ("integration and response", MOTION),
-        ]);
-        charts.push(Chart {
-            shared_trials: true,
-            ..chart(&name("stages"), named("Time by stage", group), seconds, stages)
-        });
-        let mut funnel = lines(&[
-            ("possible", POSSIBLE),
-            ("candidates", CANDIDATES),
-            ("overlapping", OVERLAPPING),
-            ("contacts", CONTACTS),
-        ]);
-        funnel.retain(|line| !line.points.is_empty());
-        for metric in [POSSIBLE, CANDIDATES] {
-            let tables = design.published.iter().filter(|table| table.field == metric.name);
-            funnel.extend(
-                tables.filter_map(|table| beside(table, metric, scale, &all[index..=index])),
-            );
-        }
-        charts.push(Chart {
-            log_y: true,
-            shared_trials: true,
-            ..chart(&name("funnel"), named("Pairs by stage", group), "pairs per trial", funnel)
-        });
-        let overlaps = lines(&[("mean", MEAN_OVERLAP), ("maximum", WORST_OVERLAP)]);
-        if !overlaps[0].points.is_empty() {
-            charts.push(Chart {
-                log_y: true,
-                shared_trials: true,
-                ..chart(
-                    &name("overlap"),
-                    named("Penetration at the last step", group),
-                    "fraction of a diameter",
-                    overlaps,
-                )
-            });
-        }
-    }
-    // parry does not count its tests, and `sphere` makes none.
-    let counting =
-        each(TRIANGLES).filter(|line| line.points.iter().any(|point| point.1.value > 0.0));
-    if has(OVERLAPPING) {
-        charts.push(chart(
-            "triangles",
-            "Triangle tests per query".into(),
-            "tests per query",
-            counting.collect(),
-        ));
-    }
-    charts
+pub(super) struct Figures<'a> {
+    pub design: &'a Design,
+    pub scale: &'a Scale<'a>,
+    pub panel: &'a Panel<'a>,
 }
 
-fn line<'a>(name: &str, metric: Metric, cells: impl IntoIterator<Item = &'a Cell<'a>>) -> Line {
-    let mut line = Line {
-        name: name.into(),
-        style: LineStyle::Measured,
-        points: Vec::new(),
-        failures: Vec::new(),
-    };
+impl Figures<'_> {
+    /// The charts that have a line for each algorithm.
+    pub fn comparisons(&self, plotted: &[Field]) -> Vec<Chart> {
+        let (panel, mut charts) = (self.panel, Vec::new());
+        for &field in plotted.iter().filter(|&&field| panel.has(field)) {
+            let name = field.name();
+            charts.push(self.chart(name, name, name, self.fitted(field)));
+        }
+        charts.push(self.chart("time", "Time", self.seconds(), self.fitted(TIME)));
+        if panel.compares_candidates() && !plotted.contains(&CANDIDATES) {
+            let lines = self.fitted(CANDIDATES);
+            charts.push(Chart {
+                log_y: true,
+                ..self.chart("candidates", "Candidate pairs", "pairs per trial", lines)
+            });
+        }
+        if panel.has(ALIGNMENT) || self.design.vary.iter().any(|axis| axis.key == "draw") {
+            let title = if panel.has(DRAWING) { "Step rate, with drawing" } else { "Step rate" };
+            charts.push(Chart {
+                log_y: true,
+                ..self.chart("rate", title, "steps per second", self.each(RATE))
+            });
+        }
+        // parry does not count its tests, and `sphere` makes none.
+        let mut counting = self.each(TRIANGLES);
+        let counts = |line: &Line| line.points.iter().any(|point| point.1.value > 0.0);
+        counting.iter_mut().filter(|line| !counts(line)).for_each(|line| *line = Line::default());
+        if counting.iter().any(counts) {
+            charts.push(self.chart(
+                "triangles",
+                "Triangle tests per query",
+                "tests per query",
+                counting,
+            ));
+        }
+        charts
+    }
+
+    /// The charts that take each algorithm's time and pairs apart.
+    pub fn breakdowns(&self) -> Vec<Chart> {
+        let all = &self.panel.series;
+        // With no x axis of their own the algorithms stand along x, and can share one line.
+        let groups: Vec<(&str, Vec<&Cell>)> = match self.scale.axis {
+            Some(_) => all.iter().map(|it| (it.name.as_str(), it.cells.iter().collect())).collect(),
+            None => vec![("", all.iter().flat_map(|series| &series.cells).collect())],
+        };
+        let mut families: [Vec<Chart>; 3] = Default::default();
+        for (index, (group, cells)) in groups.iter().enumerate().take(MAX_STAGE_CHARTS) {
+            let chart = |family: &str, title: &str, y_label, parts: &[(&str, Field)]| {
+                let lines =
+                    parts.iter().map(|(name, field)| line(name, *field, cells.iter().copied()));
+                let mut chart = self.chart(family, title, y_label, lines.collect());
+                if groups.len() > 1 {
+                    (chart.name, chart.title) =
+                        (format!("{family}-{}", index + 1), format!("{title}: {group}"));
+                }
+                Chart { shared_trials: true, ..chart }
+            };
+            let stages = [
+                ("broad phase", BROAD),
+                ("narrow phase", NARROW),
+                ("integration and response", MOTION),
+            ];
+            families[0].push(chart("stages", "Time by stage", self.seconds(), &stages));
+
+            let pairs = [
+                ("possible", POSSIBLE),
+                ("candidates", CANDIDATES),
+                ("overlapping", OVERLAPPING),
+                ("contacts", CONTACTS),
+            ];
+            let mut funnel = chart("funnel", "Pairs by stage", "pairs per trial", &pairs);
+            funnel.lines.retain(|line| !line.points.is_empty());
+            for field in [POSSIBLE, CANDIDATES] {
+                funnel.lines.extend(self.published(field, &all[index..=index]));
+            }
+            families[1].push(Chart { log_y: true, ..funnel });
+
+            if self.panel.has(MEAN_OVERLAP) {
+                let overlaps = [("mean", MEAN_OVERLAP), ("maximum", WORST_OVERLAP)];
+                let title = "Penetration at the last step";
+                families[2].push(Chart {
+                    log_y: true,
+                    ..chart("overlap", title, "fraction of a diameter", &overlaps)
+                });
+            }
+        }
+        families.concat()
+    }
+
+    fn seconds(&self) -> &'static str {
+        if self.design.parallel {
+            "seconds per trial (run in parallel)"
+        } else {
+            "seconds per trial"
+        }
+    }
+
+    fn chart(&self, name: &str, title: &str, y_label: &str, lines: Vec<Line>) -> Chart {
+        let all = &self.panel.series;
+        let names = match self.scale.axis {
+            Some(_) => all[0].cells.iter().map(|cell| cell.label.clone()).collect(),
+            None => all.iter().map(|series| series.name.clone()).collect(),
+        };
+        Chart {
+            name: name.into(),
+            family: name.into(),
+            title: title.into(),
+            x_label: self.scale.label.clone(),
+            x_names: self.scale.amounts.is_none().then_some(names),
+            y_label: y_label.into(),
+            log_x: self.scale.is_logarithmic,
+            lines,
+            ..Chart::default()
+        }
+    }
+
+    fn each(&self, field: Field) -> Vec<Line> {
+        self.panel.series.iter().map(|series| line(&series.name, field, &series.cells)).collect()
+    }
+
+    /// Each algorithm's line with its fitted curve, and then any published figures.
+    fn fitted(&self, field: Field) -> Vec<Line> {
+        let mut lines = self.each(field);
+        for (line, series) in lines.iter_mut().zip(&self.panel.series) {
+            line.fits = Growth::of(series, field, self.scale).curves(self.scale);
+        }
+        lines.extend(self.published(field, &self.panel.series));
+        lines
+    }
+
+    fn published(&self, field: Field, series: &[Series]) -> Vec<Line> {
+        let tables = self.design.published.iter().filter(|table| table.field == field.name());
+        tables.filter_map(|table| beside(table, field, self.scale, series)).collect()
+    }
+}
+
+fn line<'a>(name: &str, field: Field, cells: impl IntoIterator<Item = &'a Cell<'a>>) -> Line {
+    let mut line = Line { name: name.into(), ..Line::default() };
     for cell in cells {
-        line.points.extend(cell.summary.mean(metric).map(|mean| (cell.x, mean)));
+        line.points.extend(cell.summary.mean(field).map(|mean| (cell.x, mean)));
         line.failures
             .extend(Some((cell.x, cell.summary.status())).filter(|(_, status)| *status != "ok"));
     }
@@ -142,7 +170,7 @@ fn line<'a>(name: &str, metric: Metric, cells: impl IntoIterator<Item = &'a Cell
 
 /// A published table at the x values it shares with ours. Times come from another machine, so they
 /// are scaled to have the same total as ours: only the shape compares. Counts are left alone.
-fn beside(table: &Published, metric: Metric, scale: &Scale, series: &[Series]) -> Option<Line> {
+fn beside(table: &Published, field: Field, scale: &Scale, series: &[Series]) -> Option<Line> {
     scale.axis.filter(|axis| axis.key == table.key)?;
     let ours = series.iter().find(|series| {
         table.broad_phase.as_ref().is_none_or(|phase| *phase == series.broad_phase)
@@ -150,23 +178,24 @@ fn beside(table: &Published, metric: Metric, scale: &Scale, series: &[Series]) -
     let at = values::parse(&table.at, &Place::argument("")).ok()?;
     let shared = at.iter().zip(&table.values).filter_map(|(at, &theirs)| {
         let x = scale.position(&at.to_json())?;
-        Some((x, theirs, ours.cells.iter().find(|cell| cell.x == x)?.summary.mean(metric)?.value))
+        Some((x, theirs, ours.cells.iter().find(|cell| cell.x == x)?.summary.mean(field)?.value))
     });
-    let shared: Vec<_> = shared.collect();
+    let mut shared: Vec<_> = shared.collect();
+    shared.sort_by(|a, b| a.0.total_cmp(&b.0));
     let (theirs, ours) =
         shared.iter().fold((0.0, 0.0), |sum, point| (sum.0 + point.1, sum.1 + point.2));
-    let (factor, name) = match metric.name == TIME.name {
+    let (factor, name) = match field == TIME {
         true => (ours / theirs, format!("{} ÷ {}", table.name, rounded(theirs / ours))),
         false => (1.0, table.name.clone()),
     };
     let points = shared
         .iter()
-        .map(|&(x, value, _)| (x, Estimate { value: value * factor, margin: None }))
+        .map(|&(x, value, _)| (x, Estimate::with_margin(value * factor, None)))
         .collect();
     (theirs > 0.0 && factor > 0.0).then_some(Line {
         name,
-        style: LineStyle::Published,
+        is_published: true,
         points,
-        failures: Vec::new(),
+        ..Line::default()
     })
 }

@@ -1,10 +1,13 @@
 //! Joins folders: shards of one sweep become one sweep, and different sweeps stay side by side.
 
 use std::collections::HashSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
+use super::printable;
 use crate::base::error::Result;
 use crate::base::text::{counted, grouped, listed};
+use crate::lab::interference::{ADVICE, TOLERATED};
+use crate::lab::measure::Measurement;
 use crate::lab::sweep::design::Shard;
 use crate::lab::sweep::folder;
 use crate::lab::sweep::manifest::Sweep;
@@ -13,13 +16,32 @@ use crate::lab::sweep::manifest::Sweep;
 pub(crate) struct AnnotatedSweep {
     pub sweep: Sweep,
     pub notes: Vec<String>,
+    /// The name of the folder that holds it.
+    folder: Option<String>,
+}
+
+impl AnnotatedSweep {
+    pub fn new(sweep: Sweep, folder: &Path, notes: Vec<String>) -> Self {
+        // `.` has a name only once it is resolved.
+        let resolved = folder.canonicalize().unwrap_or_default();
+        let name = folder.file_name().or(resolved.file_name());
+        Self { sweep, notes, folder: name.map(|name| name.to_string_lossy().into()) }
+    }
+
+    /// Its title, or else its folder's name. A shard's folder does not name the whole sweep, so
+    /// the scene does.
+    pub fn heading(&self) -> String {
+        let Sweep { title, name, runs, .. } = &self.sweep;
+        let folder = self.folder.as_ref().filter(|_| runs[0].shard == Shard::WHOLE);
+        printable(title.as_ref().or(folder).unwrap_or(name))
+    }
 }
 
 pub(crate) fn merge(folders: &[PathBuf]) -> Result<Vec<AnnotatedSweep>> {
     let mut merged: Vec<AnnotatedSweep> = Vec::new();
     for path in folders {
         for part in folder::load(path)? {
-            let Some(AnnotatedSweep { sweep, notes }) =
+            let Some(AnnotatedSweep { sweep, notes, .. }) =
                 merged.iter_mut().find(|annotated| annotated.sweep.design == part.design)
             else {
                 let namesake = merged.iter().any(|annotated| annotated.sweep.name == part.name);
@@ -29,7 +51,7 @@ pub(crate) fn merge(folders: &[PathBuf]) -> Result<Vec<AnnotatedSweep>> {
                         path.display()
                     )
                 });
-                merged.push(AnnotatedSweep { sweep: part, notes: note.into_iter().collect() });
+                merged.push(AnnotatedSweep::new(part, path, note.into_iter().collect()));
                 continue;
             };
             let known: HashSet<_> =
@@ -47,7 +69,7 @@ pub(crate) fn merge(folders: &[PathBuf]) -> Result<Vec<AnnotatedSweep>> {
             sweep.runs.extend(part.runs);
         }
     }
-    for AnnotatedSweep { sweep, notes } in &mut merged {
+    for AnnotatedSweep { sweep, notes, .. } in &mut merged {
         sweep.trials.sort_by_key(|trial| (trial.point, trial.number));
         notes.extend(caveats(sweep));
     }
@@ -68,7 +90,7 @@ pub(crate) fn caveats(sweep: &Sweep) -> Vec<String> {
             listed(&absent) + if absent.len() == 1 { " is" } else { " are" }
         ));
     }
-    let planned = design.points() * design.trials as usize;
+    let planned = design.distinct_points().count() * design.trials as usize;
     if sweep.trials.len() < planned {
         notes.push(format!(
             "Only {} of {} trials have results.",
@@ -97,6 +119,20 @@ pub(crate) fn caveats(sweep: &Sweep) -> Vec<String> {
             "The trials ran in parallel. Their counts are exact, but their times are unreliable."
                 .into(),
         );
+    }
+    let disturbed = sweep
+        .trials
+        .iter()
+        .filter(|it| it.measurement().is_some_and(Measurement::is_disturbed))
+        .count();
+    // An idle machine disturbs the odd trial too.
+    if 20 * disturbed > sweep.trials.len() && !design.parallel {
+        notes.push(format!(
+            "The machine was disturbed: {} of {} lost more than {}% of the time to other programs, so the times may be too high. For better ones, {ADVICE} in a new folder.",
+            grouped(disturbed as u64),
+            counted(sweep.trials.len() as u64, "trial", "trials"),
+            100.0 * TOLERATED
+        ));
     }
     let remarks =
         sweep.trials.iter().filter(|trial| !trial.status_and_detail().1.is_empty()).map(|trial| {

@@ -1,14 +1,20 @@
 //! Turns sweeps into `report.html`, `summary.csv` and charts.
 
+mod axes;
 mod chart;
+pub(crate) mod fields;
 mod figures;
+mod growth;
+mod leaders;
 pub(crate) mod merge;
 mod page;
 mod panels;
+mod scale;
+mod standings;
 mod summary;
 mod verdict;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 
 use super::measure::Measurement;
@@ -18,8 +24,12 @@ use super::sweep::manifest::{Manifest, Sweep};
 use super::sweep::results;
 use super::sweep::trial::Trial;
 use crate::base::error::{Error, Result};
+use axes::Range;
+use chart::Chart;
+use fields::{Field, TIME};
+use figures::Figures;
 use merge::AnnotatedSweep;
-use panels::Scale;
+use scale::Scale;
 
 pub(crate) const PAGE: &str = "report.html";
 /// Past this many panels, one sweep's page would be too long to read.
@@ -32,60 +42,114 @@ pub(crate) struct Digest {
     pub summary: Vec<Record>,
 }
 
-/// Writes everything that is made from the trials. The folder must be claimed.
-pub(crate) fn write(folder: &Path, sweeps: &mut [AnnotatedSweep]) -> Result<Digest> {
+/// A user's text without what XML forbids or a terminal would obey.
+fn printable(text: &str) -> String {
+    let is_forbidden = |c: char| c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}');
+    text.replace(['\t', '\n', '\r'], " ").replace(is_forbidden, "\u{fffd}")
+}
+
+/// Writes everything that is made from the trials. The folder must be claimed. `title` is for a
+/// page of several sweeps.
+pub(crate) fn write(
+    folder: &Path,
+    title: Option<&str>,
+    sweeps: &mut [AnnotatedSweep],
+) -> Result<Digest> {
     let charts = folder.join("charts");
     std::fs::create_dir_all(&charts).map_err(|cause| Error::io("write", &charts, &cause))?;
-    let (mut sections, mut verdicts, several) = (Vec::new(), String::new(), sweeps.len() > 1);
+    let (mut sections, mut verdicts, is_alone) = (Vec::new(), String::new(), sweeps.len() == 1);
     for (index, annotated) in sweeps.iter_mut().enumerate() {
-        let Sweep { name, design, .. } = &annotated.sweep;
-        let (scale, summaries) = (Scale::of(design), summary::summaries(&annotated.sweep));
-        let panels = panels::panels(design, &scale, &summaries);
-        if panels.len() > MAX_PANELS {
-            annotated.notes.push(format!(
-                "The page shows {MAX_PANELS} of {} panels. summary.csv has every point.",
-                panels.len()
-            ));
-        }
-        let measured = annotated.sweep.trials.iter().filter_map(Trial::measurement);
-        let adapters: BTreeSet<String> = measured.flat_map(Measurement::provenance).collect();
+        let name = annotated.sweep.name.chars();
         let safe: String =
-            name.chars().filter(|c| c.is_ascii_alphanumeric() || *c == '-').take(40).collect();
-        let prefix = if several { format!("{}-{safe}-", index + 1) } else { String::new() };
-        let mut body = String::new();
-        for (number, panel) in panels.iter().enumerate().take(MAX_PANELS) {
-            let suffix =
-                if panels.len() > 1 { format!("-panel-{}", number + 1) } else { String::new() };
-            let mut drawn = Vec::new();
-            for chart in figures::charts(design, &scale, panel) {
-                let id = format!("{prefix}{}{suffix}", chart.name);
-                drawn.push(chart.svg(&id));
-                write_whole(&charts.join(id + ".svg"), &drawn[drawn.len() - 1])?;
-            }
-            let mut verdict = verdict::verdict(panel, &scale);
-            verdict.splice(..0, adapters.iter().cloned());
-            body += &page::panel(panel, &scale, &verdict, &drawn);
-            verdicts += &format!(
-                "{name}{}{}\n",
-                if panel.title.is_empty() { "" } else { ", " },
-                panel.title
-            );
-            verdicts.extend(verdict.iter().map(|sentence| format!("  {sentence}\n")));
-        }
-        sections.push(page::section(annotated, &body));
+            name.filter(|c| c.is_ascii_alphanumeric() || *c == '-').take(40).collect();
+        let prefix = if is_alone { String::new() } else { format!("{}-{safe}-", index + 1) };
+        let body = draw(annotated, &charts, &prefix, &mut verdicts)?;
+        sections.push(page::section(annotated, is_alone, &body));
     }
-    let summary = joined(sweeps, |sweep| {
-        summary::summaries(sweep).iter().map(summary::Summary::record).collect()
-    });
+    let summary = joined(sweeps, summary_rows);
     write_whole(&folder.join("summary.csv"), &records::csv(&summary))?;
-    write_whole(&folder.join(PAGE), &page::document(sweeps, &sections))?;
+    write_whole(&folder.join(PAGE), &page::document(title, sweeps, &sections))?;
     Ok(Digest { verdicts, summary })
+}
+
+/// Writes one sweep's charts, adds its verdicts to `spoken`, and returns its panels as HTML.
+fn draw(
+    annotated: &mut AnnotatedSweep,
+    folder: &Path,
+    prefix: &str,
+    spoken: &mut String,
+) -> Result<String> {
+    let heading = annotated.heading();
+    let AnnotatedSweep { sweep, notes, .. } = annotated;
+    let (design, mut plotted) = (&sweep.design, Vec::new());
+    for name in &sweep.plot {
+        match Field::named(name, "") {
+            Ok(field) => plotted.extend(Some(field).filter(|&field| field != TIME)),
+            Err(error) => {
+                notes.push(format!("{} in this version, so it is not plotted.", error.message()))
+            }
+        }
+    }
+    let (scale, summaries) = (Scale::of(design), summary::summaries(sweep));
+    let mut panels = panels::panels(design, &scale, &summaries);
+    if panels.len() > MAX_PANELS {
+        notes.push(format!(
+            "The page shows {MAX_PANELS} of {} panels. summary.csv has every point.",
+            panels.len()
+        ));
+        panels.truncate(MAX_PANELS);
+    }
+    let measured = sweep.trials.iter().filter_map(Trial::measurement);
+    let provenance =
+        Vec::from_iter(BTreeSet::from_iter(measured.flat_map(Measurement::provenance)));
+
+    let figures = panels.iter().map(|panel| Figures { design, scale: &scale, panel });
+    let charts: Vec<_> = figures.map(|it| [it.comparisons(&plotted), it.breakdowns()]).collect();
+    let y_range = |chart: &Chart| {
+        let family = charts.iter().flatten().flatten().filter(|other| other.family == chart.family);
+        Range::along_y(&family.collect::<Vec<_>>())
+    };
+    let mut body = String::new();
+    for (index, (panel, groups)) in panels.iter().zip(&charts).enumerate() {
+        let suffix = if panels.len() > 1 { format!("-panel-{}", index + 1) } else { String::new() };
+        let save = |chart: &Chart| {
+            let id = format!("{prefix}{}{suffix}", chart.name);
+            let svg = chart.svg(&id, y_range(chart));
+            write_whole(&folder.join(id + ".svg"), &svg).map(|()| svg)
+        };
+        let [comparisons, breakdowns] =
+            groups.each_ref().map(|it| it.iter().map(save).collect::<Result<_>>());
+        let verdicts = verdict::verdicts(panel, &scale, &plotted);
+        body += &page::panel(panel, &scale, &provenance, &verdicts, &[comparisons?, breakdowns?]);
+
+        let comma = if panel.title.is_empty() { "" } else { ", " };
+        *spoken += &format!("{heading}{comma}{}\n", printable(&panel.title));
+        let sentences = provenance.iter().chain(verdicts.iter().flat_map(|it| &it.sentences));
+        spoken.extend(sentences.map(|sentence| format!("  {}\n", printable(sentence))));
+    }
+    Ok(body)
+}
+
+/// A row for each point but those that were left out as repeats.
+fn summary_rows(sweep: &Sweep) -> Vec<Record> {
+    let summaries = summary::summaries(sweep);
+    let panels = panels::panels(&sweep.design, &Scale::of(&sweep.design), &summaries);
+    let mut verdicts: HashMap<_, _> = panels.iter().flat_map(standings::verdict_fields).collect();
+    let row = |summary: &summary::Summary| {
+        summary
+            .record()
+            .into_iter()
+            .chain(verdicts.remove(&summary.point).unwrap_or_default())
+            .collect()
+    };
+    summaries.iter().filter(|summary| !summary.is_repeat).map(row).collect()
 }
 
 /// Writes the trials and the manifest of sweeps that were merged from other folders.
 pub(crate) fn write_merged(folder: &Path, sweeps: &[AnnotatedSweep]) -> Result<()> {
-    Manifest::new(true, sweeps.iter().map(|annotated| annotated.sweep.clone()).collect())
-        .write(folder)?;
+    // The sections keep their headings, which may be the names of the folders that they came from.
+    let titled = |it: &AnnotatedSweep| Sweep { title: Some(it.heading()), ..it.sweep.clone() };
+    Manifest::new(true, sweeps.iter().map(titled).collect()).write(folder)?;
     let rows = joined(sweeps, |sweep| {
         sweep.trials.iter().map(|trial| trial.record(&sweep.design)).collect()
     });

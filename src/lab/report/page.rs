@@ -1,17 +1,24 @@
 //! `report.html`: one file with no scripts, and nothing fetched.
 
+use super::fields::{CANDIDATES, CONTACTS, Field, TIME};
+use super::growth::{Growth, exponent};
 use super::merge::AnnotatedSweep;
-use super::panels::{Panel, Scale};
-use super::summary::{CANDIDATES, CONTACTS, Metric, TIME};
-use super::verdict::{Growth, time, with_interval};
-use crate::base::text::{counted, grouped, rounded};
+use super::panels::Panel;
+use super::printable;
+use super::scale::Scale;
+use super::verdict::Verdict;
+use crate::base::text::{counted, rounded};
+use crate::lab::statistics::trend::Trend;
 
-const METHOD: &str = "Each marker is a mean over trials, and each error bar or ± is its 95% confidence interval (Student's t). \
-    Trial k has the same seed for every algorithm. Times cover the steps, not the set-up. Algorithms whose intervals \
-    overlap are called tied. Fits are least-squares fits to the means, and the exponent is the slope on logarithmic axes. \
-    A point with a failed or timed-out trial is marked along the top of its charts, and is left out of fits and verdicts.";
+const METHOD: &str = "Each marker is a mean over trials. Each error bar, or range in brackets, is a 95% confidence interval \
+    (Student's t), cut off at zero for a time or a count. Times cover the steps, not the set-up. Trial k has the same seed \
+    for every algorithm, so algorithms are compared trial by trial: a ratio is the geometric mean of the trials' ratios, \
+    and two algorithms are tied if its interval includes 1. Dotted curves are least-squares fits to the means, and an \
+    exponent is a slope on logarithmic axes. Markers that would hide each other are drawn side by side. A point with a \
+    failed or timed-out trial is marked along the top of its charts, and is left out of fits and verdicts.";
 
 fn escaped(text: &str) -> String {
+    let text = text.split('\n').map(printable).collect::<Vec<_>>().join("\n");
     text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
 }
 
@@ -39,13 +46,18 @@ fn folded(title: &str, content: &str) -> String {
     format!("<details>{}\n{content}</details>\n", element("summary", title))
 }
 
-pub(super) fn document(sweeps: &[AnnotatedSweep], sections: &[String]) -> String {
-    let title = match sweeps {
-        [only] => format!("collision-lab: {}", only.sweep.name),
-        _ => format!("collision-lab: {} sweeps", sweeps.len()),
+pub(super) fn document(
+    title: Option<&str>,
+    sweeps: &[AnnotatedSweep],
+    sections: &[String],
+) -> String {
+    let title = match (title, sweeps) {
+        (_, [only]) => only.heading(),
+        (Some(title), _) => title.into(),
+        (None, _) => format!("collision-lab: {} sweeps", sweeps.len()),
     };
     let link = |(index, annotated): (usize, &AnnotatedSweep)| {
-        format!("<a href=\"#sweep-{index}\">{}</a>\n", escaped(&annotated.sweep.name))
+        format!("<a href=\"#sweep-{index}\">{}</a>\n", escaped(&annotated.heading()))
     };
     let links: String = sweeps.iter().enumerate().filter(|_| sweeps.len() > 1).map(link).collect();
     let sections: String = sections
@@ -64,7 +76,8 @@ pub(super) fn document(sweeps: &[AnnotatedSweep], sections: &[String]) -> String
     )
 }
 
-pub(super) fn section(AnnotatedSweep { sweep, notes }: &AnnotatedSweep, panels: &str) -> String {
+pub(super) fn section(annotated: &AnnotatedSweep, is_alone: bool, panels: &str) -> String {
+    let AnnotatedSweep { sweep, notes, .. } = annotated;
     let design = &sweep.design;
     let keys: Vec<_> = design.vary.iter().map(|axis| axis.key.clone()).collect();
     let varying = if keys.is_empty() {
@@ -73,8 +86,9 @@ pub(super) fn section(AnnotatedSweep { sweep, notes }: &AnnotatedSweep, panels: 
         format!(", varying {}", crate::base::text::listed(&keys))
     };
     let size = format!(
-        "{} of {}{varying}.",
-        counted(design.points() as u64, "point", "points"),
+        "Scene {}: {} of {}{varying}.",
+        sweep.name,
+        counted(design.distinct_points().count() as u64, "point", "points"),
         counted(design.trials.into(), "trial", "trials")
     );
     let runs = sweep
@@ -82,9 +96,9 @@ pub(super) fn section(AnnotatedSweep { sweep, notes }: &AnnotatedSweep, panels: 
         .iter()
         .map(|run| vec![run.shard.to_string(), run.version.clone(), run.machine.to_string()]);
     let manifest =
-        table(&["shard", "version", "machine"], runs) + &element("pre", &design.to_scene_file());
+        table(&["shard", "version", "machine"], runs) + &element("pre", &sweep.to_scene_file());
     [
-        element("h2", &sweep.name),
+        if is_alone { String::new() } else { element("h2", &annotated.heading()) },
         element("p", &size),
         list("notes", notes),
         panels.into(),
@@ -93,22 +107,38 @@ pub(super) fn section(AnnotatedSweep { sweep, notes }: &AnnotatedSweep, panels: 
     .join("\n")
 }
 
-pub(super) fn panel(panel: &Panel, scale: &Scale, verdict: &[String], charts: &[String]) -> String {
+/// `charts` has the charts that compare the algorithms, and then those of each one's stages.
+pub(super) fn panel(
+    panel: &Panel,
+    scale: &Scale,
+    provenance: &[String],
+    verdicts: &[Verdict],
+    charts: &[Vec<String>; 2],
+) -> String {
     let heading = if panel.title.is_empty() { String::new() } else { element("h3", &panel.title) };
-    let charts: String = charts.iter().map(|svg| format!("<figure>{svg}</figure>\n")).collect();
-    let growth = if scale.amounts.is_some() { growth(panel, scale) } else { String::new() };
-    format!(
-        "{heading}\n{}<div class=\"charts\">\n{charts}</div>\n{growth}{}",
-        list("verdict", verdict),
-        folded("Data", &numbers(panel, scale))
-    )
+    let [comparisons, breakdowns] = charts.each_ref().map(|charts| {
+        let figures: String =
+            charts.iter().map(|svg| format!("<figure>{svg}</figure>\n")).collect();
+        format!("<div class=\"charts\">\n{figures}</div>\n")
+    });
+    let fields: Vec<_> = verdicts.iter().map(|it| it.field).filter(|&it| panel.has(it)).collect();
+    let fits = fields.iter().filter(|_| scale.amounts.is_some());
+    [
+        heading + "\n",
+        list("notes", provenance),
+        verdicts.iter().map(|verdict| list("verdict", &verdict.sentences)).collect(),
+        comparisons,
+        fits.map(|&field| growth(panel, scale, field)).collect(),
+        element("h4", "Stages of a step") + &breakdowns,
+        folded("Data", &numbers(panel, scale, fields)),
+    ]
+    .concat()
 }
 
-fn growth(panel: &Panel, scale: &Scale) -> String {
-    let too_few = || String::from("too few points");
+fn growth(panel: &Panel, scale: &Scale, field: Field) -> String {
     let rows = panel.series.iter().map(|series| {
-        let Growth { quadratic, exponent, late_exponent } = Growth::of(series);
-        let [formula, r_squared] = quadratic.map_or([too_few(), String::new()], |fit| {
+        let Growth { trend, quadratic, is_zero, .. } = Growth::of(series, field, scale);
+        let [formula, r_squared] = quadratic.map_or_else(Default::default, |fit| {
             let [c, b, a] = [0, 1, 2].map(|power| rounded(fit.coefficients[power].value));
             let margin = rounded(fit.coefficients[2].margin.unwrap_or(0.0));
             [
@@ -116,52 +146,58 @@ fn growth(panel: &Panel, scale: &Scale) -> String {
                 format!("{:.3}", fit.r_squared),
             ]
         });
-        let [exponent, late] =
-            [exponent, late_exponent].map(|exponent| exponent.map_or_else(too_few, with_interval));
-        vec![series.name.clone(), exponent, late, formula, r_squared]
+        let (shape, exponents) = match trend {
+            None if is_zero => ("zero up to rounding", String::new()),
+            None => ("too few positive values", String::new()),
+            Some(Trend::Power(law)) => ("power law", exponent(&law)),
+            Some(Trend::Flat(law)) => ("flat", exponent(&law)),
+            Some(Trend::Uncertain(law)) => ("uncertain", exponent(&law)),
+            Some(Trend::Curved([lower, upper])) => (
+                "no power law",
+                format!("lower half {}, upper half {}", exponent(&lower), exponent(&upper)),
+            ),
+        };
+        vec![series.name.clone(), shape.into(), exponents, formula, r_squared]
     });
-    let header = [
-        "algorithm",
-        "exponent",
-        "exponent over the upper half of x",
-        "quadratic fit, in seconds",
-        "R²",
-    ];
-    element("h4", &format!("Scaling of time with x = {}", scale.label)) + &table(&header, rows)
+    let mut rows: Vec<_> = rows.collect();
+    if rows.iter().all(|row| row[2..].iter().all(String::is_empty)) {
+        return String::new();
+    }
+    // A quadratic through values that span decades would fit only the largest.
+    let columns = if scale.is_logarithmic { 3 } else { 5 };
+    rows.iter_mut().for_each(|row| row.truncate(columns));
+    let header = ["algorithm", "shape", "exponent", "quadratic fit", "R²"];
+    element("h4", &format!("Scaling of {} with x = {}", field.name(), scale.label))
+        + &table(&header[..columns], rows.into_iter())
 }
 
-fn numbers(panel: &Panel, scale: &Scale) -> String {
+fn numbers(panel: &Panel, scale: &Scale, mut fields: Vec<Field>) -> String {
+    for field in [TIME, CANDIDATES, CONTACTS] {
+        fields.extend((!fields.contains(&field)).then_some(field));
+    }
     let cells =
         panel.series.iter().flat_map(|series| series.cells.iter().map(move |cell| (series, cell)));
     let rows = cells.map(|(series, cell)| {
         let summary = cell.summary;
-        let count = |metric: Metric| {
-            summary.mean(metric).map(|mean| grouped(mean.value.round() as u64)).unwrap_or_default()
-        };
+        let mean =
+            |&field: &Field| summary.mean(field).map(|mean| field.show(mean)).unwrap_or_default();
         let status = format!(
             "{} ({} of {} finished)",
             summary.status(),
             summary.count("ok"),
             summary.design.trials
         );
-        vec![
-            series.name.clone(),
-            cell.label.clone(),
-            summary.mean(TIME).map(time).unwrap_or_default(),
-            count(CANDIDATES),
-            count(CONTACTS),
-            status,
-        ]
+        [series.name.clone(), cell.label.clone()]
+            .into_iter()
+            .chain(fields.iter().map(mean))
+            .chain([status])
+            .collect()
     });
-    table(
-        &[
-            "algorithm",
-            scale.axis.map_or("", |axis| &axis.key),
-            "time",
-            "candidates",
-            "contacts",
-            "status",
-        ],
-        rows,
-    )
+    let names = fields.iter().map(|field| field.name());
+    let header: Vec<_> = ["algorithm", scale.key().unwrap_or("")]
+        .into_iter()
+        .chain(names)
+        .chain(["status"])
+        .collect();
+    table(&header, rows)
 }

@@ -1,22 +1,20 @@
 //! Arranges a sweep's points for reading: one key runs along x, the algorithms become series, and
 //! each combination of any other keys gets a panel.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use serde_json::Value;
 
+use super::fields::{CANDIDATES, Field};
+use super::scale::Scale;
 use super::summary::Summary;
 use crate::base::named::Named;
 use crate::collision::broad_phase::BroadPhaseKind;
+use crate::collision::narrow_phase::NarrowPhaseKind;
 use crate::lab::sweep::design::{Axis, Design};
 
-pub(super) struct Scale<'a> {
-    /// Absent if only algorithms are varied, or nothing.
-    pub axis: Option<&'a Axis>,
-    pub label: String,
-    /// Each value's place along x, if the values are amounts. If not, they are numbered from 1.
-    pub amounts: Option<Vec<f64>>,
-}
+/// More combinations of algorithms than this are split between panels.
+const MAX_SERIES: usize = 8;
 
 pub(super) struct Panel<'a> {
     pub title: String,
@@ -26,9 +24,16 @@ pub(super) struct Panel<'a> {
 pub(super) struct Series<'a> {
     pub name: String,
     pub broad_phase: String,
-    pub lossy: bool,
+    /// Why it is not ranked against the others.
+    pub inexact: Option<Inexact>,
     /// In order of x. Every series of a panel has the same x values.
     pub cells: Vec<Cell<'a>>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Inexact {
+    Lossy,
+    Conservative,
 }
 
 pub(super) struct Cell<'a> {
@@ -38,51 +43,104 @@ pub(super) struct Cell<'a> {
     pub summary: &'a Summary<'a>,
 }
 
-impl<'a> Scale<'a> {
-    /// Prefers a key of the workload to one of the algorithm, and amounts to names.
-    pub fn of(design: &'a Design) -> Self {
-        let varied = || design.vary.iter().filter(|axis| axis.values.len() > 1);
-        let amount = |algorithm| {
-            varied().find(|axis| axis.is_algorithm() == algorithm && amounts(axis).is_some())
-        };
-        let named = varied().find(|axis| !axis.is_algorithm());
-        let axis = amount(false).or(named).or(amount(true)
-            .filter(|_| varied().count() > 1 || varied().any(|axis| axis.values.len() > 3)));
-        let label = axis.map_or(String::new(), |axis| match axis.key.rsplit('.').next() {
-            Some("degree") => "triangles per body".into(),
-            Some("radius" | "speed" | "spin") if axis.values[0].is_array() => {
-                format!("mean {}", axis.key)
-            }
-            _ => axis.key.clone(),
-        });
-        Self { axis, label, amounts: axis.and_then(amounts) }
+impl Panel<'_> {
+    fn cells(&self) -> impl Iterator<Item = &Cell<'_>> {
+        self.series.iter().flat_map(|series| &series.cells)
     }
 
-    pub fn position(&self, value: &Value) -> Option<f64> {
-        let choice = self.axis?.values.iter().position(|known| known == value)?;
-        Some(self.amounts.as_ref().map_or(choice as f64 + 1.0, |amounts| amounts[choice]))
+    pub fn has(&self, field: Field) -> bool {
+        self.cells().any(|cell| !cell.summary.samples(field).is_empty())
+    }
+
+    /// Whether the series differ in their broad phase, or in its settings.
+    pub fn compares_candidates(&self) -> bool {
+        let search = |Series { cells, .. }: &Series| {
+            let is_search = |axis: &Axis| {
+                ["broad_phase", "octree.", "grid."].iter().any(|it| axis.key.starts_with(it))
+            };
+            cells[0].summary.design.number_among(cells[0].summary.point, is_search)
+        };
+        self.has(CANDIDATES)
+            && self.series.iter().any(|series| search(series) != search(&self.series[0]))
     }
 }
 
-/// A number for each value, all different. A range stands at its middle, a vector at its length,
-/// and a degree at its triangles.
-fn amounts(axis: &Axis) -> Option<Vec<f64>> {
-    let amount = |value: &Value| match value {
-        Value::Array(parts) => {
-            match parts.iter().map(Value::as_f64).collect::<Option<Vec<_>>>()?[..] {
-                [low, high] => Some((low + high) / 2.0),
-                ref parts => Some(parts.iter().map(|part| part * part).sum::<f64>().sqrt()),
-            }
+impl Inexact {
+    /// What is inexact about one value of a key.
+    fn of(key: &str, value: &str) -> Option<Self> {
+        fn kind<T: Named>(name: &str) -> Option<T> {
+            T::ALL.iter().copied().find(|kind| kind.name() == name)
         }
-        _ if axis.key.ends_with(".degree") => {
-            value.as_f64().map(|degree| 2.0 * degree * (degree - 1.0))
+        match key {
+            "broad_phase" => kind::<BroadPhaseKind>(value)?.is_lossy().then_some(Self::Lossy),
+            "narrow_phase" => (kind::<NarrowPhaseKind>(value)? == NarrowPhaseKind::Sphere)
+                .then_some(Self::Conservative),
+            _ => None,
         }
-        _ => value.as_f64().filter(|_| axis.key != "seed"),
+    }
+
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Lossy => "lossy",
+            Self::Conservative => "conservative",
+        }
+    }
+
+    pub fn reason(self) -> &'static str {
+        match self {
+            Self::Lossy => "it has false negatives",
+            Self::Conservative => "it reports contacts between meshes that are apart",
+        }
+    }
+}
+
+/// The keys that tell one series from another. The rest of the algorithm's keys split the panels:
+/// `aabb_test`, since it sets what a broad phase is measured against, and then the first keys, until
+/// few enough series are left to read.
+fn series_keys<'a>(design: &'a Design, scale: &Scale) -> Vec<&'a str> {
+    let is_series = |axis: &&Axis| axis.is_algorithm() && scale.key() != Some(&axis.key);
+    let mut axes: Vec<_> = design.vary.iter().filter(is_series).collect();
+    if axes.iter().any(|axis| axis.key != "aabb_test" && axis.values.len() > 1) {
+        axes.retain(|axis| axis.key != "aabb_test");
+    }
+    let count = |axes: &[&Axis]| {
+        let is_kept = |axis: &Axis| axes.iter().any(|kept| kept.key == axis.key);
+        let numbers = design.distinct_points().map(|point| design.number_among(point, is_kept));
+        numbers.collect::<HashSet<_>>().len()
     };
-    let amounts: Vec<f64> = axis.values.iter().map(amount).collect::<Option<_>>()?;
-    let mut sorted = amounts.clone();
-    sorted.sort_by(f64::total_cmp);
-    sorted.windows(2).all(|pair| pair[0] < pair[1]).then_some(amounts)
+    while count(&axes) > MAX_SERIES && axes[1..].iter().any(|axis| axis.values.len() > 1) {
+        axes.remove(0);
+    }
+    axes.iter().map(|axis| axis.key.as_str()).collect()
+}
+
+/// `name`, marked if the key's value is inexact.
+fn marked(name: String, key: &str, value: &str) -> String {
+    Inexact::of(key, value).map_or_else(|| name.clone(), |how| format!("{name} ({})", how.word()))
+}
+
+/// A series with no cells yet, from one of its points.
+fn series<'a>(summary: &Summary, keys: &[&str], own_phase: &str) -> Series<'a> {
+    let (design, point) = (summary.design, summary.point);
+    let broad_phase = design.choice_of("broad_phase", point).unwrap_or(own_phase.into());
+    let chosen = design.vary.iter().zip(design.choices(point));
+    let chosen: Vec<_> = chosen.filter(|(axis, _)| keys.contains(&axis.key.as_str())).collect();
+    // An idle key is named only where an older folder ran its other values too.
+    let named =
+        chosen.iter().filter(|(axis, choice)| *choice > 0 || !design.is_idle(&axis.key, point));
+    let parts: Vec<_> = named
+        .map(|(axis, choice)| match &axis.values[*choice] {
+            Value::String(word) => marked(word.clone(), &axis.key, word),
+            value => format!("{} = {value}", axis.key),
+        })
+        .collect();
+    let name = match parts.is_empty() {
+        true => marked(broad_phase.clone(), "broad_phase", &broad_phase),
+        false => parts.join(" + "),
+    };
+    let inexact =
+        chosen.iter().find_map(|(axis, choice)| Inexact::of(&axis.key, &axis.label(*choice)));
+    Series { name, broad_phase, inexact, cells: Vec::new() }
 }
 
 pub(super) fn panels<'a>(
@@ -90,9 +148,10 @@ pub(super) fn panels<'a>(
     scale: &Scale,
     summaries: &'a [Summary<'a>],
 ) -> Vec<Panel<'a>> {
-    let is_x = |axis: &Axis| scale.axis.is_some_and(|x| x.key == axis.key);
-    let in_series = |axis: &Axis| axis.is_algorithm() && !is_x(axis);
-    let in_panel = |axis: &Axis| !axis.is_algorithm() && !is_x(axis);
+    let keys = series_keys(design, scale);
+    let is_x = |axis: &Axis| scale.key() == Some(&axis.key);
+    let in_series = |axis: &Axis| keys.contains(&axis.key.as_str());
+    let in_panel = |axis: &Axis| !in_series(axis) && !is_x(axis);
     let scene: toml::Table = design.scene.parse().unwrap_or_default();
     let own_phase = scene.get("broad_phase").and_then(toml::Value::as_str).unwrap_or("");
 
@@ -100,44 +159,45 @@ pub(super) fn panels<'a>(
     for summary in summaries {
         let point = summary.point;
         let chosen = || design.vary.iter().zip(design.choices(point));
-        let title = || design.describe(point, in_panel);
+        let title = || {
+            let parts = chosen().filter(|(axis, _)| in_panel(axis)).map(|(axis, choice)| {
+                let value = axis.label(choice);
+                marked(format!("{} = {value}", axis.key), &axis.key, &value)
+            });
+            parts.collect::<Vec<_>>().join(", ")
+        };
         let panel = panels
             .entry(design.number_among(point, in_panel))
             .or_insert_with(|| Panel { title: title(), series: Vec::new() });
         // Points come in order, so a series is first met just after the one before it.
         let number = design.number_among(point, in_series);
         if number == panel.series.len() {
-            let phase = chosen().find(|(axis, _)| axis.key == "broad_phase");
-            let broad_phase = phase.map_or(own_phase.into(), |(axis, choice)| axis.label(choice));
-            let lossy = BroadPhaseKind::ALL
-                .iter()
-                .any(|known| known.name() == broad_phase && known.is_lossy());
-            let part = |(axis, choice): (&Axis, usize)| match &axis.values[choice] {
-                Value::String(word) => word.clone(),
-                value => format!("{} = {value}", axis.key),
-            };
-            let parts: Vec<_> = chosen().filter(|(axis, _)| in_series(axis)).map(part).collect();
-            let name = if parts.is_empty() { broad_phase.clone() } else { parts.join(" + ") };
-            panel.series.push(Series {
-                name: name + if lossy { " (lossy)" } else { "" },
-                broad_phase,
-                lossy,
-                cells: Vec::new(),
-            });
+            panel.series.push(series(summary, &keys, own_phase));
         }
-        let (x, label) = match chosen().find(|(axis, _)| is_x(axis)) {
-            Some((axis, choice)) => (
-                scale.amounts.as_ref().map_or(choice as f64 + 1.0, |all| all[choice]),
-                axis.label(choice),
-            ),
-            None => (number as f64 + 1.0, String::new()),
-        };
+        let (x, label) =
+            chosen().find(|(axis, _)| is_x(axis)).map_or((0.0, String::new()), |(axis, choice)| {
+                (
+                    scale.amounts.as_ref().map_or(choice as f64 + 1.0, |all| all[choice]),
+                    axis.label(choice),
+                )
+            });
         panel.series[number].cells.push(Cell { x, label, summary });
     }
+
+    let repeats_a_series = |Cell { summary, .. }: &Cell| {
+        let number = |point| design.number_among(point, in_series);
+        summary.is_repeat && number(design.original(summary.point)) != number(summary.point)
+    };
     let mut panels: Vec<Panel> = panels.into_values().collect();
-    panels
-        .iter_mut()
-        .flat_map(|panel| &mut panel.series)
-        .for_each(|series| series.cells.sort_by(|a, b| a.x.total_cmp(&b.x)));
+    panels.retain(|panel| panel.cells().any(|cell| !cell.summary.is_repeat));
+    for panel in &mut panels {
+        panel.series.retain(|series| !series.cells.iter().all(repeats_a_series));
+        for (index, series) in panel.series.iter_mut().enumerate() {
+            series.cells.sort_by(|a, b| a.x.total_cmp(&b.x));
+            if scale.axis.is_none() {
+                series.cells[0].x = index as f64 + 1.0;
+            }
+        }
+    }
     panels
 }

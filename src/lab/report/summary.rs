@@ -1,6 +1,6 @@
 //! Each point's trials, summarised as means with intervals.
 
-use crate::lab::measure::Measurement;
+use super::fields::{self, Field};
 use crate::lab::records::Record;
 use crate::lab::statistics::{self, Estimate};
 use crate::lab::sweep::design::Design;
@@ -8,79 +8,53 @@ use crate::lab::sweep::manifest::Sweep;
 use crate::lab::sweep::results::point_fields;
 use crate::lab::sweep::trial::Trial;
 
-#[derive(Clone, Copy)]
-pub(super) struct Metric {
-    pub name: &'static str,
-    of: fn(&Measurement) -> Option<f64>,
-}
-
-pub(super) const TIME: Metric = Metric { name: "step_seconds", of: |m| Some(m.step_seconds) };
-pub(super) const BROAD: Metric = Metric { name: "broad_seconds", of: |m| Some(m.broad_seconds) };
-pub(super) const NARROW: Metric = Metric { name: "narrow_seconds", of: |m| Some(m.narrow_seconds) };
-pub(super) const MOTION: Metric = Metric {
-    name: "motion_seconds",
-    of: |m| Some(m.step_seconds - m.broad_seconds - m.narrow_seconds),
-};
-pub(super) const POSSIBLE: Metric =
-    Metric { name: "possible_pairs", of: |m| Some(m.possible_pairs as f64) };
-pub(super) const CANDIDATES: Metric =
-    Metric { name: "candidate_pairs", of: |m| Some(m.candidate_pairs as f64) };
-pub(super) const OVERLAPPING: Metric =
-    Metric { name: "overlapping_pairs", of: |m| Some(m.overlapping_pairs? as f64) };
-pub(super) const CONTACTS: Metric = Metric { name: "contacts", of: |m| Some(m.contacts as f64) };
-/// A query is one pair of overlapping AABBs, passed to the narrow phase.
-pub(super) const TRIANGLES: Metric = Metric {
-    name: "triangle_tests_per_query",
-    of: |m| Some(m.triangle_tests? as f64 / m.overlapping_pairs.filter(|&pairs| pairs > 0)? as f64),
-};
-pub(super) const MEAN_OVERLAP: Metric = Metric { name: "mean_overlap", of: |m| m.mean_overlap };
-pub(super) const WORST_OVERLAP: Metric = Metric { name: "worst_overlap", of: |m| m.worst_overlap };
-/// With the drawing, if there is any.
-pub(super) const RATE: Metric = Metric {
-    name: "steps_per_second",
-    of: |m| {
-        (m.steps > 0).then(|| m.steps as f64 / (m.step_seconds + m.draw_seconds.unwrap_or(0.0)))
-    },
-};
-pub(super) const DRAWING: Metric = Metric { name: "draw_seconds", of: |m| m.draw_seconds };
-pub(super) const ALIGNMENT: Metric = Metric { name: "alignment", of: |m| m.alignment };
-const SETUP: Metric = Metric { name: "setup_seconds", of: |m| Some(m.setup_seconds) };
-const ENERGY: Metric =
-    Metric { name: "energy_change", of: |m| Some(m.energy_end - m.energy_start) };
-
 pub(super) struct Summary<'a> {
     pub design: &'a Design,
     pub point: usize,
     pub trials: &'a [Trial],
+    /// Whether the point was left out as a repeat of another, whose trials these are.
+    pub is_repeat: bool,
+    /// Each finished trial's number, and its value of each field.
+    values: Vec<(u32, Vec<f64>)>,
 }
 
 /// One for every point of the design, run or not. The sweep's trials must be sorted.
 pub(super) fn summaries(sweep: &Sweep) -> Vec<Summary<'_>> {
     let first = |point| sweep.trials.partition_point(|trial| trial.point < point);
-    let summary = |point| Summary {
-        design: &sweep.design,
-        point,
-        trials: &sweep.trials[first(point)..first(point + 1)],
+    let trials = |point| &sweep.trials[first(point)..first(point + 1)];
+    let summary = |point| {
+        // Older folders have trials at every point.
+        let source = if trials(point).is_empty() { sweep.design.original(point) } else { point };
+        let values = |trial: &Trial| Some((trial.number, fields::values(trial.measurement()?)));
+        Summary {
+            design: &sweep.design,
+            point,
+            trials: trials(source),
+            is_repeat: source != point,
+            values: trials(source).iter().filter_map(values).collect(),
+        }
     };
     (0..sweep.design.points()).map(summary).collect()
 }
 
 impl Summary<'_> {
-    /// The mean over the trials that finished.
-    pub fn mean(&self, metric: Metric) -> Option<Estimate> {
-        statistics::mean(
-            &self
-                .trials
-                .iter()
-                .filter_map(Trial::measurement)
-                .filter_map(metric.of)
-                .collect::<Vec<_>>(),
-        )
+    /// The number and the value of each trial that has one.
+    pub fn samples(&self, field: Field) -> Vec<(u32, f64)> {
+        let column = fields::ALL.iter().position(|known| *known == field);
+        let samples = self.values.iter().filter_map(|(trial, all)| Some((*trial, all[column?])));
+        samples.filter(|sample| !sample.1.is_nan()).collect()
     }
 
-    /// The time, unless a trial failed or timed out: the rest would be the lucky ones.
-    pub fn unbiased_time(&self) -> Option<Estimate> {
-        self.mean(TIME).filter(|_| self.count("ok") == self.trials.len())
+    /// The mean over the trials that finished.
+    pub fn mean(&self, field: Field) -> Option<Estimate> {
+        let values: Vec<_> = self.samples(field).iter().map(|sample| sample.1).collect();
+        let is_signed = field.can_be_negative() || values.iter().any(|value| *value < 0.0);
+        statistics::mean(&values).map(|mean| if is_signed { mean } else { mean.non_negative() })
+    }
+
+    /// Whether no trial failed or timed out. Otherwise the rest would be the lucky ones.
+    pub fn is_unbiased(&self) -> bool {
+        self.values.len() == self.trials.len()
     }
 
     pub fn count(&self, status: &str) -> usize {
@@ -109,25 +83,8 @@ impl Summary<'_> {
         );
         let device = self.trials.iter().find_map(|trial| trial.measurement()?.device.clone());
         record.insert("device".into(), device.into());
-        for metric in [
-            TIME,
-            BROAD,
-            NARROW,
-            MOTION,
-            SETUP,
-            POSSIBLE,
-            CANDIDATES,
-            OVERLAPPING,
-            CONTACTS,
-            TRIANGLES,
-            ENERGY,
-            MEAN_OVERLAP,
-            WORST_OVERLAP,
-            ALIGNMENT,
-            DRAWING,
-            RATE,
-        ] {
-            let mean = self.mean(metric);
+        for &field in fields::ALL.iter() {
+            let mean = self.mean(field);
             let interval = mean.filter(|mean| mean.margin.is_some());
             let parts = [
                 ("mean", mean.map(|m| m.value)),
@@ -135,7 +92,7 @@ impl Summary<'_> {
                 ("high", interval.map(Estimate::high)),
             ];
             record.extend(
-                parts.map(|(part, value)| (format!("{}_{part}", metric.name), value.into())),
+                parts.map(|(part, value)| (format!("{}_{part}", field.name()), value.into())),
             );
         }
         record

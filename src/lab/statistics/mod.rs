@@ -1,6 +1,7 @@
 //! Means and least-squares fits, each with its 95% confidence interval from Student's t.
 
 pub(crate) mod paired;
+pub(crate) mod trend;
 
 use nalgebra::{DMatrix, DVector};
 use statrs::distribution::{ContinuousCDF, StudentsT};
@@ -10,6 +11,8 @@ pub(crate) struct Estimate {
     pub value: f64,
     /// Half the width of the interval. There is none without a sample to spare.
     pub margin: Option<f64>,
+    /// The least value that the quantity can have.
+    floor: f64,
 }
 
 impl Estimate {
@@ -19,20 +22,20 @@ impl Estimate {
     }
 
     pub fn with_margin(value: f64, margin: Option<f64>) -> Self {
-        Self { value, margin }
+        Self { value, margin, floor: f64::NEG_INFINITY }
+    }
+
+    /// Cuts the interval off at zero. It holds the truth as often as before.
+    pub fn non_negative(self) -> Self {
+        Self { floor: 0.0, ..self }
     }
 
     pub fn low(self) -> f64 {
-        self.value - self.margin.unwrap_or(0.0)
+        (self.value - self.margin.unwrap_or(0.0)).max(self.floor)
     }
 
     pub fn high(self) -> f64 {
         self.value + self.margin.unwrap_or(0.0)
-    }
-
-    /// Whether both have intervals, and this one's lies wholly below the other's.
-    pub fn clearly_below(self, other: Self) -> bool {
-        self.margin.is_some() && other.margin.is_some() && self.high() < other.low()
     }
 }
 
@@ -47,6 +50,12 @@ pub(crate) struct Fit {
     /// The constant first.
     pub coefficients: Vec<Estimate>,
     pub r_squared: f64,
+}
+
+impl Fit {
+    pub fn at(&self, x: f64) -> f64 {
+        self.coefficients.iter().rev().fold(0.0, |sum, coefficient| sum * x + coefficient.value)
+    }
 }
 
 /// Needs more points than coefficients, since a curve through every point says nothing.
@@ -72,19 +81,18 @@ pub(crate) fn polynomial(points: &[(f64, f64)], degree: usize) -> Option<Fit> {
     Some(Fit { coefficients: (0..=degree).map(coefficient).collect(), r_squared })
 }
 
-/// The k of y ∝ xᵏ: the slope on logarithmic axes, from the points that have a place on them.
-pub(crate) fn exponent(points: &[(f64, f64)]) -> Option<Estimate> {
-    let positive = points.iter().filter(|(x, y)| *x > 0.0 && *y > 0.0);
-    let logarithms: Vec<_> = positive.map(|(x, y)| (x.ln(), y.ln())).collect();
-    Some(polynomial(&logarithms, 1)?.coefficients[1])
-}
-
 #[cfg(test)]
 mod tests {
     use rand::RngExt;
 
     use super::*;
     use crate::testing::rng;
+
+    fn exponent(points: &[(f64, f64)]) -> Option<Estimate> {
+        let positive = points.iter().filter(|(x, _)| *x > 0.0);
+        let logarithms: Vec<_> = positive.map(|(x, y)| (x.ln(), y.ln())).collect();
+        Some(polynomial(&logarithms, 1)?.coefficients[1])
+    }
 
     fn near(found: f64, expected: f64, within: f64) {
         assert!((found - expected).abs() <= within, "{found} is not {expected}");

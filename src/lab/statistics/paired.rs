@@ -5,6 +5,7 @@
 
 use super::{Estimate, mean};
 use crate::base::text::rounded;
+use crate::lab::records::Record;
 
 /// A tie counts as equality if its interval excludes any difference larger than this fraction.
 const EQUAL_WITHIN: f64 = 0.1;
@@ -51,6 +52,39 @@ impl Outcome {
 /// "equal within 3%". The bound is rounded up, so that it stays true.
 pub(crate) fn equal_within(fraction: f64) -> String {
     format!("equal within {}%", (100.0 * fraction).ceil().max(1.0))
+}
+
+/// The fields that say where an algorithm stands on time. `place` counts from the fastest, or is
+/// the verdict on one that is not ranked. `rivals` compares each of the others with the fastest.
+pub(crate) fn ranking_fields(
+    place: Result<usize, Option<&str>>,
+    rivals: &[(Outcome, Option<Ratio>)],
+) -> Record {
+    let mut ties =
+        rivals.iter().map(|rival| rival.0).filter(|it| *it != Outcome::Higher).peekable();
+    let (verdict, tie) = match place {
+        Err(unranked) => (unranked, None),
+        Ok(0) if rivals.is_empty() => (Some("complete"), None),
+        Ok(0) if ties.peek().is_none() => (Some("fastest"), None),
+        Ok(0) => (
+            Some("tied"),
+            Outcome::all_equal(ties).map_or(Outcome::Undecided, Outcome::Equal).tie(),
+        ),
+        Ok(place) if rivals[place - 1].0 == Outcome::Higher => (Some("slower"), None),
+        Ok(place) => (Some("tied"), rivals[place - 1].0.tie()),
+    };
+    let ratio = place.ok().and_then(|place| match place {
+        0 => Some(Ratio(Estimate::with_margin(0.0, Some(0.0)))),
+        _ => rivals[place - 1].1,
+    });
+    let interval = ratio.and_then(Ratio::interval);
+    Record::from_iter([
+        ("verdict".into(), verdict.into()),
+        ("tie".into(), tie.into()),
+        ("time_ratio".into(), ratio.map(Ratio::value).into()),
+        ("time_ratio_low".into(), interval.map(|ends| ends[0]).into()),
+        ("time_ratio_high".into(), interval.map(|ends| ends[1]).into()),
+    ])
 }
 
 impl Ratio {

@@ -47,7 +47,7 @@ impl Axis {
     pub fn is_algorithm(&self) -> bool {
         let table = self.key.split('.').next().unwrap_or("");
         ["broad_phase", "narrow_phase", "integrator", "threads", "octree", "grid"].contains(&table)
-            || ["boids.device", "boids.workgroup_size"].contains(&self.key.as_str())
+            || ["aabb_test", "boids.device", "boids.workgroup_size"].contains(&self.key.as_str())
     }
 
     pub fn label(&self, choice: usize) -> String {
@@ -72,6 +72,12 @@ impl Design {
         choices
     }
 
+    /// A key's value at a point, if the key is varied.
+    pub fn choice_of(&self, key: &str, point: usize) -> Option<String> {
+        let mut chosen = self.vary.iter().zip(self.choices(point));
+        chosen.find(|(axis, _)| axis.key == key).map(|(axis, choice)| axis.label(choice))
+    }
+
     /// Numbers the combinations of the axes that `counts` accepts, and returns this point's.
     pub fn number_among(&self, point: usize, counts: impl Fn(&Axis) -> bool) -> usize {
         let chosen = self.vary.iter().zip(self.choices(point)).filter(|(axis, _)| counts(axis));
@@ -83,9 +89,11 @@ impl Design {
         self.number_among(point, |axis| !axis.is_algorithm())
     }
 
-    /// Workloads are dealt out in turn, so that each shard gets small and large ones.
+    /// Whether a shard runs a point. Workloads are dealt out in turn, so that each shard gets small
+    /// and large ones. None runs a point that repeats another.
     pub fn is_on(&self, shard: Shard, point: usize) -> bool {
         self.workload(point) % shard.count as usize + 1 == shard.index as usize
+            && self.original(point) == point
     }
 
     /// `key = value` for each axis that `counts` accepts.
@@ -98,9 +106,12 @@ impl Design {
     }
 
     /// A scene file that repeats this sweep.
-    pub fn to_scene_file(&self) -> String {
+    pub fn to_scene_file(&self, title: Option<&str>, plot: &[String]) -> String {
         #[derive(Serialize)]
         struct Sweep<'a> {
+            title: Option<&'a str>,
+            #[serde(skip_serializing_if = "<[_]>::is_empty")]
+            plot: &'a [String],
             trials: u32,
             time_limit: Option<f64>,
             vary: serde_json::Map<String, Value>,
@@ -110,6 +121,8 @@ impl Design {
         let vary =
             self.vary.iter().map(|axis| (axis.key.clone(), axis.values.clone().into())).collect();
         let sweep = Sweep {
+            title,
+            plot,
             trials: self.trials,
             time_limit: self.time_limit,
             vary,

@@ -99,7 +99,7 @@ impl Folder {
             }
         }
         Manifest::new(false, vec![sweep.clone()]).write(folder)?;
-        write_whole(&folder.join(SCENE_FILE), &sweep.design.to_scene_file())?;
+        write_whole(&folder.join(SCENE_FILE), &sweep.to_scene_file())?;
         // Written from scratch, so that new rows match the old even if a spreadsheet has saved
         // those.
         write_whole(&path, &table(&sweep))?;

@@ -24,6 +24,11 @@ pub(crate) struct Manifest {
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Sweep {
     pub name: String,
+    /// The report's heading and extra fields. They may change when the sweep is resumed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub title: Option<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub plot: Vec<String>,
     #[serde(flatten)]
     pub design: Design,
     pub runs: Vec<Origin>,
@@ -46,6 +51,18 @@ pub(crate) struct Machine {
     threads: usize,
     simd: String,
     system: String,
+}
+
+impl Sweep {
+    pub fn add_plot(&mut self, field: &str) {
+        if !self.plot.iter().any(|known| known == field) {
+            self.plot.push(field.into());
+        }
+    }
+
+    pub fn to_scene_file(&self) -> String {
+        self.design.to_scene_file(self.title.as_deref(), &self.plot)
+    }
 }
 
 impl Origin {

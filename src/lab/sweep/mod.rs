@@ -1,5 +1,6 @@
 //! Sweeps: every combination of some keys' values, several trials each, kept in a folder.
 
+mod dependent;
 pub(crate) mod design;
 pub(crate) mod folder;
 pub(crate) mod manifest;

@@ -78,6 +78,11 @@ impl Plan {
         Ok(plan)
     }
 
+    /// The `[sweep]` table as the scene has it.
+    pub fn experiment(&self) -> &Experiment {
+        &self.scene.experiment
+    }
+
     /// The scene at a point, its threads, and whether it is drawn.
     fn at(&self, point: usize) -> Result<(Spec, Option<u16>, bool)> {
         let (mut threads, mut draw, mut overrides) = (self.design.threads, false, Vec::new());
@@ -106,16 +111,12 @@ impl Plan {
         let mut points: Vec<usize> =
             (0..design.points()).filter(|&point| design.is_on(shard, point)).collect();
         points.sort_by_cached_key(|&point| design.workload(point));
-        let algorithms = design
-            .vary
-            .iter()
-            .filter(|axis| axis.is_algorithm())
-            .map(|axis| axis.values.len())
-            .product();
         let mut order = Vec::new();
         for trial in 1..=design.trials {
             order.extend(points.iter().map(|&point| (point, trial)));
-            points.chunks_mut(algorithms).for_each(|contenders| contenders.rotate_left(1));
+            points
+                .chunk_by_mut(|&a, &b| design.workload(a) == design.workload(b))
+                .for_each(|contenders| contenders.rotate_left(1));
         }
         order
     }

@@ -9,6 +9,13 @@ use super::plan::Plan;
 use super::trial::{Trial, TrialResult};
 use super::worker::{Job, Worker};
 use crate::base::error::Result;
+use crate::lab::measure::Measurement;
+
+/// How often a disturbed trial may be repeated, and for how many seconds in all.
+const MAX_REPEATS: usize = 4;
+const REPEAT_BUDGET: f64 = 0.5;
+/// Where the system does not tell of preemptions, any trial shorter than this is repeated.
+const TIME_SLICE: f64 = 0.01;
 
 /// Hands each finished trial to `keep`, and returns early, with no error, once `interrupted`.
 pub(crate) fn run(
@@ -68,7 +75,31 @@ impl Lane<'_> {
         if self.worker.is_none() && matches!(result, Some(TrialResult::Failed(_))) {
             result = self.perform(&job)?;
         }
+        if let Some(TrialResult::Ok(best, _)) = result.as_mut().filter(|_| !design.parallel) {
+            self.repeat_if_disturbed(&job, best)?;
+        }
         Ok(result.map(|result| Trial { point, number, seed: job.seed, result }))
+    }
+
+    /// One preemption can multiply a short trial's time. The same seed gives the same work, slow
+    /// steps included, so the fastest attempt is the least disturbed.
+    fn repeat_if_disturbed(&mut self, job: &Job, best: &mut Measurement) -> Result<()> {
+        let mut spent = 0.0;
+        for _ in 0..MAX_REPEATS {
+            spent += best.setup_seconds + best.step_seconds;
+            let is_in_doubt = best.preempted_seconds.is_none()
+                && best.step_seconds < TIME_SLICE
+                && !job.draw
+                && best.adapter.is_none();
+            if spent > REPEAT_BUDGET || !(best.is_disturbed() || is_in_doubt) {
+                break;
+            }
+            let Some(TrialResult::Ok(again, _)) = self.perform(job)? else { break };
+            if again.step_seconds < best.step_seconds {
+                *best = *again;
+            }
+        }
+        Ok(())
     }
 
     fn perform(&mut self, job: &Job) -> Result<Option<TrialResult>> {

@@ -13,6 +13,7 @@ use serde::{Deserialize, Serialize};
 use super::trial::TrialResult;
 use crate::base::error::{Error, Result};
 use crate::base::gpu::AdapterName;
+use crate::lab::interference::Interference;
 use crate::lab::measure::{Measurement, Run};
 use crate::scene::Scene;
 use crate::sim::world::World;
@@ -89,13 +90,18 @@ fn perform(job: &Job, painter: NewPainter) -> Result<(Measurement, Vec<String>)>
     draw(&run.world)?;
     let (mut drawing, start, cautions) =
         (Duration::ZERO, Instant::now(), scene.spec.short_warnings(&run.world));
+    let interference = Interference::start();
     while !(run.is_done() || job.warm_up && start.elapsed() > WARM_UP) {
         run.step(|_| Ok(()))?;
         let start = Instant::now();
         draw(&run.world)?;
         drawing += start.elapsed();
     }
+    let waited = interference.waited_seconds();
     let mut measurement = run.measurement();
+    // A graphics driver has threads of its own, which ours may have waited for.
+    let is_alone = !job.draw && measurement.adapter.is_none();
+    measurement.preempted_seconds = waited.filter(|_| is_alone && measurement.steps > 0);
     if let Some(Painter { adapter, .. }) = painter {
         measurement.draw_seconds = Some(drawing.as_secs_f64());
         measurement.draw_device = Some(adapter.kind().into());

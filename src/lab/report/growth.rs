@@ -1,0 +1,102 @@
+//! How one series' field grows with x: its fits, as curves and in words.
+
+use super::fields::{Field, TIME};
+use super::panels::Series;
+use super::scale::Scale;
+use crate::lab::statistics::trend::{PowerLaw, Trend};
+use crate::lab::statistics::{self, Estimate, Fit};
+
+/// A quadratic is drawn only if it explains this much of the variance.
+const GOOD_FIT: f64 = 0.95;
+const CURVE_SEGMENTS: u32 = 40;
+
+pub(super) struct Growth {
+    /// There is none from fewer than three points above rounding level.
+    pub trend: Option<Trend>,
+    pub quadratic: Option<Fit>,
+    /// Whether there are values, and they are all zero up to rounding.
+    pub is_zero: bool,
+    /// The least and the greatest x with a value.
+    span: [f64; 2],
+}
+
+/// An exponent, with its interval if that has any width.
+pub(super) fn exponent(law: &PowerLaw) -> String {
+    let ends = [law.exponent.value, law.exponent.low(), law.exponent.high()];
+    let [value, low, high] = ends.map(|it| format!("{it:.2}").replace("-0.00", "0.00"));
+    if low == high { value } else { format!("{value} ({low} to {high})") }
+}
+
+impl Growth {
+    pub fn of(series: &Series, field: Field, scale: &Scale) -> Self {
+        let cells = series.cells.iter().filter(|cell| cell.summary.is_unbiased());
+        let mut points: Vec<(f64, Estimate)> =
+            cells.filter_map(|cell| Some((cell.x, cell.summary.mean(field)?))).collect();
+        let is_zero = !points.is_empty() && points.iter().all(|it| field.is_rounding(it.1.value));
+        if is_zero || scale.amounts.is_none() {
+            points.clear();
+        }
+        let means: Vec<_> = points.iter().map(|(x, y)| (*x, y.value)).collect();
+        points.retain(|(_, y)| !field.is_rounding(y.value));
+        let is_positive = points.iter().all(|(_, y)| y.value >= 0.0);
+        Self {
+            trend: Trend::of(&points).filter(|_| is_positive),
+            quadratic: statistics::polynomial(&means, 2),
+            is_zero,
+            span: [means.first(), means.last()].map(|end| end.map_or(0.0, |point| point.0)),
+        }
+    }
+
+    /// The fitted curves to draw. One that is no power law gets the quadratic if that fits it on a
+    /// linear axis, and otherwise a power law for each half.
+    pub fn curves(&self, scale: &Scale) -> Vec<Vec<(f64, f64)>> {
+        let curve = |[from, to]: [f64; 2], y: &dyn Fn(f64) -> f64| {
+            let along =
+                (0..=CURVE_SEGMENTS).map(|step| f64::from(step) / f64::from(CURVE_SEGMENTS));
+            let xs = along.map(|t| match scale.is_logarithmic {
+                true => from * (to / from).powf(t),
+                false => from + (to - from) * t,
+            });
+            xs.map(|x| (x, y(x))).collect()
+        };
+        let power = |law: &PowerLaw| curve(law.span, &|x| law.at(x));
+        let quadratic = self.quadratic.as_ref().filter(|fit| fit.r_squared >= GOOD_FIT);
+        match (&self.trend, quadratic.filter(|_| !scale.is_logarithmic)) {
+            (Some(Trend::Power(law) | Trend::Flat(law)), _) => vec![power(law)],
+            (Some(Trend::Uncertain(_)), _) | (None, None) => Vec::new(),
+            (_, Some(fit)) => vec![curve(self.span, &|x| fit.at(x))],
+            (Some(Trend::Curved(halves)), None) => halves.iter().map(power).collect(),
+        }
+    }
+
+    /// A clause that follows the series' value.
+    pub fn clause(&self, field: Field, scale: &Scale) -> Option<String> {
+        let (x, it) = (&scale.label, if field == TIME { "its time" } else { "it" });
+        // Against the time step, the exponent of an error is the method's order of accuracy.
+        let is_order = scale.key() == Some("dt") && is_error(field);
+        Some(match self.trend? {
+            Trend::Power(law) if is_order && law.exponent.value > 0.0 => {
+                format!("its measured order in dt is {}", exponent(&law))
+            }
+            Trend::Power(law) => format!("{it} scales as {x} to the power {}", exponent(&law)),
+            Trend::Flat(law) => format!("{it} is flat in {x}: the exponent is {}", exponent(&law)),
+            Trend::Uncertain(law) => {
+                format!(
+                    "the fit is too uncertain to show a trend: the exponent is {}",
+                    exponent(&law)
+                )
+            }
+            Trend::Curved([lower, upper]) => format!(
+                "{it} is no power law in {x}: the {} is {:.2} over the lower half of the values and {:.2} over the upper",
+                if is_order { "order" } else { "exponent" },
+                lower.exponent.value,
+                upper.exponent.value
+            ),
+        })
+    }
+}
+
+/// Whether the field would be zero in an exact simulation.
+pub(super) fn is_error(field: Field) -> bool {
+    ["_error", "_drift"].iter().any(|end| field.name().ends_with(end))
+}

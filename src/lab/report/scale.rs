@@ -1,0 +1,94 @@
+//! Chooses the varied key that runs along x, and where its values stand.
+
+use serde_json::Value;
+
+use crate::lab::sweep::design::{Axis, Design};
+
+pub(super) struct Scale<'a> {
+    /// Absent if only algorithms are varied, or nothing.
+    pub axis: Option<&'a Axis>,
+    pub label: String,
+    /// Each value's place along x, if the values are amounts. If not, they are numbered from 1.
+    pub amounts: Option<Vec<f64>>,
+    pub is_logarithmic: bool,
+}
+
+impl<'a> Scale<'a> {
+    /// Prefers a key of the workload to one of the algorithm, and amounts to names.
+    pub fn of(design: &'a Design) -> Self {
+        let varied = || design.vary.iter().filter(|axis| axis.values.len() > 1);
+        let amount = |algorithm| {
+            varied().find(|axis| axis.is_algorithm() == algorithm && amounts(axis).is_some())
+        };
+        let named = varied().find(|axis| !axis.is_algorithm());
+        let axis = amount(false).or(named).or(amount(true)
+            .filter(|_| varied().count() > 1 || varied().any(|axis| axis.values.len() > 3)));
+        let label = axis.map_or(String::new(), |axis| match axis.key.rsplit('.').next() {
+            Some("degree") => "triangles per body".into(),
+            Some("radius" | "speed" | "spin") if axis.values[0].is_array() => {
+                format!("mean {}", axis.key)
+            }
+            _ => axis.key.clone(),
+        });
+        let amounts = axis.and_then(amounts);
+        // A degree is judged as it was given, not by its triangles.
+        let given = axis.and_then(|axis| axis.values.iter().map(Value::as_f64).collect());
+        let is_logarithmic = amounts.clone().is_some_and(|all| is_geometric(given.unwrap_or(all)));
+        Self { axis, label, amounts, is_logarithmic }
+    }
+
+    pub fn key(&self) -> Option<&'a str> {
+        self.axis.map(|axis| axis.key.as_str())
+    }
+
+    pub fn position(&self, value: &Value) -> Option<f64> {
+        let choice = self.axis?.values.iter().position(|known| known == value)?;
+        Some(self.amounts.as_ref().map_or(choice as f64 + 1.0, |amounts| amounts[choice]))
+    }
+}
+
+/// A number for each value, all different. A range stands at its middle, a vector at its length,
+/// and a degree at its triangles.
+fn amounts(axis: &Axis) -> Option<Vec<f64>> {
+    let amount = |value: &Value| match value {
+        Value::Array(parts) => {
+            match parts.iter().map(Value::as_f64).collect::<Option<Vec<_>>>()?[..] {
+                [low, high] => Some((low + high) / 2.0),
+                ref parts => Some(parts.iter().map(|part| part * part).sum::<f64>().sqrt()),
+            }
+        }
+        _ if axis.key.ends_with(".degree") => {
+            value.as_f64().map(|degree| 2.0 * degree * (degree - 1.0))
+        }
+        _ => value.as_f64().filter(|_| axis.key != "seed"),
+    };
+    let amounts: Vec<f64> = axis.values.iter().map(amount).collect::<Option<_>>()?;
+    let mut sorted = amounts.clone();
+    sorted.sort_by(f64::total_cmp);
+    sorted.windows(2).all(|pair| pair[0] < pair[1]).then_some(amounts)
+}
+
+/// Whether the values are more evenly spaced on a logarithmic axis than on a linear one.
+fn is_geometric(mut values: Vec<f64>) -> bool {
+    values.sort_by(f64::total_cmp);
+    let widest_gap = |place: fn(f64) -> f64| {
+        let gaps = values.windows(2).map(|pair| place(pair[1]) - place(pair[0]));
+        gaps.clone().fold(0.0, f64::max) / gaps.sum::<f64>()
+    };
+    values[0] > 0.0 && widest_gap(f64::ln) < widest_gap(|value| value)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_roughly_geometric_sequence_gets_a_logarithmic_axis() {
+        let is = |values: &[f64]| is_geometric(values.into());
+        assert!(
+            is(&[1.0, 2.0, 4.0]) && is(&[0.1, 0.05, 0.025]) && is(&[1e2, 3e2, 1e3, 5e3, 2e4, 5e4])
+        );
+        assert!(!is(&[5.0, 10.0, 15.0]) && !is(&[3.0, 4.0, 6.0, 8.0, 10.0]));
+        assert!(!is(&[0.0, 1.0, 10.0, 100.0]) && !is(&[1.0, 9.0]));
+    }
+}
