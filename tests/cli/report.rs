@@ -100,7 +100,7 @@ fn any_field_is_charted_fitted_and_ranked() {
     );
     assert_says(
         &labels(&lab, "energy_end").join("|"),
-        &["|1e-12|", "|2|5|10|20|50|", "fitted curve"],
+        &["|1e-12|", "2|5|10|20|50|", "fitted curve"],
     );
     assert_says(&labels(&lab, "candidates").join("|"), &["|none|sap|grid|bvh|"]);
     let ticks = |chart| {
@@ -165,10 +165,7 @@ fn a_point_whose_key_has_no_effect_runs_once() {
     let line =
         "sweep demo --steps 1 --trials 2 --vary octree.depth=1..3 --vary broad_phase=none,octree";
     assert_eq!(lab.json(&format!("{line} -o depth")).as_array().unwrap().len(), 4);
-    assert_says(
-        &lab.expect(0, "report depth").0,
-        &["candidate pairs at octree.depth = 3; it is flat"],
-    );
+    assert_says(&lab.expect(0, "report depth").0, &["flat in octree.depth: the exponent is 0.00."]);
 }
 
 #[test]

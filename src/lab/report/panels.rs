@@ -73,8 +73,9 @@ impl Inexact {
         }
         match key {
             "broad_phase" => kind::<BroadPhaseKind>(value)?.is_lossy().then_some(Self::Lossy),
-            "narrow_phase" => (kind::<NarrowPhaseKind>(value)? == NarrowPhaseKind::Sphere)
-                .then_some(Self::Conservative),
+            "narrow_phase" => {
+                kind::<NarrowPhaseKind>(value)?.is_conservative().then_some(Self::Conservative)
+            }
             _ => None,
         }
     }
