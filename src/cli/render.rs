@@ -103,6 +103,7 @@ pub(super) fn execute(args: &Args) -> Result<Outcome> {
     let (mut scene, style) = (whole.clone(), args.style.style());
     args.options.steps.iter().try_for_each(|steps| scene.set("steps", steps))?;
     let animation = args.animation(&scene.spec)?;
+    crate::lab::output::check_distinct(&[("--output", Some(&args.output))], &scene.files())?;
     let bodies = scene.spec.body_count();
     if style.shows(Overlay::Bvh) && style.body >= bodies {
         let cause = format_args!(

@@ -11,7 +11,7 @@ use crate::base::named::Named;
 use crate::base::text::{columns, counted, duration, grouped, rounded};
 use crate::lab::compare::narrow::{QueryRecorder, check_unused};
 use crate::lab::measure::{Measurement, Run};
-use crate::lab::output::OutputFile;
+use crate::lab::output::{OutputFile, check_distinct};
 use crate::lab::records;
 use crate::lab::trace::TraceWriter;
 use crate::lab::trajectory::Trajectory;
@@ -86,11 +86,9 @@ pub(super) fn execute(args: &Args) -> Result<Outcome> {
 }
 
 fn recorders(args: &Args, scene: &Scene) -> Result<(Option<Trajectory>, Option<TraceWriter>)> {
-    let absolute =
-        |path: &Option<PathBuf>| path.as_ref().and_then(|path| std::path::absolute(path).ok());
-    if args.trace.is_some() && absolute(&args.trace) == absolute(&args.trajectory) {
-        return Err(Error::at("--trace", "--trajectory names the same file"));
-    }
+    let outputs =
+        [("--trajectory", args.trajectory.as_deref()), ("--trace", args.trace.as_deref())];
+    check_distinct(&outputs, &scene.files())?;
     let spec = &scene.spec;
     let frames = spec.steps * u64::from(spec.substeps);
     let trace = |path| TraceWriter::create(path, &spec.arena(), spec.body_count(), frames);

@@ -74,6 +74,13 @@ impl Scene {
         self.meshes.get(name).cloned().map_or_else(|| Mesh::load(name).map(Arc::new), Ok)
     }
 
+    /// The files that it is read from: its own, its meshes and its picture.
+    pub(crate) fn files(&self) -> Vec<&Path> {
+        let meshes = self.spec.bodies.iter().filter_map(|group| group.mesh.as_deref());
+        let names = meshes.chain(self.spec.picture()).chain([self.name.as_str()]);
+        names.map(Path::new).filter(|path| path.is_file()).collect()
+    }
+
     /// Changes one key, as `--set KEY=VALUE` does. After an error the scene is as it was.
     pub fn set(&mut self, key: &str, value: impl Display) -> Result<()> {
         let change = Override::new(key, &value.to_string(), &self.name)?;

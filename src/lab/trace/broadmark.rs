@@ -3,12 +3,13 @@
 //! blocks of one AABB per object. An AABB is eight f32: min x, y, z, 0, max x, y, z, 0.
 
 use std::fs::File;
-use std::io::{self, BufReader, Read, Write};
+use std::io::{self, BufReader, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
 use super::{Frame, Frames, MAX_AABBS};
 use crate::base::aabb::Aabb;
 use crate::base::error::{Error, Result};
+use crate::lab::output::is_partial;
 
 const NAME: usize = 128;
 const AABB_BYTES: usize = 32;
@@ -23,6 +24,13 @@ pub(super) fn header(arena: &Aabb, objects: usize, frames: u64) -> Option<Vec<u8
     bytes.extend(counts.iter().flat_map(|count| count.to_le_bytes()));
     write_block(&mut bytes, &[*arena]).ok()?;
     Some(bytes)
+}
+
+/// Rewrites the header's number of frames, and goes back to the end of the file.
+pub(super) fn set_frames(out: &mut (impl Write + Seek), frames: u64) -> io::Result<()> {
+    out.seek(SeekFrom::Start(2 * NAME as u64 + 4))?;
+    out.write_all(&i32::try_from(frames).map_err(io::Error::other)?.to_le_bytes())?;
+    out.seek(SeekFrom::End(0)).map(drop)
 }
 
 /// Rounds outwards, so that no overlap is lost.
@@ -79,7 +87,8 @@ impl Reader {
                 );
                 return Err(Error::at(path.display(), cause));
             }
-            Some(held) if held > declared => {
+            // A run that was killed, or is still running, may be partway through its next frame.
+            Some(held) if held > declared && !is_partial(path) => {
                 let cause = format_args!(
                     "{} bytes follow frame {frames}, which the header says is the last",
                     held - declared

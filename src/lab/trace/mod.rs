@@ -75,14 +75,15 @@ impl TraceWriter {
     }
 
     pub fn record(&mut self, aabbs: &[Aabb]) -> Result<()> {
-        let (number, binary) = (self.frames, self.binary);
+        let (number, binary, is_seekable) = (self.frames, self.binary, self.file.is_seekable());
         self.frames += 1;
         self.file.record(|out| {
-            if binary {
-                broadmark::write_block(out, aabbs)
-            } else {
-                csv::write_frame(out, number, (0..).zip(aabbs))
+            if !binary {
+                return csv::write_frame(out, number, (0..).zip(aabbs));
             }
+            broadmark::write_block(out, aabbs)?;
+            // The header counts the frames so far, so that a run cut short leaves a valid trace.
+            if is_seekable { broadmark::set_frames(out, number) } else { Ok(()) }
         })
     }
 }
