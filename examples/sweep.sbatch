@@ -17,5 +17,10 @@ set -euo pipefail
 folder=${1:?usage: sbatch sweep.sbatch FOLDER SCENE [sweep options]}
 shift
 shard=${SLURM_ARRAY_TASK_ID:?submit this script with sbatch --array=1-N}
+# An exclusive job sees every core of its node. Unlike --threads, this sets only the default, so a
+# sweep may still vary `threads`.
+if [ -n "${SLURM_CPUS_PER_TASK:-}" ]; then
+  export RAYON_NUM_THREADS=$SLURM_CPUS_PER_TASK
+fi
 exec "${COLLISION_LAB:-collision-lab}" sweep "$@" \
   --shard "$shard/${SHARDS:-$SLURM_ARRAY_TASK_COUNT}" -o "$folder/shard-$shard"

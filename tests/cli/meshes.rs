@@ -180,5 +180,5 @@ fn a_sweep_reads_its_meshes_first_and_notices_when_one_has_changed() {
     lab.write("cube.obj", cube(1.0));
     lab.expect(0, line);
     lab.write("cube.obj", cube(1.5));
-    lab.refuses(line, "a mesh file has changed");
+    lab.refuses(line, "cube.obj has changed");
 }

@@ -10,6 +10,7 @@ use crate::lab::interference::{ADVICE, TOLERATED};
 use crate::lab::measure::Measurement;
 use crate::lab::sweep::design::Shard;
 use crate::lab::sweep::folder;
+use crate::lab::sweep::inputs;
 use crate::lab::sweep::manifest::Sweep;
 
 /// A sweep, and what its reader should know before trusting it.
@@ -46,8 +47,12 @@ pub(crate) fn merge(folders: &[PathBuf]) -> Result<Vec<AnnotatedSweep>> {
             else {
                 let namesake = merged.iter().any(|annotated| annotated.sweep.name == part.name);
                 let note = namesake.then(|| {
+                    let mut others = merged.iter().map(|annotated| &annotated.sweep.design);
+                    let difference = others
+                        .find_map(|other| inputs::replaced(other, &part.design))
+                        .map_or("different settings".into(), |file| format!("a different {file}"));
                     format!(
-                        "{} has the same name as a sweep above but different settings, so it is reported separately.",
+                        "{} has the same name as a sweep above but {difference}, so it is reported separately.",
                         path.display()
                     )
                 });

@@ -19,6 +19,9 @@ pub(crate) struct Design {
     pub scene: String,
     /// A digest of each mesh file that some point uses, by its path.
     pub meshes: BTreeMap<String, String>,
+    /// The same for each picture. Early folders of format 1 have none.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub pictures: BTreeMap<String, String>,
     pub vary: Vec<Axis>,
     pub trials: u32,
     pub time_limit: Option<f64>,

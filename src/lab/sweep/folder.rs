@@ -4,6 +4,7 @@ use std::fs::{self, File, OpenOptions, TryLockError};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
+use super::inputs;
 use super::manifest::{self, Manifest, Sweep};
 use super::results;
 use super::trial::Trial;
@@ -73,7 +74,8 @@ pub(crate) fn load(folder: &Path) -> Result<Vec<Sweep>> {
 pub(crate) struct Folder {
     pub sweep: Sweep,
     path: PathBuf,
-    results: File,
+    /// Open only while rows are appended: some file systems refuse to replace an open file.
+    results: Option<File>,
     _claim: Claim,
 }
 
@@ -82,6 +84,10 @@ impl Folder {
     pub fn open(folder: &Path, mut sweep: Sweep) -> Result<Self> {
         let (mut claim, path) = (Claim::on(folder)?, folder.join(results::FILE));
         if let Some(before) = claim.manifest.take() {
+            // A folder without the digests of its pictures stays so, to match its fellow shards.
+            if before.sweeps[0].design.pictures.is_empty() {
+                sweep.design.pictures.clear();
+            }
             if let Some(difference) = difference(&before, &sweep) {
                 let cause = format_args!("the folder holds a different sweep: {difference}");
                 return Err(Error::at(folder.display(), cause).with_help(ELSEWHERE));
@@ -103,24 +109,22 @@ impl Folder {
         // Written from scratch, so that new rows match the old even if a spreadsheet has saved
         // those.
         write_whole(&path, &table(&sweep))?;
-        let results = OpenOptions::new()
-            .append(true)
-            .open(&path)
-            .map_err(|cause| Error::io("write", &path, &cause))?;
-        Ok(Self { sweep, path, results, _claim: claim })
+        Ok(Self { sweep, path, results: None, _claim: claim })
     }
 
     pub fn add(&mut self, trial: Trial) -> Result<()> {
         let row = records::csv_row(&trial.record(&self.sweep.design));
-        self.results
-            .write_all(row.as_bytes())
-            .map_err(|cause| Error::io("write", &self.path, &cause))?;
+        let failed = |cause| Error::io("write", &self.path, &cause);
+        let open = || OpenOptions::new().append(true).open(&self.path);
+        let results = self.results.take().map_or_else(open, Ok).map_err(failed)?;
+        self.results.insert(results).write_all(row.as_bytes()).map_err(failed)?;
         self.sweep.trials.push(trial);
         Ok(())
     }
 
     /// Puts the rows in order of point and trial, however often the sweep was resumed.
     pub fn sort(&mut self) -> Result<()> {
+        self.results = None;
         self.sweep.trials.sort_by_key(|trial| (trial.point, trial.number));
         write_whole(&self.path, &table(&self.sweep))
     }
@@ -144,7 +148,11 @@ fn difference(before: &Manifest, now: &Sweep) -> Option<String> {
             }),
         ),
         (old.vary != new.vary, "it varies other keys or values".into()),
-        (old.meshes != new.meshes, "a mesh file has changed".into()),
+        (
+            (&old.meshes, &old.pictures) != (&new.meshes, &new.pictures),
+            inputs::replaced(old, new)
+                .map_or("it reads other files".into(), |path| format!("{path} has changed")),
+        ),
         (old.trials != new.trials, format!("it has {} trials, not {}", old.trials, new.trials)),
         (old != new, "its time limit, threads, --parallel or published figures differ".into()),
         (

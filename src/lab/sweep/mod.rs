@@ -3,6 +3,7 @@
 mod dependent;
 pub(crate) mod design;
 pub(crate) mod folder;
+pub(crate) mod inputs;
 pub(crate) mod manifest;
 pub(crate) mod plan;
 pub(crate) mod results;

@@ -4,6 +4,7 @@ use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, HashSet};
 
 use super::design::{Axis, Design, MAX_TRIALS, Shard, trial_seed};
+use super::inputs::{Inputs, mesh_digest, picture_digest};
 use super::worker::Job;
 use crate::base::error::{Error, Result};
 use crate::base::text::grouped;
@@ -14,7 +15,6 @@ use crate::scene::spec::Spec;
 use crate::scene::values::MAX_POINTS;
 use crate::scene::{Override, Scene};
 use crate::sim::boids::settings::Device;
-use crate::sim::world::digest;
 
 pub(crate) const MAX_THREADS: u16 = 1024;
 
@@ -34,6 +34,7 @@ impl Plan {
         let design = Design {
             scene: scene.spec.to_toml(),
             meshes: BTreeMap::new(),
+            pictures: BTreeMap::new(),
             vary: experiment.vary.iter().map(axis).collect::<Result<_>>()?,
             trials: experiment.trials,
             time_limit: experiment.time_limit,
@@ -60,15 +61,12 @@ impl Plan {
             needs_adapter |=
                 draw || spec.boids.as_ref().is_some_and(|own| own.device == Device::Gpu);
             if let Some(name) = spec.picture().filter(|&name| pictures.insert(name.to_owned())) {
-                crate::scene::picture::load(name)?;
+                plan.design.pictures.insert(name.into(), picture_digest(name)?);
             }
             for path in spec.bodies.into_iter().filter_map(|group| group.mesh) {
                 if let Entry::Vacant(entry) = plan.design.meshes.entry(path) {
                     let mesh = Mesh::load(entry.key())?;
-                    entry.insert(format!(
-                        "{:016x}",
-                        digest(mesh.corners().flatten().flat_map(<[f64; 3]>::from))
-                    ));
+                    entry.insert(mesh_digest(&mesh));
                 }
             }
         }
@@ -100,7 +98,8 @@ impl Plan {
         let (mut spec, threads, draw) = self.at(point)?;
         spec.seed = trial_seed(spec.seed, trial);
         let threads = threads.or(self.design.parallel.then_some(1));
-        Ok(Job { scene: spec.to_toml(), seed: spec.seed, threads, draw, warm_up: false })
+        let inputs = Inputs::of(&spec, &self.design);
+        Ok(Job { inputs, scene: spec.to_toml(), seed: spec.seed, threads, draw, warm_up: false })
     }
 
     /// A shard's points and trials. Every point has its first trial before any has its second, and

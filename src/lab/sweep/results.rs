@@ -97,7 +97,9 @@ pub(crate) fn read(path: &Path, sweeps: &mut [Sweep]) -> Result<()> {
                     *value = match (&value, filled) {
                         (Value::Null, None) => continue,
                         (Value::Null, Some(at))
-                            if name.ends_with("device") || name.ends_with("adapter") =>
+                            if ["device", "adapter", "clock"]
+                                .iter()
+                                .any(|end| name.ends_with(end)) =>
                         {
                             table.text(at).into()
                         }

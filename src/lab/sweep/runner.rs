@@ -24,7 +24,8 @@ pub(crate) fn run(
     interrupted: fn() -> bool,
     mut keep: impl FnMut(Trial) -> Result<()>,
 ) -> Result<()> {
-    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    // Unlike the count of cores, this follows RAYON_NUM_THREADS, as a trial's threads do.
+    let cores = rayon::current_num_threads();
     let lanes = if plan.design.parallel {
         (cores / plan.design.threads.map_or(1, usize::from)).max(1)
     } else {
@@ -77,6 +78,10 @@ impl Lane<'_> {
         }
         if let Some(TrialResult::Ok(best, _)) = result.as_mut().filter(|_| !design.parallel) {
             self.repeat_if_disturbed(&job, best)?;
+        }
+        // A replaced file ends the sweep and leaves no row, so the trial runs again on resuming.
+        if matches!(result, Some(TrialResult::Failed(_) | TrialResult::Timeout)) {
+            job.inputs.check_files()?;
         }
         Ok(result.map(|result| Trial { point, number, seed: job.seed, result }))
     }

@@ -10,6 +10,7 @@ use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
+use super::inputs::Inputs;
 use super::trial::TrialResult;
 use crate::base::error::{Error, Result};
 use crate::base::gpu::AdapterName;
@@ -26,6 +27,7 @@ const POLL: Duration = Duration::from_millis(100);
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Job {
     pub scene: String,
+    pub inputs: Inputs,
     pub seed: u64,
     pub threads: Option<u16>,
     /// Whether each step is drawn too.
@@ -84,6 +86,7 @@ pub(crate) fn serve(painter: NewPainter) -> Result<()> {
 fn perform(job: &Job, painter: NewPainter) -> Result<(Measurement, Vec<String>)> {
     let scene = Scene::parse(&job.scene)?;
     let mut run = Run::start(&scene)?;
+    job.inputs.check_world(&scene.spec, &run.world)?;
     let mut painter = job.draw.then(|| painter(&scene, &run.world)).transpose()?;
     let mut draw = |world: &World| painter.iter_mut().try_for_each(|painter| (painter.draw)(world));
     // The first picture compiles the shaders.
