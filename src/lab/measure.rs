@@ -41,6 +41,7 @@ pub(crate) struct Measurement {
     pub narrow_seconds: f64,
     pub device: Option<String>,
     pub adapter: Option<String>,
+    pub gpu_clock: Option<String>,
     /// Only in a sweep that draws.
     pub draw_seconds: Option<f64>,
     pub draw_device: Option<String>,
@@ -50,13 +51,17 @@ pub(crate) struct Measurement {
 }
 
 impl Measurement {
-    /// Sentences that name the adapters on which these times were measured.
+    /// Sentences that name the adapters and the clock on which these times were measured.
     pub fn provenance(&self) -> impl Iterator<Item = String> {
         let both = [
             ("The times", &self.adapter, &self.device),
             ("The drawing times", &self.draw_adapter, &self.draw_device),
         ];
-        both.into_iter().filter_map(|(times, name, kind)| {
+        let clock = self.gpu_clock.as_deref().map(|clock| match clock {
+            "device" => "The steps are timed by timestamp queries, without the host's overhead.",
+            _ => "The steps are timed by the host's clock, with two waits per sub-step.",
+        });
+        let adapters = both.into_iter().filter_map(|(times, name, kind)| {
             let name = name.as_ref()?;
             Some(match kind.as_deref() {
                 Some("gpu") => format!("{times} are from the GPU {name}."),
@@ -64,7 +69,8 @@ impl Measurement {
                     "{times} are from {name}, a software adapter on the CPU, and not from a GPU."
                 ),
             })
-        })
+        });
+        adapters.chain(clock.map(String::from))
     }
 
     /// Whether other programs are known to have taken too much of the steps' time.
@@ -141,6 +147,7 @@ impl Run {
             narrow_seconds: totals.narrow_seconds,
             device: boids.map(|_| adapter.map_or("cpu", |adapter| adapter.kind()).into()),
             adapter: adapter.map(|adapter| adapter.name.clone()),
+            gpu_clock: boids.and_then(|boids| boids.gpu_clock()).map(String::from),
             ..Measurement::default()
         }
     }

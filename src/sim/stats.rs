@@ -22,7 +22,7 @@ pub struct StepStats {
     pub volume_tests: u64,
     /// The pairs of triangles that the narrow phase tested.
     pub triangle_tests: u64,
-    /// The time for the whole step.
+    /// The time for the whole step. On a GPU with timestamp queries, it is the device's time alone.
     pub step_seconds: f64,
     /// The time for the broad phase, with the AABB test on its candidates.
     pub broad_seconds: f64,

@@ -2,10 +2,9 @@
 
 use std::sync::{Arc, OnceLock};
 
-use bytemuck::Pod;
 use wgpu::{Buffer, BufferUsages as Usage, CommandEncoder, ShaderModule};
 
-use super::Adapter;
+use super::{Adapter, timer};
 use crate::base::error::{Error, Result};
 
 pub(crate) struct Device {
@@ -22,14 +21,17 @@ pub(crate) struct Kernel {
     groups: [u32; 2],
 }
 
-fn failed(cause: impl std::fmt::Display) -> Error {
+pub(super) fn failed(cause: impl std::fmt::Display) -> Error {
     Error::device(format_args!("the graphics adapter failed: {cause}"))
 }
 
 impl Device {
     pub fn new(Adapter(adapter): &Adapter) -> Result<Self> {
-        let wanted =
-            wgpu::DeviceDescriptor { required_limits: adapter.limits(), ..Default::default() };
+        let wanted = wgpu::DeviceDescriptor {
+            required_limits: adapter.limits(),
+            required_features: adapter.features() & timer::FEATURES,
+            ..Default::default()
+        };
         let (device, queue) =
             pollster::block_on(adapter.request_device(&wanted)).map_err(failed)?;
         let fault = Arc::new(OnceLock::new());
@@ -118,20 +120,16 @@ impl Device {
         self.fault.get().map_or(Ok(()), |fault| Err(failed(fault)))
     }
 
-    /// The same, and then what `buffer` holds.
-    pub fn run_and_read<T: Pod>(
-        &self,
-        record: impl FnOnce(&mut CommandEncoder),
-        buffer: &Buffer,
-    ) -> Result<Vec<T>> {
-        let copy = self.buffer(buffer.size() as usize, Usage::MAP_READ);
-        self.run(|commands| {
-            record(commands);
-            commands.copy_buffer_to_buffer(buffer, 0, &copy, 0, None);
-            commands.map_buffer_on_submit(&copy, wgpu::MapMode::Read, .., |_| {});
-        })?;
-        let bytes = copy.get_mapped_range(..).map_err(failed)?;
-        Ok(bytes.chunks_exact(size_of::<T>()).map(bytemuck::pod_read_unaligned).collect())
+    /// A set of timestamp queries, if the adapter has them.
+    pub(super) fn timestamps(&self, count: u32) -> Option<wgpu::QuerySet> {
+        let wanted =
+            wgpu::QuerySetDescriptor { label: None, ty: wgpu::QueryType::Timestamp, count };
+        let has_them = self.device.features().contains(timer::FEATURES);
+        has_them.then(|| self.device.create_query_set(&wanted))
+    }
+
+    pub(super) fn seconds_per_tick(&self) -> f64 {
+        1e-9 * f64::from(self.queue.get_timestamp_period())
     }
 }
 

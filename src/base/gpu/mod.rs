@@ -4,6 +4,10 @@
 mod adapter;
 #[cfg(feature = "gpu")]
 pub(crate) mod device;
+#[cfg(feature = "gpu")]
+pub(crate) mod readback;
+#[cfg(feature = "gpu")]
+pub(crate) mod timer;
 
 #[cfg(feature = "gpu")]
 pub(crate) use adapter::*;

@@ -78,6 +78,7 @@ impl Cpu {
         super::count_pairs(stats, flock.len(), seen, near);
         stats.narrow_seconds += between.elapsed().as_secs_f64();
         stats.broad_seconds += (between - start).as_secs_f64();
+        stats.step_seconds += start.elapsed().as_secs_f64();
     }
 
     /// Steers some boids, and counts the candidates that they saw and the neighbours that they had.

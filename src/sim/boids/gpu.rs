@@ -2,7 +2,6 @@
 //! each cell's boids, sum the counts, place the boids, steer.
 
 use std::sync::OnceLock;
-use std::time::Instant;
 
 use wgpu::BufferUsages as Usage;
 use wgpu::{Buffer, CommandEncoder};
@@ -13,6 +12,8 @@ use super::settings::BoidSettings;
 use super::{AtKey, Search};
 use crate::base::error::{Error, Result};
 use crate::base::gpu::device::{Device, Kernel};
+use crate::base::gpu::readback::Readback;
+use crate::base::gpu::timer::StageTimer;
 use crate::base::gpu::{Adapter, AdapterName};
 use crate::base::text::size;
 use crate::sim::stats::StepStats;
@@ -23,6 +24,7 @@ const STRIPES: usize = 64;
 
 pub(super) struct Gpu {
     pub adapter: AdapterName,
+    pub timer: StageTimer,
     device: Device,
     count: usize,
     flock: Buffer,
@@ -30,6 +32,7 @@ pub(super) struct Gpu {
     counts: Buffer,
     starts: Buffer,
     tally: Buffer,
+    tally_readback: Readback,
     /// The count, then the rest of the sort. The naive search has neither.
     sort: Option<(Kernel, Vec<Kernel>)>,
     steer: Kernel,
@@ -135,6 +138,8 @@ impl Gpu {
         let (adapter, fetched) = (adapter.name(), OnceLock::new());
         let mut gpu = Self {
             adapter,
+            timer: StageTimer::new(&device)?,
+            tally_readback: Readback::new(&device, &tally),
             device,
             count,
             flock,
@@ -165,17 +170,18 @@ impl Gpu {
         rest.iter().for_each(|kernel| kernel.dispatch(commands));
     }
 
-    /// Each of the two stages waits for the device, so that its time is its own.
     pub fn substep(&mut self, stats: &mut StepStats) -> Result<()> {
         self.fetched.take();
-        let start = Instant::now();
-        self.device.run(|commands| self.prepare(commands))?;
-        let between = Instant::now();
-        let tally: Vec<[u32; 5]> =
-            self.device.run_and_read(|commands| self.steer.dispatch(commands), &self.tally)?;
-        stats.narrow_seconds += between.elapsed().as_secs_f64();
-        stats.broad_seconds += (between - start).as_secs_f64();
+        let [sorting, steering] = self.timer.time(
+            &self.device,
+            [&|commands| self.prepare(commands), &|commands| self.steer.dispatch(commands)],
+            &self.tally_readback,
+        )?;
+        stats.broad_seconds += sorting;
+        stats.narrow_seconds += steering;
+        stats.step_seconds += sorting + steering;
 
+        let tally: Vec<[u32; 5]> = self.tally_readback.take()?;
         if tally.iter().any(|stripe| stripe[4] > 0) {
             let cause = format_args!(
                 "one boid's neighbour search exceeds the shader loop limit on {}",
@@ -197,7 +203,9 @@ impl Gpu {
     /// It is empty if the device was lost, which the next sub-step reports.
     pub fn flock(&self) -> &[Boid] {
         self.fetched.get_or_init(|| {
-            let mut flock = self.device.run_and_read(|_| {}, &self.flock).unwrap_or_default();
+            let readback = Readback::new(&self.device, &self.flock);
+            let ran = self.device.run(|commands| readback.request(commands));
+            let mut flock = ran.and_then(|()| readback.take()).unwrap_or_default();
             flock.truncate(self.count);
             flock
         })

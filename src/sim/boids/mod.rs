@@ -186,6 +186,15 @@ impl Boids {
         used.into_iter().map(|cell| Aabb::new(corner(cell), corner(cell.map(|c| c + 1)))).collect()
     }
 
+    /// Which clock times them, if an adapter simulates them.
+    pub fn gpu_clock(&self) -> Option<&'static str> {
+        match &self.engine {
+            Engine::Cpu(..) => None,
+            #[cfg(feature = "gpu")]
+            Engine::Gpu(gpu) => Some(gpu.timer.clock()),
+        }
+    }
+
     /// The adapter that simulates them, if one does.
     pub fn adapter(&self) -> Option<&crate::base::gpu::AdapterName> {
         match &self.engine {

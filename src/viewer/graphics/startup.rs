@@ -38,11 +38,13 @@ pub(crate) fn check_display() -> Result<()> {
 
 /// With no `size` it is a window. Otherwise it is off the screen, and needs no display.
 pub(super) fn open(size: Option<[u32; 2]>) -> Result<(Window, AdapterName)> {
-    let adapter = Adapter::find()?.name();
+    let expected = Adapter::find()?.name();
     // Smooth edges are most of a software adapter's work, and a window has to keep moving.
-    let smooth = size.is_some() || !adapter.is_software;
-    let samples = if smooth { NumSamples::Four } else { NumSamples::One };
-    let setup = CanvasSetup { samples, ..CanvasSetup::default() };
+    let samples = |adapter: &AdapterName| match size.is_some() || !adapter.is_software {
+        true => NumSamples::Four,
+        false => NumSamples::One,
+    };
+    let setup = CanvasSetup { samples: samples(&expected), ..CanvasSetup::default() };
     let opened = guarded(|| {
         Ok(match size {
             Some([width, height]) => {
@@ -51,10 +53,13 @@ pub(super) fn open(size: Option<[u32; 2]>) -> Result<(Window, AdapterName)> {
             None => block_on(Window::new_with_setup("collision-lab", 1280, 860, setup)),
         })
     });
-    let window = opened.map_err(|_| {
+    let mut window = opened.map_err(|_| {
         Error::device("cannot start drawing: the display did not respond, or no graphics adapter can draw on it")
             .with_help(INSTALL_HELP)
     })?;
+    // kiss3d makes its own choice, which may differ on a machine with several adapters.
+    let adapter = Adapter(wgpu::Adapter::clone(&Context::get().adapter)).name();
+    window.set_samples(samples(&adapter));
     // Without this, dropping a surface that never rasterised aborts the process.
     MaterialManager2d::get_global_manager(|_| ());
     Ok((window, adapter))
