@@ -31,6 +31,8 @@ pub enum ErrorKind {
     Device,
     /// The user stopped the work.
     Interrupted,
+    /// A simulated body's state became NaN, infinite, or larger than 1e100.
+    Diverged,
 }
 
 impl Error {

@@ -40,6 +40,11 @@ pub(super) fn execute(Args { options, paused, style }: &Args) -> Result<Outcome>
             "interrupted at {ending}"
         )));
     }
+    if let Some(Err(error)) = last.status.outcome
+        && error.kind() == crate::base::error::ErrorKind::Diverged
+    {
+        return Err(error);
+    }
     super::format::print(&format!("closed at {ending}\n"))?;
     Ok(Outcome::Done)
 }

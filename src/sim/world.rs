@@ -71,8 +71,9 @@ impl Solver {
 }
 
 impl World {
-    /// Advances by the scene's `dt`. It fails if too many AABBs overlap to be listed, or a GPU
-    /// fails.
+    /// Advances by the scene's `dt`. It fails if too many AABBs overlap to be listed, if a GPU
+    /// fails, or if a body's state [diverges](crate::ErrorKind::Diverged). After a failure, the
+    /// world is partway through the step.
     pub fn step(&mut self) -> Result<StepStats> {
         self.step_watched(|_| Ok(()))
     }
@@ -89,12 +90,18 @@ impl World {
                 Solver::Rigid(rigid) => {
                     rigid.integrate(settings);
                     stats.step_seconds += start.elapsed().as_secs_f64();
+                    rigid.check_divergence(self.steps_done + 1)?;
                     watch(rigid)?;
                     start = Instant::now();
                     rigid.collide(settings, &mut stats)?;
+                    rigid.check_divergence(self.steps_done + 1)?;
                 }
                 Solver::Particles(particles) => particles.substep(settings, &mut stats),
-                Solver::Boids(boids) => boids.substep(&mut stats)?,
+                // Boids time themselves, since a GPU has a clock of its own.
+                Solver::Boids(boids) => {
+                    boids.substep(&mut stats)?;
+                    continue;
+                }
             }
             stats.step_seconds += start.elapsed().as_secs_f64();
         }

@@ -12,6 +12,7 @@ mod render;
 mod report;
 mod run;
 mod sweep;
+mod trust;
 #[cfg(feature = "viewer")]
 mod view;
 

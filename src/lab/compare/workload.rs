@@ -112,11 +112,14 @@ impl Frames for Simulated {
             return Ok(None);
         }
         let (rigid, settings) = (&mut self.rigid, &self.spec.settings());
+        let step_of = |frame: u64| frame.div_ceil(settings.substeps.into());
         if self.frame.number > 0 {
             rigid.collide(settings, &mut StepStats::default())?;
+            rigid.check_divergence(step_of(self.frame.number))?;
         }
         rigid.integrate(settings);
         self.frame.number += 1;
+        rigid.check_divergence(step_of(self.frame.number))?;
         rigid.world.aabbs().clone_into(&mut self.frame.aabbs);
         Ok(Some(&self.frame))
     }

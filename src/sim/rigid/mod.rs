@@ -2,6 +2,7 @@
 //! respond to the contacts in sorted order, walls. Under `impulse` walls are solved with the contacts.
 
 mod body;
+mod divergence;
 mod impulse;
 mod integrator;
 mod reflect;
@@ -10,6 +11,7 @@ mod shape;
 mod tests;
 mod walls;
 
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Instant;
 
 use super::settings::{Response, Settings};
@@ -38,6 +40,8 @@ pub(crate) struct Rigid {
     finder: ManifoldFinder,
     manifolds: Vec<Manifold>,
     solver: impulse::Solver,
+    /// Whether the last half of a sub-step may have left a body diverged.
+    has_suspect: bool,
 }
 
 /// Each body with the pose of its centre of mass.
@@ -50,12 +54,23 @@ impl Rigid {
         colliders: Vec<Collider>,
         bodies: Vec<Body>,
     ) -> Self {
-        let (contacts, finder, manifolds, solver) = Default::default();
+        let (contacts, finder, manifolds, solver, has_suspect) = Default::default();
         let detector = Detector::new(settings.narrow_phase, &colliders);
         let needs_normals = colliders.iter().any(reflect::needs_normal);
         let world =
             CollisionWorld::of_colliders(colliders, settings.broad_phase, settings.broad_settings);
-        Self { shapes, bodies, world, contacts, detector, needs_normals, finder, manifolds, solver }
+        Self {
+            shapes,
+            bodies,
+            world,
+            contacts,
+            detector,
+            needs_normals,
+            finder,
+            manifolds,
+            solver,
+            has_suspect,
+        }
     }
 
     pub fn colliders(&self) -> &[Collider] {
@@ -82,10 +97,15 @@ impl Rigid {
         let (gravity, dt, shapes) =
             (Vec3::from(settings.gravity), settings.substep(), &self.shapes);
         let (integrator, tumbles) = (settings.integrator, settings.response == Response::Impulse);
+        let has_suspect = AtomicBool::new(false);
         self.world.move_all(&mut self.bodies, |collider, body| {
             let tumbling = tumbles.then(|| &shapes[body.shape as usize]);
             integrator::advance(integrator, body, &mut collider.pose, tumbling, &gravity, dt);
+            if divergence::is_suspect(body, &collider.pose) {
+                has_suspect.store(true, Relaxed);
+            }
         });
+        self.has_suspect = has_suspect.into_inner();
     }
 
     /// The second half: find the contacts, and respond to them.
@@ -112,7 +132,18 @@ impl Rigid {
             Response::Reflect => self.reflect(settings),
             Response::Impulse => self.apply_impulses(settings),
         };
+        self.has_suspect =
+            divergence::response_is_suspect(&self.bodies, self.colliders(), &self.manifolds);
         Ok(())
+    }
+
+    /// Fails if the last `integrate` or `collide`, which was part of `step`, left a body diverged.
+    pub fn check_divergence(&self, step: u64) -> Result<()> {
+        if self.has_suspect {
+            divergence::check(&self.bodies, self.colliders(), step)
+        } else {
+            Ok(())
+        }
     }
 
     /// Like `apply_impulses`, it gives the number of contacts with walls.

@@ -1,5 +1,7 @@
 //! Going back: states kept now and then, from which any earlier step is run again.
 
+use std::time::{Duration, Instant};
+
 use crate::base::error::Result;
 use crate::scene::Scene;
 use crate::sim::world::Snapshot;
@@ -35,8 +37,9 @@ impl History {
             .push(Checkpoint { snapshot: world.snapshot(), scene: Some(scene.clone()) });
     }
 
-    pub fn stepped(&mut self, world: &World, seconds: f64) {
-        self.seconds_since += seconds;
+    /// `took` is by the host's clock, since a GPU's own leaves out the wait for it.
+    pub fn stepped(&mut self, world: &World, took: Duration) {
+        self.seconds_since += took.as_secs_f64();
         if self.seconds_since < SPACING {
             return;
         }
@@ -64,8 +67,9 @@ impl History {
         world.restore(&last.snapshot);
         self.seconds_since = 0.0;
         while world.steps_done < step {
-            let seconds = world.step()?.step_seconds;
-            self.stepped(world, seconds);
+            let start = Instant::now();
+            world.step()?;
+            self.stepped(world, start.elapsed());
         }
         if differs {
             now.apply_to(world)?;

@@ -184,18 +184,19 @@ impl Controller {
     }
 
     fn step(&mut self) -> Result<()> {
+        let start = Instant::now();
         // A step that fails has moved the world part of the way.
         let stats = self
             .world
             .step()
             .or_else(|error| self.rewind(self.world.steps_done).and(Err(error)))?;
-        let step = self.world.steps_done;
+        let (step, took) = (self.world.steps_done, start.elapsed());
         self.status.paused |= self.pause_at == Some(step);
         if self.status.samples.len() == MAX_SAMPLES {
             self.status.samples.pop_front();
         }
         self.status.samples.push_back(Sample { step, stats, energy: self.world.energy() });
-        self.history.stepped(&self.world, stats.step_seconds);
+        self.history.stepped(&self.world, took);
         Ok(())
     }
 
@@ -282,6 +283,7 @@ impl Controller {
         (self.drawer, self.history) = (drawer, History::new(&scene, &world));
         (self.status.warnings, self.status.pace) = (scene.spec.warnings(&world), Pace::default());
         self.status.samples.clear();
+        self.status.outcome = None;
         (self.scene, self.world) = (scene, world);
         Ok(())
     }

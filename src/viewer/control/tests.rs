@@ -34,6 +34,26 @@ fn switching_complete_broad_phases_leaves_the_motion_that_of_a_plain_run() {
 }
 
 #[test]
+fn a_diverged_step_is_undone_and_shown_until_the_scene_is_reset() {
+    let folder = tempfile::tempdir().unwrap();
+    let keys = "response = 'impulse'\n[[bodies]]\nmesh = 'sliver.obj'\ncount = 1\n\
+        spin = 1000\nspeed = 100\nrestitution = 1";
+    std::fs::write(folder.path().join("sliver.obj"), "v 0 0 0\nv 1 0 0\nv 0 0.001 0\nf 1 2 3")
+        .and_then(|()| std::fs::write(folder.path().join("s.toml"), format!("version = 1\n{keys}")))
+        .unwrap();
+    let mut live = controller(folder.path().join("s.toml"));
+    let hash_before_failure = (0..3000).find_map(|_| {
+        let hash = live.world.state_hash();
+        live.execute(Command::Step);
+        live.status.outcome.is_some().then_some(hash)
+    });
+    assert_eq!(Some(live.frame().unwrap().state_hash), hash_before_failure);
+    assert!(problem(&live).contains(&format!("diverged in step {}", live.world.steps_done + 1)));
+    live.execute(Command::Reset);
+    assert!(live.status.outcome.is_none());
+}
+
+#[test]
 fn stepping_back_retraces_every_step_even_across_a_change_of_physics() {
     let (mut live, mut hashes) = (controller("gravity"), Vec::new());
     for step in 0..60 {
@@ -45,7 +65,7 @@ fn stepping_back_retraces_every_step_even_across_a_change_of_physics() {
         hashes.push(live.world.state_hash());
         live.execute(Command::Step);
         // As if the steps were slow, so that states are kept between the changes too.
-        live.history.stepped(&live.world, 0.01);
+        live.history.stepped(&live.world, Duration::from_millis(10));
     }
     while let Some(hash) = hashes.pop() {
         live.execute(Command::StepBack);
