@@ -91,9 +91,9 @@ fn any_field_is_charted_fitted_and_ranked() {
         &lab.expect(0, "report out --plot energy_end").0,
         &[
             "From bodies.count = 2 to 64, bvh has the lowest energy_end.",
-            "it scales as bodies.count to the power 4.00.",
-            "sap has energy_end = 5 at bodies.count = 64; it is flat",
-            "grid has energy_end = 4,146 at bodies.count = 64; it is no power law",
+            "this scales as bodies.count to the power 4.00.",
+            "sap has energy_end = 5 at bodies.count = 64; this is flat",
+            "grid has energy_end = 4,146 at bodies.count = 64; this is no power law",
             "bvh has energy_end = 0 throughout.",
             "none has 2,016 candidate pairs at bodies.count = 64",
         ],
@@ -180,6 +180,18 @@ fn many_algorithms_are_split_between_panels_and_integrators_may_end_differently(
     let (said, _) =
         lab.expect(0, "sweep gravity --steps 9 --trials 2 --vary integrator=euler,midpoint -o two");
     assert!(!said.contains("different states"), "{said}");
+}
+
+#[test]
+fn the_integrators_get_their_textbook_orders() {
+    let (said, _) =
+        Lab::new().expect(0, "sweep integrators --trials 2 --set bodies.density=1e4 -o out");
+    for (method, order) in [("euler", 1.0), ("midpoint", 2.0), ("rk4", 4.0)] {
+        let line = said.lines().find(|line| line.trim().starts_with(method)).unwrap();
+        let (_, rest) = line.split_once("measured order in dt is ").unwrap();
+        assert!((rest[..4].parse::<f64>().unwrap() - order).abs() < 0.05, "{line}");
+    }
+    assert_says(&said, &["midpoint and rk4 are exact up to rounding in energy_drift."]);
 }
 
 #[test]

@@ -141,10 +141,12 @@ impl Canvas<'_> {
             .with_color(color)
             .with_marker(marker)
             .with_size(size);
+        // A bar that leaves the chart ends outside it, where its cap is clipped.
         let bars = line.points.iter().map(|(_, y)| {
-            let [low, middle, high] = [y.low(), y.value, y.high()]
-                .map(|y| y.clamp(self.y.low, self.y.high) / self.y.unit());
-            (middle - low, high - middle)
+            let [low, high] =
+                [y.low(), y.high()].map(|y| y.clamp(self.y.at(-0.02), self.y.at(1.02)));
+            let middle = y.value.max(self.y.low);
+            ((middle - low).max(0.0) / self.y.unit(), (high - middle).max(0.0) / self.y.unit())
         });
         let has_bars = line.points.iter().any(|(_, y)| y.low() < y.high());
         self.markers.push(Plot::Scatter(if has_bars {

@@ -52,7 +52,7 @@ const LEADING: [Field; 16] = [
     RATE,
 ];
 
-/// Apart from times, a value or a difference this small is taken for rounding error.
+/// Apart from times, a value or a relative difference this small is taken for rounding error.
 pub(super) const ROUNDING: f64 = 1e-10;
 
 static BLANK: LazyLock<Record> = LazyLock::new(|| serialised(&Measurement::default()));
@@ -77,7 +77,7 @@ pub(super) fn values(m: &Measurement) -> Vec<f64> {
     let record = serialised(m);
     let value = |field: &Field| match *field {
         MOTION => Some((m.step_seconds - m.broad_seconds - m.narrow_seconds).max(0.0)),
-        // A query is one pair of overlapping AABBs, passed to the narrow phase.
+        // Only a query whose AABBs overlap can get as far as the triangles.
         TRIANGLES => Some(m.triangle_tests? as f64 / m.overlapping_pairs? as f64),
         RATE => {
             (m.steps > 0).then(|| m.steps as f64 / (m.step_seconds + m.draw_seconds.unwrap_or(0.0)))
@@ -119,8 +119,22 @@ impl Field {
         [ENERGY.0, "energy_start", "energy_end"].contains(&self.0) || self.0.contains("momentum")
     }
 
-    pub(super) fn is_rounding(self, value: f64) -> bool {
-        !self.is_timed() && value.abs() <= ROUNDING
+    /// The largest value that may be only rounding error, in a run with about this much energy.
+    pub(super) fn rounding(self, energy: f64) -> f64 {
+        match self.0 {
+            _ if self.is_timed() => 0.0,
+            "energy_drift" | "energy_change" => ROUNDING * energy.max(1.0),
+            _ => ROUNDING,
+        }
+    }
+
+    /// For a heading.
+    pub(super) fn title(self) -> &'static str {
+        match self {
+            TIME => "Time",
+            CANDIDATES => "Candidate pairs",
+            Self(name) => name,
+        }
     }
 
     /// A mean, and its interval if that has any width.

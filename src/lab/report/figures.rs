@@ -51,8 +51,8 @@ impl Figures<'_> {
         if counting.iter().any(counts) {
             charts.push(self.chart(
                 "triangles",
-                "Triangle tests per query",
-                "tests per query",
+                "Triangle tests",
+                "tests per pair of overlapping AABBs",
                 counting,
             ));
         }

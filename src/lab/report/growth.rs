@@ -3,8 +3,9 @@
 use super::fields::{Field, TIME};
 use super::panels::Series;
 use super::scale::Scale;
+use crate::base::text::rounded;
 use crate::lab::statistics::trend::{PowerLaw, Trend};
-use crate::lab::statistics::{self, Estimate, Fit};
+use crate::lab::statistics::{self, Fit};
 
 /// A quadratic is drawn only if it explains this much of the variance.
 const GOOD_FIT: f64 = 0.95;
@@ -30,14 +31,16 @@ pub(super) fn exponent(law: &PowerLaw) -> String {
 impl Growth {
     pub fn of(series: &Series, field: Field, scale: &Scale) -> Self {
         let cells = series.cells.iter().filter(|cell| cell.summary.is_unbiased());
-        let mut points: Vec<(f64, Estimate)> =
-            cells.filter_map(|cell| Some((cell.x, cell.summary.mean(field)?))).collect();
-        let is_zero = !points.is_empty() && points.iter().all(|it| field.is_rounding(it.1.value));
+        let all: Vec<_> =
+            cells.filter_map(|cell| Some((cell, cell.summary.mean(field)?))).collect();
+        let significant = all.iter().filter(|(cell, y)| !cell.summary.is_rounding(field, y.value));
+        let mut points: Vec<_> = significant.map(|(cell, y)| (cell.x, *y)).collect();
+        let mut means: Vec<_> = all.iter().map(|(cell, y)| (cell.x, y.value)).collect();
+        let is_zero = points.is_empty() && !means.is_empty();
         if is_zero || scale.amounts.is_none() {
             points.clear();
+            means.clear();
         }
-        let means: Vec<_> = points.iter().map(|(x, y)| (*x, y.value)).collect();
-        points.retain(|(_, y)| !field.is_rounding(y.value));
         let is_positive = points.iter().all(|(_, y)| y.value >= 0.0);
         Self {
             trend: Trend::of(&points).filter(|_| is_positive),
@@ -69,14 +72,27 @@ impl Growth {
         }
     }
 
+    /// The quadratic and its R². A term that is only the fit's own rounding error reads 0.
+    pub fn formula(&self) -> Option<[String; 2]> {
+        let (fit, x) = (self.quadratic.as_ref()?, self.span[1]);
+        let term = |coefficient: f64, power| match (coefficient * x.powi(power) / fit.at(x)).abs() {
+            ..1e-9 => "0".into(),
+            _ => rounded(coefficient),
+        };
+        let [c, b, a] = [0, 1, 2].map(|power| term(fit.coefficients[power as usize].value, power));
+        let margin = term(fit.coefficients[2].margin.unwrap_or(0.0), 2);
+        let formula = format!("({a} ± {margin})·x² + {b}·x + {c}").replace("+ -", "− ");
+        Some([formula, format!("{:.3}", fit.r_squared)])
+    }
+
     /// A clause that follows the series' value.
     pub fn clause(&self, field: Field, scale: &Scale) -> Option<String> {
-        let (x, it) = (&scale.label, if field == TIME { "its time" } else { "it" });
+        let (x, it) = (&scale.label, if field == TIME { "the time" } else { "this" });
         // Against the time step, the exponent of an error is the method's order of accuracy.
         let is_order = scale.key() == Some("dt") && is_error(field);
         Some(match self.trend? {
             Trend::Power(law) if is_order && law.exponent.value > 0.0 => {
-                format!("its measured order in dt is {}", exponent(&law))
+                format!("the measured order in dt is {}", exponent(&law))
             }
             Trend::Power(law) => format!("{it} scales as {x} to the power {}", exponent(&law)),
             Trend::Flat(law) => format!("{it} is flat in {x}: the exponent is {}", exponent(&law)),

@@ -7,7 +7,7 @@ use super::panels::Panel;
 use super::printable;
 use super::scale::Scale;
 use super::verdict::Verdict;
-use crate::base::text::{counted, rounded};
+use crate::base::text::counted;
 use crate::lab::statistics::trend::Trend;
 
 const METHOD: &str = "Each marker is a mean over trials. Each error bar, or range in brackets, is a 95% confidence interval \
@@ -126,7 +126,12 @@ pub(super) fn panel(
     [
         heading + "\n",
         list("notes", provenance),
-        verdicts.iter().map(|verdict| list("verdict", &verdict.sentences)).collect(),
+        verdicts
+            .iter()
+            .map(|verdict| {
+                element("h4", verdict.field.title()) + &list("verdict", &verdict.sentences)
+            })
+            .collect(),
         comparisons,
         fits.map(|&field| growth(panel, scale, field)).collect(),
         element("h4", "Stages of a step") + &breakdowns,
@@ -137,17 +142,10 @@ pub(super) fn panel(
 
 fn growth(panel: &Panel, scale: &Scale, field: Field) -> String {
     let rows = panel.series.iter().map(|series| {
-        let Growth { trend, quadratic, is_zero, .. } = Growth::of(series, field, scale);
-        let [formula, r_squared] = quadratic.map_or_else(Default::default, |fit| {
-            let [c, b, a] = [0, 1, 2].map(|power| rounded(fit.coefficients[power].value));
-            let margin = rounded(fit.coefficients[2].margin.unwrap_or(0.0));
-            [
-                format!("({a} ± {margin})·x² + {b}·x + {c}").replace("+ -", "− "),
-                format!("{:.3}", fit.r_squared),
-            ]
-        });
-        let (shape, exponents) = match trend {
-            None if is_zero => ("zero up to rounding", String::new()),
+        let growth = Growth::of(series, field, scale);
+        let [formula, r_squared] = growth.formula().unwrap_or_default();
+        let (shape, exponents) = match growth.trend {
+            None if growth.is_zero => ("zero up to rounding", String::new()),
             None => ("too few positive values", String::new()),
             Some(Trend::Power(law)) => ("power law", exponent(&law)),
             Some(Trend::Flat(law)) => ("flat", exponent(&law)),

@@ -89,8 +89,8 @@ impl Inexact {
 
     pub fn reason(self) -> &'static str {
         match self {
-            Self::Lossy => "it has false negatives",
-            Self::Conservative => "it reports contacts between meshes that are apart",
+            Self::Lossy => "false negatives in the broad phase",
+            Self::Conservative => "contacts reported between meshes that are apart",
         }
     }
 }

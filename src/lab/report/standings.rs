@@ -1,7 +1,8 @@
 //! Ranks a panel's algorithms on one field at each x, trial against trial.
 
-use super::fields::{Field, RATE, TIME};
+use super::fields::{Field, RATE, ROUNDING, TIME};
 use super::panels::Panel;
+use super::summary::Summary;
 use crate::lab::records::Record;
 use crate::lab::statistics::paired::{Outcome, Ratio, ranking_fields};
 use crate::lab::statistics::{self, Estimate};
@@ -36,7 +37,8 @@ fn compare(field: Field, ours: &Samples, theirs: &Samples) -> Comparison {
         |trial| theirs.binary_search_by_key(&trial, |it| it.0).ok().map(|at| theirs[at].1);
     let pair = |&(trial, ours): &(u32, f64)| {
         let theirs = partner(trial)?;
-        Some(if field.is_rounding(ours - theirs) { (theirs, theirs) } else { (ours, theirs) })
+        let is_same = (ours - theirs).abs() <= ROUNDING * ours.abs().max(1.0) && !field.is_timed();
+        Some(if is_same { (theirs, theirs) } else { (ours, theirs) })
     };
     let mut pairs: Vec<_> = ours.iter().filter_map(pair).collect();
     // What no clock measured would come out the same again, so one trial is enough for its seed.
@@ -68,8 +70,8 @@ fn sign(difference: Estimate) -> Outcome {
 /// One for each x.
 pub(super) fn standings(panel: &Panel, field: Field) -> Vec<Standing> {
     // Turns a value into one of which less is better.
-    let cost = |(trial, value): (u32, f64)| match value {
-        _ if field.is_rounding(value) => (trial, 0.0),
+    let cost = |summary: &Summary, (trial, value): (u32, f64)| match value {
+        _ if summary.is_rounding(field, value) => (trial, 0.0),
         _ if field == RATE => (trial, 1.0 / value),
         _ => (trial, value),
     };
@@ -78,7 +80,7 @@ pub(super) fn standings(panel: &Panel, field: Field) -> Vec<Standing> {
             let summary = series.cells[at].summary;
             let is_fair = !(summary.design.parallel && field.is_timed());
             match series.inexact.is_none() && summary.is_unbiased() && is_fair {
-                true => summary.samples(field).into_iter().map(cost).collect(),
+                true => summary.samples(field).into_iter().map(|it| cost(summary, it)).collect(),
                 false => Vec::new(),
             }
         });
@@ -116,6 +118,11 @@ impl Standing {
     /// How a series compares with the best, unless it is the best or is not ranked.
     pub fn comparison(&self, series: usize) -> Option<Comparison> {
         self.places.iter().skip(1).find(|place| place.0 == series).map(|place| place.1)
+    }
+
+    /// A series' mean over the best mean.
+    pub fn ratio_of_means(&self, series: usize) -> f64 {
+        average(&self.samples[series]) / average(&self.samples[self.places[0].0])
     }
 
     /// How the others of the front compare with the best.

@@ -52,6 +52,12 @@ impl Summary<'_> {
         statistics::mean(&values).map(|mean| if is_signed { mean } else { mean.non_negative() })
     }
 
+    /// Whether a value of the field at this point may be only rounding error.
+    pub fn is_rounding(&self, field: Field, value: f64) -> bool {
+        let first = self.trials.iter().find_map(Trial::measurement);
+        value.abs() <= field.rounding(first.map_or(0.0, |first| first.energy_start.abs()))
+    }
+
     /// Whether no trial failed or timed out. Otherwise the rest would be the lucky ones.
     pub fn is_unbiased(&self) -> bool {
         self.values.len() == self.trials.len()

@@ -6,6 +6,13 @@ use super::leaders::Race;
 use super::panels::{Cell, Panel, Series};
 use super::scale::Scale;
 use super::standings::standings;
+use crate::base::text::{listed, rounded};
+
+/// Singular and plural.
+type Verb = [&'static str; 2];
+const IS: Verb = ["is", "are"];
+const HAS: Verb = ["has", "have"];
+const TAKES: Verb = ["takes", "take"];
 
 /// The sentences on one field.
 pub(super) struct Verdict {
@@ -18,9 +25,10 @@ pub(super) fn verdicts(panel: &Panel, scale: &Scale, plotted: &[Field]) -> Vec<V
     let mut verdicts: Vec<_> = plotted.iter().map(|&field| verdict(panel, scale, field)).collect();
     let mut time = verdict(panel, scale, TIME);
     if panel.series.len() > 1 {
-        time.sentences.extend(panel.series.iter().filter_map(|series| {
-            Some(format!("{} is not ranked, because {}.", series.name, series.inexact?.reason()))
-        }));
+        time.sentences.extend(shared(panel.series.iter().filter_map(|series| {
+            let why = format!("not ranked, because of {}", series.inexact?.reason());
+            Some((&series.name, IS, why))
+        })));
         time.sentences.extend(agreement(panel));
     }
     verdicts.push(time);
@@ -57,45 +65,64 @@ fn verdict(panel: &Panel, scale: &Scale, field: Field) -> Verdict {
         }
     }
     let each = panel.series.iter().enumerate();
-    sentences.extend(each.map(|(index, series)| account(&race, index, series, scale)));
+    sentences.extend(shared(each.map(|(index, series)| {
+        let (verb, rest) = account(&race, index, series, scale);
+        (&series.name, verb, rest)
+    })));
     Verdict { field, sentences }
 }
 
+/// A sentence for each subject, verb and rest. Subjects of which the same is said share one.
+fn shared<'a>(parts: impl Iterator<Item = (&'a String, Verb, String)>) -> Vec<String> {
+    let mut groups: Vec<(Vec<String>, Verb, String)> = Vec::new();
+    for (name, verb, rest) in parts {
+        match groups.iter_mut().find(|group| group.1 == verb && group.2 == rest) {
+            Some(group) => group.0.push(name.clone()),
+            None => groups.push((vec![name.clone()], verb, rest)),
+        }
+    }
+    let sentence = |(names, verb, rest): &(Vec<String>, Verb, String)| {
+        format!("{} {} {rest}.", listed(names), verb[usize::from(names.len() > 1)])
+    };
+    groups.iter().map(sentence).collect()
+}
+
 /// One series' value at its last x, its ratio to the best there, and its growth.
-fn account(race: &Race, index: usize, series: &Series, scale: &Scale) -> String {
-    let (field, name) = (race.field, &series.name);
+fn account(race: &Race, index: usize, series: &Series, scale: &Scale) -> (Verb, String) {
+    let (field, name) = (race.field, race.field.name());
     let mut cells =
         series.cells.iter().enumerate().rev().filter(|(_, it)| it.summary.is_unbiased());
     let Some((at, cell, mean)) = cells.find_map(|(at, it)| Some((at, it, it.summary.mean(field)?)))
     else {
-        return format!("{name} has no point with a value of {} from every trial.", field.name());
+        return (HAS, format!("no point with a value of {name} from every trial"));
     };
     let growth = Growth::of(series, field, scale);
     if growth.is_zero {
         return match is_error(field) {
-            true => {
-                format!("{name} is exact up to rounding: its {} is zero throughout.", field.name())
-            }
-            false => format!("{name} has {} = 0 throughout.", field.name()),
+            true => (IS, format!("exact up to rounding in {name}")),
+            false => (HAS, format!("{name} = 0 throughout")),
         };
     }
-    let value = match field {
-        TIME => format!("takes {}", field.show(mean)),
-        CANDIDATES => format!("has {} candidate pairs", field.show(mean)),
-        _ => format!("has {} = {}", field.name(), field.show(mean)),
+    let (verb, mut text) = match field {
+        TIME => (TAKES, field.show(mean)),
+        CANDIDATES => (HAS, format!("{} candidate pairs", field.show(mean))),
+        _ => (HAS, format!("{name} = {}", field.show(mean))),
     };
-    let place = race.key.map(|key| format!(" at {key} = {}", cell.label)).unwrap_or_default();
+    text.extend(race.key.map(|key| format!(" at {key} = {}", cell.label)));
     let standing = &race.standings[at];
-    let ratio = standing.comparison(index).and_then(|it| it.ratio).filter(|it| it.value() != 1.0);
-    let ratio = ratio.map(|ratio| {
-        let best = race.names[standing.places[0].0];
-        match field {
-            TIME | RATE => format!(", {ratio} the time of {best}"),
-            _ => format!(", {ratio} that of {best}"),
+    if let Some(ratio) =
+        standing.comparison(index).and_then(|it| it.ratio).filter(|it| it.value() != 1.0)
+    {
+        let what = if matches!(field, TIME | RATE) { "the time" } else { "that" };
+        text += &format!(", {ratio} {what} of {}", race.names[standing.places[0].0]);
+        // The heaviest trials dominate a total, and weigh no more than the others in the ratio.
+        let overall = standing.ratio_of_means(index);
+        if (overall / ratio.value()).ln().abs() > 0.2 {
+            text += &format!(" per trial and {}× in total", rounded(overall));
         }
-    });
-    let trend = growth.clause(field, scale).map(|clause| format!("; {clause}"));
-    format!("{name} {value}{place}{}{}.", ratio.unwrap_or_default(), trend.unwrap_or_default())
+    }
+    text.extend(growth.clause(field, scale).map(|clause| format!("; {clause}")));
+    (verb, text)
 }
 
 /// Whether the ranked algorithms did the same work, by their state hashes. Different integrators

@@ -9,6 +9,8 @@ use crate::lab::records::Record;
 
 /// A tie counts as equality if its interval excludes any difference larger than this fraction.
 const EQUAL_WITHIN: f64 = 0.1;
+/// Chance alone puts this many trials all on one side one time in 16.
+const UNANIMOUS: usize = 5;
 /// Neighbouring frames are alike, and some algorithms work in cycles, so frames are not independent
 /// samples. The sums of this many batches of consecutive frames nearly are.
 const BATCHES: usize = 10;
@@ -17,7 +19,10 @@ const SPIKE: f64 = 8.0;
 
 /// One algorithm's measurement divided by another's, with a 95% interval on the logarithm.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Ratio(Estimate);
+pub(crate) struct Ratio {
+    value: f64,
+    interval: Option<[f64; 2]>,
+}
 
 /// What a [`Ratio`] says about its numerator.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -74,7 +79,7 @@ pub(crate) fn ranking_fields(
         Ok(place) => (Some("tied"), rivals[place - 1].0.tie()),
     };
     let ratio = place.ok().and_then(|place| match place {
-        0 => Some(Ratio(Estimate::with_margin(0.0, Some(0.0)))),
+        0 => Some(Ratio { value: 1.0, interval: Some([1.0; 2]) }),
         _ => rivals[place - 1].1,
     });
     let interval = ratio.and_then(Ratio::interval);
@@ -88,10 +93,30 @@ pub(crate) fn ranking_fields(
 }
 
 impl Ratio {
+    fn from_logarithm(mean: Estimate) -> Self {
+        let interval = mean.margin.map(|_| [mean.low().exp(), mean.high().exp()]);
+        Self { value: mean.value.exp(), interval }
+    }
+
     /// The geometric mean of the pairs' ratios. There is none unless every value is positive.
+    ///
+    /// Student's interval is symmetric, so one very large win can stretch it down to include 1. If
+    /// every pair is a clear win, the sign test decides, and the interval stops at the least win.
     pub fn of_trials(pairs: &[(f64, f64)]) -> Option<Self> {
         let logarithm = |&(a, b): &(f64, f64)| (a > 0.0 && b > 0.0).then(|| (a / b).ln());
-        mean(&pairs.iter().map(logarithm).collect::<Option<Vec<_>>>()?).map(Self)
+        let logarithms = pairs.iter().map(logarithm).collect::<Option<Vec<_>>>()?;
+        let mut ratio = Self::from_logarithm(mean(&logarithms)?);
+        if let Some([low, high]) = ratio.interval.as_mut().filter(|_| pairs.len() >= UNANIMOUS) {
+            let ratios = pairs.iter().map(|(a, b)| a / b);
+            let least = ratios.clone().fold(f64::INFINITY, f64::min);
+            let most = ratios.fold(0.0, f64::max);
+            if *low <= 1.0 && least > 1.0 + EQUAL_WITHIN {
+                *low = least;
+            } else if *high >= 1.0 && 1.0 / most > 1.0 + EQUAL_WITHIN {
+                *high = most;
+            }
+        }
+        Some(ratio)
     }
 
     /// The ratio of the total times, in which every frame counts in full.
@@ -100,9 +125,10 @@ impl Ratio {
     /// so it is clipped when the width of the interval is estimated. The caller must therefore have
     /// removed preemptions, by timing each frame more than once.
     pub fn of_frames(ours: &[f64], theirs: &[f64]) -> Option<Self> {
-        let frames = frame_pairs(ours, theirs);
-        let margin = Self::without_spikes(ours, theirs)?.0.margin;
-        Some(Self(Estimate::with_margin(total_ratio(&frames).ln(), margin)))
+        let typical = Self::without_spikes(ours, theirs)?;
+        let value = total_ratio(&frame_pairs(ours, theirs));
+        let interval = typical.interval.map(|ends| ends.map(|end| value * (end / typical.value)));
+        Some(Self { value, interval })
     }
 
     /// The geometric mean of the batches' ratios, with the spikes clipped.
@@ -117,16 +143,16 @@ impl Ratio {
         let (count, batches) = (frames.len(), BATCHES.min(frames.len()));
         let batch = |index| &frames[index * count / batches..(index + 1) * count / batches];
         let logarithms: Vec<_> = (0..batches).map(|index| total_ratio(batch(index)).ln()).collect();
-        mean(&logarithms).map(Self)
+        mean(&logarithms).map(Self::from_logarithm)
     }
 
     pub fn value(self) -> f64 {
-        self.0.value.exp()
+        self.value
     }
 
     /// There is none from a single pair.
     pub fn interval(self) -> Option<[f64; 2]> {
-        self.0.margin.map(|_| [self.0.low().exp(), self.0.high().exp()])
+        self.interval
     }
 
     pub fn outcome(self) -> Outcome {
@@ -178,6 +204,16 @@ mod tests {
         assert_eq!(ratio.to_string(), "4.00× (0.715 to 22.4)");
         assert_eq!(Ratio::of_trials(&[(2.0, 1.0)]).unwrap().outcome(), Outcome::Undecided);
         assert!(Ratio::of_trials(&[(1.0, 0.0)]).is_none() && Ratio::of_frames(&[], &[]).is_none());
+    }
+
+    #[test]
+    fn five_clear_wins_decide_however_unequal_they_are() {
+        let wins = [1.3, 1.4, 2.0, 9.0, 90.0];
+        let of = |pairs: &[(f64, f64)]| Ratio::of_trials(pairs).unwrap();
+        assert_eq!(of(&wins.map(|win| (win, 1.0))).interval().unwrap()[0], 1.3);
+        assert_eq!(of(&wins.map(|win| (1.0, win))).outcome(), Outcome::Lower);
+        assert_eq!(of(&wins.map(|win| (win, 1.0))[1..]).outcome(), Outcome::Undecided);
+        assert_eq!(of(&wins.map(|win| (win, 1.25))).outcome(), Outcome::Undecided);
     }
 
     /// How often five trials give a win, an equality and no decision. The workloads span a factor
