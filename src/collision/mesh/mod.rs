@@ -55,6 +55,11 @@ impl Mesh {
         files::read(path.as_ref()).map(Self::of_soup)
     }
 
+    /// Like [`load`](Self::load), with the mesh scaled about its own origin.
+    pub(crate) fn load_scaled(path: &std::path::Path, scale: f64) -> Result<Self> {
+        files::read_scaled(path, scale).map(Self::of_soup)
+    }
+
     /// A mesh of `triangles`, whose corners are indices into `vertices`.
     pub fn new(vertices: &[[f64; 3]], triangles: &[[u32; 3]]) -> Result<Self> {
         Soup::checked(vertices, triangles).map(Self::of_soup)

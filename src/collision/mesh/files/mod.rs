@@ -1,9 +1,12 @@
 //! Reads OBJ, STL and PLY files.
 
+mod builder;
 mod obj;
 mod orient;
 mod ply;
 mod polygon;
+#[cfg(test)]
+mod reader_tests;
 mod stl;
 #[cfg(test)]
 mod tests;
@@ -44,12 +47,17 @@ fn to_error(cause: String) -> Error {
 }
 
 pub(crate) fn read(path: &Path) -> Result<Soup> {
+    read_scaled(path, 1.0)
+}
+
+pub(crate) fn read_scaled(path: &Path, scale: f64) -> Result<Soup> {
     let format = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
     let parse = parser(&format).ok_or_else(|| {
         Error::at(path.display(), "a mesh file's name must end in .obj, .stl or .ply")
     })?;
-    let soup =
-        parse(&crate::base::text::read_bytes(path, MAX_FILE_BYTES)?).and_then(Soup::finished);
+    let soup = parse(&crate::base::text::read_bytes(path, MAX_FILE_BYTES)?)
+        .and_then(|soup| soup.scaled(scale))
+        .and_then(Soup::finished);
     soup.map_err(|(line, cause)| match line {
         0 => to_error(cause).placed(path.display()),
         _ => to_error(cause).placed(format_args!("{}:{line}", path.display())),
@@ -81,27 +89,31 @@ impl Soup {
         fill().map_err(|(_, cause)| to_error(cause))
     }
 
+    fn scaled(mut self, scale: f64) -> Result<Self, ParseError> {
+        for vertex in &mut self.vertices {
+            *vertex *= scale;
+            check_coordinates((*vertex).into())
+                .map_err(|cause| (0, format!("at a scale of {scale}, {cause}")))?;
+        }
+        Ok(self)
+    }
+
     fn vertex(&mut self, vertex: [f64; 3]) -> Result<(), String> {
-        if let Some(bad) =
-            vertex.iter().find(|value| value.is_nan() || value.abs() > MAX_COORDINATE)
-        {
-            return Err(format!("a coordinate is {bad:e}; expected a number from -1e30 to 1e30"));
-        } else if self.vertices.len() as u64 >= 3 * MAX_TRIANGLES {
+        check_coordinates(vertex)?;
+        if self.vertices.len() as u64 >= 3 * MAX_TRIANGLES {
             return Err(format!("there are more than 60,000,000 vertices, {PAST_LIMIT}"));
         }
         self.vertices.push(vertex.into());
         Ok(())
     }
 
-    /// Adds a polygon, whose corners are numbered from `base`.
+    /// Adds a polygon of three or more corners, which are numbered from `base`.
     fn face(&mut self, corners: &[i64], base: i64) -> Result<(), String> {
         let count = self.vertices.len() as i64;
         if let Some(bad) = corners.iter().find(|corner| !(base..base + count).contains(corner)) {
             return Err(format!(
                 "vertex index {bad} is out of range: there are {count} vertices, numbered from {base}"
             ));
-        } else if corners.len() < 3 {
-            return Err(format!("a face has {} vertices; expected at least 3", corners.len()));
         } else if corners.len() > polygon::MAX_CORNERS {
             return Err(format!(
                 "a face has {} vertices, more than 10,000, {PAST_LIMIT}",
@@ -135,10 +147,21 @@ impl Soup {
     }
 }
 
-/// A number in a text file. No mesh format separates values with commas, so one is a decimal mark.
+fn check_coordinates(vertex: [f64; 3]) -> Result<[f64; 3], String> {
+    match vertex.iter().find(|value| value.is_nan() || value.abs() > MAX_COORDINATE) {
+        Some(bad) => Err(format!("a coordinate is {bad:e}; expected a number from -1e30 to 1e30")),
+        None => Ok(vertex),
+    }
+}
+
+/// A number in a text file. No mesh format separates values with commas alone, so one within a
+/// number is a decimal mark. Fortran writes its exponents with a D.
 fn number(word: Option<&str>) -> Result<f64, String> {
     let word = word.ok_or("a number is missing, so the file may be truncated")?;
-    let parsed = word.parse().or_else(|_| word.replace(',', ".").replace('\u{2212}', "-").parse());
+    let parsed = word.parse().or_else(|_| {
+        let word = word.trim_end_matches(',').replace(',', ".");
+        word.replace('\u{2212}', "-").replace(['D', 'd'], "e").parse()
+    });
     parsed.map_err(|_| {
         format!("expected a number, found {:?}", word.chars().take(30).collect::<String>())
     })

@@ -1,46 +1,51 @@
 //! Wavefront OBJ: `v` and `f` lines. Textures, normals, groups and materials do not shape a mesh.
 
+use super::builder::Builder;
 use super::{ParseError, Soup, lines, number, parse_error};
 
 pub(super) fn parse(bytes: &[u8]) -> Result<Soup, ParseError> {
-    let (text, mut soup) = (crate::base::text::decode(bytes), Soup::default());
+    let (text, mut mesh) = (crate::base::text::decode(bytes), Builder::default());
     // A face may name a vertex that comes later, so the faces wait: each with its line and its end.
     let (mut corners, mut faces, mut joined) = (Vec::new(), Vec::new(), String::new());
-    let mut curved = false;
-    for (line, content) in lines(&text) {
-        let content = before(content, b'#');
+    let (mut curved, mut after_backslash) = (false, false);
+    let mut lines = lines(&text).peekable();
+    while let Some((line, content)) = lines.next() {
+        let content = without_comment(content);
         if let Some(start) = content
             .strip_suffix('\\')
-            .filter(|_| !joined.is_empty() || content.starts_with(['v', 'f']))
+            .filter(|_| !joined.is_empty() || content.starts_with(['v', 'f', 'V', 'F']))
         {
             joined.extend([start, " "]);
             continue;
         }
+        // After a name, `\` may continue the line or end a Windows path. The next line counts
+        // only if it is a whole vertex or face.
+        let may_be_name = std::mem::replace(&mut after_backslash, content.ends_with('\\'));
+        // A last line with no line ending may have been cut short, so it must be whole.
+        let may_be_cut = lines.peek().is_none();
         let whole =
             if joined.is_empty() { None } else { Some(std::mem::take(&mut joined) + content) };
         let mut words = whole.as_deref().unwrap_or(content).split_ascii_whitespace();
-        let at_line = |cause| (line, cause);
         match words.next() {
-            Some("v" | "V") => {
-                let mut next = || number(words.next()).map_err(at_line);
-                soup.vertex([next()?, next()?, next()?]).map_err(at_line)?;
-            }
+            Some("v" | "V") => match position(words) {
+                Err(_) if may_be_name => {}
+                Err(cause) if may_be_cut => return parse_error(line, cause),
+                read => mesh.vertex(read, line).map_err(|cause| (line, cause))?,
+            },
             Some("f" | "F") => {
-                for word in words {
-                    let Ok(index) = before(word, b'/').parse::<i64>() else {
-                        return parse_error(
-                            line,
-                            format_args!(
-                                "expected a vertex index, found {:?}",
-                                word.chars().take(30).collect::<String>()
-                            ),
-                        );
-                    };
-                    let counted_back = (soup.vertices.len() as i64 + 1).saturating_add(index);
-                    corners.push(if index < 0 && counted_back > 0 { counted_back } else { index });
+                let (first, vertices) = (corners.len(), mesh.soup.vertices.len() as i64);
+                let read = words.try_for_each(|it| index(it, vertices).map(|it| corners.push(it)));
+                let short = corners.len() - first < 3;
+                match read {
+                    _ if may_be_name && (short || read.is_err()) => corners.truncate(first),
+                    Err(cause) => return parse_error(line, cause),
+                    Ok(()) if short && may_be_cut => {
+                        return parse_error(line, "the file is truncated within its last face");
+                    }
+                    Ok(()) => faces.push((line, corners.len())),
                 }
-                faces.push((line, corners.len()));
             }
+            Some("l" | "L" | "p" | "P") if !may_be_name => mesh.lines_and_points += 1,
             Some("surf") => curved = true,
             _ => {}
         }
@@ -50,13 +55,35 @@ pub(super) fn parse(bytes: &[u8]) -> Result<Soup, ParseError> {
     }
     let mut first = 0;
     for (line, end) in faces {
-        soup.face(&corners[first..end], 1).map_err(|cause| (line, cause))?;
+        mesh.face(&corners[first..end], 1, line)?;
         first = end;
     }
-    soup.notes.extend(curved.then(|| "its free-form surfaces are ignored".into()));
-    Ok(soup)
+    mesh.soup.notes.extend(curved.then(|| "its free-form surfaces are ignored".into()));
+    mesh.finish(1)
 }
 
-fn before(text: &str, mark: u8) -> &str {
-    &text[..text.bytes().position(|byte| byte == mark).unwrap_or(text.len())]
+fn position<'a>(mut words: impl Iterator<Item = &'a str>) -> Result<[f64; 3], String> {
+    Ok([number(words.next())?, number(words.next())?, number(words.next())?])
+}
+
+/// The vertex of a corner such as `7/1/2`. A negative index counts back from the last of `vertices`.
+fn index(word: &str, vertices: i64) -> Result<i64, String> {
+    let digits = &word[..word.bytes().position(|byte| byte == b'/').unwrap_or(word.len())];
+    // Scripts that hold their indices as floats write `7.0`.
+    let as_float = || number(Some(digits)).ok().filter(|it| it.fract() == 0.0).map(|it| it as i64);
+    let index = digits.parse().ok().or_else(as_float).ok_or_else(|| {
+        format!("expected a vertex index, found {:?}", word.chars().take(30).collect::<String>())
+    })?;
+    let counted_back = (vertices + 1).saturating_add(index);
+    Ok(if index < 0 && counted_back > 0 { counted_back } else { index })
+}
+
+/// Microsoft's C library wrote NaN and infinity as `1.#QNAN` and `1.#INF`, which are not 1.
+fn without_comment(line: &str) -> &str {
+    match line.split_once('#') {
+        Some((start, rest)) if !(start.ends_with("1.") && rest.starts_with(['I', 'Q', 'S'])) => {
+            start
+        }
+        _ => line,
+    }
 }
