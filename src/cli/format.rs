@@ -8,15 +8,15 @@ use serde::Serialize;
 use crate::base::error::{Error, Result};
 use crate::lab::records;
 
-#[derive(clap::Args)]
+#[derive(Clone, Copy, clap::Args)]
 pub(super) struct FormatOption {
     /// How to print the results
     #[arg(long, value_enum, default_value_t = Format::Table, ignore_case = true)]
-    format: Format,
+    pub format: Format,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
-enum Format {
+pub(super) enum Format {
     Table,
     Json,
     Csv,

@@ -10,6 +10,7 @@ mod progress;
 mod query;
 mod render;
 mod report;
+mod rows;
 mod run;
 mod scenes;
 mod schema;

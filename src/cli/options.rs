@@ -17,8 +17,22 @@ pub(super) struct SceneOptions {
     #[arg(long, value_name = "N", allow_negative_numbers = true)]
     pub steps: Option<u64>,
     /// The number of threads [default: one per core]
-    #[arg(long, value_name = "N", allow_negative_numbers = true, value_parser = clap::value_parser!(u16).range(1..=i64::from(MAX_THREADS)))]
+    #[arg(long, value_name = "N", allow_negative_numbers = true, value_parser = thread_count())]
     pub threads: Option<u16>,
+}
+
+pub(super) fn thread_count() -> clap::builder::RangedI64ValueParser<u16> {
+    clap::value_parser!(u16).range(1..=i64::from(MAX_THREADS))
+}
+
+fn pool_of(threads: Option<u16>) -> rayon::ThreadPoolBuilder {
+    rayon::ThreadPoolBuilder::new().num_threads(threads.map_or(0, usize::from))
+}
+
+/// Makes this thread one of the workers, so that a small step wakes no other.
+pub(super) fn start_threads(threads: Option<u16>) -> Result<()> {
+    let started = pool_of(threads).use_current_thread().build_global();
+    started.map_err(|cause| Error::at("--threads", cause))
 }
 
 /// The two sides of an argument such as `--set KEY=VALUE`.
@@ -48,19 +62,13 @@ impl SceneOptions {
         Ok(self.changes()?.into_iter().chain(steps.transpose()?).collect())
     }
 
-    fn threads(&self) -> rayon::ThreadPoolBuilder {
-        rayon::ThreadPoolBuilder::new().num_threads(self.threads.map_or(0, usize::from))
-    }
-
-    /// Makes this thread one of the workers, so that a small step wakes no other.
     pub fn start_threads(&self) -> Result<()> {
-        let started = self.threads().use_current_thread().build_global();
-        started.map_err(|cause| Error::at("--threads", cause))
+        start_threads(self.threads)
     }
 
     /// Workers that leave this thread free.
     #[cfg(feature = "viewer")]
     pub fn pool(&self) -> Result<rayon::ThreadPool> {
-        self.threads().build().map_err(|cause| Error::at("--threads", cause))
+        pool_of(self.threads).build().map_err(|cause| Error::at("--threads", cause))
     }
 }

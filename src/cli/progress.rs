@@ -27,6 +27,11 @@ impl Progress {
         self.set(done);
     }
 
+    /// Takes the bar off the terminal while `write` prints to it.
+    pub fn suspend(&self, write: impl FnOnce()) {
+        self.bar.suspend(write);
+    }
+
     pub fn set(&mut self, done: u64) {
         if self.hidden_since.take_if(|start| start.elapsed() > UNNOTICED).is_some() {
             self.bar.set_draw_target(ProgressDrawTarget::stderr());

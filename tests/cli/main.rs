@@ -7,6 +7,7 @@ mod lasting;
 mod meshes;
 mod narrow;
 mod particles;
+mod query;
 #[cfg(feature = "viewer")]
 mod render;
 mod report;

@@ -1,7 +1,7 @@
 use super::Lab;
 
 /// A cube from 0 to `side`, in quads.
-fn cube(side: f64) -> String {
+pub(super) fn cube(side: f64) -> String {
     let corner = |i: u32| {
         format!(
             "v {} {} {}\n",

@@ -1,20 +1,31 @@
 //! `query`: two meshes at one or many poses.
 
-use std::path::{Path, PathBuf};
+mod answer;
+mod open_mesh;
+mod pipeline;
 
-use serde_json::{Value, json};
+use std::io::IsTerminal;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use super::format::FormatOption;
+use super::options::{start_threads, thread_count};
 use super::progress::Progress;
-use super::{Outcome, interrupt, warn};
+use super::rows::{EncodedRow, RowPrinter};
+use super::{Outcome, interrupt, tell, warn};
 use crate::base::error::{Error, Result};
-use crate::base::text::columns;
+use crate::base::text::{counted, duration};
 use crate::collision::mesh::Mesh;
 use crate::collision::narrow_phase::Relation;
-use crate::collision::pose::Pose;
+use crate::collision::pose::{Pose, check_scale};
 use crate::collision::query::Query;
-use crate::lab::poses;
-use crate::lab::records::Record;
+use crate::lab::poses::{PoseRow, PoseTable};
+use answer::Questions;
+use open_mesh::OpenMeshes;
+
+/// How many rows of a file set the widths of the table's columns.
+const ROWS_TO_ALIGN: usize = 200;
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -22,99 +33,125 @@ pub(super) struct Args {
     mesh_a: PathBuf,
     /// The moving mesh, B, which is placed at each pose
     mesh_b: PathBuf,
-    /// A table of poses with the columns x,y,z,qx,qy,qz,qw: B is rotated, then translated [default:
-    /// the identity]
+    /// A table of poses with the columns x,y,z and optionally qx,qy,qz,qw, or - for standard input:
+    /// B is rotated, then translated [default: the identity]
     #[arg(long, value_name = "FILE")]
     poses: Option<PathBuf>,
-    /// Report the distance between the surfaces, and the closest points
-    #[arg(long)]
-    distance: bool,
-    /// Report whether the surfaces are within this distance
-    #[arg(long, value_name = "D", allow_negative_numbers = true)]
-    within: Option<f64>,
-    /// List every pair of intersecting triangles
-    #[arg(long)]
-    contacts: bool,
+    #[command(flatten)]
+    questions: Questions,
+    /// Scale A about its own origin
+    #[arg(long, value_name = "S", default_value_t = 1.0, allow_negative_numbers = true)]
+    scale_a: f64,
+    /// Scale B about its own origin, before it is placed
+    #[arg(long, value_name = "S", default_value_t = 1.0, allow_negative_numbers = true)]
+    scale_b: f64,
+    /// The number of threads [default: one per core]
+    #[arg(long, value_name = "N", allow_negative_numbers = true, value_parser = thread_count())]
+    threads: Option<u16>,
     #[command(flatten)]
     format: FormatOption,
 }
 
-fn load(path: &Path) -> Result<Mesh> {
-    let mesh = Mesh::load(path)?;
-    warn(mesh.notes.iter().map(|note| format!("{}: {note}", path.display())));
-    Ok(mesh)
+/// What a worker makes of one pose.
+struct Answered {
+    row: EncodedRow,
+    query_time: Duration,
+    warning: Option<String>,
 }
 
 pub(super) fn execute(args: &Args) -> Result<Outcome> {
-    if args.within.is_some_and(|tolerance| !(0.0..f64::INFINITY).contains(&tolerance)) {
-        return Err(Error::at("--within", "expected a distance of 0 or more"));
+    args.questions.check()?;
+    for (flag, scale) in [("--scale-a", args.scale_a), ("--scale-b", args.scale_b)] {
+        check_scale(scale).map_err(|error| error.placed(flag))?;
     }
-    let poses = args.poses.as_deref().map_or(Ok(vec![Pose::default()]), poses::read)?;
-    let (a, b) = (load(&args.mesh_a)?, load(&args.mesh_b)?);
-    let (mut rows, mut progress) = (Vec::new(), Progress::new(poses.len() as u64, "poses"));
-    let mut query = Query::new(&a, &b, &Pose::default());
-    for (row, pose) in (1..).zip(&poses) {
-        if interrupt::pressed() {
-            return Err(Error::interrupted(format_args!("interrupted at row {row}")));
+    let total = args.poses.as_deref().map_or(Ok(Some(1)), check_poses)?;
+    start_threads(args.threads)?;
+    let meshes = [load(&args.mesh_a, args.scale_a)?, load(&args.mesh_b, args.scale_b)?];
+
+    let start = Instant::now();
+    let mut printer = RowPrinter::new(args.format, total.map_or(1, |_| ROWS_TO_ALIGN), total);
+    let mut progress = total.map(|total| Progress::new(total, "poses"));
+    let on_terminal = std::io::stdout().is_terminal();
+    let (mut rows, mut query_time, mut warned) = (0, Duration::ZERO, false);
+    let print = |batch: Vec<Answered>| {
+        for answered in batch {
+            (rows, query_time) = (rows + 1, query_time + answered.query_time);
+            if let Some(warning) = answered.warning.filter(|_| !warned) {
+                warned = true;
+                match &progress {
+                    Some(progress) => progress.suspend(|| warn([warning])),
+                    None => warn([warning]),
+                }
+            }
+            printer.add(answered.row);
         }
-        query.set_pose(pose);
-        rows.push(answer(args, row, &mut query));
-        progress.set(row);
-    }
+        // Once rows reach the terminal, they show the progress themselves.
+        progress.take_if(|_| on_terminal && printer.has_begun());
+        progress.iter_mut().for_each(|progress| progress.set(rows));
+        printer.flush()
+    };
+    let path = args.poses.clone();
+    let outcome = pipeline::run(move || open_poses(path), worker(args, meshes), print);
     drop(progress);
-    args.format.print(&rows, || table(&rows))?;
+    // However the rows ended, those before are printed as a well-formed table or list.
+    let finished = printer.finish();
+    outcome.and(finished)?;
+    tell(format_args!(
+        "{} in {}; the query time was {}, or {} per pose",
+        counted(rows, "pose", "poses"),
+        duration(start.elapsed().as_secs_f64()),
+        duration(query_time.as_secs_f64()),
+        duration(query_time.as_secs_f64() / rows as f64),
+    ));
     Ok(Outcome::Done)
 }
 
-fn answer(args: &Args, row: u64, query: &mut Query) -> Record {
-    let before = [query.volume_tests(), query.triangle_tests()];
-    let result = match query.relation() {
-        Relation::Apart => "apart",
-        Relation::Crossing => "crossing",
-        Relation::Inside => "inside",
-    };
-    let closest = args.distance.then(|| query.closest());
-    let mut fields = vec![
-        ("row", json!(row)),
-        ("result", json!(result)),
-        ("distance", json!(closest.map(|closest| closest.distance))),
-    ];
-    let coordinates = closest
-        .iter()
-        .flat_map(|closest| closest.on_a.into_iter().chain(closest.on_b))
-        .map(Value::from);
-    fields.extend(["a_x", "a_y", "a_z", "b_x", "b_y", "b_z"].into_iter().zip(coordinates));
-    fields.extend(args.within.map(|tolerance| ("within", query.within(tolerance).into())));
-    let pairs = args.contacts.then(|| query.crossing_pairs());
-    fields.extend([
-        ("volume_tests", json!(query.volume_tests() - before[0])),
-        ("triangle_tests", json!(query.triangle_tests() - before[1])),
-    ]);
-    fields.extend(
-        pairs
-            .into_iter()
-            .flat_map(|pairs| [("contacts", json!(pairs.len())), ("triangle_pairs", json!(pairs))]),
-    );
-    fields.into_iter().map(|(name, value)| (name.into(), value)).collect()
+/// Reads a regular file through, so that a bad row is refused before anything is printed, and
+/// counts its poses. A pipe can be read only once, and has no count.
+fn check_poses(path: &Path) -> Result<Option<u64>> {
+    if PoseTable::is_stream(path) {
+        return Ok(None);
+    }
+    let count = PoseTable::open(path)?.try_fold(0, |count, row| match interrupt::pressed() {
+        true => Err(Error::interrupted("interrupted")),
+        false => row.map(|_| count + 1),
+    });
+    count.map(Some)
 }
 
-fn table(rows: &[Record]) -> String {
-    let cell = |value: &Value| match value {
-        Value::String(word) => word.clone(),
-        Value::Array(pairs) if pairs.len() > 4 => {
-            format!("{} and more: see --format json", json!(pairs[..4]))
-        }
-        Value::Number(number) if number.is_f64() => {
-            format!("{:?}", number.as_f64().unwrap_or(0.0) as f32)
-        }
-        other => other.to_string(),
-    };
-    let header = rows[0]
-        .iter()
-        .filter(|field| !field.1.is_null())
-        .map(|field| field.0.clone())
-        .collect::<Vec<_>>();
-    let body =
-        rows.iter().map(|row| row.values().filter(|value| !value.is_null()).map(cell).collect());
-    columns("rlr", [header].into_iter().chain(body))
+fn open_poses(path: Option<PathBuf>) -> Result<Box<dyn Iterator<Item = Result<PoseRow>>>> {
+    Ok(match path {
+        Some(path) => Box::new(PoseTable::open(&path)?),
+        None => Box::new(std::iter::once(Ok(PoseRow::default()))),
+    })
+}
+
+fn load(path: &Path, scale: f64) -> Result<Arc<Mesh>> {
+    let mesh = Mesh::load_scaled(path, scale)?;
+    warn(mesh.notes.iter().map(|note| format!("{}: {note}", path.display())));
+    Ok(Arc::new(mesh))
+}
+
+/// Makes the function that answers one chunk of consecutive rows, with a `Query` of its own.
+fn worker(
+    args: &Args,
+    meshes: [Arc<Mesh>; 2],
+) -> impl Fn() -> Box<dyn FnMut(u64, PoseRow) -> Answered> + Send + Sync + 'static {
+    let (questions, format) = (args.questions, args.format);
+    let open = Arc::new(OpenMeshes::new(&meshes, [&args.mesh_a, &args.mesh_b]));
+    move || {
+        let ([a, b], open) = (meshes.clone(), open.clone());
+        let mut query = Query::owned(a, b, &Pose::default());
+        Box::new(move |row, PoseRow { pose, labels }| {
+            let start = Instant::now();
+            query.set_pose(&pose);
+            let answer = questions.answer(&mut query);
+            let query_time = start.elapsed();
+            let apart = answer.relation == Relation::Apart;
+            let warning = apart.then(|| open.warning(row, &pose)).flatten();
+            let mut record = answer.record(row);
+            record.extend(labels.into_iter().map(|(name, value)| (name.into(), value)));
+            Answered { row: EncodedRow::new(format, &record, row == 1), query_time, warning }
+        })
+    }
 }

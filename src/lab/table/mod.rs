@@ -3,11 +3,12 @@
 
 mod frames;
 mod lines;
+mod units;
 
 use std::cell::Cell;
 use std::fmt::Display;
 use std::fs::File;
-use std::io::{Cursor, Read};
+use std::io::{BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
@@ -17,6 +18,7 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use crate::base::error::{Error, Result};
 pub(crate) use frames::FrameRows;
 use lines::PlainLines;
+pub(crate) use units::length_unit;
 
 /// The header must be within this many bytes of the start, and no line may be longer.
 const LONGEST: usize = 1 << 20;
@@ -27,6 +29,8 @@ pub(crate) struct Table {
     reader: csv::Reader<Box<dyn Read>>,
     separator: u8,
     names: Vec<String>,
+    /// The line and the cells of the header, or of its latest repeat.
+    header: (u64, ByteRecord),
     lines_above: u64,
     bytes_above: u64,
     /// The length of the text, once it is known to have lacked its last line ending.
@@ -54,21 +58,26 @@ fn reader<R: Read>(source: R, separator: u8) -> csv::Reader<R> {
 impl Table {
     /// Finds the header, which is the first line with all the `required` names.
     pub fn open(path: &Path, required: &[&str]) -> Result<Self> {
-        let failed = |cause| Error::io("read", path, &cause);
-        let decoded = DecodeReaderBytesBuilder::new()
-            .utf8_passthru(true)
-            .strip_bom(true)
-            .build(File::open(path).map_err(failed)?);
-        let unfinished_at = Rc::new(Cell::new(None));
-        let mut source = PlainLines::new(decoded, unfinished_at.clone());
-        let mut head = Vec::new();
-        (&mut source).take(LONGEST as u64).read_to_end(&mut head).map_err(failed)?;
+        let file = File::open(path).map_err(|cause| Error::io("read", path, &cause))?;
+        Self::read(path, file, required)
+    }
 
-        let (mut nearest, mut offset) = ((1, required.to_vec()), 0);
-        for (index, line) in
-            head.split_inclusive(|&byte| byte == b'\n').take(MAX_TITLE_LINES).enumerate()
-        {
-            offset += line.len();
+    /// Like `open`, with `path` only naming the `source`. It never waits for a line that it does
+    /// not need yet, so the source may be a slow pipe.
+    pub fn read(path: &Path, source: impl Read + 'static, required: &[&str]) -> Result<Self> {
+        let decoded =
+            DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(source);
+        let unfinished_at = Rc::new(Cell::new(None));
+        let mut source = BufReader::new(PlainLines::new(decoded, unfinished_at.clone()));
+
+        let (mut nearest, mut head) = ((1, required.to_vec()), Vec::new());
+        for index in 0..MAX_TITLE_LINES {
+            let start = head.len();
+            source.read_until(b'\n', &mut head).map_err(|it| Error::io("read", path, &it))?;
+            let line = &head[start..];
+            if line.is_empty() || head.len() > LONGEST {
+                break;
+            }
             for separator in *b",;\t| " {
                 let cells = reader(line, separator)
                     .into_byte_records()
@@ -88,8 +97,7 @@ impl Table {
                             format_args!("two columns are named {name}"),
                         ));
                     }
-                    let rest: Box<dyn Read> =
-                        Box::new(Cursor::new(head[offset..].to_vec()).chain(source));
+                    let rest: Box<dyn Read> = Box::new(source);
                     let (reader, row, mark) =
                         (reader(rest, separator), ByteRecord::new(), Cell::new(None));
                     return Ok(Self {
@@ -97,8 +105,9 @@ impl Table {
                         reader,
                         separator,
                         names,
+                        header: (index as u64 + 1, cells),
                         lines_above: index as u64 + 1,
-                        bytes_above: offset as u64,
+                        bytes_above: head.len() as u64,
                         unfinished_at,
                         row,
                         mark,
@@ -121,6 +130,26 @@ impl Table {
         self.names.iter().position(|found| *found == name)
     }
 
+    /// The names of the columns, without case, spacing, punctuation or unit.
+    pub fn names(&self) -> &[String] {
+        &self.names
+    }
+
+    /// The line of the header, or of its latest repeat.
+    pub fn header_line(&self) -> u64 {
+        self.header.0
+    }
+
+    /// A cell of that line, as it was written.
+    pub fn heading(&self, column: usize) -> std::borrow::Cow<'_, str> {
+        String::from_utf8_lossy(self.header.1.get(column).unwrap_or_default())
+    }
+
+    /// Whether a number so far has had a decimal point, so that a comma cannot be a decimal mark.
+    pub fn has_decimal_points(&self) -> bool {
+        self.mark.get() == Some('.')
+    }
+
     /// Moves to the next row, past blank rows, comments and repeats of the header.
     pub fn advance(&mut self) -> Result<bool> {
         loop {
@@ -138,7 +167,10 @@ impl Table {
             let is_text = !row[0].first().is_some_and(u8::is_ascii_digit);
             // A spreadsheet's #N/A in the first column is no comment.
             let is_comment = row[0].starts_with(b"# ") || (row[0].starts_with(b"#") && filled == 0);
-            if is_text && (is_comment || row.iter().map(plain).eq(self.names.iter().cloned())) {
+            if is_comment {
+                continue;
+            } else if is_text && row.iter().map(plain).eq(self.names.iter().cloned()) {
+                self.header = (self.line(), row.clone());
                 continue;
             }
             if filled < self.names.len() {
