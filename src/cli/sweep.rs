@@ -25,7 +25,7 @@ pub(super) struct Args {
     #[command(flatten)]
     options: SceneOptions,
     /// Vary a scene key, `threads` or `draw` over a list (none,octree), a range (5..50:5) or a
-    /// geometric series (10..1000:x10) (repeatable)
+    /// geometric sequence (10..1000:x10) (repeatable)
     #[arg(long, value_name = "KEY=VALUES")]
     vary: Vec<String>,
     /// Trials per parameter combination [default: the scene's, or 5]

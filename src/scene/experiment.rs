@@ -29,7 +29,7 @@ pub(crate) struct Varied {
 }
 
 /// Someone else's figures, to draw beside ours.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Published {
     pub name: String,
     pub field: String,
@@ -39,6 +39,15 @@ pub(crate) struct Published {
     pub values: Vec<f64>,
     /// The series that times are scaled to.
     pub broad_phase: Option<String>,
+}
+
+/// The name is only a label, so a sweep still resumes and merges after it has changed.
+impl PartialEq for Published {
+    fn eq(&self, other: &Self) -> bool {
+        let Self { name: _, field, key, at, values, broad_phase } = self;
+        (field, key, at, values, broad_phase)
+            == (&other.field, &other.key, &other.at, &other.values, &other.broad_phase)
+    }
 }
 
 named_enum! {

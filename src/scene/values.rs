@@ -7,7 +7,7 @@ use crate::base::error::{Error, Result};
 pub(crate) const MAX_POINTS: usize = 100_000;
 
 const TOO_MANY: &str = "there are more than 100,000 values";
-const FORMS: &str = "write a list (none,octree), a range (5..50:5), a series (10..1000:x10), or a range of ranges ([0.1,1.1]..[1,2]:0.1)";
+const FORMS: &str = "write a list (none,octree), a range (5..50:5), a geometric sequence (10..1000:x10), or a range of ranges ([0.1,1.1]..[1,2]:0.1)";
 
 pub(crate) fn parse(text: &str, place: &Place) -> Result<Vec<Node>> {
     let mut depth = 0;
@@ -67,7 +67,7 @@ fn range(first: &str, last: &str, step: &str) -> Result<Vec<String>, &'static st
         .collect();
     let steps = counts.first().copied().unwrap_or(0.0);
     if factor.is_some() && !steps.is_finite() {
-        return Err("a series must begin and end above 0");
+        return Err("a geometric sequence must begin and end above 0");
     } else if counts.iter().any(|&count| count != steps) {
         return Err("the numbers in the list would take different numbers of steps");
     } else if steps >= MAX_POINTS as f64 {

@@ -99,6 +99,10 @@ impl Spec {
 
 /// A warning if, in one sub-step, some body could travel farther than the smallest radius.
 fn tunnelling(settings: &Settings, rigid: &Rigid) -> Option<String> {
+    // The walls are half-spaces, which nothing can pass through.
+    if rigid.bodies.len() < 2 {
+        return None;
+    }
     let fall: f64 = (0..3).map(|k| 2.0 * settings.gravity[k].abs() * settings.sides[k]).sum();
     let squares = rigid.bodies.iter().map(|body| body.velocity.norm_squared() + fall);
     let fastest = squares.fold(0.0, f64::max).sqrt();

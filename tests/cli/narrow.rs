@@ -60,6 +60,8 @@ fn a_comparison_counts_what_the_run_did_and_only_conservative_phases_have_false_
     lab.refuses("compare q --broad-phase grid", "no frames");
     lab.refuses("compare dense --narrow-phase obb", "did you mean `obb-tree`");
     lab.refuses("compare dense --steps 0 --narrow-phase", "no queries");
+    lab.expect(0, "run dense --steps 0 --queries none");
+    lab.refuses("compare none", "queries.csv: the table has no queries");
     lab.refuses("compare dense --answers a.csv", "run SCENE --queries");
 }
 

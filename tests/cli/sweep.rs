@@ -183,11 +183,22 @@ fn the_eight_experiments_run_and_join_into_one_page() {
     lab.expect(0, "report all -o copy");
     assert_eq!(lab.read("copy/results.csv"), lab.read("all/results.csv"));
     let page = lab.read("copy/report.html");
-    assert!(
-        ["A ÷", "B ÷", "C ÷", "D ÷", "E", "F"]
-            .iter()
-            .all(|row| page.contains(&format!("published row {row}")))
-    );
+    for name in ["published time ÷", "published possible", "published candidates"] {
+        assert!(page.contains(name), "{name}");
+    }
+}
+
+#[test]
+fn a_sweep_resumes_under_new_published_names_but_not_new_figures() {
+    let lab = Lab::new();
+    let line = "sweep count-large --trials 1 --steps 2 --set bodies.shapes=1 -o out";
+    lab.expect(0, line);
+    let manifest = lab.read("out/manifest.json");
+    lab.write("out/manifest.json", manifest.replace("published time", "an older name"));
+    assert!(lab.expect(0, line).1.contains("resuming: 10 of 10"));
+    assert!(lab.read("out/charts/time.svg").contains("published time"));
+    lab.write("out/manifest.json", manifest.replace("7.914", "8.914"));
+    lab.refuses(line, "published figures differ");
 }
 
 #[test]

@@ -10,6 +10,8 @@ pub(crate) struct Ranking {
     entries: Vec<Entry>,
     /// The share of the time that other programs took, if that was measured.
     interference: Option<f64>,
+    /// What was timed, in the plural.
+    samples: &'static str,
 }
 
 struct Entry {
@@ -56,12 +58,17 @@ impl Ranking {
                 loses_by_spikes: typical == Some(Outcome::Lower),
             }
         });
-        Self { entries: entries.collect(), interference: None }
+        Self { entries: entries.collect(), interference: None, samples: "frames" }
     }
 
     /// Says that the frames were repeated, and what share of the time other programs took.
     pub fn with_interference(self, share: f64) -> Self {
         Self { interference: Some(share), ..self }
+    }
+
+    /// Says that the times are of batches of queries, and not of frames.
+    pub fn timed_on_queries(self) -> Self {
+        Self { samples: "queries", ..self }
     }
 
     /// The name of the one with the least total time, if there are at least two.
@@ -98,7 +105,8 @@ impl Ranking {
             let why = match Outcome::all_equal(self.tied().filter_map(Entry::outcome)) {
                 Some(within) => format!("they are {}", equal_within(within)),
                 None => format!(
-                    "there are too few frames to tell, as {} the time of {}",
+                    "there are too few {} to tell, as {} the time of {}",
+                    self.samples,
                     listed(&ratios(false).map(takes).collect::<Vec<_>>()),
                     best.name
                 ),
@@ -173,6 +181,8 @@ mod tests {
         assert!(
             open.sentences().contains("too few frames to tell, as b takes 1.10× (0.760 to 1.59)")
         );
+        let on_queries = ranking(&[1.0], &[9.0]).timed_on_queries();
+        assert!(on_queries.sentences().contains("too few queries to tell"));
         for index in [0, 1] {
             assert!(
                 fields(&equal, index)["tie"] == "equal"

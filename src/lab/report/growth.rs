@@ -21,10 +21,14 @@ pub(super) struct Growth {
     span: [f64; 2],
 }
 
+fn two_decimals(value: f64) -> String {
+    format!("{value:.2}").replace("-0.00", "0.00")
+}
+
 /// An exponent, with its interval if that has any width.
 pub(super) fn exponent(law: &PowerLaw) -> String {
     let ends = [law.exponent.value, law.exponent.low(), law.exponent.high()];
-    let [value, low, high] = ends.map(|it| format!("{it:.2}").replace("-0.00", "0.00"));
+    let [value, low, high] = ends.map(two_decimals);
     if low == high { value } else { format!("{value} ({low} to {high})") }
 }
 
@@ -103,10 +107,10 @@ impl Growth {
                 )
             }
             Trend::Curved([lower, upper]) => format!(
-                "{it} is no power law in {x}: the {} is {:.2} over the lower half of the values and {:.2} over the upper",
+                "{it} is no power law in {x}: the {} is {} over the lower half of the values and {} over the upper",
                 if is_order { "order" } else { "exponent" },
-                lower.exponent.value,
-                upper.exponent.value
+                two_decimals(lower.exponent.value),
+                two_decimals(upper.exponent.value)
             ),
         })
     }
@@ -115,4 +119,12 @@ impl Growth {
 /// Whether the field would be zero in an exact simulation.
 pub(super) fn is_error(field: Field) -> bool {
     ["_error", "_drift"].iter().any(|end| field.name().ends_with(end))
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn an_exponent_that_rounds_to_zero_has_no_sign() {
+        assert_eq!([-0.004, -0.006].map(super::two_decimals), ["0.00", "-0.01"]);
+    }
 }

@@ -50,7 +50,7 @@ impl Race<'_> {
             Some(match self.field {
                 TIME | RATE => format!("{ratio} the speed of {next}{there}"),
                 CANDIDATES => format!("and {next} has {ratio} as many{there}"),
-                _ => format!("and {next} has {ratio} as much{there}"),
+                _ => format!("and that of {next} is {ratio} as high{there}"),
             })
         });
         let lead = lead.map(|lead| format!(", {lead}")).unwrap_or_default();
@@ -81,6 +81,10 @@ impl Race<'_> {
     /// Where one algorithm goes from clearly behind another to clearly ahead.
     pub fn crossovers(&self) -> Vec<String> {
         let Some(key) = self.key else { return Vec::new() };
+        let on = match self.field {
+            TIME => String::new(),
+            field => format!(" on {}", field.name()),
+        };
         let mut sentences = Vec::new();
         for (a, b) in (0..self.names.len()).flat_map(|a| (0..a).map(move |b| (a, b))) {
             let outcomes = self
@@ -92,7 +96,7 @@ impl Race<'_> {
             for change in clear.windows(2).filter(|pair| pair[0].1 != pair[1].1) {
                 let [winner, loser] = if change[1].1 == Outcome::Lower { [a, b] } else { [b, a] };
                 sentences.push(format!(
-                    "{} overtakes {} between {key} = {} and {}.",
+                    "{} overtakes {}{on} between {key} = {} and {}.",
                     self.names[winner], self.names[loser], change[0].0, change[1].0
                 ));
             }
@@ -135,5 +139,7 @@ mod tests {
         ];
         assert_eq!(race.leaders(), expected);
         assert_eq!(race.crossovers(), ["b overtakes a between n = 2 and 4."]);
+        let race = Race { field: CANDIDATES, ..race };
+        assert_eq!(race.crossovers(), ["b overtakes a on candidate_pairs between n = 2 and 4."]);
     }
 }

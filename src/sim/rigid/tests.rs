@@ -173,3 +173,8 @@ fn a_long_step_is_warned_of_and_the_advice_ends_the_warning() {
     assert!(warnings(1)[0].contains("tunnel") && warnings(4)[0].contains("substeps = 5"));
     assert!(warnings(5).is_empty());
 }
+
+#[test]
+fn a_single_body_has_nothing_to_tunnel_through() {
+    assert!(warnings("[[bodies]]\ncount = 1\nradius = 0.1\nspeed = 45").is_empty());
+}

@@ -88,6 +88,10 @@ impl QuerySet {
             }
             set.queries.push(PairQuery { number, meshes, pose, origin: None });
         }
+        if set.queries.is_empty() {
+            return Err(Error::at(folder.join(TABLE).display(), "the table has no queries")
+                .with_help("write one row per query below the header"));
+        }
         Ok(set)
     }
 }

@@ -16,6 +16,7 @@ impl NarrowComparison {
                 score.status() == "ok" && !score.is_conservative && score.seconds().is_some();
             is_ranked.then_some((score.name.as_str(), &score.batch_seconds[..]))
         }))
+        .timed_on_queries()
         .with_interference(self.interference)
     }
 
