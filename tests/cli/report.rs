@@ -141,6 +141,9 @@ fn a_scenes_title_and_plots_stay_with_its_folder() {
         &lab.read("both/report.html"),
         &["<h1>Homework</h1>", "<h2>Again</h2>", "<h2>plain</h2>"],
     );
+    lab.expect(0, "sweep demo --steps 2 -o longer/plain");
+    lab.expect(0, "report plain longer/plain/ -o alike");
+    assert_says(&lab.read("alike/report.html"), &["<h2>plain</h2>", "<h2>longer/plain</h2>"]);
 
     lab.write("s.toml", scene("['contacts', 'bodeis']"));
     lab.refuses(

@@ -195,7 +195,8 @@ fn a_sweep_resumes_under_new_published_names_but_not_new_figures() {
     lab.expect(0, line);
     let manifest = lab.read("out/manifest.json");
     lab.write("out/manifest.json", manifest.replace("published time", "an older name"));
-    assert!(lab.expect(0, line).1.contains("resuming: 10 of 10"));
+    let (said, warned) = lab.expect(0, line);
+    assert!(warned.contains("resuming: 10 of 10") && said.contains("broad_phase = none takes"));
     assert!(lab.read("out/charts/time.svg").contains("published time"));
     lab.write("out/manifest.json", manifest.replace("7.914", "8.914"));
     lab.refuses(line, "published figures differ");

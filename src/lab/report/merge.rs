@@ -56,7 +56,12 @@ pub(crate) fn merge(folders: &[PathBuf]) -> Result<Vec<AnnotatedSweep>> {
                         path.display()
                     )
                 });
-                merged.push(AnnotatedSweep::new(part, path, note.into_iter().collect()));
+                let mut annotated = AnnotatedSweep::new(part, path, note.into_iter().collect());
+                // `fast/octree` and `slow/octree` need more than their names to tell them apart.
+                if folders.iter().any(|it| it != path && it.file_name() == path.file_name()) {
+                    annotated.folder = Some(path.components().as_path().display().to_string());
+                }
+                merged.push(annotated);
                 continue;
             };
             let known: HashSet<_> =

@@ -136,7 +136,7 @@ fn series<'a>(summary: &Summary, keys: &[&str], own_phase: &str) -> Series<'a> {
         })
         .collect();
     let name = match parts.is_empty() {
-        true => marked(broad_phase.clone(), "broad_phase", &broad_phase),
+        true => marked(format!("broad_phase = {broad_phase}"), "broad_phase", &broad_phase),
         false => parts.join(" + "),
     };
     let inexact =
