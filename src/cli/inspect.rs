@@ -7,11 +7,14 @@ use serde_json::{Value, json};
 use super::Outcome;
 use super::format::FormatOption;
 use crate::base::error::Result;
-use crate::base::text::{columns, counted};
+use crate::base::text::{columns, counted, rounded};
 use crate::collision::mesh::topology::open_edges;
-use crate::collision::mesh::{Closure, Mesh};
-use crate::collision::narrow_phase::normal;
+use crate::collision::mesh::{Closure, Mesh, Role};
+use crate::collision::narrow_phase::{normal, overlapping_pieces};
 use crate::lab::records::Record;
+
+/// A heap of loose triangles can have a quadratic number, so the count stops here.
+const MAX_SELF_INTERSECTIONS: usize = 1_000_000;
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -47,7 +50,12 @@ fn describe(mesh: &Mesh) -> (Record, Vec<String>) {
     let (mass, bounds, closure) = (mesh.moments(), mesh.bounds(), mesh.topology.closure);
     let degenerate =
         mesh.corners().filter(|triangle| normal(triangle).norm_squared() == 0.0).count() as u64;
-    let open = open_edges(&mesh.faces).len() as u64;
+    let distinct =
+        (0..).zip(&mesh.faces).filter(|(face, _)| mesh.topology.role(*face) != Role::Repeat);
+    let distinct: Vec<_> = distinct.map(|(_, &corners)| corners).collect();
+    let open = if mesh.is_closed() { 0 } else { open_edges(&distinct).len() as u64 };
+    let intersecting = mesh.self_intersections_up_to(MAX_SELF_INTERSECTIONS);
+    let (overlapping, shared) = overlapping_pieces(mesh, &intersecting);
     let mut problems = mesh.notes.clone();
     problems.extend(
         (degenerate > 0).then(|| {
@@ -55,20 +63,43 @@ fn describe(mesh: &Mesh) -> (Record, Vec<String>) {
         }),
     );
     problems.extend(match (closure, mass.signed_volume) {
-        (Closure::Open, _) => Some(format!("it is open along {}, so it has no interior, and its mass is computed as a thin shell", counted(open, "edge", "edges"))),
+        (Closure::Open, _) if mesh.topology.has_solid => Some(format!("it is open along {}, so only its closed pieces have an interior, and its mass is computed as a thin shell", counted(open, "edge", "edges"))),
+(Closure::Open, _) => Some(format!("it is open along {}, so it has no interior, and its mass is computed as a thin shell", counted(open, "edge", "edges"))),
         (Closure::Unoriented, _) => Some("its triangles cannot be wound consistently, so its volume is unknown, and its mass is computed as a thin shell".into()),
         (_, None) => Some("it encloses no volume, so its mass is computed as a thin shell".into()),
         (_, Some(volume)) => (volume < 0.0).then(|| "it is inside out (its normals point inwards), which queries and scenes handle correctly".into()),
     });
 
+    let has_volume = mass.signed_volume.is_some();
+    problems.extend((!intersecting.is_empty()).then(|| {
+        let at_least = if intersecting.len() == MAX_SELF_INTERSECTIONS { "at least " } else { "" };
+        let pairs = counted(
+            intersecting.len() as u64,
+            "pair of triangles crosses or touches",
+            "pairs of triangles cross or touch",
+        );
+        let piece = |face: u32| mesh.topology.pieces.get(face as usize);
+        let folds = has_volume && intersecting.iter().any(|&[a, b]| piece(a) == piece(b));
+        let effect = if folds { ", so the volume may count some space twice" } else { "" };
+        format!("it intersects itself: {at_least}{pairs}, such as {:?}{effect}", intersecting[0])
+    }));
+    problems.extend((overlapping > 0).then(|| {
+        let pairs = counted(overlapping, "pair of pieces overlaps", "pairs of pieces overlap");
+        let effect =
+            if has_volume { ", and the volume and mass count that shared space twice" } else { "" };
+        format!("{pairs} by a volume of {}{effect}", rounded(shared))
+    }));
+
     let mut record = Record::new();
     let mut put = |name: &str, value: Value| drop(record.insert(name.into(), value));
     put("triangles", json!(mesh.faces.len()));
     put("vertices", json!(mesh.vertices.len()));
-    put("pieces", json!(mesh.topology.seeds.len()));
+    put("pieces", json!(mesh.components.list.len()));
     put("closed", json!(closure != Closure::Open));
     put("open_edges", json!(open));
     put("degenerate_triangles", json!(degenerate));
+    put("self_intersections", json!(intersecting.len()));
+    put("overlapping_pieces", json!(overlapping));
     put("area", json!(mass.area));
     put("volume", json!(mass.signed_volume.map(f64::abs)));
     for (name, point) in

@@ -47,6 +47,11 @@ impl Placed<'_> {
     pub fn to_world(self, point: &Vec3) -> Vec3 {
         self.position + self.rotation * point * self.scale
     }
+
+    /// A point of the world, in the mesh's own coordinates.
+    pub fn to_local(self, point: &Vec3) -> Vec3 {
+        self.rotation.inverse() * (point - self.position) / self.scale
+    }
 }
 
 impl Shape {

@@ -7,6 +7,7 @@ use super::collider::Placed;
 use super::mesh::Mesh;
 use super::narrow_phase::{MeshPair, Relation, Scratch, TestCounts};
 use super::pose::Pose;
+use crate::base::Vec3;
 
 /// The nearest points of two surfaces, both in the first mesh's coordinates.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -18,6 +19,23 @@ pub struct Closest {
     pub on_a: [f64; 3],
     /// The point on the second mesh.
     pub on_b: [f64; 3],
+}
+
+/// How far the second of two meshes must move to be clear of the first.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Penetration {
+    /// A translation of the second mesh, after which the two at most touch.
+    pub separation: [f64; 3],
+    /// Its length: 0 if they are apart, or only touch.
+    pub depth: f64,
+}
+
+impl Penetration {
+    pub(super) fn of(separation: Vec3) -> Self {
+        // Adding zero turns -0 into 0.
+        Self { separation: separation.add_scalar(0.0).into(), depth: separation.norm() }
+    }
 }
 
 /// Two meshes in place, with a count of the tests that the questions about them have taken.
@@ -112,6 +130,29 @@ impl<'a> Query<'a> {
     pub fn within(&mut self, tolerance: f64) -> bool {
         let (pair, scratch, counts) = self.parts();
         tolerance >= 0.0 && scratch.nearest(&pair, tolerance, true, counts).is_some()
+    }
+
+    /// A translation of `b`, in `a`'s coordinates, that separates the meshes. It is the shortest if
+    /// both are convex. Otherwise it is the best of several that are each locally shortest.
+    pub fn penetration(&mut self) -> Penetration {
+        let (pair, scratch, counts) = self.parts();
+        Penetration::of(scratch.separation(&pair, counts))
+    }
+
+    /// The volume that the two solids share, exact up to rounding, if both meshes are closed. Like a
+    /// mesh's own volume, it counts space twice where two pieces of one mesh overlap.
+    pub fn overlap_volume(&mut self) -> Option<f64> {
+        let (pair, scratch, counts) = self.parts();
+        scratch.overlap_volume(&pair, counts)
+    }
+
+    /// The curves along which the surfaces cross, as polylines in `a`'s coordinates. A closed curve
+    /// ends at its first point. Where the surfaces only touch or coincide, `b` is taken as moved an
+    /// infinitesimal way along x, less along y, and less still along z.
+    pub fn crossing_curves(&mut self) -> Vec<Vec<[f64; 3]>> {
+        let (pair, scratch, counts) = self.parts();
+        let curves = scratch.crossing_curves(&pair, counts).into_iter();
+        curves.map(|curve| curve.into_iter().map(Into::into).collect()).collect()
     }
 
     /// The bounding volumes tested so far.

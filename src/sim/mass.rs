@@ -3,7 +3,7 @@
 use nalgebra::Matrix3;
 
 use crate::base::Vec3;
-use crate::collision::mesh::{Closure, Mesh};
+use crate::collision::mesh::{Closure, Mesh, Role};
 
 /// A mesh's mass properties at a density of 1: per unit volume for a solid, and per unit area for a
 /// mesh that encloses none, which is taken as a thin shell.
@@ -65,11 +65,15 @@ impl Mesh {
     pub(crate) fn moments(&self) -> Moments {
         let (mut shell, mut solid) = (Integrals::default(), Integrals::default());
         // About the mesh's own middle, so that one far from its origin loses no digits.
-        for triangle @ [a, b, c] in
-            self.corners().map(|triangle| triangle.map(|corner| corner - self.center))
-        {
-            shell.add((b - a).cross(&(c - a)).norm() / 2.0, 3.0, &triangle);
-            solid.add(a.dot(&b.cross(&c)) / 6.0, 4.0, &triangle);
+        for (face, triangle) in (0..).zip(self.corners()) {
+            let triangle @ [a, b, c] = triangle.map(|corner| corner - self.center);
+            let role = self.topology.role(face);
+            if role != Role::Repeat || !self.is_closed() {
+                shell.add((b - a).cross(&(c - a)).norm() / 2.0, 3.0, &triangle);
+            }
+            if role == Role::Solid {
+                solid.add(a.dot(&b.cross(&c)) / 6.0, 4.0, &triangle);
+            }
         }
         let is_solid = self.topology.closure == Closure::Oriented
             && solid.0.abs() > 1e-12 * shell.0 * self.radius;

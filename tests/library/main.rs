@@ -1,7 +1,12 @@
 //! The library, used through its public interface only.
 
 mod audit;
+mod exact;
+mod overlaps;
+mod probes;
 mod simulation;
+mod solids;
+mod voxels;
 mod world;
 
 use std::sync::Arc;

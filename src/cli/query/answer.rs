@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::base::error::{Error, Result};
 use crate::collision::narrow_phase::Relation;
-use crate::collision::query::{Closest, Query};
+use crate::collision::query::{Closest, Penetration, Query};
 use crate::lab::records::Record;
 
 #[derive(Clone, Copy, clap::Args)]
@@ -18,6 +18,9 @@ pub(super) struct Questions {
     /// List every pair of intersecting triangles
     #[arg(long)]
     contacts: bool,
+    /// Report a translation of B that separates the meshes, its depth, and the overlap's volume
+    #[arg(long)]
+    penetration: bool,
 }
 
 pub(super) struct Answer {
@@ -25,8 +28,15 @@ pub(super) struct Answer {
     closest: Option<Closest>,
     within: Option<bool>,
     pairs: Option<Vec<[u32; 2]>>,
+    overlap: Option<Overlap>,
     volume_tests: u64,
     triangle_tests: u64,
+}
+
+struct Overlap {
+    penetration: Penetration,
+    signed_distance: f64,
+    volume: Option<f64>,
 }
 
 impl Questions {
@@ -40,9 +50,19 @@ impl Questions {
     /// This is what the query time measures, so it formats nothing.
     pub fn answer(&self, query: &mut Query) -> Answer {
         let before = [query.volume_tests(), query.triangle_tests()];
+        let (relation, closest) = (query.relation(), self.distance.then(|| query.closest()));
+        let overlap = self.penetration.then(|| {
+            let (penetration, volume) = (query.penetration(), query.overlap_volume());
+            let signed_distance = match relation {
+                Relation::Apart => closest.unwrap_or_else(|| query.closest()).distance,
+                _ => 0.0 - penetration.depth,
+            };
+            Overlap { penetration, signed_distance, volume }
+        });
         Answer {
-            relation: query.relation(),
-            closest: self.distance.then(|| query.closest()),
+            relation,
+            closest,
+            overlap,
             within: self.within.map(|tolerance| query.within(tolerance)),
             pairs: self.contacts.then(|| query.crossing_pairs()),
             volume_tests: query.volume_tests() - before[0],
@@ -71,6 +91,16 @@ impl Answer {
         }
         if let Some(within) = self.within {
             put("within", json!(within));
+        }
+        if let Some(Overlap { penetration, signed_distance, volume }) = self.overlap {
+            let names = ["separation_x", "separation_y", "separation_z"];
+            names
+                .into_iter()
+                .zip(penetration.separation)
+                .for_each(|(name, value)| put(name, json!(value)));
+            put("depth", json!(penetration.depth));
+            put("signed_distance", json!(signed_distance));
+            put("overlap_volume", json!(volume));
         }
         put("volume_tests", json!(self.volume_tests));
         put("triangle_tests", json!(self.triangle_tests));

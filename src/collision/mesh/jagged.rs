@@ -53,7 +53,7 @@ mod tests {
             assert_eq!(mesh.faces.len() as u64, triangles);
             assert_eq!(triangle_count(degree), triangles);
             assert_eq!(mesh.topology.closure, Closure::Oriented);
-            assert_eq!(mesh.topology.seeds.len(), 1);
+            assert_eq!(mesh.components.list.len(), 1);
         }
     }
 

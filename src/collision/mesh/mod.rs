@@ -1,22 +1,31 @@
 //! Triangle meshes, and the data precomputed for each to make queries fast.
 
+mod adjacency;
 mod collapse;
+pub(crate) mod components;
+mod disjoint;
 mod files;
 pub(crate) mod jagged;
 mod obb;
+pub(crate) mod ray;
+mod solid;
 mod support;
 pub(crate) mod topology;
 pub(crate) mod torus;
 pub(crate) mod tree;
+
+use std::sync::OnceLock;
 
 use nalgebra::Vector3;
 
 use crate::base::Vec3;
 use crate::base::aabb::Aabb;
 use crate::base::error::Result;
+use adjacency::Adjacency;
+use components::Components;
 use files::Soup;
 use support::SupportMap;
-pub(crate) use topology::{Closure, Topology};
+pub(crate) use topology::{Closure, Role, Topology};
 use tree::Tree;
 
 pub(crate) type Triangle = [Vec3; 3];
@@ -44,9 +53,12 @@ pub struct Mesh {
     /// How far the farthest vertex is from the mesh's own origin.
     pub(crate) radius_about_origin: f64,
     pub(crate) topology: Topology,
+    pub(crate) components: Components,
     pub(crate) tree: Tree,
     pub(crate) support: SupportMap,
     pub(crate) notes: Vec<String>,
+    adjacency: OnceLock<Adjacency>,
+    insets: OnceLock<Vec<Vec3>>,
 }
 
 impl Mesh {
@@ -76,7 +88,7 @@ impl Mesh {
         &self.faces
     }
 
-    /// Whether it is closed (watertight), and so has an interior.
+    /// Whether it is closed (watertight), apart from repeated triangles and those with no area.
     pub fn is_closed(&self) -> bool {
         self.topology.closure != Closure::Open
     }
@@ -92,7 +104,14 @@ impl Mesh {
     }
 
     fn of_soup(Soup { vertices, faces, notes }: Soup) -> Self {
-        Self { notes, ..Self::build(vertices, faces) }
+        let mut mesh =
+            Self::with_topology(vertices, faces, |_, _| Topology::plain(Closure::Open, 1));
+        mesh.notes = notes;
+        solid::resolve(&mut mesh);
+        if mesh.topology.has_solid {
+            mesh.components = Components::of(&mesh.vertices, &mesh.faces, &mesh.topology);
+        }
+        mesh
     }
 
     /// An upper bound on the support function along a unit direction: the lesser of two quick
@@ -108,8 +127,42 @@ impl Mesh {
         self.center.dot(direction) + (bound + 1e-5) * self.radius + 1e-14 * self.radius_about_origin
     }
 
-    /// Takes at least one face, indices in range and finite vertices.
+    /// A generated shape, whose triangles need no repair. It takes at least one face, indices in range
+    /// and finite vertices.
     pub(crate) fn build(vertices: Vec<Vec3>, faces: Vec<[u32; 3]>) -> Self {
+        Self::with_topology(vertices, faces, |vertices, faces| {
+            let volume = |corners: &[u32; 3]| {
+                let [a, b, c] = corners.map(|at| vertices[at as usize] - vertices[0]);
+                a.dot(&b.cross(&c))
+            };
+            let is_inside_out = faces.iter().map(volume).sum::<f64>() < 0.0;
+            Topology::plain(topology::closure(faces), if is_inside_out { -1 } else { 1 })
+        })
+    }
+
+    /// The same mesh after a change of coordinates that does not mirror it.
+    pub(crate) fn mapped(&self, change: impl Fn(&Vec3) -> Vec3) -> Self {
+        let (vertices, faces) = (self.vertices.iter().map(change).collect(), self.faces.clone());
+        Self::with_topology(vertices, faces, |_, _| self.topology.clone())
+    }
+
+    /// Some of its solid's triangles as a mesh of their own.
+    pub(crate) fn part(&self, faces: &[u32]) -> Self {
+        let mut used: Vec<u32> = faces.iter().flat_map(|&face| self.faces[face as usize]).collect();
+        used.sort_unstable();
+        used.dedup();
+        let renumbered = |&face: &u32| {
+            self.outward_corners(face).map(|old| used.partition_point(|&it| it < old) as u32)
+        };
+        let faces = faces.iter().map(renumbered).collect();
+        Self::build(used.iter().map(|&old| self.vertices[old as usize]).collect(), faces)
+    }
+
+    fn with_topology(
+        vertices: Vec<Vec3>,
+        faces: Vec<[u32; 3]>,
+        topology: impl FnOnce(&[Vec3], &[[u32; 3]]) -> Topology + Send,
+    ) -> Self {
         let radius_about = |center: Vec3| {
             vertices.iter().map(|v| (v - center).norm_squared()).fold(0.0, f64::max).sqrt()
         };
@@ -123,8 +176,12 @@ impl Mesh {
         let radius = if radius > 0.0 { radius } else { 1.0 };
         let unit: Vec<Vector3<f32>> =
             vertices.iter().map(|v| ((v - center) / radius).cast()).collect();
-        let others = || (Topology::of(vertices.len(), &faces), SupportMap::build(&unit));
-        let (tree, (topology, support)) = rayon::join(|| collapse::tree(&unit, &faces), others);
+        let others = || {
+            let topology = topology(&vertices, &faces);
+            (Components::of(&vertices, &faces, &topology), topology, SupportMap::build(&unit))
+        };
+        let (tree, (components, topology, support)) =
+            rayon::join(|| collapse::tree(&unit, &faces), others);
         Self {
             vertices,
             faces,
@@ -132,14 +189,39 @@ impl Mesh {
             radius,
             radius_about_origin,
             topology,
+            components,
             tree,
             support,
             notes: Vec::new(),
+            adjacency: OnceLock::new(),
+            insets: OnceLock::new(),
         }
     }
 
-    pub(crate) fn rebuilt(&self) -> Self {
-        Self::build(self.vertices.clone(), self.faces.clone())
+    /// The margin for rounding in its f32 culls, in its own units.
+    #[inline(always)]
+    pub(crate) fn margin(&self) -> f64 {
+        tree::rounding_margin(self.radius, self.radius_about_origin)
+    }
+
+    pub(crate) fn adjacency(&self) -> &Adjacency {
+        self.adjacency.get_or_init(|| Adjacency::of(self))
+    }
+
+    pub(crate) fn insets(&self) -> &[Vec3] {
+        self.insets.get_or_init(|| adjacency::insets(self))
+    }
+
+    /// The triangles that bound its solid.
+    pub(crate) fn solid_faces(&self) -> impl Iterator<Item = u32> {
+        (0..self.faces.len() as u32).filter(|&face| self.topology.bounds_solid(face))
+    }
+
+    /// A triangle's vertices, wound to face outwards if it bounds the solid.
+    #[inline]
+    pub(crate) fn outward_corners(&self, face: u32) -> [u32; 3] {
+        let [a, b, c] = self.faces[face as usize];
+        if self.topology.facing < 0 { [a, c, b] } else { [a, b, c] }
     }
 
     #[inline]

@@ -1,25 +1,66 @@
-//! Whether a mesh is closed, and which connected components it has.
+//! Whether a mesh is closed, and which of its triangles bound its solid.
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Closure {
-    /// Some edge borders an odd number of triangles, so there is no inside.
+    /// Some triangle with an area is in no closed piece.
     Open,
-    /// Closed, but neighbouring triangles have inconsistent winding.
+    /// Closed, but its triangles are not wound consistently.
     Unoriented,
     /// Closed, and every edge is run along equally often in both directions.
     Oriented,
 }
 
+/// What a triangle is to the solid. Every triangle is part of the surface, whatever its role.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Role {
+    /// It bounds the solid.
+    Solid,
+    /// It has the corners of an earlier triangle.
+    Repeat,
+    /// It has the solid on both sides.
+    Inner,
+    /// It is in no closed piece.
+    Loose,
+}
+
+pub(crate) const NO_PIECE: u32 = u32::MAX;
+
+#[derive(Clone)]
 pub(crate) struct Topology {
     pub closure: Closure,
-    /// One vertex of each connected component. A component that crosses no surface is wholly on the
-    /// side where its seed is.
-    pub seeds: Vec<u32>,
+    /// Whether it has a closed piece, as even an open mesh may.
+    pub has_solid: bool,
+    /// 1 if the solid's triangles face outwards, -1 if inwards, and 0 if they cannot be made to agree.
+    pub facing: i8,
+    /// Empty if every triangle has the same role.
+    pub(super) roles: Vec<Role>,
+    /// Each triangle's closed piece, if it bounds the solid. Empty unless there are several pieces.
+    pub pieces: Vec<u32>,
 }
 
 impl Topology {
-    pub fn of(vertex_count: usize, faces: &[[u32; 3]]) -> Self {
-        Self { closure: closure(faces), seeds: seeds(vertex_count, faces) }
+    /// For a mesh that is either all solid or all open.
+    pub(super) fn plain(closure: Closure, facing: i8) -> Self {
+        let (has_solid, facing) =
+            (closure != Closure::Open, if closure == Closure::Unoriented { 0 } else { facing });
+        Self { closure, has_solid, facing, roles: Vec::new(), pieces: Vec::new() }
+    }
+
+    #[inline]
+    pub fn role(&self, face: u32) -> Role {
+        let of_all = if self.has_solid { Role::Solid } else { Role::Loose };
+        self.roles.get(face as usize).copied().unwrap_or(of_all)
+    }
+
+    #[inline]
+    pub fn bounds_solid(&self, face: u32) -> bool {
+        self.role(face) == Role::Solid
+    }
+
+    /// Whether a point with this winding number is in the solid.
+    pub fn is_inside(&self, winding: i32) -> bool {
+        // Unlike parity, any winding also counts the space where two pieces overlap.
+        if self.facing == 0 { winding % 2 != 0 } else { winding != 0 }
     }
 }
 
@@ -66,25 +107,6 @@ pub(super) fn closure(faces: &[[u32; 3]]) -> Closure {
     closure
 }
 
-fn seeds(vertex_count: usize, faces: &[[u32; 3]]) -> Vec<u32> {
-    fn root(parents: &mut [u32], mut vertex: u32) -> u32 {
-        while parents[vertex as usize] != vertex {
-            parents[vertex as usize] = parents[parents[vertex as usize] as usize];
-            vertex = parents[vertex as usize];
-        }
-        vertex
-    }
-    let mut parents: Vec<u32> = (0..vertex_count as u32).collect();
-    let mut used = vec![false; vertex_count];
-    for face in faces {
-        let roots = face.map(|vertex| root(&mut parents, vertex));
-        let least = roots[0].min(roots[1]).min(roots[2]);
-        roots.iter().for_each(|&r| parents[r as usize] = least);
-        used[least as usize] = true;
-    }
-    (0..vertex_count as u32).filter(|&v| used[v as usize] && parents[v as usize] == v).collect()
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -98,10 +120,5 @@ mod tests {
         let mut flipped = TETRAHEDRON;
         flipped[0].reverse();
         assert_eq!(closure(&flipped), Closure::Unoriented);
-    }
-
-    #[test]
-    fn each_component_has_one_seed_and_an_unused_vertex_has_none() {
-        assert_eq!(seeds(9, &[[0, 1, 2], [6, 7, 8], [2, 3, 4]]), [0, 6]);
     }
 }

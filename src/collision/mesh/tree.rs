@@ -8,6 +8,17 @@ pub(crate) const LEAF: u32 = 1 << 31;
 /// The face number of a lane that holds no triangle.
 pub(super) const NO_FACE: u32 = u32::MAX;
 
+/// The margin for f32 rounding, as a fraction of the larger radius: 64 half-units in the last
+/// place, where storing and moving a point costs about 10.
+const ROUNDING_MARGIN: f64 = 4e-6;
+
+/// The margin for rounding in a mesh's unit frame. The second term is the f64 rounding of the
+/// deciding test, which only shows for a mesh modelled very far from its own origin.
+#[inline(always)]
+pub(crate) fn rounding_margin(radius: f64, radius_about_origin: f64) -> f64 {
+    ROUNDING_MARGIN * radius + 1e-14 * radius_about_origin
+}
+
 /// Eight OBBs. An unused lane has a hugely negative size, so every test rejects it.
 #[derive(Clone)]
 #[repr(align(64))]

@@ -1,89 +1,124 @@
 //! Whether one mesh lies inside the other, once it is known that their surfaces do not meet.
+//!
+//! It is decided on the same coordinates as crossing is. On any others, rounding could put a part
+//! that rests on a table just inside it.
 
+use super::Scratch;
 use super::pair::MeshPair;
-use super::triangle::{orient_2d, orient_3d};
+use super::surfaces::Surfaces;
 use crate::base::Vec3;
-use crate::collision::mesh::{Closure, Mesh, Triangle};
+use crate::base::aabb::Aabb;
+use crate::collision::mesh::components::Component;
+use crate::collision::mesh::ray::RayCull;
+use crate::collision::predicates::AxisRay;
 
-/// A vertex of either mesh that is inside the other, if any connected component is. `winding` sums
-/// [`ray_crossing`] over a mesh.
-#[inline(always)]
-pub(super) fn contained_vertex(
-    pair: &MeshPair,
-    mut winding: impl FnMut(&Mesh, &Vec3) -> i32,
-) -> Option<Vec3> {
-    let mut holds = |mesh: &Mesh, point: Vec3| match mesh.topology.closure {
-        Closure::Open => false,
-        Closure::Unoriented => winding(mesh, &point) % 2 != 0,
-        // Unlike parity, this also counts the space where two solids of one mesh overlap.
-        Closure::Oriented => winding(mesh, &point) != 0,
-    };
-    let (a, b) = (pair.a, pair.b);
-    let mut of_b = b.topology.seeds.iter().map(|&seed| pair.to_a(&b.vertices[seed as usize]));
-    let mut of_a = a.topology.seeds.iter().map(|&seed| a.vertices[seed as usize]);
-    of_b.find(|&seed| holds(a, seed)).or_else(|| of_a.find(|seed| holds(b, pair.to_b(seed))))
+impl Surfaces<'_> {
+    /// A ray from a vertex of one side, for the winding number of the other side about it.
+    fn ray(&self, side: usize, vertex: u32) -> AxisRay {
+        let center =
+            if side == 0 { self.pair.to_a(&self.pair.b.center) } else { self.pair.a.center };
+        AxisRay::away_from(&center, self.vertex(side, vertex), [-1, 1][side])
+    }
+
+    /// A point of one side, in the other mesh's own coordinates.
+    #[inline(always)]
+    fn to_other(&self, side: usize, point: &Vec3) -> Vec3 {
+        if side == 0 { self.pair.to_b(point) } else { self.pair.to_a(point) }
+    }
+
+    /// A bound on the rounding of `to_other` and on the inset, in the other mesh's units.
+    #[inline(always)]
+    fn rounding(&self, side: usize) -> f64 {
+        let MeshPair { a, b, scale, .. } = self.pair;
+        let error =
+            1e-14 * (a.radius_about_origin + b.radius_about_origin * scale) + 40.0 * self.inset;
+        if side == 0 { error / scale } else { error }
+    }
+
+    /// Calls `visit` with a vertex of each component of one side that could lie wholly inside the
+    /// other's solid, until it returns true.
+    #[inline(always)]
+    pub(super) fn any_enclosed(&self, side: usize, mut visit: impl FnMut(u32) -> bool) -> bool {
+        let (inner, outer) = (self.mesh(side), self.mesh(1 - side));
+        if !outer.topology.has_solid {
+            return false;
+        }
+        let margin = outer.margin() + self.rounding(side);
+        let mut test = |Component { extremes, .. }: &Component| {
+            let mut aabb = Aabb::EMPTY;
+            for &index in extremes {
+                let point = self.to_other(side, &inner.vertices[index as usize]);
+                if (point - outer.center).norm_squared() > (outer.radius + margin).powi(2) {
+                    return false;
+                }
+                let [low, high] = [margin, -margin].map(|by| point.add_scalar(by).into());
+                aabb = aabb.union(&Aabb::new(low, high));
+            }
+            outer.components.may_hold(&aabb) && visit(extremes[0])
+        };
+        if let [only] = &inner.components.list[..] {
+            return test(only);
+        }
+        let ratio = if side == 0 { self.pair.scale } else { 1.0 / self.pair.scale };
+        let radius = (outer.radius + margin) * ratio + inner.margin();
+        let near = Aabb::cube(self.to_other(1 - side, &outer.center).into(), radius);
+        let components = &inner.components;
+        components.tree.any(&|aabb| aabb.overlaps(&near), &mut |at| test(&components.list[at]))
+    }
 }
 
-/// Whether either mesh holds a component of the other, by a pass over every triangle.
+impl Scratch {
+    /// Whether one mesh holds a component of the other, given that their surfaces do not meet.
+    #[inline]
+    pub fn is_contained(&mut self, pair: &MeshPair) -> bool {
+        self.contained_vertex(&Surfaces::exact(pair)).is_some()
+    }
+
+    /// A vertex of either mesh that is inside the other, if any component is.
+    #[inline]
+    pub(super) fn contained_vertex(&mut self, surfaces: &Surfaces) -> Option<Vec3> {
+        let mut found = None;
+        let mut search = |side: usize| {
+            surfaces.any_enclosed(side, |vertex| {
+                let winding = self.winding(surfaces, side, vertex);
+                let is_inside = surfaces.mesh(1 - side).topology.is_inside(winding);
+                found = is_inside.then(|| surfaces.vertex(side, vertex));
+                is_inside
+            })
+        };
+        _ = search(1) || search(0);
+        found
+    }
+
+    /// The winding number of the other side's solid about a vertex of one side.
+    pub(super) fn winding(&mut self, surfaces: &Surfaces, side: usize, vertex: u32) -> i32 {
+        let (ray, outer, pair) =
+            (surfaces.ray(side, vertex), surfaces.mesh(1 - side), &surfaces.pair);
+        let (start, direction) = match side {
+            0 => (pair.to_b(&ray.start), pair.rotation.tr_mul(&ray.direction())),
+            _ => (ray.start, ray.direction()),
+        };
+        let mut winding = 0;
+        if let Some(cull) = RayCull::new(outer, &start, &direction, surfaces.rounding(side)) {
+            self.faces_along(outer, &cull, |face| {
+                if outer.topology.bounds_solid(face) {
+                    winding += ray.crossing(&surfaces.triangle(1 - side, face));
+                }
+            });
+        }
+        winding
+    }
+}
+
+/// Like [`Scratch::is_contained`], by a pass over every triangle for every component.
 pub(super) fn contained_by_scan(pair: &MeshPair) -> bool {
-    let winding = |mesh: &Mesh, point: &Vec3| mesh.corners().map(|t| ray_crossing(point, &t)).sum();
-    contained_vertex(pair, winding).is_some()
-}
-
-/// 1 if a ray from `point` along +x leaves through the triangle, -1 if it enters, 0 if it misses.
-pub(super) fn ray_crossing(point: &Vec3, [a, b, c]: &Triangle) -> i32 {
-    // A ray through an edge is perturbed infinitesimally along y, and less still along z, so that
-    // it passes through exactly one of the triangles on either side.
-    let passes = |from: &Vec3, to: &Vec3| match orient_2d(
-        [from.y, from.z],
-        [to.y, to.z],
-        [point.y, point.z],
-    ) {
-        0 if from.z != to.z => {
-            if from.z > to.z {
-                1
-            } else {
-                -1
-            }
-        }
-        0 => i8::from(to.y > from.y) - i8::from(to.y < from.y),
-        orient_2d => orient_2d,
-    };
-    let facing = passes(a, b);
-    let through = facing == passes(b, c) && facing == passes(c, a);
-    if through && orient_3d(a, b, c, point) == facing { facing.into() } else { 0 }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::testing::{cuboid, point, rng, torus};
-
-    fn winding(mesh: &Mesh, point: Vec3) -> i32 {
-        mesh.corners().map(|triangle| ray_crossing(&point, &triangle)).sum()
-    }
-
-    #[test]
-    fn rays_through_edges_and_corners_count_once() {
-        let cube = cuboid([1.0; 3]);
-        let steps = [-2.0, -1.0, -0.5, 0.0, 0.5, 1.0, 2.0];
-        for (x, y, z) in
-            steps.iter().flat_map(|&x| steps.iter().flat_map(move |&y| steps.map(|z| (x, y, z))))
-        {
-            let point = Vec3::new(x, y, z);
-            if point.amax() != 1.0 {
-                assert_eq!(winding(&cube, point), i32::from(point.amax() < 1.0), "{point}");
-            }
-        }
-    }
-
-    #[test]
-    fn the_inside_of_a_torus_matches_its_equation() {
-        let (mesh, rng) = (torus(40, 20), &mut rng(1));
-        for _ in 0..1000 {
-            let p = point(rng, 1.0);
-            let depth = 0.3 - (p.xz().norm() - 0.7).hypot(p.y);
-            assert!(depth.abs() < 0.01 || winding(&mesh, p) == i32::from(depth > 0.0), "{p}");
-        }
-    }
+    let surfaces = Surfaces::exact(pair);
+    (0..2).any(|side| {
+        let outer = surfaces.mesh(1 - side);
+        surfaces.mesh(side).components.list.iter().any(|component| {
+            let ray = surfaces.ray(side, component.extremes[3]);
+            let crossing = |face| ray.crossing(&surfaces.triangle(1 - side, face));
+            outer.topology.is_inside(outer.solid_faces().map(crossing).sum())
+        })
+    })
 }

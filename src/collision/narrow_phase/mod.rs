@@ -3,15 +3,22 @@
 mod brute;
 mod closest;
 mod containment;
+mod crossing;
+mod curves;
 mod detector;
 mod gjk;
 mod kind;
 pub(crate) mod manifold;
 mod model;
+mod overlap;
 mod pair;
 mod parry;
+mod penetration;
+mod points;
 mod reference;
 mod scratch_pool;
+mod self_intersection;
+mod surfaces;
 #[cfg(test)]
 mod tests;
 mod textbook;
@@ -24,8 +31,10 @@ pub(crate) use kind::NarrowPhaseKind;
 pub(crate) use model::Model;
 pub(crate) use pair::MeshPair;
 pub(crate) use parry::ParryMesh;
+pub(crate) use points::OnFace;
 pub(crate) use reference::reference_relation;
 pub(crate) use scratch_pool::{ScratchLease, ScratchPool};
+pub(crate) use self_intersection::overlapping_pieces;
 pub(crate) use tuned::Scratch;
 
 /// The spatial relation between two meshes.

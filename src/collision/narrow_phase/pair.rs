@@ -9,6 +9,7 @@ use crate::collision::mesh::{Mesh, Triangle};
 
 /// Mesh `b` in the coordinates of mesh `a`. Only differences of position enter, so a pair far from
 /// the origin loses nothing more than its positions already have.
+#[derive(Clone, Copy)]
 pub(crate) struct MeshPair<'a> {
     pub a: &'a Mesh,
     pub b: &'a Mesh,

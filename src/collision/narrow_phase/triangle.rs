@@ -4,31 +4,11 @@
 //! Every branch rests on the sign of a determinant, which `robust` computes exactly. Coplanar,
 //! touching and zero-area triangles are answered as exactly as any others.
 
-use robust::{Coord, Coord3D};
-
 use crate::base::Vec3;
 use crate::collision::mesh::Triangle;
-
-type Point2 = [f64; 2];
+use crate::collision::predicates::{Point2, orient_2d, orient_3d};
 
 const EDGES: [(usize, usize); 3] = [(0, 1), (1, 2), (2, 0)];
-
-fn sign(value: f64) -> i8 {
-    i8::from(value > 0.0) - i8::from(value < 0.0)
-}
-
-/// 1 if `d` is behind the anticlockwise triangle `a b c`, -1 if in front, 0 if in its plane.
-#[inline]
-pub(super) fn orient_3d(a: &Vec3, b: &Vec3, c: &Vec3, d: &Vec3) -> i8 {
-    let at = |p: &Vec3| Coord3D { x: p.x, y: p.y, z: p.z };
-    sign(robust::orient3d(at(a), at(b), at(c), at(d)))
-}
-
-/// 1 if `a b c` turns anticlockwise, -1 if clockwise, 0 if it is straight.
-pub(super) fn orient_2d(a: Point2, b: Point2, c: Point2) -> i8 {
-    let at = |[x, y]: Point2| Coord { x, y };
-    sign(robust::orient2d(at(a), at(b), at(c)))
-}
 
 /// Two triangles meet exactly when an edge of one meets the other.
 pub(super) fn triangles_intersect(a: &Triangle, b: &Triangle) -> bool {

@@ -1,10 +1,11 @@
 //! Many objects behind handles, and questions about all of them.
 
-mod aabb_tree;
 mod batch;
 mod filter;
 mod handle;
 mod object;
+mod overlaps;
+mod probes;
 mod questions;
 mod search;
 mod set;

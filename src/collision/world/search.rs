@@ -5,12 +5,12 @@ use std::collections::BinaryHeap;
 
 use rayon::prelude::*;
 
-use super::aabb_tree::{self, Content};
 use super::filter::Filters;
 use super::set::ColliderSet;
 use crate::base::Vec3;
 use crate::base::aabb::Aabb;
 use crate::base::error::Result;
+use crate::collision::aabb_tree::{self, Content};
 use crate::collision::broad_phase::{Batches, MAX_PAIRS, Pair, PairFinder, too_many_pairs};
 use crate::collision::collider::Collider;
 use crate::collision::narrow_phase::{

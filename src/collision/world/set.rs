@@ -4,8 +4,8 @@ use std::sync::OnceLock;
 
 use rayon::prelude::*;
 
-use super::aabb_tree::AabbTree;
 use crate::base::aabb::Aabb;
+use crate::collision::aabb_tree::AabbTree;
 use crate::collision::collider::Collider;
 
 /// Colliders per task.

@@ -7,6 +7,8 @@ use crate::base::error::Result;
 use crate::collision::broad_phase::overlapping_pairs;
 use crate::collision::collider::{Collider, Shape};
 use crate::collision::mesh::Triangle;
+use crate::collision::probe::Ray;
+use crate::collision::world::Filter;
 use crate::scene::spec::{Spec, rgb};
 use crate::sim::rigid::Rigid;
 
@@ -53,24 +55,9 @@ pub(super) fn draw(
     Ok(())
 }
 
-/// The first body whose mesh the ray meets. `direction` has length 1.
+/// The first body whose mesh the ray meets.
 pub(crate) fn pick(rigid: &Rigid, origin: Vec3, direction: Vec3) -> Option<usize> {
-    let distance = |body: &Collider| {
-        ((body.pose.position - origin).cross(&direction).norm() <= body.bounding_radius())
-            .then_some(())?;
-        let placed = body.placed();
-        let local = |vector: Vec3| placed.rotation.inverse() * vector / placed.scale;
-        let (origin, direction) = (local(origin - placed.position), local(direction));
-        placed.mesh.corners().filter_map(|face| hit(face, origin, direction)).reduce(f64::min)
-    };
-    let hits =
-        rigid.colliders().iter().enumerate().filter_map(|(i, body)| Some((distance(body)?, i)));
-    hits.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, index)| index)
-}
-
-/// How many times `direction` leads from `origin` to the triangle.
-fn hit([a, b, c]: Triangle, origin: Vec3, direction: Vec3) -> Option<f64> {
-    let edges = nalgebra::Matrix3::from_columns(&[b - a, c - a, -direction]);
-    let [u, v, along] = (edges.try_inverse()? * (origin - a)).into();
-    (u >= 0.0 && v >= 0.0 && u + v <= 1.0 && along >= 0.0).then_some(along)
+    let ray = Ray::new(origin.into(), direction.into()).ok()?;
+    let (handle, _) = rigid.world.cast_rays(&[ray], Filter::default())[0]?;
+    rigid.world.handles().position(|other| other == handle)
 }

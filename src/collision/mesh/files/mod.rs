@@ -2,7 +2,6 @@
 
 mod builder;
 mod obj;
-mod orient;
 mod ply;
 mod polygon;
 #[cfg(test)]
@@ -16,7 +15,6 @@ use std::fmt::Display;
 use std::path::Path;
 
 use super::MAX_TRIANGLES;
-use super::topology::{Closure, closure};
 use crate::base::Vec3;
 use crate::base::error::{Error, Result};
 
@@ -138,11 +136,7 @@ impl Soup {
             );
         }
         weld::merge_equal(&mut self);
-        // Most meshes are closed and consistently wound, and need no repair.
-        if closure(&self.faces) != Closure::Oriented {
-            weld::weld_cracks(&mut self);
-            orient::orient(&mut self);
-        }
+        weld::weld_cracks(&mut self);
         Ok(self)
     }
 }

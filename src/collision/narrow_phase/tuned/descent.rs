@@ -5,6 +5,7 @@ use super::Visit;
 use super::filter::Triangles;
 use super::view::{View, Views};
 use crate::base::simd::*;
+use crate::collision::mesh::ray::slabs;
 use crate::collision::mesh::tree::{LEAF, Leaf, Node, Tree};
 use crate::collision::narrow_phase::TestCounts;
 use crate::collision::narrow_phase::pair::MeshPair;
@@ -75,6 +76,27 @@ impl<S: Simd> TransformedObb<S> {
         [ours, theirs]
     }
 
+    /// The first and last times at which it may meet each of a node's OBBs, at a constant velocity.
+    #[inline(always)]
+    pub(super) fn meeting_times(&self, simd: S, node: &Node, velocity: Wide<S>) -> [f32x8<S>; 2] {
+        let [ours, theirs] = self.gaps(simd, node);
+        let (axes, between) =
+            (Wide::load_three(simd, &node.axes), Wide::load(simd, &node.center).minus(self.center));
+        let (on_ours, on_theirs) = (between.along(&self.axes), between.along(&axes));
+        let [a, b] = slabs(on_ours, on_ours.abs().minus(ours), velocity.along(&self.axes));
+        let [c, d] = slabs(on_theirs, on_theirs.abs().minus(theirs), velocity.along(&axes));
+        [a.max(c), b.min(d)]
+    }
+
+    /// The leaf's triangles that it may meet from time 0 to `limit`.
+    #[inline(always)]
+    pub(super) fn triangles_met(&self, simd: S, leaf: &Leaf, velocity: Wide<S>, limit: f32) -> u64 {
+        let [low, high] = self.triangle_bounds(simd, leaf);
+        let half = high.minus(low).times(0.5).plus(self.half);
+        let [first, last] = slabs(low.plus(high).times(0.5), half, velocity.along(&self.axes));
+        first.max(0.0).simd_le(last.min(limit)).to_bitmask() & leaf.used(simd)
+    }
+
     /// Lower bounds on the distance to each of a node's OBBs.
     #[inline(always)]
     pub(super) fn distances(&self, simd: S, node: &Node) -> f32x8<S> {
@@ -100,15 +122,22 @@ impl<S: Simd> TransformedObb<S> {
 
     #[inline(always)]
     fn triangle_gaps(&self, simd: S, leaf: &Leaf) -> Wide<S> {
+        let [low, high] = self.triangle_bounds(simd, leaf);
+        low.max(high.times(-1.0)).minus(self.half)
+    }
+
+    /// The AABBs of a leaf's triangles, in this OBB's frame.
+    #[inline(always)]
+    fn triangle_bounds(&self, simd: S, leaf: &Leaf) -> [Wide<S>; 2] {
         let [a, b, c] = Wide::load_three(simd, &leaf.corners);
         let a = a.minus(self.center).along(&self.axes);
         let b = b.minus(self.center).along(&self.axes);
         let c = c.minus(self.center).along(&self.axes);
-        a.min(b).min(c).max(a.max(b).max(c).times(-1.0)).minus(self.half)
+        [a.min(b).min(c), a.max(b).max(c)]
     }
 }
 
-/// Whether `visit` stopped the search. `stack` is scratch space.
+/// Whether `visit` stopped the search. `stack` is scratch space, and `skips` prunes a pair of slots.
 #[inline(always)]
 pub(super) fn search<S: Simd>(
     simd: S,
@@ -116,6 +145,7 @@ pub(super) fn search<S: Simd>(
     views: &Views,
     stack: &mut Vec<[u32; 2]>,
     counts: &mut TestCounts,
+    skips: impl Fn([u32; 2]) -> bool,
     visit: Visit,
 ) -> bool {
     let (trees, seen_from) = ([&pair.a.tree, &pair.b.tree], [&views.from_a, &views.from_b]);
@@ -123,6 +153,9 @@ pub(super) fn search<S: Simd>(
     stack.clear();
     stack.push([0, 0]);
     while let Some(numbers) = stack.pop() {
+        if skips(numbers) {
+            continue;
+        }
         let slots = [Slot::new(trees[0], numbers[0]), Slot::new(trees[1], numbers[1])];
         let [a, b] = &slots;
         if let Some(open) = Slot::to_descend(&slots, view) {

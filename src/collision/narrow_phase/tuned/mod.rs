@@ -6,18 +6,21 @@ mod descent;
 mod distance;
 mod filter;
 mod lens;
+mod point;
 mod regions;
+mod sweep;
 mod view;
 
 use super::closest::{self, ClosestPoints};
-use super::containment::{contained_vertex, ray_crossing};
 use super::pair::MeshPair;
+use super::surfaces::Surfaces;
 use super::{Relation, TestCounts};
 use crate::base::Vec3;
 use crate::base::simd::{self, *};
 use crate::collision::mesh::Mesh;
+use crate::collision::mesh::ray::RayCull;
 use lens::Lens;
-use regions::{HalfSpace, Ray};
+use regions::HalfSpace;
 use view::{Overlap, Views};
 
 /// Called with a face of each mesh that may intersect. Returns whether to stop the search.
@@ -31,6 +34,9 @@ pub(crate) struct Scratch {
     bounded_pairs: Vec<(f32, [u32; 2])>,
     stack: Vec<u32>,
     vertices: Vec<u32>,
+    bounded: Vec<(f32, u32)>,
+    /// A winding number per vertex, all zero between queries.
+    pub(super) windings: Vec<i32>,
 }
 
 impl Default for Scratch {
@@ -41,8 +47,8 @@ impl Default for Scratch {
 
 impl Scratch {
     pub fn at_level(level: Level) -> Self {
-        let (pairs, bounded_pairs, stack, vertices) = Default::default();
-        Self { level, lens: None, pairs, bounded_pairs, stack, vertices }
+        let (pairs, bounded_pairs, stack, vertices, bounded, windings) = Default::default();
+        Self { level, lens: None, pairs, bounded_pairs, stack, vertices, bounded, windings }
     }
 
     #[inline]
@@ -52,12 +58,6 @@ impl Scratch {
             Some(false) if self.is_contained(pair) => Relation::Inside,
             _ => Relation::Apart,
         }
-    }
-
-    /// Whether one mesh holds a component of the other, given that their surfaces do not meet.
-    #[inline]
-    pub fn is_contained(&mut self, pair: &MeshPair) -> bool {
-        contained_vertex(pair, |mesh, point| self.winding(mesh, point)).is_some()
     }
 
     /// Leaves every pair of faces that intersect in `found`, sorted.
@@ -97,16 +97,12 @@ impl Scratch {
         limit: f64,
         counts: &mut TestCounts,
     ) -> Option<ClosestPoints> {
-        let shared = self.crossing_point(pair, counts).or_else(|may_nest| {
-            may_nest
-                .then(|| contained_vertex(pair, |mesh, point| self.winding(mesh, point)))
-                .flatten()
-                .ok_or(())
-        });
-        shared
-            .ok()
-            .map(|point| [point; 2])
-            .or_else(|| self.nearest_apart(pair, limit, false, counts))
+        let shared = match self.crossing_point(pair, counts) {
+            Ok(point) => Some(point),
+            Err(true) => self.contained_vertex(&Surfaces::exact(pair)),
+            Err(false) => None,
+        };
+        shared.map(|point| [point; 2]).or_else(|| self.nearest_apart(pair, limit, false, counts))
     }
 
     /// A point of both surfaces, or else whether one mesh may still be inside the other.
@@ -118,7 +114,7 @@ impl Scratch {
             crossing.is_some()
         });
         let (a, b) = crossing.ok_or(searched.is_some())?;
-        Ok(closest::crossing_segment(&a, &b).unwrap_or_else(|| closest::of_triangles(&a, &b))[0])
+        Ok(closest::shared_point(&a, &b))
     }
 
     fn nearest_apart(
@@ -134,7 +130,12 @@ impl Scratch {
 
     /// Visits the pairs of faces that may intersect, and returns whether `visit` stopped it.
     /// Returns `None` if a plane separates the meshes.
-    fn search(&mut self, pair: &MeshPair, counts: &mut TestCounts, visit: Visit) -> Option<bool> {
+    pub(super) fn search(
+        &mut self,
+        pair: &MeshPair,
+        counts: &mut TestCounts,
+        visit: Visit,
+    ) -> Option<bool> {
         dispatch!(self.level, simd => self.search_with(simd, pair, counts, visit))
     }
 
@@ -158,17 +159,40 @@ impl Scratch {
         if shallow.is_some() {
             return shallow;
         }
-        Some(descent::search(simd, pair, &views, &mut self.pairs, counts, visit))
+        Some(descent::search(simd, pair, &views, &mut self.pairs, counts, |_| false, visit))
     }
 
-    #[inline(always)]
-    fn winding(&mut self, mesh: &Mesh, point: &Vec3) -> i32 {
-        let Some(ray) = Ray::from_within(mesh, point) else { return 0 };
-        let mut winding = 0;
-        dispatch!(self.level, simd => mesh.tree.faces_in(simd, &ray, &mut self.stack, |face| {
-            winding += ray_crossing(point, &mesh.triangle(face));
-        }));
-        winding
+    /// Visits the faces that a ray may meet.
+    pub(super) fn faces_along(&mut self, mesh: &Mesh, ray: &RayCull, visit: impl FnMut(u32)) {
+        dispatch!(self.level, simd => mesh.tree.faces_in(simd, ray, &mut self.stack, visit));
+    }
+
+    /// Visits the pairs of faces of one mesh that may intersect, the lower first, except below the
+    /// pairs of slots that `skips` accepts.
+    pub(super) fn search_within(
+        &mut self,
+        mesh: &Mesh,
+        skips: impl Fn([u32; 2]) -> bool,
+        visit: Visit,
+    ) {
+        let (rotation, shift) = (nalgebra::Matrix3::identity(), Vec3::zeros());
+        let pair = MeshPair { a: mesh, b: mesh, scale: 1.0, rotation, shift };
+        let (views, counts) = (Views::at_any_distance(&pair), &mut TestCounts::default());
+        let ordered = &mut |a, b| a < b && visit(a, b);
+        dispatch!(self.level, simd => descent::search(simd, &pair, &views, &mut self.pairs, counts, skips, ordered));
+    }
+
+    /// Visits the pairs of faces that may meet as `b` is translated by `motion`, roughly the earliest
+    /// first. `visit` returns the fraction of the motion that is still of interest.
+    pub(super) fn sweep(
+        &mut self,
+        pair: &MeshPair,
+        motion: &Vec3,
+        counts: &mut TestCounts,
+        visit: &mut dyn FnMut([u32; 2]) -> f64,
+    ) {
+        let stack = &mut self.bounded_pairs;
+        dispatch!(self.level, simd => sweep::search(simd, pair, motion, stack, counts, visit));
     }
 
     /// The indices, ascending, of the vertices that lie at least `limit` along a unit direction.

@@ -1,6 +1,5 @@
 //! The parts of space that a mesh's tree is searched for, in its unit frame.
 
-use super::view::rounding_margin;
 use crate::base::Vec3;
 use crate::base::simd::*;
 use crate::collision::mesh::Mesh;
@@ -16,9 +15,7 @@ impl HalfSpace {
     /// Converts a half-space from the mesh's own coordinates. Returns `None` if the mesh lies
     /// wholly outside it.
     pub fn clipped_to(mesh: &Mesh, direction: &Vec3, limit: f64) -> Option<Self> {
-        let limit = limit
-            - mesh.center.dot(direction)
-            - rounding_margin(mesh.radius, mesh.radius_about_origin);
+        let limit = limit - mesh.center.dot(direction) - mesh.margin();
         let (direction, limit) =
             (direction.cast::<f32>().into(), (limit / mesh.radius).max(-2.0) as f32);
         (mesh.support.bound(direction) >= limit).then_some(Self { direction, limit })
@@ -62,54 +59,5 @@ impl Region for Cap {
         let [a, b, c] = axis.along(&to_center).0;
         let near = a.min(b).min(c).simd_le(axis.dot(axis).sqrt() * self.radius);
         self.beyond.triangles(simd, leaf) & near.to_bitmask()
-    }
-}
-
-/// A ray along +x.
-pub(super) struct Ray {
-    start: [f32; 3],
-    margin: f32,
-}
-
-impl Ray {
-    /// Returns `None` for a point outside the bounding sphere, which the mesh cannot hold.
-    #[inline(always)]
-    pub fn from_within(mesh: &Mesh, point: &Vec3) -> Option<Self> {
-        let (offset, margin) =
-            (point - mesh.center, rounding_margin(mesh.radius, mesh.radius_about_origin));
-        (offset.norm_squared() <= (mesh.radius + margin).powi(2)).then(|| Self {
-            start: (offset / mesh.radius).cast::<f32>().into(),
-            margin: (margin / mesh.radius) as f32,
-        })
-    }
-
-    /// The five half-spaces that the ray is the common part of.
-    #[inline(always)]
-    fn sides(&self) -> [HalfSpace; 5] {
-        [(0, 1.0), (1, 1.0), (1, -1.0), (2, 1.0), (2, -1.0)].map(|(axis, sign)| {
-            let mut direction = [0.0; 3];
-            direction[axis] = sign;
-            HalfSpace { direction, limit: sign * self.start[axis] - self.margin }
-        })
-    }
-}
-
-impl Region for Ray {
-    #[inline(always)]
-    fn obbs<S: Simd>(&self, simd: S, node: &Node) -> u64 {
-        let mut lanes = u64::MAX;
-        for side in &self.sides() {
-            lanes &= side.obbs(simd, node);
-        }
-        lanes
-    }
-
-    #[inline(always)]
-    fn triangles<S: Simd>(&self, simd: S, leaf: &Leaf) -> u64 {
-        let mut lanes = u64::MAX;
-        for side in &self.sides() {
-            lanes &= side.triangles(simd, leaf);
-        }
-        lanes
     }
 }

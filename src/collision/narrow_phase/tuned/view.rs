@@ -6,24 +6,15 @@ use nalgebra::Matrix3;
 use super::regions::{Cap, HalfSpace};
 use crate::base::Vec3;
 use crate::base::simd::*;
+use crate::collision::mesh::tree::rounding_margin;
 use crate::collision::narrow_phase::pair::MeshPair;
 
-/// The margin for f32 rounding, as a fraction of the larger radius: 64 half-units in the last
-/// place, where storing and moving a point costs about 10.
-const ROUNDING_MARGIN: f64 = 4e-6;
 /// A mesh smaller than this fraction of the other is culled as if it were this large. That moves
 /// its points by far less than the margin, and keeps cubes of lengths within the range of f32.
 const MIN_RATIO: f64 = 1e-8;
 /// Penetration up to this fraction of the smaller radius counts as shallow, and tries the lens
 /// search.
 const SHALLOW: f32 = 0.4;
-
-/// The margin for rounding in a mesh's unit frame. The second term is the f64 rounding of the
-/// deciding test, which only shows for a mesh modelled very far from its own origin.
-#[inline(always)]
-pub(super) fn rounding_margin(radius: f64, radius_about_origin: f64) -> f64 {
-    ROUNDING_MARGIN * radius + 1e-14 * radius_about_origin
-}
 
 /// The other mesh's unit frame, in this mesh's unit frame.
 pub(super) struct View {

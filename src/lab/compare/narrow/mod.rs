@@ -106,7 +106,7 @@ fn built_in<'a>(kinds: &[NarrowPhaseKind], set: &QuerySet, limit: f64) -> Result
         let build = || {
             // `mesh` keeps its model within a mesh, which is built again here to be timed.
             for mesh in set.meshes.iter().filter(|_| kind == NarrowPhaseKind::Mesh) {
-                std::hint::black_box(mesh.rebuilt());
+                std::hint::black_box(mesh.mapped(|vertex| *vertex));
             }
             BuiltIn::new(kind, set)
         };

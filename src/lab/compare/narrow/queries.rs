@@ -5,7 +5,6 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use crate::base::Vec3;
 use crate::base::error::{Error, Result};
 use crate::collision::broad_phase::{Pair, PairFinder};
 use crate::collision::collider::{Collider, Placed};
@@ -111,8 +110,7 @@ impl QueryRecorder {
     /// Each mesh is scaled, and centred on the point that its body's pose refers to.
     pub fn finish(self) -> QuerySet {
         let baked = |Collider { shape, scale, .. }: &Collider| {
-            let moved = |vertex: &Vec3| (vertex - shape.pivot) * *scale;
-            Mesh::build(shape.mesh.vertices.iter().map(moved).collect(), shape.mesh.faces.clone())
+            shape.mesh.mapped(|vertex| (vertex - shape.pivot) * *scale)
         };
         let meshes = self.distinct.par_iter().map(baked).map(Arc::new).collect();
         QuerySet { meshes, queries: self.queries }

@@ -1,5 +1,4 @@
-//! A binary BVH over a set's AABBs, for the queries that a broad phase cannot answer: those between
-//! two sets, and the least distance.
+//! A binary BVH over a list of AABBs, such as those of a world's objects or a mesh's components.
 
 use crate::base::aabb::Aabb;
 use crate::collision::broad_phase::{MAX_PAIRS, Pair};
@@ -9,20 +8,20 @@ const MOVES_PER_BUILD: usize = 8;
 
 /// A subtree of n AABBs takes 2n - 1 consecutive nodes, its root first.
 #[derive(Clone, Copy)]
-pub(super) struct Node {
+pub(crate) struct Node {
     pub aabb: Aabb,
     pub content: Content,
     parent: u32,
 }
 
 #[derive(Clone, Copy)]
-pub(super) enum Content {
+pub(crate) enum Content {
     /// The index of an AABB.
     Leaf(u32),
     Children([u32; 2]),
 }
 
-pub(super) struct AabbTree {
+pub(crate) struct AabbTree {
     pub nodes: Vec<Node>,
     /// Each AABB's node.
     leaves: Vec<u32>,
@@ -82,6 +81,59 @@ impl AabbTree {
         self.moves < MOVES_PER_BUILD * self.leaves.len()
     }
 
+    /// Whether `visit` accepts the index of some AABB that, like every node above it, `enters` accepts.
+    #[inline]
+    pub fn any(
+        &self,
+        enters: &impl Fn(&Aabb) -> bool,
+        visit: &mut impl FnMut(usize) -> bool,
+    ) -> bool {
+        !self.nodes.is_empty() && self.any_below(0, enters, visit)
+    }
+
+    fn any_below(
+        &self,
+        node: u32,
+        enters: &impl Fn(&Aabb) -> bool,
+        visit: &mut impl FnMut(usize) -> bool,
+    ) -> bool {
+        let Node { aabb, content, .. } = &self.nodes[node as usize];
+        enters(aabb)
+            && match *content {
+                Content::Leaf(index) => visit(index as usize),
+                Content::Children(below) => {
+                    below.iter().any(|&it| self.any_below(it, enters, visit))
+                }
+            }
+    }
+
+    /// Visits the AABBs whose `bound` is within a limit, the nearer child first. `visit` takes an
+    /// index and the limit, and may return a lower one.
+    pub fn nearest_first(
+        &self,
+        bound: &impl Fn(&Aabb) -> Option<f64>,
+        mut limit: f64,
+        visit: &mut impl FnMut(usize, f64) -> Option<f64>,
+    ) {
+        let bounded = |node: u32| Some((bound(&self.nodes.get(node as usize)?.aabb)?, node));
+        // A median split is at most 32 levels deep, and each leaves one node waiting.
+        let (mut stack, mut height) = ([bounded(0); 34], 1);
+        while height > 0 {
+            height -= 1;
+            let Some((_, node)) = stack[height].filter(|&(least, _)| least <= limit) else {
+                continue;
+            };
+            match self.nodes[node as usize].content {
+                Content::Leaf(index) => limit = visit(index as usize, limit).unwrap_or(limit),
+                Content::Children(below) => {
+                    let [a, b] = below.map(bounded);
+                    stack[height..height + 2].copy_from_slice(&if a < b { [b, a] } else { [a, b] });
+                    height += 2;
+                }
+            }
+        }
+    }
+
     /// Appends the pairs of one of our AABBs and one of `other`'s that may be within `margin`.
     pub fn pairs_with(&self, other: &Self, margin: f64, pairs: &mut Vec<Pair>) {
         if !self.nodes.is_empty() && !other.nodes.is_empty() {
@@ -92,7 +144,7 @@ impl AabbTree {
 
 /// The pairs of nodes below two different ones, by opening the larger; or their AABBs' indices if
 /// both are leaves.
-pub(super) fn open(trees: [&AabbTree; 2], [i, j]: Pair) -> Result<[Pair; 2], Pair> {
+pub(crate) fn open(trees: [&AabbTree; 2], [i, j]: Pair) -> Result<[Pair; 2], Pair> {
     let (a, b) = (&trees[0].nodes[i as usize], &trees[1].nodes[j as usize]);
     match (a.content, b.content) {
         (Content::Leaf(a), Content::Leaf(b)) => Err([a, b]),
@@ -105,7 +157,7 @@ pub(super) fn open(trees: [&AabbTree; 2], [i, j]: Pair) -> Result<[Pair; 2], Pai
 }
 
 /// A lower bound on the distance between what two nodes hold.
-pub(super) fn gap(trees: [&AabbTree; 2], [i, j]: Pair) -> f64 {
+pub(crate) fn gap(trees: [&AabbTree; 2], [i, j]: Pair) -> f64 {
     trees[0].nodes[i as usize].aabb.distance_bound(&trees[1].nodes[j as usize].aabb)
 }
 

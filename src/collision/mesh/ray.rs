@@ -1,0 +1,97 @@
+//! A ray in a mesh's unit frame, which culls the BVH's nodes and triangles in f32.
+
+use super::Mesh;
+use super::tree::{Leaf, Node, Region};
+use crate::base::Vec3;
+use crate::base::simd::*;
+
+pub(crate) struct RayCull {
+    origin: [f32; 3],
+    /// The unit direction, after two unit vectors across it.
+    frame: [[f32; 3]; 3],
+    margin: f32,
+    /// How far along the real ray `origin` is. It skips to the bounding sphere, to keep f32's digits.
+    pub skipped: f64,
+}
+
+/// When something that moves at `speed` along three axes is within `half` of `center` on all of
+/// them: the first time and the last.
+#[inline(always)]
+pub(crate) fn slabs<S: Simd>(center: Wide<S>, half: Wide<S>, speed: Wide<S>) -> [f32x8<S>; 2] {
+    let [a, b] = slab(center.0[0], half.0[0], speed.0[0]);
+    let [c, d] = slab(center.0[1], half.0[1], speed.0[1]);
+    let [e, f] = slab(center.0[2], half.0[2], speed.0[2]);
+    [a.max(c).max(e), b.min(d).min(f)]
+}
+
+/// The same along one axis.
+#[inline(always)]
+pub(crate) fn slab<S: Simd>(center: f32x8<S>, half: f32x8<S>, speed: f32x8<S>) -> [f32x8<S>; 2] {
+    let slowness = speed.abs().max(1e-20).recip();
+    let (middle, spread) = (center * slowness.copysign(speed), half * slowness);
+    [middle - spread, middle + spread]
+}
+
+impl RayCull {
+    /// From a ray with a unit direction, in the mesh's own coordinates. `slack` is any error in its
+    /// origin. Returns `None` if it misses the bounding sphere.
+    #[inline(always)]
+    pub fn new(mesh: &Mesh, origin: &Vec3, direction: &Vec3, slack: f64) -> Option<Self> {
+        let offset = origin - mesh.center;
+        let margin = mesh.margin() + slack + 1e-14 * offset.amax();
+        let (radius, nearest) = (mesh.radius + margin, -offset.dot(direction));
+        if (offset + direction * nearest.max(0.0)).norm_squared() > radius * radius {
+            return None;
+        }
+        let (skipped, unit) = ((nearest - radius).max(0.0), 1.0 / mesh.radius);
+        let [x, y, z]: [f32; 3] = direction.cast::<f32>().into();
+        // An orthonormal basis with no branch (Duff et al. 2017).
+        let sign = 1f32.copysign(z);
+        let a = -1.0 / (sign + z);
+        let b = x * y * a;
+        Some(Self {
+            origin: ((offset + direction * skipped) * unit).cast::<f32>().into(),
+            frame: [
+                [1.0 + sign * x * x * a, sign * b, -sign * x],
+                [b, sign + y * y * a, -y],
+                [x, y, z],
+            ],
+            margin: (margin * unit).min(1e6) as f32,
+            skipped,
+        })
+    }
+
+    /// Where it enters each OBB, and a bit for each that it meets no later than `limit`.
+    #[inline(always)]
+    pub fn entries<S: Simd>(&self, simd: S, node: &Node, limit: f32) -> (f32x8<S>, u64) {
+        let axes = Wide::load_three(simd, &node.axes);
+        let center = Wide::load(simd, &node.center).minus(Wide::splat(simd, self.origin));
+        let half = Wide::load(simd, &node.half).plus(Wide::splat(simd, [self.margin; 3]));
+        let speed = Wide::splat(simd, self.frame[2]).along(&axes);
+        let [first, last] = slabs(center.along(&axes), half, speed);
+        (first, first.max(0.0).simd_le(last.min(limit)).to_bitmask())
+    }
+}
+
+impl Region for RayCull {
+    #[inline(always)]
+    fn obbs<S: Simd>(&self, simd: S, node: &Node) -> u64 {
+        self.entries(simd, node, f32::MAX).1
+    }
+
+    /// A ray misses a triangle that is behind it, or two of whose edges it passes in opposite senses.
+    #[inline(always)]
+    fn triangles<S: Simd>(&self, simd: S, leaf: &Leaf) -> u64 {
+        let (origin, frame) =
+            (Wide::splat(simd, self.origin), Wide::splat_three(simd, &self.frame));
+        let [a, b, c] = Wide::load_three(simd, &leaf.corners);
+        let [ax, ay, az] = a.minus(origin).along(&frame).0;
+        let [bx, by, bz] = b.minus(origin).along(&frame).0;
+        let [cx, cy, cz] = c.minus(origin).along(&frame).0;
+        let (u, v, w) = (ax * by - ay * bx, bx * cy - by * cx, cx * ay - cy * ax);
+        let size = ax.abs() + ay.abs() + bx.abs() + by.abs() + cx.abs() + cy.abs();
+        let opposed = u.max(v).max(w).min(-u.min(v).min(w));
+        let passes = opposed.simd_le((size + self.margin) * self.margin);
+        (passes & az.max(bz).max(cz).simd_ge(-self.margin)).to_bitmask()
+    }
+}
