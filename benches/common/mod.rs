@@ -2,6 +2,7 @@
 #![allow(dead_code, reason = "each benchmark uses its own part of this module")]
 
 pub mod fcl;
+pub mod poses;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;

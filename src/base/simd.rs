@@ -173,6 +173,22 @@ impl<S: Simd> Wide<S> {
         Self([x * factor, y * factor, z * factor])
     }
 
+    /// The nearest point of the box from `-half` to `half`.
+    #[inline(always)]
+    pub fn clamped(self, half: Self) -> Self {
+        self.min(half).max(Self([-half.0[0], -half.0[1], -half.0[2]]))
+    }
+
+    /// The sum of three directions with these weights: the product of the matrix with those columns.
+    #[inline(always)]
+    pub fn combining(self, [a, b, c]: &[Self; 3]) -> Self {
+        self.along(&[
+            Self([a.0[0], b.0[0], c.0[0]]),
+            Self([a.0[1], b.0[1], c.0[1]]),
+            Self([a.0[2], b.0[2], c.0[2]]),
+        ])
+    }
+
     /// The length of its positive part.
     #[inline(always)]
     pub fn positive_norm(self) -> f32x8<S> {

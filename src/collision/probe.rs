@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 
 use super::mesh::Mesh;
-use super::narrow_phase::{OnFace, Scratch};
+use super::narrow_phase::{self, OnFace, Scratch};
 use super::pose::check_range;
 use crate::base::Vec3;
 use crate::base::error::{Error, Result};
@@ -65,14 +65,19 @@ pub(super) fn each_point<T: Send>(
     points: &[[f64; 3]],
     answer: impl Fn(&mut Scratch, &Vec3) -> T + Sync,
 ) -> Result<Vec<T>> {
-    for (index, point) in points.iter().enumerate() {
-        check_range(point).map_err(|error| error.placed(format_args!("point {index}")))?;
-    }
+    check_points(points)?;
     Ok(each(points, |scratch, &point| answer(scratch, &point.into())))
 }
 
-fn closest(scratch: &mut Scratch, mesh: &Mesh, point: &Vec3) -> OnFace {
-    scratch.closest_point(mesh, point, f64::INFINITY).expect("a mesh has a triangle")
+fn check_points(points: &[[f64; 3]]) -> Result<()> {
+    // One pass with no branch, as nearly every batch is sound.
+    if points.as_flattened().iter().fold(true, |all, part| all & (part.abs() <= 1e30)) {
+        return Ok(());
+    }
+    let check = |(index, point)| {
+        check_range(point).map_err(|error| error.placed(format_args!("point {index}")))
+    };
+    points.iter().enumerate().try_for_each(check)
 }
 
 /// Points and rays are in the mesh's own coordinates, and a batch runs on all threads. A question
@@ -91,15 +96,13 @@ fn closest(scratch: &mut Scratch, mesh: &Mesh, point: &Vec3) -> OnFace {
 impl Mesh {
     /// For each point, the closest point of the surface.
     pub fn closest_points(&self, points: &[[f64; 3]]) -> Result<Vec<SurfacePoint>> {
-        each_point(points, |scratch, point| closest(scratch, self, point).into())
+        check_points(points)?;
+        Ok(narrow_phase::closest_points(self, points).into_iter().map(Into::into).collect())
     }
 
     /// For each point, its distance from the surface, which is negative inside the solid.
     pub fn signed_distances(&self, points: &[[f64; 3]]) -> Result<Vec<f64>> {
-        each_point(points, |scratch, point| {
-            let distance = closest(scratch, self, point).distance;
-            if distance > 0.0 && scratch.contains_point(self, point) { -distance } else { distance }
-        })
+        check_points(points).map(|()| narrow_phase::signed_distances(self, points))
     }
 
     /// For each point, exactly whether it is in the solid or on its boundary. A mesh with no closed

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::collider::Placed;
 use super::mesh::Mesh;
-use super::narrow_phase::{MeshPair, Relation, Scratch, TestCounts};
+use super::narrow_phase::{ClosestPoints, Goal, Memory, MeshPair, Relation, Scratch, TestCounts};
 use super::pose::Pose;
 use crate::base::Vec3;
 
@@ -54,6 +54,7 @@ pub struct Query<'a> {
     meshes: [MeshRef<'a>; 2],
     pose: Pose,
     scratch: Scratch,
+    memory: Memory,
     counts: TestCounts,
 }
 
@@ -87,12 +88,27 @@ impl<'a> Query<'a> {
     }
 
     fn of(meshes: [MeshRef<'a>; 2], pose: &Pose) -> Self {
-        Self { meshes, pose: *pose, scratch: Scratch::default(), counts: TestCounts::default() }
+        let (scratch, memory, counts) = Default::default();
+        Self { meshes, pose: *pose, scratch, memory, counts }
     }
 
     /// Moves `b`. For many poses this is faster than a new query each, as the buffers are kept.
+    /// After a small move, a question about distance also starts from where the last one ended.
     pub fn set_pose(&mut self, pose: &Pose) {
         self.pose = *pose;
+    }
+
+    /// Makes the next question about distance start from nothing, as a new query's would.
+    pub fn forget(&mut self) {
+        self.memory.clear();
+    }
+
+    fn nearest(&mut self, goal: Goal) -> Option<ClosestPoints> {
+        let mut memory = std::mem::take(&mut self.memory);
+        let (pair, scratch, counts) = self.parts();
+        let found = scratch.nearest(&pair, goal, &mut memory, counts);
+        self.memory = memory;
+        found
     }
 
     #[inline]
@@ -120,16 +136,14 @@ impl<'a> Query<'a> {
 
     /// The distance between the surfaces, even if one is inside the other.
     pub fn closest(&mut self) -> Closest {
-        let (pair, scratch, counts) = self.parts();
-        let nearest = scratch.nearest(&pair, f64::INFINITY, false, counts);
+        let nearest = self.nearest(Goal { limit: f64::INFINITY, any: false });
         let [a, b] = nearest.expect("any two triangles are within an infinite distance");
         Closest { distance: (a - b).norm(), on_a: a.into(), on_b: b.into() }
     }
 
     /// Whether the surfaces come within `tolerance`. It is faster than [`closest`](Self::closest).
     pub fn within(&mut self, tolerance: f64) -> bool {
-        let (pair, scratch, counts) = self.parts();
-        tolerance >= 0.0 && scratch.nearest(&pair, tolerance, true, counts).is_some()
+        tolerance >= 0.0 && self.nearest(Goal { limit: tolerance, any: true }).is_some()
     }
 
     /// A translation of `b`, in `a`'s coordinates, that separates the meshes. It is the shortest if

@@ -1,6 +1,7 @@
 //! The library, used through its public interface only.
 
 mod audit;
+mod distances;
 mod exact;
 mod overlaps;
 mod probes;

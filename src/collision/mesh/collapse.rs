@@ -6,10 +6,15 @@ use parry3d::partitioning::{Bvh, BvhNodeIndex, TraversalAction};
 use parry3d::shape::TriMesh;
 
 use super::obb::{Corners, Obb};
+use super::refine::{self, Part};
 use super::tree::{LEAF, Leaf, NO_FACE, Node, Tree};
 use crate::base::simd::LANES;
 
-pub(super) fn tree(vertices: &[Vector3<f32>], faces: &[[u32; 3]]) -> Tree {
+/// Refining takes several times as long as the rest, so it stops after this many triangles.
+const MAX_REFINED: usize = 30_000;
+
+/// With `refines`, the OBBs and the lower levels are fitted to irregular triangles.
+pub(super) fn tree(vertices: &[Vector3<f32>], faces: &[[u32; 3]], refines: bool) -> Tree {
     let points = vertices.iter().map(|v| Vector::new(v.x, v.y, v.z)).collect();
     let mut binary = Binary::default();
     let root =
@@ -18,6 +23,7 @@ pub(super) fn tree(vertices: &[Vector3<f32>], faces: &[[u32; 3]]) -> Tree {
         binary: &binary,
         vertices,
         faces,
+        budget: if refines { MAX_REFINED } else { 0 },
         gathered: Vec::with_capacity(faces.len()),
         tree: Tree { nodes: vec![Node::EMPTY], leaves: Vec::new() },
     };
@@ -81,11 +87,21 @@ struct Collapser<'a> {
     /// The triangles collapsed so far, in order, so those below any node are one run.
     gathered: Vec<Corners>,
     tree: Tree,
+    /// How many more triangles may be refined.
+    budget: usize,
 }
 
 impl Collapser<'_> {
     /// Makes a node of `branch`, and attaches it to one lane of `parent`.
     fn collapse(&mut self, branch: Branch, parent: usize, lane: usize) {
+        if branch.faces as usize <= refine::MAX_FACES.min(self.budget) {
+            let faces = self.binary.faces_below(branch);
+            let part = Part::new(faces.iter().map(|&face| self.corners(face)).collect(), faces);
+            if part.is_worth_refining() {
+                self.budget -= part.faces.len();
+                return self.refine(part, parent, lane);
+            }
+        }
         let (node, first) = (self.tree.nodes.len(), self.gathered.len());
         self.tree.nodes.push(Node::EMPTY);
         if branch.faces as usize <= LANES * LANES {
@@ -93,13 +109,27 @@ impl Collapser<'_> {
         } else {
             for (lane, part) in self.binary.split(branch).into_iter().enumerate() {
                 if part.faces as usize <= LANES {
-                    self.leaf(&self.binary.faces_below(part), node, lane);
+                    self.leaf(&self.binary.faces_below(part), None, node, lane);
                 } else {
                     self.collapse(part, node, lane);
                 }
             }
         }
-        self.attach(node as u32, first, parent, lane);
+        self.attach(node as u32, &Obb::around(&self.gathered[first..]), parent, lane);
+    }
+
+    /// Like `collapse`, with splits of its own.
+    fn refine(&mut self, part: Part, parent: usize, lane: usize) {
+        let node = self.tree.nodes.len();
+        self.tree.nodes.push(Node::EMPTY);
+        self.attach(node as u32, &part.obb(), parent, lane);
+        for (lane, part) in part.split().into_iter().enumerate() {
+            if part.is_leaf() {
+                self.leaf(&part.faces, Some(part.obb()), node, lane);
+            } else {
+                self.refine(part, node, lane);
+            }
+        }
     }
 
     fn corners(&self, face: u32) -> Corners {
@@ -111,7 +141,7 @@ impl Collapser<'_> {
     fn pack(&mut self, faces: &mut [u32], node: usize, lane: usize) {
         let leaves = faces.len().div_ceil(LANES);
         if leaves == 1 {
-            return self.leaf(faces, node, lane);
+            return self.leaf(faces, None, node, lane);
         }
         let centroid = |face: u32| self.corners(face).iter().sum::<Vector3<f32>>();
         let mut centroids: Vec<_> = faces.iter().map(|&face| (centroid(face), face)).collect();
@@ -125,7 +155,7 @@ impl Collapser<'_> {
         self.pack(right, node, lane + cut.div_ceil(LANES));
     }
 
-    fn leaf(&mut self, faces: &[u32], node: usize, lane: usize) {
+    fn leaf(&mut self, faces: &[u32], obb: Option<Obb>, node: usize, lane: usize) {
         let first = self.gathered.len();
         let mut leaf = Leaf { faces: [NO_FACE; LANES], ..Leaf::default() };
         leaf.faces[..faces.len()].copy_from_slice(faces);
@@ -136,13 +166,13 @@ impl Collapser<'_> {
             }
             self.gathered.extend((slot < faces.len()).then_some(corners));
         }
-        self.attach(self.tree.leaves.len() as u32 | LEAF, first, node, lane);
+        let obb = obb.unwrap_or_else(|| Obb::around(&self.gathered[first..]));
+        self.attach(self.tree.leaves.len() as u32 | LEAF, &obb, node, lane);
         self.tree.leaves.push(leaf);
     }
 
-    /// Fills a lane with `child` and an OBB around the triangles gathered since `first`.
-    fn attach(&mut self, child: u32, first: usize, node: usize, lane: usize) {
-        let fit = Obb::around(&self.gathered[first..]);
+    /// Fills a lane with `child` and its OBB.
+    fn attach(&mut self, child: u32, fit: &Obb, node: usize, lane: usize) {
         let node = &mut self.tree.nodes[node];
         node.children[lane] = child;
         for k in 0..3 {

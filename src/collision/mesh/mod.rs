@@ -8,6 +8,7 @@ mod files;
 pub(crate) mod jagged;
 mod obb;
 pub(crate) mod ray;
+mod refine;
 mod solid;
 mod support;
 pub(crate) mod topology;
@@ -57,6 +58,11 @@ pub struct Mesh {
     pub(crate) tree: Tree,
     pub(crate) support: SupportMap,
     pub(crate) notes: Vec<String>,
+    /// Whether its tree was fitted to irregular triangles, which generated shapes do not have.
+    is_refined: bool,
+    /// Whether it is generated, or all its vertices are near its bounding sphere. Few triangles of
+    /// such a mesh lie near its farthest point in any direction.
+    pub(crate) is_round: bool,
     adjacency: OnceLock<Adjacency>,
     insets: OnceLock<Vec<Vec3>>,
 }
@@ -105,7 +111,7 @@ impl Mesh {
 
     fn of_soup(Soup { vertices, faces, notes }: Soup) -> Self {
         let mut mesh =
-            Self::with_topology(vertices, faces, |_, _| Topology::plain(Closure::Open, 1));
+            Self::with_topology(vertices, faces, true, |_, _| Topology::plain(Closure::Open, 1));
         mesh.notes = notes;
         solid::resolve(&mut mesh);
         if mesh.topology.has_solid {
@@ -130,7 +136,7 @@ impl Mesh {
     /// A generated shape, whose triangles need no repair. It takes at least one face, indices in range
     /// and finite vertices.
     pub(crate) fn build(vertices: Vec<Vec3>, faces: Vec<[u32; 3]>) -> Self {
-        Self::with_topology(vertices, faces, |vertices, faces| {
+        Self::with_topology(vertices, faces, false, |vertices, faces| {
             let volume = |corners: &[u32; 3]| {
                 let [a, b, c] = corners.map(|at| vertices[at as usize] - vertices[0]);
                 a.dot(&b.cross(&c))
@@ -143,7 +149,7 @@ impl Mesh {
     /// The same mesh after a change of coordinates that does not mirror it.
     pub(crate) fn mapped(&self, change: impl Fn(&Vec3) -> Vec3) -> Self {
         let (vertices, faces) = (self.vertices.iter().map(change).collect(), self.faces.clone());
-        Self::with_topology(vertices, faces, |_, _| self.topology.clone())
+        Self::with_topology(vertices, faces, self.is_refined, |_, _| self.topology.clone())
     }
 
     /// Some of its solid's triangles as a mesh of their own.
@@ -161,6 +167,7 @@ impl Mesh {
     fn with_topology(
         vertices: Vec<Vec3>,
         faces: Vec<[u32; 3]>,
+        is_refined: bool,
         topology: impl FnOnce(&[Vec3], &[[u32; 3]]) -> Topology + Send,
     ) -> Self {
         let radius_about = |center: Vec3| {
@@ -181,7 +188,7 @@ impl Mesh {
             (Components::of(&vertices, &faces, &topology), topology, SupportMap::build(&unit))
         };
         let (tree, (components, topology, support)) =
-            rayon::join(|| collapse::tree(&unit, &faces), others);
+            rayon::join(|| collapse::tree(&unit, &faces, is_refined), others);
         Self {
             vertices,
             faces,
@@ -193,6 +200,8 @@ impl Mesh {
             tree,
             support,
             notes: Vec::new(),
+            is_refined,
+            is_round: !is_refined || unit.iter().all(|vertex| vertex.norm_squared() > 0.5),
             adjacency: OnceLock::new(),
             insets: OnceLock::new(),
         }

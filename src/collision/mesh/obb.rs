@@ -5,6 +5,7 @@ use parry3d::glamx::Vec3A;
 
 pub(super) type Corners = [Vector3<f32>; 3];
 
+#[derive(Clone, Copy)]
 pub(super) struct Obb {
     pub center: Vector3<f32>,
     /// One axis per row.
@@ -21,6 +22,44 @@ impl Obb {
         if principal.area() < axis_aligned.area() { principal } else { axis_aligned }
     }
 
+    /// This OBB, or a smaller one in the frames of the largest triangle, which suit long and flat ones.
+    pub fn or_along_largest(self, triangles: &[Corners]) -> Self {
+        let normal = |[a, b, c]: &Corners| (b - a).cross(&(c - a));
+        let sized = triangles.iter().map(|triangle| (normal(triangle).norm_squared(), triangle));
+        let (_, largest) = sized.max_by(|a, b| a.0.total_cmp(&b.0)).expect("there is a triangle");
+        let [a, b, c] = largest.map(|corner| corner.cast::<f64>());
+        let frames = [b - a, c - b, a - c].into_iter().filter_map(|edge| {
+            let (along, up) =
+                (edge.try_normalize(0.0)?, (b - a).cross(&(c - a)).try_normalize(0.0)?);
+            let axes = Matrix3::from_columns(&[along, up.cross(&along), up]);
+            axes.is_orthogonal(1e-9).then(|| Self::along(axes.transpose().cast(), triangles))
+        });
+        frames.fold(self, |best, next| if next.area() < best.area() { next } else { best })
+    }
+
+    /// Turns this OBB about each of its axes, by ever smaller angles, wherever that shrinks it.
+    pub fn polished(mut self, triangles: &[Corners]) -> Self {
+        let mut axes = self.axes.cast::<f64>();
+        // Half-angle tangents, from about 23 degrees down to 3.
+        for (tangent, k) in
+            [0.2, 0.1, 0.05, 0.025].into_iter().flat_map(|it| [0, 1, 2].map(|k| (it, k)))
+        {
+            for tangent in [tangent, -tangent] {
+                let [cosine, sine] = [1.0 - tangent * tangent, 2.0 * tangent]
+                    .map(|it: f64| it / (1.0 + tangent * tangent));
+                let (i, j, mut turned) = ((k + 1) % 3, (k + 2) % 3, axes);
+                turned.set_row(i, &(axes.row(i) * cosine + axes.row(j) * sine));
+                turned.set_row(j, &(axes.row(j) * cosine - axes.row(i) * sine));
+                let next = Self::along(turned.cast(), triangles);
+                if next.area() < self.area() {
+                    (self, axes) = (next, turned);
+                    break;
+                }
+            }
+        }
+        self
+    }
+
     fn along(axes: Matrix3<f32>, triangles: &[Corners]) -> Self {
         // parry's four-lane vectors make this loop, the bulk of a tree's cost, one SIMD step per
         // vertex.
@@ -34,7 +73,7 @@ impl Obb {
         Self { center: axes.tr_mul(&((low + high) / 2.0)), axes, half: (high - low) / 2.0 }
     }
 
-    fn area(&self) -> f32 {
+    pub fn area(&self) -> f32 {
         self.half.dot(&self.half.yzx())
     }
 }

@@ -97,6 +97,11 @@ pub(crate) trait Region {
 impl Tree {
     pub const ROOT: u32 = 1;
 
+    /// Whether a slot, numbered `node · 8 + lane`, has a child.
+    pub fn is_used(&self, slot: usize) -> bool {
+        self.nodes[slot / LANES].half[0][slot % LANES] >= 0.0
+    }
+
     /// Calls `visit` with each face that may intersect the region. `stack` is scratch space.
     #[inline(always)]
     pub fn faces_in<S: Simd>(

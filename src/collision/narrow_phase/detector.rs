@@ -59,7 +59,7 @@ impl Detector {
         contacts: &mut Vec<Pair>,
     ) -> TestCounts {
         let total = Mutex::new(TestCounts::default());
-        let size = if self.models.is_none() { TASK_SIZE } else { 32 };
+        let size = if self.models.is_none() { TASK_SIZE } else { (pairs.len() / 64).max(4) };
         batches.fill(pairs.len(), size, contacts, |some, contacts| {
             let (mut counts, mut scratch) = (TestCounts::default(), scratch.lease());
             for (colliders, pair) in pairs[some].iter().filter_map(|&pair| resolve(pair)) {

@@ -25,17 +25,17 @@ mod textbook;
 mod triangle;
 mod tuned;
 
-pub(crate) use closest::{crossing_segment, normal};
+pub(crate) use closest::{ClosestPoints, crossing_segment, normal};
 pub(crate) use detector::Detector;
 pub(crate) use kind::NarrowPhaseKind;
 pub(crate) use model::Model;
 pub(crate) use pair::MeshPair;
 pub(crate) use parry::ParryMesh;
-pub(crate) use points::OnFace;
+pub(crate) use points::{OnFace, closest_points, signed_distances};
 pub(crate) use reference::reference_relation;
 pub(crate) use scratch_pool::{ScratchLease, ScratchPool};
 pub(crate) use self_intersection::overlapping_pieces;
-pub(crate) use tuned::Scratch;
+pub(crate) use tuned::{Goal, Memory, Scratch};
 
 /// The spatial relation between two meshes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

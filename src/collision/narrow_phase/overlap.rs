@@ -10,13 +10,15 @@ use super::pair::MeshPair;
 use super::surfaces::Surfaces;
 use super::{Scratch, TestCounts};
 use crate::base::Vec3;
-use crate::collision::mesh::{Closure, Role};
+use crate::collision::mesh::Role;
 
 #[derive(Default)]
 pub(super) struct Overlap {
     pub volume: f64,
     /// The direction in which moving the second solid lowers the volume fastest, times that rate.
     pub relief: Vec3,
+    /// The length of the curves along which the surfaces cross.
+    pub perimeter: f64,
 }
 
 /// By how much the other solid's winding number grows along a face's edge, from one of its corners.
@@ -25,9 +27,7 @@ type Change = ((u32, usize), i32);
 impl Scratch {
     /// In the first mesh's units. There is none unless both meshes are closed and can be oriented.
     pub fn overlap_volume(&mut self, pair: &MeshPair, counts: &mut TestCounts) -> Option<f64> {
-        let is_solid =
-            [pair.a, pair.b].iter().all(|mesh| mesh.topology.closure == Closure::Oriented);
-        is_solid.then(|| self.overlap(&Surfaces::exact(pair), counts).volume)
+        pair.is_solid().then(|| self.overlap(&Surfaces::exact(pair), counts).volume)
     }
 
     pub(super) fn overlap(&mut self, surfaces: &Surfaces, counts: &mut TestCounts) -> Overlap {
@@ -42,7 +42,7 @@ impl Scratch {
             pair.to_a(&pair.b.center)
         };
         let origin = segments.first().map_or(smaller, |segment| segment.ends[0].point);
-        let (mut sum, mut relief) = (0.0, Vec3::zeros());
+        let (mut sum, mut relief, mut perimeter) = (0.0, Vec3::zeros(), 0.0);
         for Segment { faces, ends } in &segments {
             let first = |side: usize| {
                 surfaces.vertex(side, surfaces.mesh(side).faces[faces[side] as usize][0])
@@ -50,6 +50,7 @@ impl Scratch {
             let area = (ends[0].point - origin).cross(&(ends[1].point - origin));
             sum += (first(0) - first(1)).dot(&area);
             relief += area / 2.0;
+            perimeter += (ends[1].point - ends[0].point).norm();
             for end in ends.iter().filter(|end| end.corner == 1) {
                 let inside = if end.enters { end.behind } else { end.behind - 1.0 };
                 sum += inside * cone(surfaces, end.side, faces[end.side], &origin);
@@ -58,7 +59,7 @@ impl Scratch {
         for side in 0..2 {
             sum += self.sum_from_corners(surfaces, side, &segments, &origin);
         }
-        Overlap { volume: (sum / 6.0).max(0.0), relief }
+        Overlap { volume: (sum / 6.0).max(0.0), relief, perimeter }
     }
 
     /// The terms of one side's edges that begin inside the other solid. Those vertices are found by

@@ -5,7 +5,7 @@ use nalgebra::Matrix3;
 use super::triangle::triangles_intersect;
 use crate::base::Vec3;
 use crate::collision::collider::Placed;
-use crate::collision::mesh::{Mesh, Triangle};
+use crate::collision::mesh::{Closure, Mesh, Triangle};
 
 /// Mesh `b` in the coordinates of mesh `a`. Only differences of position enter, so a pair far from
 /// the origin loses nothing more than its positions already have.
@@ -45,6 +45,11 @@ impl<'a> MeshPair<'a> {
     pub fn triangle_of_b(&self, face: u32) -> Triangle {
         let [a, b, c] = self.b.triangle(face);
         [self.to_a(&a), self.to_a(&b), self.to_a(&c)]
+    }
+
+    /// Whether both meshes are closed, and have an outside.
+    pub fn is_solid(&self) -> bool {
+        [self.a, self.b].iter().all(|mesh| mesh.topology.closure == Closure::Oriented)
     }
 
     pub fn faces_intersect(&self, face_a: u32, face_b: u32) -> bool {

@@ -1,6 +1,7 @@
 //! A point or a ray against one mesh, in the mesh's own coordinates.
 
 use super::triangle::triangles_intersect;
+use super::tuned::clusters;
 use super::{Scratch, closest};
 use crate::base::Vec3;
 use crate::base::aabb::Aabb;
@@ -9,7 +10,7 @@ use crate::collision::mesh::{Mesh, Triangle};
 use crate::collision::predicates::{AxisRay, area_2d};
 
 /// A point on a face, and how far it is from what was asked about.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct OnFace {
     pub face: u32,
     pub point: Vec3,
@@ -17,12 +18,34 @@ pub(crate) struct OnFace {
 }
 
 /// Of two at one distance the lower face wins, so that the order of the search does not matter.
-fn keep_nearer(best: &mut Option<OnFace>, limit: &mut f64, found: OnFace) {
+pub(super) fn keep_nearer(best: &mut Option<OnFace>, limit: &mut f64, found: OnFace) {
     if found.distance < *limit
         || (found.distance == *limit && best.is_none_or(|best| found.face < best.face))
     {
         (*best, *limit) = (Some(found), found.distance);
     }
+}
+
+pub(crate) fn closest_points(mesh: &Mesh, points: &[[f64; 3]]) -> Vec<OnFace> {
+    clusters::closest_points(mesh, points, |_, _, found, answers| answers.copy_from_slice(found))
+}
+
+/// Each point has a ball around it that the surface stays out of. Two points whose balls overlap
+/// are on one side of it, so most need no ray of their own.
+pub(crate) fn signed_distances(mesh: &Mesh, points: &[[f64; 3]]) -> Vec<f64> {
+    clusters::closest_points(mesh, points, |scratch, points, found, answers: &mut [f64]| {
+        for (at, (point, &OnFace { distance, .. })) in points.iter().zip(found).enumerate() {
+            let overlaps = |other: &usize| {
+                let radii = (distance + found[*other].distance) * (1.0 - 1e-9) - mesh.margin();
+                radii > 0.0 && (point - points[*other]).norm_squared() < radii * radii
+            };
+            let is_inside = match (0..at).rev().find(overlaps) {
+                Some(other) => answers[other] < 0.0,
+                None => scratch.contains_point(mesh, point),
+            };
+            answers[at] = if is_inside { 0.0 - distance } else { distance };
+        }
+    })
 }
 
 impl Scratch {

@@ -27,7 +27,7 @@ impl Scratch {
         let hubs = hubs(mesh, &takes_part);
         let mut slot_hubs = vec![NO_HUB; mesh.tree.nodes.len() * LANES];
         // A node comes before those below it.
-        for slot in (0..slot_hubs.len()).rev().filter(|&slot| is_used(mesh, slot)) {
+        for slot in (0..slot_hubs.len()).rev().filter(|&slot| mesh.tree.is_used(slot)) {
             let child = mesh.tree.nodes[slot / LANES].children[slot % LANES];
             let same = |a, b| if a == b { a } else { NO_HUB };
             let below = if child & LEAF != 0 {
@@ -35,7 +35,7 @@ impl Scratch {
                 faces.filter_map(|&face| hubs.get(face as usize).copied()).reduce(same)
             } else {
                 let slots =
-                    (child as usize * LANES..).take(LANES).filter(|&slot| is_used(mesh, slot));
+                    (child as usize * LANES..).take(LANES).filter(|&slot| mesh.tree.is_used(slot));
                 slots.map(|slot| slot_hubs[slot]).reduce(same)
             };
             slot_hubs[slot] = below.unwrap_or(NO_HUB);
@@ -49,10 +49,6 @@ impl Scratch {
             is_tested && intersect(mesh, [a, b]) && visit([a, b])
         });
     }
-}
-
-fn is_used(mesh: &Mesh, slot: usize) -> bool {
-    mesh.tree.nodes[slot / LANES].half[0][slot % LANES] >= 0.0
 }
 
 fn intersect(mesh: &Mesh, faces: [u32; 2]) -> bool {

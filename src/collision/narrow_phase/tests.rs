@@ -73,6 +73,10 @@ impl Checker {
     }
 }
 
+fn nearest(tuned: &mut Scratch, pair: &MeshPair, limit: f64, any: bool) -> Option<ClosestPoints> {
+    tuned.nearest(pair, Goal { limit, any }, &mut Memory::default(), &mut TestCounts::default())
+}
+
 fn shapes(rng: &mut ChaCha8Rng) -> Vec<Mesh> {
     let mut shapes: Vec<_> = [3, 6, 10, 13].map(|degree| jagged::sphere(degree, 0.1, rng)).into();
     shapes.extend([
@@ -83,6 +87,10 @@ fn shapes(rng: &mut ChaCha8Rng) -> Vec<Mesh> {
         soup(rng, 1),
     ]);
     shapes.extend([cuboid([0.5; 3]), cuboid([1.0, 1e-3, 0.1])]);
+    // A mesh from a user gets a refined tree.
+    let refined =
+        [2, 5, 7].map(|at| Mesh::new(shapes[at].vertices(), shapes[at].triangles()).unwrap());
+    shapes.extend(refined);
     shapes
 }
 
@@ -261,15 +269,13 @@ fn all_crossing_pairs_and_the_distance_are_those_of_brute_force_at_any_scale() {
                 tuned.crossing_faces(&pair, counts, &mut found);
                 assert_eq!(found, meeting);
                 assert_eq!(
-                    closest::gap_squared(
-                        &tuned.nearest(&pair, f64::INFINITY, false, counts).unwrap()
-                    )
-                    .sqrt(),
+                    closest::gap_squared(&nearest(tuned, &pair, f64::INFINITY, false).unwrap())
+                        .sqrt(),
                     distance
                 );
-                assert!(tuned.nearest(&pair, distance, true, counts).is_some());
+                assert!(nearest(tuned, &pair, distance, true).is_some());
                 assert_eq!(
-                    tuned.nearest(&pair, 0.999 * distance, true, counts).is_some(),
+                    nearest(tuned, &pair, 0.999 * distance, true).is_some(),
                     distance == 0.0
                 );
             }

@@ -3,6 +3,7 @@
 mod batch;
 mod filter;
 mod handle;
+mod memories;
 mod object;
 mod overlaps;
 mod probes;

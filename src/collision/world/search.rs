@@ -6,6 +6,7 @@ use std::collections::BinaryHeap;
 use rayon::prelude::*;
 
 use super::filter::Filters;
+use super::memories::{MAX_REMEMBERED, Memories};
 use super::set::ColliderSet;
 use crate::base::Vec3;
 use crate::base::aabb::Aabb;
@@ -14,7 +15,7 @@ use crate::collision::aabb_tree::{self, Content};
 use crate::collision::broad_phase::{Batches, MAX_PAIRS, Pair, PairFinder, too_many_pairs};
 use crate::collision::collider::Collider;
 use crate::collision::narrow_phase::{
-    Detector, MeshPair, Relation, Scratch, ScratchPool, TestCounts,
+    Detector, Memory, MeshPair, Relation, Scratch, ScratchPool, TestCounts,
 };
 
 /// Distance queries per task.
@@ -73,12 +74,13 @@ pub(super) struct Search {
     pub contacts: Vec<Pair>,
     inflated: Vec<Aabb>,
     queue: BinaryHeap<Queued>,
+    memories: Memories,
 }
 
 impl Search {
     pub fn new(finder: PairFinder) -> Self {
-        let (scratch, batches, contacts, inflated, queue) = Default::default();
-        Self { finder, scratch, batches, contacts, inflated, queue }
+        let (scratch, batches, contacts, inflated, queue, memories) = Default::default();
+        Self { finder, scratch, batches, contacts, inflated, queue, memories }
     }
 
     /// Extends the answer in `found`, which may hold that of other scopes, by this scope.
@@ -104,10 +106,17 @@ impl Search {
             }
             Question::Within(limit) => {
                 self.find_candidates(scope, limit)?;
+                self.memories.begin_question();
+                let remembers = self.finder.pairs.len() <= MAX_REMEMBERED;
                 let pairs = self.finder.pairs.par_iter().with_min_len(TASK_SIZE);
                 let near = pairs.map_init(
                     || self.scratch.lease(),
-                    |scratch, &pair| proximity(scope.resolve(pair)?.0, limit, scratch.get()),
+                    |scratch, &pair| {
+                        let pair = scope.resolve(pair)?.0;
+                        self.memories.with(pair, remembers, |memory| {
+                            proximity(pair, limit, scratch.get(), memory)
+                        })
+                    },
                 );
                 found.par_extend(near.flatten_iter());
             }
@@ -151,6 +160,8 @@ impl Search {
     fn nearest(&mut self, scope: Scope, mut best: Option<Found>) -> Option<Found> {
         let (trees, mut scratch) = (scope.sets.map(ColliderSet::tree), self.scratch.lease());
         let nodes = |pair| Queued { bound: aabb_tree::gap(trees, pair), pair, are_objects: false };
+        let mut queries = 0;
+        self.memories.begin_question();
         self.queue.clear();
         self.queue.push(nodes([0, 0]));
         while let Some(Queued { bound, pair, are_objects }) = self.queue.pop() {
@@ -158,7 +169,11 @@ impl Search {
             if bound >= limit || limit == 0.0 {
                 break;
             } else if are_objects {
-                let near = scope.resolve(pair).and_then(|it| proximity(it.0, limit, scratch.get()));
+                queries += 1;
+                let near = scope.resolve(pair).and_then(|(pair, _)| {
+                    let query = |memory: &mut Memory| proximity(pair, limit, scratch.get(), memory);
+                    self.memories.with(pair, queries <= MAX_REMEMBERED, query)
+                });
                 best = near.filter(|near| near.distance < limit).or(best);
             } else if scope.is_one_set() && pair[0] == pair[1] {
                 if let Content::Children([i, j]) = trees[0].nodes[pair[0] as usize].content {
@@ -194,11 +209,17 @@ fn gap_along_centres(a: &Collider, b: &Collider) -> f64 {
 }
 
 /// The closest points of two solids, if they are within `limit`.
-fn proximity([a, b]: [&Collider; 2], limit: f64, scratch: &mut Scratch) -> Option<Found> {
+fn proximity(
+    [a, b]: [&Collider; 2],
+    limit: f64,
+    scratch: &mut Scratch,
+    memory: &mut Memory,
+) -> Option<Found> {
     let (placed, counts) = (a.placed(), &mut TestCounts::default());
     let pair = MeshPair::new(&placed, &b.placed());
     // The search has room for the rounding of the change of units, and the last test decides.
-    let points = scratch.nearest_of_solids(&pair, limit / a.scale * (1.0 + 1e-14), counts)?;
+    let points =
+        scratch.nearest_of_solids(&pair, limit / a.scale * (1.0 + 1e-14), memory, counts)?;
     let distance = (points[0] - points[1]).norm() * a.scale;
     let points = points.map(|point| placed.to_world(&point));
     (distance <= limit).then_some(Found { slots: [a.slot, b.slot], distance, points })

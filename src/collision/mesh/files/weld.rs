@@ -32,7 +32,9 @@ pub(super) fn weld_cracks(soup: &mut Soup) {
     let Some((partners, moved, farthest)) = partners(soup) else { return };
     let joined: Vec<_> =
         soup.faces.iter().map(|face| face.map(|corner| partners[corner as usize])).collect();
-    if open_edges(&joined).is_empty() {
+    // A sliver that is welded into a line has no open edge, but closes nothing.
+    let has_area = joined.iter().any(|[a, b, c]| a != b && b != c && c != a);
+    if has_area && open_edges(&joined).is_empty() {
         renumber(soup, &partners);
         let (moved, farthest) = (counted(moved, "vertex was", "vertices were"), rounded(farthest));
         soup.notes.push(format!("to weld hairline cracks, {moved} moved by at most {farthest}"));

@@ -41,7 +41,18 @@ impl Scratch {
         let apart =
             Minimum { offset: between * (2.0 * (radius_a + radius_b)), contacts: Vec::new() };
         let mut search = Search { space, best: apart };
-        search.run(&between);
+        let overlap = search.overlap(&Vec3::zeros());
+        // A solid cannot shrink at an edge where it touches itself, so the true volume has the last word.
+        let size = overlap.perimeter.min(radius_a.min(radius_b));
+        let Space { scratch, counts, .. } = &mut search.space;
+        if overlap.volume <= 100.0 * inset * overlap.perimeter.powi(2)
+            && scratch
+                .overlap_volume(pair, counts)
+                .is_some_and(|volume| volume <= 1e-15 * size.powi(3))
+        {
+            return Vec3::zeros();
+        }
+        search.run(overlap, &between);
         let separation = search.space.unshrunk(&search.best);
         if separation.norm() < inset { Vec3::zeros() } else { separation }
     }
@@ -57,9 +68,8 @@ impl Search<'_> {
         self.best.offset.norm()
     }
 
-    fn run(&mut self, between: &Vec3) {
+    fn run(&mut self, overlap: Overlap, between: &Vec3) {
         let pair = self.space.surfaces.pair;
-        let overlap = self.overlap(&Vec3::zeros());
         let direction = overlap.relief.try_normalize(0.0);
         let is_jammed = |depth: f64| {
             depth * overlap.relief.norm() >= JAMMED * overlap.volume || direction.is_none()

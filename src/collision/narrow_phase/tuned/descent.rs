@@ -101,23 +101,55 @@ impl<S: Simd> TransformedObb<S> {
     #[inline(always)]
     pub(super) fn distances(&self, simd: S, node: &Node) -> f32x8<S> {
         let [ours, theirs] = self.gaps(simd, node);
-        let back = self.center.minus(Wide::load(simd, &node.center)).normalized();
-        let along_centres = back.dot(self.center)
-            - self.half.dot(back.along(&self.axes).abs())
-            - node.support(simd, back);
-        ours.positive_norm().max(theirs.positive_norm()).max(along_centres)
+        let (axes, half) = (Wide::load_three(simd, &node.axes), Wide::load(simd, &node.half));
+        let between = Wide::load(simd, &node.center).minus(self.center);
+        let [x, y, z] = self.axes;
+        let turned = [x.along(&axes), y.along(&axes), z.along(&axes)];
+        // Projecting our centre onto their OBB, and that point onto ours, gives nearly the best axis.
+        let center = between.along(&self.axes);
+        let nearest = center.minus(between.along(&axes).clamped(half).along(&turned));
+        let in_ours = nearest.minus(nearest.clamped(self.half));
+        let in_theirs = in_ours.combining(&turned);
+        let gap = in_ours.dot(center) - in_ours.abs().dot(self.half) - in_theirs.abs().dot(half);
+        let gap = (gap / in_ours.dot(in_ours).max(1e-30).sqrt())
+            .max(ours.positive_norm().max(theirs.positive_norm()));
+        // Among OBBs that overlap, the deepest goes first.
+        gap.simd_gt(0.0).select(gap, ours.max(theirs).max_element())
     }
 
     /// Lower bounds on the distance to each of a leaf's triangles.
     #[inline(always)]
     pub(super) fn triangle_distances(&self, simd: S, leaf: &Leaf) -> f32x8<S> {
-        self.triangle_gaps(simd, leaf).positive_norm()
+        let [a, b, c] = self.local_triangles(simd, leaf);
+        let middle = a.plus(b).plus(c).times(1.0 / 3.0);
+        let axis = middle.minus(middle.clamped(self.half)).normalized();
+        let along_axis = axis.dot(a).min(axis.dot(b)).min(axis.dot(c)) - axis.abs().dot(self.half);
+        self.triangle_gaps(simd, leaf).positive_norm().max(along_axis)
     }
 
     /// The leaf's triangles that none of this OBB's faces rules out.
     #[inline(always)]
     fn triangles(&self, simd: S, leaf: &Leaf) -> u64 {
         self.triangle_gaps(simd, leaf).max_element().simd_le(0.0).to_bitmask() & leaf.used(simd)
+    }
+
+    /// Whether it may meet any of a leaf's triangles, by its own axes, their normals, and the normals
+    /// of their edges in their planes.
+    #[inline(always)]
+    fn may_meet(&self, simd: S, leaf: &Leaf) -> bool {
+        let corners @ [a, b, c] = self.local_triangles(simd, leaf);
+        let (edges, mut gap) =
+            ([b.minus(a), c.minus(b), a.minus(c)], self.triangle_gaps(simd, leaf).max_element());
+        let normal = edges[0].cross(edges[1]);
+        // Any axis is valid if all three corners are projected, however it was rounded.
+        for axis in [normal, normal.cross(edges[0]), normal.cross(edges[1]), normal.cross(edges[2])]
+        {
+            let [p, q, r] = axis.along(&corners).0;
+            // The constant keeps an axis that is too short for f32 from ruling anything out.
+            gap =
+                gap.max(p.min(q).min(r).max(-p.max(q).max(r)) - axis.abs().dot(self.half) - 1e-30);
+        }
+        gap.simd_le(0.0).to_bitmask() & leaf.used(simd) != 0
     }
 
     #[inline(always)]
@@ -129,75 +161,114 @@ impl<S: Simd> TransformedObb<S> {
     /// The AABBs of a leaf's triangles, in this OBB's frame.
     #[inline(always)]
     fn triangle_bounds(&self, simd: S, leaf: &Leaf) -> [Wide<S>; 2] {
-        let [a, b, c] = Wide::load_three(simd, &leaf.corners);
-        let a = a.minus(self.center).along(&self.axes);
-        let b = b.minus(self.center).along(&self.axes);
-        let c = c.minus(self.center).along(&self.axes);
+        let [a, b, c] = self.local_triangles(simd, leaf);
         [a.min(b).min(c), a.max(b).max(c)]
+    }
+
+    #[inline(always)]
+    fn local_triangles(&self, simd: S, leaf: &Leaf) -> [Wide<S>; 3] {
+        let [a, b, c] = Wide::load_three(simd, &leaf.corners);
+        [
+            a.minus(self.center).along(&self.axes),
+            b.minus(self.center).along(&self.axes),
+            c.minus(self.center).along(&self.axes),
+        ]
     }
 }
 
-/// Whether `visit` stopped the search. `stack` is scratch space, and `skips` prunes a pair of slots.
+/// The most pairs that are taken from the stack at once.
+const BATCH: usize = 8;
+/// A leaf that is this many times the size of the other OBB has its triangles tested against that.
+const LARGE_LEAF: f32 = 3.5;
+
+/// Pairs of slots, as a list for each mesh. Each list has room for a batch's children past its top.
+#[derive(Default)]
+pub(super) struct Stack([Vec<u32>; 2]);
+
+/// Whether `visit` stopped the search. `skips` prunes a pair of slots.
+///
+/// One step must wait for the last only if it takes that one's result. So once the likeliest path
+/// has found no contact, pairs are taken several at a time, and their results stored with no branch.
 #[inline(always)]
 pub(super) fn search<S: Simd>(
     simd: S,
     pair: &MeshPair,
     views: &Views,
-    stack: &mut Vec<[u32; 2]>,
+    Stack(stack): &mut Stack,
     counts: &mut TestCounts,
     skips: impl Fn([u32; 2]) -> bool,
     visit: Visit,
 ) -> bool {
     let (trees, seen_from) = ([&pair.a.tree, &pair.b.tree], [&views.from_a, &views.from_b]);
     let (view, margin) = (&views.from_a, views.from_a.margin);
-    stack.clear();
-    stack.push([0, 0]);
-    while let Some(numbers) = stack.pop() {
-        if skips(numbers) {
-            continue;
+    let (mut batch, mut top, mut size, mut rounds) = ([[0; 2]; BATCH], 0, 1, 0);
+    let mut leaf_pairs = [([0; 2], [0; 2]); BATCH];
+    while size > 0 {
+        if stack[0].len() < top + (BATCH + 1) * LANES {
+            stack.iter_mut().for_each(|list| list.resize(2 * (top + (BATCH + 1) * LANES), 0));
         }
-        let slots = [Slot::new(trees[0], numbers[0]), Slot::new(trees[1], numbers[1])];
-        let [a, b] = &slots;
-        if let Some(open) = Slot::to_descend(&slots, view) {
+        let mut found = 0;
+        for &numbers in batch[..size].iter().filter(|&&numbers| !skips(numbers)) {
+            let slots = [Slot::new(trees[0], numbers[0]), Slot::new(trees[1], numbers[1])];
+            counts.volumes += LANES as u64;
+            // A triangle fills at most half of its leaf's OBB, which matters to a much smaller one.
+            let sizes = [slots[0].size(), slots[1].size() * view.scale];
+            let large = usize::from(sizes[1] > sizes[0]);
+            if (slots[large].child() & LEAF != 0) & (sizes[large] > LARGE_LEAF * sizes[1 - large]) {
+                let leaf = &trees[large].leaves[(slots[large].child() ^ LEAF) as usize];
+                counts.volumes += LANES as u64;
+                if !slots[1 - large].transformed(simd, seen_from[large]).may_meet(simd, leaf) {
+                    continue;
+                }
+            }
+            let Some(open) = Slot::to_descend(&slots, view) else {
+                let leaves = [slots[0].child() ^ LEAF, slots[1].child() ^ LEAF];
+                let lanes = [
+                    slots[1]
+                        .transformed(simd, &views.from_a)
+                        .triangles(simd, &trees[0].leaves[leaves[0] as usize]),
+                    slots[0]
+                        .transformed(simd, &views.from_b)
+                        .triangles(simd, &trees[1].leaves[leaves[1] as usize]),
+                ];
+                counts.volumes += LANES as u64;
+                leaf_pairs[found % BATCH] = (leaves, lanes);
+                found += usize::from((lanes[0] != 0) & (lanes[1] != 0));
+                continue;
+            };
             let node = slots[open].child();
             let other = slots[1 - open].transformed(simd, seen_from[open]);
             let [ours, theirs] = other.gaps(simd, &trees[open].nodes[node as usize]);
             let gaps = ours.max(theirs).max_element();
-            counts.volumes += LANES as u64;
             // The deepest overlap goes on the stack last, as it is the likeliest to hold a contact.
-            let (near, deepest) =
-                (gaps.simd_le(0.0).to_bitmask(), gaps.simd_eq(gaps.reduce_min()).to_bitmask());
-            for bit in set_bits(near & !deepest | (near & deepest) << LANES) {
-                let child = node * LANES as u32 + (bit % LANES) as u32;
-                stack.push(std::hint::select_unpredictable(
-                    open == 0,
-                    [child, numbers[1]],
-                    [numbers[0], child],
-                ));
-            }
-            continue;
+            let near = gaps.simd_le(0.0).to_bitmask();
+            let deepest =
+                gaps.simd_eq(gaps.reduce_min()).to_bitmask().trailing_zeros() % LANES as u32;
+            let first = node * LANES as u32;
+            let others =
+                append_indices(simd, first, near & !(1 << deepest), &mut stack[open][top..]);
+            stack[open][top + others] = first + deepest;
+            stack[1 - open][top..top + LANES].fill(numbers[1 - open]);
+            top += near.count_ones() as usize;
         }
 
-        let leaf_a = &trees[0].leaves[(a.child() ^ LEAF) as usize];
-        let leaf_b = &trees[1].leaves[(b.child() ^ LEAF) as usize];
-        let lanes_a = b.transformed(simd, &views.from_a).triangles(simd, leaf_a);
-        counts.volumes += LANES as u64;
-        if lanes_a == 0 {
-            continue;
+        for &(leaves, lanes) in leaf_pairs[..found].iter().rev() {
+            let (leaf_a, leaf_b) =
+                (&trees[0].leaves[leaves[0] as usize], &trees[1].leaves[leaves[1] as usize]);
+            let block_a = Triangles::new(simd, Wide::load_three(simd, &leaf_a.corners), margin);
+            let moved = view.triangles(simd, Wide::load_three(simd, &leaf_b.corners));
+            let block_b = Triangles::new(simd, moved, margin);
+            counts.triangles += u64::from(lanes[0].count_ones() * lanes[1].count_ones());
+            let faces = |i: usize, j: usize| visit(leaf_a.faces[i], leaf_b.faces[j]);
+            if block_a.any_pair(simd, &block_b, lanes, margin, faces) {
+                return true;
+            }
         }
-        let lanes_b = a.transformed(simd, &views.from_b).triangles(simd, leaf_b);
-        counts.volumes += LANES as u64;
-        if lanes_b == 0 {
-            continue;
-        }
-        let block_a = Triangles::new(simd, Wide::load_three(simd, &leaf_a.corners), margin);
-        let moved = view.triangles(simd, Wide::load_three(simd, &leaf_b.corners));
-        let block_b = Triangles::new(simd, moved, margin);
-        counts.triangles += u64::from(lanes_a.count_ones() * lanes_b.count_ones());
-        let faces = |i: usize, j: usize| visit(leaf_a.faces[i], leaf_b.faces[j]);
-        if block_a.any_pair(simd, &block_b, [lanes_a, lanes_b], margin, faces) {
-            return true;
-        }
+        rounds += 1;
+        size = top.min(BATCH).min(1 + rounds);
+        top -= size;
+        let [of_a, of_b] = [&stack[0][top..top + BATCH], &stack[1][top..top + BATCH]];
+        batch = std::array::from_fn(|at| [of_a[at], of_b[at]]);
     }
     false
 }

@@ -2,16 +2,19 @@
 //! the exact test decides on those. Each cull has a margin for its own rounding error, so there are
 //! no false negatives.
 
+pub(super) mod clusters;
 mod descent;
 mod distance;
 mod filter;
 mod lens;
+mod memory;
 mod point;
 mod regions;
 mod sweep;
+mod ties;
 mod view;
 
-use super::closest::{self, ClosestPoints};
+use super::closest::ClosestPoints;
 use super::pair::MeshPair;
 use super::surfaces::Surfaces;
 use super::{Relation, TestCounts};
@@ -19,7 +22,9 @@ use crate::base::Vec3;
 use crate::base::simd::{self, *};
 use crate::collision::mesh::Mesh;
 use crate::collision::mesh::ray::RayCull;
+pub(crate) use distance::Goal;
 use lens::Lens;
+pub(crate) use memory::Memory;
 use regions::HalfSpace;
 use view::{Overlap, Views};
 
@@ -30,8 +35,10 @@ type Visit<'a> = &'a mut dyn FnMut(u32, u32) -> bool;
 pub(crate) struct Scratch {
     level: Level,
     lens: Option<Box<Lens>>,
-    pairs: Vec<[u32; 2]>,
+    pairs: descent::Stack,
     bounded_pairs: Vec<(f32, [u32; 2])>,
+    pending: Vec<memory::Pending>,
+    ties: ties::Ties,
     stack: Vec<u32>,
     vertices: Vec<u32>,
     bounded: Vec<(f32, u32)>,
@@ -47,8 +54,20 @@ impl Default for Scratch {
 
 impl Scratch {
     pub fn at_level(level: Level) -> Self {
-        let (pairs, bounded_pairs, stack, vertices, bounded, windings) = Default::default();
-        Self { level, lens: None, pairs, bounded_pairs, stack, vertices, bounded, windings }
+        let (pairs, bounded_pairs, pending, ties, stack, vertices, bounded, windings) =
+            Default::default();
+        Self {
+            level,
+            lens: None,
+            pairs,
+            bounded_pairs,
+            pending,
+            ties,
+            stack,
+            vertices,
+            bounded,
+            windings,
+        }
     }
 
     #[inline]
@@ -75,19 +94,26 @@ impl Scratch {
         found.sort_unstable();
     }
 
-    /// The surfaces' closest points if they are within `limit`, or with `any`, some points that
-    /// are.
+    /// The surfaces' closest points if they are within the goal's limit. `memory` must be of the same
+    /// two meshes.
     pub fn nearest(
         &mut self,
         pair: &MeshPair,
-        limit: f64,
-        any: bool,
+        goal: Goal,
+        memory: &mut Memory,
         counts: &mut TestCounts,
     ) -> Option<ClosestPoints> {
-        match self.crossing_point(pair, counts) {
-            Ok(point) => Some([point; 2]),
-            Err(_) => self.nearest_apart(pair, limit, any, counts),
+        let views = Views::at_any_distance(pair);
+        let is_near = memory.advance(pair, &views);
+        // Meshes that cross are found out far sooner by this search, which costs little if they do not.
+        if !is_near {
+            self.search(pair, counts, &mut |a, b| {
+                memory.faces = pair.faces_intersect(a, b).then_some([a, b]);
+                memory.faces.is_some()
+            });
         }
+        let buffers = (&mut self.pending, &mut self.ties);
+        dispatch!(self.level, simd => distance::search(simd, (pair, &views), goal, (memory, is_near), buffers, counts))
     }
 
     /// Like `nearest`, but a mesh inside the other shares a point with it.
@@ -95,37 +121,15 @@ impl Scratch {
         &mut self,
         pair: &MeshPair,
         limit: f64,
+        memory: &mut Memory,
         counts: &mut TestCounts,
     ) -> Option<ClosestPoints> {
-        let shared = match self.crossing_point(pair, counts) {
-            Ok(point) => Some(point),
-            Err(true) => self.contained_vertex(&Surfaces::exact(pair)),
-            Err(false) => None,
-        };
-        shared.map(|point| [point; 2]).or_else(|| self.nearest_apart(pair, limit, false, counts))
-    }
-
-    /// A point of both surfaces, or else whether one mesh may still be inside the other.
-    fn crossing_point(&mut self, pair: &MeshPair, counts: &mut TestCounts) -> Result<Vec3, bool> {
-        let mut crossing = None;
-        let searched = self.search(pair, counts, &mut |a, b| {
-            crossing =
-                pair.faces_intersect(a, b).then(|| (pair.a.triangle(a), pair.triangle_of_b(b)));
-            crossing.is_some()
-        });
-        let (a, b) = crossing.ok_or(searched.is_some())?;
-        Ok(closest::shared_point(&a, &b))
-    }
-
-    fn nearest_apart(
-        &mut self,
-        pair: &MeshPair,
-        limit: f64,
-        any: bool,
-        counts: &mut TestCounts,
-    ) -> Option<ClosestPoints> {
-        let stack = &mut self.bounded_pairs;
-        dispatch!(self.level, simd => distance::search(simd, pair, limit, any, stack, counts))
+        match self.nearest(pair, Goal { limit, any: false }, memory, counts) {
+            Some([a, b]) if a == b => Some([a, b]),
+            apart => {
+                self.contained_vertex(&Surfaces::exact(pair)).map(|point| [point; 2]).or(apart)
+            }
+        }
     }
 
     /// Visits the pairs of faces that may intersect, and returns whether `visit` stopped it.
@@ -151,6 +155,7 @@ impl Scratch {
         let views = Views::of(pair)?;
         let shallow = match views.overlap(pair) {
             Overlap::None => return None,
+            Overlap::Shallow(_) if !(pair.a.is_round && pair.b.is_round) => None,
             Overlap::Shallow(caps) => {
                 self.lens.get_or_insert_default().search(simd, pair, &views, &caps, counts, visit)
             }

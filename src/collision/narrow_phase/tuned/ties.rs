@@ -1,0 +1,80 @@
+//! Prunes a distance search whose f32 bounds are too coarse to break near-ties, as between parallel
+//! faces, or two fans hub to hub.
+//!
+//! Along one axis, it finds in f64 how far every subtree of both meshes reaches. That takes a pass
+//! over all the triangles, so the search asks for it only after doing about as much work itself.
+
+use crate::base::Vec3;
+use crate::base::simd::LANES;
+use crate::collision::mesh::tree::LEAF;
+use crate::collision::mesh::{Mesh, Triangle};
+use crate::collision::narrow_phase::closest::{ClosestPoints, normal};
+use crate::collision::narrow_phase::pair::MeshPair;
+
+/// Distances that differ by this fraction of the meshes' extent are equal up to rounding.
+const ROUNDING: f64 = 2e-14;
+
+#[derive(Default)]
+pub(super) struct Ties {
+    /// For each slot of each mesh, its extent towards the other.
+    extents: [Vec<f64>; 2],
+    rounding: f64,
+}
+
+impl Ties {
+    /// The steps of a search that cost as much as one `measure`.
+    pub fn cost(pair: &MeshPair) -> usize {
+        256 + (pair.a.faces.len() + pair.b.faces.len()) / 4
+    }
+
+    /// Takes the axis from the closest points of two triangles.
+    pub fn measure(
+        &mut self,
+        pair: &MeshPair,
+        [on_a, on_b]: &ClosestPoints,
+        triangles: &[Triangle; 2],
+    ) {
+        let mut axis = (on_b - on_a).try_normalize(0.0).unwrap_or(Vec3::x());
+        // Across a narrow gap, a face's normal has more digits than the line between the points.
+        let mut width = (on_b - on_a).norm();
+        for triangle @ [a, b, c] in triangles {
+            let height = normal(triangle).norm() / (b - a).norm().max((c - a).norm());
+            if height > width && normal(triangle).normalize().dot(&axis).abs() > 1.0 - 1e-12 {
+                (axis, width) =
+                    (normal(triangle).normalize() * normal(triangle).dot(&axis).signum(), height);
+            }
+        }
+        let backwards = -pair.rotation.tr_mul(&axis) * pair.scale;
+        fill(&mut self.extents[0], pair.a, &axis, 0.0);
+        fill(&mut self.extents[1], pair.b, &backwards, -pair.shift.dot(&axis));
+        self.rounding = ROUNDING
+            * (pair.a.radius_about_origin
+                + pair.b.radius_about_origin * pair.scale
+                + pair.shift.amax());
+    }
+
+    /// A lower bound on the distance between two slots, if it shows that they are apart, and no
+    /// nearer than `best` up to rounding.
+    pub fn bound(&self, [a, b]: [u32; 2], best: f64) -> Option<f64> {
+        let gap = -self.extents[0][a as usize] - self.extents[1][b as usize];
+        (gap > self.rounding && gap >= best - self.rounding).then_some(gap)
+    }
+}
+
+fn fill(extents: &mut Vec<f64>, mesh: &Mesh, direction: &Vec3, offset: f64) {
+    let tree = &mesh.tree;
+    extents.clear();
+    extents.resize(tree.nodes.len() * LANES, f64::MIN);
+    // A node comes before those below it.
+    for slot in (0..extents.len()).rev().filter(|&slot| tree.is_used(slot)) {
+        let child = tree.nodes[slot / LANES].children[slot % LANES];
+        extents[slot] = if child & LEAF == 0 {
+            extents[child as usize * LANES..][..LANES].iter().copied().fold(f64::MIN, f64::max)
+        } else {
+            let faces = tree.leaves[(child ^ LEAF) as usize].faces.iter();
+            let corners = faces.filter_map(|&face| mesh.faces.get(face as usize)).flatten();
+            corners.map(|&at| mesh.vertices[at as usize].dot(direction)).fold(f64::MIN, f64::max)
+                + offset
+        };
+    }
+}
