@@ -17,7 +17,7 @@ const ROUNDS: usize = 3;
 const POSES: usize = 400;
 /// Ours is timed over this many passes per round, so that its sample is not far the shortest.
 const PASSES: usize = 3;
-/// The steps of the two paths, in degrees and in percent of the smaller radius.
+/// The steps of the two paths, in percent of the smaller radius.
 const PACES: [f64; 2] = [0.5, 0.1];
 const COLUMNS: [&str; 4] = [
     "first contact, against FCL",

@@ -61,8 +61,8 @@ pub fn mixed(a: &Mesh, b: &Mesh, count: usize, rng: &mut ChaCha8Rng) -> Outcome<
     Ok(poses)
 }
 
-/// `b` circles `a` without touching it, and turns as it goes. From one pose to the next it turns by
-/// `pace` degrees and moves `pace` percent of the smaller radius.
+/// `b` circles `a` without touching it, and turns as it goes. From one pose to the next, its centre
+/// moves by `pace` percent of the smaller radius, and the turn moves its rim by as much again.
 pub fn path(
     a: &Mesh,
     b: &Mesh,
@@ -80,7 +80,8 @@ pub fn path(
             let (sine, cosine) =
                 (step as f64 * pace / 100.0 * radius_a.min(radius_b) / orbit).sin_cos();
             let offset = start.transform_point([orbit * cosine, orbit * sine, 0.0]);
-            let (sine, cosine) = (step as f64 * (pace / 2.0).to_radians()).sin_cos();
+            let (sine, cosine) =
+                (step as f64 * pace / 200.0 * (radius_a / radius_b).min(1.0)).sin_cos();
             let rotation = [axis[0] * sine, axis[1] * sine, axis[2] * sine, cosine];
             centred(b, [0, 1, 2].map(|k| center[k] + offset[k]), rotation)
         };

@@ -47,6 +47,8 @@ fn ties_cost_work_in_proportion_to_the_triangles_in_any_orientation() {
                 (can(), can(), at(0.3, 0.0, 1.01), 0.01),
                 (cone(), cone(), at(0.0, 0.0, 1.9), 0.5),
                 (square(4 + level), square(4 + level), at(0.0, 0.0, 1e3), 1e3),
+                (square(4 + level), square(4 + level), at(0.0, 0.0, 10.0), 10.0),
+                (square(4 + level), square(4 + level), at(0.123, 0.01, 30.0), 30.0),
             ]
             .map(|(a, b, pose, truth)| {
                 let a = mesh_of(

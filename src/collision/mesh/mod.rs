@@ -59,7 +59,7 @@ pub struct Mesh {
     pub(crate) support: SupportMap,
     pub(crate) notes: Vec<String>,
     /// Whether its tree was fitted to irregular triangles, which generated shapes do not have.
-    is_refined: bool,
+    pub(crate) is_refined: bool,
     /// Whether it is generated, or all its vertices are near its bounding sphere. Few triangles of
     /// such a mesh lie near its farthest point in any direction.
     pub(crate) is_round: bool,

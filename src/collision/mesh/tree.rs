@@ -111,6 +111,21 @@ impl Tree {
         stack: &mut Vec<u32>,
         mut visit: impl FnMut(u32),
     ) {
+        self.any_face_in(simd, region, stack, |face| {
+            visit(face);
+            false
+        });
+    }
+
+    /// The same, until `visit` returns true.
+    #[inline(always)]
+    pub fn any_face_in<S: Simd>(
+        &self,
+        simd: S,
+        region: &impl Region,
+        stack: &mut Vec<u32>,
+        mut visit: impl FnMut(u32) -> bool,
+    ) -> bool {
         stack.clear();
         stack.push(Self::ROOT);
         while let Some(child) = stack.pop() {
@@ -120,9 +135,12 @@ impl Tree {
             } else {
                 let leaf = &self.leaves[(child ^ LEAF) as usize];
                 for lane in set_bits(region.triangles(simd, leaf) & leaf.used(simd)) {
-                    visit(leaf.faces[lane]);
+                    if visit(leaf.faces[lane]) {
+                        return true;
+                    }
                 }
             }
         }
+        false
     }
 }

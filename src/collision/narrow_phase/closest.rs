@@ -209,7 +209,7 @@ impl Face {
         let x = (point - self.origin).dot(&self.axes[0]) * self.inverse_squares[0];
         let y = (point - self.origin).dot(&self.axes[1]) * self.inverse_squares[1];
         let is_inside =
-            (y >= 0.0) & (y <= 1.0) & (x >= y * self.apex) & (1.0 - x >= y * (1.0 - self.apex));
+            (0.0..=1.0).contains(&y) & (x >= y * self.apex) & (1.0 - x >= y * (1.0 - self.apex));
         is_inside.then(|| self.origin + self.axes[0] * x + self.axes[1] * y)
     }
 }

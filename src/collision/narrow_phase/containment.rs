@@ -6,6 +6,7 @@
 use super::Scratch;
 use super::pair::MeshPair;
 use super::surfaces::Surfaces;
+use super::tuned::Prism;
 use crate::base::Vec3;
 use crate::base::aabb::Aabb;
 use crate::collision::mesh::components::Component;
@@ -22,11 +23,11 @@ impl Surfaces<'_> {
 
     /// A point of one side, in the other mesh's own coordinates.
     #[inline(always)]
-    fn to_other(&self, side: usize, point: &Vec3) -> Vec3 {
+    fn in_other(&self, side: usize, point: &Vec3) -> Vec3 {
         if side == 0 { self.pair.to_b(point) } else { self.pair.to_a(point) }
     }
 
-    /// A bound on the rounding of `to_other` and on the inset, in the other mesh's units.
+    /// A bound on the rounding of `in_other` and on the inset, in the other mesh's units.
     #[inline(always)]
     fn rounding(&self, side: usize) -> f64 {
         let MeshPair { a, b, scale, .. } = self.pair;
@@ -36,9 +37,14 @@ impl Surfaces<'_> {
     }
 
     /// Calls `visit` with a vertex of each component of one side that could lie wholly inside the
-    /// other's solid, until it returns true.
+    /// other's solid, until it returns true. `among` narrows the components to try.
     #[inline(always)]
-    pub(super) fn any_enclosed(&self, side: usize, mut visit: impl FnMut(u32) -> bool) -> bool {
+    pub(super) fn any_enclosed(
+        &self,
+        side: usize,
+        among: Option<Vec<Component>>,
+        mut visit: impl FnMut(u32) -> bool,
+    ) -> bool {
         let (inner, outer) = (self.mesh(side), self.mesh(1 - side));
         if !outer.topology.has_solid {
             return false;
@@ -47,7 +53,7 @@ impl Surfaces<'_> {
         let mut test = |Component { extremes, .. }: &Component| {
             let mut aabb = Aabb::EMPTY;
             for &index in extremes {
-                let point = self.to_other(side, &inner.vertices[index as usize]);
+                let point = self.in_other(side, &inner.vertices[index as usize]);
                 if (point - outer.center).norm_squared() > (outer.radius + margin).powi(2) {
                     return false;
                 }
@@ -58,10 +64,12 @@ impl Surfaces<'_> {
         };
         if let [only] = &inner.components.list[..] {
             return test(only);
+        } else if let Some(some) = among {
+            return some.iter().any(test);
         }
         let ratio = if side == 0 { self.pair.scale } else { 1.0 / self.pair.scale };
         let radius = (outer.radius + margin) * ratio + inner.margin();
-        let near = Aabb::cube(self.to_other(1 - side, &outer.center).into(), radius);
+        let near = Aabb::cube(self.in_other(1 - side, &outer.center).into(), radius);
         let components = &inner.components;
         components.tree.any(&|aabb| aabb.overlaps(&near), &mut |at| test(&components.list[at]))
     }
@@ -79,7 +87,8 @@ impl Scratch {
     pub(super) fn contained_vertex(&mut self, surfaces: &Surfaces) -> Option<Vec3> {
         let mut found = None;
         let mut search = |side: usize| {
-            surfaces.any_enclosed(side, |vertex| {
+            let among = self.representatives(surfaces, side);
+            surfaces.any_enclosed(side, among, |vertex| {
                 let winding = self.winding(surfaces, side, vertex);
                 let is_inside = surfaces.mesh(1 - side).topology.is_inside(winding);
                 found = is_inside.then(|| surfaces.vertex(side, vertex));
@@ -88,6 +97,33 @@ impl Scratch {
         };
         _ = search(1) || search(0);
         found
+    }
+
+    /// For a small mesh of many components beside a large solid: one component from each of the
+    /// cells into which the nearby triangles' planes cut it. No surface passes through a cell, so all
+    /// that is in one is inside, or none.
+    #[inline]
+    fn representatives(&mut self, surfaces: &Surfaces, side: usize) -> Option<Vec<Component>> {
+        let inner = surfaces.mesh(side);
+        if inner.components.list.len() < 4 || !surfaces.mesh(1 - side).topology.has_solid {
+            return None;
+        }
+        let nearby = self.nearby(&surfaces.pair).filter(|nearby| nearby.side == side)?;
+        let prisms: Vec<_> = nearby.prisms(&surfaces.pair).map(|(_, prism)| prism).collect();
+        let mut cells = Vec::new();
+        let is_first = |component: &&Component| {
+            let point =
+                (inner.vertices[component.extremes[0] as usize] - inner.center) / inner.radius;
+            let add = |cell: u64, prism: &Prism| {
+                Some(2 * cell + u64::from(prism.side(point.cast::<f32>().into())?))
+            };
+            let Some(cell) = prisms.iter().try_fold(0, add) else { return true };
+            let is_new = !cells.contains(&cell);
+            cells.extend(is_new.then_some(cell));
+            is_new
+        };
+        let count = if prisms.is_empty() { 1 } else { usize::MAX };
+        Some(inner.components.list.iter().take(count).filter(is_first).copied().collect())
     }
 
     /// The winding number of the other side's solid about a vertex of one side.

@@ -85,7 +85,7 @@ impl Scratch {
             next.0 == kept.0
         });
         changes.retain(|change| change.1 != 0);
-        surfaces.any_enclosed(side, |vertex| {
+        surfaces.any_enclosed(side, None, |vertex| {
             seeds.push(vertex);
             false
         });

@@ -32,12 +32,12 @@ impl<'a> MeshPair<'a> {
     }
 
     #[inline(always)]
-    pub fn to_a(&self, point: &Vec3) -> Vec3 {
+    pub fn to_a(self, point: &Vec3) -> Vec3 {
         self.rotation * point * self.scale + self.shift
     }
 
     #[inline(always)]
-    pub fn to_b(&self, point: &Vec3) -> Vec3 {
+    pub fn to_b(self, point: &Vec3) -> Vec3 {
         self.rotation.tr_mul(&(point - self.shift)) / self.scale
     }
 

@@ -4,6 +4,9 @@ use super::edges::{Edges, Use, is_collapsed};
 use crate::collision::mesh::disjoint::DisjointSets;
 use crate::collision::mesh::topology::Role;
 
+/// Says for each triangle whether to drop it.
+type Stage<'a> = &'a dyn Fn(&Edges) -> Vec<bool>;
+
 /// Leaves in `edges` only the triangles of the role `Solid`, with an even number at every edge.
 pub(super) fn roles(faces: &[[u32; 3]], edges: &mut Edges) -> Vec<Role> {
     let role = |corners| if is_collapsed(corners) { Role::Loose } else { Role::Solid };
@@ -11,7 +14,7 @@ pub(super) fn roles(faces: &[[u32; 3]], edges: &mut Edges) -> Vec<Role> {
     let copies = copies(faces, edges);
     (0..faces.len()).filter(|&face| copies[face] == 0).for_each(|face| roles[face] = Role::Repeat);
     edges.retain(|face| roles[face] == Role::Solid);
-    let stages: [&dyn Fn(&Edges) -> Vec<bool>; 3] =
+    let stages: [Stage; 3] =
         [&|edges| inner_walls(edges, &copies), &|edges| fins(edges, faces.len()), &|edges| {
             still_open(edges, faces.len())
         }];

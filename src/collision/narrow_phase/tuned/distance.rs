@@ -117,14 +117,20 @@ pub(super) fn search<S: Simd>(
         lanes: ALL,
     }));
     stack.extend(front.extract_if(.., |pending| pending.bound <= best.cutoff));
-    let (tie_cost, mut has_ties) = (Ties::cost(pair), false);
+    let (tie_cost, mut measures) = (Ties::cost(pair), 0);
     let mut batch = [Pending { bound: 0.0, slots: [0, 0], lanes: ALL }; BATCH];
     while !best.is_final && !stack.is_empty() {
+        // The tie may be with the best pair, or with others nearly as near, so the two take turns.
         if best.work > tie_cost
-            && let Some(([a, b], points)) = best.latest.take()
+            && let Some(([a, b], points)) = [best.found.or(best.latest), best.latest][measures % 2]
         {
-            ties.measure(pair, &points, &[pair.a.triangle(a), pair.triangle_of_b(b)]);
-            (has_ties, best.work) = (true, 0);
+            ties.measure(
+                pair,
+                &points,
+                &[pair.a.triangle(a), pair.triangle_of_b(b)],
+                measures % 4 != 2,
+            );
+            (measures, best.work) = (measures + 1, 0);
         }
         // Once there is a distance to prune by, nodes are opened several at a time, as in `descent`.
         let (mut size, wanted) = (0, if best.cutoff < f32::MAX { BATCH } else { 1 });
@@ -132,7 +138,9 @@ pub(super) fn search<S: Simd>(
             && !best.is_final
             && let Some(mut pending) = stack.pop()
         {
-            if has_ties && let Some(gap) = ties.bound(pending.slots, best.distance) {
+            if measures > 0
+                && let Some(gap) = ties.bound(pending.slots, best.distance)
+            {
                 pending.bound = (gap * per_unit) as f32;
             } else if pending.bound <= best.cutoff {
                 best.work += 1;

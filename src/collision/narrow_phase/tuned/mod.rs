@@ -10,6 +10,7 @@ mod lens;
 mod memory;
 mod point;
 mod regions;
+mod small;
 mod sweep;
 mod ties;
 mod view;
@@ -26,6 +27,7 @@ pub(crate) use distance::Goal;
 use lens::Lens;
 pub(crate) use memory::Memory;
 use regions::HalfSpace;
+pub(super) use small::Prism;
 use view::{Overlap, Views};
 
 /// Called with a face of each mesh that may intersect. Returns whether to stop the search.
@@ -153,13 +155,17 @@ impl Scratch {
     ) -> Option<bool> {
         counts.volumes += 1;
         let views = Views::of(pair)?;
-        let shallow = match views.overlap(pair) {
-            Overlap::None => return None,
-            Overlap::Shallow(_) if !(pair.a.is_round && pair.b.is_round) => None,
-            Overlap::Shallow(caps) => {
-                self.lens.get_or_insert_default().search(simd, pair, &views, &caps, counts, visit)
+        let overlap = views.overlap(pair);
+        if matches!(overlap, Overlap::None) {
+            return None;
+        } else if let Some(nearby) = self.nearby(pair) {
+            return Some(self.search_nearby(pair, &nearby, counts, visit));
+        }
+        let shallow = match &overlap {
+            Overlap::Shallow(caps) if pair.a.is_round && pair.b.is_round => {
+                self.lens.get_or_insert_default().search(simd, pair, &views, caps, counts, visit)
             }
-            Overlap::Deep => None,
+            _ => None,
         };
         if shallow.is_some() {
             return shallow;

@@ -27,23 +27,22 @@ impl Ties {
         256 + (pair.a.faces.len() + pair.b.faces.len()) / 4
     }
 
-    /// Takes the axis from the closest points of two triangles.
+    /// Takes the axis from the closest points of two triangles. If `snaps`, it takes the normal of
+    /// either instead when that is close, since flat faces tie along their normal.
     pub fn measure(
         &mut self,
         pair: &MeshPair,
         [on_a, on_b]: &ClosestPoints,
         triangles: &[Triangle; 2],
+        snaps: bool,
     ) {
-        let mut axis = (on_b - on_a).try_normalize(0.0).unwrap_or(Vec3::x());
-        // Across a narrow gap, a face's normal has more digits than the line between the points.
-        let mut width = (on_b - on_a).norm();
-        for triangle @ [a, b, c] in triangles {
-            let height = normal(triangle).norm() / (b - a).norm().max((c - a).norm());
-            if height > width && normal(triangle).normalize().dot(&axis).abs() > 1.0 - 1e-12 {
-                (axis, width) =
-                    (normal(triangle).normalize() * normal(triangle).dot(&axis).signum(), height);
-            }
-        }
+        let line = (on_b - on_a).try_normalize(0.0).unwrap_or(Vec3::x());
+        let normals = triangles
+            .iter()
+            .map(normal)
+            .filter(|it| snaps && it.dot(&line).abs() > 0.999 * it.norm());
+        let largest = normals.max_by(|a, b| a.norm_squared().total_cmp(&b.norm_squared()));
+        let axis = largest.map_or(line, |it| it.normalize() * it.dot(&line).signum());
         let backwards = -pair.rotation.tr_mul(&axis) * pair.scale;
         fill(&mut self.extents[0], pair.a, &axis, 0.0);
         fill(&mut self.extents[1], pair.b, &backwards, -pair.shift.dot(&axis));
