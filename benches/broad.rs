@@ -8,14 +8,25 @@ use std::process::{Child, Command, Stdio};
 
 use collision_lab::internal::unchecked_pairs;
 use collision_lab::{Aabb, PairFinder, Scene, World};
-use common::{Outcome, flag, peer, pool, timed, wanted};
+use common::{Outcome, flag, median, peer, pool, timed, wanted};
 
-const SCENES: [&str; 7] =
-    ["uniform", "mixed-sizes", "clusters", "resting", "plane", "giants", "fast"];
+const SCENES: [&str; 10] = [
+    "uniform",
+    "mixed-sizes",
+    "clusters",
+    "resting",
+    "plane",
+    "giants",
+    "fast",
+    "nested",
+    "graded",
+    "teleporting",
+];
 /// AABBs and frames. Trees decay, so a short run would flatter them.
 const SIZES: [(usize, usize); 3] = [(10_000, 600), (100_000, 600), (1_000_000, 60)];
-/// After this many frames, an algorithm that is this many times slower than `auto` is stopped.
-const TOO_SLOW: (usize, f64) = (15, 5.0);
+/// After this many frames, an algorithm other than `bvh` is stopped if it takes more than this many
+/// seconds per AABB per frame.
+const TOO_SLOW: (usize, f64) = (15, 1.5e-6);
 
 /// A frame's seconds, and its number of pairs with a checksum of them.
 type Timing = (f64, [u64; 2]);
@@ -52,12 +63,19 @@ impl Entry<'_> {
     fn mean(&self) -> f64 {
         self.seconds.iter().sum::<f64>() / self.seconds.len() as f64
     }
+
+    /// The 99th-percentile frame over the median frame.
+    fn spikiness(&self) -> f64 {
+        let mut sorted = self.seconds.clone();
+        sorted.sort_by(f64::total_cmp);
+        sorted[(99 * sorted.len()).div_ceil(100) - 1] / median(&sorted)
+    }
 }
 
 fn main() -> Outcome {
-    let bullet = peer("bullet")?;
+    let bullet = peer("bullet")?.filter(|_| !flag("--only-bvh"));
     println!(
-        "mean time per AABB per frame, in ns, including the first frame; * marks a run stopped early as too slow"
+        "mean time per AABB per frame, in ns, including the first frame; * marks a run stopped early"
     );
     for scene in SCENES {
         for (count, frames) in SIZES {
@@ -123,12 +141,13 @@ fn measure(scene: &str, count: usize, frames: usize, bullet: Option<&Path>) -> O
     ];
     let taking_part = if flag("--no-peers") {
         3
-    } else if count < 1_000_000 {
+    } else if count < 1_000_000 && !flag("--only-bvh") {
         6
     } else {
         4
     };
-    for (name, algorithm, pool) in ours.into_iter().take(taking_part) {
+    let ours = ours.into_iter().take(taking_part);
+    for (name, algorithm, pool) in ours.filter(|it| it.0 != "grid" || !flag("--only-bvh")) {
         let (mut finder, pool) = (PairFinder::new(algorithm.parse()?), &pools[pool]);
         let frame = move |aabbs: &[Aabb]| {
             let (seconds, pairs) = pool.install(|| timed(|| unchecked_pairs(&mut finder, aabbs)));
@@ -156,13 +175,14 @@ fn measure(scene: &str, count: usize, frames: usize, bullet: Option<&Path>) -> O
     for frame in 0..frames {
         source.step()?;
         let (aabbs, mut agreed) = (source.aabbs(), None);
-        let slow = TOO_SLOW.1 * entries[0].mean();
         for turn in 0..entries.len() {
             let index = (turn + frame) % entries.len();
             let entry = &mut entries[index];
-            let stopped =
-                entry.seconds.len() < frame || (frame >= TOO_SLOW.0 && entry.mean() > slow);
-            if !(stopped && ["sap", "octree"].contains(&entry.name)) {
+            // Sweeps and octrees keep nothing between frames, so a short run measures them well.
+            let is_stateless = ["sap", "octree"].contains(&entry.name);
+            let is_slow = is_stateless || entry.mean() > TOO_SLOW.1 * count as f64;
+            let stopped = entry.seconds.len() < frame || (frame >= TOO_SLOW.0 && is_slow);
+            if !stopped || entry.name == "bvh" {
                 let (seconds, found) = (entry.frame)(aabbs)?;
                 entry.seconds.push(seconds);
                 if *agreed.get_or_insert(found) != found {
@@ -187,6 +207,6 @@ fn measure(scene: &str, count: usize, frames: usize, bullet: Option<&Path>) -> O
             entry.mean() / entries[0].mean()
         );
     }
-    println!();
+    println!("  auto p99/median {:.1}", entries[0].spikiness());
     Ok(())
 }

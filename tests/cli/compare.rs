@@ -150,8 +150,10 @@ fn a_miss_is_shrunk_to_a_trace_that_still_fails() {
 #[test]
 fn the_audit_is_exact_on_every_stress_scene_and_says_what_it_skips() {
     let lab = Lab::new();
-    for scene in ["uniform", "mixed-sizes", "clusters", "resting", "plane", "giants", "fast"] {
-        let rows = lab.json(&format!("compare {scene} --steps 3 --time-limit 1"));
+    let scenes = "uniform mixed-sizes clusters resting plane giants fast nested graded teleporting";
+    for scene in scenes.split(' ') {
+        let rows =
+            lab.json(&format!("compare {scene} --steps 3 --broad-phase none,sap,grid,bvh,auto"));
         for row in rows.as_array().unwrap() {
             match row["broad_phase"].as_str().unwrap() {
                 "none" => assert!(row["status"] == "skipped" && row["missed_pairs"].is_null()),

@@ -28,7 +28,13 @@ pub(super) fn execute(args: &Args) -> Result<Outcome> {
         tell(what);
         saved.get(index).inspect(|path| tell(format_args!("saved {holds}: {}", path.display())));
     }
-    Ok(if comparison.missed_pairs() > 0 { Outcome::CheckFailed } else { Outcome::Done })
+    comparison.failures().for_each(tell);
+    let has_failed = comparison.failures().next().is_some();
+    Ok(if has_failed || comparison.missed_pairs() > 0 {
+        Outcome::CheckFailed
+    } else {
+        Outcome::Done
+    })
 }
 
 /// The frames, and the broad phase that a scene names for itself.

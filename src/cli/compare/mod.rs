@@ -36,7 +36,7 @@ pub(super) struct Args {
     /// Allow false positives among the answers
     #[arg(long, requires = "answers")]
     conservative: bool,
-    /// Skip any algorithm whose predicted total time exceeds this limit
+    /// Skip or stop any algorithm whose predicted or actual total time exceeds this limit
     #[arg(long, value_name = "SECONDS", default_value_t = TIME_LIMIT, allow_negative_numbers = true)]
     time_limit: f64,
     /// The folder for the small failing case that is saved after a wrong answer

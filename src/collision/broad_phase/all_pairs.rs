@@ -8,6 +8,9 @@ pub(super) struct AllPairs;
 impl BroadPhase for AllPairs {
     fn find_pairs(&mut self, aabbs: &[Aabb], pairs: &mut Pairs) {
         for a in 0..aabbs.len() {
+            if pairs.should_stop() {
+                return;
+            }
             for b in a + 1..aabbs.len() {
                 pairs.push(a, b);
             }

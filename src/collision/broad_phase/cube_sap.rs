@@ -80,6 +80,9 @@ impl BroadPhase for CubeSap {
         self.0.update(aabbs);
         let lists = &self.0;
         for (rank, a) in lists.endpoints[0].iter().enumerate() {
+            if pairs.should_stop() {
+                return;
+            }
             let later = lists.endpoints[0][rank + 1..].iter();
             for b in later.take_while(|b| b.at <= a.at + lists.side) {
                 if lists.overlap_on_axis(1, a.body, b.body)

@@ -2,7 +2,7 @@
 
 use std::sync::{Mutex, PoisonError};
 
-use super::{BroadPhase, BroadPhaseKind, Pair, Settings, pairs};
+use super::{BroadPhase, BroadPhaseKind, Pair, Settings, Stop, pairs};
 use crate::base::aabb::Aabb;
 use crate::base::error::{Error, Result};
 
@@ -76,7 +76,7 @@ impl PairFinder {
     /// Fills `pairs` from AABBs that are known to be valid, and counts the candidates.
     pub(crate) fn run(&mut self, aabbs: &[Aabb]) -> Result<u64> {
         let phase = self.phase.get_mut().unwrap_or_else(PoisonError::into_inner);
-        pairs::run(phase.as_mut(), aabbs, self.keeps_candidates, &mut self.pairs)
+        pairs::run(phase.as_mut(), aabbs, self.keeps_candidates, Stop::NEVER, &mut self.pairs)
     }
 
     pub(crate) fn sort(&mut self) {

@@ -23,8 +23,8 @@ pub(crate) use octree::octree_cells;
 pub use pairs::Pairs;
 use pairs::retain_from;
 pub(crate) use pairs::{
-    Batches, MAX_PAIRS, Pair, candidate_pairs, overlapping_pairs, possible_pairs, sort_pairs,
-    too_many_pairs,
+    Batches, MAX_PAIRS, Pair, Stop, candidate_pairs, overlapping_pairs, overlapping_pairs_until,
+    possible_pairs, sort_pairs, too_many_pairs,
 };
 
 use crate::base::aabb::Aabb;
@@ -63,7 +63,7 @@ named_enum! {
         Grid = "grid",
         /// parry's dynamic BVH.
         Bvh = "bvh",
-        /// A Verlet list that is rebuilt with a grid. It is the fastest on most workloads.
+        /// A Verlet list that is rebuilt with a BVH. It is the fastest on most workloads.
         Auto = "auto",
         /// A published sweep and prune that **has false negatives**, kept to show what an audit
         /// finds.

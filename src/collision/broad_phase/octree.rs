@@ -21,8 +21,8 @@ pub(super) struct Octree {
     starts_below: Vec<u8>,
 }
 
-/// Takes each octant that is not divided further, with its bodies.
-type Visit<'a> = &'a mut dyn FnMut(Octant, &[u32]);
+/// Takes each octant that is not divided further, with its bodies, and returns whether to go on.
+type Visit<'a> = &'a mut dyn FnMut(Octant, &[u32]) -> bool;
 
 /// `floor` is where the octant begins. The outermost have none, so nothing is outside the tree.
 #[derive(Clone, Copy)]
@@ -45,7 +45,13 @@ impl Octree {
         self.search(aabbs, root, 0..aabbs.len(), visit);
     }
 
-    fn search(&mut self, aabbs: &[Aabb], octant: Octant, members: Range<usize>, visit: Visit) {
+    fn search(
+        &mut self,
+        aabbs: &[Aabb],
+        octant: Octant,
+        members: Range<usize>,
+        visit: Visit,
+    ) -> bool {
         let below_first = octant.level > 0;
         if octant.level == self.depth || (below_first && members.len() <= MAX_LEAF_BODIES) {
             return visit(octant, &self.members[members]);
@@ -68,14 +74,14 @@ impl Octree {
         });
         // Once the bodies are as large as the octants, dividing only copies them.
         let work_if_divided: usize = lists.iter().map(|list| list.len().pow(2)).sum();
-        if below_first && work_if_divided > members.len().pow(2) {
-            visit(octant, &self.members[members]);
+        let goes_on = if below_first && work_if_divided > members.len().pow(2) {
+            visit(octant, &self.members[members])
         } else {
-            for (child, list) in lists.into_iter().enumerate() {
-                self.search(aabbs, octant.child(child, middle), list, visit);
-            }
-        }
+            let mut lists = lists.into_iter().enumerate();
+            lists.all(|(child, list)| self.search(aabbs, octant.child(child, middle), list, visit))
+        };
         self.members.truncate(top);
+        goes_on
     }
 }
 
@@ -93,6 +99,9 @@ fn pair_up(
     starts_below.clear();
     starts_below.extend(members.iter().map(|&body| below(body)));
     for (at, (&a, below_a)) in members.iter().zip(&*starts_below).enumerate() {
+        if pairs.should_stop() {
+            return;
+        }
         for (&b, below_b) in members[..at].iter().zip(&*starts_below) {
             // If both extend below this octant along one axis, they share a lower one too.
             if below_a & below_b == 0 {
@@ -107,6 +116,7 @@ pub(crate) fn octree_cells(aabbs: &[Aabb], settings: &Settings) -> Vec<Aabb> {
     let mut cells = Vec::new();
     Octree::new(settings.arena, settings.octree_depth).divide(aabbs, &mut |octant, members| {
         cells.extend(members.first().map(|_| octant.bounds));
+        true
     });
     cells
 }
@@ -128,7 +138,8 @@ impl BroadPhase for Octree {
     fn find_pairs(&mut self, aabbs: &[Aabb], pairs: &mut Pairs) {
         let mut below = std::mem::take(&mut self.starts_below);
         self.divide(aabbs, &mut |octant, members| {
-            pair_up(aabbs, octant, members, &mut below, pairs)
+            pair_up(aabbs, octant, members, &mut below, pairs);
+            !pairs.should_stop()
         });
         self.starts_below = below;
     }

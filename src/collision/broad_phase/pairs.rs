@@ -1,7 +1,8 @@
 //! Where a broad phase puts its pairs.
 
 use std::ops::Range;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 use rayon::prelude::*;
 
@@ -24,9 +25,27 @@ pub struct Pairs<'a> {
     invalid: Option<(usize, usize)>,
     /// Whether the list takes every candidate, with no test of its AABBs.
     pub(super) keeps_candidates: bool,
+    stop: Stop<'a>,
 }
 
-impl Pairs<'_> {
+/// Tells a built-in algorithm when to give up a frame. Another thread sets the flag.
+#[derive(Clone, Copy)]
+pub(crate) struct Stop<'a>(pub &'a AtomicBool);
+
+impl Stop<'_> {
+    pub const NEVER: Stop<'static> = {
+        static UNSET: AtomicBool = AtomicBool::new(false);
+        Stop(&UNSET)
+    };
+
+    /// Whether time is up, or a list has passed the limit on pairs.
+    #[inline]
+    pub fn is_due(self, list: &[Pair]) -> bool {
+        list.len() > MAX_PAIRS || self.0.load(Ordering::Relaxed)
+    }
+}
+
+impl<'a> Pairs<'a> {
     /// Reports the AABBs at indices `a` and `b` as a candidate pair.
     #[inline]
     pub fn push(&mut self, a: usize, b: usize) {
@@ -42,10 +61,19 @@ impl Pairs<'_> {
         }
     }
 
-    /// Whether the frame has passed the limit on pairs, so that looking further is pointless.
     #[inline]
-    pub(super) fn is_full(&self) -> bool {
+    fn is_full(&self) -> bool {
         self.overlapping.len() > MAX_PAIRS
+    }
+
+    /// Whether looking further is pointless. An algorithm asks in its outer loop.
+    #[inline]
+    pub(crate) fn should_stop(&self) -> bool {
+        self.stop.is_due(self.overlapping)
+    }
+
+    pub(super) fn stop(&self) -> Stop<'a> {
+        self.stop
     }
 
     pub(super) fn count_false_positives(&mut self, candidates: usize) {
@@ -64,18 +92,29 @@ pub(crate) fn overlapping_pairs(
     aabbs: &[Aabb],
     overlapping: &mut Vec<Pair>,
 ) -> Result<u64> {
-    run(phase, aabbs, false, overlapping)
+    run(phase, aabbs, false, Stop::NEVER, overlapping)
+}
+
+/// The same, until `stop` is set. Then the pairs are incomplete, and `phase` must not be used again.
+pub(crate) fn overlapping_pairs_until(
+    phase: &mut dyn BroadPhase,
+    aabbs: &[Aabb],
+    stop: Stop,
+    overlapping: &mut Vec<Pair>,
+) -> Result<u64> {
+    run(phase, aabbs, false, stop, overlapping)
 }
 
 pub(super) fn run(
     phase: &mut dyn BroadPhase,
     aabbs: &[Aabb],
     keeps_candidates: bool,
+    stop: Stop,
     overlapping: &mut Vec<Pair>,
 ) -> Result<u64> {
     overlapping.clear();
     let mut pairs =
-        Pairs { aabbs, overlapping, false_positives: 0, invalid: None, keeps_candidates };
+        Pairs { aabbs, overlapping, false_positives: 0, invalid: None, keeps_candidates, stop };
     phase.find_pairs(aabbs, &mut pairs);
     if let Some((a, b)) = pairs.invalid {
         let count = aabbs.len();
@@ -99,10 +138,17 @@ pub(super) fn run(
 /// Runs one frame, and lists every candidate pair, including false positives.
 pub(crate) fn candidate_pairs(phase: &mut dyn BroadPhase, aabbs: &[Aabb]) -> Vec<Pair> {
     let mut all = Vec::new();
-    let (overlapping, keeps_candidates) = (&mut all, true);
+    let (overlapping, keeps_candidates, stop) = (&mut all, true, Stop::NEVER);
     phase.find_pairs(
         aabbs,
-        &mut Pairs { aabbs, overlapping, false_positives: 0, invalid: None, keeps_candidates },
+        &mut Pairs {
+            aabbs,
+            overlapping,
+            false_positives: 0,
+            invalid: None,
+            keeps_candidates,
+            stop,
+        },
     );
     all
 }
@@ -136,7 +182,13 @@ pub(super) fn retain_from(pairs: &mut Vec<Pair>, first: usize, mut keep: impl Fn
 
 /// Lists that threads fill in parallel, kept so that a steady frame does not allocate.
 #[derive(Default)]
-pub(crate) struct Batches(Vec<Vec<Pair>>);
+pub(crate) struct Batches(Vec<Batch>);
+
+#[derive(Default)]
+struct Batch {
+    list: Vec<Pair>,
+    is_ready: bool,
+}
 
 impl Batches {
     /// Runs `work` on `0..count` in tasks of `size`, and appends the results to `out` in order.
@@ -152,22 +204,35 @@ impl Batches {
             return work(0..count, out);
         }
         let tasks = count.div_ceil(size);
-        self.0.resize_with(tasks.max(self.0.len()), Vec::new);
+        self.0.resize_with(tasks.max(self.0.len()), Batch::default);
+        self.0.iter_mut().for_each(|batch| batch.is_ready = false);
         let total = AtomicUsize::new(0);
-        self.0[..tasks].par_iter_mut().enumerate().for_each(|(task, slot)| {
-            // Neighbouring slots share a cache line, so the list is filled away from its slot.
-            let mut list = std::mem::take(slot);
-            list.clear();
-            if total.load(Ordering::Relaxed) <= MAX_PAIRS {
-                work(task * size..count.min((task + 1) * size), &mut list);
-                total.fetch_add(list.len(), Ordering::Relaxed);
+        let (next_task, joined) = (AtomicUsize::new(0), Mutex::new((0, out, &mut self.0[..tasks])));
+        let lock = || joined.lock().expect("no holder panics");
+        // Tasks start in order, so a list is usually joined at once, while the other threads work.
+        (0..rayon::current_num_threads().min(tasks)).into_par_iter().for_each(|_| {
+            loop {
+                let task = next_task.fetch_add(1, Ordering::Relaxed);
+                let Some(mut list) = lock().2.get_mut(task).map(|it| std::mem::take(&mut it.list))
+                else {
+                    return;
+                };
+                list.clear();
+                if total.load(Ordering::Relaxed) <= MAX_PAIRS {
+                    work(task * size..count.min((task + 1) * size), &mut list);
+                    total.fetch_add(list.len(), Ordering::Relaxed);
+                }
+                let (next, out, batches) = &mut *lock();
+                batches[task] = Batch { list, is_ready: true };
+                while let Some(batch) = batches.get_mut(*next).filter(|batch| batch.is_ready) {
+                    out.extend_from_slice(&batch.list);
+                    *next += 1;
+                }
             }
-            *slot = list;
         });
-        self.0[..tasks].iter().for_each(|list| out.extend_from_slice(list));
     }
 
     pub fn bytes(&self) -> usize {
-        self.0.iter().map(bytes).sum()
+        self.0.iter().map(|batch| bytes(&batch.list)).sum()
     }
 }

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::columns::Columns;
 use super::grid::sample;
-use super::{Batches, BroadPhase, MAX_PAIRS, Pairs, bytes};
+use super::{Batches, BroadPhase, Pairs, bytes};
 use crate::base::aabb::Aabb;
 use crate::base::simd::{self, dispatch};
 
@@ -61,13 +61,13 @@ impl BroadPhase for Sap {
         let origin = self.order.get(aabbs.len() / 2).map_or([0.0; 3], |&id| aabbs[id as usize].min);
         self.columns.gather(aabbs, &self.order, origin);
 
-        let (endpoints, columns) = (&self.endpoints, &self.columns);
+        let (endpoints, columns, stop) = (&self.endpoints, &self.columns, pairs.stop());
         self.batches.fill(aabbs.len(), TASK_SIZE, pairs.exact(), |indices, out| {
             dispatch!(simd::level(), simd => {
                 let view = columns.view(simd, aabbs);
                 let mut out = view.writer(out);
                 for index in indices {
-                    if out.list.len() > MAX_PAIRS {
+                    if stop.is_due(out.list) {
                         break;
                     }
                     let probe = view.member(index);

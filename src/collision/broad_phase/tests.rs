@@ -221,3 +221,109 @@ fn adjacent_sap_reports_about_4_over_n_pairs_of_random_aabbs() {
     let mean = (0..20_000).map(&mut frame).sum::<u64>() as f64 / 20_000.0;
     assert!((mean / (4.0 * 49.0 / 2500.0) - 1.0).abs() < 0.08, "{mean}");
 }
+
+/// From an AABB's index, its frame and a point of its own in [-1, 1]³.
+type Arrangement = fn(usize, usize, Vec3) -> Aabb;
+
+/// A cube of a loosely packed set that is enlarged by `scale`.
+fn packed(at: Vec3, scale: f64) -> Aabb {
+    sized(at * 16.0 * scale, Vec3::repeat(scale))
+}
+
+fn fibre(at: Vec3, axis: usize) -> Aabb {
+    let mut sides = Vec3::repeat(1.0);
+    sides[axis] = 1000.0;
+    sized(at * 500.0 - sides / 2.0, sides)
+}
+
+fn teleported(at: Vec3, frame: usize) -> Vec3 {
+    (at * (1 + 997 * frame) as f64).map(f64::fract)
+}
+
+const ARRANGEMENTS: [(&str, Arrangement); 13] = [
+    ("uniform", |_, _, at| packed(at, 1.0)),
+    ("nested", |i, _, at| packed(at, [1.0, 1e-4, 1e-8][i % 3])),
+    ("graded", |i, _, at| packed(at.add_scalar(2.0) / 3.0, 1e-6f64.powf(i as f64 * 0.618 % 1.0))),
+    ("outliers", |i, _, at| packed(if i % 50 == 0 { at * 1e7 } else { at }, 1.0)),
+    ("giants", |i, _, at| sized(at * 16.0, Vec3::repeat(if i % 900 == 0 { 20.0 } else { 1.0 }))),
+    ("shrinking", |_, frame, at| packed(at, 1e-3f64.powi(frame as i32 / 7))),
+    ("growing", |_, frame, at| packed(at, 1.5f64.powi(frame as i32))),
+    ("parallel fibres", |_, _, at| fibre(at / 4.0, 2)),
+    ("mixed fibres", |i, _, at| fibre(at, i % 3)),
+    ("sheets", |_, _, at| sized(at * 4000.0, Vec3::new(1e5, 1.0, 1e5))),
+    ("teleporting", |_, frame, at| packed(teleported(at, frame), 1.0)),
+    ("some teleporting", |i, frame, at| {
+        packed(teleported(at, frame * usize::from(i % 12 == 0)), 1.0)
+    }),
+    ("falling through itself", |i, frame, at| {
+        let shift = Vec3::x() * (frame * (i % 2)) as f64 * 10.0;
+        packed(at + shift, if i % 2 == 0 { 1.0 } else { 1e-4 })
+    }),
+];
+
+/// Enough AABBs for `auto` to spread its rebuilds over frames.
+const MANY: usize = 4500;
+
+/// Frames in which every `one_in`th AABB drifts. Their number changes now and then.
+fn arranged(arrangement: Arrangement, frames: usize, one_in: usize) -> Vec<Vec<Aabb>> {
+    let rng = &mut rng(4);
+    let bodies: Vec<_> = (0..MANY).map(|_| (point(rng, 1.0), point(rng, 1e-3))).collect();
+    let frame = |frame: usize| {
+        let bodies = bodies[..MANY - [0, 40, 10][frame / 9 % 3]].iter().enumerate();
+        // Late in the run, some of those at rest start to move.
+        let time = |i: usize| match i % one_in {
+            0 => frame,
+            _ if i % 101 == 0 => frame.saturating_sub(45),
+            _ => 0,
+        };
+        bodies.map(|(i, (at, step))| arrangement(i, frame, at + step * time(i) as f64)).collect()
+    };
+    (0..frames).map(frame).collect()
+}
+
+#[test]
+fn awkward_arrangements_are_exact_and_take_linear_memory() {
+    for (name, arrangement) in ARRANGEMENTS {
+        let mut phases =
+            [BroadPhaseKind::Auto, BroadPhaseKind::Bvh].map(|it| it.build(&Settings::default()));
+        let mut most = 0;
+        for (frame, aabbs) in arranged(arrangement, 18, 1).iter().enumerate() {
+            let truth = truth(aabbs);
+            most = most.max(truth.len());
+            for phase in &mut phases {
+                let (candidates, pairs) = found(phase.as_mut(), aabbs);
+                assert!(pairs == truth, "{name} at frame {frame}");
+                assert!(candidates as usize <= 4 * MANY + 8 * most, "{name}: {candidates}");
+                let bytes = phase.memory_bytes().unwrap();
+                assert!(bytes <= 700 * MANY + 200 * most, "{name}: {bytes} bytes");
+            }
+            assert!(frame < 17 || most > 100, "{name} has too few overlaps to prove anything");
+        }
+    }
+}
+
+#[test]
+fn auto_is_exact_through_spread_rebuilds_sleep_and_waking_on_any_number_of_threads() {
+    for one_in in [1, 3, 40, MANY] {
+        let frames = arranged(ARRANGEMENTS[4].1, 70, one_in);
+        let truths: Vec<_> = frames.iter().map(|aabbs| truth(aabbs)).collect();
+        for threads in [1, 3] {
+            let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+            let mut auto = BroadPhaseKind::Auto.build(&Settings::default());
+            for (frame, (aabbs, truth)) in frames.iter().zip(&truths).enumerate() {
+                let pairs = pool.install(|| found(auto.as_mut(), aabbs).1);
+                assert!(pairs == *truth, "one in {one_in} moving, frame {frame}");
+            }
+        }
+    }
+}
+
+#[test]
+fn every_broad_phase_gives_up_a_frame_when_told_to_stop() {
+    let (aabbs, stop) = (vec![Aabb::default(); 1000], std::sync::atomic::AtomicBool::new(true));
+    for (name, mut phase) in contenders() {
+        let mut pairs = Vec::new();
+        overlapping_pairs_until(phase.as_mut(), &aabbs, Stop(&stop), &mut pairs).unwrap();
+        assert!(pairs.len() < 1000, "{name} found {} of 499,500 pairs", pairs.len());
+    }
+}

@@ -1,15 +1,17 @@
 //! Gives several broad phases the same frames, times them, and checks each against the true pairs.
 
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::time::Instant;
 
 use super::reference;
 use super::repeat::Repeats;
 use super::score::Score;
-use crate::base::error::Result;
+use super::watchdog::Watchdog;
+use crate::base::error::{Error, Result};
 use crate::base::named::Named;
 use crate::base::text::{counted, duration, grouped};
 use crate::collision::broad_phase::{
-    BroadPhase, BroadPhaseKind, MAX_PAIRS, Settings, overlapping_pairs, too_many_pairs,
+    BroadPhase, BroadPhaseKind, MAX_PAIRS, Pair, Settings, overlapping_pairs_until, too_many_pairs,
 };
 use crate::lab::trace::{Frame, Frames};
 
@@ -19,8 +21,10 @@ pub(crate) type Factory<'a> = Box<dyn Fn() -> Box<dyn BroadPhase + 'a> + 'a>;
 pub(crate) struct Contender<'a> {
     pub make: Factory<'a>,
     pub score: Score,
-    /// Only the lab's own algorithms can be forecast, and only they are ever skipped.
+    /// Only the lab's own algorithms can be forecast, and only they are ever dropped.
     built_in: Option<(BroadPhaseKind, Settings)>,
+    /// The seconds that its audited instance has taken.
+    spent: f64,
 }
 
 impl<'a> Contender<'a> {
@@ -30,11 +34,59 @@ impl<'a> Contender<'a> {
             make,
             score: Score::named(algorithm.name(), algorithm.is_lossy()),
             built_in: Some((algorithm, settings)),
+            spent: 0.0,
         }
     }
 
     pub fn custom(name: &str, make: Factory<'a>) -> Self {
-        Self { make, score: Score::named(name, false), built_in: None }
+        Self { make, score: Score::named(name, false), built_in: None, spent: 0.0 }
+    }
+
+    /// Times one frame, and returns whether the algorithm stays in the comparison. A built-in one
+    /// that fails or runs out of time is dropped. The failure of a custom one is the caller's own,
+    /// so it is passed on.
+    fn time(
+        &mut self,
+        phase: &mut dyn BroadPhase,
+        frame: &Frame,
+        (limit, watchdog): (f64, &Watchdog),
+        pairs: &mut Vec<Pair>,
+    ) -> Result<bool> {
+        let (score, is_custom) = (&mut self.score, self.built_in.is_none());
+        let limit = if is_custom { f64::INFINITY } else { limit };
+        let stop = watchdog.arm(limit - self.spent);
+        let find = AssertUnwindSafe(|| overlapping_pairs_until(phase, &frame.aabbs, stop, pairs));
+        let start = Instant::now();
+        let outcome = catch_unwind(find);
+        let seconds = start.elapsed().as_secs_f64();
+        self.spent += seconds;
+        let outcome = match outcome {
+            Ok(outcome) => outcome,
+            Err(panic) if is_custom => resume_unwind(panic),
+            Err(_) => Err(Error::new("it panicked")),
+        };
+        match outcome {
+            Err(error) if is_custom => {
+                return Err(error.noting(format_args!("{} in frame {}", score.name, frame.number)));
+            }
+            Err(error) => {
+                let cause = error.to_string();
+                let cause = cause.lines().next().unwrap_or_default();
+                (score.skipped, score.failed) =
+                    (Some(format!("in frame {}, {cause}", frame.number)), true);
+            }
+            Ok(_) if self.spent > limit || stop.is_due(&[]) => {
+                let (time, number) = (duration(limit), frame.number);
+                score.skipped =
+                    Some(format!("it reached the time limit of {time} in frame {number}"));
+            }
+            Ok(candidates) => {
+                score.frame_seconds.push(seconds);
+                score.candidates += candidates;
+                score.memory_bytes = score.memory_bytes.max(phase.memory_bytes());
+            }
+        }
+        Ok(score.skipped.is_none())
     }
 }
 
@@ -46,12 +98,21 @@ pub(super) fn truth(frame: &Frame) -> Result<Vec<u64>> {
         .ok_or_else(|| too_many_pairs().noting(format_args!("in frame {}", frame.number)))
 }
 
-/// Skips an algorithm that is forecast to take more than `limit` seconds in all, and returns the
-/// number of frames and the share of the time that other programs took.
+/// Skips an algorithm that takes, or is forecast to take, more than `limit` seconds in all, and
+/// returns the number of frames and the share of the time that other programs took.
 pub(crate) fn run(
     frames: &mut dyn Frames,
     contenders: &mut [Contender],
     limit: f64,
+    watch: Watch,
+) -> Result<(u64, f64)> {
+    Watchdog::during(|watchdog| run_frames(frames, contenders, (limit, watchdog), watch))
+}
+
+fn run_frames(
+    frames: &mut dyn Frames,
+    contenders: &mut [Contender],
+    (limit, watchdog): (f64, &Watchdog),
     watch: Watch,
 ) -> Result<(u64, f64)> {
     let mut phases: Vec<_> = contenders.iter().map(|contender| Some((contender.make)())).collect();
@@ -86,17 +147,14 @@ pub(crate) fn run(
         // Each takes its turn at going first, so that none always finds the caches cold.
         for turn in 0..contenders.len() {
             let index = (turn + done as usize) % contenders.len();
-            let (Some(phase), score) = (&mut phases[index], &mut contenders[index].score) else {
+            let (Some(phase), contender) = (&mut phases[index], &mut contenders[index]) else {
                 continue;
             };
-            let start = Instant::now();
-            let candidates = overlapping_pairs(phase.as_mut(), aabbs, &mut pairs);
-            score.frame_seconds.push(start.elapsed().as_secs_f64());
-            score.candidates += candidates.map_err(|error| {
-                error.noting(format_args!("{} in frame {}", score.name, frame.number))
-            })?;
-            score.memory_bytes = score.memory_bytes.max(phase.memory_bytes());
-            score.check(&frame, done, &truth, &pairs);
+            if contender.time(phase.as_mut(), &frame, (limit, watchdog), &mut pairs)? {
+                contender.score.check(&frame, done, &truth, &pairs);
+            } else {
+                phases[index] = None;
+            }
         }
         done += 1;
         watch(done, frames.expected())?;
@@ -106,4 +164,58 @@ pub(crate) fn run(
     }
     repeats.run(contenders, || watch(done, frames.expected()))?;
     Ok((done, repeats.interference.share()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::collision::broad_phase::Pairs;
+    use crate::lab::compare::Workload;
+    use crate::scene::Scene;
+
+    #[derive(Clone, Copy)]
+    enum Faulty {
+        Panics,
+        ReportsNonsense,
+        RunsUntilStopped,
+    }
+
+    impl BroadPhase for Faulty {
+        fn find_pairs(&mut self, _: &[crate::base::aabb::Aabb], pairs: &mut Pairs) {
+            match self {
+                Self::Panics => panic!("on purpose"),
+                Self::ReportsNonsense => pairs.push(0, 0),
+                Self::RunsUntilStopped => {
+                    while !pairs.should_stop() {
+                        std::thread::yield_now();
+                    }
+                }
+            }
+        }
+    }
+
+    /// The statuses of a faulty built-in algorithm and of a sound custom one, which has no limit.
+    fn statuses(faulty: Faulty, limit: f64) -> [&'static str; 2] {
+        let mut scene = Scene::load("dense").unwrap();
+        scene.set("steps", 5).unwrap();
+        let (kind, settings) = (BroadPhaseKind::Auto, Settings::default());
+        let mut contenders = [
+            Contender {
+                make: Box::new(move || Box::new(faulty)),
+                ..Contender::built_in(kind, settings)
+            },
+            Contender::custom("sound", Box::new(move || kind.build(&settings))),
+        ];
+        let mut frames = Workload::from(scene).frames().unwrap();
+        run(frames.as_mut(), &mut contenders, limit, &mut |_, _| Ok(())).unwrap();
+        assert_eq!(contenders[1].score.frame_seconds.len(), 5);
+        contenders.map(|contender| contender.score.status())
+    }
+
+    #[test]
+    fn an_algorithm_that_fails_or_never_ends_is_dropped_and_the_others_go_on() {
+        assert_eq!(statuses(Faulty::Panics, f64::INFINITY), ["failed", "ok"]);
+        assert_eq!(statuses(Faulty::ReportsNonsense, f64::INFINITY), ["failed", "ok"]);
+        assert_eq!(statuses(Faulty::RunsUntilStopped, 0.01), ["skipped", "ok"]);
+    }
 }

@@ -9,6 +9,7 @@ mod repeat;
 mod score;
 mod shrink;
 mod verdict;
+mod watchdog;
 mod workload;
 
 use std::fs::File;
@@ -24,7 +25,7 @@ use score::Score;
 use shrink::{Quality, Shrunk};
 pub use workload::Workload;
 
-/// An algorithm of the lab's that is forecast to take longer than this, in seconds, is skipped.
+/// An algorithm of the lab's is skipped if it takes, or is forecast to take, more seconds than this.
 pub(crate) const TIME_LIMIT: f64 = 30.0;
 
 /// The outcome of an [`audit()`]. It prints as the table of `collision-lab compare`.
@@ -127,6 +128,13 @@ impl Comparison {
     /// How many overlapping pairs were missed, by all the algorithms together.
     pub fn missed_pairs(&self) -> u64 {
         self.scores.iter().map(|score| score.missed).sum()
+    }
+
+    /// Why each algorithm that ended in an error or a panic did so.
+    pub(crate) fn failures(&self) -> impl Iterator<Item = String> {
+        let failed = self.scores.iter().filter(|score| score.failed);
+        failed
+            .filter_map(|score| Some(format!("{} failed {}", score.name, score.skipped.as_ref()?)))
     }
 
     /// Says so, with advice, if other programs disturbed the timings.

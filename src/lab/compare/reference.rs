@@ -58,9 +58,12 @@ fn arrange(items: &mut [Item]) {
     if items.len() <= MAX_LEAF_ITEMS {
         return;
     }
-    let corners = items.iter().step_by(items.len().div_ceil(16)).map(|(aabb, _)| aabb.min);
-    let spread = Aabb::around(corners).sides();
-    let axis = (0..3).fold(0, |best, k| if spread[k] > spread[best] { k } else { best });
+    // The best axis is the one along which the AABBs are spread over the most of their own sides.
+    let some = || items.iter().step_by(items.len().div_ceil(16)).map(|(aabb, _)| aabb);
+    let spread = Aabb::around(some().map(|aabb| aabb.min));
+    let shortest = Aabb::around(some().map(Aabb::sides)).min;
+    let room = |k: usize| spread.sides()[k] / (shortest[k] + 1e-9 * spread.longest_side());
+    let axis = (0..3).fold(0, |best, k| if room(k) > room(best) { k } else { best });
     let middle = items.len() / 2;
     items.select_nth_unstable_by(middle, |a, b| a.0.min[axis].total_cmp(&b.0.min[axis]));
     let (low, high) = items.split_at_mut(middle);

@@ -73,7 +73,9 @@ impl<'a> Repeats<'a> {
             for (frame, aabbs) in (self.done..).zip(&self.block) {
                 for index in (0..count).map(|turn| (turn + frame + repeat + 1) % count) {
                     let Replicas { instances, spent } = &mut self.replicas[index];
-                    let best = contenders[index].score.frame_seconds.get_mut(frame);
+                    let score = &mut contenders[index].score;
+                    let best =
+                        score.frame_seconds.get_mut(frame).filter(|_| score.skipped.is_none());
                     let best = best.filter(|best| *spent + **best <= BUDGET);
                     let (Some(best), Some(phase)) = (best, instances.get_mut(repeat)) else {
                         instances.clear();

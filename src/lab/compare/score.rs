@@ -23,6 +23,8 @@ pub(crate) struct Score {
     pub memory_bytes: Option<usize>,
     /// Why it did not run to the end.
     pub skipped: Option<String>,
+    /// Whether that was an error or a panic, rather than a lack of time.
+    pub failed: bool,
     pub first_miss: Option<Miss>,
 }
 
@@ -67,6 +69,7 @@ impl Score {
     pub fn status(&self) -> &'static str {
         match (self.missed, &self.skipped) {
             (1.., _) => "missed",
+            (0, Some(_)) if self.failed => "failed",
             (0, Some(_)) => "skipped",
             (0, None) => "ok",
         }

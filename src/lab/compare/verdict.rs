@@ -25,7 +25,7 @@ impl Comparison {
         let record = |(index, score): (usize, &Score)| {
             let unranked = match score.status() {
                 "missed" => "misses pairs",
-                "skipped" => "skipped",
+                status @ ("skipped" | "failed") => status,
                 _ if score.lossy => "lossy",
                 _ => "complete",
             };
@@ -106,9 +106,10 @@ impl Display for Comparison {
                 columns("lr", [header.map(String::from).to_vec()].into_iter().chain(rows))
             )?;
         }
-        for score in skipped {
+        for score in skipped.iter().filter(|score| !score.failed) {
             writeln!(f, "{} was skipped: {}.", score.name, score.skipped.as_deref().unwrap_or(""))?;
         }
+        self.failures().try_for_each(|failure| writeln!(f, "{failure}."))?;
         self.misses.iter().try_for_each(|(_, what, _)| writeln!(f, "{what}."))?;
         f.write_str(&self.verdict())
     }

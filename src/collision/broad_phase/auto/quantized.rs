@@ -4,134 +4,176 @@
 //! Each bound is stored in fixed-point units, modulo 2¹⁶. The AABBs of a listed pair are near each
 //! other, so the wrapped difference of two bounds is the true one.
 
-use fearless_simd::i16x8;
-use rayon::prelude::*;
+use fearless_simd::{f64x8, i16x8, i64x8, u8x16, u8x64};
 
 use crate::base::aabb::Aabb;
-use crate::base::simd::{self, *};
-use crate::collision::broad_phase::{Batches, Pair, bytes};
+use crate::base::simd::*;
+use crate::collision::broad_phase::Pair;
 
-const TASK_SIZE: usize = 4096;
-
+/// The most AABBs whose pairs are tested together.
+pub(super) const MAX_MEMBERS: usize = (1 << u16::BITS) / SIZE;
+const SIZE: usize = size_of::<QuantizedAabb>();
+/// The pairs that are tested before any result is looked at.
+const BATCH: usize = 256;
 /// Fixed-point units per side of a typical AABB.
-const UNITS_PER_SIDE: f64 = 1024.0;
+const UNITS_PER_SIDE: f64 = 2048.0;
 /// The longest side of a fat AABB that can be quantised, in units. Two of them together still fit a
 /// difference in i16.
 const MAX_SIDE_UNITS: f64 = 16_000.0;
 /// Adding this leaves a number's nearest integer in its low bits, up to `MAX_COORDINATE_UNITS`.
 const ROUNDING_BIAS: f64 = (3u64 << 51) as f64;
 const MAX_COORDINATE_UNITS: f64 = (1u64 << 50) as f64;
-/// The fourth lane of each half. An outlier's flag makes every pair with it test as separated.
-const INSIDE: i16 = -1;
-const OUTLIER: i16 = 2;
+/// The bytes that put each bound in the lane of the opposite one, and swap the flags.
+const OPPOSITE: [u8; 16] = [10, 11, 12, 13, 14, 15, 8, 9, 6, 7, 0, 1, 2, 3, 4, 5];
 
-/// Minimum x, y, z and a flag; then the complements of maximum x, y, z, and the flag again.
+/// Minimum x, y and z, two flags of -1, and the negated maximum x, y and z.
 #[derive(Clone, Copy, Default)]
 #[repr(align(16))]
 pub(super) struct QuantizedAabb([i16; 8]);
 
+impl QuantizedAabb {
+    /// Its flags make every pair with it test as separated.
+    pub const OUTLIER: Self = Self([0, 0, 0, 2, 2, 0, 0, 0]);
+}
+
+/// An AABB's first four values and its last four, which are two plain loads.
+#[inline(always)]
+pub(super) fn bounds<S: Simd>(simd: S, aabb: &Aabb) -> f64x8<S> {
+    let Aabb { min: [a, b, c], max: [d, e, f] } = *aabb;
+    f64x8::load_array(simd, [a, b, c, d, c, d, e, f])
+}
+
+/// Whether the `outer` of two [`bounds`] contains the `inner`.
+#[inline(always)]
+pub(super) fn contains<S: Simd>(simd: S, outer: f64x8<S>, inner: f64x8<S>) -> bool {
+    let inwards = f64x8::load_array(simd, [1.0, 1.0, 1.0, -1.0, 1.0, -1.0, -1.0, -1.0]);
+    ((inner - outer) * inwards).simd_ge(0.0).all_true()
+}
+
+/// The units per unit of length, along each axis.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Quantizer(f64);
+pub(super) struct Quantizer([f64; 3]);
 
 impl Quantizer {
-    pub fn for_size(size: f64) -> Self {
-        Self(UNITS_PER_SIDE / size.max(1e-290))
+    pub fn for_sides(sides: [f64; 3]) -> Self {
+        let longest = sides.into_iter().fold(1e-290, f64::max);
+        Self(sides.map(|side| UNITS_PER_SIDE / if side > 1e-290 { side } else { longest }))
     }
 
     /// Whether an AABB that stays within this fat AABB can be quantised.
     #[inline(always)]
     pub fn can_quantize(self, fat_aabb: &Aabb) -> bool {
         (0..3).fold(true, |all, k| {
-            all & ((fat_aabb.max[k] - fat_aabb.min[k]) * self.0 < MAX_SIDE_UNITS)
-                & (fat_aabb.min[k].abs() * self.0 < MAX_COORDINATE_UNITS)
+            all & ((fat_aabb.max[k] - fat_aabb.min[k]) * self.0[k] < MAX_SIDE_UNITS)
+                & (fat_aabb.min[k].abs() * self.0[k] < MAX_COORDINATE_UNITS)
         })
     }
 
-    /// Rounding is monotonic, so only equal bounds are inconclusive.
+    /// Quantises [`bounds`]. Rounding is monotonic and symmetric about zero, so only equal bounds
+    /// are inconclusive.
     #[inline(always)]
-    pub fn quantize(self, aabb: &Aabb, is_inside: bool) -> QuantizedAabb {
-        let units = |value: f64| (value * self.0 + ROUNDING_BIAS).to_bits() as i16;
-        let ([a, b, c], [d, e, f]) = (aabb.min.map(units), aabb.max.map(|value| !units(value)));
-        let flag = if is_inside { INSIDE } else { OUTLIER };
-        QuantizedAabb([a, b, c, flag, d, e, f, flag])
+    pub fn quantize<S: Simd>(self, simd: S, bounds: f64x8<S>) -> QuantizedAabb {
+        let [x, y, z] = self.0;
+        let scale = f64x8::load_array(simd, [x, y, z, 0.0, 0.0, -x, -y, -z]);
+        let flags = f64x8::load_array(simd, [0.0, 0.0, 0.0, -1.0, -1.0, 0.0, 0.0, 0.0]);
+        let units: i64x8<S> = (bounds * scale + (flags + ROUNDING_BIAS)).bitcast();
+        let units = units.narrow(units).split().0.split();
+        QuantizedAabb(units.0.narrow(units.1).to_array())
     }
 }
 
-/// The pairs whose fat AABBs overlap, laid out to be tested every frame. AABBs are numbered by
-/// their rank in the grid's order, so the pairs read the quantised AABBs almost sequentially.
-/// Copying those into grid order costs one cache miss per AABB, where testing them unordered would
-/// cost two per pair.
-#[derive(Default)]
-pub(super) struct VerletList {
-    pub pairs: Vec<Pair>,
-    order: Vec<u32>,
-    ranks: Vec<u32>,
-    ordered: Vec<QuantizedAabb>,
-}
+/// A place in a list of members, held as the offset in bytes of its gathered quantised AABB, which
+/// saves each test a shift.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Place(u16);
 
-impl VerletList {
-    /// Renumbers `pairs`, which were just filled with AABB indices.
-    pub fn arrange(&mut self, order: &[u32]) {
-        self.order.clear();
-        self.order.extend_from_slice(order);
-        self.ranks.resize(order.len(), 0);
-        order.iter().zip(0..).for_each(|(&id, index)| self.ranks[id as usize] = index);
-        let ranks = &self.ranks;
-        self.pairs
-            .as_flattened_mut()
-            .par_chunks_mut(4 * TASK_SIZE)
-            .for_each(|ids| ids.iter_mut().for_each(|id| *id = ranks[*id as usize]));
-    }
-
-    /// Appends the pairs that involve no outlier, and whose AABBs overlap now.
-    pub fn test(
-        &mut self,
-        quantized: &[QuantizedAabb],
-        aabbs: &[Aabb],
-        batches: &mut Batches,
-        out: &mut Vec<Pair>,
-    ) {
-        self.ordered.resize(self.order.len(), QuantizedAabb::default());
-        self.ordered
-            .par_chunks_mut(2 * TASK_SIZE)
-            .zip(self.order.par_chunks(2 * TASK_SIZE))
-            .for_each(|(copies, ids)| {
-                copies.iter_mut().zip(ids).for_each(|(copy, &id)| *copy = quantized[id as usize]);
-            });
-        batches.fill(self.pairs.len(), TASK_SIZE, out, |some, out| {
-            dispatch!(simd::level(), simd => self.test_some(simd, &self.pairs[some], aabbs, out))
-        });
+impl Place {
+    /// It wraps from [`MAX_MEMBERS`] on.
+    #[inline(always)]
+    pub fn new(place: u32) -> Self {
+        Self((place as u16).wrapping_mul(SIZE as u16))
     }
 
     #[inline(always)]
-    fn test_some<S: Simd>(&self, simd: S, pairs: &[Pair], aabbs: &[Aabb], out: &mut Vec<Pair>) {
-        let quantized = &self.ordered[..];
-        for some in pairs.chunks(64) {
-            // No branch here: which pairs overlap is as good as random.
-            let mut near = 0u64;
-            for &pair in some {
-                near = near << 1 | u64::from(gaps(simd, quantized, pair).simd_lt(0).all_true());
-            }
-            for bit in set_bits(near) {
-                let pair = some[some.len() - 1 - bit];
-                let (a, b) = (self.order[pair[0] as usize], self.order[pair[1] as usize]);
-                if gaps(simd, quantized, pair).simd_lt(-1).all_true()
-                    || aabbs[a as usize].overlaps(&aabbs[b as usize])
-                {
-                    out.push([a, b]);
+    pub fn of(self, members: &[u32]) -> u32 {
+        members[usize::from(self.0) / SIZE]
+    }
+}
+
+/// The quantised AABBs of a list's members. `N` is a power of two plus [`SIZE`], so that a masked
+/// offset needs no bounds check.
+#[repr(align(64))]
+struct Gathered<const N: usize>([u8; N]);
+
+impl<const N: usize> Gathered<N> {
+    #[inline(always)]
+    fn get<S: Simd>(&self, simd: S, Place(offset): Place) -> i16x8<S> {
+        u8x16::from_slice(simd, &self.0[usize::from(offset) % (N - SIZE)..][..SIZE]).bitcast()
+    }
+
+    /// In each lane, one AABB's minimum minus the other's maximum.
+    #[inline(always)]
+    fn gaps<S: Simd>(&self, simd: S, [a, b]: [Place; 2]) -> i16x8<S> {
+        let opposite = u8x16::load_array(simd, OPPOSITE);
+        self.get(simd, a) + self.get(simd, b).swizzle_dyn_within_blocks(opposite)
+    }
+}
+
+/// Appends those of the pairs of members whose AABBs overlap.
+pub(super) fn test(
+    list: (&[[Place; 2]], &[u32]),
+    quantized: &[QuantizedAabb],
+    aabbs: &[Aabb],
+    out: &mut Vec<Pair>,
+) {
+    // Clearing the full buffer would take a small scene as long as its tests.
+    const SMALL: usize = (MAX_MEMBERS / 16 + 1) * SIZE;
+    const FULL: usize = (MAX_MEMBERS + 1) * SIZE;
+    match (list.0.is_empty(), list.1.len() * SIZE < SMALL) {
+        (true, _) => {}
+        (_, true) => dispatch!(level(), s => test_with::<_, SMALL>(s, list, quantized, aabbs, out)),
+        _ => dispatch!(level(), s => test_with::<_, FULL>(s, list, quantized, aabbs, out)),
+    }
+}
+
+#[inline(always)]
+fn test_with<S: Simd, const N: usize>(
+    simd: S,
+    (pairs, members): (&[[Place; 2]], &[u32]),
+    quantized: &[QuantizedAabb],
+    aabbs: &[Aabb],
+    out: &mut Vec<Pair>,
+) {
+    let gathered = &mut Gathered([0; N]);
+    for (copy, &index) in gathered.0.as_chunks_mut::<SIZE>().0.iter_mut().zip(members) {
+        *copy = bytemuck::cast(quantized[index as usize].0);
+    }
+    // For each pair of a batch, a bit for each lane that separates it.
+    let (mut separated, mut found) = ([0; BATCH], [[0; 2]; BATCH]);
+    for some in pairs.chunks(BATCH) {
+        // No branch here: which pairs overlap is as good as random.
+        let (fours, rest) = some.as_chunks::<4>();
+        for (&[a, b, c, d], lanes) in fours.iter().zip(separated.as_chunks_mut::<4>().0) {
+            let low = gathered.gaps(simd, a).combine(gathered.gaps(simd, b));
+            let high = gathered.gaps(simd, c).combine(gathered.gaps(simd, d));
+            *lanes = (low.combine(high).simd_gt(0).to_bitmask() as u32).to_le_bytes();
+        }
+        for (&pair, lanes) in rest.iter().zip(&mut separated[4 * fours.len()..]) {
+            *lanes = gathered.gaps(simd, pair).simd_gt(0).to_bitmask() as u8;
+        }
+        let mut count = 0;
+        for (some, lanes) in some.chunks(64).zip(separated.as_chunks::<64>().0) {
+            let near = u8x64::load_array_ref(simd, lanes).simd_eq(0).to_bitmask();
+            for bit in set_bits(near & u64::MAX >> (64 - some.len())) {
+                let pair = some[bit];
+                let [a, b] = [pair[0].of(members), pair[1].of(members)];
+                let is_certain = gathered.gaps(simd, pair).simd_lt(0).all_true();
+                if is_certain || aabbs[a as usize].overlaps(&aabbs[b as usize]) {
+                    found[count % BATCH] = [a, b];
+                    count += 1;
                 }
             }
         }
+        out.extend_from_slice(&found[..count]);
     }
-
-    pub fn bytes(&self) -> usize {
-        bytes(&self.pairs) + bytes(&self.order) + bytes(&self.ranks) + bytes(&self.ordered)
-    }
-}
-
-/// In each lane, one AABB's minimum minus the other's maximum, minus 1.
-#[inline(always)]
-fn gaps<S: Simd>(simd: S, quantized: &[QuantizedAabb], [a, b]: Pair) -> i16x8<S> {
-    let b = i16x8::load_array_ref(simd, &quantized[b as usize].0);
-    i16x8::load_array_ref(simd, &quantized[a as usize].0) + b.slide::<4>(b)
 }

@@ -13,7 +13,7 @@ use rayon::prelude::*;
 
 use super::columns::Columns;
 use super::pairs::Batches;
-use super::{BroadPhase, MAX_PAIRS, Pair, Pairs, bytes, retain_from};
+use super::{BroadPhase, Pair, Pairs, Stop, bytes, retain_from};
 use crate::base::aabb::Aabb;
 use crate::base::cell_sort::{Cell, CellSort, EXCLUDED, SpatialHash};
 use crate::base::named::named_enum;
@@ -77,7 +77,7 @@ pub(super) struct Grid {
 impl BroadPhase for Grid {
     fn find_pairs(&mut self, aabbs: &[Aabb], pairs: &mut Pairs) {
         self.build(aabbs);
-        self.pairs(aabbs, pairs.exact());
+        self.pairs(aabbs, pairs.stop(), pairs.exact());
     }
 
     fn memory_bytes(&self) -> Option<usize> {
@@ -95,13 +95,8 @@ impl Grid {
         u32::from(self.options.neighbors == 8)
     }
 
-    /// Makes the next build choose its cells from scratch, as when its AABBs are of another kind.
-    pub fn forget_cells(&mut self) {
-        self.chosen = (0, 0);
-    }
-
     /// Sorts the AABBs into cells. Later calls must be given the same AABBs.
-    pub fn build(&mut self, aabbs: &[Aabb]) {
+    fn build(&mut self, aabbs: &[Aabb]) {
         let (count, frames_left) = self.chosen;
         self.chosen = (count, frames_left.saturating_sub(1));
         if aabbs.len() <= MAX_SINGLE_CELL || self.level == MAX_LEVELS {
@@ -145,20 +140,17 @@ impl Grid {
         }
     }
 
-    /// Every AABB's index, cell by cell, followed by those of the oversized AABBs.
-    pub fn order(&self) -> &[u32] {
-        &self.sort.order
-    }
-
     /// Appends each overlapping pair once.
-    pub fn pairs(&mut self, aabbs: &[Aabb], out: &mut Vec<Pair>) {
+    fn pairs(&mut self, aabbs: &[Aabb], stop: Stop, out: &mut Vec<Pair>) {
         let mut batches = std::mem::take(&mut self.batches);
         let (small, oversized) = self.sort.items();
         batches.fill(small.len(), TASK_SIZE, out, |indices, out| {
-            match self.options == GridOptions::default() {
- true => dispatch!(simd::level(), simd => self.pair_small(simd, aabbs, indices, out)),
- false => dispatch!(simd::level(), simd => self.pair_small_generic(simd, aabbs, indices, out)),
-}
+            let level = simd::level();
+            if self.options == GridOptions::default() {
+                dispatch!(level, simd => self.pair_small(simd, aabbs, indices, stop, out))
+            } else {
+                dispatch!(level, simd => self.pair_small_generic(simd, aabbs, indices, stop, out))
+            }
         });
         batches.fill(
             oversized.len(),
@@ -166,7 +158,7 @@ impl Grid {
             out,
             |some, out| {
                 for &id in &oversized[some] {
-                    if out.len() <= MAX_PAIRS {
+                    if !stop.is_due(out) {
                         self.query_small(aabbs, &aabbs[id as usize], id, out);
                     }
                 }
@@ -175,19 +167,8 @@ impl Grid {
         self.batches = batches;
         if let (Some(coarser), false) = (&mut self.coarser, oversized.is_empty()) {
             let first = out.len();
-            coarser.pairs(&self.oversized, out);
+            coarser.pairs(&self.oversized, stop, out);
             out[first..].as_flattened_mut().iter_mut().for_each(|id| *id = oversized[*id as usize]);
-        }
-    }
-
-    /// Appends `[id, other]` for each AABB in the grid that overlaps `aabb`.
-    pub fn query(&self, aabbs: &[Aabb], aabb: &Aabb, id: u32, out: &mut Vec<Pair>) {
-        self.query_small(aabbs, aabb, id, out);
-        let (_, oversized) = self.sort.items();
-        if let (Some(coarser), false) = (&self.coarser, oversized.is_empty()) {
-            let first = out.len();
-            coarser.query(&self.oversized, aabb, id, out);
-            out[first..].iter_mut().for_each(|[_, other]| *other = oversized[*other as usize]);
         }
     }
 
@@ -198,13 +179,14 @@ impl Grid {
         simd: S,
         aabbs: &[Aabb],
         indices: Range<usize>,
+        stop: Stop,
         out: &mut Vec<Pair>,
     ) {
         let rows = [[-1, 1, 0], [-1, -1, 1], [-1, 0, 1], [-1, 1, 1]].map(|row| self.hash.key(row));
         let view = self.columns.view(simd, aabbs);
         let mut out = view.writer(out);
         for index in indices {
-            if out.list.len() > MAX_PAIRS {
+            if stop.is_due(out.list) {
                 return;
             }
             let (probe, key) = (view.member(index), self.sorted_keys[index]);
@@ -251,7 +233,7 @@ impl Grid {
         }
     }
 
-    pub fn bytes(&self) -> usize {
+    fn bytes(&self) -> usize {
         let own = bytes(&self.keys) + bytes(&self.sorted_keys) + bytes(&self.oversized);
         let parts = self.sort.bytes() + self.columns.bytes() + self.batches.bytes();
         own + parts + self.coarser.as_ref().map_or(0, |coarser| coarser.bytes())

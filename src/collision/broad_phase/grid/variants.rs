@@ -6,7 +6,7 @@ use super::{Grid, Layout};
 use crate::base::aabb::Aabb;
 use crate::base::simd::Simd;
 use crate::collision::broad_phase::columns::{Probe, View, Writer};
-use crate::collision::broad_phase::{MAX_PAIRS, Pair};
+use crate::collision::broad_phase::{Pair, Stop};
 
 impl Grid {
     /// Writes a pair for each AABB at `indices` that overlaps the probe, in either layout.
@@ -39,12 +39,13 @@ impl Grid {
         simd: S,
         aabbs: &[Aabb],
         indices: Range<usize>,
+        stop: Stop,
         out: &mut Vec<Pair>,
     ) {
         let view = self.columns.view(simd, aabbs);
         let (mut out, span) = (view.writer(out), 3 - i64::from(self.cell_shift()));
         for index in indices {
-            if out.list.len() > MAX_PAIRS {
+            if stop.is_due(out.list) {
                 return;
             }
             let id = self.sort.items().0[index];
