@@ -5,7 +5,7 @@ use rand::{RngExt, SeedableRng};
 
 use crate::base::Vec3;
 use crate::collision::mesh::Mesh;
-pub(crate) use crate::collision::mesh::torus::torus;
+pub(crate) use crate::collision::mesh::primitives::torus;
 use crate::collision::pose::Pose;
 
 pub fn rng(seed: u64) -> ChaCha8Rng {

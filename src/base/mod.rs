@@ -2,6 +2,7 @@
 
 pub(crate) mod aabb;
 pub(crate) mod cell_sort;
+pub(crate) mod disjoint;
 pub(crate) mod error;
 pub(crate) mod gpu;
 pub(crate) mod named;

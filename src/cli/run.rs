@@ -6,16 +6,19 @@ use super::format::{FormatOption, percent};
 use super::options::SceneOptions;
 use super::progress::Progress;
 use super::{Outcome, interrupt, warn};
+use crate::base::Vec3;
 use crate::base::error::{Error, Result};
 use crate::base::named::Named;
 use crate::base::text::{columns, counted, duration, grouped, rounded};
 use crate::lab::compare::narrow::{QueryRecorder, check_unused};
+use crate::lab::contacts::ContactLog;
 use crate::lab::measure::{Measurement, Run};
 use crate::lab::output::{OutputFile, check_distinct};
 use crate::lab::records;
 use crate::lab::trace::TraceWriter;
 use crate::lab::trajectory::Trajectory;
 use crate::scene::Scene;
+use crate::sim::settings::Response;
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -30,6 +33,9 @@ pub(super) struct Args {
     /// Record every body's AABB in every sub-step, as FILE.csv or FILE.aabbs, for `compare`
     #[arg(long, value_name = "FILE")]
     trace: Option<PathBuf>,
+    /// Record every point of contact in every sub-step, as FILE.csv (needs response = "impulse")
+    #[arg(long, value_name = "FILE")]
+    contacts: Option<PathBuf>,
     /// Export the meshes and the pose of every narrow-phase query to a new folder, for `compare`
     #[arg(long, value_name = "DIR")]
     queries: Option<PathBuf>,
@@ -40,6 +46,11 @@ pub(super) struct Args {
 pub(super) fn execute(args: &Args) -> Result<Outcome> {
     let scene = args.options.load()?;
     args.trace.iter().try_for_each(|_| scene.need_bodies("--trace"))?;
+    args.contacts.iter().try_for_each(|_| scene.need_bodies("--contacts"))?;
+    if args.contacts.is_some() && scene.spec.response != Response::Impulse {
+        return Err(Error::at("--contacts", "response = \"reflect\" finds no points or impulses")
+            .with_help("add --set response=impulse"));
+    }
     if let Some(folder) = &args.queries {
         scene.need_bodies("--queries")?;
         check_unused(folder)?;
@@ -47,7 +58,7 @@ pub(super) fn execute(args: &Args) -> Result<Outcome> {
     let mut queries = args.queries.as_ref().map(|folder| (QueryRecorder::new(&scene), folder));
     args.options.start_threads()?;
     let mut run = Run::start(&scene)?;
-    let (mut trajectory, mut trace) = recorders(args, &scene)?;
+    let Recorders { mut trajectory, mut trace, mut contacts } = recorders(args, &scene)?;
     trace.iter_mut().try_for_each(|trace| trace.record(run.world.aabbs()))?;
     warn(scene.spec.warnings(&run.world));
     let mut progress = Progress::new(scene.steps(), "steps");
@@ -61,12 +72,18 @@ pub(super) fn execute(args: &Args) -> Result<Outcome> {
         }
         run.step(|rigid| {
             queries.iter_mut().try_for_each(|(recorder, _)| recorder.record(step + 1, rigid))?;
+            contacts.iter_mut().try_for_each(|log| log.record(rigid))?;
             trace.iter_mut().try_for_each(|trace| trace.record(rigid.world.aabbs()))
         })?;
         progress.set(step + 1);
     }
     drop(progress);
-    let mut files = trajectory.map(|t| t.file).into_iter().chain(trace.map(|t| t.file));
+    contacts
+        .as_mut()
+        .zip(run.world.solver.rigid())
+        .map_or(Ok(()), |(log, rigid)| log.record(rigid))?;
+    let files = [trajectory.map(|it| it.file), trace.map(|it| it.file), contacts.map(|it| it.file)];
+    let mut files = files.into_iter().flatten();
     if !run.is_done() {
         let kept: String = files
             .map(|file| format!("\nthe steps so far are in {}", file.so_far().display()))
@@ -85,17 +102,28 @@ pub(super) fn execute(args: &Args) -> Result<Outcome> {
     Ok(Outcome::Done)
 }
 
-fn recorders(args: &Args, scene: &Scene) -> Result<(Option<Trajectory>, Option<TraceWriter>)> {
-    let outputs =
-        [("--trajectory", args.trajectory.as_deref()), ("--trace", args.trace.as_deref())];
+struct Recorders {
+    trajectory: Option<Trajectory>,
+    trace: Option<TraceWriter>,
+    contacts: Option<ContactLog>,
+}
+
+fn recorders(args: &Args, scene: &Scene) -> Result<Recorders> {
+    let outputs = [
+        ("--trajectory", args.trajectory.as_deref()),
+        ("--trace", args.trace.as_deref()),
+        ("--contacts", args.contacts.as_deref()),
+    ];
     check_distinct(&outputs, &scene.files())?;
     let spec = &scene.spec;
     let frames = spec.steps * u64::from(spec.substeps);
     let trace = |path| TraceWriter::create(path, &spec.arena(), spec.body_count(), frames);
-    Ok((
-        args.trajectory.as_deref().map(Trajectory::create).transpose()?,
-        args.trace.as_deref().map(trace).transpose()?,
-    ))
+    let contacts = |path| ContactLog::create(path, &spec.settings());
+    Ok(Recorders {
+        trajectory: args.trajectory.as_deref().map(Trajectory::create).transpose()?,
+        trace: args.trace.as_deref().map(trace).transpose()?,
+        contacts: args.contacts.as_deref().map(contacts).transpose()?,
+    })
 }
 
 fn table(scene: &Scene, m: &Measurement) -> String {
@@ -128,6 +156,11 @@ fn table(scene: &Scene, m: &Measurement) -> String {
     let stage = |name, seconds: f64| row(name, duration(seconds), percent(seconds, m.step_seconds));
     let overlap =
         |name, depth: Option<f64>| row(name, percent(depth?, 1.0), "of a diameter".into());
+    let momentum = |name, at: usize| {
+        let vector = m.momentum.vectors()?[at];
+        let size = rounded(Vec3::from(vector).norm());
+        row(name, size, format!("({})", vector.map(rounded).join(", ")))
+    };
     let gap = || plain("", String::new());
     let rows = [
         pairs("possible pairs", Some(m.possible_pairs)),
@@ -142,13 +175,20 @@ fn table(scene: &Scene, m: &Measurement) -> String {
         stage("steps", m.step_seconds),
         stage("  broad phase", m.broad_seconds),
         stage("  narrow phase", m.narrow_seconds),
+        m.manifold_seconds.and_then(|seconds| stage("  manifolds", seconds)),
+        m.solver_seconds.and_then(|seconds| stage("  solver", seconds)),
         m.wall_contacts.and(stage(
-            "  integration and response",
-            m.step_seconds - m.broad_seconds - m.narrow_seconds,
+            if m.solver_seconds.is_some() { "  integration" } else { "  integration and response" },
+            m.motion_seconds(),
         )),
         gap(),
         plain("energy at start", rounded(m.energy_start)),
         plain("energy change", rounded(m.energy_end - m.energy_start)),
+        momentum("momentum at start", 0),
+        momentum("momentum at end", 1),
+        momentum("angular momentum at start", 2),
+        momentum("angular momentum at end", 3),
+        m.sleeping_bodies.and_then(|count| plain("asleep at end", grouped(count))),
         m.integration_error.and_then(|error| plain("integration error", rounded(error))),
         overlap("mean penetration", m.mean_overlap),
         overlap("max penetration", m.worst_overlap),

@@ -121,6 +121,20 @@ impl Pose {
         Self { position: rotation * -self.position, rotation }
     }
 
+    /// This pose in the coordinates of another.
+    #[inline]
+    pub(crate) fn seen_from(&self, other: &Self) -> Self {
+        let back = other.rotation.inverse();
+        Self { position: back * (self.position - other.position), rotation: back * self.rotation }
+    }
+
+    /// A bound on how far apart this pose and another put any point within `radius` of the origin.
+    #[inline]
+    pub(crate) fn displacement(&self, other: &Self, radius: f64) -> f64 {
+        let chord = 2.0 * (self.rotation.inverse() * other.rotation).imag().norm();
+        (other.position - self.position).norm() + chord * radius
+    }
+
     /// Where the pose takes a point.
     pub fn transform_point(&self, point: [f64; 3]) -> [f64; 3] {
         (self.position + self.rotation * Vec3::from(point)).into()

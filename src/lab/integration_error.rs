@@ -34,10 +34,9 @@ impl FreeFlight {
             let (sine, cosine) = libm::sincos(spin.norm() * time / 2.0);
             let axis = spin.try_normalize(0.0).unwrap_or_default();
             let turn = UnitQuaternion::new_unchecked(Quaternion::from_parts(cosine, axis * sine));
-            let now = &colliders[index];
-            // A rotation by θ moves a point at radius r by 2·r·sin(θ/2) at most.
-            let chord = 2.0 * (now.pose.rotation * (turn * start.rotation).inverse()).imag().norm();
-            (now.pose.position - position).norm() + chord * now.bounding_radius()
+            let (now, exact) =
+                (&colliders[index], Pose { position, rotation: turn * start.rotation });
+            exact.displacement(&now.pose, now.bounding_radius())
         };
         self.0.iter().map(error).reduce(f64::max)
     }

@@ -5,6 +5,7 @@ use std::time::Instant;
 use serde::{Deserialize, Serialize};
 
 use super::integration_error::FreeFlight;
+use crate::base::Vec3;
 use crate::base::error::Result;
 use crate::scene::Scene;
 use crate::sim::rigid::Rigid;
@@ -39,6 +40,10 @@ pub(crate) struct Measurement {
     pub step_seconds: f64,
     pub broad_seconds: f64,
     pub narrow_seconds: f64,
+    /// These three only under `impulse`.
+    pub manifold_seconds: Option<f64>,
+    pub solver_seconds: Option<f64>,
+    pub sleeping_bodies: Option<u64>,
     pub device: Option<String>,
     pub adapter: Option<String>,
     pub gpu_clock: Option<String>,
@@ -48,6 +53,63 @@ pub(crate) struct Measurement {
     pub draw_adapter: Option<String>,
     /// Only in a sweep, where the system tells: how long the steps waited for a processor.
     pub preempted_seconds: Option<f64>,
+    #[serde(flatten)]
+    pub momentum: Momentum,
+}
+
+/// Of rigid bodies. Angular momentum is about the centre of the arena.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Momentum {
+    momentum_start_x: Option<f64>,
+    momentum_start_y: Option<f64>,
+    momentum_start_z: Option<f64>,
+    momentum_end_x: Option<f64>,
+    momentum_end_y: Option<f64>,
+    momentum_end_z: Option<f64>,
+    angular_momentum_start_x: Option<f64>,
+    angular_momentum_start_y: Option<f64>,
+    angular_momentum_start_z: Option<f64>,
+    angular_momentum_end_x: Option<f64>,
+    angular_momentum_end_y: Option<f64>,
+    angular_momentum_end_z: Option<f64>,
+}
+
+impl Momentum {
+    /// Each has the linear momentum and then the angular.
+    fn new(start: [Vec3; 2], end: [Vec3; 2]) -> Self {
+        Self {
+            momentum_start_x: Some(start[0].x),
+            momentum_start_y: Some(start[0].y),
+            momentum_start_z: Some(start[0].z),
+            momentum_end_x: Some(end[0].x),
+            momentum_end_y: Some(end[0].y),
+            momentum_end_z: Some(end[0].z),
+            angular_momentum_start_x: Some(start[1].x),
+            angular_momentum_start_y: Some(start[1].y),
+            angular_momentum_start_z: Some(start[1].z),
+            angular_momentum_end_x: Some(end[1].x),
+            angular_momentum_end_y: Some(end[1].y),
+            angular_momentum_end_z: Some(end[1].z),
+        }
+    }
+
+    /// The linear momentum at the start and the end, and then the angular.
+    pub fn vectors(&self) -> Option<[[f64; 3]; 4]> {
+        Some([
+            [self.momentum_start_x?, self.momentum_start_y?, self.momentum_start_z?],
+            [self.momentum_end_x?, self.momentum_end_y?, self.momentum_end_z?],
+            [
+                self.angular_momentum_start_x?,
+                self.angular_momentum_start_y?,
+                self.angular_momentum_start_z?,
+            ],
+            [
+                self.angular_momentum_end_x?,
+                self.angular_momentum_end_y?,
+                self.angular_momentum_end_z?,
+            ],
+        ])
+    }
 }
 
 impl Measurement {
@@ -73,6 +135,12 @@ impl Measurement {
         adapters.chain(clock.map(String::from))
     }
 
+    /// The time of the steps that is in no other stage.
+    pub fn motion_seconds(&self) -> f64 {
+        let response = self.manifold_seconds.unwrap_or(0.0) + self.solver_seconds.unwrap_or(0.0);
+        (self.step_seconds - self.broad_seconds - self.narrow_seconds - response).max(0.0)
+    }
+
     /// Whether other programs are known to have taken too much of the steps' time.
     pub fn is_disturbed(&self) -> bool {
         self.preempted_seconds
@@ -85,6 +153,7 @@ pub(crate) struct Run {
     pub totals: StepStats,
     steps: u64,
     energy_start: f64,
+    momentum_start: Option<[Vec3; 2]>,
     flight: Option<FreeFlight>,
     setup_seconds: f64,
 }
@@ -97,6 +166,7 @@ impl Run {
         Ok(Self {
             steps: scene.steps(),
             energy_start: world.energy(),
+            momentum_start: world.solver.rigid().map(Rigid::momentum),
             flight: FreeFlight::of(&world),
             world,
             totals: StepStats::default(),
@@ -121,6 +191,8 @@ impl Run {
         let boids = world.solver.boids();
         let adapter = boids.and_then(|boids| boids.adapter());
         let flight = self.flight.as_ref().filter(|_| totals.contacts + totals.wall_contacts == 0);
+        let dynamics = rigid.and_then(|rigid| rigid.dynamics.as_deref());
+        let momenta = self.momentum_start.zip(rigid.map(Rigid::momentum));
         let energy_end = world.energy();
         Measurement {
             bodies: world.count() as u64,
@@ -145,6 +217,10 @@ impl Run {
             step_seconds: totals.step_seconds,
             broad_seconds: totals.broad_seconds,
             narrow_seconds: totals.narrow_seconds,
+            manifold_seconds: dynamics.and(Some(totals.manifold_seconds)),
+            solver_seconds: dynamics.and(Some(totals.solver_seconds)),
+            sleeping_bodies: dynamics.map(|dynamics| dynamics.sleeping() as u64),
+            momentum: momenta.map(|(start, end)| Momentum::new(start, end)).unwrap_or_default(),
             device: boids.map(|_| adapter.map_or("cpu", |adapter| adapter.kind()).into()),
             adapter: adapter.map(|adapter| adapter.name.clone()),
             gpu_clock: boids.and_then(|boids| boids.gpu_clock()).map(String::from),

@@ -1,6 +1,7 @@
 //! The instruments: measuring a run, recording it, sweeping its keys, and auditing algorithms.
 
 pub(crate) mod compare;
+pub(crate) mod contacts;
 mod integration_error;
 mod interference;
 pub(crate) mod measure;

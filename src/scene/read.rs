@@ -20,6 +20,7 @@ use crate::sim::settings::{Integrator, Response};
 
 const VERSION: u64 = 1;
 const MAX_STEPS: u64 = 1_000_000_000;
+const DEFAULT_RADIUS: [f64; 2] = [0.5, 1.0];
 
 /// Meshes in memory, by the names that `mesh` keys use.
 pub(super) type Meshes = BTreeMap<String, Arc<Mesh>>;
@@ -49,6 +50,7 @@ pub(super) fn spec(document: &Node, folder: &Path, meshes: &Meshes) -> Result<Sp
         integrator: top.choice("integrator")?.unwrap_or(Integrator::Euler),
         response: top.choice("response")?.unwrap_or(Response::Reflect),
         reverse_spin: top.flag("reverse_spin")?.unwrap_or(true),
+        sleep: top.flag("sleep")?.unwrap_or(true),
         placement: top.choice("placement")?.unwrap_or(Placement::Apart),
         octree: Octree { depth: settings.octree_depth },
         grid: settings.grid,
@@ -174,9 +176,14 @@ fn group(fields: &Fields, folder: &Path, meshes: &Meshes) -> Result<Group> {
     } else {
         30
     });
+    let shape = fields.choice("shape")?.unwrap_or(Form::Sphere);
+    let at_rest = fields.flag("at_rest")?.unwrap_or(false);
+    let unless_at_rest = |range| Span(if at_rest { [0.0; 2] } else { range });
     let group = Group {
         count: count as usize,
-        shape: fields.choice("shape")?.unwrap_or(Form::Sphere),
+        shape,
+        size: size(fields, mesh.is_none().then_some(shape))?,
+        at_rest,
         scale: fields.span("scale", POSITIVE)?,
         mesh,
         fixed,
@@ -186,9 +193,9 @@ fn group(fields: &Fields, folder: &Path, meshes: &Meshes) -> Result<Group> {
         jaggedness: fields.number("jaggedness", 0.0..=1.0)?.unwrap_or(0.1),
         shapes: fields.whole("shapes", 1..=MAX_SHAPES)?.unwrap_or(count.clamp(1, MAX_SHAPES))
             as usize,
-        radius: fields.span("radius", UNSIGNED)?.unwrap_or(Span([0.5, 1.0])),
-        speed: fields.span("speed", UNSIGNED)?.unwrap_or(Span([1.0, 3.0])),
-        spin: fields.span("spin", UNSIGNED)?.unwrap_or(Span([0.0, 2.0])),
+        radius: fields.span("radius", UNSIGNED)?.unwrap_or(Span(DEFAULT_RADIUS)),
+        speed: fields.span("speed", UNSIGNED)?.unwrap_or(unless_at_rest([1.0, 3.0])),
+        spin: fields.span("spin", UNSIGNED)?.unwrap_or(unless_at_rest([0.0, 2.0])),
         density: fields.number("density", POSITIVE)?.unwrap_or(1.0),
         region: fields.one_or("region", UNSIGNED)?,
         clusters: fields.whole("clusters", 1..=MAX_BODIES)?.map(|count| count as usize),
@@ -202,10 +209,15 @@ fn group(fields: &Fields, folder: &Path, meshes: &Meshes) -> Result<Group> {
         return Err(fields
             .error("radius", "a range may start at 0, but its upper end must be at least 1e-9"));
     }
-    if group.scale.is_some() && group.mesh.is_none() {
+    if group.scale.is_some() && !group.is_scaled() {
         return Err(fields
-            .error("scale", "only a mesh file has a scale")
-            .with_help("use radius for the built-in shapes"));
+            .error("scale", "a sphere or a torus has no scale")
+            .with_help("use radius"));
+    }
+    if group.size.is_some() && group.radius.0 != DEFAULT_RADIUS {
+        return Err(fields
+            .error("radius", format_args!("a {} has no radius", shape.name()))
+            .with_help("use size = [width, height, depth]"));
     }
     if group.clusters.is_some() && group.region.is_none() {
         return Err(fields
@@ -226,7 +238,24 @@ fn group(fields: &Fields, folder: &Path, meshes: &Meshes) -> Result<Group> {
     Ok(group)
 }
 
-/// A fixed body may be anywhere and any size. A mesh file's size is checked once it is read.
+/// `shape` is absent for a mesh file.
+fn size(fields: &Fields, shape: Option<Form>) -> Result<Option<[f64; 3]>> {
+    match (shape, fields.one_or("size", POSITIVE)?) {
+        (Some(Form::Capsule), Some([x, y, z])) if y < x.max(z) => Err(fields
+            .error("size", "a capsule must be at least as high as it is wide")
+            .with_help("size is [width, height, depth], and the height includes both ends")),
+        (Some(Form::Capsule), size) => Ok(size.or(Some([1.0, 2.0, 1.0]))),
+        (Some(Form::Box | Form::Cylinder), size) => Ok(size.or(Some([1.0; 3]))),
+        (_, None) => Ok(None),
+        (_, Some(_)) => {
+            Err(fields.error("size", "only a box, a cylinder or a capsule has a size").with_help(
+                "set shape, or use radius for a sphere or a torus and scale for a mesh file",
+            ))
+        }
+    }
+}
+
+/// A fixed body may be anywhere and any size. A scaled mesh's size is checked once it is made.
 fn check_fit(fields: &Fields, group: &Group, spec: &Spec) -> Result<()> {
     if group.fixed {
         return Ok(());
@@ -235,7 +264,7 @@ fn check_fit(fields: &Fields, group: &Group, spec: &Spec) -> Result<()> {
         * group.radius.0[1]
         * if group.is_jagged_spheres() { 1.0 + group.jaggedness } else { 1.0 };
     let narrowest = spec.sides.into_iter().fold(f64::MAX, f64::min);
-    if group.count > 0 && group.mesh.is_none() && width > narrowest {
+    if group.count > 0 && !group.is_scaled() && width > narrowest {
         let cause = format_args!(
             "a body may be {} wide with its jaggedness, and the arena is only {narrowest}",
             rounded(width)
@@ -278,6 +307,9 @@ impl Totals {
                 _ if group.mesh.is_some() => 0,
                 Form::Sphere => jagged::triangle_count(group.degree),
                 Form::Torus => 4 * u64::from(group.degree).pow(2),
+                Form::Box => 12,
+                Form::Cylinder => 4 * u64::from(group.segments()[0]),
+                Form::Capsule => 4 * u64::from(group.segments()[0] * group.segments()[1]),
             };
         let fewer_triangles = match stock {
             true => "lower degree or count: narrow_phase = \"parry\" needs a mesh for every body",

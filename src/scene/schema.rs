@@ -30,7 +30,9 @@ pub(crate) fn schema() -> Value {
             shape["default"] = default.clone();
         }
     }
-    shapes["aabb_test"]["default"] = true.into();
+    for (key, default) in [("aabb_test", true), ("sleep", true), ("bodies.at_rest", false)] {
+        shapes[key]["default"] = default.into();
+    }
     let mut schema = json!({"$schema": "http://json-schema.org/draft-07/schema#", "title": "A collision-lab scene"});
     if let (Some(schema), Value::Object(top)) = (schema.as_object_mut(), table(&keys::TOP, &shapes))
     {

@@ -33,6 +33,8 @@ pub(crate) struct Spec {
     pub integrator: Integrator,
     pub response: Response,
     pub reverse_spin: bool,
+    #[serde(skip_serializing_if = "Clone::clone")]
+    pub sleep: bool,
     pub placement: Placement,
     pub octree: Octree,
     pub grid: GridOptions,
@@ -71,7 +73,11 @@ pub(crate) struct Group {
     /// `scale` that of `radius`.
     pub mesh: Option<String>,
     pub scale: Option<Span>,
+    /// The sides of the box that a box, a cylinder or a capsule fits.
+    pub size: Option<[f64; 3]>,
     pub fixed: bool,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub at_rest: bool,
     pub restitution: f64,
     pub friction: f64,
     pub degree: u32,
@@ -104,6 +110,9 @@ named_enum! {
     pub(crate) enum Form {
         Sphere = "sphere",
         Torus = "torus",
+        Box = "box",
+        Cylinder = "cylinder",
+        Capsule = "capsule",
     }
 }
 
@@ -154,7 +163,7 @@ impl Spec {
     /// A warning for each key that was changed from its default, and means nothing here.
     pub fn ignored_key_warnings(&self) -> Vec<String> {
         let own = match self.kind() {
-            Kind::Bodies => return Vec::new(),
+            Kind::Bodies => return self.response_warnings(),
             Kind::Particles(_) => ("grid", self.grid != GridOptions::default()),
             Kind::Boids(_) => ("gravity", self.gravity != [0.0; 3]),
         };
@@ -164,6 +173,7 @@ impl Spec {
             ("integrator", self.integrator != Integrator::Euler),
             ("response", self.response != Response::Reflect),
             ("reverse_spin", !self.reverse_spin),
+            ("sleep", !self.sleep),
             ("placement", self.placement != Placement::Apart),
             ("octree", self.octree.depth != 1),
             own,
@@ -172,9 +182,21 @@ impl Spec {
         idle.map(|(key, _)| format!("{key} has no effect on {}", self.nouns()[1])).collect()
     }
 
+    fn response_warnings(&self) -> Vec<String> {
+        let is_own = [NarrowPhaseKind::Mesh, NarrowPhaseKind::Sphere].contains(&self.narrow_phase);
+        let changed = match self.response {
+            Response::Reflect => vec![("sleep", !self.sleep)],
+            Response::Impulse => vec![("aabb_test", !self.aabb_test), ("narrow_phase", !is_own)],
+        };
+        let idle = changed.into_iter().filter(|(_, changed)| *changed);
+        let response = self.response.name();
+        idle.map(|(key, _)| format!("this {key} has no effect under response = \"{response}\""))
+            .collect()
+    }
+
     pub fn settings(&self) -> Settings {
         let Self { seed, dt, substeps, sides, gravity, broad_phase, narrow_phase, .. } = *self;
-        let Self { aabb_test, integrator, response, reverse_spin, .. } = *self;
+        let Self { aabb_test, integrator, response, reverse_spin, sleep, .. } = *self;
         let broad_settings = self.broad_settings();
         Settings {
             seed,
@@ -189,6 +211,7 @@ impl Spec {
             integrator,
             response,
             reverse_spin,
+            sleep,
         }
     }
 
@@ -221,9 +244,19 @@ impl Group {
         self.count.min(if self.is_jagged_spheres() { self.shapes } else { 1 })
     }
 
-    /// One fixed mesh file stands as it was modelled, unless it is told otherwise.
+    /// Whether its mesh has a size of its own, which `scale` multiplies, and not a `radius`.
+    pub fn is_scaled(&self) -> bool {
+        self.mesh.is_some() || self.size.is_some()
+    }
+
+    /// One fixed body of that kind stands as it was modelled, unless it is told otherwise.
     pub fn is_scenery(&self) -> bool {
-        self.fixed && self.mesh.is_some() && self.count == 1
+        self.fixed && self.is_scaled() && self.count == 1
+    }
+
+    /// How many segments a generated shape has around its axis, and how many bands a capsule's end has.
+    pub fn segments(&self) -> [u32; 2] {
+        [2 * self.degree, self.degree.div_ceil(2)]
     }
 
     pub fn is_placed(&self) -> bool {

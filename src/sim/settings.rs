@@ -19,14 +19,15 @@ pub(crate) struct Settings {
     pub integrator: Integrator,
     pub response: Response,
     pub reverse_spin: bool,
+    pub sleep: bool,
 }
 
 named_enum! {
     pub(crate) enum Integrator {
         Euler = "euler",
         Midpoint = "midpoint",
-SemiImplicit = "semi-implicit",
-Rk4 = "rk4",
+        SemiImplicit = "semi-implicit",
+        Rk4 = "rk4",
     }
 }
 

@@ -58,7 +58,8 @@ impl World {
         })
     }
 
-    /// Each rigid body's AABB as the broad phase last saw it, before that sub-step's response.
+    /// Each rigid body's AABB as the broad phase last saw it, before that sub-step's response. Under
+    /// `impulse` it is swept along the body's motion in that sub-step.
     pub fn aabbs(&self) -> &[Aabb] {
         self.solver.rigid().map_or(&[], |rigid| rigid.world.aabbs())
     }

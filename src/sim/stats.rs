@@ -28,6 +28,10 @@ pub struct StepStats {
     pub broad_seconds: f64,
     /// The time for the narrow phase.
     pub narrow_seconds: f64,
+    /// Under `impulse`, the time for finding and following the contact manifolds.
+    pub manifold_seconds: f64,
+    /// Under `impulse`, the time for impacts, islands and the contact solver.
+    pub solver_seconds: f64,
 }
 
 impl AddAssign for StepStats {
@@ -42,5 +46,7 @@ impl AddAssign for StepStats {
         self.step_seconds += other.step_seconds;
         self.broad_seconds += other.broad_seconds;
         self.narrow_seconds += other.narrow_seconds;
+        self.manifold_seconds += other.manifold_seconds;
+        self.solver_seconds += other.solver_seconds;
     }
 }

@@ -53,7 +53,7 @@ enum State {
 impl Snapshot {
     pub fn bytes(&self) -> usize {
         match &self.state {
-            State::Rigid(bodies) => size_of_val(&bodies[..]),
+            State::Rigid(bodies) => bodies.bytes(),
             State::Particles(particles) => particles.bytes(),
             State::Boids(flock) => size_of_val(&flock[..]),
         }
@@ -88,12 +88,12 @@ impl World {
             let mut start = Instant::now();
             match &mut self.solver {
                 Solver::Rigid(rigid) => {
-                    rigid.integrate(settings);
+                    rigid.begin_substep(settings);
                     stats.step_seconds += start.elapsed().as_secs_f64();
                     rigid.check_divergence(self.steps_done + 1)?;
                     watch(rigid)?;
                     start = Instant::now();
-                    rigid.collide(settings, &mut stats)?;
+                    rigid.finish_substep(settings, &mut stats)?;
                     rigid.check_divergence(self.steps_done + 1)?;
                 }
                 Solver::Particles(particles) => particles.substep(settings, &mut stats),

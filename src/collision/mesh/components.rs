@@ -1,9 +1,9 @@
 //! A mesh's connected components, indexed so that a containment test can skip nearly all of them.
 
-use super::disjoint::DisjointSets;
 use super::topology::Topology;
 use crate::base::Vec3;
 use crate::base::aabb::Aabb;
+use crate::base::disjoint::DisjointSets;
 use crate::collision::aabb_tree::AabbTree;
 
 /// Triangles that are joined by shared vertices.

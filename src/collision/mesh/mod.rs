@@ -3,16 +3,16 @@
 mod adjacency;
 mod collapse;
 pub(crate) mod components;
-mod disjoint;
+pub(crate) mod features;
 mod files;
 pub(crate) mod jagged;
 mod obb;
+pub(crate) mod primitives;
 pub(crate) mod ray;
 mod refine;
 mod solid;
 mod support;
 pub(crate) mod topology;
-pub(crate) mod torus;
 pub(crate) mod tree;
 
 use std::sync::OnceLock;
@@ -24,6 +24,7 @@ use crate::base::aabb::Aabb;
 use crate::base::error::Result;
 use adjacency::Adjacency;
 use components::Components;
+use features::Features;
 use files::Soup;
 use support::SupportMap;
 pub(crate) use topology::{Closure, Role, Topology};
@@ -65,6 +66,7 @@ pub struct Mesh {
     pub(crate) is_round: bool,
     adjacency: OnceLock<Adjacency>,
     insets: OnceLock<Vec<Vec3>>,
+    features: OnceLock<Box<Features>>,
 }
 
 impl Mesh {
@@ -204,6 +206,7 @@ impl Mesh {
             is_round: !is_refined || unit.iter().all(|vertex| vertex.norm_squared() > 0.5),
             adjacency: OnceLock::new(),
             insets: OnceLock::new(),
+            features: OnceLock::new(),
         }
     }
 
@@ -219,6 +222,11 @@ impl Mesh {
 
     pub(crate) fn insets(&self) -> &[Vec3] {
         self.insets.get_or_init(|| adjacency::insets(self))
+    }
+
+    #[inline]
+    pub(crate) fn features(&self) -> &Features {
+        self.features.get_or_init(|| Features::of(self).into())
     }
 
     /// The triangles that bound its solid.

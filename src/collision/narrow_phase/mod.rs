@@ -4,6 +4,7 @@ mod brute;
 mod closest;
 mod containment;
 mod crossing;
+pub(crate) mod curve_normals;
 mod curves;
 mod detector;
 mod gjk;
@@ -18,6 +19,7 @@ mod points;
 mod reference;
 mod scratch_pool;
 mod self_intersection;
+mod slide;
 mod surfaces;
 #[cfg(test)]
 mod tests;

@@ -50,6 +50,12 @@ impl ColliderSet {
         }
     }
 
+    pub fn set_aabbs(&mut self, bound: impl Fn(&Collider) -> Option<Aabb> + Sync) {
+        self.tree.take();
+        let all = self.aabbs.par_iter_mut().zip(&self.colliders).with_min_len(TASK_SIZE / 8);
+        all.for_each(|(aabb, collider)| *aabb = bound(collider).unwrap_or(*aabb));
+    }
+
     /// Changes each collider that is not static, beside its item of `data`, on all threads.
     #[inline]
     pub fn change_moving<T: Send>(

@@ -30,7 +30,7 @@ impl CollisionWorld {
         &self.set.colliders
     }
 
-    /// For a response's small corrections. The AABBs follow at the next `move_all`.
+    /// For a response's own moves. The AABBs follow at the next `move_all` or `set_aabbs`.
     pub(crate) fn colliders_mut(&mut self) -> (&mut [Collider], &ScratchPool) {
         (&mut self.set.colliders, &self.search.scratch)
     }
@@ -51,6 +51,16 @@ impl CollisionWorld {
         change: impl Fn(&mut Collider, &mut T) + Sync,
     ) {
         self.set.change_moving(data, change);
+    }
+
+    /// Replaces the AABBs for which `bound` gives one, such as a swept one, on all threads.
+    pub(crate) fn set_aabbs(&mut self, bound: impl Fn(&Collider) -> Option<Aabb> + Sync) {
+        self.set.set_aabbs(bound);
+    }
+
+    /// The result of `find_pairs`, in any order.
+    pub(crate) fn pairs(&self) -> &[Pair] {
+        &self.search.finder.pairs
     }
 
     /// The broad phase, which counts its candidates. Those that fail the `aabb_test` are dropped.

@@ -114,10 +114,10 @@ impl Frames for Simulated {
         let (rigid, settings) = (&mut self.rigid, &self.spec.settings());
         let step_of = |frame: u64| frame.div_ceil(settings.substeps.into());
         if self.frame.number > 0 {
-            rigid.collide(settings, &mut StepStats::default())?;
+            rigid.finish_substep(settings, &mut StepStats::default())?;
             rigid.check_divergence(step_of(self.frame.number))?;
         }
-        rigid.integrate(settings);
+        rigid.begin_substep(settings);
         self.frame.number += 1;
         rigid.check_divergence(step_of(self.frame.number))?;
         rigid.world.aabbs().clone_into(&mut self.frame.aabbs);

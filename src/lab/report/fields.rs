@@ -18,6 +18,8 @@ pub(crate) struct Field(pub(super) &'static str);
 pub(super) const TIME: Field = Field("step_seconds");
 pub(super) const BROAD: Field = Field("broad_seconds");
 pub(super) const NARROW: Field = Field("narrow_seconds");
+pub(super) const MANIFOLD: Field = Field("manifold_seconds");
+pub(super) const SOLVER: Field = Field("solver_seconds");
 pub(super) const MOTION: Field = Field("motion_seconds");
 pub(super) const POSSIBLE: Field = Field("possible_pairs");
 pub(super) const CANDIDATES: Field = Field("candidate_pairs");
@@ -76,7 +78,7 @@ fn serialised(measurement: &Measurement) -> Record {
 pub(super) fn values(m: &Measurement) -> Vec<f64> {
     let record = serialised(m);
     let value = |field: &Field| match *field {
-        MOTION => Some((m.step_seconds - m.broad_seconds - m.narrow_seconds).max(0.0)),
+        MOTION => Some(m.motion_seconds()),
         // Only a query whose AABBs overlap can get as far as the triangles.
         TRIANGLES => Some(m.triangle_tests? as f64 / m.overlapping_pairs? as f64),
         RATE => {

@@ -82,9 +82,16 @@ impl Figures<'_> {
             let stages = [
                 ("broad phase", BROAD),
                 ("narrow phase", NARROW),
-                ("integration and response", MOTION),
+                ("manifolds", MANIFOLD),
+                ("solver", SOLVER),
+                (
+                    if self.panel.has(SOLVER) { "integration" } else { "integration and response" },
+                    MOTION,
+                ),
             ];
-            families[0].push(chart("stages", "Time by stage", self.seconds(), &stages));
+            let mut stages = chart("stages", "Time by stage", self.seconds(), &stages);
+            stages.lines.retain(|line| !line.points.is_empty());
+            families[0].push(stages);
 
             let pairs = [
                 ("possible", POSSIBLE),

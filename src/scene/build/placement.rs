@@ -3,10 +3,12 @@
 //! Random sequential placement stalls when about 38% of the arena is filled. Relaxing all bodies
 //! together, with momentum, and relocating the worst one when they jam, goes well past that.
 
+use std::cell::Cell;
+
 use rand::RngExt;
 use rayon::prelude::*;
 
-use super::spawn::{Stream, within};
+use super::spawn::{Stream, region, region_centers, within};
 use crate::base::Vec3;
 use crate::base::aabb::Aabb;
 use crate::base::error::Result;
@@ -42,9 +44,9 @@ pub(super) fn move_apart(scene: &Scene, colliders: &mut [Collider]) -> Result<()
     let (obstacles, mut bodies): (Vec<Member>, Vec<_>) = all.partition(|(collider, group)| {
         collider.is_static && !collider.shape.is_sphere && spec.bodies[*group].is_placed()
     });
-    let mut rejections_left = MAX_REJECTIONS + STALL_ITERATIONS * (bodies.len() + obstacles.len());
-    let mut scratch = Scratch::default();
-    let blocked = |(collider, group): &Member, position: Vec3| {
+    let rejections = MAX_REJECTIONS + STALL_ITERATIONS * (bodies.len() + obstacles.len());
+    let (rejections_left, mut scratch) = (Cell::new(rejections), Scratch::default());
+    let mut blocked = |(collider, group): &Member, position: Vec3| {
         let meets = |(obstacle, _): &Member| {
             let moved =
                 Collider { pose: Pose { position, ..collider.pose }, ..Collider::clone(collider) };
@@ -52,11 +54,12 @@ pub(super) fn move_apart(scene: &Scene, colliders: &mut [Collider]) -> Result<()
             scratch.relation(&pair, &mut TestCounts::default()) != Relation::Apart
         };
         let is_blocked = obstacles.iter().any(meets);
-        rejections_left = rejections_left.checked_sub(is_blocked.into()).ok_or_else(|| {
+        let left = rejections_left.get().checked_sub(is_blocked.into()).ok_or_else(|| {
             scene.group_error(*group, "count", "the bodies cannot be placed clear of the fixed meshes").with_help(
                 "a closed mesh is solid, so a container needs an opening or thick walls; or set placement = \"random\"",
             )
         })?;
+        rejections_left.set(left);
         Ok(is_blocked)
     };
     let volumes = bodies
@@ -65,8 +68,21 @@ pub(super) fn move_apart(scene: &Scene, colliders: &mut [Collider]) -> Result<()
         .map(|(collider, _)| ball_volume(collider.bounding_radius()));
     let fill = volumes.sum::<f64>() / spec.sides.iter().product::<f64>();
     let all_given = spec.bodies.iter().all(|group| group.is_placed() || group.count == 0);
-    if all_given || (fill < MAX_FILL && relax(spec, &mut bodies, blocked)?) {
+    if all_given {
         return Ok(());
+    } else if fill < MAX_FILL {
+        // Beside a fixed mesh, a region says which side of it is meant. Only if the bodies do not
+        // fit there do they spread out.
+        let has_region = spec.bodies.iter().any(|group| group.region.is_some());
+        if has_region && !obstacles.is_empty() {
+            if let Ok(true) = relax(spec, &mut bodies, &regions(spec), &mut blocked) {
+                return Ok(());
+            }
+            rejections_left.set(rejections);
+        }
+        if relax(spec, &mut bodies, &[], &mut blocked)? {
+            return Ok(());
+        }
     }
     let fullest = (0..spec.bodies.len()).max_by_key(|&group| spec.bodies[group].count).unwrap_or(0);
     let count = grouped(bodies.len() as u64);
@@ -77,6 +93,17 @@ pub(super) fn move_apart(scene: &Scene, colliders: &mut [Collider]) -> Result<()
     Err(scene
         .group_error(fullest, "count", cause)
         .with_help("lower count or radius, enlarge box, or set placement = \"random\""))
+}
+
+/// The centre and the sides of the space that a body's centre is to stay in.
+type Region = [Vec3; 2];
+
+/// Of every body, by its index.
+fn regions(spec: &Spec) -> Vec<Region> {
+    let of_group = |(index, group)| {
+        region_centers(spec, index).map(move |center| [center, region(spec, group)])
+    };
+    spec.bodies.iter().enumerate().flat_map(of_group).collect()
 }
 
 struct Sphere {
@@ -95,9 +122,11 @@ struct Sphere {
 
 const FIXED_POINT_SCALE: f64 = 65536.0;
 
+/// With no `regions`, the bodies may go anywhere in the arena.
 fn relax(
     spec: &Spec,
     bodies: &mut [Member],
+    regions: &[Region],
     mut blocked: impl FnMut(&Member, Vec3) -> Result<bool>,
 ) -> Result<bool> {
     let sphere = |(collider, group): &Member| Sphere {
@@ -108,6 +137,9 @@ fn relax(
         overlap: 0,
         free: spec.bodies[*group].position.is_none(),
         can_relocate: spec.bodies[*group].region.is_none(),
+    };
+    let region_of = |(collider, _): &Member| {
+        regions.get(collider.slot as usize).copied().unwrap_or([Vec3::zeros(), spec.sides.into()])
     };
     let mut spheres: Vec<Sphere> = bodies.iter().map(sphere).collect();
     let mut rng = Stream::Placement.of(spec, 0, 0);
@@ -130,12 +162,14 @@ fn relax(
         if clear {
             for (body, sphere) in bodies.iter().zip(&mut spheres).filter(|(_, sphere)| sphere.free)
             {
-                let room = Vec3::from(spec.sides).add_scalar(-2.0 * sphere.radius);
+                let region @ [center, sides] = region_of(body);
+                let room = Vec3::from(spec.sides).add_scalar(-2.0 * sphere.radius).inf(&sides);
                 for _ in 0..STALL_ITERATIONS {
                     if !blocked(body, sphere.center)? {
                         break;
                     }
-                    (sphere.center, clear) = (within(room, &mut rng), false);
+                    let place = center + within(room, &mut rng);
+                    (sphere.center, clear) = (sphere.confined(place, spec, region), false);
                 }
             }
         }
@@ -163,7 +197,8 @@ fn relax(
                 before = overlap;
             }
         }
-        spheres.par_iter_mut().with_min_len(4096).for_each(|sphere| sphere.advance(spec));
+        let all = spheres.par_iter_mut().zip(&*bodies).with_min_len(4096);
+        all.for_each(|(sphere, body)| sphere.advance(spec, region_of(body)));
     }
     Ok(false)
 }
@@ -193,15 +228,21 @@ fn push_apart(a: &mut Sphere, b: &mut Sphere, margin: f64) -> bool {
 }
 
 impl Sphere {
-    fn advance(&mut self, spec: &Spec) {
+    /// The nearest place that is in the region, and that keeps it within the arena.
+    fn confined(&self, place: Vec3, spec: &Spec, [center, sides]: Region) -> Vec3 {
+        let place = place.sup(&(center - sides / 2.0)).inf(&(center + sides / 2.0));
+        let room = |k: usize| (spec.sides[k] / 2.0 - self.radius).max(0.0);
+        Vec3::from_fn(|k, _| place[k].clamp(-room(k), room(k)))
+    }
+
+    fn advance(&mut self, spec: &Spec, region: Region) {
         let push = Vec3::from(self.push.map(f64::from)) * (self.radius / FIXED_POINT_SCALE);
         // A body that nothing pushes stops, rather than coast into its neighbours.
         let momentum = if self.overlap == 0 { 0.0 } else { 0.8 };
         (self.push, self.overlap) = ([0; 3], 0);
         if self.free {
             let target = self.center + push * 0.9 + self.drift * momentum;
-            let room = |k: usize| (spec.sides[k] / 2.0 - self.radius).max(0.0);
-            let center = Vec3::from_fn(|k, _| target[k].clamp(-room(k), room(k)));
+            let center = self.confined(target, spec, region);
             (self.drift, self.center) = (center - self.center, center);
         }
     }

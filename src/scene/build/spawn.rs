@@ -11,13 +11,12 @@ use rayon::prelude::*;
 use crate::base::Vec3;
 use crate::base::error::Result;
 use crate::collision::collider::Collider;
-use crate::collision::mesh::torus::torus;
-use crate::collision::mesh::{MAX_TRIANGLES, jagged};
+use crate::collision::mesh::{MAX_TRIANGLES, Mesh, jagged, primitives};
 use crate::collision::narrow_phase::NarrowPhaseKind;
 use crate::collision::pose::Pose;
 use crate::scene::checked::Scene;
 use crate::scene::fields::Span;
-use crate::scene::spec::{Group, Spec};
+use crate::scene::spec::{Form, Group, Spec};
 use crate::sim::rigid::{Body, BodyShape, Material};
 use crate::sim::settings::Response;
 
@@ -60,10 +59,10 @@ pub(super) fn shapes(scene: &Scene) -> Result<Vec<BodyShape>> {
             }));
             continue;
         }
-        let mesh = group.mesh.as_ref().map_or_else(
-            || Ok(torus(2 * group.degree, group.degree).into()),
-            |name| scene.mesh(name),
-        )?;
+        let mesh = group
+            .mesh
+            .as_ref()
+            .map_or_else(|| Ok(generated(group).into()), |name| scene.mesh(name))?;
         let copies = if spec.narrow_phase == NarrowPhaseKind::Parry { group.count } else { 1 };
         triangles += (mesh.faces.len() * copies) as u64;
         let shape = BodyShape::of(mesh, false, tumbles);
@@ -81,31 +80,50 @@ pub(super) fn shapes(scene: &Scene) -> Result<Vec<BodyShape>> {
                 "the mesh has zero area and therefore no mass, so it cannot move",
             )
             .with_help("set fixed = true"));
-        } else if !group.fixed
-            && group.mesh.is_some()
-            && spec.sides.iter().any(|&side| width > side)
-        {
+        } else if !group.fixed && group.is_scaled() && spec.sides.iter().any(|&side| width > side) {
             let cause = format!(
                 "a body may be {} wide as it rotates, and the arena is {:?}",
                 crate::base::text::rounded(width),
                 spec.sides
             );
-            return Err(
-                error("scale", &cause).with_help("lower scale, enlarge box, or set fixed = true")
-            );
+            let key = if group.size.is_some() && group.scale.is_none() { "size" } else { "scale" };
+            let help = format_args!("lower {key}, enlarge box, or set fixed = true");
+            return Err(error(key, &cause).with_help(help));
         }
         shapes.push(shape);
     }
     Ok(shapes)
 }
 
+/// Any shape but the jagged sphere.
+fn generated(group: &Group) -> Mesh {
+    let (sides, [around, bands]) = (group.size.unwrap_or_default().into(), group.segments());
+    match group.shape {
+        Form::Box => primitives::cuboid(sides),
+        Form::Cylinder => primitives::cylinder(sides, around),
+        Form::Capsule => primitives::capsule(sides, around, bands),
+        Form::Sphere | Form::Torus => primitives::torus(around, group.degree),
+    }
+}
+
 fn sizes(group: &Group) -> Span {
-    if group.mesh.is_some() { group.scale.unwrap_or(Span([1.0; 2])) } else { group.radius }
+    if group.is_scaled() { group.scale.unwrap_or(Span([1.0; 2])) } else { group.radius }
 }
 
 /// The sides of the space that a group's centres start in.
-fn region(spec: &Spec, group: &Group) -> Vec3 {
+pub(super) fn region(spec: &Spec, group: &Group) -> Vec3 {
     Vec3::from(spec.sides).inf(&group.region.unwrap_or(spec.sides).into())
+}
+
+/// The centre of the region of each body of a group.
+pub(super) fn region_centers(spec: &Spec, index: usize) -> impl Iterator<Item = Vec3> + use<> {
+    let (group, places) = (&spec.bodies[index], &mut Stream::Cluster.of(spec, index, 0));
+    let room = Vec3::from(spec.sides) - region(spec, group);
+    let centers: Vec<Vec3> = match group.clusters {
+        None => vec![Vec3::zeros()],
+        Some(count) => (0..count.min(group.count)).map(|_| within(room, places)).collect(),
+    };
+    centers.into_iter().cycle().take(group.count)
 }
 
 /// Each group with its index, and each of its bodies' shapes.
@@ -121,19 +139,14 @@ fn groups(spec: &Spec) -> impl Iterator<Item = (usize, &Group, impl Iterator<Ite
 pub(super) fn colliders(spec: &Spec, shapes: &[BodyShape]) -> Vec<Collider> {
     let (mut colliders, sides) = (Vec::with_capacity(spec.body_count()), Vec3::from(spec.sides));
     for (index, group, own_shapes) in groups(spec) {
-        use Stream::{Cluster, Orientation, Position, Radius};
-        let [radii, positions, orientations, places] =
-            &mut [Radius, Position, Orientation, Cluster].map(|stream| stream.of(spec, index, 0));
+        use Stream::{Orientation, Position, Radius};
+        let [radii, positions, orientations] =
+            &mut [Radius, Position, Orientation].map(|stream| stream.of(spec, index, 0));
         let (region, scenery) = (region(spec, group), group.is_scenery());
-        let centers: Vec<Vec3> = match group.clusters {
-            None => vec![Vec3::zeros()],
-            Some(count) => {
-                (0..count.min(group.count)).map(|_| within(sides - region, places)).collect()
-            }
-        };
-        for (shape, center) in own_shapes.zip(centers.iter().cycle()) {
+        for (shape, center) in own_shapes.zip(region_centers(spec, index)) {
             let (shape, scale) = (shapes[shape].geometry.clone(), sample(sizes(group), radii));
-            let rotation = group.orientation.or(scenery.then_some([0.0, 0.0, 0.0, 1.0]));
+            let rotation =
+                group.orientation.or((scenery || group.at_rest).then_some([0.0, 0.0, 0.0, 1.0]));
             let rotation = UnitQuaternion::new_normalize(Quaternion::from(
                 rotation.map_or_else(|| direction(orientations), Into::into),
             ));

@@ -1,10 +1,9 @@
 //! One rigid body's velocity, mass and material. Its pose and geometry are its collider's.
 
-use nalgebra::{Matrix3, Quaternion, UnitQuaternion};
-
 use super::shape::BodyShape;
 use crate::base::Vec3;
 use crate::collision::collider::Collider;
+use crate::collision::pose::Pose;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Body {
@@ -24,13 +23,6 @@ pub(crate) struct Material {
     pub restitution: f64,
 }
 
-/// The inverses of a body's mass and of its inertia in world axes: zero for what cannot move.
-#[derive(Default)]
-pub(super) struct InverseMass {
-    pub linear: f64,
-    pub angular: Matrix3<f64>,
-}
-
 impl Material {
     /// For a contact between two materials: the geometric mean of each value.
     pub(super) fn combined(self, other: Self) -> Self {
@@ -42,15 +34,12 @@ impl Material {
 }
 
 impl Body {
-    pub(super) fn inverse_mass(&self, collider: &Collider, shapes: &[BodyShape]) -> InverseMass {
-        if collider.is_static {
-            return InverseMass::default();
-        }
-        let rotation = collider.pose.rotation.to_rotation_matrix().into_inner();
-        let (linear, scale) = (1.0 / self.mass, collider.scale);
-        let per_mass =
-            rotation * shapes[self.shape as usize].inverse_unit_inertia * rotation.transpose();
-        InverseMass { linear, angular: per_mass * (linear / (scale * scale)) }
+    /// Linear, and angular about the origin.
+    pub(super) fn momentum(&self, collider: &Collider, shapes: &[BodyShape]) -> [Vec3; 2] {
+        let Pose { position, rotation } = collider.pose;
+        let inertia = shapes[self.shape as usize].unit_inertia * (collider.scale * collider.scale);
+        let own = rotation * (inertia * (rotation.inverse() * self.angular_velocity));
+        [self.velocity * self.mass, (position.cross(&self.velocity) + own) * self.mass]
     }
 
     /// Per unit mass.
@@ -64,28 +53,6 @@ impl Body {
     pub(super) fn energy(&self, collider: &Collider, shapes: &[BodyShape], gravity: &Vec3) -> f64 {
         let per_mass = self.kinetic_energy(collider, shapes) - gravity.dot(&collider.pose.position);
         if collider.is_static { 0.0 } else { self.mass * per_mass }
-    }
-
-    /// Position correction: a small translation and rotation. Any energy that it would add is taken
-    /// from the body's kinetic energy, as far as there is any.
-    pub(super) fn correct_position(
-        &mut self,
-        collider: &mut Collider,
-        shapes: &[BodyShape],
-        [translation, rotation]: [Vec3; 2],
-        gravity: &Vec3,
-    ) {
-        let left = self.kinetic_energy(collider, shapes) + gravity.dot(&translation).min(0.0);
-        collider.pose.position += translation;
-        collider.pose.rotation = UnitQuaternion::new_normalize(
-            Quaternion::from_parts(1.0, rotation / 2.0) * collider.pose.rotation.into_inner(),
-        );
-        let kinetic = self.kinetic_energy(collider, shapes);
-        if kinetic > left.max(0.0) {
-            let slower = (left.max(0.0) / kinetic).sqrt();
-            self.velocity *= slower;
-            self.angular_velocity *= slower;
-        }
     }
 
     /// Every number that changes as the body moves.

@@ -6,7 +6,6 @@
 use super::body::Body;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::collision::collider::Collider;
-use crate::collision::narrow_phase::manifold::Manifold;
 use crate::collision::pose::Pose;
 
 /// The largest magnitude of a position or a velocity. Up to it, every AABB is valid and the total
@@ -36,36 +35,20 @@ pub(super) fn is_suspect(body: &Body, pose: &Pose) -> bool {
     !is_within_limit((a + b) + (c + d))
 }
 
-/// Only the bodies of the manifolds need a look: any other response mirrors a velocity, or
-/// moves a body towards the arena.
-pub(super) fn response_is_suspect(
-    bodies: &[Body],
-    colliders: &[Collider],
-    manifolds: &[Manifold],
-) -> bool {
-    let touched = manifolds.iter().flat_map(|it| it.b.into_iter().chain([it.a]));
-    let mut indices = touched.map(|index| index as usize);
-    indices.any(|index| is_suspect(&bodies[index], &colliders[index].pose))
-}
-
 /// Fails if any body has diverged.
 pub(super) fn check(bodies: &[Body], colliders: &[Collider], step: u64) -> Result<()> {
     let all = bodies.iter().zip(colliders).enumerate();
-    let faults = all.filter_map(|(index, (body, collider))| {
+    let mut faults = all.filter_map(|(index, (body, collider))| {
         let names = ["angular velocity", "velocity", "orientation", "position"];
         let mut parts = names.into_iter().zip(squared_magnitudes(body, &collider.pose));
         let fault = parts.find(|part| !is_within_limit(part.1))?;
-        Some((collider.is_static, index, fault))
+        Some((index, fault))
     });
-    // A NaN impulse spreads to a fixed body too, which is never the cause.
-    let Some((_, index, (part, squared))) = faults.min_by_key(|fault| fault.0) else {
+    let Some((index, (part, squared))) = faults.next() else {
         return Ok(());
     };
     let how = if squared.is_nan() { "is NaN" } else { "exceeds 1e100" };
     let cause =
         format_args!("the simulation diverged in step {step}: the {part} of body {index} {how}");
-    Err(Error::new(cause).of_kind(ErrorKind::Diverged).with_help(
-        "set integrator = \"midpoint\", or lower dt, speed or spin; \
-             a very thin or very small mesh is the usual cause",
-    ))
+    Err(Error::new(cause).of_kind(ErrorKind::Diverged).with_help("lower dt, speed or spin"))
 }

@@ -1,14 +1,15 @@
-//! The rigid-body solver. A sub-step is: integrate and update the AABBs, broad phase, narrow phase,
-//! respond to the contacts in sorted order, walls. Under `impulse` walls are solved with the contacts.
+//! The rigid-body solver. Under `reflect` a sub-step is: integrate and update the AABBs, broad phase,
+//! narrow phase, respond to the contacts in sorted order, walls. For `impulse`, see its module.
 
 mod body;
 mod divergence;
-mod impulse;
+pub(crate) mod impulse;
 mod integrator;
 mod reflect;
 mod shape;
 #[cfg(test)]
 mod tests;
+mod tumble;
 mod walls;
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -21,7 +22,7 @@ use crate::base::error::Result;
 use crate::collision::broad_phase::{Pair, possible_pairs};
 use crate::collision::collider::Collider;
 use crate::collision::narrow_phase::Detector;
-use crate::collision::narrow_phase::manifold::{Manifold, ManifoldFinder};
+use crate::collision::narrow_phase::curve_normals::{CurveNormal, NormalFinder};
 use crate::collision::pose::Pose;
 use crate::collision::world::CollisionWorld;
 pub(crate) use body::{Body, Material};
@@ -37,15 +38,26 @@ pub(crate) struct Rigid {
     detector: Detector,
     /// Whether `reflect` needs a contact normal for any body.
     needs_normals: bool,
-    finder: ManifoldFinder,
-    manifolds: Vec<Manifold>,
-    solver: impulse::Solver,
+    finder: NormalFinder,
+    normals: Vec<CurveNormal>,
+    /// Only under `impulse`.
+    pub dynamics: Option<Box<impulse::Dynamics>>,
     /// Whether the last half of a sub-step may have left a body diverged.
     has_suspect: bool,
 }
 
-/// Each body with the pose of its centre of mass.
-pub(crate) type RigidState = Vec<(Body, Pose)>;
+/// Everything that changes as the bodies move.
+pub(crate) struct RigidState {
+    /// Each body with the pose of its centre of mass.
+    bodies: Vec<(Body, Pose)>,
+    persistent: Option<impulse::Persistent>,
+}
+
+impl RigidState {
+    pub fn bytes(&self) -> usize {
+        size_of_val(&self.bodies[..]) + self.persistent.as_ref().map_or(0, |it| it.bytes())
+    }
+}
 
 impl Rigid {
     pub fn new(
@@ -54,9 +66,11 @@ impl Rigid {
         colliders: Vec<Collider>,
         bodies: Vec<Body>,
     ) -> Self {
-        let (contacts, finder, manifolds, solver, has_suspect) = Default::default();
+        let (contacts, finder, normals, has_suspect) = Default::default();
         let detector = Detector::new(settings.narrow_phase, &colliders);
         let needs_normals = colliders.iter().any(reflect::needs_normal);
+        let dynamics = (settings.response == Response::Impulse)
+            .then(|| impulse::Dynamics::new(&shapes, &colliders).into());
         let world =
             CollisionWorld::of_colliders(colliders, settings.broad_phase, settings.broad_settings);
         Self {
@@ -67,8 +81,8 @@ impl Rigid {
             detector,
             needs_normals,
             finder,
-            manifolds,
-            solver,
+            normals,
+            dynamics,
             has_suspect,
         }
     }
@@ -78,13 +92,20 @@ impl Rigid {
     }
 
     pub fn state(&self) -> RigidState {
-        self.bodies.iter().cloned().zip(self.colliders().iter().map(|it| it.pose)).collect()
+        let poses = self.colliders().iter().map(|it| it.pose);
+        RigidState {
+            bodies: self.bodies.iter().cloned().zip(poses).collect(),
+            persistent: self.dynamics.as_ref().map(|it| it.persistent.clone()),
+        }
     }
 
     /// Puts the bodies back as they once were.
-    pub fn restore(&mut self, state: &RigidState) {
-        self.bodies.iter_mut().zip(state).for_each(|(body, then)| body.clone_from(&then.0));
-        self.world.move_all(&mut self.bodies, |it, _| it.pose = state[it.slot as usize].1);
+    pub fn restore(&mut self, RigidState { bodies, persistent }: &RigidState) {
+        self.bodies.iter_mut().zip(bodies).for_each(|(body, then)| body.clone_from(&then.0));
+        self.world.move_all(&mut self.bodies, |it, _| it.pose = bodies[it.slot as usize].1);
+        if let Some(dynamics) = &mut self.dynamics {
+            dynamics.restore(persistent.as_ref(), &mut self.world);
+        }
     }
 
     /// Those of `pairs` that the narrow phase finds in contact as the bodies stand.
@@ -92,15 +113,16 @@ impl Rigid {
         self.world.contacts_among(&self.detector, pairs)
     }
 
-    /// The first half of a sub-step: free flight, which leaves the AABBs ready.
-    pub fn integrate(&mut self, settings: &Settings) {
-        let (gravity, dt, shapes) =
-            (Vec3::from(settings.gravity), settings.substep(), &self.shapes);
-        let (integrator, tumbles) = (settings.integrator, settings.response == Response::Impulse);
-        let has_suspect = AtomicBool::new(false);
+    /// The first half of a sub-step, which leaves the AABBs ready for the broad phase.
+    pub fn begin_substep(&mut self, settings: &Settings) {
+        if let Some(dynamics) = &mut self.dynamics {
+            return dynamics.sweep_aabbs(settings, &mut self.world, &self.bodies, &self.shapes);
+        }
+        let (gravity, dt) = (Vec3::from(settings.gravity), settings.substep());
+        let (integrator, has_suspect) = (settings.integrator, AtomicBool::new(false));
         self.world.move_all(&mut self.bodies, |collider, body| {
-            let tumbling = tumbles.then(|| &shapes[body.shape as usize]);
-            integrator::advance(integrator, body, &mut collider.pose, tumbling, &gravity, dt);
+            integrator::translate(integrator, body, &mut collider.pose, &gravity, dt);
+            integrator::rotate(integrator, body, &mut collider.pose, dt);
             if divergence::is_suspect(body, &collider.pose) {
                 has_suspect.store(true, Relaxed);
             }
@@ -109,7 +131,13 @@ impl Rigid {
     }
 
     /// The second half: find the contacts, and respond to them.
-    pub fn collide(&mut self, settings: &Settings, stats: &mut StepStats) -> Result<()> {
+    pub fn finish_substep(&mut self, settings: &Settings, stats: &mut StepStats) -> Result<()> {
+        stats.possible_pairs += possible_pairs(self.bodies.len());
+        if let Some(dynamics) = &mut self.dynamics {
+            let scene = (&mut self.world, &mut self.bodies[..], &self.shapes[..]);
+            self.has_suspect = dynamics.step(settings, scene, &mut self.contacts, stats)?;
+            return Ok(());
+        }
         let start = Instant::now();
         let candidates = self.world.find_pairs(settings.aabb_test)?;
         let between = Instant::now();
@@ -117,7 +145,6 @@ impl Rigid {
         let end = Instant::now();
         stats.narrow_seconds += (end - between).as_secs_f64();
         stats.broad_seconds += (between - start).as_secs_f64();
-        stats.possible_pairs += possible_pairs(self.bodies.len());
         stats.candidate_pairs += candidates;
         stats.overlapping_pairs += self.world.overlapping_pairs();
         if !settings.aabb_test {
@@ -127,17 +154,11 @@ impl Rigid {
         stats.contacts += self.contacts.len() as u64;
         stats.volume_tests += tests.volumes;
         stats.triangle_tests += tests.triangles;
-
-        stats.wall_contacts += match settings.response {
-            Response::Reflect => self.reflect(settings),
-            Response::Impulse => self.apply_impulses(settings),
-        };
-        self.has_suspect =
-            divergence::response_is_suspect(&self.bodies, self.colliders(), &self.manifolds);
+        stats.wall_contacts += self.reflect(settings);
         Ok(())
     }
 
-    /// Fails if the last `integrate` or `collide`, which was part of `step`, left a body diverged.
+    /// Fails if the last half of a sub-step, which was part of `step`, left a body diverged.
     pub fn check_divergence(&self, step: u64) -> Result<()> {
         if self.has_suspect {
             divergence::check(&self.bodies, self.colliders(), step)
@@ -146,31 +167,25 @@ impl Rigid {
         }
     }
 
-    /// Like `apply_impulses`, it gives the number of contacts with walls.
+    /// Gives the number of contacts with walls.
     fn reflect(&mut self, settings: &Settings) -> u64 {
         let ((colliders, scratch), bodies) = (self.world.colliders_mut(), &mut self.bodies);
-        self.manifolds.clear();
+        self.normals.clear();
         if self.needs_normals {
             let wanted =
                 |pair: Pair| pair.iter().any(|&i| reflect::needs_normal(&colliders[i as usize]));
-            self.finder.find(colliders, scratch, &self.contacts, wanted, &mut self.manifolds);
+            self.finder.find(colliders, scratch, &self.contacts, wanted, &mut self.normals);
         }
-        reflect::off_each_other(bodies, colliders, &self.contacts, &self.manifolds, settings);
+        reflect::off_each_other(bodies, colliders, &self.contacts, &self.normals, settings);
         // The walls come last, so that no other body can turn one back into a wall.
         reflect::off_walls(bodies, colliders, scratch, settings)
     }
 
-    fn apply_impulses(&mut self, settings: &Settings) -> u64 {
-        let ((colliders, scratch), manifolds) = (self.world.colliders_mut(), &mut self.manifolds);
-        manifolds.clear();
-        self.finder.find(colliders, scratch, &self.contacts, |_| true, manifolds);
-        let (between_bodies, mut scratch) = (manifolds.len(), scratch.lease());
-        for collider in &*colliders {
-            let at_wall = |axis| walls::contact(collider, &settings.sides, axis, &mut scratch);
-            manifolds.extend((0..3).filter_map(at_wall));
-        }
-        self.solver.respond(settings, &mut self.bodies, colliders, &self.shapes, manifolds);
-        (manifolds.len() - between_bodies) as u64
+    /// The linear momentum, and the angular momentum about the centre of the arena.
+    pub fn momentum(&self) -> [Vec3; 2] {
+        let all = self.bodies.iter().zip(self.colliders());
+        let each = all.map(|(body, collider)| body.momentum(collider, &self.shapes));
+        each.fold([Vec3::zeros(); 2], |sum, it| [sum[0] + it[0], sum[1] + it[1]])
     }
 
     pub fn energy(&self, gravity: &Vec3) -> f64 {

@@ -3,12 +3,12 @@
 use rayon::prelude::*;
 
 use super::body::Body;
-use super::walls;
+use super::walls::{self, Wall};
 use crate::base::Vec3;
 use crate::collision::broad_phase::Pair;
 use crate::collision::collider::Collider;
 use crate::collision::narrow_phase::ScratchPool;
-use crate::collision::narrow_phase::manifold::Manifold;
+use crate::collision::narrow_phase::curve_normals::CurveNormal;
 use crate::sim::settings::Settings;
 
 /// Bodies per task.
@@ -19,22 +19,22 @@ pub(super) fn needs_normal(Collider { shape, is_static, .. }: &Collider) -> bool
     !shape.is_sphere && (*is_static || !shape.mesh.is_closed())
 }
 
-/// `manifolds` are those of the contacts that need a normal, in the same order.
+/// `normals` are those of the contacts that need a normal, in the same order.
 pub(super) fn off_each_other(
     bodies: &mut [Body],
     colliders: &[Collider],
     contacts: &[Pair],
-    mut manifolds: &[Manifold],
+    mut normals: &[CurveNormal],
     settings: &Settings,
 ) {
     for &[first, second] in contacts {
-        let is_own = |manifold: &&Manifold| (manifold.a, manifold.b) == (first, Some(second));
+        let is_own = |it: &&CurveNormal| it.pair == [first, second];
         let own;
-        (own, manifolds) = manifolds.split_at(manifolds.iter().take_while(is_own).count());
+        (own, normals) = normals.split_at(normals.iter().take_while(is_own).count());
         let [a, b] = [first as usize, second as usize];
         let centres =
             own.is_empty().then(|| colliders[b].pose.position - colliders[a].pose.position);
-        for direction in own.iter().map(|manifold| manifold.normal).chain(centres) {
+        for direction in own.iter().map(|it| it.normal).chain(centres) {
             // Bodies that are separating already would be turned back into each other, and stick.
             if (bodies[b].velocity - bodies[a].velocity).dot(&direction) >= 0.0 {
                 continue;
@@ -63,7 +63,7 @@ pub(super) fn off_walls(
         for (body, collider) in bodies.iter_mut().zip(colliders) {
             for axis in 0..3 {
                 if let Some(wall) = walls::contact(collider, &settings.sides, axis, &mut scratch) {
-                    off_wall(body, &mut collider.pose.position, &wall, settings);
+                    off_wall(body, &mut collider.pose.position, wall, settings);
                     contacts += 1;
                 }
             }
@@ -77,14 +77,14 @@ pub(super) fn off_walls(
 }
 
 /// Mirrors the velocity if it leads into the wall, and moves the body back out of the wall.
-fn off_wall(body: &mut Body, position: &mut Vec3, wall: &Manifold, settings: &Settings) {
-    let axis = wall.normal.iamax();
-    let (outwards, mut speed) = (wall.normal[axis], body.velocity[axis].abs());
+fn off_wall(body: &mut Body, position: &mut Vec3, (wall, depth): (Wall, f64), settings: &Settings) {
+    let Wall { axis, outwards } = wall;
+    let mut speed = body.velocity[axis].abs();
     if settings.reverse_spin && body.velocity[axis] * outwards > 0.0 {
         body.angular_velocity = -body.angular_velocity;
     }
     // Kinetic energy pays for a correction against gravity, which goes no farther than that allows.
-    let (pull, mut lift) = (settings.gravity[axis] * outwards, wall.points[0].1);
+    let (pull, mut lift) = (settings.gravity[axis] * outwards, depth);
     if pull != 0.0 {
         if pull > 0.0 {
             lift = lift.min(speed * speed / (2.0 * pull));

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use nalgebra::Matrix3;
+use nalgebra::{Matrix3, UnitQuaternion};
 
 use crate::base::Vec3;
 use crate::collision::collider::Shape;
@@ -13,9 +13,38 @@ pub(crate) struct BodyShape {
     pub geometry: Arc<Shape>,
     /// The mass at scale 1 and density 1.
     mass: f64,
-    /// The inertia tensor per unit mass at scale 1, and its inverse.
+    /// The inertia tensor per unit mass at scale 1.
     pub unit_inertia: Matrix3<f64>,
-    pub inverse_unit_inertia: Matrix3<f64>,
+    /// Only if it tumbles.
+    principal: Option<Box<Principal>>,
+}
+
+/// The principal axes of inertia, in ascending order of moment.
+pub(super) struct Principal {
+    /// From these axes to the mesh's own.
+    pub axes: UnitQuaternion<f64>,
+    /// Per unit mass, at scale 1.
+    pub moments: Vec3,
+    /// How far the mesh reaches from each axis.
+    pub radii: Vec3,
+}
+
+impl Principal {
+    fn of(inertia: &Matrix3<f64>, arms: impl Iterator<Item = Vec3>) -> Self {
+        let eigen = inertia.symmetric_eigen();
+        let mut order = [0, 1, 2];
+        order.sort_by(|&a, &b| eigen.eigenvalues[a].total_cmp(&eigen.eigenvalues[b]));
+        let [x, y, _] = order.map(|k| Vec3::from(eigen.eigenvectors.column(k)));
+        let axes = UnitQuaternion::from_basis_unchecked(&[x, y, x.cross(&y)]);
+        let axes = UnitQuaternion::new_normalize(axes.into_inner());
+        let squares = arms.map(|arm| (axes.inverse() * arm).map(|part| part * part));
+        let radii = squares.fold(Vec3::zeros(), |most, it| most.sup(&(it.yzx() + it.zxy())));
+        Self {
+            axes,
+            moments: order.map(|k| eigen.eigenvalues[k]).into(),
+            radii: radii.map(f64::sqrt),
+        }
+    }
 }
 
 impl BodyShape {
@@ -33,7 +62,7 @@ impl BodyShape {
             .into(),
             mass: ball_volume(1.0),
             unit_inertia: Matrix3::identity() * 0.4,
-            inverse_unit_inertia: Matrix3::identity() * 2.5,
+            principal: None,
         }
     }
 
@@ -49,14 +78,20 @@ impl BodyShape {
         } else {
             ball
         };
+        let arms = mesh.vertices.iter().map(|vertex| vertex - found.center);
+        let principal = tumbles.then(|| Principal::of(&unit_inertia, arms).into());
         let facing = found.signed_volume.map_or(0.0, f64::signum);
         Self {
             geometry: Shape { mesh, pivot: found.center, bounding_radius, is_sphere, facing }
                 .into(),
             mass: found.mass(),
             unit_inertia,
-            inverse_unit_inertia: unit_inertia.try_inverse().unwrap_or_default(),
+            principal,
         }
+    }
+
+    pub(super) fn principal(&self) -> &Principal {
+        self.principal.as_ref().expect("every shape tumbles under `impulse`")
     }
 
     /// A solid's density is per unit volume, and a shell's per unit area.

@@ -17,11 +17,14 @@ const FUNNEL: [Series; 4] = [
     ("overlapping", GREEN, |sample| sample.stats.overlapping_pairs as f64),
     ("contacts", ORANGE, |sample| sample.stats.contacts as f64),
 ];
-const STAGES: [Series; 3] = [
+const STAGES: [Series; 5] = [
     ("broad", SKY, |sample| sample.stats.broad_seconds),
     ("narrow", ORANGE, |sample| sample.stats.narrow_seconds),
+    ("manifolds", PINK, |sample| sample.stats.manifold_seconds),
+    ("solver", YELLOW, |sample| sample.stats.solver_seconds),
     ("other", GREEN, |Sample { stats, .. }| {
-        stats.step_seconds - stats.broad_seconds - stats.narrow_seconds
+        let response = stats.manifold_seconds + stats.solver_seconds;
+        stats.step_seconds - stats.broad_seconds - stats.narrow_seconds - response
     }),
 ];
 const ENERGY: [Series; 1] = [("energy", YELLOW, |sample| sample.energy)];

@@ -1,7 +1,7 @@
 //! Finds the triangles that form closed surfaces, by setting aside repeats, inner walls and fins.
 
 use super::edges::{Edges, Use, is_collapsed};
-use crate::collision::mesh::disjoint::DisjointSets;
+use crate::base::disjoint::DisjointSets;
 use crate::collision::mesh::topology::Role;
 
 /// Says for each triangle whether to drop it.

@@ -8,8 +8,8 @@ use std::collections::HashMap;
 
 use super::edges::{Edges, Use};
 use super::{area_vector, beside};
+use crate::base::disjoint::DisjointSets;
 use crate::collision::mesh::Mesh;
-use crate::collision::mesh::disjoint::DisjointSets;
 use crate::collision::mesh::topology::{NO_PIECE, Role};
 use crate::collision::predicates::AxisRay;
 

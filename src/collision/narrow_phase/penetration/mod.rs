@@ -7,7 +7,6 @@
 
 mod hulls;
 mod nearest;
-mod slide;
 mod space;
 
 use super::overlap::Overlap;

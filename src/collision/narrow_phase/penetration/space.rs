@@ -4,8 +4,8 @@
 //! through each other unnoticed. Each pair of triangles then blocks a convex set of offsets.
 
 use super::nearest::{HalfSpace, nearest_point};
-use super::slide::{Passage, passage};
 use crate::base::Vec3;
+use crate::collision::narrow_phase::slide::{Passage, passage};
 use crate::collision::narrow_phase::surfaces::Surfaces;
 use crate::collision::narrow_phase::triangle::triangles_intersect;
 use crate::collision::narrow_phase::{Scratch, TestCounts};
@@ -63,18 +63,7 @@ impl Space<'_> {
 
     /// The first triangles to meet as the offset moves on from `from`, if any do.
     fn sweep(&mut self, from: &Vec3, motion: &Vec3) -> Option<([u32; 2], Passage)> {
-        let (moved, mut first) = (self.surfaces.moved(from), None::<([u32; 2], Passage)>);
-        let mut limit = 1.0;
-        self.scratch.sweep(&moved.pair, motion, self.counts, &mut |faces| {
-            if let Some(met) = passage(&moved.triangles(faces), motion, limit)
-                && first.as_ref().is_none_or(|best| (met.enter, faces) < (best.1.enter, best.0))
-            {
-                limit = met.enter.max(0.0);
-                first = Some((faces, met));
-            }
-            limit
-        });
-        first
+        self.scratch.first_meeting(&self.surfaces.moved(from), motion, self.counts)
     }
 
     /// The first free offset along a unit direction, if it is within `limit`. Each jump clears one

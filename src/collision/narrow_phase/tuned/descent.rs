@@ -76,24 +76,24 @@ impl<S: Simd> TransformedObb<S> {
         [ours, theirs]
     }
 
-    /// The first and last times at which it may meet each of a node's OBBs, at a constant velocity.
+    /// The first and last times at which it may meet each of a node's OBBs, as it moves by `motion`.
     #[inline(always)]
-    pub(super) fn meeting_times(&self, simd: S, node: &Node, velocity: Wide<S>) -> [f32x8<S>; 2] {
+    pub(super) fn meeting_times(&self, simd: S, node: &Node, motion: Wide<S>) -> [f32x8<S>; 2] {
         let [ours, theirs] = self.gaps(simd, node);
         let (axes, between) =
             (Wide::load_three(simd, &node.axes), Wide::load(simd, &node.center).minus(self.center));
         let (on_ours, on_theirs) = (between.along(&self.axes), between.along(&axes));
-        let [a, b] = slabs(on_ours, on_ours.abs().minus(ours), velocity.along(&self.axes));
-        let [c, d] = slabs(on_theirs, on_theirs.abs().minus(theirs), velocity.along(&axes));
+        let [a, b] = slabs(on_ours, on_ours.abs().minus(ours), motion.along(&self.axes));
+        let [c, d] = slabs(on_theirs, on_theirs.abs().minus(theirs), motion.along(&axes));
         [a.max(c), b.min(d)]
     }
 
     /// The leaf's triangles that it may meet from time 0 to `limit`.
     #[inline(always)]
-    pub(super) fn triangles_met(&self, simd: S, leaf: &Leaf, velocity: Wide<S>, limit: f32) -> u64 {
+    pub(super) fn triangles_met(&self, simd: S, leaf: &Leaf, motion: Wide<S>, limit: f32) -> u64 {
         let [low, high] = self.triangle_bounds(simd, leaf);
         let half = high.minus(low).times(0.5).plus(self.half);
-        let [first, last] = slabs(low.plus(high).times(0.5), half, velocity.along(&self.axes));
+        let [first, last] = slabs(low.plus(high).times(0.5), half, motion.along(&self.axes));
         first.max(0.0).simd_le(last.min(limit)).to_bitmask() & leaf.used(simd)
     }
 

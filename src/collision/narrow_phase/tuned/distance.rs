@@ -5,7 +5,7 @@ use std::hint::select_unpredictable;
 
 use super::descent::Slot;
 use super::memory::{Memory, Pending};
-use super::ties::Ties;
+use super::ties::{Ties, nearest_face};
 use super::view::Views;
 use crate::base::simd::*;
 use crate::collision::mesh::tree::LEAF;
@@ -96,7 +96,6 @@ pub(super) fn search<S: Simd>(
         found: None,
         distance: 0.0,
         cutoff: 0.0,
-
         per_unit,
         margin,
         axis: [0.0; 3],
@@ -124,6 +123,10 @@ pub(super) fn search<S: Simd>(
         if best.work > tie_cost
             && let Some(([a, b], points)) = [best.found.or(best.latest), best.latest][measures % 2]
         {
+            // A tie prunes nothing until the best pair is one of those that tie.
+            if measures % 4 == 0 {
+                best.offer([a, nearest_face(pair, &points[0])], 0.0);
+            }
             ties.measure(
                 pair,
                 &points,
@@ -275,7 +278,7 @@ fn between_leaves<S: Simd>(
 }
 
 /// Eight triangles, with their normals and how far each reaches along and against its own.
-struct Block<S: Simd> {
+pub(super) struct Block<S: Simd> {
     corners: [Wide<S>; 3],
     normal: Wide<S>,
     range: [f32x8<S>; 2],
@@ -294,7 +297,7 @@ fn gap<S: Simd>(a: [f32x8<S>; 2], b: [f32x8<S>; 2]) -> f32x8<S> {
 
 impl<S: Simd> Block<S> {
     #[inline(always)]
-    fn new(corners @ [a, b, c]: [Wide<S>; 3]) -> Self {
+    pub fn new(corners @ [a, b, c]: [Wide<S>; 3]) -> Self {
         let normal = b.minus(a).cross(c.minus(a)).normalized();
         Self { corners, normal, range: range(normal, &corners) }
     }
@@ -302,7 +305,7 @@ impl<S: Simd> Block<S> {
     /// Lower bounds on the distance from triangle `i` to eight others: the widest of their gaps
     /// along the line between their centroids, their two normals, and `best_axis`.
     #[inline(always)]
-    fn bounds_to(&self, simd: S, i: usize, others: &Self, best_axis: [f32; 3]) -> f32x8<S> {
+    pub fn bounds_to(&self, simd: S, i: usize, others: &Self, best_axis: [f32; 3]) -> f32x8<S> {
         let ([a, b, c], [d, e, f]) = (&self.corners, others.corners);
         let ours = [a.lane(simd, i), b.lane(simd, i), c.lane(simd, i)];
         let own_range =

@@ -9,6 +9,7 @@ mod filter;
 mod lens;
 mod memory;
 mod point;
+mod proximity;
 mod regions;
 mod small;
 mod sweep;
@@ -16,6 +17,7 @@ mod ties;
 mod view;
 
 use super::closest::ClosestPoints;
+use super::manifold::ManifoldScratch;
 use super::pair::MeshPair;
 use super::surfaces::Surfaces;
 use super::{Relation, TestCounts};
@@ -46,6 +48,7 @@ pub(crate) struct Scratch {
     bounded: Vec<(f32, u32)>,
     /// A winding number per vertex, all zero between queries.
     pub(super) windings: Vec<i32>,
+    pub(super) manifold: Option<Box<ManifoldScratch>>,
 }
 
 impl Default for Scratch {
@@ -61,6 +64,7 @@ impl Scratch {
         Self {
             level,
             lens: None,
+            manifold: None,
             pairs,
             bounded_pairs,
             pending,
@@ -204,6 +208,18 @@ impl Scratch {
     ) {
         let stack = &mut self.bounded_pairs;
         dispatch!(self.level, simd => sweep::search(simd, pair, motion, stack, counts, visit));
+    }
+
+    /// Visits the pairs of faces that may be within `distance` of each other, two leaves at a time.
+    pub(super) fn faces_within(
+        &mut self,
+        pair: &MeshPair,
+        distance: f64,
+        counts: &mut TestCounts,
+        visit: proximity::Visit,
+    ) {
+        let stack = &mut self.bounded_pairs;
+        dispatch!(self.level, simd => proximity::search(simd, pair, distance, stack, counts, visit));
     }
 
     /// The indices, ascending, of the vertices that lie at least `limit` along a unit direction.

@@ -24,7 +24,7 @@ pub(super) fn search<S: Simd>(
     // Of the other mesh, in each one's unit frame.
     let forwards = Wide::splat(simd, (motion / views.unit).cast::<f32>().into());
     let backwards = views.from_b.direction(simd, forwards).times(-views.from_b.scale);
-    let (velocities, mut limit) = ([forwards, backwards], 1f32);
+    let (motions, mut limit) = ([forwards, backwards], 1f32);
     stack.clear();
     stack.push((0.0, [0, 0]));
     while let Some((time, numbers)) = stack.pop() {
@@ -37,7 +37,7 @@ pub(super) fn search<S: Simd>(
             let number = slots[open].child();
             let other = slots[1 - open].transformed(simd, seen_from[open]);
             let [first, last] =
-                other.meeting_times(simd, &trees[open].nodes[number as usize], velocities[open]);
+                other.meeting_times(simd, &trees[open].nodes[number as usize], motions[open]);
             let before = stack.len();
             for lane in set_bits(first.max(0.0).simd_le(last.min(limit)).to_bitmask()) {
                 let mut next = numbers;
@@ -80,7 +80,7 @@ fn meetings<S: Simd>(
     simd: S,
     fixed: &[Wide<S>; 3],
     moving: &[Wide<S>; 3],
-    velocity: Wide<S>,
+    motion: Wide<S>,
     [margin, limit]: [f32; 2],
     mut lanes: u64,
 ) -> (f32x8<S>, u64) {
@@ -103,7 +103,7 @@ fn meetings<S: Simd>(
             let high = d.max(e).max(0.0) - a.min(b).min(c);
             // The constant keeps an axis too short for `slab` from ruling anything out.
             let half = (high - low) * 0.5 + (x + y + z) * margin + 1e-19;
-            let [enter, leave] = slab((low + high) * 0.5, half, axis.dot(velocity));
+            let [enter, leave] = slab((low + high) * 0.5, half, axis.dot(motion));
             (first, last) = (first.max(enter), last.min(leave));
         }
         lanes &= first.simd_le(last).to_bitmask();

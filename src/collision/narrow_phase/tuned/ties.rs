@@ -8,7 +8,7 @@ use crate::base::Vec3;
 use crate::base::simd::LANES;
 use crate::collision::mesh::tree::LEAF;
 use crate::collision::mesh::{Mesh, Triangle};
-use crate::collision::narrow_phase::closest::{ClosestPoints, normal};
+use crate::collision::narrow_phase::closest::{ClosestPoints, normal, on_triangle};
 use crate::collision::narrow_phase::pair::MeshPair;
 
 /// Distances that differ by this fraction of the meshes' extent are equal up to rounding.
@@ -58,6 +58,14 @@ impl Ties {
         let gap = -self.extents[0][a as usize] - self.extents[1][b as usize];
         (gap > self.rounding && gap >= best - self.rounding).then_some(gap)
     }
+}
+
+/// The face of the second mesh that is nearest a point, from a pass over all of them.
+pub(super) fn nearest_face(pair: &MeshPair, point: &Vec3) -> u32 {
+    let point = pair.to_b(point);
+    let gaps =
+        pair.b.corners().map(|triangle| (on_triangle(&point, &triangle) - point).norm_squared());
+    gaps.zip(0..).min_by(|a, b| a.0.total_cmp(&b.0)).map_or(0, |nearest| nearest.1)
 }
 
 fn fill(extents: &mut Vec<f64>, mesh: &Mesh, direction: &Vec3, offset: f64) {

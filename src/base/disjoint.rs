@@ -1,10 +1,17 @@
 //! Disjoint sets (union-find). A set is named by its least member.
 
-pub(super) struct DisjointSets(Vec<u32>);
+#[derive(Default)]
+pub(crate) struct DisjointSets(Vec<u32>);
 
 impl DisjointSets {
     pub fn new(count: usize) -> Self {
         Self((0..count as u32).collect())
+    }
+
+    /// Starts again with `count` sets of one member.
+    pub fn reset(&mut self, count: usize) {
+        self.0.clear();
+        self.0.extend(0..count as u32);
     }
 
     pub fn root(&mut self, mut member: u32) -> u32 {

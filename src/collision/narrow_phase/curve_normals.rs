@@ -1,72 +1,28 @@
-//! Contact manifolds: where and in which direction two objects touch, or an object and a plane.
+//! The normals of two objects whose surfaces cross.
 //!
-//! Two surfaces cross along curves, and each connected curve is one manifold. The area that it
-//! encloses, as a vector, is the direction in which the overlap shrinks fastest: the normal.
+//! Two surfaces cross along curves, and each connected curve has one normal. The area that it
+//! encloses, as a vector, is the direction in which the overlap shrinks fastest.
 
 use rayon::prelude::*;
 
 use super::{MeshPair, Scratch, ScratchPool, TestCounts, crossing_segment, normal};
 use crate::base::Vec3;
 use crate::collision::broad_phase::Pair;
-use crate::collision::collider::{Collider, Shape};
-use crate::collision::mesh::Triangle;
+use crate::collision::collider::Collider;
 
-pub(crate) const MANIFOLD_POINTS: usize = 4;
 const TASK_SIZE: usize = 16;
 
 #[derive(Clone, Copy)]
-pub(crate) struct Manifold {
-    pub a: u32,
-    /// Absent for a plane.
-    pub b: Option<u32>,
-    /// From `a` towards `b`.
+pub(crate) struct CurveNormal {
+    pub pair: Pair,
+    /// From the first object towards the second.
     pub normal: Vec3,
-    /// Points that span the manifold, in world axes from `a`'s position, each with its penetration.
-    pub points: [(Vec3, f64); MANIFOLD_POINTS],
 }
 
-/// The deepest of some points, the farthest from it, and the farthest to either side of those two.
-fn span(
-    points: impl Iterator<Item = (Vec3, f64)> + Clone,
-    normal: &Vec3,
-) -> Option<[(Vec3, f64); MANIFOLD_POINTS]> {
-    let best_by = |score: &dyn Fn(&(Vec3, f64)) -> f64| {
-        points.clone().max_by(|a, b| score(a).total_cmp(&score(b)))
-    };
-    let first = best_by(&|point| point.1)?;
-    let second = best_by(&|point| (point.0 - first.0).norm_squared())?;
-    let aside = (second.0 - first.0).cross(normal);
-    Some([
-        first,
-        second,
-        best_by(&|point| point.0.dot(&aside))?,
-        best_by(&|point| -point.0.dot(&aside))?,
-    ])
-}
-
-/// The manifold with the half-space that begins `offset` along `normal` from the collider's
-/// position. Its first point is its deepest.
-#[inline(never)]
-pub(crate) fn with_plane(
-    collider: &Collider,
-    normal: Vec3,
-    offset: f64,
-    scratch: &mut Scratch,
-) -> Option<Manifold> {
-    let (Shape { mesh, pivot, .. }, rotation) = (&*collider.shape, collider.pose.rotation);
-    let direction = rotation.inverse() * normal;
-    let limit = offset / collider.scale + pivot.dot(&direction);
-    let past = scratch.vertices_past(mesh, &direction, limit).iter();
-    let arms =
-        past.map(|&vertex| rotation * (mesh.vertices[vertex as usize] - pivot) * collider.scale);
-    let points = span(arms.map(|arm| (arm, (arm.dot(&normal) - offset).max(0.0))), &normal)?;
-    Some(Manifold { a: collider.slot, b: None, normal, points })
-}
-
-/// The manifolds of some of the contacts, and the buffers that find them.
+/// The normals of some of the contacts, and the buffers that find them.
 #[derive(Default)]
 struct Task {
-    manifolds: Vec<Manifold>,
+    normals: Vec<CurveNormal>,
     faces: Vec<[u32; 2]>,
     segments: Vec<Segment>,
     by_face: Vec<(u64, usize)>,
@@ -75,35 +31,34 @@ struct Task {
 struct Segment {
     ends: [Vec3; 2],
     normals: [Vec3; 2],
-    depth: f64,
-    /// A segment of the same manifold, or itself.
+    /// A segment of the same curve, or itself.
     link: usize,
 }
 
 #[derive(Default)]
-pub(crate) struct ManifoldFinder(Vec<Task>);
+pub(crate) struct NormalFinder(Vec<Task>);
 
-impl ManifoldFinder {
-    /// Appends the manifolds of the contacts that are `wanted`, in their order.
+impl NormalFinder {
+    /// Appends the normals of the contacts that are `wanted`, in their order.
     pub fn find(
         &mut self,
         colliders: &[Collider],
         scratch: &ScratchPool,
         contacts: &[Pair],
         wanted: impl Fn(Pair) -> bool + Sync,
-        out: &mut Vec<Manifold>,
+        out: &mut Vec<CurveNormal>,
     ) {
         let tasks = contacts.len().div_ceil(TASK_SIZE);
         self.0.resize_with(tasks.max(self.0.len()), Task::default);
         self.0.par_iter_mut().zip(contacts.par_chunks(TASK_SIZE)).for_each(|(task, contacts)| {
-            task.manifolds.clear();
+            task.normals.clear();
             let mut scratch = scratch.lease();
             contacts
                 .iter()
                 .filter(|&&contact| wanted(contact))
                 .for_each(|&contact| task.add(colliders, contact, scratch.get()));
         });
-        self.0[..tasks].iter().for_each(|task| out.extend_from_slice(&task.manifolds));
+        self.0[..tasks].iter().for_each(|task| out.extend_from_slice(&task.normals));
     }
 }
 
@@ -113,7 +68,7 @@ impl Task {
         let (shape_a, shape_b) = (&a.shape, &b.shape);
         let pair = MeshPair::new(&a.placed(), &b.placed());
         self.trace_curves(&pair, scratch);
-        let (before, centers) = (self.manifolds.len(), [shape_a.pivot, pair.to_a(&shape_b.pivot)]);
+        let (before, centers) = (self.normals.len(), [shape_a.pivot, pair.to_a(&shape_b.pivot)]);
         // Between shells, the sides are told by the centre of whichever has a meaningful one.
         let guide = usize::from(a.is_static || (!b.is_static && shape_a.facing == 0.0));
         for curve in self.segments.chunk_by(|a, b| a.link == b.link) {
@@ -121,41 +76,18 @@ impl Task {
             else {
                 continue;
             };
-            let depth = curve.iter().map(|segment| segment.depth).fold(0.0, f64::max) * a.scale;
-            let ends = curve
-                .iter()
-                .flat_map(|segment| segment.ends)
-                .map(|end| (a.pose.rotation * (end - shape_a.pivot) * a.scale, depth));
-            let normal = a.pose.rotation * normal;
-            self.manifolds.extend(span(ends, &normal).map(|points| Manifold {
-                a: first,
-                b: Some(second),
-                normal,
-                points,
-            }));
+            self.normals
+                .push(CurveNormal { pair: [first, second], normal: a.pose.rotation * normal });
         }
         // With no curve to go by, as when one is inside the other, the line of centres must do.
-        if self.manifolds.len() == before {
+        if self.normals.len() == before {
             let between = b.pose.position - a.pose.position;
             let normal = between.try_normalize(0.0).unwrap_or(Vec3::y());
-            let depth = if self.faces.is_empty() && !a.is_static && !b.is_static {
-                (a.bounding_radius() + b.bounding_radius() - between.norm())
-                    .min(0.1 * a.bounding_radius().min(b.bounding_radius()))
-            } else {
-                0.0
-            };
-            let point =
-                between * (a.bounding_radius() / (a.bounding_radius() + b.bounding_radius()));
-            self.manifolds.push(Manifold {
-                a: first,
-                b: Some(second),
-                normal,
-                points: [(point, depth); MANIFOLD_POINTS],
-            });
+            self.normals.push(CurveNormal { pair: [first, second], normal });
         }
     }
 
-    /// Leaves the segments sorted by manifold. Two segments are of one manifold if they share a
+    /// Leaves the segments sorted by curve. Two segments are of one curve if they share a
     /// triangle.
     fn trace_curves(&mut self, pair: &MeshPair, scratch: &mut Scratch) {
         let Self { faces, segments, by_face, .. } = self;
@@ -169,7 +101,6 @@ impl Task {
                 segments.push(Segment {
                     ends,
                     normals: [normal(&a).normalize(), normal(&b).normalize()],
-                    depth: depth(&a, &b),
                     link,
                 });
                 by_face.extend([(u64::from(face_a), link), (u64::from(face_b) | 1 << 32, link)]);
@@ -218,17 +149,4 @@ fn direction(
         };
         (curve.iter().map(towards_guide).sum::<Vec3>() * [-1.0, 1.0][guide]).try_normalize(0.0)
     })
-}
-
-/// The penetration depth of two intersecting triangles: the shortest translation that separates
-/// them.
-fn depth(a: &Triangle, b: &Triangle) -> f64 {
-    let edge = |triangle: &Triangle, i: usize| triangle[(i + 1) % 3] - triangle[i];
-    let axes = (0..9).map(|i| edge(a, i / 3).cross(&edge(b, i % 3))).chain([normal(a), normal(b)]);
-    let overlap = |axis: Vec3| {
-        let [on_a, on_b] =
-            [a, b].map(|triangle| Vec3::from(triangle.map(|corner| corner.dot(&axis))));
-        (on_a.max() - on_b.min()).min(on_b.max() - on_a.min())
-    };
-    axes.filter_map(|axis| axis.try_normalize(0.0)).map(overlap).fold(f64::INFINITY, f64::min)
 }

@@ -1,8 +1,9 @@
-//! Two triangles, one of which is translated along a line.
+//! When two triangles or two meshes meet, as one is translated along a line.
 
+use super::surfaces::Surfaces;
+use super::{Scratch, TestCounts, normal};
 use crate::base::Vec3;
 use crate::collision::mesh::Triangle;
-use crate::collision::narrow_phase::normal;
 
 /// The multiples of a motion between which two triangles intersect.
 pub(super) struct Passage {
@@ -10,6 +11,28 @@ pub(super) struct Passage {
     pub leave: f64,
     /// The last axis to separate them, from the fixed triangle towards the moving one.
     pub axis: Vec3,
+}
+
+impl Scratch {
+    /// The first triangles to meet as the second mesh is translated by `motion`, if any do.
+    pub(super) fn first_meeting(
+        &mut self,
+        surfaces: &Surfaces,
+        motion: &Vec3,
+        counts: &mut TestCounts,
+    ) -> Option<([u32; 2], Passage)> {
+        let (mut first, mut limit) = (None::<([u32; 2], Passage)>, 1.0);
+        self.sweep(&surfaces.pair, motion, counts, &mut |faces| {
+            if let Some(met) = passage(&surfaces.triangles(faces), motion, limit)
+                && first.as_ref().is_none_or(|best| (met.enter, faces) < (best.1.enter, best.0))
+            {
+                limit = met.enter.max(0.0);
+                first = Some((faces, met));
+            }
+            limit
+        });
+        first
+    }
 }
 
 /// The separating axis test for every point of the line at once. Returns `None` if they do not meet

@@ -1,0 +1,276 @@
+//! Contact points between the features of two meshes: a vertex and a face, or two edges.
+//!
+//! A pair of features gives a point if one lies over the other, and a plane between them locally
+//! separates the meshes. Its separation is signed, so shallow penetration needs no other method.
+//!
+//! Whether one lies over the other is judged with each solid inset a little. Flush sides and the
+//! seams between tiles then give no points, since they overlap by less than that.
+
+use super::reduce::Candidate;
+use crate::base::Vec3;
+use crate::base::simd::{LANES, set_bits};
+use crate::collision::mesh::Triangle;
+use crate::collision::mesh::features::{FaceFeatures, Features};
+use crate::collision::narrow_phase::closest::on_triangle;
+use crate::collision::narrow_phase::{MeshPair, Scratch, TestCounts};
+
+/// The sine of the angle by which a feature's neighbours may dip through the separating plane.
+const TILT: f64 = 0.05;
+/// Edges at a smaller sine than this are parallel, and touch only by their ends.
+const PARALLEL: f64 = 1e-6;
+
+/// Lengths, in the first mesh's coordinates.
+#[derive(Clone, Copy)]
+pub(super) struct Tolerances {
+    /// The greatest distance between the features of a point.
+    pub margin: f64,
+    /// A greater penetration could be between the far sides of two thin parts.
+    pub max_depth: f64,
+    pub slop: f64,
+}
+
+/// What a search found.
+#[derive(Default)]
+pub(super) struct Found {
+    pub candidates: Vec<Candidate>,
+    /// Where an edge of one mesh passes through a face of the other.
+    piercings: Vec<Vec3>,
+}
+
+/// A triangle in the first mesh's coordinates.
+#[derive(Clone, Copy)]
+struct Facet<'a> {
+    number: u32,
+    features: &'a FaceFeatures,
+    corners: Triangle,
+    inset: Triangle,
+    normal: Vec3,
+}
+
+struct Search<'a> {
+    pair: &'a MeshPair<'a>,
+    features: [&'a Features; 2],
+    tolerances: Tolerances,
+    found: &'a mut Found,
+}
+
+impl Found {
+    /// Finds the points, and says whether they account for every crossing of the surfaces. If they do
+    /// not, the penetration is too deep for them.
+    pub fn search(
+        &mut self,
+        pair: &MeshPair,
+        tolerances: Tolerances,
+        scratch: &mut Scratch,
+        counts: &mut TestCounts,
+    ) -> bool {
+        self.candidates.clear();
+        self.piercings.clear();
+        let features = [pair.a.features(), pair.b.features()];
+        let mut search = Search { pair, features, tolerances, found: self };
+        let visit = &mut |faces: [&[u32; LANES]; 2], near| search.leaves(faces, near);
+        scratch.faces_within(pair, tolerances.margin, counts, visit);
+        // Around a point, all the overlap lies between the planes through its two features.
+        let accounts_for = |it: &Candidate, piercing: &Vec3| {
+            (piercing - it.points[0]).dot(&it.normal) <= tolerances.slop
+                && (it.points[1] - piercing).dot(&it.normal) <= tolerances.slop
+        };
+        let mut piercings = self.piercings.iter();
+        piercings.all(|piercing| self.candidates.iter().any(|it| accounts_for(it, piercing)))
+    }
+}
+
+impl<'a> Search<'a> {
+    fn inset(&self) -> f64 {
+        2.0 * self.tolerances.slop
+    }
+
+    #[inline(always)]
+    fn vertex(&self, side: usize, index: u32) -> Vec3 {
+        match side {
+            0 => self.pair.a.vertices[index as usize],
+            _ => self.pair.to_a(&self.pair.b.vertices[index as usize]),
+        }
+    }
+
+    #[inline(always)]
+    fn facet(&self, side: usize, number: u32) -> Facet<'a> {
+        let features = &self.features[side].faces[number as usize];
+        let turned = |direction: &Vec3| match side {
+            0 => *direction,
+            _ => self.pair.rotation * direction,
+        };
+        let [a, b, c] = features.corners;
+        let corners = [self.vertex(side, a), self.vertex(side, b), self.vertex(side, c)];
+        let inset = |k: usize| {
+            let direction = &self.features[side].insets[features.corners[k] as usize];
+            corners[k] + turned(direction) * self.inset()
+        };
+        let (inset, normal) = ([inset(0), inset(1), inset(2)], turned(&features.normal));
+        Facet { number, features, corners, inset, normal }
+    }
+
+    fn leaves(&mut self, faces: [&[u32; LANES]; 2], near: u64) {
+        let mut theirs = [None; LANES];
+        for (i, row) in near.to_le_bytes().into_iter().enumerate().filter(|(_, row)| *row != 0) {
+            let a = self.facet(0, faces[0][i]);
+            for j in set_bits(row.into()) {
+                let b = theirs[j].get_or_insert_with(|| self.facet(1, faces[1][j]));
+                if a.normal != Vec3::zeros() && b.normal != Vec3::zeros() {
+                    self.triangles(&a, b);
+                }
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn triangles(&mut self, a: &Facet, b: &Facet) {
+        let over = |own: &Facet, face: &Facet| {
+            let height = |k: usize| (own.corners[k] - face.corners[0]).dot(&face.normal);
+            [height(0), height(1), height(2)]
+        };
+        let heights = [over(a, b), over(b, a)];
+        let rounding = 1e-3 * self.tolerances.slop;
+        let reaches =
+            |[p, q, r]: [f64; 3]| (p.min(q).min(r) <= rounding) & (p.max(q).max(r) >= -rounding);
+        if reaches(heights[0]) & reaches(heights[1]) {
+            self.pierce(a, b, heights[0], rounding);
+            self.pierce(b, a, heights[1], rounding);
+        }
+        for (side, own, face) in [(0, a, b), (1, b, a)] {
+            for k in set_bits(own.features.own_corners.into()) {
+                if heights[side][k].abs() <= self.tolerances.margin {
+                    self.vertex_and_face(side, (own, k), face, heights[side][k]);
+                }
+            }
+        }
+        for i in set_bits(a.features.own_edges.into()) {
+            for j in set_bits(b.features.own_edges.into()) {
+                self.edges((a, i), (b, j));
+            }
+        }
+    }
+
+    fn pierce(&mut self, own: &Facet, face: &Facet, heights: [f64; 3], rounding: f64) {
+        for (i, j) in [(0, 1), (1, 2), (2, 0)] {
+            if heights[i].min(heights[j]) < -rounding && heights[i].max(heights[j]) > rounding {
+                let along = heights[i] / (heights[i] - heights[j]);
+                let point = own.corners[i].lerp(&own.corners[j], along);
+                if face.is_under(&point, |_| rounding) {
+                    self.found.piercings.push(point);
+                }
+            }
+        }
+    }
+
+    /// Corner `k` of `own`, which is of the mesh on `side`, lies at `height` over the other's face.
+    #[inline(always)]
+    fn vertex_and_face(
+        &mut self,
+        side: usize,
+        (own, k): (&Facet, usize),
+        face: &Facet,
+        height: f64,
+    ) {
+        // Under a concave edge there is a wedge that neither of its faces covers.
+        let slack = |edge: usize| {
+            let is_ridge = face.features.ridges >> edge & 1 == 1;
+            self.tolerances.slop / 2.0 + if is_ridge { 0.0 } else { (-height).max(0.0) }
+        };
+        if !face.is_under(&own.inset[k], slack) {
+            return;
+        }
+        let (index, vertex) = (own.features.corners[k], own.corners[k]);
+        let faces_vertex = |sign: &f64| {
+            let (normal, clearance) = (face.normal * *sign, (height * sign).max(0.0));
+            let stays_above = |&neighbor: &u32| {
+                let edge = self.vertex(side, neighbor) - vertex;
+                let dip = -edge.dot(&normal) - clearance;
+                dip <= 0.0 || dip * dip <= TILT * TILT * edge.norm_squared()
+            };
+            height * sign >= -self.tolerances.max_depth
+                && (own.inset[k] - vertex).dot(&normal) >= 0.0
+                && self.features[side].neighbors(index).iter().all(stays_above)
+        };
+        let signs = [1f64.copysign(height), -1f64.copysign(height)];
+        let signs = if face.features.is_solid { &[1.0][..] } else { &signs };
+        let Some(sign) = signs.iter().copied().find(faces_vertex) else { return };
+        if (on_triangle(&vertex, &face.corners) - vertex).norm() > self.tolerances.margin {
+            return;
+        }
+        let mut points = [vertex, vertex - face.normal * height];
+        points.swap(0, side);
+        self.found.candidates.push(Candidate {
+            id: (side as u64) << 62 | u64::from(index) << 31 | u64::from(face.number),
+            points,
+            normal: face.normal * (sign * [-1.0, 1.0][side]),
+            face_side: 1 - side,
+        });
+    }
+
+    #[inline(always)]
+    fn edges(&mut self, (a, i): (&Facet, usize), (b, j): (&Facet, usize)) {
+        let edge = |corners: &Triangle, k: usize| corners[(k + 1) % 3] - corners[k];
+        let (ours, theirs) = (edge(&a.corners, i), edge(&b.corners, j));
+        let across = ours.cross(&theirs);
+        // Where the inset edges cross, seen along the normal.
+        let (u, v, between) = (edge(&a.inset, i), edge(&b.inset, j), b.inset[j] - a.inset[i]);
+        let (beside_u, beside_v) = (u.cross(&across), v.cross(&across));
+        let per_area = 1.0 / u.dot(&beside_v);
+        let along = [between.dot(&beside_v) * per_area, between.dot(&beside_u) * per_area];
+        let lengths = [ours.norm_squared(), theirs.norm_squared()];
+        let is_within = |side: usize| {
+            let excess = ((along[side] - 0.5).abs() - 0.5).max(0.0);
+            excess * excess * lengths[side] <= (self.tolerances.slop / 2.0).powi(2)
+        };
+        let is_skew = across.norm_squared() > PARALLEL * PARALLEL * lengths[0] * lengths[1];
+        if !(is_within(0) & is_within(1) & is_skew & per_area.is_finite()) {
+            return;
+        }
+        let on_a = a.corners[i] + ours * along[0].clamp(0.0, 1.0);
+        let gap = b.corners[j] + theirs * along[1].clamp(0.0, 1.0) - on_a;
+        if gap.norm_squared() > self.tolerances.margin.powi(2) {
+            return;
+        }
+        let normal = across.normalize();
+        let height = gap.dot(&normal);
+        // The sine of each adjoining face's rise along the normal, turned over for the second mesh.
+        let rises = [(0, a, i, ours), (1, b, j, theirs)].map(|(side, facet, k, edge)| {
+            let wings = [facet.corners[(k + 2) % 3], self.vertex(side, facet.features.wings[k])];
+            wings.map(|wing| {
+                let wing = wing - facet.corners[k];
+                let width = (wing.cross(&edge).norm_squared() / lengths[side]).sqrt();
+                wing.dot(&normal) / width * [1.0, -1.0][side]
+            })
+        });
+        // Where all four faces are nearly flat, either sign separates them.
+        let likely = match (a.features.is_solid, b.features.is_solid) {
+            (true, _) => a.normal.dot(&normal),
+            (_, true) => -b.normal.dot(&normal),
+            _ => height,
+        };
+        let separates = |sign: &f64| rises.as_flattened().iter().all(|rise| rise * sign <= TILT);
+        let sign = [1f64.copysign(likely), -1f64.copysign(likely)].into_iter().find(separates);
+        if let Some(sign) = sign.filter(|sign| height * sign >= -self.tolerances.max_depth) {
+            let number = |facet: &Facet, k: usize| 3 * u64::from(facet.number) + k as u64;
+            self.found.candidates.push(Candidate {
+                id: 1 << 63 | number(a, i) << 31 | number(b, j),
+                points: [on_a, on_a + normal * height],
+                normal: normal * sign,
+                face_side: 1,
+            });
+        }
+    }
+}
+
+impl Facet<'_> {
+    /// Whether a point projects onto it, or no farther outside each edge than that edge's slack.
+    #[inline(always)]
+    fn is_under(&self, point: &Vec3, slack: impl Fn(usize) -> f64) -> bool {
+        (0..3).all(|k| {
+            let edge = self.corners[(k + 1) % 3] - self.corners[k];
+            let outside = (point - self.corners[k]).dot(&edge.cross(&self.normal));
+            outside <= 0.0 || outside * outside <= slack(k).powi(2) * edge.norm_squared()
+        })
+    }
+}

@@ -1,0 +1,371 @@
+//! Persistent contact manifolds, between two meshes or a mesh and a half-space.
+//!
+//! A manifold holds speculative points: those within a margin that grows with the coming motion. It
+//! is reused while the relative pose hardly changes. A search is only reliable near touching, so a
+//! pair that is far apart or deep in each other is searched where a translation makes it touch.
+
+mod features;
+mod point;
+mod reduce;
+
+use super::surfaces::Surfaces;
+use super::{Goal, Memory, MeshPair, Relation, Scratch, TestCounts};
+use crate::base::Vec3;
+use crate::collision::collider::Collider;
+use crate::collision::pose::Pose;
+use features::{Found, Tolerances};
+pub(crate) use point::{Contact, ManifoldPoint};
+use reduce::{Candidate, reduce};
+
+/// Penetration up to this fraction of the least margin is left alone.
+const SLOP: f64 = 0.1;
+/// The points are reused until a point of either mesh has moved this fraction of the least margin.
+const REUSE: f64 = 0.5;
+/// A search's margin is at most this fraction of the finer resolution, which bounds its cost.
+const MAX_MARGIN: f64 = 0.5;
+/// The distance of a pair that is apart is measured up to this many steps of its motion.
+const LOOK_AHEAD: f64 = 4.0;
+
+/// How the second object may move in the coming step, relative to the first.
+#[derive(Clone, Copy)]
+pub(crate) struct Approach {
+    pub translation: Vec3,
+    /// Of each object about its own position, as an axis times an angle.
+    pub rotations: [Vec3; 2],
+    /// A bound on how far any point moves, besides the translation.
+    pub slack: f64,
+}
+
+/// What a manifold needs for the coming step.
+#[derive(Clone, Copy, Default)]
+enum Need {
+    #[default]
+    Nothing,
+    /// A search, with the second object translated by this, in the first mesh's coordinates.
+    Search(Vec3),
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct Manifold {
+    pub points: Vec<ManifoldPoint>,
+    /// The penetration that is tolerated.
+    pub slop: f64,
+    /// The relative pose at the last search, if there was one.
+    searched_at: Option<Pose>,
+    /// There, no feature within this distance was left out.
+    margin: f64,
+    /// Whether one may be inside the other, with no crossing to show it.
+    is_deep: bool,
+    need: Need,
+}
+
+/// The buffers of a search.
+#[derive(Default)]
+pub(super) struct ManifoldScratch {
+    found: Found,
+    previous: Vec<ManifoldPoint>,
+    memory: Memory,
+}
+
+/// One thread's tools.
+pub(crate) struct Tools<'a> {
+    pub scratch: &'a mut Scratch,
+    pub counts: &'a mut TestCounts,
+}
+
+impl Collider {
+    /// Features this near each other are in contact, whatever the motion.
+    #[inline]
+    pub fn contact_margin(&self) -> f64 {
+        self.scale * self.shape.mesh.features().margin
+    }
+
+    fn max_contact_margin(&self) -> f64 {
+        self.scale * self.shape.mesh.features().resolution * MAX_MARGIN
+    }
+
+    fn thickness(&self) -> f64 {
+        self.scale * self.shape.mesh.features().thickness
+    }
+}
+
+impl Approach {
+    fn travel(&self) -> f64 {
+        self.translation.norm() + self.slack
+    }
+}
+
+impl Manifold {
+    /// Starts again for another pair, and keeps only its memory.
+    pub fn reset(&mut self) {
+        self.points.clear();
+        *self = Self { points: std::mem::take(&mut self.points), ..Self::default() };
+    }
+
+    /// The least separation of its points.
+    pub fn separation(&self) -> f64 {
+        self.points.iter().map(|point| point.contact.separation).fold(f64::INFINITY, f64::min)
+    }
+
+    fn follow(&mut self, poses: [&Pose; 2]) {
+        self.points.iter_mut().for_each(|point| point.contact = point.contact_at(poses));
+    }
+
+    /// Whether the last search still serves, for an object of this radius at this relative pose.
+    fn still_serves(&self, now: &Pose, radius: f64, [least, wanted]: [f64; 2]) -> bool {
+        self.searched_at.is_some_and(|then| {
+            let moved = then.displacement(now, radius);
+            match self.points.is_empty() {
+                true => moved + wanted < self.margin,
+                false => moved < REUSE * least && wanted - least <= self.margin - moved,
+            }
+        })
+    }
+
+    /// The narrow phase: finds out whether two meshes may touch in the coming step, and where.
+    pub fn cull(&mut self, [a, b]: [&Collider; 2], approach: &Approach, tools: Tools) {
+        let (least, travel) = (a.contact_margin().min(b.contact_margin()), approach.travel());
+        let [small, large] =
+            if a.bounding_radius() < b.bounding_radius() { [a, b] } else { [b, a] };
+        let relative = small.pose.seen_from(&large.pose);
+        (self.slop, self.need) = (SLOP * least, Need::Nothing);
+        self.follow([&a.pose, &b.pose]);
+        if self.still_serves(&relative, small.bounding_radius(), [least, least + travel]) {
+            return;
+        }
+        let is_new = self.searched_at.replace(relative).is_none();
+        let limit = a.max_contact_margin().min(b.max_contact_margin()).max(least);
+        let margin = (least + 1.5 * travel - self.separation().min(0.0)).min(limit);
+        if self.separation() <= least {
+            (self.margin, self.need) = (margin, Need::Search(self.way_out(a, margin)));
+            return;
+        }
+        let between = (b.pose.position - a.pose.position).norm();
+        let mut distance = between - a.bounding_radius() - b.bounding_radius();
+        if distance <= least + travel {
+            let pair = MeshPair::new(&a.placed(), &b.placed());
+            let goal = Goal { limit: (2.0 * least + LOOK_AHEAD * travel) / a.scale, any: false };
+            let nearest = tools.scratch.with_manifold_scratch(|scratch, own| {
+                own.memory.clear();
+                scratch.nearest(&pair, goal, &mut own.memory, tools.counts)
+            });
+            let gap = nearest.map(|[on_a, on_b]| on_b - on_a);
+            distance = a.scale * gap.map_or(goal.limit, |gap| gap.norm());
+            self.is_deep |= is_new || distance == 0.0;
+            self.is_deep &= distance == 0.0 || (self.is_deep && tools.scratch.is_contained(&pair));
+            let motion = a.pose.rotation.inverse() * approach.translation / a.scale;
+            let may_hit = !self.is_deep && least < distance && distance <= travel - approach.slack;
+            let hit = may_hit.then(|| {
+                tools.scratch.first_meeting(&Surfaces::exact(&pair), &motion, tools.counts)
+            });
+            self.need = match (hit.flatten(), gap) {
+                (Some((_, met)), _) => Need::Search(motion * met.enter.max(0.0)),
+                _ if self.is_deep || distance <= margin.min(least + travel) => {
+                    Need::Search(Vec3::zeros())
+                }
+                (_, Some(gap)) if distance <= approach.slack => Need::Search(-gap),
+                _ => Need::Nothing,
+            };
+        }
+        self.margin = margin;
+        if matches!(self.need, Need::Nothing) {
+            self.points.clear();
+            self.margin = distance;
+        }
+    }
+
+    /// The translation that undoes the deepest known penetration, if the margin does not cover that.
+    fn way_out(&self, a: &Collider, margin: f64) -> Vec3 {
+        let contacts = self.points.iter().map(|point| point.contact);
+        let deepest = contacts.min_by(|a, b| a.separation.total_cmp(&b.separation));
+        deepest.filter(|it| it.separation < -0.8 * margin).map_or_else(Vec3::zeros, |it| {
+            a.pose.rotation.inverse() * it.normal * (-it.separation / a.scale)
+        })
+    }
+
+    /// Finds the points, if [`cull`](Self::cull) found that new ones are needed.
+    pub fn update(
+        &mut self,
+        [a, b]: [&Collider; 2],
+        approach: &Approach,
+        Tools { scratch, counts }: Tools,
+    ) {
+        let Need::Search(mut offset) = self.need else { return };
+        let pair = MeshPair::new(&a.placed(), &b.placed());
+        let moved = |offset: &Vec3| MeshPair { shift: pair.shift + offset, ..pair };
+        let (slop, thickness) = (self.slop / a.scale, a.thickness() + b.thickness());
+        let max_depth = (thickness / 4.0 / a.scale).max(2.0 * slop);
+        let tolerances = Tolerances { margin: self.margin / a.scale, max_depth, slop };
+        scratch.with_manifold_scratch(|scratch, own| {
+            let is_shallow = own.found.search(&moved(&offset), tolerances, scratch, counts);
+            let touches = own.found.candidates.iter().any(|it| it.separation() <= slop);
+            let may_be_inside = self.is_deep && !touches;
+            self.is_deep &= offset != Vec3::zeros();
+            if !is_shallow || (may_be_inside && scratch.relation(&pair, counts) != Relation::Apart)
+            {
+                offset = scratch.separation(&pair, counts);
+                self.is_deep = offset.norm() > 4.0 * slop;
+                own.found.search(&moved(&offset), tolerances, scratch, counts);
+                let holds =
+                    |it: &Candidate| it.separation() <= slop && it.normal.dot(&offset) > 0.0;
+                if self.is_deep && !own.found.candidates.iter().any(holds) {
+                    own.memory.clear();
+                    let goal = Goal { limit: f64::INFINITY, any: false };
+                    let nearest = scratch.nearest(&moved(&offset), goal, &mut own.memory, counts);
+                    own.found.candidates.extend(nearest.map(|points| Candidate {
+                        id: u64::MAX,
+                        points,
+                        normal: offset.normalize(),
+                        face_side: 1,
+                    }));
+                }
+            }
+            // Two shells have no inside to tell which side of each other they belong on.
+            let skin = if thickness == 0.0 { 4.0 * slop } else { 0.0 };
+            let second = b.pose.position - a.pose.position + a.pose.rotation * offset * a.scale;
+            let side = usize::from(!b.is_static && b.bounding_radius() < a.bounding_radius());
+            self.replace_points(
+                (a, Pose { position: second, ..b.pose }),
+                approach,
+                (side, skin),
+                own,
+            );
+        });
+        // Points that were found elsewhere say nothing of the features here.
+        if self.points.is_empty() || (offset != Vec3::zeros() && !self.is_deep) {
+            self.margin = 0.0;
+        }
+        self.follow([&a.pose, &b.pose]);
+    }
+
+    /// For the half-space that begins at the world's `offset` along `normal`. It is the second object,
+    /// and has the identity as its pose.
+    pub fn update_with_plane(
+        &mut self,
+        a: &Collider,
+        (normal, offset): (Vec3, f64),
+        approach: &Approach,
+        scratch: &mut Scratch,
+    ) {
+        let (least, plane) = (a.contact_margin(), Pose::default());
+        let travel = (-approach.translation.dot(&normal)).max(0.0) + approach.slack;
+        let relative = Pose { position: normal * a.pose.position.dot(&normal), ..a.pose };
+        self.slop = SLOP * least;
+        if !self.still_serves(&relative, a.bounding_radius(), [least, least + travel]) {
+            let (mesh, direction) = (&*a.shape.mesh, a.pose.rotation.inverse() * normal);
+            let level =
+                (offset - a.pose.position.dot(&normal)) / a.scale + a.shape.pivot.dot(&direction);
+            let gap = |vertex: u32| level - mesh.vertices[vertex as usize].dot(&direction);
+            let distance = a.scale * gap(scratch.support_vertex(mesh, &direction));
+            (self.searched_at, self.margin) = (Some(relative), distance);
+            if distance > least + travel {
+                return self.points.clear();
+            }
+            let band = (least + 1.5 * travel).min(a.max_contact_margin().max(least));
+            self.margin = distance.max(0.0) + band;
+            scratch.with_manifold_scratch(|scratch, own| {
+                let limit = level - (distance + band) / a.scale;
+                let candidate = |&vertex: &u32| {
+                    let point = mesh.vertices[vertex as usize];
+                    let points = [point, point + direction * gap(vertex)];
+                    Candidate { id: vertex.into(), points, normal: direction, face_side: 1 }
+                };
+                own.found.candidates.clear();
+                let near = scratch.vertices_past(mesh, &direction, limit);
+                own.found.candidates.extend(near.iter().map(candidate));
+                self.replace_points(
+                    (a, Pose { position: -a.pose.position, ..plane }),
+                    approach,
+                    (0, 0.0),
+                    own,
+                );
+            });
+            self.points.iter_mut().for_each(|point| point.normal = normal);
+        }
+        self.follow([&a.pose, &plane]);
+    }
+
+    /// One point between the bounding spheres, in place of `cull` and `update`.
+    pub fn update_as_spheres(&mut self, [a, b]: [&Collider; 2], approach: &Approach) {
+        let (between, least) =
+            (b.pose.position - a.pose.position, a.contact_margin().min(b.contact_margin()));
+        let gap = between.norm() - a.bounding_radius() - b.bounding_radius();
+        let impulse = self.points.pop().unwrap_or_default().impulse;
+        self.slop = SLOP * least;
+        if gap <= least + approach.travel() {
+            let normal = between.try_normalize(0.0).unwrap_or(Vec3::y());
+            let [in_a, in_b] = [a, b].map(|it| it.pose.rotation.inverse() * normal);
+            let anchors = [in_a * a.bounding_radius(), in_b * -b.bounding_radius()];
+            self.points.push(ManifoldPoint {
+                anchors,
+                normal: in_b,
+                face_side: 1,
+                impulse,
+                ..Default::default()
+            });
+            self.follow([&a.pose, &b.pose]);
+        }
+    }
+
+    /// Reduces the candidates to the new points. `second` is the pose that the second object was
+    /// searched at, from the position of the first. The points move with the object on `side`, and are
+    /// taken as `skin` deeper than they are.
+    fn replace_points(
+        &mut self,
+        (a, second): (&Collider, Pose),
+        approach: &Approach,
+        (side, skin): (usize, f64),
+        own: &mut ManifoldScratch,
+    ) {
+        let ManifoldScratch { found: Found { candidates, .. }, previous, .. } = own;
+        previous.clear();
+        previous.extend(self.points.drain(..).filter(ManifoldPoint::is_loaded));
+        let into_a = |vector: Vec3| a.pose.rotation.inverse() * vector;
+        let [of_a, of_b] = approach.rotations.map(into_a);
+        let shift =
+            into_a(approach.translation - approach.rotations[1].cross(&second.position)) / a.scale;
+        let forecast = |it: &Candidate| {
+            it.separation()
+                + (shift + (of_b - of_a).cross(&(it.points[0] - a.shape.pivot))).dot(&it.normal)
+        };
+        reduce(candidates, self.slop / a.scale, forecast, |id| {
+            previous.iter().any(|it| it.id == id)
+        });
+        let (back, to_b) = (second.rotation.inverse(), second.rotation.inverse() * a.pose.rotation);
+        let shift = back * second.position;
+        self.points.extend(candidates.iter().map(
+            |&Candidate { id, points, normal, face_side }| {
+                let [on_a, on_b] =
+                    [points[0], points[1] - normal * skin].map(|it| (it - a.shape.pivot) * a.scale);
+                let normal = if face_side == 1 { to_b * normal } else { normal };
+                let anchors = [on_a, to_b * on_b - shift];
+                let contact = Contact { side, ..Contact::default() };
+                ManifoldPoint { id, anchors, normal, face_side, contact, ..Default::default() }
+            },
+        ));
+        for old in previous {
+            let remoteness = |it: &ManifoldPoint| match it.id == old.id {
+                true => -1.0,
+                false => (it.anchors[0] - old.anchors[0]).norm_squared(),
+            };
+            let normal = a.pose.rotation.inverse() * old.contact.normal;
+            let alike = self.points.iter_mut().zip(&*candidates);
+            let alike = alike.filter(|(_, new)| new.normal.dot(&normal) > 0.7).map(|(it, _)| it);
+            if let Some(heir) = alike.min_by(|p, q| remoteness(p).total_cmp(&remoteness(q))) {
+                heir.impulse += old.impulse;
+            }
+        }
+    }
+}
+
+impl Scratch {
+    fn with_manifold_scratch<T>(
+        &mut self,
+        work: impl FnOnce(&mut Self, &mut ManifoldScratch) -> T,
+    ) -> T {
+        let mut own = self.manifold.take().unwrap_or_default();
+        let result = work(self, &mut own);
+        self.manifold = Some(own);
+        result
+    }
+}

@@ -1,0 +1,74 @@
+//! Records every point of contact, sub-step by sub-step, as CSV.
+
+use std::io::Write;
+use std::path::Path;
+
+use super::output::{OutputFile, extension};
+use crate::base::error::{Error, Result};
+use crate::sim::rigid::Rigid;
+use crate::sim::rigid::impulse::{ContactPoint, Other};
+use crate::sim::settings::Settings;
+
+const HEADER: &str = "step,substep,time,a,b,wall,x,y,z,normal_x,normal_y,normal_z,separation,\
+                      impulse,friction_x,friction_y,friction_z";
+
+pub(crate) struct ContactLog {
+    pub file: OutputFile,
+    substeps: u64,
+    dt: f64,
+    /// How many sub-steps have been done.
+    done: u64,
+}
+
+impl ContactLog {
+    pub fn create(path: &Path, settings: &Settings) -> Result<Self> {
+        if extension(path) != "csv" {
+            return Err(Error::at(
+                path.display(),
+                "the name of a file of contacts must end in .csv",
+            ));
+        }
+        let mut file = OutputFile::create(path)?;
+        file.record(|out| writeln!(out, "{HEADER}"))?;
+        Ok(Self { file, substeps: settings.substeps.into(), dt: settings.dt, done: 0 })
+    }
+
+    /// To be called before each sub-step, and after the last. It records the one before.
+    pub fn record(&mut self, rigid: &Rigid) -> Result<()> {
+        let time = self.done as f64 / self.substeps as f64 * self.dt;
+        let (step, substep) = (
+            self.done.div_ceil(self.substeps),
+            (self.done + self.substeps - 1) % self.substeps + 1,
+        );
+        self.done += 1;
+        let mut contacts =
+            rigid.dynamics.iter().flat_map(|it| it.contact_points(rigid.colliders()));
+        self.file.record(|out| {
+            contacts.try_for_each(
+                |ContactPoint { body, other, point, normal, separation, impulse }| {
+                    write!(out, "{step},{substep},{time:?},{body},")?;
+                    match other {
+                        Other::Body(other) => write!(out, "{other},"),
+                        Other::Wall(wall) => {
+                            let end = if wall.outwards > 0.0 { "max" } else { "min" };
+                            write!(out, ",{}_{end}", ['x', 'y', 'z'][wall.axis])
+                        }
+                    }?;
+                    let along = impulse.dot(&normal);
+                    let friction = impulse - normal * along;
+                    let numbers = [
+                        point.as_slice(),
+                        normal.as_slice(),
+                        &[separation, along],
+                        friction.as_slice(),
+                    ];
+                    numbers
+                        .into_iter()
+                        .flatten()
+                        .try_for_each(|number| write!(out, ",{number:?}"))?;
+                    writeln!(out)
+                },
+            )
+        })
+    }
+}

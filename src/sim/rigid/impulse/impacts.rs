@@ -1,0 +1,274 @@
+//! Restitution. Impacts are taken in order of time, and each may set off others.
+//!
+//! Only the points that are closing at an instant take part in its impulse (generalised reflections,
+//! Smith et al. 2012). So an impact travels down a row of touching bodies, whatever their order.
+//!
+//! A body that bounces partway through the sub-step is given its new velocity at once, and is moved
+//! to where it would have had to start with that velocity. The rest of the sub-step then needs to
+//! know nothing of the impact, and its energy under gravity is exact.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use super::constraint::*;
+use super::links::Link;
+use crate::base::Vec3;
+use crate::collision::collider::Collider;
+use crate::collision::narrow_phase::manifold::ManifoldPoint;
+use crate::sim::rigid::{Body, BodyShape};
+
+/// A point that closes no faster than gravity makes it in this many sub-steps is resting.
+const RESTING_STEPS: f64 = 2.0;
+/// Nor does one bounce that closes by less than this fraction of the slop per sub-step.
+const CREEP: f64 = 1e-2;
+/// Inelastic bodies can bounce endlessly in a finite time. After this many, the solver stops them.
+const MAX_BOUNCES: u8 = 16;
+const MAX_SWEEPS: usize = 100;
+/// Of an impact's speeds, as a fraction of the closing speed.
+const TOLERANCE: f64 = 1e-7;
+
+/// The gravity and the length of a sub-step.
+#[derive(Clone, Copy)]
+pub(super) struct Step {
+    pub gravity: Vec3,
+    pub dt: f64,
+}
+
+impl Step {
+    /// How far a body can fall from rest.
+    pub fn fall(self) -> f64 {
+        self.gravity.norm() * self.dt * self.dt
+    }
+}
+
+impl Link {
+    /// Gives the speed at which any of its points is closing, or 0 if it is too slow to bounce.
+    #[inline]
+    fn closing(
+        &self,
+        (bodies, colliders): (&[Body], &[Collider]),
+        Step { gravity, dt }: Step,
+    ) -> impl Fn(&ManifoldPoint) -> f64 + use<> {
+        let speeds = self.speeds(bodies, self.between(colliders));
+        let is_loaded = self.manifold.points.iter().any(ManifoldPoint::is_loaded);
+        let (creep, is_grounded) = (CREEP * self.manifold.slop / dt, self.is_grounded);
+        move |point| {
+            let (speed, pull) = (-speeds(&point.contact), gravity.dot(&point.contact.normal));
+            let weight = if is_loaded { gravity.norm() } else { pull.abs() };
+            // It must reach whatever the solver would, which takes all of the sub-step's fall.
+            let fall = if is_grounded { pull * dt } else { 0.0 };
+            if speed > RESTING_STEPS * weight * dt + creep { speed + fall } else { 0.0 }
+        }
+    }
+
+    /// Sets its time of impact, which is not before `now`.
+    #[inline]
+    pub fn predict(&mut self, scene: (&[Body], &[Collider]), step: Step, now: f64) {
+        self.impact_time = f64::INFINITY;
+        if self.is_near() && self.material.restitution > 0.0 && self.bounces < MAX_BOUNCES {
+            let closing = self.closing(scene, step);
+            for point in &self.manifold.points {
+                let (speed, separation) = (closing(point), point.contact.separation);
+                if speed > 0.0 && separation < speed * step.dt {
+                    self.impact_time = self.impact_time.min((separation / speed).max(now));
+                }
+            }
+        }
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Impacts {
+    /// The bits of a time, and a link. An entry is stale if that is no longer the link's time.
+    queue: BinaryHeap<Reverse<(u64, u32)>>,
+    /// The links of each body.
+    starts: Vec<u32>,
+    adjacent: Vec<u32>,
+    /// The bodies of the impact at hand, and each body's place among them.
+    members: Vec<u32>,
+    places: Vec<u32>,
+    masses: Vec<InverseRootMass>,
+    before: Vec<Twist>,
+    twists: Vec<Twist>,
+    groups: Vec<Group>,
+    constraints: Vec<Constraint>,
+    iteration: Iteration,
+}
+
+impl Impacts {
+    pub fn resolve(
+        &mut self,
+        links: &mut [Link],
+        (bodies, colliders, shapes): (&mut [Body], &mut [Collider], &[BodyShape]),
+        step: Step,
+    ) {
+        let due = links.iter().zip(0..).filter(|(link, _)| link.impact_time.is_finite());
+        self.queue.extend(due.map(|(link, at)| Reverse((link.impact_time.abs().to_bits(), at))));
+        if self.queue.is_empty() {
+            return;
+        }
+        self.index(links, bodies.len());
+        while let Some(Reverse((bits, first))) = self.queue.pop() {
+            let now = f64::from_bits(bits);
+            if links[first as usize].impact_time != now {
+                continue;
+            }
+            self.gather(links, first, (bodies, colliders, shapes), (step, now));
+            self.bounce(links);
+            for (place, &body) in self.members.iter().enumerate() {
+                let change =
+                    self.masses[place].unscaled(&(self.twists[place] - self.before[place]));
+                bodies[body as usize].velocity += change[0];
+                bodies[body as usize].angular_velocity += change[1];
+                let shift = change[0] * -now;
+                colliders[body as usize].pose.position += shift;
+                for &at in &self.adjacent[self.links_of(body)] {
+                    let link = &mut links[at as usize];
+                    let shift = if link.pair[0] == body { -shift } else { shift };
+                    let contacts = link.manifold.points.iter_mut().map(|point| &mut point.contact);
+                    contacts.for_each(|it| it.separation += shift.dot(&it.normal));
+                }
+            }
+            for &body in &self.members {
+                self.places[body as usize] = FIXED;
+                for &at in &self.adjacent[self.links_of(body)] {
+                    let link = &mut links[at as usize];
+                    link.predict((bodies, colliders), step, now);
+                    if link.impact_time.is_finite() {
+                        self.queue.push(Reverse((link.impact_time.abs().to_bits(), at)));
+                    }
+                }
+            }
+        }
+    }
+
+    fn links_of(&self, body: u32) -> std::ops::Range<usize> {
+        self.starts[body as usize] as usize..self.starts[body as usize + 1] as usize
+    }
+
+    fn index(&mut self, links: &[Link], bodies: usize) {
+        let near = || links.iter().zip(0..).filter(|(link, _)| link.is_awake && link.is_near());
+        let ends =
+            || near().flat_map(|(link, at)| link.moving().iter().map(move |&body| (body, at)));
+        self.starts.clear();
+        self.starts.resize(bodies + 1, 0);
+        ends().for_each(|(body, _)| self.starts[body as usize] += 1);
+        (1..=bodies).for_each(|at| self.starts[at] += self.starts[at - 1]);
+        self.adjacent.resize(self.starts[bodies] as usize, 0);
+        for (body, at) in ends() {
+            self.starts[body as usize] -= 1;
+            self.adjacent[self.starts[body as usize] as usize] = at;
+        }
+        self.places.resize(bodies, FIXED);
+    }
+
+    /// Sets up the points that close at this instant, in one link and in all that adjoin it.
+    fn gather(
+        &mut self,
+        links: &mut [Link],
+        first: u32,
+        (bodies, colliders, shapes): (&[Body], &[Collider], &[BodyShape]),
+        (step, now): (Step, f64),
+    ) {
+        self.members.clear();
+        self.masses.clear();
+        self.before.clear();
+        self.groups.clear();
+        self.constraints.clear();
+        let admit = |own: &mut Self, index: u32| {
+            let (body, place) = (&bodies[index as usize], &mut own.places[index as usize]);
+            if *place == FIXED {
+                *place = own.members.len() as u32;
+                let mass = InverseRootMass::of(body, &colliders[index as usize], shapes);
+                own.members.push(index);
+                own.masses.push(mass);
+                own.before
+                    .push(mass.scaled([body.velocity + step.gravity * now, body.angular_velocity]));
+            }
+            *place
+        };
+        admit(self, links[first as usize].pair[0]);
+        let mut next = 0;
+        while let Some(&body) = self.members.get(next) {
+            next += 1;
+            for entry in self.links_of(body) {
+                let (at, before) = (self.adjacent[entry], self.constraints.len());
+                let link = &mut links[at as usize];
+                if link.impact_time.is_infinite() {
+                    continue;
+                }
+                let closing = link.closing((bodies, colliders), step);
+                let velocity =
+                    |body: u32| bodies.get(body as usize).map(|it| it.velocity).unwrap_or_default();
+                let drift = (velocity(link.pair[1]) - velocity(link.pair[0])) * now;
+                let (between, mut places) = (link.between(colliders) + drift, [FIXED; 2]);
+                for (point, number) in link.manifold.points.iter().zip(0..) {
+                    let speed = closing(point);
+                    if speed > 0.0 && point.contact.separation - speed * now <= link.manifold.slop {
+                        (0..link.moving().len())
+                            .for_each(|side| places[side] = admit(self, link.pair[side]));
+                        let second =
+                            self.masses.get(places[1] as usize).copied().unwrap_or_default();
+                        let masses = [&self.masses[places[0] as usize], &second];
+                        let arms = point.contact.arms(&between);
+                        self.constraints.push(Constraint::new(
+                            masses,
+                            arms,
+                            point.contact.normal,
+                            number,
+                        ));
+                    }
+                }
+                let count = (self.constraints.len() - before) as u32;
+                if count > 0 || at == first {
+                    (link.impact_time, link.bounces) = (f64::INFINITY, link.bounces + 1);
+                }
+                if count > 0 {
+                    self.groups.push(Group {
+                        bodies: places,
+                        link: at,
+                        count,
+                        friction: link.material.friction,
+                    });
+                }
+            }
+        }
+    }
+
+    /// Poisson's rule: find the impulses that just stop the points closing, and give `restitution`
+    /// times as much again. Friction then draws on the whole.
+    fn bounce(&mut self, links: &mut [Link]) {
+        let Self { before, twists, groups, constraints, iteration, .. } = self;
+        twists.clone_from(before);
+        let mut fastest = 0f64;
+        for_each_group(groups, constraints, twists, |_, constraints, twists| {
+            constraints.iter().for_each(|it| fastest = fastest.max(-it.normal_speed(twists)));
+        });
+        iteration.run(twists, TOLERANCE * fastest, MAX_SWEEPS, |twists, momentum| {
+            sweep(groups, constraints, twists, Rows::Normal, momentum)
+        });
+        let mut scale = |twists: &mut [Twist], factor: &dyn Fn(&Group) -> f64| {
+            for_each_group(groups, constraints, twists, |group, constraints, twists| {
+                constraints.iter_mut().for_each(|it| it.set(it.impulse * factor(group), twists));
+            });
+        };
+        scale(twists, &|group| 1.0 + links[group.link as usize].material.restitution);
+        let share =
+            passive_share(before.iter().zip(&*twists).map(|(start, end)| [*start, *end]), 0.0);
+        scale(twists, &|_| share);
+        // With no momentum, no sweep adds energy.
+        for _ in 0..MAX_SWEEPS {
+            if sweep(groups, constraints, twists, Rows::Tangents, 0.0).worst
+                <= (1e-3 * fastest).powi(2)
+            {
+                break;
+            }
+        }
+        for_each_group(groups, constraints, twists, |group, constraints, _| {
+            let points = &mut links[group.link as usize].manifold.points;
+            constraints
+                .iter()
+                .for_each(|it| points[it.point as usize].impact += it.basis * it.impulse);
+        });
+    }
+}

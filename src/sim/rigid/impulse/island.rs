@@ -1,0 +1,201 @@
+//! The contact solver for one island: bodies that touch each other, directly or through others.
+//!
+//! A point that is apart may close its gap and no more. Penetration is removed afterwards by moving
+//! the bodies, so it leaves no velocity behind.
+
+use super::constraint::*;
+use super::impacts::Step;
+use super::links::Link;
+use super::parts::Part;
+use crate::base::Vec3;
+use crate::collision::collider::Collider;
+use crate::collision::narrow_phase::manifold::Contact;
+use crate::sim::rigid::{Body, BodyShape};
+
+/// An island that has not converged gets this many constraint updates, within these numbers of sweeps.
+const UPDATES: usize = 20_000;
+const SWEEPS: [usize; 2] = [12, 400];
+/// It has converged when no point's error over a sub-step is above this fraction of the slop.
+const TOLERANCE: f64 = 1e-4;
+/// A sub-step removes at most this fraction of the excess penetration.
+const CORRECTION_RATE: f64 = 0.5;
+/// Nor does it go faster than this many times the excess per second, plus this many slops per second.
+const CORRECTION_SPEED: [f64; 2] = [6.0, 1000.0];
+
+/// What the islands are solved from.
+#[derive(Clone, Copy)]
+pub(super) struct Scene<'a> {
+    pub links: &'a [Link],
+    pub bodies: &'a [Body],
+    pub colliders: &'a [Collider],
+    pub shapes: &'a [BodyShape],
+    pub step: Step,
+}
+
+/// What its contacts do to a body.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Outcome {
+    /// Its new linear and angular velocity, if any contact pushed it.
+    pub velocity: Option<[Vec3; 2]>,
+    /// A translation and a rotation.
+    pub correction: Option<[Vec3; 2]>,
+}
+
+#[derive(Default)]
+pub(super) struct Island {
+    pub members: Vec<u32>,
+    pub part: Part,
+    /// The least slop of its links.
+    pub slop: f64,
+    pub outcomes: Vec<Outcome>,
+    /// The impulse at each point that took one, by link and point.
+    pub impulses: Vec<(u32, u32, Vec3)>,
+    /// Whether something that cannot move is pushing it, and it is losing kinetic energy.
+    pub is_settling: bool,
+    masses: Vec<InverseRootMass>,
+    before: Vec<Twist>,
+    twists: Vec<Twist>,
+    iteration: Iteration,
+}
+
+impl Island {
+    pub fn solve(&mut self, scene: Scene) {
+        let Step { gravity, dt } = scene.step;
+        let bodies = || self.members.iter().map(|&at| (&scene.bodies[at as usize], at as usize));
+        self.masses.clear();
+        self.masses.extend(
+            bodies().map(|(it, at)| InverseRootMass::of(it, &scene.colliders[at], scene.shapes)),
+        );
+        let all = bodies().zip(&self.masses);
+        self.before.clear();
+        self.before
+            .extend(all.map(|((it, _), mass)| mass.scaled([it.velocity, it.angular_velocity])));
+        self.twists.clear();
+        self.twists.extend(
+            self.before.iter().zip(&self.masses).map(|(it, mass)| it + mass.falling(&gravity, dt)),
+        );
+        let masses = &self.masses;
+        let count = self.part.sum(0, &mut self.twists, &|part, start, twists| {
+            set_up(part, &masses[start..], twists, scene)
+        });
+        let max_sweeps = (UPDATES / count.max(1)).clamp(SWEEPS[0], SWEEPS[1]);
+        self.iterate(Rows::All, TOLERANCE * self.slop / dt, max_sweeps);
+        self.finish(scene);
+        let needs = self
+            .part
+            .sum(0, &mut self.twists, &|part, _, twists| aim_correction(part, twists, scene));
+        if needs > 0 {
+            self.twists.fill(Twist::zeros());
+            self.iterate(Rows::Normal, 0.05 * self.slop, max_sweeps / 2);
+            for ((outcome, mass), twist) in
+                self.outcomes.iter_mut().zip(&self.masses).zip(&self.twists)
+            {
+                outcome.correction = (*twist != Twist::zeros()).then(|| mass.unscaled(twist));
+            }
+        }
+    }
+
+    fn iterate(&mut self, rows: Rows, tolerance: f64, max_sweeps: usize) {
+        self.iteration.run(&mut self.twists, tolerance, max_sweeps, |twists, momentum| {
+            self.part.sum(0, twists, &|part, _, twists| {
+                sweep(&part.groups, &mut part.constraints, twists, rows, momentum)
+            })
+        });
+    }
+
+    /// Reads off the impulses and velocities, scaled down if they would add energy.
+    fn finish(&mut self, Scene { step: Step { gravity, dt }, .. }: Scene) {
+        let Self { part, outcomes, impulses, masses, before, twists, .. } = self;
+        outcomes.clear();
+        outcomes.resize(masses.len(), Outcome::default());
+        impulses.clear();
+        let mut is_supported = false;
+        part.each(0, &mut |group, constraints, start| {
+            let (count, loaded) =
+                (impulses.len(), constraints.iter().filter(|it| it.impulse.x > 0.0));
+            impulses.extend(loaded.map(|it| (group.link, it.point, it.basis * it.impulse)));
+            for &place in group.bodies.iter().filter(|_| impulses.len() > count) {
+                match place {
+                    FIXED => is_supported = true,
+                    _ => outcomes[start + place as usize].velocity = Some(Default::default()),
+                }
+            }
+        });
+        // A pushed body moves by its new velocity, which loses as much as this in free fall.
+        let pushed = || (0..masses.len()).filter(|&at| outcomes[at].velocity.is_some());
+        let fall = |at: usize| masses[at].falling(&gravity, dt);
+        let allowance = pushed().map(|at| fall(at).norm_squared()).sum();
+        let share =
+            passive_share(pushed().map(|at| [before[at], twists[at] - fall(at)]), allowance);
+        for (at, outcome) in outcomes.iter_mut().enumerate() {
+            if let Some(velocity) = &mut outcome.velocity {
+                let unpushed = before[at] + fall(at);
+                twists[at] = twists[at].lerp(&unpushed, 1.0 - share);
+                *velocity = masses[at].unscaled(&twists[at]);
+            }
+        }
+        impulses.iter_mut().for_each(|it| it.2 *= share);
+        let energy = |twists: &[Twist]| twists.iter().map(Twist::norm_squared).sum::<f64>();
+        self.is_settling = is_supported && energy(twists) < (1.0 - 1e-4) * energy(before);
+    }
+}
+
+/// Makes a part's constraints, and warm starts them. Returns how many they are.
+fn set_up(
+    part: &mut Part,
+    masses: &[InverseRootMass],
+    twists: &mut [Twist],
+    scene: Scene,
+) -> usize {
+    let (Part { groups, constraints, .. }, dt) = (part, scene.step.dt);
+    let fixed = InverseRootMass::default();
+    constraints.clear();
+    for group in groups.iter_mut() {
+        let (link, before) = (&scene.links[group.link as usize], constraints.len());
+        let masses = group.bodies.map(|place| masses.get(place as usize).unwrap_or(&fixed));
+        let between = link.between(scene.colliders);
+        let speeds = link.speeds(scene.bodies, between);
+        let reach = 2.0 * link.manifold.slop + scene.step.fall();
+        for (point, number) in link.manifold.points.iter().zip(0..) {
+            let Contact { normal, separation, .. } = point.contact;
+            // Stopping one end of a body can double the speed of the other.
+            if number == 0
+                || point.is_loaded()
+                || separation + 2.0 * dt * speeds(&point.contact).min(0.0) < reach
+            {
+                let mut constraint =
+                    Constraint::new(masses, point.contact.arms(&between), normal, number);
+                constraint.target = -separation.max(0.0) / dt;
+                constraints.push(constraint);
+            }
+        }
+        group.count = (constraints.len() - before) as u32;
+    }
+    for_each_group(groups, constraints, twists, |group, constraints, twists| {
+        let points = &scene.links[group.link as usize].manifold.points;
+        for it in constraints.iter_mut().filter(|it| points[it.point as usize].is_loaded()) {
+            it.set(it.basis.tr_mul(&points[it.point as usize].impulse), twists);
+        }
+    });
+    constraints.len()
+}
+
+/// Turns a part's constraints into ones on displacement. Returns how many points need to be moved.
+fn aim_correction(part: &mut Part, twists: &mut [Twist], scene: Scene) -> usize {
+    let (mut needs, dt) = (0, scene.step.dt);
+    for_each_group(&part.groups, &mut part.constraints, twists, |group, constraints, twists| {
+        let manifold = &scene.links[group.link as usize].manifold;
+        for it in constraints {
+            let travel = it.normal_speed(twists) * dt;
+            let separation = manifold.points[it.point as usize].contact.separation + travel;
+            let excess = -separation - manifold.slop;
+            let gentle = dt * (CORRECTION_SPEED[0] * excess + CORRECTION_SPEED[1] * manifold.slop);
+            // A point that is leaving anyway needs that much less.
+            let wanted =
+                (CORRECTION_RATE * (excess + manifold.slop / 2.0)).min(gentle) - travel.max(0.0);
+            it.reset(if excess > 0.0 { wanted.max(0.0) } else { excess });
+            needs += usize::from(it.target > 0.0);
+        }
+    });
+    needs
+}

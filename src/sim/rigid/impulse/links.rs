@@ -1,0 +1,164 @@
+//! The pairs whose AABBs overlap, each with the manifold that it keeps from step to step.
+
+use crate::base::Vec3;
+use crate::collision::broad_phase::{Pair, sort_pairs};
+use crate::collision::collider::Collider;
+use crate::collision::narrow_phase::manifold::{Approach, Contact, Manifold, ManifoldPoint};
+use crate::collision::pose::Pose;
+use crate::sim::rigid::tumble::rotation_by;
+use crate::sim::rigid::walls::Wall;
+use crate::sim::rigid::{Body, Material};
+
+/// The walls take the six numbers from this one on, in place of a second body.
+pub(super) const FIRST_WALL: u32 = u32::MAX - 6;
+
+/// In a sub-step that turns a body by less, its points move straight. If by more, an impact could leave
+/// them far from where they were expected.
+const ARC_ANGLES: std::ops::Range<f64> = 2e-3..0.6;
+
+#[derive(Clone)]
+pub(super) struct Link {
+    /// The first can move. If both can, it is the lower.
+    pub pair: Pair,
+    /// Whether the second is a wall or a fixed body.
+    pub is_grounded: bool,
+    /// Whether either body was awake for this sub-step.
+    pub is_awake: bool,
+    pub material: Material,
+    pub manifold: Manifold,
+    /// When in this sub-step it is next due to bounce, or infinity.
+    pub impact_time: f64,
+    pub bounces: u8,
+}
+
+impl Link {
+    pub fn wall(&self) -> Option<Wall> {
+        self.pair[1].checked_sub(FIRST_WALL).map(Wall::numbered)
+    }
+
+    /// Its bodies that can move.
+    pub fn moving(&self) -> &[u32] {
+        &self.pair[..2 - usize::from(self.is_grounded)]
+    }
+
+    pub fn is_near(&self) -> bool {
+        !self.manifold.points.is_empty()
+    }
+
+    /// Its points that are within the slop, or that took an impulse.
+    pub fn touching(&self) -> impl Iterator<Item = &ManifoldPoint> {
+        self.manifold.points.iter().filter(|point| {
+            point.contact.separation <= self.manifold.slop
+                || point.is_loaded()
+                || point.impact != Vec3::zeros()
+        })
+    }
+
+    /// From the first body's position to the second's. A wall's is the origin.
+    pub fn between(&self, colliders: &[Collider]) -> Vec3 {
+        let position = |body: u32| colliders.get(body as usize).map(|it| it.pose.position);
+        position(self.pair[1]).unwrap_or_default() - position(self.pair[0]).unwrap_or_default()
+    }
+
+    /// Gives the separating speed of any of its points.
+    #[inline]
+    pub fn speeds(&self, bodies: &[Body], between: Vec3) -> impl Fn(&Contact) -> f64 + use<> {
+        let motion = |body: u32| {
+            bodies
+                .get(body as usize)
+                .map(|it| [it.velocity, it.angular_velocity])
+                .unwrap_or_default()
+        };
+        let (a, b) = (motion(self.pair[0]), motion(self.pair[1]));
+        move |contact| {
+            let arms = contact.arms(&between);
+            (b[0] - a[0] + b[1].cross(&arms[1]) - a[1].cross(&arms[0])).dot(&contact.normal)
+        }
+    }
+
+    /// The poses of its two objects. A wall's is the identity.
+    pub fn poses(&self, colliders: &[Collider]) -> [Pose; 2] {
+        self.pair.map(|body| colliders.get(body as usize).map_or_else(Pose::default, |it| it.pose))
+    }
+
+    /// Makes each contact linear about the time that it acts, since a turning body's points move on
+    /// arcs. For a point that touches already that is the middle of the sub-step, and for one that
+    /// only just arrives it is the end. With the arms of the start, a ball would roll as if uphill.
+    pub fn follow_arcs(
+        &mut self,
+        (bodies, colliders): (&[Body], &[Collider]),
+        approach: &Approach,
+        dt: f64,
+    ) {
+        let angle =
+            approach.rotations[0].norm_squared().max(approach.rotations[1].norm_squared()).sqrt();
+        if !self.is_near() || !ARC_ANGLES.contains(&angle) {
+            return;
+        }
+        let mut ends = self.poses(colliders);
+        for (side, &body) in self.moving().iter().enumerate() {
+            ends[side].position += bodies[body as usize].velocity * dt;
+            ends[side].rotation = rotation_by(approach.rotations[side]) * ends[side].rotation;
+        }
+        let speeds = self.speeds(bodies, self.between(colliders));
+        for point in &mut self.manifold.points {
+            let (start, end) = (point.contact, point.contact_at(ends.each_ref()));
+            let [early, late] = [speeds(&start) * dt, speeds(&end) * dt];
+            let when = if late > early {
+                ((end.separation - early) / (late - early)).clamp(0.5, 1.0)
+            } else {
+                0.5
+            };
+            point.contact.arm = start.arm.lerp(&end.arm, when);
+            point.contact.normal = start.normal.lerp(&end.normal, when).normalize();
+            point.contact.separation = end.separation - speeds(&point.contact) * dt;
+        }
+    }
+}
+
+/// The buffers that bring the links up to date.
+#[derive(Default)]
+pub(super) struct Matcher {
+    /// The pairs with a body that is awake, each in the order of a link's.
+    pub pairs: Vec<Pair>,
+    old: Vec<Link>,
+    spare: Vec<Manifold>,
+}
+
+impl Matcher {
+    /// Leaves a link for each of the pairs, and those that are asleep, sorted by pair.
+    pub fn update(
+        &mut self,
+        links: &mut Vec<Link>,
+        (bodies, colliders): (&[Body], &[Collider]),
+        is_awake: impl Fn(u32) -> bool,
+    ) {
+        sort_pairs(&mut self.pairs);
+        std::mem::swap(links, &mut self.old);
+        let mut old = self.old.drain(..).peekable();
+        for pair in self.pairs.iter().copied().chain([[u32::MAX; 2]]) {
+            while let Some(link) = old.next_if(|link| link.pair < pair) {
+                match link.moving().iter().any(|&body| is_awake(body)) {
+                    true => self.spare.push(link.manifold),
+                    false => links.push(Link { is_awake: false, ..link }),
+                }
+            }
+            if let Some(link) = old.next_if(|link| link.pair == pair) {
+                links.push(Link { is_awake: true, ..link });
+            } else if let Some(first) = bodies.get(pair[0] as usize) {
+                let mut manifold = self.spare.pop().unwrap_or_default();
+                manifold.reset();
+                let second = bodies.get(pair[1] as usize).unwrap_or(first);
+                links.push(Link {
+                    pair,
+                    is_grounded: colliders.get(pair[1] as usize).is_none_or(|it| it.is_static),
+                    is_awake: true,
+                    material: first.material.combined(second.material),
+                    manifold,
+                    impact_time: f64::INFINITY,
+                    bounces: 0,
+                });
+            }
+        }
+    }
+}

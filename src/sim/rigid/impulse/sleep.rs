@@ -1,0 +1,119 @@
+//! Sleep: an island that has stayed where it is costs no time until something comes near it.
+//!
+//! All that holds a body up is fixed or is in its island, so a body that loses its support is awake.
+
+use super::impacts::Step;
+use super::island::Island;
+use super::links::Link;
+use crate::base::Vec3;
+use crate::base::aabb::Aabb;
+use crate::collision::collider::Collider;
+use crate::collision::pose::Pose;
+use crate::sim::rigid::Body;
+
+/// A body is at rest if no point strays by more than this fraction of its contact margin.
+const STRAY: f64 = 0.5;
+/// It must be so for this many seconds, or as long as it takes to fall this many bounding radii.
+const REST_SECONDS: f64 = 0.5;
+const REST_RADII: f64 = 1.5;
+/// A body that would stray less than this fraction as far in that time is not moving at all.
+const STILL: f64 = 1e-5;
+
+#[derive(Clone, Copy)]
+pub(super) enum Activity {
+    Fixed,
+    /// It has been near this pose for this long.
+    Awake {
+        anchor: Pose,
+        seconds: f64,
+    },
+    /// `island` is a body of its island. `aabb` is what the broad phase last saw.
+    Asleep {
+        island: u32,
+        aabb: Aabb,
+    },
+}
+
+impl Activity {
+    pub fn of(collider: &Collider) -> Self {
+        if collider.is_static {
+            Self::Fixed
+        } else {
+            Self::Awake { anchor: collider.pose, seconds: 0.0 }
+        }
+    }
+
+    pub fn is_awake(&self) -> bool {
+        matches!(self, Self::Awake { .. })
+    }
+
+    /// After each sub-step that it is awake for.
+    pub fn observe(&mut self, collider: &Collider, dt: f64) {
+        if let Self::Awake { anchor, seconds } = self {
+            *seconds += dt;
+            if anchor.displacement(&collider.pose, collider.bounding_radius())
+                > STRAY * collider.contact_margin()
+            {
+                *self = Self::of(collider);
+            }
+        }
+    }
+
+    fn has_rested(&self, collider: &Collider, gravity: f64) -> bool {
+        matches!(*self, Self::Awake { seconds, .. } if seconds >= REST_SECONDS
+            && (gravity == 0.0 || gravity * seconds * seconds / 2.0 >= REST_RADII * collider.bounding_radius()))
+    }
+}
+
+/// Wakes each island that a body which is awake has come near. `marks` is scratch space.
+pub(super) fn wake(
+    activity: &mut [Activity],
+    links: &mut [Link],
+    colliders: &[Collider],
+    marks: &mut Vec<bool>,
+) {
+    marks.clear();
+    for link in links.iter().filter(|link| link.is_awake && link.is_near()) {
+        for &body in link.moving() {
+            if let Activity::Asleep { island, .. } = activity[body as usize] {
+                marks.resize(activity.len(), false);
+                marks[island as usize] = true;
+            }
+        }
+    }
+    if marks.is_empty() {
+        return;
+    }
+    for (own, collider) in activity.iter_mut().zip(colliders) {
+        if matches!(*own, Activity::Asleep { island, .. } if marks[island as usize]) {
+            *own = Activity::of(collider);
+        }
+    }
+    for link in links {
+        link.is_awake |= link.moving().iter().all(|&body| activity[body as usize].is_awake());
+    }
+}
+
+/// Puts an island to sleep if all its bodies have rested, and it is not setting off or coasting.
+pub(super) fn try_sleep(
+    Island { members, is_settling, .. }: &Island,
+    activity: &mut [Activity],
+    (bodies, colliders, aabbs): (&mut [Body], &[Collider], &[Aabb]),
+    Step { gravity, .. }: Step,
+) {
+    let indices = || members.iter().map(|&body| body as usize);
+    let is_still = |at: usize| {
+        let (body, collider) = (&bodies[at], &colliders[at]);
+        let speed =
+            body.velocity.norm() + body.angular_velocity.norm() * collider.bounding_radius();
+        speed * REST_SECONDS <= STILL * STRAY * collider.contact_margin()
+    };
+    if indices().all(|at| activity[at].has_rested(&colliders[at], gravity.norm()))
+        && (*is_settling || indices().all(is_still))
+    {
+        for at in indices() {
+            activity[at] = Activity::Asleep { island: members[0], aabb: aabbs[at] };
+            (bodies[at].velocity, bodies[at].angular_velocity) = (Vec3::zeros(), Vec3::zeros());
+        }
+    }
+}

@@ -1,0 +1,61 @@
+//! The free rotation of a rigid body, which keeps its angular momentum and its energy at any speed.
+//!
+//! The energy splits into that of a ball with the middle moment of inertia, and a term for each of
+//! the other two axes. Each part alone is a steady rotation. Taking them in turn is exact for a
+//! symmetric top, and of second order otherwise. A last small turn then restores the energy.
+
+use nalgebra::{Quaternion, UnitQuaternion};
+
+use super::shape::Principal;
+use crate::base::Vec3;
+
+const NEWTON_ITERATIONS: usize = 4;
+/// A smaller relative change of energy is rounding.
+const ROUNDING: f64 = 1e-13;
+
+/// The rotation about a vector by its length. libm gives the same bits on every platform.
+pub(super) fn rotation_by(vector: Vec3) -> UnitQuaternion<f64> {
+    let angle = vector.norm();
+    let (sine, cosine) = libm::sincos(angle / 2.0);
+    let per_angle = if angle > 0.0 { sine / angle } else { 0.0 };
+    UnitQuaternion::new_unchecked(Quaternion::from_parts(cosine, vector * per_angle))
+}
+
+pub(super) fn tumble(
+    rotation: &mut UnitQuaternion<f64>,
+    angular_velocity: &mut Vec3,
+    Principal { axes, moments, .. }: &Principal,
+    dt: f64,
+) {
+    if *angular_velocity == Vec3::zeros() {
+        return;
+    }
+    let start = *rotation * axes;
+    let rate = start.inverse() * *angular_velocity;
+    let before = rate.component_mul(moments);
+    let energy = before.dot(&rate);
+    // The ball's rotation is about the angular momentum, and so leaves that as it is.
+    let (mut turn, mut momentum) = (rotation_by(before * (dt / moments.y)), before);
+    let mut turn_by = |momentum: &mut Vec3, vector: Vec3| {
+        let further = rotation_by(vector);
+        (turn, *momentum) = (turn * further, further.inverse() * *momentum);
+    };
+    for (k, time) in [(0, dt / 2.0), (2, dt), (0, dt / 2.0)] {
+        let angle = momentum[k] * (1.0 / moments[k] - 1.0 / moments.y) * time;
+        turn_by(&mut momentum, Vec3::ith(k, angle));
+    }
+    let excess = |momentum: &Vec3| momentum.dot(&momentum.component_div(moments)) - energy;
+    for _ in 0..NEWTON_ITERATIONS {
+        let gradient = momentum.cross(&momentum.component_div(moments)) * 2.0;
+        let step = gradient * (excess(&momentum) / gradient.norm_squared());
+        if excess(&momentum).abs() <= ROUNDING * energy || !step.norm().is_finite() {
+            break;
+        }
+        turn_by(&mut momentum, step.cap_magnitude((rate.norm() * dt).min(1.0) / 2.0));
+    }
+    if excess(&momentum) > ROUNDING * energy {
+        momentum *= (energy / (energy + excess(&momentum))).sqrt();
+    }
+    *rotation = UnitQuaternion::new_normalize((start * turn * axes.inverse()).into_inner());
+    *angular_velocity = *rotation * (axes * momentum.component_div(moments));
+}
