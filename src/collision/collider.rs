@@ -77,7 +77,12 @@ impl Collider {
 
     #[inline]
     pub fn placed(&self) -> Placed<'_> {
-        let (Shape { mesh, pivot, .. }, Pose { position, rotation }) = (&*self.shape, self.pose);
+        self.placed_at(&self.pose)
+    }
+
+    #[inline]
+    pub fn placed_at(&self, &Pose { position, rotation }: &Pose) -> Placed<'_> {
+        let Shape { mesh, pivot, .. } = &*self.shape;
         let origin = match *pivot == Vec3::zeros() {
             true => position,
             false => position - rotation * pivot * self.scale,

@@ -53,6 +53,14 @@ pub(crate) fn check_scale(scale: f64) -> Result<f64> {
     }
 }
 
+/// The rotation about a vector by its length. libm gives the same bits on every platform.
+pub(crate) fn rotation_by(vector: Vec3) -> UnitQuaternion<f64> {
+    let angle = vector.norm();
+    let (sine, cosine) = libm::sincos(angle / 2.0);
+    let per_angle = if angle > 0.0 { sine / angle } else { 0.0 };
+    UnitQuaternion::new_unchecked(Quaternion::from_parts(cosine, vector * per_angle))
+}
+
 impl Pose {
     /// `rotation` is a quaternion `[x, y, z, w]`, which is normalised. It fails if that is zero, or
     /// if a number is not from -1e30 to 1e30.
@@ -119,6 +127,15 @@ impl Pose {
     pub fn inverse(&self) -> Self {
         let rotation = self.rotation.inverse();
         Self { position: rotation * -self.position, rotation }
+    }
+
+    /// After a translation, and a rotation about its own position by an axis times an angle.
+    #[inline]
+    pub(crate) fn moved(&self, translation: Vec3, rotation: Vec3) -> Self {
+        Self {
+            position: self.position + translation,
+            rotation: rotation_by(rotation) * self.rotation,
+        }
     }
 
     /// This pose in the coordinates of another.

@@ -1,9 +1,7 @@
 //! The integrator's error, against the closed form of free flight.
 
-use nalgebra::{Quaternion, UnitQuaternion};
-
 use crate::base::Vec3;
-use crate::collision::pose::Pose;
+use crate::collision::pose::{Pose, rotation_by};
 use crate::sim::settings::Response;
 use crate::sim::world::World;
 
@@ -31,9 +29,7 @@ impl FreeFlight {
         let time = world.steps_done as f64 * world.settings.dt;
         let error = |&(index, start, velocity, spin): &(usize, Pose, Vec3, Vec3)| {
             let position = start.position + (velocity + Vec3::from(gravity) * (time / 2.0)) * time;
-            let (sine, cosine) = libm::sincos(spin.norm() * time / 2.0);
-            let axis = spin.try_normalize(0.0).unwrap_or_default();
-            let turn = UnitQuaternion::new_unchecked(Quaternion::from_parts(cosine, axis * sine));
+            let turn = rotation_by(spin * time);
             let (now, exact) =
                 (&colliders[index], Pose { position, rotation: turn * start.rotation });
             exact.displacement(&now.pose, now.bounding_radius())

@@ -3,6 +3,7 @@
 //! Each such feature is owned by one of its triangles, so a search over pairs of triangles meets
 //! each pair of features once.
 
+use super::feature_lanes::FeatureLanes;
 use super::{Mesh, Role};
 use crate::base::Vec3;
 
@@ -12,7 +13,7 @@ const FLAT: f64 = 1e-6;
 const MARGIN_PER_THICKNESS: f64 = 0.02;
 const MARGIN_PER_RESOLUTION: f64 = 0.4;
 /// A vertex's inset is at most this many times as long as that of a face.
-const MAX_INSET: f64 = 2.0;
+pub(crate) const MAX_INSET: f64 = 2.0;
 
 /// Corner `k` and edge `k`, which runs to the next corner, are bit `k` of each mask.
 #[derive(Clone, Copy, Default)]
@@ -32,6 +33,7 @@ pub(crate) struct FaceFeatures {
 
 pub(crate) struct Features {
     pub faces: Vec<FaceFeatures>,
+    pub lanes: FeatureLanes,
     /// For each vertex, a move that takes the solid's surface about one unit inwards.
     pub insets: Vec<Vec3>,
     starts: Vec<u32>,
@@ -82,6 +84,7 @@ impl Features {
             if mesh.topology.facing == 0 { Vec3::zeros() } else { inset.cap_magnitude(MAX_INSET) }
         };
         Self {
+            lanes: FeatureLanes::of(mesh, &faces),
             faces,
             insets: super::adjacency::insets(mesh).into_iter().map(inset).collect(),
             starts,

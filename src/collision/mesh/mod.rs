@@ -3,6 +3,7 @@
 mod adjacency;
 mod collapse;
 pub(crate) mod components;
+pub(crate) mod feature_lanes;
 pub(crate) mod features;
 mod files;
 pub(crate) mod jagged;

@@ -4,22 +4,15 @@
 //! the other two axes. Each part alone is a steady rotation. Taking them in turn is exact for a
 //! symmetric top, and of second order otherwise. A last small turn then restores the energy.
 
-use nalgebra::{Quaternion, UnitQuaternion};
+use nalgebra::UnitQuaternion;
 
 use super::shape::Principal;
 use crate::base::Vec3;
+use crate::collision::pose::rotation_by;
 
 const NEWTON_ITERATIONS: usize = 4;
 /// A smaller relative change of energy is rounding.
 const ROUNDING: f64 = 1e-13;
-
-/// The rotation about a vector by its length. libm gives the same bits on every platform.
-pub(super) fn rotation_by(vector: Vec3) -> UnitQuaternion<f64> {
-    let angle = vector.norm();
-    let (sine, cosine) = libm::sincos(angle / 2.0);
-    let per_angle = if angle > 0.0 { sine / angle } else { 0.0 };
-    UnitQuaternion::new_unchecked(Quaternion::from_parts(cosine, vector * per_angle))
-}
 
 pub(super) fn tumble(
     rotation: &mut UnitQuaternion<f64>,

@@ -8,16 +8,21 @@
 
 use super::reduce::Candidate;
 use crate::base::Vec3;
-use crate::base::simd::{LANES, set_bits};
 use crate::collision::mesh::Triangle;
-use crate::collision::mesh::features::{FaceFeatures, Features};
+use crate::collision::mesh::features::{FaceFeatures, Features, MAX_INSET};
 use crate::collision::narrow_phase::closest::on_triangle;
+use crate::collision::narrow_phase::tuned::{FeaturePair, Nearness};
 use crate::collision::narrow_phase::{MeshPair, Scratch, TestCounts};
 
 /// The sine of the angle by which a feature's neighbours may dip through the separating plane.
 const TILT: f64 = 0.05;
 /// Edges at a smaller sine than this are parallel, and touch only by their ends.
 const PARALLEL: f64 = 1e-6;
+/// In slops: how far each solid is inset, how far past its border a feature still counts, and what
+/// is taken for rounding.
+const INSET: f64 = 2.0;
+const OVERHANG: f64 = 0.5;
+const ROUNDING: f64 = 1e-3;
 
 /// Lengths, in the first mesh's coordinates.
 #[derive(Clone, Copy)]
@@ -68,8 +73,13 @@ impl Found {
         self.piercings.clear();
         let features = [pair.a.features(), pair.b.features()];
         let mut search = Search { pair, features, tolerances, found: self };
-        let visit = &mut |faces: [&[u32; LANES]; 2], near| search.leaves(faces, near);
-        scratch.faces_within(pair, tolerances.margin, counts, visit);
+        let near = Nearness {
+            distance: tolerances.margin,
+            beside: (INSET * MAX_INSET + OVERHANG) * tolerances.slop,
+            tilt: TILT,
+            crossing: ROUNDING * tolerances.slop,
+        };
+        scratch.features_near(pair, near, counts, &mut |features| search.test(features));
         // Around a point, all the overlap lies between the planes through its two features.
         let accounts_for = |it: &Candidate, piercing: &Vec3| {
             (piercing - it.points[0]).dot(&it.normal) <= tolerances.slop
@@ -81,10 +91,6 @@ impl Found {
 }
 
 impl<'a> Search<'a> {
-    fn inset(&self) -> f64 {
-        2.0 * self.tolerances.slop
-    }
-
     #[inline(always)]
     fn vertex(&self, side: usize, index: u32) -> Vec3 {
         match side {
@@ -104,78 +110,67 @@ impl<'a> Search<'a> {
         let corners = [self.vertex(side, a), self.vertex(side, b), self.vertex(side, c)];
         let inset = |k: usize| {
             let direction = &self.features[side].insets[features.corners[k] as usize];
-            corners[k] + turned(direction) * self.inset()
+            corners[k] + turned(direction) * (INSET * self.tolerances.slop)
         };
         let (inset, normal) = ([inset(0), inset(1), inset(2)], turned(&features.normal));
         Facet { number, features, corners, inset, normal }
     }
 
-    fn leaves(&mut self, faces: [&[u32; LANES]; 2], near: u64) {
-        let mut theirs = [None; LANES];
-        for (i, row) in near.to_le_bytes().into_iter().enumerate().filter(|(_, row)| *row != 0) {
-            let a = self.facet(0, faces[0][i]);
-            for j in set_bits(row.into()) {
-                let b = theirs[j].get_or_insert_with(|| self.facet(1, faces[1][j]));
+    fn test(&mut self, features: FeaturePair) {
+        let k = |corner: u32| corner as usize % 3;
+        match features {
+            FeaturePair::VertexAndFace { side, corner, face } => {
+                self.vertex_and_face(
+                    side,
+                    (&self.facet(side, corner / 3), k(corner)),
+                    &self.facet(1 - side, face),
+                );
+            }
+            FeaturePair::Edges([a, b]) => {
+                self.edges((&self.facet(0, a / 3), k(a)), (&self.facet(1, b / 3), k(b)));
+            }
+            FeaturePair::Faces([a, b]) => {
+                let (a, b) = (self.facet(0, a), self.facet(1, b));
                 if a.normal != Vec3::zeros() && b.normal != Vec3::zeros() {
-                    self.triangles(&a, b);
+                    self.pierce(&a, &b);
+                    self.pierce(&b, &a);
                 }
             }
         }
     }
 
+    /// Notes where the edges that `own` has pass through a face.
     #[inline(always)]
-    fn triangles(&mut self, a: &Facet, b: &Facet) {
-        let over = |own: &Facet, face: &Facet| {
-            let height = |k: usize| (own.corners[k] - face.corners[0]).dot(&face.normal);
-            [height(0), height(1), height(2)]
-        };
-        let heights = [over(a, b), over(b, a)];
-        let rounding = 1e-3 * self.tolerances.slop;
-        let reaches =
-            |[p, q, r]: [f64; 3]| (p.min(q).min(r) <= rounding) & (p.max(q).max(r) >= -rounding);
-        if reaches(heights[0]) & reaches(heights[1]) {
-            self.pierce(a, b, heights[0], rounding);
-            self.pierce(b, a, heights[1], rounding);
-        }
-        for (side, own, face) in [(0, a, b), (1, b, a)] {
-            for k in set_bits(own.features.own_corners.into()) {
-                if heights[side][k].abs() <= self.tolerances.margin {
-                    self.vertex_and_face(side, (own, k), face, heights[side][k]);
-                }
-            }
-        }
-        for i in set_bits(a.features.own_edges.into()) {
-            for j in set_bits(b.features.own_edges.into()) {
-                self.edges((a, i), (b, j));
-            }
-        }
-    }
-
-    fn pierce(&mut self, own: &Facet, face: &Facet, heights: [f64; 3], rounding: f64) {
+    fn pierce(&mut self, own: &Facet, face: &Facet) {
+        let rounding = ROUNDING * self.tolerances.slop;
+        let height = |k: usize| (own.corners[k] - face.corners[0]).dot(&face.normal);
+        let heights = [height(0), height(1), height(2)];
         for (i, j) in [(0, 1), (1, 2), (2, 0)] {
-            if heights[i].min(heights[j]) < -rounding && heights[i].max(heights[j]) > rounding {
-                let along = heights[i] / (heights[i] - heights[j]);
-                let point = own.corners[i].lerp(&own.corners[j], along);
-                if face.is_under(&point, |_| rounding) {
+            // On a solid, the triangle across the edge runs along it the other way.
+            let goes_in = heights[i] > rounding && heights[j] < -rounding;
+            if goes_in
+                || (!own.features.is_solid && heights[j] > rounding && heights[i] < -rounding)
+            {
+                let point =
+                    own.corners[i].lerp(&own.corners[j], heights[i] / (heights[i] - heights[j]));
+                if face.is_under(&point, |_| 0.0)
+                    || (face.is_under(&point, |_| rounding)
+                        && (on_triangle(&point, &face.corners) - point).norm() <= rounding)
+                {
                     self.found.piercings.push(point);
                 }
             }
         }
     }
 
-    /// Corner `k` of `own`, which is of the mesh on `side`, lies at `height` over the other's face.
+    /// Corner `k` of `own`, which is of the mesh on `side`, may lie over the other's face.
     #[inline(always)]
-    fn vertex_and_face(
-        &mut self,
-        side: usize,
-        (own, k): (&Facet, usize),
-        face: &Facet,
-        height: f64,
-    ) {
+    fn vertex_and_face(&mut self, side: usize, (own, k): (&Facet, usize), face: &Facet) {
+        let height = (own.corners[k] - face.corners[0]).dot(&face.normal);
         // Under a concave edge there is a wedge that neither of its faces covers.
         let slack = |edge: usize| {
             let is_ridge = face.features.ridges >> edge & 1 == 1;
-            self.tolerances.slop / 2.0 + if is_ridge { 0.0 } else { (-height).max(0.0) }
+            OVERHANG * self.tolerances.slop + if is_ridge { 0.0 } else { (-height).max(0.0) }
         };
         if !face.is_under(&own.inset[k], slack) {
             return;
@@ -221,7 +216,7 @@ impl<'a> Search<'a> {
         let lengths = [ours.norm_squared(), theirs.norm_squared()];
         let is_within = |side: usize| {
             let excess = ((along[side] - 0.5).abs() - 0.5).max(0.0);
-            excess * excess * lengths[side] <= (self.tolerances.slop / 2.0).powi(2)
+            excess * excess * lengths[side] <= (OVERHANG * self.tolerances.slop).powi(2)
         };
         let is_skew = across.norm_squared() > PARALLEL * PARALLEL * lengths[0] * lengths[1];
         if !(is_within(0) & is_within(1) & is_skew & per_area.is_finite()) {

@@ -9,7 +9,7 @@ mod point;
 mod reduce;
 
 use super::surfaces::Surfaces;
-use super::{Goal, Memory, MeshPair, Relation, Scratch, TestCounts};
+use super::{ClosestPoints, Goal, Memory, MeshPair, Relation, Scratch, TestCounts};
 use crate::base::Vec3;
 use crate::collision::collider::Collider;
 use crate::collision::pose::Pose;
@@ -19,12 +19,12 @@ use reduce::{Candidate, reduce};
 
 /// Penetration up to this fraction of the least margin is left alone.
 const SLOP: f64 = 0.1;
-/// The points are reused until a point of either mesh has moved this fraction of the least margin.
+/// Even for fast motion, a search serves until the meshes have moved this fraction of its margin.
 const REUSE: f64 = 0.5;
 /// A search's margin is at most this fraction of the finer resolution, which bounds its cost.
 const MAX_MARGIN: f64 = 0.5;
 /// The distance of a pair that is apart is measured up to this many steps of its motion.
-const LOOK_AHEAD: f64 = 4.0;
+const LOOK_AHEAD: f64 = 2.0;
 
 /// How the second object may move in the coming step, relative to the first.
 #[derive(Clone, Copy)]
@@ -64,7 +64,6 @@ pub(crate) struct Manifold {
 pub(super) struct ManifoldScratch {
     found: Found,
     previous: Vec<ManifoldPoint>,
-    memory: Memory,
 }
 
 /// One thread's tools.
@@ -81,7 +80,7 @@ impl Collider {
     }
 
     fn max_contact_margin(&self) -> f64 {
-        self.scale * self.shape.mesh.features().resolution * MAX_MARGIN
+        (self.scale * self.shape.mesh.features().resolution * MAX_MARGIN).max(self.contact_margin())
     }
 
     fn thickness(&self) -> f64 {
@@ -112,12 +111,18 @@ impl Manifold {
     }
 
     /// Whether the last search still serves, for an object of this radius at this relative pose.
-    fn still_serves(&self, now: &Pose, radius: f64, [least, wanted]: [f64; 2]) -> bool {
+    /// `margins` are the least and the greatest that a search has.
+    fn still_serves(
+        &self,
+        (now, radius): (&Pose, f64),
+        [least, most]: [f64; 2],
+        travel: f64,
+    ) -> bool {
         self.searched_at.is_some_and(|then| {
             let moved = then.displacement(now, radius);
             match self.points.is_empty() {
-                true => moved + wanted < self.margin,
-                false => moved < REUSE * least && wanted - least <= self.margin - moved,
+                true => moved + least + travel < self.margin,
+                false => moved < least && moved + travel.min((1.0 - REUSE) * most) <= self.margin,
             }
         })
     }
@@ -125,53 +130,80 @@ impl Manifold {
     /// The narrow phase: finds out whether two meshes may touch in the coming step, and where.
     pub fn cull(&mut self, [a, b]: [&Collider; 2], approach: &Approach, tools: Tools) {
         let (least, travel) = (a.contact_margin().min(b.contact_margin()), approach.travel());
+        let most = a.max_contact_margin().min(b.max_contact_margin());
         let [small, large] =
             if a.bounding_radius() < b.bounding_radius() { [a, b] } else { [b, a] };
         let relative = small.pose.seen_from(&large.pose);
         (self.slop, self.need) = (SLOP * least, Need::Nothing);
         self.follow([&a.pose, &b.pose]);
-        if self.still_serves(&relative, small.bounding_radius(), [least, least + travel]) {
+        if self.still_serves((&relative, small.bounding_radius()), [least, most], travel) {
             return;
         }
-        let is_new = self.searched_at.replace(relative).is_none();
-        let limit = a.max_contact_margin().min(b.max_contact_margin()).max(least);
-        let margin = (least + 1.5 * travel - self.separation().min(0.0)).min(limit);
+        self.is_deep |= self.searched_at.replace(relative).is_none();
+        self.margin = (least + 1.5 * travel - self.separation().min(0.0)).min(most);
         if self.separation() <= least {
-            (self.margin, self.need) = (margin, Need::Search(self.way_out(a, margin)));
+            self.need = Need::Search(self.way_out(a, self.margin));
             return;
         }
         let between = (b.pose.position - a.pose.position).norm();
-        let mut distance = between - a.bounding_radius() - b.bounding_radius();
-        if distance <= least + travel {
-            let pair = MeshPair::new(&a.placed(), &b.placed());
-            let goal = Goal { limit: (2.0 * least + LOOK_AHEAD * travel) / a.scale, any: false };
-            let nearest = tools.scratch.with_manifold_scratch(|scratch, own| {
-                own.memory.clear();
-                scratch.nearest(&pair, goal, &mut own.memory, tools.counts)
-            });
-            let gap = nearest.map(|[on_a, on_b]| on_b - on_a);
-            distance = a.scale * gap.map_or(goal.limit, |gap| gap.norm());
-            self.is_deep |= is_new || distance == 0.0;
-            self.is_deep &= distance == 0.0 || (self.is_deep && tools.scratch.is_contained(&pair));
-            let motion = a.pose.rotation.inverse() * approach.translation / a.scale;
-            let may_hit = !self.is_deep && least < distance && distance <= travel - approach.slack;
-            let hit = may_hit.then(|| {
-                tools.scratch.first_meeting(&Surfaces::exact(&pair), &motion, tools.counts)
-            });
-            self.need = match (hit.flatten(), gap) {
-                (Some((_, met)), _) => Need::Search(motion * met.enter.max(0.0)),
-                _ if self.is_deep || distance <= margin.min(least + travel) => {
-                    Need::Search(Vec3::zeros())
-                }
-                (_, Some(gap)) if distance <= approach.slack => Need::Search(-gap),
-                _ => Need::Nothing,
-            };
+        let gap = between - a.bounding_radius() - b.bounding_radius();
+        let found = match gap > least + travel {
+            true => Err(gap),
+            false => self.first_touch([a, b], approach, least, tools),
+        };
+        match found {
+            Ok(offset) => self.need = Need::Search(offset),
+            Err(clearance) => {
+                self.points.clear();
+                (self.margin, self.is_deep) = (clearance, false);
+            }
         }
-        self.margin = margin;
-        if matches!(self.need, Need::Nothing) {
-            self.points.clear();
-            self.margin = distance;
+    }
+
+    /// For a pair that is not known to touch: the translation to search it at, or else a lower bound
+    /// on its distance that the coming step cannot close.
+    fn first_touch(
+        &mut self,
+        [a, b]: [&Collider; 2],
+        approach: &Approach,
+        least: f64,
+        Tools { scratch, counts }: Tools,
+    ) -> Result<Vec3, f64> {
+        let (pair, travel) = (MeshPair::new(&a.placed(), &b.placed()), approach.travel());
+        self.is_deep = self.is_deep && scratch.relation(&pair, counts) != Relation::Apart;
+        if self.is_deep {
+            return Ok(Vec3::zeros());
         }
+        // A slow pair's exact distance serves for many steps, and a fast one's would not.
+        let goal =
+            Goal { limit: (2.0 * least + LOOK_AHEAD * travel) / a.scale, any: travel > least };
+        let [on_a, on_b] =
+            scratch.nearest_afresh(&pair, goal, counts).ok_or(goal.limit * a.scale)?;
+        let distance = (on_b - on_a).norm() * a.scale;
+        if !goal.any {
+            return if distance <= least + travel { Ok(Vec3::zeros()) } else { Err(distance) };
+        }
+        let motion = a.pose.rotation.inverse() * approach.translation / a.scale;
+        if approach.translation.norm() > least / 2.0
+            && let Some((_, met)) = scratch.first_meeting(&Surfaces::exact(&pair), &motion, counts)
+        {
+            let is_near = met.enter * approach.translation.norm() <= least;
+            return Ok(if is_near { Vec3::zeros() } else { motion * met.enter });
+        }
+        let ends = [
+            (a, Vec3::zeros(), approach.rotations[0]),
+            (b, approach.translation, approach.rotations[1]),
+        ];
+        let [end_a, end_b] = ends
+            .map(|(it, translation, rotation)| it.placed_at(&it.pose.moved(translation, rotation)));
+        let end = MeshPair::new(&end_a, &end_b);
+        if scratch.search(&end, counts, &mut |a, b| end.faces_intersect(a, b)) != Some(true) {
+            self.margin = self.margin.min(least);
+            return Ok(Vec3::zeros());
+        }
+        let nearest = scratch.nearest_afresh(&pair, Goal { any: false, ..goal }, counts);
+        let gap = nearest.map(|[on_a, on_b]| on_a - on_b);
+        Ok(gap.filter(|gap| gap.norm() * a.scale > self.margin / 2.0).unwrap_or_default())
     }
 
     /// The translation that undoes the deepest known penetration, if the margin does not cover that.
@@ -209,9 +241,8 @@ impl Manifold {
                 let holds =
                     |it: &Candidate| it.separation() <= slop && it.normal.dot(&offset) > 0.0;
                 if self.is_deep && !own.found.candidates.iter().any(holds) {
-                    own.memory.clear();
                     let goal = Goal { limit: f64::INFINITY, any: false };
-                    let nearest = scratch.nearest(&moved(&offset), goal, &mut own.memory, counts);
+                    let nearest = scratch.nearest_afresh(&moved(&offset), goal, counts);
                     own.found.candidates.extend(nearest.map(|points| Candidate {
                         id: u64::MAX,
                         points,
@@ -251,7 +282,11 @@ impl Manifold {
         let travel = (-approach.translation.dot(&normal)).max(0.0) + approach.slack;
         let relative = Pose { position: normal * a.pose.position.dot(&normal), ..a.pose };
         self.slop = SLOP * least;
-        if !self.still_serves(&relative, a.bounding_radius(), [least, least + travel]) {
+        if !self.still_serves(
+            (&relative, a.bounding_radius()),
+            [least, a.max_contact_margin()],
+            travel,
+        ) {
             let (mesh, direction) = (&*a.shape.mesh, a.pose.rotation.inverse() * normal);
             let level =
                 (offset - a.pose.position.dot(&normal)) / a.scale + a.shape.pivot.dot(&direction);
@@ -261,7 +296,7 @@ impl Manifold {
             if distance > least + travel {
                 return self.points.clear();
             }
-            let band = (least + 1.5 * travel).min(a.max_contact_margin().max(least));
+            let band = (least + 1.5 * travel).min(a.max_contact_margin());
             self.margin = distance.max(0.0) + band;
             scratch.with_manifold_scratch(|scratch, own| {
                 let limit = level - (distance + band) / a.scale;
@@ -359,6 +394,16 @@ impl Manifold {
 }
 
 impl Scratch {
+    /// A search with nothing to remember leaves its memory empty, and so allocates none.
+    fn nearest_afresh(
+        &mut self,
+        pair: &MeshPair,
+        goal: Goal,
+        counts: &mut TestCounts,
+    ) -> Option<ClosestPoints> {
+        self.nearest(pair, goal, &mut Memory::default(), counts)
+    }
+
     fn with_manifold_scratch<T>(
         &mut self,
         work: impl FnOnce(&mut Self, &mut ManifoldScratch) -> T,

@@ -186,21 +186,62 @@ const LARGE_LEAF: f32 = 3.5;
 pub(super) struct Stack([Vec<u32>; 2]);
 
 /// Whether `visit` stopped the search. `skips` prunes a pair of slots.
+#[inline(always)]
+pub(super) fn search<S: Simd>(
+    simd: S,
+    pair: &MeshPair,
+    views: &Views,
+    stack: &mut Stack,
+    counts: &mut TestCounts,
+    skips: impl Fn([u32; 2]) -> bool,
+    visit: Visit,
+) -> bool {
+    let view = &views.from_a;
+    descend(
+        simd,
+        pair,
+        views,
+        stack,
+        counts,
+        skips,
+        #[inline(always)]
+        |leaves, lanes| crossings(simd, pair, (view, view.margin), (leaves, lanes), visit),
+    )
+}
+
+/// Visits the triangles in these lanes of two leaves that may intersect, until it is told to stop.
+#[inline(always)]
+pub(super) fn crossings<S: Simd>(
+    simd: S,
+    pair: &MeshPair,
+    (view, margin): (&View, f32),
+    (leaves, lanes): ([u32; 2], [u64; 2]),
+    visit: Visit,
+) -> bool {
+    let (a, b) = (&pair.a.tree.leaves[leaves[0] as usize], &pair.b.tree.leaves[leaves[1] as usize]);
+    let ours = Triangles::new(simd, Wide::load_three(simd, &a.corners), margin);
+    let theirs =
+        Triangles::new(simd, view.triangles(simd, Wide::load_three(simd, &b.corners)), margin);
+    ours.any_pair(simd, &theirs, lanes, margin, |i, j| visit(a.faces[i], b.faces[j]))
+}
+
+/// Gives `at_leaves` each pair of leaves within the views' margin, with the lanes of each that are
+/// near the other, until it returns true.
 ///
 /// One step must wait for the last only if it takes that one's result. So once the likeliest path
 /// has found no contact, pairs are taken several at a time, and their results stored with no branch.
 #[inline(always)]
-pub(super) fn search<S: Simd>(
+pub(super) fn descend<S: Simd>(
     simd: S,
     pair: &MeshPair,
     views: &Views,
     Stack(stack): &mut Stack,
     counts: &mut TestCounts,
     skips: impl Fn([u32; 2]) -> bool,
-    visit: Visit,
+    mut at_leaves: impl FnMut([u32; 2], [u64; 2]) -> bool,
 ) -> bool {
     let (trees, seen_from) = ([&pair.a.tree, &pair.b.tree], [&views.from_a, &views.from_b]);
-    let (view, margin) = (&views.from_a, views.from_a.margin);
+    let view = &views.from_a;
     let (mut batch, mut top, mut size, mut rounds) = ([[0; 2]; BATCH], 0, 1, 0);
     let mut leaf_pairs = [([0; 2], [0; 2]); BATCH];
     while size > 0 {
@@ -253,14 +294,8 @@ pub(super) fn search<S: Simd>(
         }
 
         for &(leaves, lanes) in leaf_pairs[..found].iter().rev() {
-            let (leaf_a, leaf_b) =
-                (&trees[0].leaves[leaves[0] as usize], &trees[1].leaves[leaves[1] as usize]);
-            let block_a = Triangles::new(simd, Wide::load_three(simd, &leaf_a.corners), margin);
-            let moved = view.triangles(simd, Wide::load_three(simd, &leaf_b.corners));
-            let block_b = Triangles::new(simd, moved, margin);
             counts.triangles += u64::from(lanes[0].count_ones() * lanes[1].count_ones());
-            let faces = |i: usize, j: usize| visit(leaf_a.faces[i], leaf_b.faces[j]);
-            if block_a.any_pair(simd, &block_b, lanes, margin, faces) {
+            if at_leaves(leaves, lanes) {
                 return true;
             }
         }

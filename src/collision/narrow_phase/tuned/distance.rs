@@ -278,7 +278,7 @@ fn between_leaves<S: Simd>(
 }
 
 /// Eight triangles, with their normals and how far each reaches along and against its own.
-pub(super) struct Block<S: Simd> {
+struct Block<S: Simd> {
     corners: [Wide<S>; 3],
     normal: Wide<S>,
     range: [f32x8<S>; 2],
@@ -297,7 +297,7 @@ fn gap<S: Simd>(a: [f32x8<S>; 2], b: [f32x8<S>; 2]) -> f32x8<S> {
 
 impl<S: Simd> Block<S> {
     #[inline(always)]
-    pub fn new(corners @ [a, b, c]: [Wide<S>; 3]) -> Self {
+    fn new(corners @ [a, b, c]: [Wide<S>; 3]) -> Self {
         let normal = b.minus(a).cross(c.minus(a)).normalized();
         Self { corners, normal, range: range(normal, &corners) }
     }
@@ -305,7 +305,7 @@ impl<S: Simd> Block<S> {
     /// Lower bounds on the distance from triangle `i` to eight others: the widest of their gaps
     /// along the line between their centroids, their two normals, and `best_axis`.
     #[inline(always)]
-    pub fn bounds_to(&self, simd: S, i: usize, others: &Self, best_axis: [f32; 3]) -> f32x8<S> {
+    fn bounds_to(&self, simd: S, i: usize, others: &Self, best_axis: [f32; 3]) -> f32x8<S> {
         let ([a, b, c], [d, e, f]) = (&self.corners, others.corners);
         let ours = [a.lane(simd, i), b.lane(simd, i), c.lane(simd, i)];
         let own_range =

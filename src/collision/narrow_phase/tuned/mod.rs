@@ -28,6 +28,7 @@ use crate::collision::mesh::ray::RayCull;
 pub(crate) use distance::Goal;
 use lens::Lens;
 pub(crate) use memory::Memory;
+pub(super) use proximity::{FeaturePair, Nearness};
 use regions::HalfSpace;
 pub(super) use small::Prism;
 use view::{Overlap, Views};
@@ -210,16 +211,15 @@ impl Scratch {
         dispatch!(self.level, simd => sweep::search(simd, pair, motion, stack, counts, visit));
     }
 
-    /// Visits the pairs of faces that may be within `distance` of each other, two leaves at a time.
-    pub(super) fn faces_within(
+    /// Visits the pairs of features that may be in contact, in any order.
+    pub(super) fn features_near(
         &mut self,
         pair: &MeshPair,
-        distance: f64,
+        near: Nearness,
         counts: &mut TestCounts,
-        visit: proximity::Visit,
+        visit: &mut dyn FnMut(FeaturePair),
     ) {
-        let stack = &mut self.bounded_pairs;
-        dispatch!(self.level, simd => proximity::search(simd, pair, distance, stack, counts, visit));
+        dispatch!(self.level, simd => proximity::search(simd, pair, near, &mut self.pairs, counts, visit));
     }
 
     /// The indices, ascending, of the vertices that lie at least `limit` along a unit direction.

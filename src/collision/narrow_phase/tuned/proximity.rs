@@ -1,67 +1,174 @@
-//! Simultaneous descent of both BVHs, for all the pairs of triangles within a distance.
+//! Simultaneous descent of both BVHs, for the pairs of features that may be in contact.
+//!
+//! At the leaves it tests one feature against eight. Each test passes all that the f64 test of
+//! `manifold` could, so no result depends on how these round.
 
-use super::descent::Slot;
-use super::distance::Block;
-use super::view::Views;
+use super::descent::{Stack, crossings, descend};
+use super::view::{View, Views};
 use crate::base::simd::*;
-use crate::collision::mesh::tree::LEAF;
+use crate::collision::mesh::feature_lanes::{EdgeLanes, FaceLanes};
 use crate::collision::narrow_phase::TestCounts;
 use crate::collision::narrow_phase::pair::MeshPair;
 
-/// Called with the faces of two leaves. Bit `8·i + j` says that face `i` of the first may be near
-/// face `j` of the second.
-pub(in super::super) type Visit<'a> = &'a mut dyn FnMut([&[u32; LANES]; 2], u64);
+/// Corner `k` of face `f`, and the edge that leaves it, are numbered `3·f + k`.
+#[derive(Clone, Copy)]
+pub(in super::super) enum FeaturePair {
+    /// A corner of the mesh on `side`, and a face of the other.
+    VertexAndFace {
+        side: usize,
+        corner: u32,
+        face: u32,
+    },
+    Edges([u32; 2]),
+    /// Faces that may cross.
+    Faces([u32; 2]),
+}
+
+/// How near features must be. Lengths are in the first mesh's coordinates.
+#[derive(Clone, Copy)]
+pub(in super::super) struct Nearness {
+    pub distance: f64,
+    /// How far beside a face a vertex may be. Two edges may miss each other by twice this.
+    pub beside: f64,
+    /// The sine of the angle by which the faces at an edge may dip through the separating plane.
+    pub tilt: f64,
+    /// Faces within this distance may count as crossing.
+    pub crossing: f64,
+}
+
+/// The same in one mesh's unit frame, with the margin for rounding.
+#[derive(Clone, Copy)]
+struct Limits {
+    distance: f32,
+    beside: f32,
+    tilt: f32,
+    rounding: f32,
+}
 
 #[inline(always)]
 pub(super) fn search<S: Simd>(
     simd: S,
     pair: &MeshPair,
-    distance: f64,
-    stack: &mut Vec<(f32, [u32; 2])>,
+    near: Nearness,
+    stack: &mut Stack,
     counts: &mut TestCounts,
-    visit: Visit,
+    visit: &mut dyn FnMut(FeaturePair),
 ) {
-    let views = Views::at_any_distance(pair);
-    let (trees, seen_from) = ([&pair.a.tree, &pair.b.tree], [&views.from_a, &views.from_b]);
-    let view = &views.from_a;
-    let cutoff = (distance / views.unit) as f32 + 4.0 * view.margin;
-    let cutoffs = [cutoff, cutoff / view.scale];
-    stack.clear();
-    stack.push((0.0, [0, 0]));
-    while let Some((_, numbers)) = stack.pop() {
-        let slots = [Slot::new(trees[0], numbers[0]), Slot::new(trees[1], numbers[1])];
-        counts.volumes += LANES as u64;
-        if let Some(open) = Slot::to_descend(&slots, view) {
-            let number = slots[open].child();
-            let node = &trees[open].nodes[number as usize];
-            let bounds = slots[1 - open].transformed(simd, seen_from[open]).distances(simd, node);
-            let used = load(simd, &node.half[0]).simd_ge(0.0);
-            for lane in set_bits((bounds.simd_le(cutoffs[open]) & used).to_bitmask()) {
-                let mut next = numbers;
-                next[open] = number * LANES as u32 + lane as u32;
-                stack.push((0.0, next));
+    let mut views = Views::at_any_distance(pair);
+    let crossing = views.from_a.margin + (8.0 * near.crossing / views.unit) as f32;
+    let widen = |view: &mut View, unit: f64| {
+        let rounding = 4.0 * view.margin;
+        let [distance, beside] =
+            [near.distance, near.beside].map(|it| (it / unit) as f32 + rounding);
+        view.margin = distance;
+        Limits { distance, beside, tilt: near.tilt as f32 + 1e-4, rounding }
+    };
+    let unit_b = views.unit * f64::from(views.from_a.scale);
+    let limits = [widen(&mut views.from_a, views.unit), widen(&mut views.from_b, unit_b)];
+    let (seen_from, lanes) =
+        ([&views.from_a, &views.from_b], [pair.a, pair.b].map(|it| &it.features().lanes));
+    let trees = [&pair.a.tree, &pair.b.tree];
+    descend(
+        simd,
+        pair,
+        &views,
+        stack,
+        counts,
+        |_| false,
+        #[inline(always)]
+        |leaves, near| {
+            for (side, other) in [(0, 1), (1, 0)] {
+                let faces = &lanes[other].faces[leaves[other] as usize];
+                for vertex in lanes[side].vertices(leaves[side]) {
+                    let point = seen_from[other].point(simd, Wide::splat(simd, vertex.position));
+                    for lane in set_bits(under(simd, point, faces, limits[other]) & near[other]) {
+                        let face = trees[other].leaves[leaves[other] as usize].faces[lane];
+                        visit(FeaturePair::VertexAndFace { side, corner: vertex.corner, face });
+                    }
+                }
             }
-            continue;
-        }
+            for theirs in lanes[1].edges(leaves[1]) {
+                let moved = Edges::seen(simd, theirs, seen_from[0]);
+                for ours in lanes[0].edges(leaves[0]) {
+                    let (mut found, near_ours) = (0, ours.owned_by(simd, near[0]));
+                    for i in set_bits(near_ours) {
+                        found |= moved.meeting(simd, ours, i, limits[0]) << (i * LANES);
+                    }
+                    for at in
+                        set_bits(found & (theirs.owned_by(simd, near[1]) * 0x0101_0101_0101_0101))
+                    {
+                        visit(FeaturePair::Edges([
+                            ours.numbers[at / LANES],
+                            theirs.numbers[at % LANES],
+                        ]));
+                    }
+                }
+            }
+            crossings(simd, pair, (seen_from[0], crossing), (leaves, near), &mut |a, b| {
+                visit(FeaturePair::Faces([a, b]));
+                false
+            })
+        },
+    );
+}
 
-        let [a, b] = [0, 1].map(|side| &trees[side].leaves[(slots[side].child() ^ LEAF) as usize]);
-        let of_a = slots[1].transformed(simd, view).triangle_distances(simd, a);
-        let of_b = slots[0].transformed(simd, &views.from_b).triangle_distances(simd, b);
-        let lanes_a = of_a.simd_le(cutoffs[0]).to_bitmask() & a.used(simd);
-        let lanes_b = of_b.simd_le(cutoffs[1]).to_bitmask() & b.used(simd);
-        if lanes_a == 0 || lanes_b == 0 {
-            continue;
+/// The faces that a point may lie over or under.
+#[inline(always)]
+fn under<S: Simd>(simd: S, point: Wide<S>, faces: &FaceLanes, limits: Limits) -> u64 {
+    let [a, b, c] = point
+        .along(&Wide::load_three(simd, &faces.borders))
+        .minus(Wide::load(simd, &faces.limits))
+        .0;
+    let height = point.dot(Wide::load(simd, &faces.normal)) - load(simd, &faces.level);
+    (height.abs().simd_le(limits.distance)
+        & (a.max(b).max(c) + height.min(0.0)).simd_le(limits.beside))
+    .to_bitmask()
+}
+
+/// Eight edges of the second mesh, in the first one's unit frame.
+struct Edges<S: Simd> {
+    middle: Wide<S>,
+    direction: Wide<S>,
+    half: f32x8<S>,
+    wings: [Wide<S>; 2],
+}
+
+impl<S: Simd> Edges<S> {
+    #[inline(always)]
+    fn seen(simd: S, edges: &EdgeLanes, view: &View) -> Self {
+        let [first, second] = &edges.wings;
+        Self {
+            middle: view.point(simd, Wide::load(simd, &edges.middle)),
+            direction: view.direction(simd, Wide::load(simd, &edges.direction)),
+            half: load(simd, &edges.half) * view.scale,
+            wings: [
+                view.direction(simd, Wide::load(simd, first)),
+                view.direction(simd, Wide::load(simd, second)),
+            ],
         }
-        let ours = Block::new(Wide::load_three(simd, &a.corners));
-        let theirs = Block::new(view.triangles(simd, Wide::load_three(simd, &b.corners)));
-        let mut near = 0;
-        for i in set_bits(lanes_a) {
-            let bounds = ours.bounds_to(simd, i, &theirs, [0.0; 3]);
-            near |= (bounds.simd_le(cutoff).to_bitmask() & lanes_b) << (i * LANES);
-            counts.triangles += u64::from(lanes_b.count_ones());
-        }
-        if near != 0 {
-            visit([&a.faces, &b.faces], near);
-        }
+    }
+
+    /// Those that may pass over edge `i` of the first mesh, with a separating plane between them.
+    #[inline(always)]
+    fn meeting(&self, simd: S, ours: &EdgeLanes, i: usize, limits: Limits) -> u64 {
+        let direction = Wide::pick(simd, &ours.direction, i);
+        let normal = direction.cross(self.direction);
+        let sine = normal.dot(normal).sqrt();
+        let (p, q) = (
+            normal.dot(Wide::pick(simd, &ours.wings[0], i)),
+            normal.dot(Wide::pick(simd, &ours.wings[1], i)),
+        );
+        let (r, s) = (-normal.dot(self.wings[0]), -normal.dot(self.wings[1]));
+        let rise = p.max(q).max(r.max(s)).min(-p.min(q).min(r.min(s)));
+        let between = self.middle.minus(Wide::pick(simd, &ours.middle, i));
+        // How far the lines' nearest points are from each middle, times the square of the sine.
+        let (cosine, on_ours, on_theirs) =
+            (direction.dot(self.direction), between.dot(direction), between.dot(self.direction));
+        let past_ours = (on_ours - cosine * on_theirs).abs() - sine * sine * ours.half[i];
+        let past_theirs = (on_theirs - cosine * on_ours).abs() - sine * sine * self.half;
+        (rise.simd_le(sine * limits.tilt + 1e-5)
+            & between.dot(normal).abs().simd_le(sine * limits.distance + limits.rounding)
+            & past_ours.max(past_theirs).simd_le(sine * (2.0 * limits.beside) + limits.rounding))
+        .to_bitmask()
     }
 }

@@ -5,7 +5,6 @@ use crate::collision::broad_phase::{Pair, sort_pairs};
 use crate::collision::collider::Collider;
 use crate::collision::narrow_phase::manifold::{Approach, Contact, Manifold, ManifoldPoint};
 use crate::collision::pose::Pose;
-use crate::sim::rigid::tumble::rotation_by;
 use crate::sim::rigid::walls::Wall;
 use crate::sim::rigid::{Body, Material};
 
@@ -97,8 +96,8 @@ impl Link {
         }
         let mut ends = self.poses(colliders);
         for (side, &body) in self.moving().iter().enumerate() {
-            ends[side].position += bodies[body as usize].velocity * dt;
-            ends[side].rotation = rotation_by(approach.rotations[side]) * ends[side].rotation;
+            ends[side] =
+                ends[side].moved(bodies[body as usize].velocity * dt, approach.rotations[side]);
         }
         let speeds = self.speeds(bodies, self.between(colliders));
         for point in &mut self.manifold.points {

@@ -21,7 +21,7 @@ use rayon::prelude::*;
 
 use super::body::Body;
 use super::shape::BodyShape;
-use super::tumble::{rotation_by, tumble};
+use super::tumble::tumble;
 use super::walls::Wall;
 use super::{divergence, integrator};
 use crate::base::Vec3;
@@ -29,7 +29,7 @@ use crate::base::error::Result;
 use crate::collision::broad_phase::{Pair, sort_pairs};
 use crate::collision::collider::Collider;
 use crate::collision::narrow_phase::NarrowPhaseKind;
-use crate::collision::pose::Pose;
+use crate::collision::pose::{Pose, rotation_by};
 use crate::collision::world::CollisionWorld;
 use crate::sim::settings::Settings;
 use crate::sim::stats::StepStats;
