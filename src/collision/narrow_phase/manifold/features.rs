@@ -29,7 +29,6 @@ const ROUNDING: f64 = 1e-3;
 pub(super) struct Tolerances {
     /// The greatest distance between the features of a point.
     pub margin: f64,
-    /// A greater penetration could be between the far sides of two thin parts.
     pub max_depth: f64,
     pub slop: f64,
 }
@@ -100,19 +99,22 @@ impl<'a> Search<'a> {
     }
 
     #[inline(always)]
+    fn direction(&self, side: usize, direction: &Vec3) -> Vec3 {
+        if side == 0 { *direction } else { self.pair.rotation * direction }
+    }
+
+    #[inline(always)]
     fn facet(&self, side: usize, number: u32) -> Facet<'a> {
         let features = &self.features[side].faces[number as usize];
-        let turned = |direction: &Vec3| match side {
-            0 => *direction,
-            _ => self.pair.rotation * direction,
-        };
         let [a, b, c] = features.corners;
         let corners = [self.vertex(side, a), self.vertex(side, b), self.vertex(side, c)];
-        let inset = |k: usize| {
-            let direction = &self.features[side].insets[features.corners[k] as usize];
-            corners[k] + turned(direction) * (INSET * self.tolerances.slop)
-        };
-        let (inset, normal) = ([inset(0), inset(1), inset(2)], turned(&features.normal));
+        let (insets, length) = (&self.features[side].insets, INSET * self.tolerances.slop);
+        let inset = [
+            corners[0] + self.direction(side, &insets[a as usize]) * length,
+            corners[1] + self.direction(side, &insets[b as usize]) * length,
+            corners[2] + self.direction(side, &insets[c as usize]) * length,
+        ];
+        let normal = self.direction(side, &features.normal);
         Facet { number, features, corners, inset, normal }
     }
 

@@ -25,6 +25,8 @@ const REUSE: f64 = 0.5;
 const MAX_MARGIN: f64 = 0.5;
 /// The distance of a pair that is apart is measured up to this many steps of its motion.
 const LOOK_AHEAD: f64 = 2.0;
+/// A fast pair that was too near to be culled by its distance is tried again after this many steps.
+const PATIENCE: u8 = 6;
 
 /// How the second object may move in the coming step, relative to the first.
 #[derive(Clone, Copy)]
@@ -56,6 +58,8 @@ pub(crate) struct Manifold {
     margin: f64,
     /// Whether one may be inside the other, with no crossing to show it.
     is_deep: bool,
+    /// For how many steps it has been too near to be culled by its distance.
+    near_steps: u8,
     need: Need,
 }
 
@@ -81,6 +85,11 @@ impl Collider {
 
     fn max_contact_margin(&self) -> f64 {
         (self.scale * self.shape.mesh.features().resolution * MAX_MARGIN).max(self.contact_margin())
+    }
+
+    /// A greater penetration could be between the far sides of two thin parts.
+    fn max_depth(&self, other: &Self) -> f64 {
+        (self.thickness() + other.thickness()) / 4.0
     }
 
     fn thickness(&self) -> f64 {
@@ -177,18 +186,17 @@ impl Manifold {
         // A slow pair's exact distance serves for many steps, and a fast one's would not.
         let goal =
             Goal { limit: (2.0 * least + LOOK_AHEAD * travel) / a.scale, any: travel > least };
-        let [on_a, on_b] =
-            scratch.nearest_afresh(&pair, goal, counts).ok_or(goal.limit * a.scale)?;
-        let distance = (on_b - on_a).norm() * a.scale;
-        if !goal.any {
-            return if distance <= least + travel { Ok(Vec3::zeros()) } else { Err(distance) };
-        }
-        let motion = a.pose.rotation.inverse() * approach.translation / a.scale;
-        if approach.translation.norm() > least / 2.0
-            && let Some((_, met)) = scratch.first_meeting(&Surfaces::exact(&pair), &motion, counts)
-        {
-            let is_near = met.enter * approach.translation.norm() <= least;
-            return Ok(if is_near { Vec3::zeros() } else { motion * met.enter });
+        self.near_steps = (self.near_steps + 1) % PATIENCE;
+        if !goal.any || self.near_steps == 1 {
+            let nearest = scratch.nearest_afresh(&pair, goal, counts);
+            let distance =
+                a.scale * nearest.map_or(goal.limit, |[on_a, on_b]| (on_b - on_a).norm());
+            if nearest.is_none() || (!goal.any && distance > least + travel) {
+                self.near_steps = 0;
+                return Err(distance);
+            } else if !goal.any {
+                return Ok(Vec3::zeros());
+            }
         }
         let ends = [
             (a, Vec3::zeros(), approach.rotations[0]),
@@ -196,8 +204,19 @@ impl Manifold {
         ];
         let [end_a, end_b] = ends
             .map(|(it, translation, rotation)| it.placed_at(&it.pose.moved(translation, rotation)));
-        let end = MeshPair::new(&end_a, &end_b);
-        if scratch.search(&end, counts, &mut |a, b| end.faces_intersect(a, b)) != Some(true) {
+        let (end, length) = (MeshPair::new(&end_a, &end_b), approach.translation.norm());
+        let will_cross =
+            scratch.search(&end, counts, &mut |a, b| end.faces_intersect(a, b)) == Some(true);
+        let motion = a.pose.rotation.inverse() * approach.translation / a.scale;
+        if (will_cross || length > a.max_depth(b))
+            && let Some((_, met)) = scratch.first_meeting(&Surfaces::exact(&pair), &motion, counts)
+        {
+            return Ok(if met.enter * length <= least {
+                Vec3::zeros()
+            } else {
+                motion * met.enter
+            });
+        } else if !will_cross {
             self.margin = self.margin.min(least);
             return Ok(Vec3::zeros());
         }
@@ -225,8 +244,8 @@ impl Manifold {
         let Need::Search(mut offset) = self.need else { return };
         let pair = MeshPair::new(&a.placed(), &b.placed());
         let moved = |offset: &Vec3| MeshPair { shift: pair.shift + offset, ..pair };
-        let (slop, thickness) = (self.slop / a.scale, a.thickness() + b.thickness());
-        let max_depth = (thickness / 4.0 / a.scale).max(2.0 * slop);
+        let slop = self.slop / a.scale;
+        let max_depth = (a.max_depth(b) / a.scale).max(2.0 * slop);
         let tolerances = Tolerances { margin: self.margin / a.scale, max_depth, slop };
         scratch.with_manifold_scratch(|scratch, own| {
             let is_shallow = own.found.search(&moved(&offset), tolerances, scratch, counts);
@@ -252,7 +271,7 @@ impl Manifold {
                 }
             }
             // Two shells have no inside to tell which side of each other they belong on.
-            let skin = if thickness == 0.0 { 4.0 * slop } else { 0.0 };
+            let skin = if a.max_depth(b) == 0.0 { 4.0 * slop } else { 0.0 };
             let second = b.pose.position - a.pose.position + a.pose.rotation * offset * a.scale;
             let side = usize::from(!b.is_static && b.bounding_radius() < a.bounding_radius());
             self.replace_points(
