@@ -44,4 +44,14 @@ fn fifty_steps_of_thousands_of_bodies_allocate_less_than_once_a_step() {
         let made = ALLOCATIONS.load(Relaxed) - before;
         assert!(made < 50, "{broad_phase} allocated {made} times");
     }
+    let pile = "version = 1\nbox = [12, 6, 12]\ngravity = [0, -9.81, 0]\nresponse = 'impulse'\n\
+        sleep = false\n[[bodies]]\ncount = 400\nradius = 0.45\nshapes = 4\ndegree = 5";
+    let mut world = World::new(&Scene::parse(pile).unwrap()).unwrap();
+    let mut run =
+        |steps| pool.install(|| (0..steps).map(|_| world.step().unwrap().contacts).sum::<u64>());
+    run(500);
+    let before = ALLOCATIONS.load(Relaxed);
+    assert!(run(50) > 20_000);
+    let made = ALLOCATIONS.load(Relaxed) - before;
+    assert!(made < 50, "the pile allocated {made} times");
 }

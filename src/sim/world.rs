@@ -200,4 +200,9 @@ impl World {
     pub(crate) fn rigid(&self) -> &Rigid {
         self.solver.rigid().unwrap()
     }
+
+    pub(crate) fn rigid_mut(&mut self) -> &mut Rigid {
+        let Solver::Rigid(rigid) = &mut self.solver else { panic!("it has no rigid bodies") };
+        rigid
+    }
 }

@@ -2,6 +2,7 @@
 
 mod boids;
 mod compare;
+mod contacts;
 mod integrators;
 mod lasting;
 mod meshes;

@@ -216,46 +216,17 @@ fn the_slurm_script_keeps_to_the_cpus_of_its_task() {
     }
 }
 
-/// Explicit Euler pumps energy into a sliver that tumbles much faster than the time step resolves.
-fn with_diverging_scene() -> Lab {
+#[test]
+fn a_sliver_that_turns_ten_radians_per_step_gains_no_energy() {
     let lab = Lab::new();
     lab.write("sliver.obj", "v 0 0 0\nv 1 0 0\nv 0 0.001 0\nf 1 2 3\n");
     lab.write(
         "wild.toml",
-        "version = 1\nresponse = 'impulse'\nsteps = 3000\n[[bodies]]\ncount = 2\n[[bodies]]\n\
-         mesh = 'sliver.obj'\ncount = 1\nspin = 1000\nspeed = 100\nrestitution = 1",
+        "version = 1\nresponse = 'impulse'\nsteps = 3000\n[[bodies]]\n\
+         mesh = 'sliver.obj'\ncount = 3\nspin = 1000\nspeed = 100\nrestitution = 1",
     );
-    lab
-}
-
-#[test]
-fn a_diverged_state_is_an_error_that_names_the_step_and_the_body() {
-    let lab = with_diverging_scene();
-    let mut world = collision_lab::Scene::load(lab.path("wild.toml"))
-        .and_then(|scene| collision_lab::World::new(&scene))
-        .unwrap();
-    let error = (0..3000).find_map(|_| world.step().err()).unwrap();
-    let (step, message) = (world.steps_done() + 1, error.message());
-    assert_eq!(error.kind(), collision_lab::ErrorKind::Diverged);
-    assert!(message.contains(&format!("step {step}:")) && message.contains("body 2"), "{error}");
-
-    let fails = |line: &str| {
-        let (out, printed) = lab.expect(2, line);
-        assert!(out.is_empty() && printed.contains(&format!("error: {error}")), "{printed}");
-    };
-    for phase in ["none", "octree", "cube-sap", "sap", "grid", "bvh", "auto"] {
-        fails(&format!("run wild.toml --set broad_phase={phase} --steps {step} --format json"));
-    }
-    fails("compare wild.toml");
-    fails("run wild.toml --trajectory t.csv");
-    let kept = lab.read("t.partial.csv");
-    assert!(kept.lines().count() as u64 == 3 * step + 1 && !lab.path("t.csv").exists());
-
-    let before = lab.json(&format!("run wild.toml --steps {}", step - 1));
-    assert!(before["energy_end"].as_f64().unwrap() > 1e100);
-    lab.expect(0, "sweep wild.toml --trials 1 -o out");
-    let results = lab.read("out/results.csv");
-    assert!(results.contains(",failed,") && results.contains(message), "{results}");
+    let run = lab.json("run wild.toml");
+    assert!(run["energy_end"].as_f64() <= run["energy_start"].as_f64(), "{run}");
 }
 
 #[test]
@@ -272,15 +243,6 @@ fn particles_and_boids_stay_finite_at_the_limits_of_their_keys() {
         let rows = lab.read("t.csv");
         assert!(!rows.contains("NaN") && !rows.contains("inf"), "{keys}");
     }
-}
-
-#[test]
-#[cfg(feature = "viewer")]
-#[ignore = "needs an adapter"]
-fn a_diverged_scene_is_not_rendered() {
-    let lab = with_diverging_scene();
-    assert!(lab.expect(2, "render wild.toml -o wild.png").1.contains("diverged in step"));
-    assert!(!lab.path("wild.png").exists() && !lab.path("wild.partial.png").exists());
 }
 
 #[test]

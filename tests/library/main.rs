@@ -2,6 +2,7 @@
 
 mod audit;
 mod distances;
+mod dynamics;
 mod exact;
 mod overlaps;
 mod probes;

@@ -116,7 +116,9 @@ impl Rigid {
     /// The first half of a sub-step, which leaves the AABBs ready for the broad phase.
     pub fn begin_substep(&mut self, settings: &Settings) {
         if let Some(dynamics) = &mut self.dynamics {
-            return dynamics.sweep_aabbs(settings, &mut self.world, &self.bodies, &self.shapes);
+            self.has_suspect =
+                dynamics.sweep_aabbs(settings, &mut self.world, &self.bodies, &self.shapes);
+            return;
         }
         let (gravity, dt) = (Vec3::from(settings.gravity), settings.substep());
         let (integrator, has_suspect) = (settings.integrator, AtomicBool::new(false));

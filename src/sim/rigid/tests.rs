@@ -178,3 +178,20 @@ fn a_long_step_is_warned_of_and_the_advice_ends_the_warning() {
 fn a_single_body_has_nothing_to_tunnel_through() {
     assert!(warnings("[[bodies]]\ncount = 1\nradius = 0.1\nspeed = 45").is_empty());
 }
+
+#[test]
+fn a_diverged_state_is_an_error_that_names_the_step_and_the_body() {
+    for response in ["reflect", "impulse"] {
+        for (speed, how) in [(f64::NAN, "is NaN"), (1e200, "exceeds 1e100")] {
+            let mut world = world(&format!("response = '{response}'\n[[bodies]]\ncount = 9"));
+            run(&mut world, 4);
+            world.rigid_mut().bodies[2].velocity.x = speed;
+            let error = world.step().unwrap_err();
+            assert_eq!(error.kind(), crate::ErrorKind::Diverged, "{error}");
+            assert!(
+                error.message().contains(&format!("step 5: the velocity of body 2 {how}")),
+                "{error}"
+            );
+        }
+    }
+}

@@ -35,19 +35,12 @@ fn switching_complete_broad_phases_leaves_the_motion_that_of_a_plain_run() {
 
 #[test]
 fn a_diverged_step_is_undone_and_shown_until_the_scene_is_reset() {
-    let folder = tempfile::tempdir().unwrap();
-    let keys = "response = 'impulse'\n[[bodies]]\nmesh = 'sliver.obj'\ncount = 1\n\
-        spin = 1000\nspeed = 100\nrestitution = 1";
-    std::fs::write(folder.path().join("sliver.obj"), "v 0 0 0\nv 1 0 0\nv 0 0.001 0\nf 1 2 3")
-        .and_then(|()| std::fs::write(folder.path().join("s.toml"), format!("version = 1\n{keys}")))
-        .unwrap();
-    let mut live = controller(folder.path().join("s.toml"));
-    let hash_before_failure = (0..3000).find_map(|_| {
-        let hash = live.world.state_hash();
-        live.execute(Command::Step);
-        live.status.outcome.is_some().then_some(hash)
-    });
-    assert_eq!(Some(live.frame().unwrap().state_hash), hash_before_failure);
+    let mut live = controller("head-on");
+    (0..3).for_each(|_| live.execute(Command::Step));
+    let hash_before_failure = live.world.state_hash();
+    live.world.rigid_mut().bodies[1].velocity.x = f64::NAN;
+    live.execute(Command::Step);
+    assert_eq!(live.frame().unwrap().state_hash, hash_before_failure);
     assert!(problem(&live).contains(&format!("diverged in step {}", live.world.steps_done + 1)));
     live.execute(Command::Reset);
     assert!(live.status.outcome.is_none());

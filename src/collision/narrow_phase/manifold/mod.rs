@@ -20,11 +20,13 @@ use reduce::{Candidate, reduce};
 /// Penetration up to this fraction of the least margin is left alone.
 const SLOP: f64 = 0.1;
 /// Even for fast motion, a search serves until the meshes have moved this fraction of its margin.
-const REUSE: f64 = 0.5;
+const REUSE: f64 = 0.8;
+/// It never serves beyond this many least margins, as a point slides off its features.
+const MAX_DRIFT: f64 = 2.0;
 /// A search's margin is at most this fraction of the finer resolution, which bounds its cost.
 const MAX_MARGIN: f64 = 0.5;
 /// The distance of a pair that is apart is measured up to this many steps of its motion.
-const LOOK_AHEAD: f64 = 2.0;
+const LOOK_AHEAD: f64 = 3.0;
 /// A fast pair that was too near to be culled by its distance is tried again after this many steps.
 const PATIENCE: u8 = 6;
 
@@ -131,7 +133,10 @@ impl Manifold {
             let moved = then.displacement(now, radius);
             match self.points.is_empty() {
                 true => moved + least + travel < self.margin,
-                false => moved < least && moved + travel.min((1.0 - REUSE) * most) <= self.margin,
+                false => {
+                    moved < MAX_DRIFT * least
+                        && moved + travel.min((1.0 - REUSE) * most) <= self.margin
+                }
             }
         })
     }

@@ -6,6 +6,7 @@
 use nalgebra::{Matrix3, Vector6};
 
 use crate::base::Vec3;
+use crate::base::simd::{self, dispatch};
 use crate::collision::collider::Collider;
 use crate::sim::rigid::{Body, BodyShape};
 
@@ -253,11 +254,12 @@ pub(super) fn sweep(
     momentum: f64,
 ) -> Residual {
     let mut total = Residual::default();
-    for_each_group(groups, constraints, twists, |group, constraints, twists| {
+    // Wider registers change no result, since nothing here is fused or summed in another order.
+    dispatch!(simd::level(), _ => for_each_group(groups, constraints, twists, #[inline(always)] |group, constraints, twists| {
         for constraint in constraints {
             total = total + constraint.solve(twists, group.friction, rows, momentum);
         }
-    });
+    }));
     total
 }
 

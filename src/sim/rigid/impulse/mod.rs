@@ -137,15 +137,19 @@ impl Dynamics {
         })
     }
 
+    /// The start of a sub-step. Returns whether a body may have diverged.
     pub(super) fn sweep_aabbs(
         &mut self,
         settings: &Settings,
         world: &mut CollisionWorld,
         bodies: &[Body],
         shapes: &[BodyShape],
-    ) {
+    ) -> bool {
+        let mut all = bodies.iter().zip(world.colliders());
         if self.idle.is_some() {
-            return;
+            return false;
+        } else if all.any(|(body, collider)| divergence::is_suspect(body, &collider.pose)) {
+            return true;
         }
         let (step, activity) = (step_of(settings), &self.persistent.activity);
         let all = bodies.iter().zip(world.colliders()).zip(activity);
@@ -159,6 +163,7 @@ impl Dynamics {
             let swept = || detection::swept_aabb(&bodies[at], collider, self.turning[at], step);
             activity[at].is_awake().then(swept)
         });
+        false
     }
 
     /// The rest of a sub-step. Returns whether a body may have diverged.

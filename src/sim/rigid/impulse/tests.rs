@@ -53,21 +53,7 @@ fn an_off_centre_collision_keeps_linear_and_angular_momentum() {
         "box = 100\ndt = 0.001\n[[bodies]]\nmesh = 'brick'\nposition = [-2, 0, 0]\nvelocity = [3, 0, 0]
          [[bodies]]\nshape = 'torus'\nradius = 1\ndensity = 3\nposition = [1.5, 0.7, 0.4]\nvelocity = [-1, 0, 0]",
     );
-    let momenta = |world: &World| {
-        world.rigid().bodies.iter().zip(world.rigid().colliders()).fold(
-            (Vec3::zeros(), Vec3::zeros()),
-            |sum, (body, collider)| {
-                let inverse = body.inverse_mass(collider, &world.rigid().shapes);
-                let linear = body.velocity / inverse.linear;
-                (
-                    sum.0 + linear,
-                    sum.1
-                        + collider.pose.position.cross(&linear)
-                        + inverse.angular.try_inverse().unwrap() * body.angular_velocity,
-                )
-            },
-        )
-    };
+    let momenta = |world: &World| <(Vec3, Vec3)>::from(world.rigid().momentum());
     let (before, energy, spin) =
         (momenta(&world), world.energy(), world.rigid().bodies[1].angular_velocity);
     assert!(run(&mut world, 1500) > 0);
@@ -143,7 +129,7 @@ fn friction_stops_a_sliding_brick_where_the_closed_form_does() {
 }
 
 #[test]
-fn a_free_brick_tumbles_about_its_middle_axis_and_midpoint_holds_its_energy() {
+fn a_free_brick_tumbles_about_its_middle_axis_and_holds_its_energy() {
     let spin = |integrator: &str, axis: usize| {
         let spin = Vec3::repeat(0.01) + Vec3::ith(axis, 4.0);
         let mut world = world(&format!(
@@ -163,7 +149,7 @@ fn a_free_brick_tumbles_about_its_middle_axis_and_midpoint_holds_its_energy() {
             && spin("midpoint", 1).0 < -0.99
     );
     assert!(
-        spin("midpoint", 1).1 < 1e-6 && spin("euler", 1).1 > 1e-3,
+        spin("midpoint", 1).1 < 1e-9 && spin("euler", 1).1 < 1e-9,
         "{:?} {:?}",
         spin("midpoint", 1),
         spin("euler", 1)
@@ -189,7 +175,7 @@ fn reflect_mirrors_in_a_fixed_meshs_surface_wherever_its_centre_is() {
 #[test]
 fn a_meshs_box_is_tight_and_placement_keeps_clear_of_a_fixed_one() {
     let mut world = world(
-        "[[bodies]]\nmesh = 'brick'\ncount = 20\nscale = 0.4\n[[bodies]]\nmesh = 'brick'\nfixed = true\nscale = 3\norientation = [1, 2, 3, 4]",
+        "response = 'reflect'\n[[bodies]]\nmesh = 'brick'\ncount = 20\nscale = 0.4\n[[bodies]]\nmesh = 'brick'\nfixed = true\nscale = 3\norientation = [1, 2, 3, 4]",
     );
     world.settings.dt = 1e-9;
     assert_eq!(run(&mut world, 1), 0);
@@ -241,4 +227,19 @@ fn fifty_tori_settle_and_none_passes_through_another_or_a_wall() {
     }
     let fastest = world.rigid().bodies.iter().map(|body| body.velocity.norm()).fold(0.0, f64::max);
     assert!(fastest < 0.1 && world.bodies().all(|body| body.center_of_mass[1] < 0.0), "{fastest}");
+}
+
+#[test]
+fn a_snapshot_holds_all_that_decides_the_motion_through_impacts_and_sleep() {
+    let mut world = World::new(&Scene::load("dominoes").unwrap()).unwrap();
+    let mut stages = Vec::new();
+    for _ in 0..12 {
+        let then = world.snapshot();
+        stages.push((then, run(&mut world, 70), world.state_hash()));
+    }
+    assert_eq!(world.rigid().dynamics.as_ref().unwrap().sleeping(), 12);
+    for (then, contacts, hash) in stages.into_iter().rev() {
+        world.restore(&then);
+        assert_eq!((run(&mut world, 70), world.state_hash()), (contacts, hash), "{}", then.step);
+    }
 }
