@@ -211,12 +211,12 @@ fn group(fields: &Fields, folder: &Path, meshes: &Meshes) -> Result<Group> {
     }
     if group.scale.is_some() && !group.is_scaled() {
         return Err(fields
-            .error("scale", "a sphere or a torus has no scale")
+            .error("scale", "only a mesh file, or a shape with a size, has a scale")
             .with_help("use radius"));
     }
     if group.size.is_some() && group.radius.0 != DEFAULT_RADIUS {
         return Err(fields
-            .error("radius", format_args!("a {} has no radius", shape.name()))
+            .error("radius", format_args!("a {} with a size has no radius", shape.name()))
             .with_help("use size = [width, height, depth]"));
     }
     if group.clusters.is_some() && group.region.is_none() {
@@ -244,14 +244,16 @@ fn size(fields: &Fields, shape: Option<Form>) -> Result<Option<[f64; 3]>> {
         (Some(Form::Capsule), Some([x, y, z])) if y < x.max(z) => Err(fields
             .error("size", "a capsule must be at least as high as it is wide")
             .with_help("size is [width, height, depth], and the height includes both ends")),
+        (Some(Form::Torus), Some([x, y, z])) if 2.0 * y >= x.min(z) => Err(fields
+            .error("size", "a torus must be more than twice as wide as it is high")
+            .with_help("size is [width, height, depth], and the height is the tube's diameter")),
+        (Some(Form::Torus), size) => Ok(size),
         (Some(Form::Capsule), size) => Ok(size.or(Some([1.0, 2.0, 1.0]))),
         (Some(Form::Box | Form::Cylinder), size) => Ok(size.or(Some([1.0; 3]))),
         (_, None) => Ok(None),
-        (_, Some(_)) => {
-            Err(fields.error("size", "only a box, a cylinder or a capsule has a size").with_help(
-                "set shape, or use radius for a sphere or a torus and scale for a mesh file",
-            ))
-        }
+        (_, Some(_)) => Err(fields
+            .error("size", "a sphere or a mesh file has no size")
+            .with_help("set shape, or use radius for a sphere and scale for a mesh file")),
     }
 }
 

@@ -73,7 +73,7 @@ pub(crate) struct Group {
     /// `scale` that of `radius`.
     pub mesh: Option<String>,
     pub scale: Option<Span>,
-    /// The sides of the box that a box, a cylinder or a capsule fits.
+    /// The sides of the box that a generated shape fits, unless it goes by `radius`.
     pub size: Option<[f64; 3]>,
     pub fixed: bool,
     #[serde(skip_serializing_if = "std::ops::Not::not")]

@@ -69,7 +69,8 @@ fn a_large_island_has_one_hash_on_any_threads_simd_level_and_broad_phase() {
 fn a_size_that_does_not_suit_the_shape_is_refused() {
     let lab = Lab::new();
     for (keys, words) in [
-        ("size = 2", "only a box, a cylinder or a capsule has a size"),
+        ("size = 2", "a sphere or a mesh file has no size"),
+        ("shape = 'torus'\nsize = 2", "twice as wide"),
         ("shape = 'capsule'\nsize = [2, 1, 2]", "at least as high as it is wide"),
         ("shape = 'cylinder'\nradius = 2", "use size"),
         ("shape = 'box'\nsize = [1, 0, 1]", "bodies.size"),

@@ -160,8 +160,8 @@ fn a_chain_of_tori_carries_its_heavy_last_link() {
     let mut world = World::new(&Scene::load("chain").unwrap()).unwrap();
     for pair in after(&mut world, 8.0).windows(2) {
         let gap = [0, 1, 2].map(|k| pair[1].center_of_mass[k] - pair[0].center_of_mass[k]);
-        // Two linked rings of radius 0.7, with tubes of radius 0.3, are at most 0.8 apart.
-        assert_near(length(gap), 0.8, 0.06);
+        // Two linked rings of radius 0.85, with tubes of radius 0.15, are 1.4 apart when taut.
+        assert_near(length(gap), 1.4, 0.04);
     }
 }
 

@@ -7,12 +7,19 @@ use crate::base::Vec3;
 
 /// A ring of radius 0.7 about the y axis, with a tube of radius 0.3, in `around` × `across` quads.
 pub(crate) fn torus(around: u32, across: u32) -> Mesh {
+    ring(Vec3::new(2.0, 0.6, 2.0), around, across)
+}
+
+/// A torus about the y axis that fits a box with these sides, and so may be oval.
+pub(crate) fn ring(sides: Vec3, around: u32, across: u32) -> Mesh {
+    let tube = sides.y / 2.0;
+    let [x, z] = [sides.x, sides.z].map(|side| side / 2.0 - tube);
     let (mut vertices, mut faces) = (Vec::new(), Vec::new());
     let at = |i: u32, j: u32| i % around * across + j % across;
     let turn = |step: u32, steps: u32| libm::sincos(TAU * f64::from(step) / f64::from(steps));
     for (i, j) in (0..around).flat_map(|i| (0..across).map(move |j| (i, j))) {
         let ((sin, cos), (up, out)) = (turn(i, around), turn(j, across));
-        vertices.push(Vec3::new((0.7 + 0.3 * out) * cos, 0.3 * up, (0.7 + 0.3 * out) * sin));
+        vertices.push(Vec3::new((x + tube * out) * cos, tube * up, (z + tube * out) * sin));
         faces.push([at(i, j), at(i, j + 1), at(i + 1, j)]);
         faces.push([at(i + 1, j), at(i, j + 1), at(i + 1, j + 1)]);
     }
@@ -76,9 +83,10 @@ mod tests {
 
     #[test]
     fn each_shape_is_closed_fills_its_box_and_has_the_closed_form_volume() {
-        let sides = Vec3::new(1.0, 3.0, 1.0);
+        let (sides, flat) = (Vec3::new(1.0, 3.0, 1.0), Vec3::new(2.0, 0.2, 2.0));
         for (mesh, sides, expected) in [
             (cuboid(sides), sides, 3.0),
+            (ring(flat, 200, 200), flat, 2.0 * PI * PI * 0.9 * 0.01),
             (cylinder(sides, 200), sides, 0.75 * PI),
             (capsule(sides, 200, 50), sides, 0.5 * PI + PI / 6.0),
             (capsule(Vec3::repeat(1.0), 200, 50), Vec3::repeat(1.0), PI / 6.0),

@@ -102,6 +102,7 @@ fn generated(group: &Group) -> Mesh {
         Form::Box => primitives::cuboid(sides),
         Form::Cylinder => primitives::cylinder(sides, around),
         Form::Capsule => primitives::capsule(sides, around, bands),
+        Form::Torus if group.size.is_some() => primitives::ring(sides, around, group.degree),
         Form::Sphere | Form::Torus => primitives::torus(around, group.degree),
     }
 }

@@ -170,9 +170,16 @@ impl<'a> Search<'a> {
     fn vertex_and_face(&mut self, side: usize, (own, k): (&Facet, usize), face: &Facet) {
         let height = (own.corners[k] - face.corners[0]).dot(&face.normal);
         // Under a concave edge there is a wedge that neither of its faces covers.
+        let wedge = |edge: usize| {
+            let start = face.corners[edge];
+            let wing = self.vertex(1 - side, face.features.wings[edge]) - start;
+            let outwards = (face.corners[(edge + 1) % 3] - start).cross(&face.normal).normalize();
+            let rise = wing.dot(&face.normal);
+            if rise > 0.0 { rise / wing.dot(&outwards).max(rise) } else { 0.0 }
+        };
         let slack = |edge: usize| {
-            let is_ridge = face.features.ridges >> edge & 1 == 1;
-            OVERHANG * self.tolerances.slop + if is_ridge { 0.0 } else { (-height).max(0.0) }
+            let has_wedge = height < 0.0 && face.features.ridges >> edge & 1 == 0;
+            OVERHANG * self.tolerances.slop + if has_wedge { -height * wedge(edge) } else { 0.0 }
         };
         if !face.is_under(&own.inset[k], slack) {
             return;
@@ -246,7 +253,15 @@ impl<'a> Search<'a> {
             (_, true) => -b.normal.dot(&normal),
             _ => height,
         };
-        let separates = |sign: &f64| rises.as_flattened().iter().all(|rise| rise * sign <= TILT);
+        // But each solid must lie behind its edge, as two that coincide do not.
+        let inwards = [(a, i, 1.0), (b, j, -1.0)].map(|(facet, k, way)| {
+            let inset = |k: usize| (facet.inset[k % 3] - facet.corners[k % 3]).dot(&normal) * way;
+            [inset(k), inset(k + 1)]
+        });
+        let separates = |sign: &f64| {
+            rises.as_flattened().iter().all(|rise| rise * sign <= TILT)
+                && inwards.iter().all(|[p, q]| (p * sign).min(q * sign) <= self.tolerances.slop)
+        };
         let sign = [1f64.copysign(likely), -1f64.copysign(likely)].into_iter().find(separates);
         if let Some(sign) = sign.filter(|sign| height * sign >= -self.tolerances.max_depth) {
             let number = |facet: &Facet, k: usize| 3 * u64::from(facet.number) + k as u64;

@@ -60,11 +60,18 @@ pub(super) fn list_pairs(
 }
 
 impl Link {
-    /// `turning` is each body's bound.
-    pub fn approach(&self, bodies: &[Body], turning: &[f64], step: Step) -> Approach {
+    /// `turning` is each body's bound. `is_held` says whether a contact pushed it in the last sub-step.
+    pub fn approach(
+        &self,
+        bodies: &[Body],
+        (turning, is_held): (&[f64], &[bool]),
+        step: Step,
+    ) -> Approach {
         let velocity =
             |body: u32| bodies.get(body as usize).map(|it| it.velocity).unwrap_or_default();
-        let fall = if self.is_grounded { step.gravity * step.dt } else { Vec3::zeros() };
+        // Of two bodies, one may fall and the other be held up.
+        let will_fall = self.is_grounded && !is_held[self.pair[0] as usize];
+        let fall = if will_fall { step.gravity * step.dt } else { Vec3::zeros() };
         let turning: f64 = self.moving().iter().map(|&body| turning[body as usize]).sum();
         Approach {
             translation: (velocity(self.pair[1]) - velocity(self.pair[0]) - fall) * step.dt,
@@ -74,8 +81,7 @@ impl Link {
                     .map(|it| it.angular_velocity * step.dt)
                     .unwrap_or_default()
             }),
-            // Of two bodies, one may fall and the other be held up.
-            slack: turning + if self.is_grounded { 0.0 } else { step.fall() },
+            slack: turning + if will_fall { 0.0 } else { step.fall() },
         }
     }
 }

@@ -50,7 +50,7 @@ impl Link {
         Step { gravity, dt }: Step,
     ) -> impl Fn(&ManifoldPoint) -> f64 + use<> {
         let speeds = self.speeds(bodies, self.between(colliders));
-        let is_loaded = self.manifold.points.iter().any(ManifoldPoint::is_loaded);
+        let is_loaded = self.is_loaded();
         let (creep, is_grounded) = (CREEP * self.manifold.slop / dt, self.is_grounded);
         move |point| {
             let (speed, pull) = (-speeds(&point.contact), gravity.dot(&point.contact.normal));

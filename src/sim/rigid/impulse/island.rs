@@ -15,6 +15,9 @@ use crate::sim::rigid::{Body, BodyShape};
 /// An island that has not converged gets this many constraint updates, within these numbers of sweeps.
 const UPDATES: usize = 20_000;
 const SWEEPS: [usize; 2] = [12, 400];
+/// A stack or a chain of n bodies needs about this many times n² sweeps, and may have this many updates.
+const SLENDER_SWEEPS: usize = 4;
+const SLENDER_UPDATES: usize = 400_000;
 /// It has converged when no point's error over a sub-step is above this fraction of the slop.
 const TOLERANCE: f64 = 1e-4;
 /// A sub-step removes at most this fraction of the excess penetration.
@@ -45,7 +48,8 @@ pub(super) struct Outcome {
 pub(super) struct Island {
     pub members: Vec<u32>,
     pub part: Part,
-    /// The least slop of its links.
+    /// How many links it has, and their least slop.
+    pub links: usize,
     pub slop: f64,
     pub outcomes: Vec<Outcome>,
     /// The impulse at each point that took one, by link and point.
@@ -78,7 +82,7 @@ impl Island {
         let count = self.part.sum(0, &mut self.twists, &|part, start, twists| {
             set_up(part, &masses[start..], twists, scene)
         });
-        let max_sweeps = (UPDATES / count.max(1)).clamp(SWEEPS[0], SWEEPS[1]);
+        let max_sweeps = self.max_sweeps(count.max(1));
         self.iterate(Rows::All, TOLERANCE * self.slop / dt, max_sweeps);
         self.finish(scene);
         let needs = self
@@ -92,6 +96,18 @@ impl Island {
             {
                 outcome.correction = (*twist != Twist::zeros()).then(|| mass.unscaled(twist));
             }
+        }
+    }
+
+    /// A slender island converges the slowest, and its errors add up to a sway.
+    fn max_sweeps(&self, constraints: usize) -> usize {
+        let (usual, bodies) =
+            ((UPDATES / constraints).clamp(SWEEPS[0], SWEEPS[1]), self.members.len());
+        match self.links <= bodies + 1 {
+            true => {
+                usual.max((SLENDER_SWEEPS * bodies * bodies).min(SLENDER_UPDATES / constraints))
+            }
+            false => usual,
         }
     }
 

@@ -70,7 +70,7 @@ impl Islands {
         for island in &mut pool[..self.count] {
             island.part.arrange(&mut island.members, scene.colliders);
             island.members.iter().zip(0..).for_each(|(&body, place)| places[body as usize] = place);
-            island.slop = f64::INFINITY;
+            (island.links, island.slop) = (0, f64::INFINITY);
         }
         let insert = |(link, at): (&super::links::Link, u32)| {
             let island = &mut pool[island_of(link.pair[0])];
@@ -81,7 +81,7 @@ impl Islands {
                 count: 0,
                 friction: link.material.friction,
             });
-            island.slop = island.slop.min(link.manifold.slop);
+            (island.links, island.slop) = (island.links + 1, island.slop.min(link.manifold.slop));
         };
         near().for_each(insert);
         near().count()

@@ -44,6 +44,10 @@ impl Link {
         !self.manifold.points.is_empty()
     }
 
+    pub fn is_loaded(&self) -> bool {
+        self.manifold.points.iter().any(ManifoldPoint::is_loaded)
+    }
+
     /// Its points that are within the slop, or that took an impulse.
     pub fn touching(&self) -> impl Iterator<Item = &ManifoldPoint> {
         self.manifold.points.iter().filter(|point| {

@@ -224,10 +224,15 @@ impl Dynamics {
     ) {
         let (Persistent { links, activity }, colliders) = (&mut self.persistent, world.colliders());
         let (step, start) = (step_of(settings), Instant::now());
+        self.marks.clear();
+        self.marks.resize(bodies.len(), false);
+        for link in links.iter().filter(|link| link.is_loaded()) {
+            link.moving().iter().for_each(|&body| self.marks[body as usize] = true);
+        }
         detection::list_pairs(world, activity, &settings.sides, &mut self.matcher.pairs);
         self.matcher.update(links, (bodies, colliders), |body| activity[body as usize].is_awake());
         let meshes = |link: &Link| link.pair.map(|body| &colliders[body as usize]);
-        let approach = |link: &Link| link.approach(bodies, &self.turning, step);
+        let approach = |link: &Link| link.approach(bodies, (&self.turning, &self.marks), step);
         let as_spheres = settings.narrow_phase == NarrowPhaseKind::Sphere;
         let mut tests = detection::for_each_awake(links, world, |link, tools| {
             if link.wall().is_none() && !as_spheres {
