@@ -26,7 +26,7 @@ fn the_contacts_of_a_stack_carry_the_weight_above_them() {
     }
     lab.refuses("run demo --contacts c.csv", "response=impulse");
     lab.refuses("run stack --contacts c.txt", "must end in .csv");
-    lab.refuses("run stack --contacts c.csv --trajectory ./c.csv", "c.csv");
+    lab.refuses("run stack --contacts c.csv --trajectory ./c.csv", "the same file");
     assert_eq!(lab.read("c.csv"), text);
 }
 

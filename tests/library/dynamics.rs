@@ -192,7 +192,7 @@ fn bodies_start_within_their_region_beside_a_fixed_mesh() {
     ];
     for seed in 0..5 {
         for body in world(&format!("seed = {seed}"), &bodies).bodies().take(20) {
-            let [x, y, z] = body.pose.position().map(f64::abs);
+            let [x, y, z] = body.center_of_mass.map(f64::abs);
             assert!(x.max(z) <= 2.0 + 1e-9 && (1.0..=3.0 + 1e-9).contains(&y), "{x} {y} {z}");
         }
     }

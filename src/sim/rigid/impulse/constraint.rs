@@ -8,7 +8,8 @@ use nalgebra::{Matrix3, Vector6};
 use crate::base::Vec3;
 use crate::base::simd::{self, dispatch};
 use crate::collision::collider::Collider;
-use crate::sim::rigid::{Body, BodyShape};
+use crate::sim::rigid::body::Body;
+use crate::sim::rigid::shape::BodyShape;
 
 /// A body's scaled velocity: linear, and then angular about its principal axes.
 pub(super) type Twist = Vector6<f64>;

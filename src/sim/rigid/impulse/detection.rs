@@ -14,7 +14,8 @@ use crate::collision::collider::Collider;
 use crate::collision::narrow_phase::TestCounts;
 use crate::collision::narrow_phase::manifold::{Approach, Tools};
 use crate::collision::world::CollisionWorld;
-use crate::sim::rigid::{Body, BodyShape};
+use crate::sim::rigid::body::Body;
+use crate::sim::rigid::shape::BodyShape;
 
 /// Links per task.
 const TASK_SIZE: usize = 32;

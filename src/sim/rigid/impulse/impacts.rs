@@ -15,7 +15,8 @@ use super::links::Link;
 use crate::base::Vec3;
 use crate::collision::collider::Collider;
 use crate::collision::narrow_phase::manifold::ManifoldPoint;
-use crate::sim::rigid::{Body, BodyShape};
+use crate::sim::rigid::body::Body;
+use crate::sim::rigid::shape::BodyShape;
 
 /// A point that closes no faster than gravity makes it in this many sub-steps is resting.
 const RESTING_STEPS: f64 = 2.0;

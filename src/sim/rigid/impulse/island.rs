@@ -10,7 +10,8 @@ use super::parts::Part;
 use crate::base::Vec3;
 use crate::collision::collider::Collider;
 use crate::collision::narrow_phase::manifold::Contact;
-use crate::sim::rigid::{Body, BodyShape};
+use crate::sim::rigid::body::Body;
+use crate::sim::rigid::shape::BodyShape;
 
 /// An island that has not converged gets this many constraint updates, within these numbers of sweeps.
 const UPDATES: usize = 20_000;

@@ -5,8 +5,8 @@ use crate::collision::broad_phase::{Pair, sort_pairs};
 use crate::collision::collider::Collider;
 use crate::collision::narrow_phase::manifold::{Approach, Contact, Manifold, ManifoldPoint};
 use crate::collision::pose::Pose;
+use crate::sim::rigid::body::{Body, Material};
 use crate::sim::rigid::walls::Wall;
-use crate::sim::rigid::{Body, Material};
 
 /// The walls take the six numbers from this one on, in place of a second body.
 pub(super) const FIRST_WALL: u32 = u32::MAX - 6;

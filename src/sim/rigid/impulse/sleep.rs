@@ -9,7 +9,7 @@ use crate::base::Vec3;
 use crate::base::aabb::Aabb;
 use crate::collision::collider::Collider;
 use crate::collision::pose::Pose;
-use crate::sim::rigid::Body;
+use crate::sim::rigid::body::Body;
 
 /// A body is at rest if no point strays by more than this fraction of its contact margin.
 const STRAY: f64 = 0.5;
