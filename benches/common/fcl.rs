@@ -32,7 +32,7 @@ pub fn write(meshes: &[(&Mesh, f64)], queries: &[Placement]) -> Outcome<PathBuf>
     Ok(path)
 }
 
-/// The seconds for one pass over the queries, and each one's answer to `contact` or `distance`.
+/// The seconds for one pass over the queries, and each one's answer to `contact`, `distance` or `impact`.
 pub fn ask(program: &Path, queries: &Path, question: &str) -> Outcome<(f64, Vec<f64>)> {
     let text = output(Command::new(program).arg(queries).arg(question))?;
     let mut numbers = text.split_whitespace().map(str::parse);

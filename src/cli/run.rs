@@ -39,12 +39,19 @@ pub(super) struct Args {
     /// Export the meshes and the pose of every narrow-phase query to a new folder, for `compare`
     #[arg(long, value_name = "DIR")]
     queries: Option<PathBuf>,
+    /// Count the contacts that fall between two sub-steps and are missed, and name the first
+    #[arg(long)]
+    audit_tunnelling: bool,
     #[command(flatten)]
     format: FormatOption,
 }
 
 pub(super) fn execute(args: &Args) -> Result<Outcome> {
-    let scene = args.options.load()?;
+    let mut scene = args.options.load()?;
+    if args.audit_tunnelling {
+        scene.need_bodies("--audit-tunnelling")?;
+        scene.set("audit_tunnelling", true)?;
+    }
     args.trace.iter().try_for_each(|_| scene.need_bodies("--trace"))?;
     args.contacts.iter().try_for_each(|_| scene.need_bodies("--contacts"))?;
     if args.contacts.is_some() && scene.spec.response != Response::Impulse {
@@ -168,6 +175,7 @@ fn table(scene: &Scene, m: &Measurement) -> String {
         pairs("overlapping pairs", m.overlapping_pairs),
         pairs(if m.alignment.is_some() { "neighbour pairs" } else { "contacts" }, Some(m.contacts)),
         m.wall_contacts.and_then(|count| plain("wall contacts", grouped(count))),
+        m.missed_contacts.and_then(|count| plain("missed contacts", grouped(count))),
         tests("bounding volume tests", m.volume_tests),
         tests("triangle tests", m.triangle_tests),
         gap(),
@@ -196,8 +204,13 @@ fn table(scene: &Scene, m: &Measurement) -> String {
         plain("state hash", m.state_hash.clone()),
     ];
     let adapter: String = m.provenance().map(|sentence| sentence + "\n").collect();
+    let miss = m.first_missed_a.zip(m.first_missed_b).zip(m.first_missed_time);
+    let miss = miss.map_or(String::new(), |((a, b), time)| {
+        let (step, time) = ((time / spec.dt).ceil(), rounded(time));
+        format!("The first missed contact is of bodies {a} and {b}, in step {step}, at {time} s.\n")
+    });
     format!(
-        "{}: {sizes}\n{means}\n{adapter}\n{}",
+        "{}: {sizes}\n{means}\n{adapter}{miss}\n{}",
         scene.name,
         columns("lr", rows.into_iter().flatten())
     )

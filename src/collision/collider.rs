@@ -94,12 +94,12 @@ impl Collider {
     pub fn aabb(&self) -> Aabb {
         match self.shape.is_sphere {
             true => Aabb::cube(self.pose.position.into(), self.bounding_radius()),
-            false => self.tight_aabb(),
+            false => self.tight_aabb(&self.pose),
         }
     }
 
-    fn tight_aabb(&self) -> Aabb {
-        let Placed { mesh, scale, rotation, position } = self.placed();
+    pub(super) fn tight_aabb(&self, pose: &Pose) -> Aabb {
+        let Placed { mesh, scale, rotation, position } = self.placed_at(pose);
         let rows = rotation.to_rotation_matrix().into_inner();
         let face = |k: usize, sign: f64| {
             position[k] + sign * scale * mesh.support_bound(&(rows.row(k).transpose() * sign))

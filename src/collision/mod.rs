@@ -4,7 +4,9 @@
 mod aabb_tree;
 pub(crate) mod broad_phase;
 pub(crate) mod collider;
+pub(crate) mod impact;
 pub(crate) mod mesh;
+pub(crate) mod motion;
 pub(crate) mod narrow_phase;
 pub(crate) mod pose;
 mod predicates;

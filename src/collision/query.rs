@@ -4,7 +4,10 @@ use std::ops::Deref;
 use std::sync::Arc;
 
 use super::collider::Placed;
+use super::impact::{Continuous, Impact};
 use super::mesh::Mesh;
+use super::motion::Motion;
+use super::narrow_phase::continuous::Mover;
 use super::narrow_phase::{ClosestPoints, Goal, Memory, MeshPair, Relation, Scratch, TestCounts};
 use super::pose::Pose;
 use crate::base::Vec3;
@@ -167,6 +170,25 @@ impl<'a> Query<'a> {
         let (pair, scratch, counts) = self.parts();
         let curves = scratch.crossing_curves(&pair, counts).into_iter();
         curves.map(|curve| curve.into_iter().map(Into::into).collect()).collect()
+    }
+
+    /// The first time of impact as `a` and `b` make these motions, which take the place of the query's
+    /// pose. It is 0 if they start in contact, which includes one inside the other.
+    ///
+    /// ```
+    /// use collision_lab::{Continuous, Mesh, Motion, Pose, Query};
+    ///
+    /// let sheet = Mesh::new(&[[0.0, 0.0, 0.0], [1.0, 0.0, 0.0], [0.0, 1.0, 0.0]], &[[0, 1, 2]])?;
+    /// let [above, below] = [[0.0, 0.0, 1.0], [0.0, 0.0, -3.0]].map(Pose::from_position);
+    /// let motions = [Motion::default(), Motion::between(&above?, &below?)];
+    /// let mut query = Query::new(&sheet, &sheet, &Pose::default());
+    /// let time = query.time_of_impact(motions, Continuous::default()).map(|impact| impact.time);
+    /// assert!(time.is_some_and(|time| time <= 0.25 && time > 0.249_999));
+    /// # Ok::<(), collision_lab::Error>(())
+    /// ```
+    pub fn time_of_impact(&mut self, motions: [Motion; 2], options: Continuous) -> Option<Impact> {
+        let movers = [0, 1].map(|side| Mover::of_mesh(&self.meshes[side], motions[side]));
+        options.impact(movers, 1.0, &mut self.scratch, &mut self.counts)
     }
 
     /// The bounding volumes tested so far.

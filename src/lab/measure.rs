@@ -44,6 +44,11 @@ pub(crate) struct Measurement {
     pub manifold_seconds: Option<f64>,
     pub solver_seconds: Option<f64>,
     pub sleeping_bodies: Option<u64>,
+    /// Only with `audit_tunnelling`, and the next three only if there were any.
+    pub missed_contacts: Option<u64>,
+    pub first_missed_a: Option<u32>,
+    pub first_missed_b: Option<u32>,
+    pub first_missed_time: Option<f64>,
     pub device: Option<String>,
     pub adapter: Option<String>,
     pub gpu_clock: Option<String>,
@@ -193,6 +198,7 @@ impl Run {
         let flight = self.flight.as_ref().filter(|_| totals.contacts + totals.wall_contacts == 0);
         let dynamics = rigid.and_then(|rigid| rigid.dynamics.as_deref());
         let momenta = self.momentum_start.zip(rigid.map(Rigid::momentum));
+        let first_miss = rigid.and_then(|rigid| rigid.audit.first);
         let energy_end = world.energy();
         Measurement {
             bodies: world.count() as u64,
@@ -220,6 +226,12 @@ impl Run {
             manifold_seconds: dynamics.and(Some(totals.manifold_seconds)),
             solver_seconds: dynamics.and(Some(totals.solver_seconds)),
             sleeping_bodies: dynamics.map(|dynamics| dynamics.sleeping() as u64),
+            missed_contacts: rigid
+                .and(Some(totals.missed_contacts))
+                .filter(|_| world.settings.audit_tunnelling),
+            first_missed_a: first_miss.map(|(pair, _)| pair[0]),
+            first_missed_b: first_miss.map(|(pair, _)| pair[1]),
+            first_missed_time: first_miss.map(|(_, time)| time * world.settings.substep()),
             momentum: momenta.map(|(start, end)| Momentum::new(start, end)).unwrap_or_default(),
             device: boids.map(|_| adapter.map_or("cpu", |adapter| adapter.kind()).into()),
             adapter: adapter.map(|adapter| adapter.name.clone()),

@@ -27,6 +27,8 @@ pub(super) const TOP: TableKeys = TableKeys {
         "response",
         "reverse_spin",
         "sleep",
+        "continuous",
+        "audit_tunnelling",
         "placement",
         "bodies",
         "particles",

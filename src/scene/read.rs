@@ -50,6 +50,8 @@ pub(super) fn spec(document: &Node, folder: &Path, meshes: &Meshes) -> Result<Sp
         integrator: top.choice("integrator")?.unwrap_or(Integrator::Euler),
         response: top.choice("response")?.unwrap_or(Response::Reflect),
         reverse_spin: top.flag("reverse_spin")?.unwrap_or(true),
+        continuous: top.flag("continuous")?.unwrap_or(false),
+        audit_tunnelling: top.flag("audit_tunnelling")?.unwrap_or(false),
         sleep: top.flag("sleep")?.unwrap_or(true),
         placement: top.choice("placement")?.unwrap_or(Placement::Apart),
         octree: Octree { depth: settings.octree_depth },

@@ -30,8 +30,8 @@ pub(crate) fn schema() -> Value {
             shape["default"] = default.clone();
         }
     }
-    for (key, default) in [("aabb_test", true), ("sleep", true), ("bodies.at_rest", false)] {
-        shapes[key]["default"] = default.into();
+    for key in ["aabb_test", "sleep", "continuous", "audit_tunnelling", "bodies.at_rest"] {
+        shapes[key]["default"] = ["aabb_test", "sleep"].contains(&key).into();
     }
     let mut schema = json!({"$schema": "http://json-schema.org/draft-07/schema#", "title": "A collision-lab scene"});
     if let (Some(schema), Value::Object(top)) = (schema.as_object_mut(), table(&keys::TOP, &shapes))

@@ -35,6 +35,10 @@ pub(crate) struct Spec {
     pub reverse_spin: bool,
     #[serde(skip_serializing_if = "Clone::clone")]
     pub sleep: bool,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub continuous: bool,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub audit_tunnelling: bool,
     pub placement: Placement,
     pub octree: Octree,
     pub grid: GridOptions,
@@ -174,6 +178,8 @@ impl Spec {
             ("response", self.response != Response::Reflect),
             ("reverse_spin", !self.reverse_spin),
             ("sleep", !self.sleep),
+            ("continuous", self.continuous),
+            ("audit_tunnelling", self.audit_tunnelling),
             ("placement", self.placement != Placement::Apart),
             ("octree", self.octree.depth != 1),
             own,
@@ -212,6 +218,8 @@ impl Spec {
             response,
             reverse_spin,
             sleep,
+            continuous: self.continuous,
+            audit_tunnelling: self.audit_tunnelling,
         }
     }
 

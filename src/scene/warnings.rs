@@ -7,7 +7,7 @@ use crate::collision::broad_phase::possible_pairs;
 use crate::collision::collider::Collider;
 use crate::sim::particles::max_emit_rate;
 use crate::sim::particles::settings::ParticleSettings;
-use crate::sim::rigid::Rigid;
+use crate::sim::rigid::{Body, Rigid};
 use crate::sim::settings::Settings;
 use crate::sim::world::{Solver, World};
 
@@ -97,28 +97,40 @@ impl Spec {
     }
 }
 
-/// A warning if, in one sub-step, some body could travel farther than the smallest radius.
+/// A warning if, in one sub-step, a point of some body could travel farther than the least thickness.
 fn tunnelling(settings: &Settings, rigid: &Rigid) -> Option<String> {
     // The walls are half-spaces, which nothing can pass through.
-    if rigid.bodies.len() < 2 {
+    if rigid.bodies.len() < 2 || settings.continuous {
         return None;
     }
+    let all = || rigid.bodies.iter().zip(rigid.colliders());
+    let moving = || all().filter(|(_, collider)| !collider.is_static);
     let fall: f64 = (0..3).map(|k| 2.0 * settings.gravity[k].abs() * settings.sides[k]).sum();
-    let squares = rigid.bodies.iter().map(|body| body.velocity.norm_squared() + fall);
-    let fastest = squares.fold(0.0, f64::max).sqrt();
-    let radius = |it: &Collider| if it.shape.is_sphere { it.scale } else { it.bounding_radius() };
-    let moving = rigid.colliders().iter().filter(|collider| !collider.is_static);
-    let smallest = moving.map(radius).fold(f64::INFINITY, f64::min);
-    let [travel, radius] = [fastest * settings.substep(), smallest].map(rounded);
-    (fastest * settings.substep() > smallest).then(|| {
-        let needed = (fastest * settings.dt / smallest).ceil();
+    let speed = |(body, collider): (&Body, &Collider)| {
+        // A spinning sphere stays in one place.
+        let radius = if collider.shape.is_sphere { 0.0 } else { collider.bounding_radius() };
+        (body.velocity.norm_squared() + fall).sqrt() + body.angular_velocity.norm() * radius
+    };
+    let thickness = |(body, collider): (&Body, &Collider)| match collider.shape.is_sphere {
+        true => collider.scale,
+        false => collider.scale * rigid.shapes[body.shape as usize].thickness,
+    };
+    let (fastest, mut least) =
+        (moving().map(speed).reduce(f64::max)?, moving().map(thickness).reduce(f64::min)?);
+    // A lone shell has only the other bodies' thickness to cross.
+    if least == 0.0 && all().filter(|&it| thickness(it) == 0.0).count() == 1 {
+        least = all().map(thickness).filter(|&it| it > 0.0).fold(f64::INFINITY, f64::min);
+    }
+    let [travel, thickness] = [fastest * settings.substep(), least].map(rounded);
+    (fastest * settings.substep() > least).then(|| {
+        let needed = (fastest * settings.dt / least).ceil();
         let remedy = match needed <= 10_000.0 {
-            true => format!("set substeps = {needed}, or lower dt or speed"),
-            false => "lower dt or speed, or raise the smallest radius".into(),
+            true => format!(", or set substeps = {needed}"),
+            false => String::new(),
         };
         format!(
-            "a body can travel {travel} in one sub-step and the smallest radius is {radius}, \
-             so bodies may tunnel through each other\nhelp: {remedy}"
+            "a point of a body can travel {travel} in one sub-step and the least thickness is {thickness}, \
+             so bodies may tunnel through each other\nhelp: set continuous = true{remedy}"
         )
     })
 }

@@ -20,6 +20,8 @@ pub(crate) struct Settings {
     pub response: Response,
     pub reverse_spin: bool,
     pub sleep: bool,
+    pub continuous: bool,
+    pub audit_tunnelling: bool,
 }
 
 named_enum! {
@@ -42,6 +44,11 @@ impl Settings {
     /// The length of a sub-step, in seconds.
     pub fn substep(&self) -> f64 {
         self.dt / f64::from(self.substeps)
+    }
+
+    /// Whether the motion within a sub-step matters.
+    pub fn follows_paths(&self) -> bool {
+        self.continuous || self.audit_tunnelling
     }
 
     pub fn tests_all_pairs(&self) -> bool {

@@ -18,6 +18,8 @@ pub struct StepStats {
     pub contacts: u64,
     /// The times a body or a particle reached a wall.
     pub wall_contacts: u64,
+    /// With `audit_tunnelling`, the pairs that touched only between two sub-steps, unnoticed.
+    pub missed_contacts: u64,
     /// The bounding volumes that the narrow phase tested.
     pub volume_tests: u64,
     /// The pairs of triangles that the narrow phase tested.
@@ -26,7 +28,7 @@ pub struct StepStats {
     pub step_seconds: f64,
     /// The time for the broad phase, with the AABB test on its candidates.
     pub broad_seconds: f64,
-    /// The time for the narrow phase.
+    /// The time for the narrow phase, with continuous detection.
     pub narrow_seconds: f64,
     /// Under `impulse`, the time for finding and following the contact manifolds.
     pub manifold_seconds: f64,
@@ -41,6 +43,7 @@ impl AddAssign for StepStats {
         self.overlapping_pairs += other.overlapping_pairs;
         self.contacts += other.contacts;
         self.wall_contacts += other.wall_contacts;
+        self.missed_contacts += other.missed_contacts;
         self.volume_tests += other.volume_tests;
         self.triangle_tests += other.triangle_tests;
         self.step_seconds += other.step_seconds;

@@ -3,6 +3,7 @@
 mod boids;
 mod compare;
 mod contacts;
+mod continuous;
 mod integrators;
 mod lasting;
 mod meshes;

@@ -75,7 +75,7 @@ fn every_listed_scene_can_be_printed_saved_and_run() {
         let name = scene["name"].as_str().unwrap();
         lab.write("copy.toml", lab.expect(0, &format!("scenes {name}")).0);
         let has = |kind: &&str| lab.read("copy.toml").contains(&format!("[{kind}]"));
-        let kind = ["bodies", "particles", "boids"].into_iter().find(has).unwrap();
+        let kind = ["particles", "boids"].into_iter().find(has).unwrap_or("bodies");
         let cpu = if kind == "boids" { "--set boids.device=cpu" } else { "" };
         let [built_in, copy] = [name, "copy.toml"]
             .map(|scene| lab.json(&format!("run {scene} --steps 2 --set {kind}.count=1 {cpu}")));

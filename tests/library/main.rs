@@ -4,6 +4,7 @@ mod audit;
 mod distances;
 mod dynamics;
 mod exact;
+mod impacts;
 mod overlaps;
 mod probes;
 mod simulation;

@@ -3,7 +3,10 @@
 use serde_json::{Value, json};
 
 use crate::base::error::{Error, Result};
+use crate::collision::impact::{Continuous, Impact};
+use crate::collision::motion::Motion;
 use crate::collision::narrow_phase::Relation;
+use crate::collision::pose::Pose;
 use crate::collision::query::{Closest, Penetration, Query};
 use crate::lab::records::Record;
 
@@ -21,6 +24,12 @@ pub(super) struct Questions {
     /// Report a translation of B that separates the meshes, its depth, and the overlap's volume
     #[arg(long)]
     penetration: bool,
+    /// Report the first time of impact on the way from each pose to the next
+    #[arg(long, requires = "poses")]
+    pub continuous: bool,
+    /// With --continuous, count coming within this distance as a hit
+    #[arg(long, value_name = "D", requires = "continuous", allow_negative_numbers = true)]
+    margin: Option<f64>,
 }
 
 pub(super) struct Answer {
@@ -29,8 +38,17 @@ pub(super) struct Answer {
     within: Option<bool>,
     pairs: Option<Vec<[u32; 2]>>,
     overlap: Option<Overlap>,
+    passage: Option<Passage>,
     volume_tests: u64,
     triangle_tests: u64,
+}
+
+/// What happens on the way to the next pose.
+#[derive(Clone, Copy)]
+enum Passage {
+    Last,
+    Clear,
+    Hit(Impact),
 }
 
 struct Overlap {
@@ -40,7 +58,13 @@ struct Overlap {
 }
 
 impl Questions {
+    fn options(&self) -> Result<Continuous> {
+        let options = Continuous::default().with_margin(self.margin.unwrap_or(0.0));
+        options.map_err(|error| error.placed("--margin"))
+    }
+
     pub fn check(&self) -> Result<()> {
+        self.options()?;
         match self.within.is_some_and(|tolerance| !(0.0..f64::INFINITY).contains(&tolerance)) {
             true => Err(Error::at("--within", "expected a distance of 0 or more")),
             false => Ok(()),
@@ -48,7 +72,8 @@ impl Questions {
     }
 
     /// This is what the query time measures, so it formats nothing.
-    pub fn answer(&self, query: &mut Query) -> Answer {
+    pub fn answer(&self, query: &mut Query, pose: &Pose, next: Option<Pose>) -> Answer {
+        query.set_pose(pose);
         let before = [query.volume_tests(), query.triangle_tests()];
         let (relation, closest) = (query.relation(), self.distance.then(|| query.closest()));
         let overlap = self.penetration.then(|| {
@@ -59,7 +84,14 @@ impl Questions {
             };
             Overlap { penetration, signed_distance, volume }
         });
+        let passage = self.continuous.then(|| {
+            let Some(next) = next else { return Passage::Last };
+            let motions = [Motion::default(), Motion::between(pose, &next)];
+            let impact = query.time_of_impact(motions, self.options().unwrap_or_default());
+            impact.map_or(Passage::Clear, Passage::Hit)
+        });
         Answer {
+            passage,
             relation,
             closest,
             overlap,
@@ -72,6 +104,12 @@ impl Questions {
 }
 
 impl Answer {
+    pub fn warning(&self, row: u64) -> Option<String> {
+        matches!(self.passage, Some(Passage::Hit(Impact { is_resolved: false, .. }))).then(|| {
+            format!("row {row}: the search ran out of work, so the motion is clear only until the time given")
+        })
+    }
+
     pub fn record(&self, row: u64) -> Record {
         let mut record = Record::with_capacity(14);
         let mut put = |name: &str, value: Value| drop(record.insert(name.into(), value));
@@ -101,6 +139,21 @@ impl Answer {
             put("depth", json!(penetration.depth));
             put("signed_distance", json!(signed_distance));
             put("overlap_volume", json!(volume));
+        }
+        if let Some(passage) = self.passage {
+            let impact = if let Passage::Hit(impact) = passage { Some(impact) } else { None };
+            put("hit", json!((!matches!(passage, Passage::Last)).then_some(impact.is_some())));
+            put("time_of_impact", json!(impact.map(|it| it.time)));
+            let vectors = [
+                ("impact", impact.map(|it| it.points[0])),
+                ("normal", impact.and_then(|it| it.normal)),
+            ];
+            for (name, vector) in vectors {
+                for (k, axis) in ["x", "y", "z"].into_iter().enumerate() {
+                    put(&format!("{name}_{axis}"), json!(vector.map(|it| it[k])));
+                }
+            }
+            put("resolved", json!(impact.map(|it| it.is_resolved)));
         }
         put("volume_tests", json!(self.volume_tests));
         put("triangle_tests", json!(self.triangle_tests));

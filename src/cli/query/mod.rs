@@ -90,8 +90,8 @@ pub(super) fn execute(args: &Args) -> Result<Outcome> {
         progress.iter_mut().for_each(|progress| progress.set(rows));
         printer.flush()
     };
-    let path = args.poses.clone();
-    let outcome = pipeline::run(move || open_poses(path), worker(args, meshes), print);
+    let (path, looks_ahead) = (args.poses.clone(), args.questions.continuous);
+    let outcome = pipeline::run(move || open_poses(path, looks_ahead), worker(args, meshes), print);
     drop(progress);
     // However the rows ended, those before are printed as a well-formed table or list.
     let finished = printer.finish();
@@ -119,11 +119,23 @@ fn check_poses(path: &Path) -> Result<Option<u64>> {
     count.map(Some)
 }
 
-fn open_poses(path: Option<PathBuf>) -> Result<Box<dyn Iterator<Item = Result<PoseRow>>>> {
-    Ok(match path {
+/// A row, and the next one's pose if it is needed.
+type Waypoint = (PoseRow, Option<Pose>);
+
+fn open_poses(
+    path: Option<PathBuf>,
+    looks_ahead: bool,
+) -> Result<impl Iterator<Item = Result<Waypoint>>> {
+    let rows: Box<dyn Iterator<Item = Result<PoseRow>>> = match path {
         Some(path) => Box::new(PoseTable::open(&path)?),
         None => Box::new(std::iter::once(Ok(PoseRow::default()))),
-    })
+    };
+    let mut rows = rows.peekable();
+    Ok(std::iter::from_fn(move || {
+        let row = rows.next()?;
+        let next = (looks_ahead && row.is_ok()).then(|| Some(rows.peek()?.as_ref().ok()?.pose));
+        Some(row.map(|row| (row, next.flatten())))
+    }))
 }
 
 fn load(path: &Path, scale: f64) -> Result<Arc<Mesh>> {
@@ -136,19 +148,19 @@ fn load(path: &Path, scale: f64) -> Result<Arc<Mesh>> {
 fn worker(
     args: &Args,
     meshes: [Arc<Mesh>; 2],
-) -> impl Fn() -> Box<dyn FnMut(u64, PoseRow) -> Answered> + Send + Sync + 'static {
+) -> impl Fn() -> Box<dyn FnMut(u64, Waypoint) -> Answered> + Send + Sync + 'static {
     let (questions, format) = (args.questions, args.format);
     let open = Arc::new(OpenMeshes::new(&meshes, [&args.mesh_a, &args.mesh_b]));
     move || {
         let ([a, b], open) = (meshes.clone(), open.clone());
         let mut query = Query::owned(a, b, &Pose::default());
-        Box::new(move |row, PoseRow { pose, labels }| {
+        Box::new(move |row, (PoseRow { pose, labels }, next)| {
             let start = Instant::now();
-            query.set_pose(&pose);
-            let answer = questions.answer(&mut query);
+            let answer = questions.answer(&mut query, &pose, next);
             let query_time = start.elapsed();
             let apart = answer.relation == Relation::Apart;
-            let warning = apart.then(|| open.warning(row, &pose)).flatten();
+            let warning =
+                answer.warning(row).or_else(|| apart.then(|| open.warning(row, &pose))?);
             let mut record = answer.record(row);
             record.extend(labels.into_iter().map(|(name, value)| (name.into(), value)));
             Answered { row: EncodedRow::new(format, &record, row == 1), query_time, warning }

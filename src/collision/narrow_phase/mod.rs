@@ -3,6 +3,7 @@
 mod brute;
 mod closest;
 mod containment;
+pub(crate) mod continuous;
 mod crossing;
 pub(crate) mod curve_normals;
 mod curves;

@@ -13,6 +13,7 @@ use super::questions::{Against, Other, Proximity, handles, within};
 use super::search::{Question, Scope, Search};
 use super::set::ColliderSet;
 use crate::base::error::{Error, Result};
+use crate::collision::collider::Collider;
 use crate::collision::pose::Pose;
 
 /// A batch is cut into about this many tasks, whatever the number of threads: what a task carries
@@ -27,9 +28,24 @@ const LEAST_TASK_SIZE: usize = 8;
 /// number.
 #[derive(Clone, Copy, Debug)]
 pub struct Batch<'a> {
-    world: &'a CollisionWorld,
-    objects: &'a [Handle],
-    poses: &'a [Pose],
+    pub(super) world: &'a CollisionWorld,
+    pub(super) objects: &'a [Handle],
+    pub(super) poses: &'a [Pose],
+}
+
+/// A batch's colliders, by whether it moves them.
+pub(super) struct Cast<'a> {
+    batch: Batch<'a>,
+    pub other: Other<'a>,
+    moved: Vec<Collider>,
+    rest: ColliderSet,
+    outside_moves: bool,
+}
+
+/// One task's copy of the colliders that move: the world's, and the outside object if that does.
+pub(super) struct Moving {
+    own: ColliderSet,
+    outside: Option<ColliderSet>,
 }
 
 impl CollisionWorld {
@@ -84,9 +100,30 @@ impl Batch<'_> {
         against: Against,
         finish: impl Fn(Vec<Proximity>) -> T + Sync,
     ) -> Result<Vec<T>> {
-        let Self { world, objects, poses } = *self;
-        let other = Other::new(against)?;
-        let outside_moves = objects.contains(&Handle::OUTSIDE);
+        let cast = Cast::new(*self, against)?;
+        let (world, width, mut constant) = (self.world, self.objects.len(), Vec::new());
+        if let Some(scope) = cast.constant() {
+            world.new_search().ask(question, scope, &mut constant)?;
+        }
+        cast.in_tasks(self.poses.len() / width, |at, moving, search| {
+            let (poses, mut found) = (&self.poses[at * width..], constant.clone());
+            cast.place(moving, |set, index, column| {
+                set.change(index, |it| it.pose = poses[column])
+            });
+            for scope in cast.varying(moving) {
+                search.ask(question, scope, &mut found)?;
+            }
+            Ok(finish(cast.other.answer(world, &mut found)))
+        })
+    }
+}
+
+impl<'a> Cast<'a> {
+    pub fn new(
+        batch @ Batch { world, objects, .. }: Batch<'a>,
+        against: Against<'a>,
+    ) -> Result<Self> {
+        let (other, outside_moves) = (Other::new(against)?, objects.contains(&Handle::OUTSIDE));
         match other {
             Other::Object(..) => {}
             _ if outside_moves => {
@@ -104,42 +141,68 @@ impl Batch<'_> {
         let slots: HashSet<u32> = moved.iter().map(|collider| collider.slot).collect();
         let rest = world.set.colliders.iter().filter(|collider| !slots.contains(&collider.slot));
         let rest = ColliderSet::new(rest.cloned().collect());
-        let (theirs, filters) = other.parts().unwrap_or((&rest, &world.filters));
-        let filters = [&world.filters, filters];
+        Ok(Self { batch, other, moved, rest, outside_moves })
+    }
 
-        let mut constant = Vec::new();
-        if !outside_moves {
-            let scope = Scope { sets: [&rest, theirs], filters };
-            world.new_search().ask(question, scope, &mut constant)?;
-        }
-        let task = |poses: &[Pose]| -> Result<Vec<T>> {
-            let (mut search, mut found): (Search, _) = (world.new_search(), Vec::new());
-            let mut moved = ColliderSet::new(moved.clone());
-            let mut outside = outside_moves.then(|| ColliderSet::new(theirs.colliders.clone()));
-            let answer = |poses: &[Pose]| {
-                let mut next = 0..;
-                for (&object, &pose) in objects.iter().zip(poses) {
-                    let (set, index) = match &mut outside {
-                        Some(outside) if object == Handle::OUTSIDE => (outside, 0),
-                        _ => (&mut moved, next.next().unwrap_or_default()),
-                    };
-                    set.change(index, |collider| collider.pose = pose);
-                }
-                let pairings = match (&outside, &other) {
-                    (Some(outside), _) => [Some([&moved, outside]), Some([&rest, outside])],
-                    (None, Other::Itself) => [Some([&moved, &moved]), Some([&moved, &rest])],
-                    (None, _) => [Some([&moved, theirs]), None],
-                };
-                found.clone_from(&constant);
-                for sets in pairings.into_iter().flatten() {
-                    search.ask(question, Scope { sets, filters }, &mut found)?;
-                }
-                Ok(finish(other.answer(world, &mut found)))
-            };
-            poses.chunks(objects.len()).map(answer).collect()
+    fn theirs(&self) -> &ColliderSet {
+        self.other.parts().map_or(&self.rest, |parts| parts.0)
+    }
+
+    fn scope<'b>(&'b self, sets: [&'b ColliderSet; 2]) -> Scope<'b> {
+        let own = &self.batch.world.filters;
+        Scope { sets, filters: [own, self.other.parts().map_or(own, |parts| parts.1)] }
+    }
+
+    /// The pairs in which nothing moves.
+    pub fn constant(&self) -> Option<Scope<'_>> {
+        (!self.outside_moves).then(|| self.scope([&self.rest, self.theirs()]))
+    }
+
+    /// All the other pairs.
+    pub fn varying<'b>(
+        &'b self,
+        Moving { own, outside }: &'b Moving,
+    ) -> impl Iterator<Item = Scope<'b>> {
+        let pairings = match (outside, &self.other) {
+            (Some(outside), _) => [Some([own, outside]), Some([&self.rest, outside])],
+            (None, Other::Itself) => [Some([own, own]), Some([own, &self.rest])],
+            (None, _) => [Some([own, self.theirs()]), None],
         };
-        let size = (poses.len() / objects.len()).div_ceil(TASKS).max(LEAST_TASK_SIZE);
-        let tasks: Vec<_> = poses.par_chunks(size * objects.len()).map(task).collect();
+        pairings.into_iter().flatten().map(|sets| self.scope(sets))
+    }
+
+    /// Gives `change` each moving collider's set, its index there, and its place among the batch's objects.
+    pub fn place(
+        &self,
+        moving: &mut Moving,
+        mut change: impl FnMut(&mut ColliderSet, usize, usize),
+    ) {
+        let mut next = 0..;
+        for (column, &object) in self.batch.objects.iter().enumerate() {
+            match &mut moving.outside {
+                Some(outside) if object == Handle::OUTSIDE => change(outside, 0, column),
+                _ => change(&mut moving.own, next.next().unwrap_or_default(), column),
+            }
+        }
+    }
+
+    /// Answers each of `count` numbered questions, on all threads.
+    pub fn in_tasks<T: Send>(
+        &self,
+        count: usize,
+        answer: impl Fn(usize, &mut Moving, &mut Search) -> Result<T> + Sync,
+    ) -> Result<Vec<T>> {
+        let size = count.div_ceil(TASKS).max(LEAST_TASK_SIZE);
+        let task = |first: usize| -> Result<Vec<T>> {
+            let outside =
+                self.outside_moves.then(|| ColliderSet::new(self.theirs().colliders.clone()));
+            let mut moving = Moving { own: ColliderSet::new(self.moved.clone()), outside };
+            let mut search = self.batch.world.new_search();
+            (first..count.min(first + size))
+                .map(|at| answer(at, &mut moving, &mut search))
+                .collect()
+        };
+        let tasks: Vec<_> = (0..count).into_par_iter().step_by(size).map(task).collect();
         // In order, so that even the error is the same on any number of threads.
         Ok(tasks.into_iter().collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
     }

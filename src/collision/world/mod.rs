@@ -3,6 +3,7 @@
 mod batch;
 mod filter;
 mod handle;
+mod impacts;
 mod memories;
 mod object;
 mod overlaps;

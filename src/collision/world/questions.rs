@@ -62,18 +62,23 @@ impl<'a> Other<'a> {
         }
     }
 
+    pub fn handles(&self, world: &CollisionWorld, [a, b]: [u32; 2]) -> [Handle; 2] {
+        let second = match self {
+            Self::Itself => world.handles.handle(b),
+            Self::World(other) => other.handles.handle(b),
+            Self::Object(..) => Handle::OUTSIDE,
+        };
+        [world.handles.handle(a), second]
+    }
+
     /// Sorted by handle, with any repeats from a custom broad phase dropped.
     pub fn answer(&self, world: &CollisionWorld, found: &mut Vec<Found>) -> Vec<Proximity> {
         found.sort_unstable_by_key(|found| found.slots);
         found.dedup_by_key(|found| found.slots);
-        let public = |&Found { slots: [a, b], distance, points }: &Found| {
-            let second = match self {
-                Self::Itself => world.handles.handle(b),
-                Self::World(other) => other.handles.handle(b),
-                Self::Object(..) => Handle::OUTSIDE,
-            };
-            let objects = [world.handles.handle(a), second];
-            Proximity { objects, distance, points: points.map(Into::into) }
+        let public = |&Found { slots, distance, points }: &Found| Proximity {
+            objects: self.handles(world, slots),
+            distance,
+            points: points.map(Into::into),
         };
         found.iter().map(public).collect()
     }

@@ -129,7 +129,7 @@ impl Search {
     }
 
     /// Leaves in the finder the pairs whose AABBs are within `margin`, and perhaps a few more.
-    fn find_candidates(&mut self, scope: Scope, margin: f64) -> Result<()> {
+    pub fn find_candidates(&mut self, scope: Scope, margin: f64) -> Result<()> {
         let [ours, theirs] = scope.sets;
         if !scope.is_one_set() {
             self.finder.pairs.clear();

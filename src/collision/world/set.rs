@@ -7,6 +7,7 @@ use rayon::prelude::*;
 use crate::base::aabb::Aabb;
 use crate::collision::aabb_tree::AabbTree;
 use crate::collision::collider::Collider;
+use crate::collision::motion::Motion;
 
 /// Colliders per task.
 const TASK_SIZE: usize = 1024;
@@ -15,6 +16,8 @@ const TASK_SIZE: usize = 1024;
 pub(super) struct ColliderSet {
     pub colliders: Vec<Collider>,
     pub aabbs: Vec<Aabb>,
+    /// Empty unless they are swept. The AABBs are then around these motions.
+    motions: Vec<Motion>,
     /// Built when a query first needs it.
     tree: OnceLock<AabbTree>,
 }
@@ -22,7 +25,7 @@ pub(super) struct ColliderSet {
 impl ColliderSet {
     pub fn new(colliders: Vec<Collider>) -> Self {
         let aabbs = colliders.iter().map(Collider::aabb).collect();
-        Self { colliders, aabbs, tree: OnceLock::new() }
+        Self { colliders, aabbs, ..Self::default() }
     }
 
     pub fn tree(&self) -> &AabbTree {
@@ -48,6 +51,20 @@ impl ColliderSet {
         if self.tree.get_mut().is_some_and(|tree| !tree.update(index, self.aabbs[index])) {
             self.tree.take();
         }
+    }
+
+    pub fn sweep(&mut self, index: usize, motion: Motion) {
+        self.tree.take();
+        self.motions.resize(self.colliders.len(), Motion::default());
+        (self.motions[index], self.aabbs[index]) =
+            (motion, self.colliders[index].swept_aabb(&motion));
+    }
+
+    pub fn motion(&self, index: usize) -> Motion {
+        self.motions
+            .get(index)
+            .copied()
+            .unwrap_or_else(|| Motion::still(&self.colliders[index].pose))
     }
 
     pub fn set_aabbs(&mut self, bound: impl Fn(&Collider) -> Option<Aabb> + Sync) {

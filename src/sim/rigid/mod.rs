@@ -2,6 +2,7 @@
 //! narrow phase, respond to the contacts in sorted order, walls. For `impulse`, see its module.
 
 mod body;
+mod continuous;
 mod divergence;
 pub(crate) mod impulse;
 mod integrator;
@@ -19,13 +20,14 @@ use super::settings::{Response, Settings};
 use super::stats::StepStats;
 use crate::base::Vec3;
 use crate::base::error::Result;
-use crate::collision::broad_phase::{Pair, possible_pairs};
+use crate::collision::broad_phase::{Pair, possible_pairs, sort_pairs};
 use crate::collision::collider::Collider;
 use crate::collision::narrow_phase::Detector;
 use crate::collision::narrow_phase::curve_normals::{CurveNormal, NormalFinder};
 use crate::collision::pose::Pose;
 use crate::collision::world::CollisionWorld;
 pub(crate) use body::{Body, Material};
+use continuous::{Audit, Clamp, Paths, Rules, Sweeps};
 pub(crate) use shape::{BodyShape, ball_volume};
 
 pub(crate) struct Rigid {
@@ -44,6 +46,12 @@ pub(crate) struct Rigid {
     pub dynamics: Option<Box<impulse::Dynamics>>,
     /// Whether the last half of a sub-step may have left a body diverged.
     has_suspect: bool,
+    /// These are used only with `continuous` or the audit.
+    paths: Paths,
+    clamp: Clamp,
+    sweeps: Sweeps,
+    discrete: Vec<Pair>,
+    pub audit: Audit,
 }
 
 /// Everything that changes as the bodies move.
@@ -66,7 +74,8 @@ impl Rigid {
         colliders: Vec<Collider>,
         bodies: Vec<Body>,
     ) -> Self {
-        let (contacts, finder, normals, has_suspect) = Default::default();
+        let (contacts, finder, normals, has_suspect, paths, clamp, sweeps, audit) =
+            Default::default();
         let detector = Detector::new(settings.narrow_phase, &colliders);
         let needs_normals = colliders.iter().any(reflect::needs_normal);
         let dynamics = (settings.response == Response::Impulse)
@@ -84,6 +93,11 @@ impl Rigid {
             normals,
             dynamics,
             has_suspect,
+            paths,
+            clamp,
+            sweeps,
+            discrete: Vec::new(),
+            audit,
         }
     }
 
@@ -115,6 +129,9 @@ impl Rigid {
 
     /// The first half of a sub-step, which leaves the AABBs ready for the broad phase.
     pub fn begin_substep(&mut self, settings: &Settings) {
+        if settings.follows_paths() {
+            self.paths.begin(self.world.colliders());
+        }
         if let Some(dynamics) = &mut self.dynamics {
             self.has_suspect =
                 dynamics.sweep_aabbs(settings, &mut self.world, &self.bodies, &self.shapes);
@@ -130,6 +147,61 @@ impl Rigid {
             }
         });
         self.has_suspect = has_suspect.into_inner();
+        if settings.follows_paths() && !self.has_suspect {
+            self.end_paths(settings);
+            if settings.continuous {
+                self.world.set_aabbs(|it| (!it.is_static).then(|| self.paths.swept_aabb(it)));
+            }
+        }
+    }
+
+    fn end_paths(&mut self, settings: &Settings) {
+        let (colliders, scratch) = self.world.colliders_mut();
+        self.paths.end((&self.bodies, colliders, &self.shapes), settings, scratch);
+        self.paths.apply(&mut self.bodies, colliders, settings);
+    }
+
+    fn follow_paths(&mut self, settings: &Settings, stats: &mut StepStats) -> Result<()> {
+        if settings.continuous {
+            self.clamp(settings, stats)?;
+        }
+        if settings.audit_tunnelling { self.count_misses(settings, stats) } else { Ok(()) }
+    }
+
+    /// With `continuous`, stops each body at its first hit, and adds those to the contacts.
+    fn clamp(&mut self, settings: &Settings, stats: &mut StepStats) -> Result<()> {
+        let (start, is_reflect) = (Instant::now(), settings.response == Response::Reflect);
+        let Self { bodies, world, shapes, paths, contacts, .. } = self;
+        let rules =
+            Rules { bodies, colliders: world.colliders(), shapes, response: settings.response };
+        let pairs =
+            if is_reflect { world.pairs() } else { self.sweeps.pairs(paths, rules.colliders)? };
+        let tests = self.clamp.run(rules, paths, [pairs, contacts], world.scratch());
+        let has_moved =
+            |pair: &mut Pair| is_reflect && pair.iter().any(|&it| paths.has_stopped(it));
+        let moved: Vec<_> = contacts.extract_if(.., has_moved).collect();
+        paths.apply(bodies, world.colliders_mut().0, settings);
+        if !moved.is_empty() {
+            contacts.extend(world.contacts_among(&self.detector, &moved));
+        }
+        contacts.extend(self.clamp.hits.iter().map(|hit| hit.pair));
+        sort_pairs(contacts);
+        contacts.dedup();
+        stats.volume_tests += tests.volumes;
+        stats.triangle_tests += tests.triangles;
+        stats.narrow_seconds += start.elapsed().as_secs_f64();
+        Ok(())
+    }
+
+    /// The audit is no part of the simulation, so its time is taken off the step's.
+    fn count_misses(&mut self, settings: &Settings, stats: &mut StepStats) -> Result<()> {
+        let (start, Self { bodies, world, shapes, audit, paths, contacts, .. }) =
+            (Instant::now(), self);
+        let rules =
+            Rules { bodies, colliders: world.colliders(), shapes, response: settings.response };
+        stats.missed_contacts += audit.count(rules, paths, contacts, world.scratch())?;
+        stats.step_seconds -= start.elapsed().as_secs_f64();
+        Ok(())
     }
 
     /// The second half: find the contacts, and respond to them.
@@ -138,6 +210,10 @@ impl Rigid {
         if let Some(dynamics) = &mut self.dynamics {
             let scene = (&mut self.world, &mut self.bodies[..], &self.shapes[..]);
             self.has_suspect = dynamics.step(settings, scene, &mut self.contacts, stats)?;
+            if settings.follows_paths() && !self.has_suspect {
+                self.end_paths(settings);
+                self.follow_paths(settings, stats)?;
+            }
             return Ok(());
         }
         let start = Instant::now();
@@ -153,6 +229,7 @@ impl Rigid {
             // That count took a pass over the pairs, which is no part of the simulation.
             stats.step_seconds -= end.elapsed().as_secs_f64();
         }
+        self.follow_paths(settings, stats)?;
         stats.contacts += self.contacts.len() as u64;
         stats.volume_tests += tests.volumes;
         stats.triangle_tests += tests.triangles;
@@ -173,12 +250,28 @@ impl Rigid {
     fn reflect(&mut self, settings: &Settings) -> u64 {
         let ((colliders, scratch), bodies) = (self.world.colliders_mut(), &mut self.bodies);
         self.normals.clear();
+        let mut contacts = &self.contacts;
+        if settings.continuous {
+            // The discrete response is only for spheres, and for bodies that are too deep to follow.
+            let are_spheres =
+                |pair: &&Pair| pair.iter().all(|&it| colliders[it as usize].shape.is_sphere);
+            let without_normal = self.clamp.hits.iter().filter(|hit| hit.contact.is_none());
+            self.discrete.clear();
+            self.discrete.extend(contacts.iter().filter(are_spheres));
+            self.discrete.extend(without_normal.map(|hit| hit.pair));
+            sort_pairs(&mut self.discrete);
+            self.discrete.dedup();
+            contacts = &self.discrete;
+        }
         if self.needs_normals {
             let wanted =
                 |pair: Pair| pair.iter().any(|&i| reflect::needs_normal(&colliders[i as usize]));
-            self.finder.find(colliders, scratch, &self.contacts, wanted, &mut self.normals);
+            self.finder.find(colliders, scratch, contacts, wanted, &mut self.normals);
         }
-        reflect::off_each_other(bodies, colliders, &self.contacts, &self.normals, settings);
+        reflect::off_each_other(bodies, colliders, contacts, &self.normals, settings);
+        if settings.continuous {
+            self.clamp.reflect(bodies, colliders, settings);
+        }
         // The walls come last, so that no other body can turn one back into a wall.
         reflect::off_walls(bodies, colliders, scratch, settings)
     }

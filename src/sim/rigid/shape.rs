@@ -13,6 +13,8 @@ pub(crate) struct BodyShape {
     pub geometry: Arc<Shape>,
     /// The mass at scale 1 and density 1.
     mass: f64,
+    /// Three times the volume per area at scale 1, which is a ball's radius. It is 0 for a shell.
+    pub thickness: f64,
     /// The inertia tensor per unit mass at scale 1.
     pub unit_inertia: Matrix3<f64>,
     /// Only if it tumbles.
@@ -61,6 +63,7 @@ impl BodyShape {
             }
             .into(),
             mass: ball_volume(1.0),
+            thickness: 1.0,
             unit_inertia: Matrix3::identity() * 0.4,
             principal: None,
         }
@@ -85,6 +88,7 @@ impl BodyShape {
             geometry: Shape { mesh, pivot: found.center, bounding_radius, is_sphere, facing }
                 .into(),
             mass: found.mass(),
+            thickness: found.signed_volume.map_or(0.0, |it| 3.0 * it.abs() / found.area),
             unit_inertia,
             principal,
         }

@@ -4,6 +4,7 @@
 use super::Visit;
 use super::filter::Triangles;
 use super::view::{View, Views};
+use crate::base::Vec3;
 use crate::base::simd::*;
 use crate::collision::mesh::ray::slabs;
 use crate::collision::mesh::tree::{LEAF, Leaf, Node, Tree};
@@ -28,8 +29,15 @@ impl<'a> Slot<'a> {
     }
 
     #[inline(always)]
-    fn size(&self) -> f32 {
+    pub(super) fn size(&self) -> f32 {
         self.node.half.iter().map(|half| half[self.lane]).sum()
+    }
+
+    /// The centre and the radius of a sphere around it, in the unit frame.
+    #[inline(always)]
+    pub(super) fn sphere(&self) -> (Vec3, f64) {
+        let pick = |lanes: &[Lanes; 3]| Vec3::from_fn(|k, _| lanes[k][self.lane].into());
+        (pick(&self.node.center), pick(&self.node.half).norm() + 1e-6)
     }
 
     /// Which of two to descend into: the larger, unless it is a leaf. Neither, if both are leaves.
@@ -60,6 +68,14 @@ pub(super) struct TransformedObb<S: Simd> {
 }
 
 impl<S: Simd> TransformedObb<S> {
+    /// Moved by `shift`, and enlarged by a ball and by a disc, which is its axis times its radius.
+    #[inline(always)]
+    pub(super) fn strayed(self, simd: S, shift: Wide<S>, disc: Wide<S>, ball: f32) -> Self {
+        let [x, y, z] = disc.along(&self.axes).abs().0;
+        let half = self.half.plus(Wide([y + z, z + x, x + y])).plus(Wide::splat(simd, [ball; 3]));
+        Self { center: self.center.plus(shift), half, ..self }
+    }
+
     /// The gap to each of a node's OBBs along the six face axes of the separating axis test. The
     /// nine edge axes would cost more than they cull.
     #[inline(always)]

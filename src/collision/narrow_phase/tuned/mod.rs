@@ -6,6 +6,7 @@ pub(super) mod clusters;
 mod descent;
 mod distance;
 mod filter;
+mod flight;
 mod lens;
 mod memory;
 mod point;
@@ -17,6 +18,7 @@ mod ties;
 mod view;
 
 use super::closest::ClosestPoints;
+use super::continuous::Course;
 use super::manifold::ManifoldScratch;
 use super::pair::MeshPair;
 use super::surfaces::Surfaces;
@@ -43,6 +45,7 @@ pub(crate) struct Scratch {
     pairs: descent::Stack,
     bounded_pairs: Vec<(f32, [u32; 2])>,
     pending: Vec<memory::Pending>,
+    flights: Vec<flight::Pending>,
     ties: ties::Ties,
     stack: Vec<u32>,
     vertices: Vec<u32>,
@@ -66,6 +69,7 @@ impl Scratch {
             level,
             lens: None,
             manifold: None,
+            flights: Vec::new(),
             pairs,
             bounded_pairs,
             pending,
@@ -209,6 +213,17 @@ impl Scratch {
     ) {
         let stack = &mut self.bounded_pairs;
         dispatch!(self.level, simd => sweep::search(simd, pair, motion, stack, counts, visit));
+    }
+
+    /// The same for any rigid motion, within a span of time in which neither turns much.
+    pub(super) fn faces_on_course(
+        &mut self,
+        course: &Course,
+        span: [f64; 2],
+        counts: &mut TestCounts,
+        visit: flight::Visit,
+    ) {
+        dispatch!(self.level, simd => flight::search(simd, course, span, &mut self.flights, counts, visit));
     }
 
     /// Visits the pairs of features that may be in contact, in any order.

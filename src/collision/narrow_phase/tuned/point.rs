@@ -170,7 +170,7 @@ impl Scratch {
     }
 
     /// A vertex that is farthest along a unit direction. Of several, it is the first.
-    pub(in super::super) fn support_vertex(&mut self, mesh: &Mesh, direction: &Vec3) -> u32 {
+    pub fn support_vertex(&mut self, mesh: &Mesh, direction: &Vec3) -> u32 {
         let (cost, stack) = (Extent(direction.cast::<f32>().into()), &mut self.bounded);
         let (base, mut best) = (mesh.center.dot(direction) + mesh.margin(), (f64::MIN, 0));
         let visit = |face: u32| {

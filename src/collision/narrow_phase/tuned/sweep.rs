@@ -63,7 +63,7 @@ pub(super) fn search<S: Simd>(
             counts.triangles += u64::from(lanes_b.count_ones());
             let fixed = Wide::pick_three(simd, &a.corners, i);
             let (times, lanes) =
-                meetings(simd, &fixed, &moving, forwards, [view.margin, limit], lanes_b);
+                meetings(simd, &fixed, &moving, (forwards, None), [view.margin, limit], lanes_b);
             for j in set_bits(lanes) {
                 if times[j] <= limit {
                     limit = (visit([a.faces[i], b.faces[j]]) as f32).next_up();
@@ -75,12 +75,13 @@ pub(super) fn search<S: Simd>(
 
 /// The earliest time at which each of eight moving triangles may meet a fixed one, and which of
 /// `lanes` may do so by `limit`. It is the separating axis test, on any axes that rounding gives.
+/// They may also stray within a disc, which is given as its axis times its radius.
 #[inline(always)]
-fn meetings<S: Simd>(
+pub(super) fn meetings<S: Simd>(
     simd: S,
     fixed: &[Wide<S>; 3],
     moving: &[Wide<S>; 3],
-    motion: Wide<S>,
+    (motion, disc): (Wide<S>, Option<Wide<S>>),
     [margin, limit]: [f32; 2],
     mut lanes: u64,
 ) -> (f32x8<S>, u64) {
@@ -102,7 +103,11 @@ fn meetings<S: Simd>(
             let low = d.min(e).min(0.0) - a.max(b).max(c);
             let high = d.max(e).max(0.0) - a.min(b).min(c);
             // The constant keeps an axis too short for `slab` from ruling anything out.
-            let half = (high - low) * 0.5 + (x + y + z) * margin + 1e-19;
+            let mut half = (high - low) * 0.5 + (x + y + z) * margin + 1e-19;
+            if let Some(disc) = disc {
+                let [x, y, z] = axis.cross(disc).abs().0;
+                half += x + y + z;
+            }
             let [enter, leave] = slab((low + high) * 0.5, half, axis.dot(motion));
             (first, last) = (first.max(enter), last.min(leave));
         }

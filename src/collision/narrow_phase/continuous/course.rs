@@ -1,0 +1,223 @@
+//! The relative motion of two meshes, and bounds on how far it is from linear.
+//!
+//! Let the reference mesh turn by w and the other by w', with u = w' - w. Let d lead from the first
+//! pivot to the second, and z from the second to one of its points. Seen from the reference, that
+//! point's acceleration is w × (w × d - 2 d' - u × z) + u × (w' × z). The first part is across w and
+//! the second across u, so a spin about a separating axis takes nothing from the gap along it.
+
+use super::Meeting;
+use crate::base::Vec3;
+use crate::collision::collider::{Collider, Placed};
+use crate::collision::impact::Impact;
+use crate::collision::mesh::features::MAX_INSET;
+use crate::collision::mesh::{Mesh, Triangle};
+use crate::collision::motion::Motion;
+use crate::collision::narrow_phase::MeshPair;
+
+/// The least tolerance, as a fraction of the coordinates. It is thousands of times their rounding.
+const MIN_TOLERANCE: f64 = 1e-12;
+
+/// A mesh, and the motion of its pivot.
+#[derive(Clone, Copy)]
+pub(crate) struct Mover<'a> {
+    pub mesh: &'a Mesh,
+    pub scale: f64,
+    /// In the mesh's own coordinates, as is the radius of the bounding sphere about it.
+    pub pivot: Vec3,
+    pub radius: f64,
+    pub motion: Motion,
+}
+
+/// What counts as a meeting, in world units.
+#[derive(Clone, Copy)]
+pub(crate) struct Gap {
+    pub margin: f64,
+    pub tolerance: f64,
+    /// How far each solid's surface is first moved inwards.
+    pub inset: f64,
+}
+
+/// Lengths are in the first mesh's units.
+pub(crate) struct Course<'a> {
+    movers: [Mover<'a>; 2],
+    /// From the first pivot to the second at time 0, and its change, in world axes.
+    between: Vec3,
+    translation: Vec3,
+    /// The times between which the bounding spheres are near enough.
+    pub span: [f64; 2],
+    pub margin: f64,
+    pub tolerance: f64,
+    inset: f64,
+    /// The lengths of d', of each w and of u, and the most that d is within the span.
+    pub(super) speed: f64,
+    pub(super) rates: [f64; 2],
+    pub(super) turn: f64,
+    pub(super) distance: f64,
+    /// A unit vector along u, and the sine of each w's angle to it.
+    axis: Vec3,
+    sines: [f64; 2],
+}
+
+/// The two meshes at one time. Everything is in the first one's coordinates.
+pub(crate) struct Instant<'a> {
+    pub time: f64,
+    pub pair: MeshPair<'a>,
+    pub pivots: [Vec3; 2],
+    /// Each mesh's w, and the unit vector along u.
+    pub rotations: [Vec3; 2],
+    pub axis: Vec3,
+    /// The rate at which the second pivot moves.
+    drift: Vec3,
+}
+
+/// How far points may be from where a linear motion puts them: within a disc across the instant's
+/// axis, plus a ball. These are the radii.
+#[derive(Clone, Copy)]
+pub(crate) struct Stray {
+    pub disc: f64,
+    pub ball: f64,
+}
+
+impl<'a> Mover<'a> {
+    pub fn of(collider: &'a Collider, motion: Motion) -> Self {
+        let (shape, scale) = (&*collider.shape, collider.scale);
+        Self { mesh: &shape.mesh, scale, pivot: shape.pivot, radius: shape.bounding_radius, motion }
+    }
+
+    /// At scale 1, with its origin as the pivot.
+    pub fn of_mesh(mesh: &'a Mesh, motion: Motion) -> Self {
+        Self { mesh, scale: 1.0, pivot: Vec3::zeros(), radius: mesh.radius_about_origin, motion }
+    }
+}
+
+impl Instant<'_> {
+    /// How fast a point that is fixed to the second mesh moves relative to the first.
+    #[inline(always)]
+    pub fn rate_at(&self, point: &Vec3) -> Vec3 {
+        self.drift + (self.rotations[1] - self.rotations[0]).cross(&(point - self.pivots[1]))
+    }
+}
+
+impl<'a> Course<'a> {
+    /// There is none if the bounding spheres stay too far apart.
+    #[inline]
+    pub fn new(movers @ [a, b]: [Mover<'a>; 2], gap: Gap) -> Option<Self> {
+        let per_unit = 1.0 / a.scale;
+        let between = (b.motion.start.position - a.motion.start.position) * per_unit;
+        let translation = (b.motion.translation - a.motion.translation) * per_unit;
+        let (speed, ratio) = (translation.norm(), b.scale * per_unit);
+        let extent = between.norm()
+            + speed
+            + a.mesh.radius_about_origin
+            + b.mesh.radius_about_origin * ratio;
+        let [margin, tolerance, inset] =
+            [gap.margin, gap.tolerance, gap.inset].map(|it| it * per_unit);
+        let tolerance = tolerance.max(MIN_TOLERANCE * (extent + margin));
+        let reach = a.radius + b.radius * ratio + margin + 2.0 * (tolerance + MAX_INSET * inset);
+        let middle = if speed > 0.0 { -between.dot(&translation) / (speed * speed) } else { 0.0 };
+        let room = reach * reach - (between + translation * middle).norm_squared();
+        let half = room.sqrt() / speed;
+        let span = [(middle - half).max(0.0), (middle + half).min(1.0)];
+        if room <= 0.0 || span[0] > span[1] {
+            return None;
+        }
+        let rotations = [a.motion.rotation, b.motion.rotation];
+        let (rates, turn) = (rotations.map(|it| it.norm()), (rotations[1] - rotations[0]).norm());
+        let axis = match turn > 0.0 {
+            true => (rotations[1] - rotations[0]) / turn,
+            false => rotations[0] / rates[0].max(f64::MIN_POSITIVE),
+        };
+        let sine = |side: usize| rotations[side].cross(&axis).norm() / rates[side].max(1e-300);
+        let [near, far] = span.map(|time| (between + translation * time).norm());
+        Some(Self {
+            movers,
+            between,
+            translation,
+            span,
+            margin,
+            tolerance,
+            inset,
+            speed,
+            rates,
+            turn,
+            distance: near.max(far),
+            axis,
+            sines: [sine(0), sine(1)],
+        })
+    }
+
+    pub fn total_angle(&self) -> f64 {
+        self.rates[0] + self.rates[1]
+    }
+
+    /// The meshes' own surfaces are within this distance at any meeting.
+    pub fn reach(&self) -> f64 {
+        self.margin + self.tolerance + 2.0 * MAX_INSET * self.inset
+    }
+
+    #[inline]
+    pub fn at(&self, time: f64) -> Instant<'a> {
+        let [a, b] = &self.movers;
+        let back = a.motion.at(time).rotation.inverse();
+        let rotation = (back * b.motion.at(time).rotation).to_rotation_matrix().into_inner();
+        let (back, scale) = (back.to_rotation_matrix(), b.scale / a.scale);
+        let between = back * (self.between + self.translation * time);
+        let rotations = [back * a.motion.rotation, back * b.motion.rotation];
+        let shift = a.pivot + between - rotation * b.pivot * scale;
+        Instant {
+            time,
+            pair: MeshPair { a: a.mesh, b: b.mesh, scale, rotation, shift },
+            pivots: [a.pivot, a.pivot + between],
+            rotations,
+            axis: back * self.axis,
+            drift: back * self.translation - rotations[0].cross(&between),
+        }
+    }
+
+    /// For the points of one mesh within `radius` of `center`, seen from the other, which is on the side
+    /// `reference`. They are compared with the linear motion of `center`, up to `duration` either way.
+    #[inline(always)]
+    pub fn stray(
+        &self,
+        now: &Instant,
+        reference: usize,
+        (center, radius): (&Vec3, f64),
+        duration: f64,
+    ) -> Stray {
+        let (own, other) = (self.rates[reference], self.rates[1 - reference]);
+        let swing = self.turn * ((center - now.pivots[1 - reference]).norm() + radius);
+        // The last factor allows for the drift of a direction in the reference away from u.
+        let across_own =
+            own * (2.0 * self.speed + own * self.distance + swing * (1.0 + duration * other));
+        let half_square = duration * duration / 2.0;
+        Stray {
+            disc: self.turn * radius * duration + half_square * (across_own + swing * other),
+            ball: half_square * across_own * self.sines[reference],
+        }
+    }
+
+    /// A face in its mesh's own coordinates, after the inset.
+    pub(super) fn triangle(&self, side: usize, face: u32) -> Triangle {
+        let Mover { mesh, scale, .. } = self.movers[side];
+        if self.inset == 0.0 {
+            return mesh.triangle(face);
+        }
+        let (insets, length) = (&mesh.features().insets, self.inset * self.movers[0].scale / scale);
+        mesh.faces[face as usize]
+            .map(|at| mesh.vertices[at as usize] + insets[at as usize] * length)
+    }
+
+    /// A meeting in world coordinates.
+    pub fn impact(&self, &Meeting { time, points, is_resolved }: &Meeting) -> Impact {
+        let Mover { mesh, scale, pivot, motion, .. } = self.movers[0];
+        let pose = motion.at(time);
+        let placed = Placed { mesh, scale, rotation: pose.rotation, position: pose.position };
+        let normal = (points[1] - points[0]).try_normalize(0.0);
+        Impact {
+            time,
+            points: points.map(|point| placed.to_world(&(point - pivot)).into()),
+            normal: normal.map(|normal| (pose.rotation * normal).add_scalar(0.0).into()),
+            is_resolved,
+        }
+    }
+}

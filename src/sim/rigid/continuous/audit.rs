@@ -1,0 +1,50 @@
+//! Counts the contacts that fall between two sub-steps, and changes no motion.
+
+use rayon::prelude::*;
+
+use super::obstacle::{Rules, first_impact};
+use super::paths::{Paths, Sweeps};
+use crate::base::error::Result;
+use crate::collision::broad_phase::Pair;
+use crate::collision::narrow_phase::{MeshPair, Relation, ScratchLease, ScratchPool, TestCounts};
+
+/// Pairs per task.
+const TASK_SIZE: usize = 256;
+
+#[derive(Default)]
+pub(crate) struct Audit {
+    /// The first missed contact, and its time in sub-steps from the start.
+    pub first: Option<(Pair, f64)>,
+    substeps: u64,
+    sweeps: Sweeps,
+}
+
+impl Audit {
+    /// How many pairs were apart before and after this sub-step, touched during it, and are not among
+    /// its sorted `contacts`.
+    pub(in super::super) fn count(
+        &mut self,
+        rules: Rules,
+        paths: &Paths,
+        contacts: &[Pair],
+        scratch: &ScratchPool,
+    ) -> Result<u64> {
+        let miss = |scratch: &mut ScratchLease, &[a, b]: &Pair| {
+            let (pair, counts) = ([a.min(b), a.max(b)], &mut TestCounts::default());
+            contacts.binary_search(&pair).err()?;
+            let time = rules.legs(paths, pair, 0.0).find_map(|([from, to], movers)| {
+                let gap = rules.gaps(pair, &movers).next()?;
+                Some(from + (to - from) * first_impact(movers, gap, (scratch, counts))?.time)
+            })?;
+            let [a, b] = pair.map(|body| rules.colliders[body as usize].placed());
+            let end = scratch.get().relation(&MeshPair::new(&a, &b), counts);
+            (time > 0.0 && end == Relation::Apart).then_some((pair, time))
+        };
+        let pairs = self.sweeps.pairs(paths, rules.colliders)?.par_iter().with_min_len(TASK_SIZE);
+        let misses: Vec<_> = pairs.map_init(|| scratch.lease(), miss).flatten_iter().collect();
+        let first = misses.iter().min_by(|a, b| a.1.total_cmp(&b.1).then(a.0.cmp(&b.0)));
+        self.first = self.first.or(first.map(|&(pair, time)| (pair, self.substeps as f64 + time)));
+        self.substeps += 1;
+        Ok(misses.len() as u64)
+    }
+}

@@ -1,0 +1,141 @@
+//! `continuous = true`: each body stops where its motion in a sub-step would first hit something, and
+//! loses the rest of that sub-step (motion clamping).
+//!
+//! Hits are taken in order of time. A body that stops is tested again against all that might now run
+//! into it. Each stops at most once, so the work is bounded however crowded the scene is.
+
+mod audit;
+mod obstacle;
+mod paths;
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BinaryHeap};
+
+use rayon::prelude::*;
+
+use super::body::Body;
+use crate::collision::broad_phase::Pair;
+use crate::collision::collider::Collider;
+use crate::collision::narrow_phase::{ScratchLease, ScratchPool, TestCounts};
+use crate::sim::settings::Settings;
+pub(crate) use audit::Audit;
+pub(super) use obstacle::{Obstacle, Rules};
+pub(super) use paths::{Paths, Sweeps};
+
+/// Pairs per task.
+const TASK_SIZE: usize = 512;
+
+#[derive(Default)]
+pub(super) struct Clamp {
+    /// The last sub-step's, in order of time.
+    pub hits: Vec<Obstacle>,
+    /// The bits of a time, and a pair. An entry is stale unless `pending` has that time for the pair.
+    queue: BinaryHeap<Reverse<(u64, Pair)>>,
+    pending: BTreeMap<Pair, Obstacle>,
+    /// Each candidate pair in both orders, sorted, once a body has stopped.
+    adjacent: Vec<Pair>,
+}
+
+impl Clamp {
+    /// Lowers the paths' stops. `contacts` are sorted, and are what discrete detection found.
+    pub fn run(
+        &mut self,
+        rules: Rules,
+        paths: &mut Paths,
+        [candidates, contacts]: [&[Pair]; 2],
+        scratch: &ScratchPool,
+    ) -> TestCounts {
+        let find =
+            |paths: &Paths, [a, b]: Pair, now, scratch: &mut ScratchLease, counts: &mut _| {
+                let pair = [a.min(b), a.max(b)];
+                let is_seen = || contacts.binary_search(&pair).is_ok();
+                rules.obstacle(paths, pair, (now, &is_seen), (scratch, counts))
+            };
+        let task = |pairs: &[Pair]| {
+            let (mut scratch, mut counts) = (scratch.lease(), TestCounts::default());
+            let found =
+                pairs.iter().filter_map(|&it| find(paths, it, 0.0, &mut scratch, &mut counts));
+            (found.collect::<Vec<_>>(), counts)
+        };
+        let found: Vec<_> = candidates.par_chunks(TASK_SIZE).map(task).collect();
+        let (mut counts, mut scratch) = (TestCounts::default(), scratch.lease());
+        for (obstacles, tests) in found {
+            obstacles.into_iter().for_each(|it| self.schedule(it));
+            counts += tests;
+        }
+        self.hits.clear();
+        self.adjacent.clear();
+        while let Some(Reverse((bits, pair))) = self.queue.pop() {
+            let Some(&hit) = self.pending.get(&pair).filter(|it| it.time.to_bits() == bits) else {
+                continue;
+            };
+            self.pending.remove(&pair);
+            self.hits.push(hit);
+            let stopped = pair.map(|body| hit.stops && paths.stop(body, hit.time));
+            for (body, _) in pair.into_iter().zip(stopped).filter(|it| it.1) {
+                if self.adjacent.is_empty() {
+                    self.adjacent.extend(candidates.iter().flat_map(|&[a, b]| [[a, b], [b, a]]));
+                    self.adjacent.sort_unstable();
+                }
+                let [first, end] =
+                    [body, body + 1].map(|it| self.adjacent.partition_point(|p| p[0] < it));
+                for at in first..end {
+                    let [a, b] = self.adjacent[at];
+                    self.pending.remove(&[a.min(b), a.max(b)]);
+                    if [a.min(b), a.max(b)] != pair {
+                        let next = find(paths, [a, b], hit.time, &mut scratch, &mut counts);
+                        next.into_iter().for_each(|it| self.schedule(it));
+                    }
+                }
+            }
+        }
+        counts
+    }
+
+    fn schedule(&mut self, obstacle: Obstacle) {
+        self.queue.push(Reverse((obstacle.time.to_bits(), obstacle.pair)));
+        self.pending.insert(obstacle.pair, obstacle);
+    }
+
+    /// The `reflect` response at each hit that has a normal. It reverses the approach of the points
+    /// that met, spin included, so that the bodies can move in the next sub-step.
+    pub fn reflect(&self, bodies: &mut [Body], colliders: &[Collider], settings: &Settings) {
+        let gravity = crate::base::Vec3::from(settings.gravity);
+        for (pair, (point, normal)) in
+            self.hits.iter().filter_map(|it| Some((it.pair, it.contact?)))
+        {
+            let [a, b] = pair.map(|body| body as usize);
+            let spin = |at: usize| {
+                bodies[at]
+                    .angular_velocity
+                    .cross(&(point - colliders[at].pose.position))
+                    .dot(&normal)
+            };
+            let (linear, angular) =
+                ((bodies[b].velocity - bodies[a].velocity).dot(&normal), spin(b) - spin(a));
+            for (at, away) in [(a, -normal), (b, normal)] {
+                let body = &mut bodies[at];
+                if linear + angular < 0.0 && linear < 0.0 {
+                    body.velocity -= normal * (2.0 * body.velocity.dot(&normal));
+                }
+                if linear + angular < 0.0 && (settings.reverse_spin || linear.abs() + angular < 0.0)
+                {
+                    body.angular_velocity = -body.angular_velocity;
+                }
+                // Unless it leaves this fast, gravity stops it again at once. It keeps its speed.
+                let least = (-gravity.dot(&away) * settings.substep()).min(body.velocity.norm());
+                if colliders[a + b - at].is_static
+                    && body.velocity.dot(&away) < least
+                    && least > 0.0
+                {
+                    let across = body.velocity - away * body.velocity.dot(&away);
+                    let rest = (body.velocity.norm_squared() - least * least).max(0.0).sqrt();
+                    body.velocity = match across.try_normalize(1e-9 * rest) {
+                        Some(across) => away * least + across * rest,
+                        None => away * body.velocity.norm(),
+                    };
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,175 @@
+//! When one pair of bodies must stop.
+//!
+//! Bodies that touch already would hit at once, and never move. So they are tested by their *cores*:
+//! their surfaces moved inwards, by the least of several depths at which those start apart.
+
+use super::paths::Paths;
+use crate::base::Vec3;
+use crate::collision::broad_phase::Pair;
+use crate::collision::collider::Collider;
+use crate::collision::impact::{Continuous, Impact};
+use crate::collision::narrow_phase::continuous::{Course, Gap, Mover};
+use crate::collision::narrow_phase::{ScratchLease, TestCounts};
+use crate::sim::rigid::body::Body;
+use crate::sim::rigid::shape::BodyShape;
+use crate::sim::settings::Response;
+
+/// The depths of the cores, in contact margins. The deepest is at most a sixth of the thickness.
+const INSETS: [f64; 8] = [0.0, 0.5, 1.0, 2.0, 3.0, 4.0, 6.0, 8.0];
+/// Two shells have no cores, and are kept these many contact margins apart instead.
+const CLEARANCES: [f64; 6] = [0.25, 0.2, 0.15, 0.1, 0.05, 0.01];
+const TOLERANCE: f64 = 0.02;
+
+#[derive(Clone, Copy)]
+pub(in super::super) struct Obstacle {
+    pub pair: Pair,
+    pub time: f64,
+    /// A point and a normal, unless the discrete response is to be used.
+    pub contact: Option<(Vec3, Vec3)>,
+    pub stops: bool,
+}
+
+#[derive(Clone, Copy)]
+pub(in super::super) struct Rules<'a> {
+    pub bodies: &'a [Body],
+    pub colliders: &'a [Collider],
+    pub shapes: &'a [BodyShape],
+    pub response: Response,
+}
+
+pub(super) type Tools<'a, 'b> = (&'a mut ScratchLease<'b>, &'a mut TestCounts);
+
+pub(super) fn first_impact(
+    movers: [Mover; 2],
+    gap: Gap,
+    (scratch, counts): Tools,
+) -> Option<Impact> {
+    let course = Course::new(movers, gap)?;
+    Some(course.impact(&scratch.get().first_meeting_on(&course, 1.0, true, counts)?))
+}
+
+impl<'a> Rules<'a> {
+    /// Whether `reflect` goes by their centres, which keeps them from passing through each other.
+    pub fn are_round(&self, pair: Pair) -> bool {
+        self.response == Response::Reflect
+            && pair.iter().all(|&body| self.colliders[body as usize].shape.is_sphere)
+    }
+
+    /// The spans of time after `now` in which each of the two moves steadily or not at all.
+    pub(super) fn legs(
+        self,
+        paths: &Paths,
+        pair: Pair,
+        now: f64,
+    ) -> impl Iterator<Item = ([f64; 2], [Mover<'a>; 2])> {
+        let own = pair.map(|body| (&self.colliders[body as usize], &paths.list[body as usize]));
+        let [a, b] = own.map(|it| it.1.stop);
+        let spans = [[now, a.min(b)], [now.max(a.min(b)), a.max(b)]];
+        let legs = spans.into_iter().filter(|[from, to]| from < to).map(move |[from, to]| {
+            ([from, to], own.map(|(collider, path)| Mover::of(collider, path.part(from, to))))
+        });
+        legs.filter(|(_, movers)| !movers.iter().all(|it| it.motion.is_still()))
+    }
+
+    /// What counts as a hit, from the strictest on. `impulse` lets surfaces touch and slide.
+    pub(super) fn gaps(
+        &self,
+        pair: Pair,
+        movers: &[Mover; 2],
+    ) -> impl Iterator<Item = Gap> + use<> {
+        let (is_round, of_round) = (self.are_round(pair), Continuous::default().gap(movers));
+        let are_shells = self.thicknesses(pair) == [0.0; 2];
+        let (levels, unit) = match (is_round, are_shells) {
+            (true, _) => (&INSETS[..1], 0.0),
+            (_, true) => (&CLEARANCES[..], self.contact_margin(pair)),
+            _ => (
+                &INSETS[usize::from(self.response == Response::Impulse)..],
+                self.contact_margin(pair),
+            ),
+        };
+        let tolerance = if is_round { of_round.tolerance } else { TOLERANCE * unit };
+        levels.iter().map(move |level| match are_shells {
+            true => Gap { margin: level * unit, tolerance, inset: 0.0 },
+            false => Gap { margin: 0.0, tolerance, inset: level * unit },
+        })
+    }
+
+    fn contact_margin(&self, pair: Pair) -> f64 {
+        let [a, b] = pair.map(|body| self.colliders[body as usize].contact_margin());
+        a.min(b)
+    }
+
+    fn thicknesses(&self, pair: Pair) -> [f64; 2] {
+        pair.map(|body| {
+            let shape = &self.shapes[self.bodies[body as usize].shape as usize];
+            shape.thickness * self.colliders[body as usize].scale
+        })
+    }
+
+    /// The first one after `now`. `is_seen` says whether discrete detection found them in contact.
+    #[inline]
+    pub(super) fn obstacle(
+        &self,
+        paths: &Paths,
+        pair: Pair,
+        (now, is_seen): (f64, &dyn Fn() -> bool),
+        (scratch, counts): Tools,
+    ) -> Option<Obstacle> {
+        if self.stay_clear(paths, pair) {
+            return None;
+        }
+        // A stop may undo a contact that was seen, but the bodies may still have grazed before it.
+        let (from, trusts) = match self.are_round(pair) {
+            true => (0.0, now == 0.0),
+            false => (now, self.response == Response::Impulse),
+        };
+        self.legs(paths, pair, from).find_map(|([from, to], movers)| {
+            let found = self.on_leg(pair, movers, &|| trusts && is_seen(), (scratch, counts))?;
+            Some(Obstacle { time: (from + found.time * (to - from)).max(now), ..found })
+        })
+    }
+
+    /// A quick test on the bounding spheres, which resolves most candidates.
+    #[inline]
+    fn stay_clear(&self, paths: &Paths, pair: Pair) -> bool {
+        let [a, b] = pair.map(|body| &paths.list[body as usize].motion);
+        let radii: f64 = pair.iter().map(|&it| self.colliders[it as usize].bounding_radius()).sum();
+        let travel = 2.0 * (a.translation.norm_squared() + b.translation.norm_squared());
+        (b.start.position - a.start.position).norm_squared()
+            > (1.01 * radii + travel.sqrt()).powi(2)
+    }
+
+    fn on_leg(
+        &self,
+        pair: Pair,
+        movers: [Mover; 2],
+        is_trusted: &dyn Fn() -> bool,
+        (scratch, counts): Tools,
+    ) -> Option<Obstacle> {
+        let [a, b] = movers.map(|it| it.motion);
+        let turning = movers.iter().map(|it| it.motion.rotation.norm() * it.radius * it.scale);
+        let travel = (b.translation - a.translation).norm() + turning.sum::<f64>();
+        // A motion this short cannot take either past the other's middle.
+        let solids = self.thicknesses(pair).into_iter().filter(|&it| it > 0.0);
+        let short = solids.reduce(f64::min).unwrap_or(0.0) / 4.0;
+        if travel <= short && is_trusted() {
+            return None;
+        }
+        let (is_round, plain) =
+            (self.are_round(pair), Obstacle { pair, time: 1.0, contact: None, stops: true });
+        for gap in self.gaps(pair, &movers) {
+            let Impact { time, points, normal, .. } = first_impact(movers, gap, (scratch, counts))?;
+            if time > 0.0 {
+                let contact = normal.filter(|_| !is_round).map(|it| (points[0].into(), it.into()));
+                return Some(Obstacle { pair, time, contact, stops: !is_round || travel > short });
+            }
+        }
+        if is_round {
+            let axis = (b.start.position - a.start.position).try_normalize(0.0)?;
+            let closing = (a.translation - b.translation).dot(&axis);
+            return (closing > short).then_some(Obstacle { time: short / closing, ..plain });
+        }
+        // They started deep in each other, and go on no faster than discrete detection can follow.
+        Some(Obstacle { time: (short.max(self.contact_margin(pair)) / travel).min(1.0), ..plain })
+    }
+}
