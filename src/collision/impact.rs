@@ -67,7 +67,7 @@ impl Continuous {
         scratch: &mut Scratch,
         counts: &mut TestCounts,
     ) -> Option<Impact> {
-        let course = Course::new(movers, self.gap(&movers))?;
+        let course = Course::new(&movers, self.gap(&movers))?;
         let start = (course.span[0] == 0.0).then(|| course.at(0.0).pair);
         let mut met = match start.is_some_and(|it| scratch.relation(&it, counts) != Relation::Apart)
         {

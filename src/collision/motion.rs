@@ -58,7 +58,7 @@ impl Motion {
     /// The pose at a time.
     #[inline]
     pub fn at(&self, time: f64) -> Pose {
-        match self.rotation == Vec3::zeros() {
+        match self.rotation == Vec3::zeros() || time == 0.0 {
             true => Pose { position: self.start.position + self.translation * time, ..self.start },
             false => self.start.moved(self.translation * time, self.rotation * time),
         }
@@ -77,7 +77,7 @@ impl Motion {
     #[inline]
     pub(crate) fn part(&self, from: f64, to: f64) -> Self {
         Self {
-            start: if from == 0.0 { self.start } else { self.at(from) },
+            start: self.at(from),
             translation: self.translation * (to - from),
             rotation: self.rotation * (to - from),
         }

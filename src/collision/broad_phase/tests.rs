@@ -273,7 +273,7 @@ fn arranged(arrangement: Arrangement, frames: usize, one_in: usize) -> Vec<Vec<A
         // Late in the run, some of those at rest start to move.
         let time = |i: usize| match i % one_in {
             0 => frame,
-            _ if i % 101 == 0 => frame.saturating_sub(45),
+            _ if i.is_multiple_of(101) => frame.saturating_sub(45),
             _ => 0,
         };
         bodies.map(|(i, (at, step))| arrangement(i, frame, at + step * time(i) as f64)).collect()

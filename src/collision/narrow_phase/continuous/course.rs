@@ -39,7 +39,7 @@ pub(crate) struct Gap {
 
 /// Lengths are in the first mesh's units.
 pub(crate) struct Course<'a> {
-    movers: [Mover<'a>; 2],
+    movers: &'a [Mover<'a>; 2],
     /// From the first pivot to the second at time 0, and its change, in world axes.
     between: Vec3,
     translation: Vec3,
@@ -71,10 +71,11 @@ pub(crate) struct Instant<'a> {
 }
 
 /// How far points may be from where a linear motion puts them: within a disc across the instant's
-/// axis, plus a ball. These are the radii.
+/// axis, plus a ball. The disc's radius grows by `sweep` times a point's distance from the centre.
 #[derive(Clone, Copy)]
 pub(crate) struct Stray {
     pub disc: f64,
+    pub sweep: f64,
     pub ball: f64,
 }
 
@@ -101,7 +102,7 @@ impl Instant<'_> {
 impl<'a> Course<'a> {
     /// There is none if the bounding spheres stay too far apart.
     #[inline]
-    pub fn new(movers @ [a, b]: [Mover<'a>; 2], gap: Gap) -> Option<Self> {
+    pub fn new(movers @ [a, b]: &'a [Mover<'a>; 2], gap: Gap) -> Option<Self> {
         let per_unit = 1.0 / a.scale;
         let between = (b.motion.start.position - a.motion.start.position) * per_unit;
         let translation = (b.motion.translation - a.motion.translation) * per_unit;
@@ -157,7 +158,7 @@ impl<'a> Course<'a> {
 
     #[inline]
     pub fn at(&self, time: f64) -> Instant<'a> {
-        let [a, b] = &self.movers;
+        let [a, b] = self.movers;
         let back = a.motion.at(time).rotation.inverse();
         let rotation = (back * b.motion.at(time).rotation).to_rotation_matrix().into_inner();
         let (back, scale) = (back.to_rotation_matrix(), b.scale / a.scale);
@@ -191,7 +192,8 @@ impl<'a> Course<'a> {
             own * (2.0 * self.speed + own * self.distance + swing * (1.0 + duration * other));
         let half_square = duration * duration / 2.0;
         Stray {
-            disc: self.turn * radius * duration + half_square * (across_own + swing * other),
+            sweep: self.turn * duration,
+            disc: half_square * (across_own + swing * other),
             ball: half_square * across_own * self.sines[reference],
         }
     }

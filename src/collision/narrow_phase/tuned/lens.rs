@@ -20,12 +20,12 @@ const CAPACITY: usize = MAX_GATHERED + LANES;
 
 #[derive(Default)]
 pub(super) struct Lens {
-    a: Gathered,
-    b: Gathered,
+    pub a: Gathered,
+    pub b: Gathered,
 }
 
 /// The part of one mesh that is in the lens.
-struct Gathered {
+pub(super) struct Gathered {
     nodes: [u32; CAPACITY],
     leaves: [u32; CAPACITY],
     leaf_count: usize,
@@ -33,8 +33,8 @@ struct Gathered {
     /// a store whose address depends on one test can hold up the loads of the next.
     near: [u8; CAPACITY],
     corners: [[[f32; CAPACITY]; 3]; 3],
-    faces: [u32; CAPACITY],
-    count: usize,
+    pub faces: [u32; CAPACITY],
+    pub count: usize,
 }
 
 impl Default for Gathered {
@@ -53,6 +53,26 @@ impl Default for Gathered {
 }
 
 impl Lens {
+    /// Finds the triangles of each mesh that are in its cap, unless they are too many.
+    #[inline(always)]
+    pub fn gather<S: Simd>(
+        &mut self,
+        simd: S,
+        pair: &MeshPair,
+        [cap_a, cap_b]: &[Cap; 2],
+        counts: &mut TestCounts,
+    ) -> Option<()> {
+        let Self { a, b } = self;
+        a.find_leaves(simd, &pair.a.tree, cap_a, counts)?;
+        b.find_leaves(simd, &pair.b.tree, cap_b, counts)?;
+        if a.leaf_count == 0 || b.leaf_count == 0 {
+            (a.count, b.count) = (0, 0);
+            return Some(());
+        }
+        a.find_triangles(simd, &pair.a.tree, cap_a, counts)?;
+        b.find_triangles(simd, &pair.b.tree, cap_b, counts)
+    }
+
     /// Whether `visit` stopped the search. Returns `None`, and visits nothing, if the lens is too
     /// full.
     #[inline(always)]
@@ -61,19 +81,12 @@ impl Lens {
         simd: S,
         pair: &MeshPair,
         views: &Views,
-        [cap_a, cap_b]: &[Cap; 2],
+        caps: &[Cap; 2],
         counts: &mut TestCounts,
         visit: Visit,
     ) -> Option<bool> {
+        self.gather(simd, pair, caps, counts)?;
         let Self { a, b } = self;
-        a.find_leaves(simd, &pair.a.tree, cap_a, counts)?;
-        b.find_leaves(simd, &pair.b.tree, cap_b, counts)?;
-        if a.leaf_count == 0 || b.leaf_count == 0 {
-            return Some(false);
-        }
-        a.find_triangles(simd, &pair.a.tree, cap_a, counts)?;
-        b.find_triangles(simd, &pair.b.tree, cap_b, counts)?;
-
         let (view, margin) = (&views.from_a, views.from_a.margin);
         for first_b in (0..b.count).step_by(LANES) {
             let (corners, lanes_b) = b.block(simd, first_b);
@@ -159,7 +172,7 @@ impl Gathered {
 
     /// Eight gathered triangles, and a bit for each lane that holds one.
     #[inline(always)]
-    fn block<S: Simd>(&self, simd: S, first: usize) -> ([Wide<S>; 3], u64) {
+    pub fn block<S: Simd>(&self, simd: S, first: usize) -> ([Wide<S>; 3], u64) {
         let mut corners = [[[0.0; LANES]; 3]; 3];
         for (to, from) in corners.as_flattened_mut().iter_mut().zip(self.corners.as_flattened()) {
             to.copy_from_slice(&from[first..first + LANES]);

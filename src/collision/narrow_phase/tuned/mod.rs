@@ -8,6 +8,7 @@ mod distance;
 mod filter;
 mod flight;
 mod lens;
+mod linear;
 mod memory;
 mod point;
 mod proximity;
@@ -221,9 +222,10 @@ impl Scratch {
         course: &Course,
         span: [f64; 2],
         counts: &mut TestCounts,
-        visit: flight::Visit,
+        visit: linear::Visit,
     ) {
-        dispatch!(self.level, simd => flight::search(simd, course, span, &mut self.flights, counts, visit));
+        let buffers = (&mut self.flights, &mut **self.lens.get_or_insert_default());
+        dispatch!(self.level, simd => flight::search(simd, course, span, buffers, counts, visit));
     }
 
     /// Visits the pairs of features that may be in contact, in any order.

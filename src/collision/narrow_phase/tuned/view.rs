@@ -17,6 +17,7 @@ const MIN_RATIO: f64 = 1e-8;
 const SHALLOW: f32 = 0.4;
 
 /// The other mesh's unit frame, in this mesh's unit frame.
+#[derive(Clone)]
 pub(super) struct View {
     pub rows: [[f32; 3]; 3],
     pub scale: f32,
@@ -24,6 +25,7 @@ pub(super) struct View {
     pub margin: f32,
 }
 
+#[derive(Clone)]
 pub(super) struct Views {
     pub from_a: View,
     pub from_b: View,

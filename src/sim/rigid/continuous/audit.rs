@@ -34,7 +34,7 @@ impl Audit {
             contacts.binary_search(&pair).err()?;
             let time = rules.legs(paths, pair, 0.0).find_map(|([from, to], movers)| {
                 let gap = rules.gaps(pair, &movers).next()?;
-                Some(from + (to - from) * first_impact(movers, gap, (scratch, counts))?.time)
+                Some(from + (to - from) * first_impact(&movers, gap, (scratch, counts))?.time)
             })?;
             let [a, b] = pair.map(|body| rules.colliders[body as usize].placed());
             let end = scratch.get().relation(&MeshPair::new(&a, &b), counts);

@@ -34,6 +34,8 @@ pub(super) struct Clamp {
     pending: BTreeMap<Pair, Obstacle>,
     /// Each candidate pair in both orders, sorted, once a body has stopped.
     adjacent: Vec<Pair>,
+    /// The last sub-step's discrete contacts. They only save time.
+    before: Vec<Pair>,
 }
 
 impl Clamp {
@@ -45,11 +47,13 @@ impl Clamp {
         [candidates, contacts]: [&[Pair]; 2],
         scratch: &ScratchPool,
     ) -> TestCounts {
+        let before = std::mem::take(&mut self.before);
         let find =
             |paths: &Paths, [a, b]: Pair, now, scratch: &mut ScratchLease, counts: &mut _| {
                 let pair = [a.min(b), a.max(b)];
                 let is_seen = || contacts.binary_search(&pair).is_ok();
-                rules.obstacle(paths, pair, (now, &is_seen), (scratch, counts))
+                let was_seen = || before.binary_search(&pair).is_ok();
+                rules.obstacle(paths, pair, (now, [&was_seen, &is_seen]), (scratch, counts))
             };
         let task = |pairs: &[Pair]| {
             let (mut scratch, mut counts) = (scratch.lease(), TestCounts::default());
@@ -89,6 +93,9 @@ impl Clamp {
                 }
             }
         }
+        self.before = before;
+        self.before.clear();
+        self.before.extend_from_slice(contacts);
         counts
     }
 

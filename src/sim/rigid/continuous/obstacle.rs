@@ -9,7 +9,7 @@ use crate::collision::broad_phase::Pair;
 use crate::collision::collider::Collider;
 use crate::collision::impact::{Continuous, Impact};
 use crate::collision::narrow_phase::continuous::{Course, Gap, Mover};
-use crate::collision::narrow_phase::{ScratchLease, TestCounts};
+use crate::collision::narrow_phase::{MeshPair, Relation, ScratchLease, TestCounts};
 use crate::sim::rigid::body::Body;
 use crate::sim::rigid::shape::BodyShape;
 use crate::sim::settings::Response;
@@ -40,12 +40,13 @@ pub(in super::super) struct Rules<'a> {
 pub(super) type Tools<'a, 'b> = (&'a mut ScratchLease<'b>, &'a mut TestCounts);
 
 pub(super) fn first_impact(
-    movers: [Mover; 2],
+    movers: &[Mover; 2],
     gap: Gap,
     (scratch, counts): Tools,
 ) -> Option<Impact> {
-    let course = Course::new(movers, gap)?;
-    Some(course.impact(&scratch.get().first_meeting_on(&course, 1.0, true, counts)?))
+    let course = Course::new(movers, gap);
+    let course = course.as_ref()?;
+    Some(course.impact(&scratch.get().first_meeting_on(course, 1.0, true, counts)?))
 }
 
 impl<'a> Rules<'a> {
@@ -106,13 +107,14 @@ impl<'a> Rules<'a> {
         })
     }
 
-    /// The first one after `now`. `is_seen` says whether discrete detection found them in contact.
+    /// The first one after `now`. `is_seen` says whether discrete detection found them in contact, and
+    /// `was_seen` whether it did in the last sub-step.
     #[inline]
     pub(super) fn obstacle(
         &self,
         paths: &Paths,
         pair: Pair,
-        (now, is_seen): (f64, &dyn Fn() -> bool),
+        (now, [was_seen, is_seen]): (f64, [&dyn Fn() -> bool; 2]),
         (scratch, counts): Tools,
     ) -> Option<Obstacle> {
         if self.stay_clear(paths, pair) {
@@ -124,7 +126,8 @@ impl<'a> Rules<'a> {
             false => (now, self.response == Response::Impulse),
         };
         self.legs(paths, pair, from).find_map(|([from, to], movers)| {
-            let found = self.on_leg(pair, movers, &|| trusts && is_seen(), (scratch, counts))?;
+            let found =
+                self.on_leg(pair, &movers, [was_seen, &|| trusts && is_seen()], (scratch, counts))?;
             Some(Obstacle { time: (from + found.time * (to - from)).max(now), ..found })
         })
     }
@@ -142,11 +145,11 @@ impl<'a> Rules<'a> {
     fn on_leg(
         &self,
         pair: Pair,
-        movers: [Mover; 2],
-        is_trusted: &dyn Fn() -> bool,
+        movers: &[Mover; 2],
+        [was_seen, is_trusted]: [&dyn Fn() -> bool; 2],
         (scratch, counts): Tools,
     ) -> Option<Obstacle> {
-        let [a, b] = movers.map(|it| it.motion);
+        let [a, b] = [&movers[0].motion, &movers[1].motion];
         let turning = movers.iter().map(|it| it.motion.rotation.norm() * it.radius * it.scale);
         let travel = (b.translation - a.translation).norm() + turning.sum::<f64>();
         // A motion this short cannot take either past the other's middle.
@@ -157,7 +160,14 @@ impl<'a> Rules<'a> {
         }
         let (is_round, plain) =
             (self.are_round(pair), Obstacle { pair, time: 1.0, contact: None, stops: true });
-        for gap in self.gaps(pair, &movers) {
+        let starts_crossing = is_round && was_seen() && {
+            let placed = |side: usize| {
+                self.colliders[pair[side] as usize].placed_at(&movers[side].motion.start)
+            };
+            scratch.get().relation(&MeshPair::new(&placed(0), &placed(1)), counts)
+                == Relation::Crossing
+        };
+        for gap in self.gaps(pair, movers).filter(|_| !starts_crossing) {
             let Impact { time, points, normal, .. } = first_impact(movers, gap, (scratch, counts))?;
             if time > 0.0 {
                 let contact = normal.filter(|_| !is_round).map(|it| (points[0].into(), it.into()));
