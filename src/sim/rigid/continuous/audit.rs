@@ -22,7 +22,7 @@ pub(crate) struct Audit {
 impl Audit {
     /// How many pairs were apart before and after this sub-step, touched during it, and are not among
     /// its sorted `contacts`.
-    pub(in super::super) fn count(
+    pub(crate) fn count(
         &mut self,
         rules: Rules,
         paths: &Paths,

@@ -21,7 +21,7 @@ const CLEARANCES: [f64; 6] = [0.25, 0.2, 0.15, 0.1, 0.05, 0.01];
 const TOLERANCE: f64 = 0.02;
 
 #[derive(Clone, Copy)]
-pub(in super::super) struct Obstacle {
+pub(crate) struct Obstacle {
     pub pair: Pair,
     pub time: f64,
     /// A point and a normal, unless the discrete response is to be used.
@@ -30,7 +30,7 @@ pub(in super::super) struct Obstacle {
 }
 
 #[derive(Clone, Copy)]
-pub(in super::super) struct Rules<'a> {
+pub(crate) struct Rules<'a> {
     pub bodies: &'a [Body],
     pub colliders: &'a [Collider],
     pub shapes: &'a [BodyShape],

@@ -30,12 +30,12 @@ pub(super) struct Path {
 }
 
 #[derive(Default)]
-pub(in super::super) struct Paths {
+pub(crate) struct Paths {
     pub(super) list: Vec<Path>,
 }
 
 /// A broad phase of its own on the swept AABBs, which leaves the scene's as it is.
-pub(in super::super) struct Sweeps {
+pub(crate) struct Sweeps {
     aabbs: Vec<Aabb>,
     finder: PairFinder,
 }
