@@ -43,8 +43,11 @@ impl Spec {
     /// The warnings that bear on a sweep's trial, in a few words each.
     pub(crate) fn short_warnings(&self, world: &World) -> Vec<String> {
         let rigid = world.solver.rigid().is_some();
-        let risk = if rigid { "bodies may tunnel" } else { "particles may penetrate deeply" };
-        let coarse = self.substep_warning(world).map(|_| format!("{risk}: raise substeps"));
+        let risk = match rigid {
+            true => "bodies may tunnel: set continuous = true, or raise substeps",
+            false => "particles may penetrate deeply: raise substeps",
+        };
+        let coarse = self.substep_warning(world).map(|_| risk.to_owned());
         let throttled = self.throttled().and_then(|warning| Some(warning.lines().next()?.into()));
         let ignored = self.ignored_key_warnings().into_iter();
         ignored.chain(self.rounded_duration()).chain(throttled).chain(coarse).collect()
