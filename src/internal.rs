@@ -1,9 +1,9 @@
-//! Entry points for this package's own program and benchmarks. Any release may change them.
+//! Entry points for this package's own program, wheel and benchmarks. Any release may change them.
 
 use crate::base::aabb::Aabb;
 use crate::base::error::Result;
 use crate::base::simd::dispatch;
-pub use crate::cli::main;
+pub use crate::cli::{main, main_hosted};
 use crate::collision::broad_phase::PairFinder;
 use crate::collision::collider::{Collider, Placed};
 use crate::collision::mesh::Mesh;

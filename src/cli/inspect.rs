@@ -18,7 +18,7 @@ const MAX_SELF_INTERSECTIONS: usize = 1_000_000;
 
 #[derive(clap::Args)]
 pub(super) struct Args {
-    /// An OBJ, STL or PLY file
+    /// An OBJ, STL, PLY, glTF, GLB or 3MF file
     mesh: PathBuf,
     #[command(flatten)]
     format: FormatOption,
@@ -32,6 +32,7 @@ pub(super) fn execute(args: &Args) -> Result<Outcome> {
             Value::Number(number) if number.is_f64() => {
                 format!("{:?}", number.as_f64().unwrap_or(0.0) as f32)
             }
+            Value::String(text) => text.clone(),
             other => other.to_string(),
         };
         let rows = record
@@ -100,6 +101,7 @@ fn describe(mesh: &Mesh) -> (Record, Vec<String>) {
     put("degenerate_triangles", json!(degenerate));
     put("self_intersections", json!(intersecting.len()));
     put("overlapping_pieces", json!(overlapping));
+    put("unit", json!(mesh.unit()));
     put("area", json!(mass.area));
     put("volume", json!(mass.signed_volume.map(f64::abs)));
     for (name, point) in

@@ -1,5 +1,6 @@
 //! The command line: one file per command.
 
+mod check;
 mod compare;
 mod completions;
 mod format;
@@ -22,6 +23,7 @@ mod style;
 mod sweep;
 mod view;
 
+use std::ffi::OsString;
 use std::fmt::Display;
 use std::io::Write;
 use std::process::ExitCode;
@@ -55,6 +57,8 @@ enum Command {
     Report(report::Args),
     /// Test two meshes for contact, distance and containment
     Query(query::Args),
+    /// Find the parts of an assembly that interfere, touch or come too near, also along a path
+    Check(check::Args),
     /// Report a mesh's size, mass properties and defects
     Inspect(inspect::Args),
     /// List the built-in scenes, or print one to start from
@@ -73,31 +77,40 @@ enum Outcome {
 
 /// Runs the program on the process's arguments.
 pub fn main() -> ExitCode {
-    match execute() {
-        Ok(Outcome::Done) => ExitCode::SUCCESS,
-        Ok(Outcome::CheckFailed) => ExitCode::from(1),
-        Err(error) if error.is_closed_pipe() => ExitCode::SUCCESS,
-        Err(error) => match error.kind() {
-            ErrorKind::Interrupted => {
-                tell(error);
-                ExitCode::from(interrupt::STATUS)
-            }
-            _ => {
-                tell(format_args!("error: {error}"));
-                ExitCode::from(2)
-            }
-        },
+    exit_status(std::env::args_os().collect()).into()
+}
+
+/// Runs the program inside another, such as Python, and gives its exit status. `command` starts it
+/// again, as a sweep must. It takes over Ctrl-C and the global thread pool, so call it only once.
+pub fn main_hosted(command: Vec<OsString>, arguments: Vec<OsString>) -> u8 {
+    worker::PROGRAM.get_or_init(|| command);
+    exit_status(std::iter::once("collision-lab".into()).chain(arguments).collect())
+}
+
+fn exit_status(arguments: Vec<OsString>) -> u8 {
+    match execute(arguments) {
+        Ok(Outcome::Done) => 0,
+        Ok(Outcome::CheckFailed) => 1,
+        Err(error) if error.is_closed_pipe() => 0,
+        Err(error) if error.kind() == ErrorKind::Interrupted => {
+            tell(error);
+            interrupt::STATUS
+        }
+        Err(error) => {
+            tell(format_args!("error: {error}"));
+            2
+        }
     }
 }
 
-fn execute() -> Result<Outcome> {
+fn execute(arguments: Vec<OsString>) -> Result<Outcome> {
     crate::base::simd::chosen()?;
     interrupt::listen();
     // The parser does not know this command, so it stays out of the help and the completions.
-    if std::env::args_os().nth(1).is_some_and(|word| word == worker::COMMAND) {
+    if arguments.get(1).is_some_and(|word| word == worker::COMMAND) {
         return worker::serve(painter).map(|()| Outcome::Done);
     }
-    match Command::parse() {
+    match Command::parse_from(arguments) {
         Command::View(args) => view::execute(&args),
         Command::Render(args) => render::execute(&args),
         Command::Run(args) => run::execute(&args),
@@ -107,6 +120,7 @@ fn execute() -> Result<Outcome> {
         Command::Schema => schema::execute(),
         Command::Completions(args) => completions::execute(&args),
         Command::Query(args) => query::execute(&args),
+        Command::Check(args) => check::execute(&args),
         Command::Inspect(args) => inspect::execute(&args),
         Command::Scenes(args) => scenes::execute(&args),
     }
@@ -124,7 +138,7 @@ fn warn(warnings: impl IntoIterator<Item = impl Display>) {
 #[cfg(not(feature = "viewer"))]
 fn no_viewer() -> crate::base::error::Error {
     crate::base::error::Error::device("this build has no viewer")
-        .with_help("install it without --no-default-features, or use `collision-lab run`")
+        .with_help("install it with `cargo install`, and without --no-default-features")
 }
 
 #[cfg(not(feature = "viewer"))]

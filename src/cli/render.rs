@@ -4,14 +4,12 @@ use std::path::PathBuf;
 
 use super::Outcome;
 use super::options::SceneOptions;
-use super::style::StyleOptions;
+use super::style::{MAX_FRAMES, StyleOptions, size};
 use crate::base::error::{Error, Result};
 use crate::base::text::grouped;
 use crate::lab::output::extension;
 use crate::scene::spec::Spec;
 
-const MAX_PIXELS_PER_SIDE: u32 = 4096;
-const MAX_FRAMES: u64 = 2000;
 /// By default, an animation plays in real time with about this many seconds per frame.
 const FRAME_SECONDS: f64 = 0.04;
 
@@ -40,16 +38,6 @@ pub(super) struct Args {
     /// Path-tracing samples per pixel
     #[arg(long, value_name = "N", default_value_t = 64, requires = "raytrace", value_parser = clap::value_parser!(u32).range(1..=10_000))]
     samples: u32,
-}
-
-fn size(text: &str) -> Result<[u32; 2], String> {
-    let side = |text: &str| {
-        text.trim().parse().ok().filter(|side| (16..=MAX_PIXELS_PER_SIDE).contains(side))
-    };
-    let sides = text.split_once(['x', 'X', '×', ',']).and_then(|(w, h)| Some([side(w)?, side(h)?]));
-    sides.ok_or(format!(
-        "expected a size such as 800x600, each side from 16 to {MAX_PIXELS_PER_SIDE}"
-    ))
 }
 
 impl Args {
@@ -117,7 +105,7 @@ pub(super) fn execute(args: &Args) -> Result<Outcome> {
     super::warn(scene.spec.warnings(&world));
     let size = args.size.unwrap_or(if animation.is_some() { [500, 400] } else { [1000, 800] });
     let mut surface =
-        Offscreen::new(size, args.style.camera, args.raytrace.then_some(args.samples))?;
+        Offscreen::new(size, args.style.look.look(), args.raytrace.then_some(args.samples))?;
     let seconds_per_frame = animation
         .as_ref()
         .map(|steps| (steps[1.min(steps.len() - 1)] - steps[0]) as f64 * scene.spec.dt);

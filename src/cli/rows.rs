@@ -6,6 +6,9 @@ use super::format::{Format, FormatOption, print};
 use crate::base::error::Result;
 use crate::lab::records::{self, Record};
 
+/// The columns that hold words, and are aligned to the left.
+const WORDS: [&str; 3] = ["result", "a", "b"];
+
 /// A record as text. Any thread can make one.
 pub(super) enum EncodedRow {
     /// JSON or CSV, with whatever goes before the record.
@@ -112,8 +115,9 @@ impl RowPrinter {
                 let padding = std::iter::repeat_n(' ', width.saturating_sub(cell.chars().count()));
                 match index {
                     _ if width == 0 => continue,
-                    // The second column holds a word, and the others mostly numbers.
-                    1 => self.text.extend(cell.chars().chain(padding)),
+                    _ if WORDS.contains(&self.names[index].as_str()) => {
+                        self.text.extend(cell.chars().chain(padding))
+                    }
                     _ => self.text.extend(padding.chain(cell.chars())),
                 }
                 self.text += "  ";

@@ -4,7 +4,11 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use crate::base::error::Error;
 use crate::base::named::Named;
-use crate::viewer::debug_draw::{Coloring, DrawStyle, Overlay, Viewpoint};
+use crate::viewer::debug_draw::palette::Theme;
+use crate::viewer::debug_draw::{Coloring, DrawStyle, Look, Overlay, Viewpoint};
+
+const MAX_PIXELS_PER_SIDE: u32 = 4096;
+pub(super) const MAX_FRAMES: u64 = 2000;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Picture")]
@@ -24,10 +28,64 @@ pub(super) struct StyleOptions {
     /// The level of the BVH to draw; 0 is the root OBB
     #[arg(long, value_name = "N", default_value_t = 1)]
     level: u32,
+    #[command(flatten)]
+    pub look: LookOptions,
+}
+
+#[derive(clap::Args)]
+pub(super) struct LookOptions {
     /// The camera's yaw and pitch in degrees, and its zoom [default: 27,20,1, or 0,0,1 for a flat
     /// scene]
     #[arg(long, value_name = "YAW,PITCH[,ZOOM]", allow_hyphen_values = true, value_parser = viewpoint)]
-    pub camera: Option<Viewpoint>,
+    camera: Option<Viewpoint>,
+    /// The point to put in the middle of the picture, and to zoom in on
+    #[arg(long, value_name = "X,Y,Z", allow_hyphen_values = true, value_parser = point)]
+    look_at: Option<[f64; 3]>,
+    /// Draw without perspective
+    #[arg(long)]
+    orthographic: bool,
+    /// The background and the colour of lines and text
+    #[arg(long, value_name = "THEME", default_value = "dark", ignore_case = true, value_parser = named::<Theme>())]
+    pub theme: Theme,
+    /// Make the text this many times as large
+    #[arg(long, value_name = "FACTOR", default_value_t = 1.0, value_parser = text_scale)]
+    text_scale: f32,
+    /// Leave the legend out of the picture
+    #[arg(long)]
+    no_legend: bool,
+}
+
+impl LookOptions {
+    pub fn look(&self) -> Look {
+        Look {
+            viewpoint: self.camera,
+            target: self.look_at,
+            is_orthographic: self.orthographic,
+            has_floor: None,
+            has_legend: !self.no_legend,
+            text_scale: self.text_scale,
+        }
+    }
+}
+
+fn point(text: &str) -> Result<[f64; 3], &'static str> {
+    let number = |part: &str| part.trim().parse().ok().filter(|it: &f64| it.abs() <= 1e30);
+    let numbers: Option<Vec<f64>> = text.split(',').map(number).collect();
+    numbers.and_then(|it| it.try_into().ok()).ok_or("expected three numbers, such as 0,1.5,-2")
+}
+
+fn text_scale(text: &str) -> Result<f32, &'static str> {
+    text.parse().ok().filter(|it| (0.5..=3.0).contains(it)).ok_or("expected a number from 0.5 to 3")
+}
+
+pub(super) fn size(text: &str) -> Result<[u32; 2], String> {
+    let side = |text: &str| {
+        text.trim().parse().ok().filter(|side| (16..=MAX_PIXELS_PER_SIDE).contains(side))
+    };
+    let sides = text.split_once(['x', 'X', '×', ',']).and_then(|(w, h)| Some([side(w)?, side(h)?]));
+    sides.ok_or(format!(
+        "expected a size such as 800x600, each side from 16 to {MAX_PIXELS_PER_SIDE}"
+    ))
 }
 
 fn named<T: Named + Send + Sync>() -> impl TypedValueParser<Value = T> {
@@ -52,6 +110,7 @@ fn viewpoint(text: &str) -> Result<Viewpoint, &'static str> {
 impl StyleOptions {
     pub fn style(&self) -> DrawStyle {
         let mut style = DrawStyle {
+            theme: self.look.theme,
             coloring: self.color_by,
             overlays: self.overlay.clone(),
             body: self.body.unwrap_or(0),

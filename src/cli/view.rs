@@ -32,8 +32,13 @@ pub(super) fn execute(Args { options, paused, style }: &Args) -> Result<Outcome>
     drop(first_run);
     super::warn(&controller.status.warnings);
     let name = options.scene.display().to_string();
-    let last =
-        crate::viewer::graphics::show(&name, controller, &pool, style.camera, interrupt::pressed)?;
+    let last = crate::viewer::graphics::show(
+        &name,
+        controller,
+        &pool,
+        style.look.look(),
+        interrupt::pressed,
+    )?;
     let ending = format!("step {}, state hash {:016x}", last.step, last.state_hash);
     if interrupt::pressed() {
         return Err(crate::base::error::Error::interrupted(format_args!(

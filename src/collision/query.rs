@@ -8,7 +8,9 @@ use super::impact::{Continuous, Impact};
 use super::mesh::Mesh;
 use super::motion::Motion;
 use super::narrow_phase::continuous::Mover;
-use super::narrow_phase::{ClosestPoints, Goal, Memory, MeshPair, Relation, Scratch, TestCounts};
+use super::narrow_phase::{
+    ClosestPoints, Goal, Memory, MeshPair, Relation, Scratch, TestCounts, shared_point,
+};
 use super::pose::Pose;
 use crate::base::Vec3;
 
@@ -135,6 +137,16 @@ impl<'a> Query<'a> {
         let ((pair, scratch, counts), mut pairs) = (self.parts(), Vec::new());
         scratch.crossing_faces(&pair, counts, &mut pairs);
         pairs
+    }
+
+    /// Each of the [`crossing_pairs`](Self::crossing_pairs), with a point on both its triangles, in
+    /// `a`'s coordinates.
+    pub fn crossing_points(&mut self) -> Vec<([u32; 2], [f64; 3])> {
+        let (faces, (pair, ..)) = (self.crossing_pairs(), self.parts());
+        let point = |[a, b]: [u32; 2]| {
+            shared_point(&pair.a.triangle(a), &pair.b.triangle(b).map(|at| pair.to_a(&at))).into()
+        };
+        faces.into_iter().map(|faces| (faces, point(faces))).collect()
     }
 
     /// The distance between the surfaces, even if one is inside the other.

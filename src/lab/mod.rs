@@ -1,5 +1,6 @@
 //! The instruments: measuring a run, recording it, sweeping its keys, and auditing algorithms.
 
+pub(crate) mod assembly;
 pub(crate) mod compare;
 pub(crate) mod contacts;
 mod integration_error;

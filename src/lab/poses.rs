@@ -83,6 +83,11 @@ impl PoseTable {
         })
     }
 
+    /// At the row that was read last.
+    pub(super) fn table(&self) -> &Table {
+        &self.table
+    }
+
     fn next_row(&mut self) -> Result<Option<PoseRow>> {
         while self.table.advance()? {
             let header = self.table.header_line();

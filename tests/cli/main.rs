@@ -1,6 +1,8 @@
 //! The program, used as people and scripts use it.
 
+mod assemblies;
 mod boids;
+mod check;
 mod compare;
 mod contacts;
 mod continuous;

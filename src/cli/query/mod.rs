@@ -29,7 +29,7 @@ const ROWS_TO_ALIGN: usize = 200;
 
 #[derive(clap::Args)]
 pub(super) struct Args {
-    /// The fixed mesh, A: an OBJ, STL or PLY file
+    /// The fixed mesh, A: an OBJ, STL, PLY, glTF, GLB or 3MF file
     mesh_a: PathBuf,
     /// The moving mesh, B, which is placed at each pose
     mesh_b: PathBuf,
@@ -67,6 +67,11 @@ pub(super) fn execute(args: &Args) -> Result<Outcome> {
     let total = args.poses.as_deref().map_or(Ok(Some(1)), check_poses)?;
     start_threads(args.threads)?;
     let meshes = [load(&args.mesh_a, args.scale_a)?, load(&args.mesh_b, args.scale_b)?];
+    if let Some((a, b)) = meshes[0].unit().zip(meshes[1].unit()).filter(|(a, b)| a != b) {
+        warn([format!(
+            "the unit of A is the {a} and that of B the {b}; convert one with --scale-a or --scale-b"
+        )]);
+    }
 
     let start = Instant::now();
     let mut printer = RowPrinter::new(args.format, total.map_or(1, |_| ROWS_TO_ALIGN), total);

@@ -27,6 +27,7 @@ use adjacency::Adjacency;
 use components::Components;
 use features::Features;
 use files::Soup;
+pub(crate) use files::{MeshObject, is_mesh_file, read_objects};
 use support::SupportMap;
 pub(crate) use topology::{Closure, Role, Topology};
 use tree::Tree;
@@ -60,6 +61,7 @@ pub struct Mesh {
     pub(crate) tree: Tree,
     pub(crate) support: SupportMap,
     pub(crate) notes: Vec<String>,
+    unit: Option<&'static str>,
     /// Whether its tree was fitted to irregular triangles, which generated shapes do not have.
     pub(crate) is_refined: bool,
     /// Whether it is generated, or all its vertices are near its bounding sphere. Few triangles of
@@ -71,7 +73,8 @@ pub struct Mesh {
 }
 
 impl Mesh {
-    /// Reads an OBJ, STL or PLY file, by the ending of its name.
+    /// Reads an OBJ, STL, PLY, glTF, GLB or 3MF file, by the ending of its name. All its objects make
+    /// one mesh.
     pub fn load(path: impl AsRef<std::path::Path>) -> Result<Self> {
         files::read(path.as_ref()).map(Self::of_soup)
     }
@@ -107,15 +110,20 @@ impl Mesh {
         &self.notes
     }
 
+    /// The unit of length that its file states, such as `"metre"`. Only glTF and 3MF state one.
+    pub fn unit(&self) -> Option<&'static str> {
+        self.unit
+    }
+
     /// Its AABB, in its own coordinates.
     pub fn bounds(&self) -> Aabb {
         Aabb::around(self.vertices.iter().map(|&vertex| vertex.into()))
     }
 
-    fn of_soup(Soup { vertices, faces, notes }: Soup) -> Self {
+    fn of_soup(Soup { vertices, faces, notes, unit, .. }: Soup) -> Self {
         let mut mesh =
             Self::with_topology(vertices, faces, true, |_, _| Topology::plain(Closure::Open, 1));
-        mesh.notes = notes;
+        (mesh.notes, mesh.unit) = (notes, unit);
         solid::resolve(&mut mesh);
         if mesh.topology.has_solid {
             mesh.components = Components::of(&mesh.vertices, &mesh.faces, &mesh.topology);
@@ -151,8 +159,19 @@ impl Mesh {
 
     /// The same mesh after a change of coordinates that does not mirror it.
     pub(crate) fn mapped(&self, change: impl Fn(&Vec3) -> Vec3) -> Self {
-        let (vertices, faces) = (self.vertices.iter().map(change).collect(), self.faces.clone());
-        Self::with_topology(vertices, faces, self.is_refined, |_, _| self.topology.clone())
+        self.with_vertices(self.vertices.iter().map(change).collect())
+    }
+
+    /// The same mesh with the surface of its solid moved inwards by about `depth`.
+    pub(crate) fn shrunk(&self, depth: f64) -> Self {
+        let moved = self.vertices.iter().zip(self.insets()).map(|(at, inset)| at + inset * depth);
+        self.with_vertices(moved.collect())
+    }
+
+    fn with_vertices(&self, vertices: Vec<Vec3>) -> Self {
+        Self::with_topology(vertices, self.faces.clone(), self.is_refined, |_, _| {
+            self.topology.clone()
+        })
     }
 
     /// Some of its solid's triangles as a mesh of their own.
@@ -203,6 +222,7 @@ impl Mesh {
             tree,
             support,
             notes: Vec::new(),
+            unit: None,
             is_refined,
             is_round: !is_refined || unit.iter().all(|vertex| vertex.norm_squared() > 0.5),
             adjacency: OnceLock::new(),

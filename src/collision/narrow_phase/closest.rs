@@ -151,7 +151,7 @@ pub(super) fn on_face<S: Simd>(simd: S, point: &Vec3, triangle: &Triangle, face:
 /// Where they are nearly flush, rounding can slide the point at which an edge pierces the other's
 /// plane far outside the triangle. But the edge then passes as near to one of its edges or lies as
 /// near to its face, so the best of all the candidates is always a good one.
-pub(super) fn shared_point(a: &Triangle, b: &Triangle) -> Vec3 {
+pub(crate) fn shared_point(a: &Triangle, b: &Triangle) -> Vec3 {
     let piercings = |outline: &Triangle, face: &Triangle| {
         let Face { origin, axes: [base, height], .. } = Face::of(face);
         edges(outline).map(|[from, to]| {

@@ -28,7 +28,7 @@ mod textbook;
 mod triangle;
 mod tuned;
 
-pub(crate) use closest::{ClosestPoints, crossing_segment, normal};
+pub(crate) use closest::{ClosestPoints, crossing_segment, normal, shared_point};
 pub(crate) use detector::Detector;
 pub(crate) use kind::NarrowPhaseKind;
 pub(crate) use model::Model;

@@ -4,6 +4,7 @@
 //! the answer is found once. Each task has its own copy of the moved objects, and its own broad phase.
 
 use std::collections::HashSet;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use rayon::prelude::*;
 
@@ -31,6 +32,7 @@ pub struct Batch<'a> {
     pub(super) world: &'a CollisionWorld,
     pub(super) objects: &'a [Handle],
     pub(super) poses: &'a [Pose],
+    stop: Option<&'a AtomicBool>,
 }
 
 /// A batch's colliders, by whether it moves them.
@@ -69,11 +71,17 @@ impl CollisionWorld {
                 self.handles.index(object)?;
             }
         }
-        Ok(Batch { world: self, objects, poses })
+        Ok(Batch { world: self, objects, poses, stop: None })
     }
 }
 
-impl Batch<'_> {
+impl<'a> Batch<'a> {
+    /// Once another thread sets `stop`, a question begins no more configurations, and fails with
+    /// [`ErrorKind::Interrupted`](crate::ErrorKind::Interrupted).
+    pub fn with_stop(self, stop: &'a AtomicBool) -> Self {
+        Self { stop: Some(stop), ..self }
+    }
+
     /// See [`CollisionWorld::any_contact`].
     pub fn any_contact(&self, against: Against) -> Result<Vec<bool>> {
         self.ask(Question::AnyContact, against, |pairs| !pairs.is_empty())
@@ -199,7 +207,10 @@ impl<'a> Cast<'a> {
             let mut moving = Moving { own: ColliderSet::new(self.moved.clone()), outside };
             let mut search = self.batch.world.new_search();
             (first..count.min(first + size))
-                .map(|at| answer(at, &mut moving, &mut search))
+                .map(|at| match self.batch.stop.is_some_and(|it| it.load(Ordering::Relaxed)) {
+                    true => Err(Error::interrupted("the batch was stopped")),
+                    false => answer(at, &mut moving, &mut search),
+                })
                 .collect()
         };
         let tasks: Vec<_> = (0..count).into_par_iter().step_by(size).map(task).collect();

@@ -3,8 +3,10 @@
 //! JSON.
 
 use std::collections::hash_map::{Entry, HashMap};
+use std::ffi::OsString;
 use std::io::{self, BufRead, BufReader, Write};
 use std::process::{Child, Command, Stdio};
+use std::sync::OnceLock;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
@@ -21,6 +23,8 @@ use crate::sim::world::World;
 
 /// The hidden command that runs [`serve`].
 pub(crate) const COMMAND: &str = "sweep-worker";
+/// The command that starts this program, if that is not the running executable.
+pub(crate) static PROGRAM: OnceLock<Vec<OsString>> = OnceLock::new();
 const WARM_UP: Duration = Duration::from_millis(50);
 const POLL: Duration = Duration::from_millis(100);
 
@@ -120,8 +124,10 @@ pub(super) struct Worker {
 
 impl Worker {
     pub fn start() -> Result<Self> {
-        let started = std::env::current_exe().and_then(|program| {
-            Command::new(program)
+        let own = || std::env::current_exe().map(|program| vec![program.into()]);
+        let started = PROGRAM.get().cloned().map_or_else(own, Ok).and_then(|words| {
+            Command::new(&words[0])
+                .args(&words[1..])
                 .arg(COMMAND)
                 .stdin(Stdio::piped())
                 .stdout(Stdio::piped())

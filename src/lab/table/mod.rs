@@ -38,6 +38,8 @@ pub(crate) struct Table {
     row: ByteRecord,
     /// The decimal mark seen so far. A file that uses both is ambiguous.
     mark: Cell<Option<char>>,
+    /// True unless a row of data may look like the header.
+    pub skips_repeated_headers: bool,
 }
 
 /// A header cell without its case, spacing, punctuation or unit: `Min X (m)` is `minx`.
@@ -111,6 +113,7 @@ impl Table {
                         unfinished_at,
                         row,
                         mark,
+                        skips_repeated_headers: true,
                     });
                 } else if missing.len() < nearest.1.len() {
                     nearest = (index + 1, missing);
@@ -128,6 +131,11 @@ impl Table {
     pub fn column(&self, name: &str) -> Option<usize> {
         let name = plain(name.as_bytes());
         self.names.iter().position(|found| *found == name)
+    }
+
+    pub fn required_column(&self, name: &str) -> Result<usize> {
+        let missing = format_args!("the header has no column named {name}");
+        self.column(name).ok_or_else(|| self.error_at(self.header_line(), missing))
     }
 
     /// The names of the columns, without case, spacing, punctuation or unit.
@@ -164,7 +172,8 @@ impl Table {
             let Some(filled) = row.iter().rposition(|cell| !cell.trim_ascii().is_empty()) else {
                 continue;
             };
-            let is_text = !row[0].first().is_some_and(u8::is_ascii_digit);
+            let is_text =
+                self.skips_repeated_headers && !row[0].first().is_some_and(u8::is_ascii_digit);
             // A spreadsheet's #N/A in the first column is no comment.
             let is_comment = row[0].starts_with(b"# ") || (row[0].starts_with(b"#") && filled == 0);
             if is_comment {
@@ -201,6 +210,11 @@ impl Table {
 
     pub fn error(&self, cause: impl Display) -> Error {
         self.error_at(self.line(), cause)
+    }
+
+    /// Puts an error at the current row.
+    pub fn place(&self, error: Error) -> Error {
+        error.placed(format_args!("{}:{}", self.path.display(), self.line()))
     }
 
     pub fn error_at(&self, line: u64, cause: impl Display) -> Error {

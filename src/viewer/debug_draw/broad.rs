@@ -95,9 +95,10 @@ pub(super) fn pairs(
         reference::overlapping(aabbs, MAX_PAIRS).ok_or_else(broad_phase::too_many_pairs)?;
     missed.retain(|code| codes.binary_search(code).is_err());
     drawing.legend.push(format!(
-        "pairs: {} false positives (blue), {} overlapping (white), {} false negatives (red)",
+        "pairs: {} false positives (blue), {} overlapping ({}), {} false negatives (red)",
         grouped(candidates - found.len() as u64),
         grouped(found.len() as u64),
+        drawing.theme.ink(),
         grouped(missed.len() as u64)
     ));
     let mut false_positives = Vec::new();
@@ -111,7 +112,7 @@ pub(super) fn pairs(
     }
     for (what, codes, color, width, on_top) in [
         ("false positives", false_positives, palette::SKY, 1.0, false),
-        ("overlapping pairs", codes, palette::WHITE, 2.5, true),
+        ("overlapping pairs", codes, palette::INK, 2.5, true),
         ("false negatives", missed, palette::RED, 5.0, true),
     ] {
         for &code in limit_items(drawing, what, &codes) {

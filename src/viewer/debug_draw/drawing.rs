@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use nalgebra::Matrix3;
 
-use super::palette::Rgb;
+use super::palette::{Rgb, Theme};
 use crate::base::Vec3;
 use crate::base::aabb::Aabb;
 
@@ -27,6 +27,15 @@ pub(crate) struct Instance {
     /// The columns of its rotation times its scale.
     pub axes: [[f32; 3]; 3],
     pub color: Rgb,
+    /// 1 hides what is behind it.
+    pub opacity: f32,
+}
+
+/// Text that is centred on a point, over everything else.
+pub(crate) struct Label {
+    pub position: [f32; 3],
+    pub text: String,
+    pub color: Rgb,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -44,38 +53,67 @@ pub(crate) struct Drawing {
     /// A list for each model.
     pub instances: Vec<Vec<Instance>>,
     pub lines: Vec<([[f32; 3]; 2], Pen)>,
+    pub labels: Vec<Label>,
     /// What the colours and lines mean, and what was left out.
     pub legend: Vec<String>,
     /// Half the sides of the arena. The last is 0 for a flat scene.
     pub half: [f32; 3],
     /// Drawn length for each unit of the scene's.
     pub zoom: f64,
+    /// The point of the scene that is drawn at the origin.
+    center: Vec3,
+    pub theme: Theme,
 }
 
 impl Drawing {
-    pub(super) fn new(models: Arc<[Model]>, arena: &Aabb) -> Self {
-        let zoom = ARENA_LENGTH / arena.longest_side();
+    pub(super) fn new(models: Arc<[Model]>, arena: &Aabb, theme: Theme) -> Self {
+        let zoom = ARENA_LENGTH / arena.longest_side().max(1e-100);
         Self {
             instances: vec![Vec::new(); models.len()],
             models,
             lines: Vec::new(),
+            labels: Vec::new(),
             legend: Vec::new(),
-            half: arena.max.map(|end| (end * zoom) as f32),
+            half: arena.sides().map(|side| (side / 2.0 * zoom) as f32),
             zoom,
+            center: arena.center().into(),
+            theme,
         }
     }
 
-    fn point(&self, point: Vec3) -> [f32; 3] {
-        (point * self.zoom).cast().into()
+    /// Where a point of the scene is drawn.
+    pub fn point(&self, point: Vec3) -> [f32; 3] {
+        ((point - self.center) * self.zoom).cast().into()
     }
 
-    pub(super) fn place(&mut self, model: usize, position: Vec3, axes: Matrix3<f64>, color: Rgb) {
+    pub(super) fn place(
+        &mut self,
+        model: usize,
+        position: Vec3,
+        axes: Matrix3<f64>,
+        color: Rgb,
+    ) -> &mut Instance {
         let (position, axes) = (self.point(position), (axes * self.zoom).cast().into());
-        self.instances[model].push(Instance { position, axes, color });
+        self.instances[model].push_mut(Instance { position, axes, color, opacity: 1.0 })
     }
 
     pub(super) fn line(&mut self, from: Vec3, to: Vec3, pen: Pen) {
         self.lines.push(([self.point(from), self.point(to)], pen));
+    }
+
+    pub(super) fn polyline(&mut self, points: &[Vec3], pen: Pen) {
+        points.windows(2).for_each(|ends| self.line(ends[0], ends[1], pen));
+    }
+
+    /// Three short lines that cross at a point.
+    pub(super) fn cross(&mut self, at: Vec3, pen: Pen) {
+        for arm in [0, 1, 2].map(|k| Vec3::ith(k, 0.1 / self.zoom)) {
+            self.line(at - arm, at + arm, pen);
+        }
+    }
+
+    pub(super) fn label(&mut self, at: Vec3, text: String, color: Rgb) {
+        self.labels.push(Label { position: self.point(at), text, color });
     }
 
     /// The edges of the OBB with half-extents `half` about `center`.

@@ -3,6 +3,7 @@
 //! Overlays are found from scratch from the bodies as they stand, so a paused scene shows at once
 //! what another algorithm makes of it, and looking never disturbs a run.
 
+pub(crate) mod assembly;
 mod bodies;
 mod broad;
 mod drawing;
@@ -27,7 +28,7 @@ pub(crate) use bodies::pick;
 #[cfg_attr(not(feature = "viewer"), allow(unused_imports, reason = "for the viewer"))]
 pub(crate) use drawing::{Drawing, Instance, Model, Pen};
 use palette::Rgb;
-pub(crate) use style::{Coloring, DrawStyle, Overlay, Viewpoint};
+pub(crate) use style::{Coloring, DrawStyle, Look, Overlay, Viewpoint};
 
 /// The maximum number of bounding volumes, intervals, pairs or triangles that one overlay draws.
 const MAX_OVERLAY_ITEMS: usize = 20_000;
@@ -84,7 +85,7 @@ impl DebugDrawer {
 
     pub fn draw(&self, world: &World, style: &DrawStyle) -> Result<Drawing> {
         let arena = self.spec.arena();
-        let mut drawing = Drawing::new(self.models.clone(), &arena);
+        let mut drawing = Drawing::new(self.models.clone(), &arena, style.theme);
         if style.shows(Overlay::Box) {
             drawing.aabb(&arena, Pen { color: [170; 3], width: 1.5, on_top: false });
         }

@@ -24,7 +24,7 @@ pub(super) fn contacts(
         let placed = contact.map(|body| rigid.colliders()[body as usize].placed());
         let pair = MeshPair::new(&placed[0], &placed[1]);
         scratch.crossing_faces(&pair, &mut TestCounts::default(), &mut crossing);
-        for (side, color) in [palette::WHITE, palette::SKY].into_iter().enumerate() {
+        for (side, color) in [palette::INK, palette::SKY].into_iter().enumerate() {
             let mut faces: Vec<u32> = crossing.iter().map(|both| both[side]).collect();
             faces.sort_unstable();
             faces.dedup();
@@ -81,6 +81,6 @@ pub(super) fn bvh(drawing: &mut Drawing, rigid: &Rigid, style: &DrawStyle) {
             placed.rotation * of(&node.axes[k]) * (of(&node.half)[k] * mesh.radius * placed.scale)
         });
         let center = placed.to_world(&(mesh.center + of(&node.center) * mesh.radius));
-        drawing.frame(center, half, Pen { color: palette::WHITE, width: 1.2, on_top: false });
+        drawing.frame(center, half, Pen { color: palette::INK, width: 1.2, on_top: false });
     }
 }

@@ -2,6 +2,7 @@
 
 use crate::base::Vec3;
 use crate::base::aabb::Aabb;
+use crate::base::named::named_enum;
 
 pub(crate) type Rgb = [u8; 3];
 
@@ -14,12 +15,43 @@ pub(crate) const YELLOW: Rgb = [240, 228, 66];
 const VERMILION: Rgb = [213, 94, 0];
 const BLUE: Rgb = [0, 114, 178];
 
-pub(crate) const WHITE: Rgb = [245, 245, 245];
+/// For lines and text, which the light theme turns black.
+pub(crate) const INK: Rgb = [245, 245, 245];
 pub(crate) const GREY: Rgb = [120, 120, 120];
-/// For a false negative, whose line is also the thickest.
+/// For what is wrong, whose line is also the thickest.
 pub(crate) const RED: Rgb = [255, 40, 30];
+/// The set's eighth colour is black. That, or white in the shade, would pass for grey.
+const VIOLET: Rgb = [140, 70, 255];
 
-const OCTANTS: [Rgb; 8] = [SKY, ORANGE, GREEN, PINK, YELLOW, VERMILION, BLUE, WHITE];
+const OCTANTS: [Rgb; 8] = [SKY, ORANGE, GREEN, PINK, YELLOW, VERMILION, BLUE, VIOLET];
+
+named_enum! {
+    pub(crate) enum Theme {
+        Dark = "dark",
+        Light = "light",
+    }
+}
+
+impl Theme {
+    pub fn background(self) -> Rgb {
+        if self == Self::Dark { [25, 28, 34] } else { [255; 3] }
+    }
+
+    /// What a legend calls [`INK`].
+    pub fn ink(self) -> &'static str {
+        if self == Self::Dark { "white" } else { "black" }
+    }
+
+    /// The colour of a line or a text, so that it stands out from the background.
+    pub fn stroke(self, color: Rgb) -> Rgb {
+        match (self, color) {
+            (Self::Dark, _) | (_, RED) => color,
+            (_, INK) => [15; 3],
+            (_, YELLOW) => [160, 140, 0],
+            _ => color.map(|level| (f32::from(level) * 0.78) as u8),
+        }
+    }
+}
 
 pub(super) fn nth(index: usize) -> Rgb {
     OCTANTS[index % 6]

@@ -1,5 +1,6 @@
 //! The choices that change a picture, and never the motion.
 
+use super::palette::Theme;
 use crate::base::named::named_enum;
 
 named_enum! {
@@ -35,6 +36,7 @@ impl Overlay {
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct DrawStyle {
+    pub theme: Theme,
     pub coloring: Coloring,
     pub overlays: Vec<Overlay>,
     /// The body whose BVH is drawn, and the level of it. Level 0 is the root OBB.
@@ -44,7 +46,13 @@ pub(crate) struct DrawStyle {
 
 impl Default for DrawStyle {
     fn default() -> Self {
-        Self { coloring: Coloring::Scene, overlays: vec![Overlay::Box], body: 0, level: 1 }
+        Self {
+            theme: Theme::Dark,
+            coloring: Coloring::Scene,
+            overlays: vec![Overlay::Box],
+            body: 0,
+            level: 1,
+        }
     }
 }
 
@@ -63,11 +71,38 @@ impl DrawStyle {
 }
 
 /// Where the camera stands, in degrees around the arena and above it.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Viewpoint {
     /// 0 looks along −z, and 90 along −x.
     pub yaw: f32,
     pub pitch: f32,
     /// At 1 the arena just fits.
     pub zoom: f32,
+}
+
+/// How a drawing is shown.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Look {
+    /// With none, a flat scene is seen face on, and any other from a little above.
+    pub viewpoint: Option<Viewpoint>,
+    /// The point of the scene in the middle of the picture.
+    pub target: Option<[f64; 3]>,
+    pub is_orthographic: bool,
+    /// A floor with shadows. By default only a hardware adapter draws one.
+    pub has_floor: Option<bool>,
+    pub has_legend: bool,
+    pub text_scale: f32,
+}
+
+impl Default for Look {
+    fn default() -> Self {
+        Self {
+            viewpoint: None,
+            target: None,
+            is_orthographic: false,
+            has_floor: None,
+            has_legend: true,
+            text_scale: 1.0,
+        }
+    }
 }

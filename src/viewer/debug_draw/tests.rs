@@ -36,7 +36,7 @@ fn pairs_are_drawn_as_false_positives_overlaps_or_false_negatives() {
     let counts = |phase: &str| {
         let drawing =
             drawn(&balls(&format!("broad_phase = '{phase}'"), &HIDDEN), Overlay::Pairs, 0);
-        [palette::SKY, palette::WHITE, palette::RED].map(|color| lines(&drawing, color))
+        [palette::SKY, palette::INK, palette::RED].map(|color| lines(&drawing, color))
     };
     let touching = vec![[[0.0; 3], [1.5, 0.0, 0.0]]];
     let [false_positives, overlapping, missed] = counts("none");
@@ -49,7 +49,7 @@ fn pairs_are_drawn_as_false_positives_overlaps_or_false_negatives() {
 fn contacts_are_marked_and_their_crossing_triangles_lie_where_the_spheres_meet() {
     let drawing = drawn(&balls("", &HIDDEN), Overlay::Contacts, 0);
     assert_eq!(body_colors(&drawing), [palette::ORANGE, palette::GREY, palette::ORANGE]);
-    for (color, center) in [(palette::WHITE, 0.0), (palette::SKY, 1.5)] {
+    for (color, center) in [(palette::INK, 0.0), (palette::SKY, 1.5)] {
         let corners = lines(&drawing, color).concat();
         assert!(corners.len() >= 36);
         for [x, y, z] in corners {

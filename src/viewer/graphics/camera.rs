@@ -1,32 +1,44 @@
-//! An orbiting camera that frames the arena in the part of the picture that no panel covers.
+//! An orbiting camera that frames the arena in the part of the picture that nothing covers.
 
-use kiss3d::glamx::Mat4;
+use kiss3d::glamx::{Mat4, Vec4};
 use kiss3d::prelude::*;
 
-use crate::viewer::debug_draw::{Drawing, Viewpoint};
+use crate::viewer::debug_draw::{Drawing, Look, Viewpoint};
 
 const FIELD_OF_VIEW: f32 = 0.6;
+/// How far an orthographic view reaches before and behind the point that it looks at.
+const ORTHOGRAPHIC_DEPTH: f32 = 80.0;
+/// The factor on the distance per unit that the wheel turns away from the user.
+const WHEEL: f32 = 0.988;
+
+/// The fractions of the picture that a panel or text covers.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(super) struct Insets {
+    pub left: f32,
+    pub top: f32,
+    pub bottom: f32,
+}
 
 pub(super) struct Camera {
     orbit: OrbitCamera3d,
-    /// The fraction of the width, on the left, that the panel covers.
-    pub covered: f32,
+    pub is_orthographic: bool,
+    pub insets: Insets,
+    /// Width over height, of the whole picture.
+    pub aspect: f32,
+    /// Where the eye was when it was framed.
+    framed_at: Vec3,
 }
 
 impl Camera {
-    /// `aspect` is that of the whole picture. With no viewpoint, a flat scene is seen face on.
-    pub fn framing(
-        drawing: &Drawing,
-        viewpoint: Option<Viewpoint>,
-        aspect: f32,
-        covered: f32,
-    ) -> Self {
+    pub fn framing(drawing: &Drawing, look: &Look, aspect: f32, insets: Insets) -> Self {
         let (yaw, pitch) = if drawing.half[2] == 0.0 { (0.0, 0.0) } else { (27.0, 20.0) };
         let Viewpoint { yaw, pitch, zoom } =
-            viewpoint.unwrap_or(Viewpoint { yaw, pitch, zoom: 1.0 });
+            look.viewpoint.unwrap_or(Viewpoint { yaw, pitch, zoom: 1.0 });
+        let steepest = if look.is_orthographic { 89.4 } else { 89.0 };
         let turn = Quat::from_rotation_y(yaw.to_radians())
-            * Quat::from_rotation_x(-pitch.clamp(-89.0, 89.0).to_radians());
-        let slope = Vec2::new(aspect * (1.0 - covered), 1.0) * (FIELD_OF_VIEW / 2.0).tan() * 0.96;
+            * Quat::from_rotation_x(-pitch.clamp(-steepest, steepest).to_radians());
+        let free = Vec2::new(aspect * (1.0 - insets.left), 1.0 - insets.top - insets.bottom);
+        let slope = free * (FIELD_OF_VIEW / 2.0).tan() * 0.96;
         let half = Vec3::from(drawing.half);
         let corners = (0..8).map(|bits| {
             half * Vec3::from([1, 2, 4].map(|bit| if bits & bit == 0 { -1.0 } else { 1.0 }))
@@ -35,24 +47,44 @@ impl Camera {
         // The four planes of the view each come in until they touch, which centres the picture too.
         let (mut above, mut below) = (Vec2::MIN, Vec2::MIN);
         for point in points.map(|point| turn.inverse() * point) {
-            above = above.max(slope * point.z + point.xy());
-            below = below.max(slope * point.z - point.xy());
+            let nearness = if look.is_orthographic { Vec2::ZERO } else { slope * point.z };
+            (above, below) = (above.max(nearness + point.xy()), below.max(nearness - point.xy()));
         }
-        let distance = ((above + below) / (2.0 * slope)).max_element() / zoom;
-        let at = turn * ((above - below) / 2.0).extend(0.0);
+        let distance = ((above + below) / (2.0 * slope)).max_element().max(1.0) / zoom;
+        let middle = turn * ((above - below) / 2.0).extend(0.0);
+        let at = look
+            .target
+            .map_or(middle, |it| Vec3::from(drawing.point(it.into())).clamp_length_max(1e3));
         let eye = at + turn * Vec3::Z * distance;
+        let mut orbit = OrbitCamera3d::new_with_frustum(FIELD_OF_VIEW, 0.1, 4000.0, eye, at);
+        orbit.set_dist_step(WHEEL);
         Self {
-            orbit: OrbitCamera3d::new_with_frustum(FIELD_OF_VIEW, 0.1, 4000.0, eye, at),
-            covered,
+            framed_at: orbit.eye(),
+            orbit,
+            is_orthographic: look.is_orthographic,
+            insets,
+            aspect,
         }
     }
 
-    pub fn step_back(&mut self, factor: f32) {
-        self.orbit.set_dist(self.orbit.dist() * factor);
+    /// Whether the user has moved it since it was framed.
+    pub fn has_moved(&self) -> bool {
+        self.orbit.eye().distance(self.framed_at) > 1e-3
     }
 
-    fn shift(&self) -> Mat4 {
-        Mat4::from_translation(Vec3::X * self.covered)
+    fn projection(&self) -> Mat4 {
+        let (Insets { left, top, bottom }, distance) = (self.insets, self.orbit.dist());
+        let shift = Mat4::from_translation(Vec3::new(left, bottom - top, 0.0));
+        if !self.is_orthographic {
+            return shift * self.orbit.view_transform_pair(0).1;
+        }
+        let (half_height, depth) =
+            (distance * (FIELD_OF_VIEW / 2.0).tan(), 2.0 * ORTHOGRAPHIC_DEPTH);
+        let scale =
+            Vec4::new(1.0 / (half_height * self.aspect), 1.0 / half_height, -1.0 / depth, 1.0);
+        shift
+            * Mat4::from_translation(Vec3::Z * (0.5 - distance / depth))
+            * Mat4::from_diagonal(scale)
     }
 }
 
@@ -70,11 +102,11 @@ impl Camera3d for Camera {
     }
 
     fn transformation(&self) -> Mat4 {
-        self.shift() * self.orbit.transformation()
+        self.projection() * self.view_transform().to_mat4()
     }
 
     fn inverse_transformation(&self) -> Mat4 {
-        self.orbit.inverse_transformation() * self.shift().inverse()
+        self.transformation().inverse()
     }
 
     fn clip_planes(&self) -> (f32, f32) {
@@ -85,8 +117,7 @@ impl Camera3d for Camera {
         self.orbit.update(canvas);
     }
 
-    fn view_transform_pair(&self, pass: usize) -> (Pose3, Mat4) {
-        let (view, projection) = self.orbit.view_transform_pair(pass);
-        (view, self.shift() * projection)
+    fn view_transform_pair(&self, _: usize) -> (Pose3, Mat4) {
+        (self.view_transform(), self.projection())
     }
 }

@@ -1,7 +1,8 @@
-//! The side panel, and the text over the picture.
+//! The side panel.
 
-use kiss3d::egui::{self, Align2, Color32, DragValue, Id, Ui};
+use kiss3d::egui::{self, DragValue, Id, Ui};
 
+use super::viewport::Controls;
 use super::{keys, plots};
 use crate::base::named::Named;
 use crate::base::text::{counted, duration, rounded};
@@ -28,36 +29,27 @@ impl Panel {
         Self { hidden: false, commands: Vec::new(), name: name.into(), save_as, draft: None }
     }
 
-    pub fn width(&self) -> f32 {
-        if self.hidden { 0.0 } else { WIDTH }
-    }
-
-    pub fn show(&mut self, context: &egui::Context, frame: &Frame) {
-        context.set_theme(egui::Theme::Dark);
-        let (screen, left) = (context.content_rect(), self.width() + MARGIN);
-        let mut notes = vec![(Align2::LEFT_TOP, MARGIN, frame.drawing.legend.join("\n"))];
-        if !self.hidden {
-            notes.push((Align2::LEFT_BOTTOM, screen.height() - MARGIN, keys::HELP.into()));
-            // In an area of its own, the panel keeps the mouse from the camera.
-            egui::Area::new(Id::new("panel")).fixed_pos([0.0, 0.0]).fade_in(false).show(
-                context,
-                |ui| {
-                    let backing =
-                        egui::Frame::new().fill(ui.visuals().panel_fill).inner_margin(MARGIN);
-                    backing.show(ui, |ui| {
+    pub fn show(&mut self, context: &egui::Context, frame: &Frame) -> Controls {
+        if self.hidden {
+            return Controls::default();
+        }
+        // In an area of its own, the panel keeps the mouse from the camera.
+        egui::Area::new(Id::new("panel")).fixed_pos([0.0, 0.0]).fade_in(false).show(
+            context,
+            |ui| {
+                egui::Frame::new().fill(ui.visuals().panel_fill).inner_margin(MARGIN).show(
+                    ui,
+                    |ui| {
                         ui.set_width(WIDTH - 2.0 * MARGIN);
-                        ui.set_height(screen.height() - 2.0 * MARGIN);
-                        ui.visuals_mut().override_text_color = Some(Color32::from_gray(215));
+                        ui.set_height(context.content_rect().height() - 2.0 * MARGIN);
+                        ui.visuals_mut().override_text_color =
+                            Some(super::captions::color(frame.drawing.theme, palette::INK));
                         egui::ScrollArea::vertical().show(ui, |ui| self.contents(ui, frame));
-                    });
-                },
-            );
-        }
-        let painter = context.layer_painter(egui::LayerId::background());
-        for (corner, y, text) in notes {
-            let font = egui::FontId::proportional(13.0);
-            painter.text([left, y].into(), corner, text, font, Color32::from_gray(200));
-        }
+                    },
+                );
+            },
+        );
+        Controls { panel_width: WIDTH, help: keys::HELP }
     }
 
     fn contents(&mut self, ui: &mut Ui, frame: &Frame) {
@@ -225,8 +217,8 @@ fn menu<T: Named + PartialEq>(ui: &mut Ui, id: &str, now: T, choices: &[T]) -> O
 fn messages(ui: &mut Ui, Frame { status, adapter, .. }: &Frame) {
     let mut say = |color, text: String| drop(ui.colored_label(plots::color(color), text));
     match status.pace.lag() {
-        _ if status.paused => say(palette::WHITE, "paused".into()),
-        None => say(palette::WHITE, "running at the chosen speed".into()),
+        _ if status.paused => say(palette::INK, "paused".into()),
+        None => say(palette::INK, "running at the chosen speed".into()),
         Some((behind, fraction)) => say(
             palette::YELLOW,
             format!(
@@ -237,7 +229,7 @@ fn messages(ui: &mut Ui, Frame { status, adapter, .. }: &Frame) {
         ),
     }
     adapter.iter().for_each(|adapter| {
-        say(palette::WHITE, format!("simulated on {} ({})", adapter.name, adapter.kind()))
+        say(palette::INK, format!("simulated on {} ({})", adapter.name, adapter.kind()))
     });
     status.warnings.iter().for_each(|warning| say(palette::YELLOW, warning.clone()));
     match &status.outcome {

@@ -5,61 +5,98 @@ use std::sync::Arc;
 use kiss3d::post_processing::Tonemap;
 use kiss3d::prelude::*;
 
-use crate::viewer::debug_draw::palette::{self, Rgb};
+use crate::viewer::debug_draw::palette::{self, Rgb, Theme};
 use crate::viewer::debug_draw::{Drawing, Instance, Model};
+
+/// A node is translucent if its own alpha is less than 1. Its instances then give the real value.
+const TRANSLUCENT: Color = Color::new(1.0, 1.0, 1.0, 0.99);
 
 pub(super) struct Stage {
     pub root: SceneNode3d,
     models: Arc<[Model]>,
-    nodes: Vec<SceneNode3d>,
+    /// For each model: its mesh, and the nodes of its opaque and its translucent instances.
+    nodes: Vec<(Rc<RefCell<GpuMesh3d>>, [Option<SceneNode3d>; 2])>,
+    floor: SceneNode3d,
     rods: Option<SceneNode3d>,
     /// The renderer takes linear light.
     linear: [f32; 256],
 }
 
-fn node(model: &Model) -> SceneNode3d {
+fn mesh(model: &Model) -> Rc<RefCell<GpuMesh3d>> {
     let corners: Vec<_> = model.corners.iter().copied().map(Vec3::from).collect();
     let normals = model.round.then(|| corners.iter().map(|corner| corner.normalize()).collect());
     let faces = (0..corners.len() as u32 / 3).map(|face| [0, 1, 2].map(|k| 3 * face + k)).collect();
-    let mesh = Rc::new(RefCell::new(GpuMesh3d::new(corners, faces, normals, None, false)));
-    SceneNode3d::mesh(mesh, Vec3::ONE).enable_backface_culling(model.solid).set_roughness(0.9)
+    Rc::new(RefCell::new(GpuMesh3d::new(corners, faces, normals, None, false)))
 }
 
 impl Stage {
     pub fn new(window: &mut Window) -> Self {
-        window.set_background_color(Color::new(0.006, 0.008, 0.012, 1.0));
-        window.set_shadows_enabled(false);
         window.set_tonemap(Tonemap::None);
-        window.set_ambient(0.14);
+        window.set_shadow_distance(60.0);
         let mut root = SceneNode3d::empty();
         root.add_light(Light::directional(Vec3::new(0.35, -0.8, -0.5)).with_intensity(2.6));
-        root.add_light(Light::directional(Vec3::new(-0.5, 0.1, -0.85)).with_intensity(1.1));
+        let fill = Light::directional(Vec3::new(-0.5, 0.1, -0.85)).with_intensity(1.1);
+        root.add_light(fill.with_casts_shadows(false));
+        // It faces up only, so it hides nothing from below.
+        let corners = [[-1., -1.], [-1., 1.], [1., 1.], [1., 1.], [1., -1.], [-1., -1.]];
+        let square =
+            Model { corners: corners.map(|[x, z]| [x, 0.0, z]).into(), round: false, solid: true };
+        let floor =
+            SceneNode3d::mesh(mesh(&square), Vec3::ONE).set_roughness(1.0).set_casts_shadows(false);
+        root.add_child(floor.clone());
         let linear = std::array::from_fn(|level| (level as f32 / 255.0).powf(2.2));
-        Self { root, models: Arc::new([]), nodes: Vec::new(), rods: None, linear }
+        Self { root, models: Arc::new([]), nodes: Vec::new(), floor, rods: None, linear }
     }
 
-    fn color(&self, color: Rgb) -> Color {
+    fn color(&self, color: Rgb, opacity: f32) -> Color {
         let [red, green, blue] = color.map(|level| self.linear[usize::from(level)]);
-        Color::new(red, green, blue, 1.0)
+        Color::new(red, green, blue, opacity)
     }
 
     pub fn set_bodies(&mut self, drawing: &Drawing) {
         if !Arc::ptr_eq(&self.models, &drawing.models) {
-            self.nodes.iter_mut().for_each(SceneNode3d::remove);
+            self.nodes
+                .iter_mut()
+                .flat_map(|it| it.1.iter_mut().flatten())
+                .for_each(SceneNode3d::remove);
             self.models = drawing.models.clone();
-            self.nodes = self.models.iter().map(node).collect();
-            self.nodes.iter().for_each(|node| self.root.add_child(node.clone()));
+            self.nodes = self.models.iter().map(|model| (mesh(model), [None, None])).collect();
         }
         for (model, instances) in drawing.instances.iter().enumerate() {
-            let instance = |&Instance { position, axes, color }: &Instance| InstanceData3d {
-                position: position.into(),
-                deformation: Mat3::from_cols_array_2d(&axes),
-                color: self.color(color),
-                ..InstanceData3d::default()
-            };
-            let data: Vec<_> = instances.iter().map(instance).collect();
-            self.nodes[model].set_instances(&data).set_visible(!data.is_empty());
+            for is_translucent in [false, true] {
+                let instance =
+                    |&Instance { position, axes, color, opacity }: &Instance| InstanceData3d {
+                        position: position.into(),
+                        deformation: Mat3::from_cols_array_2d(&axes),
+                        color: self.color(color, opacity),
+                        ..InstanceData3d::default()
+                    };
+                let chosen = instances.iter().filter(|it| (it.opacity < 1.0) == is_translucent);
+                let data: Vec<_> = chosen.map(instance).collect();
+                let (mesh, nodes) = &mut self.nodes[model];
+                let node = &mut nodes[usize::from(is_translucent)];
+                if node.is_none() && !data.is_empty() {
+                    let mut new = SceneNode3d::mesh(mesh.clone(), Vec3::ONE).set_roughness(0.9);
+                    new.enable_backface_culling(self.models[model].solid);
+                    if is_translucent {
+                        new.set_color(TRANSLUCENT).set_casts_shadows(false);
+                    }
+                    self.root.add_child(node.insert(new).clone());
+                }
+                node.iter_mut()
+                    .for_each(|it| drop(it.set_instances(&data).set_visible(!data.is_empty())));
+            }
         }
+    }
+
+    pub fn set_surroundings(&mut self, window: &mut Window, drawing: &Drawing, has_floor: bool) {
+        let ([x, y, z], is_dark) = (drawing.half, drawing.theme == Theme::Dark);
+        window.set_background_color(self.color(drawing.theme.background(), 1.0));
+        window.set_ambient(if is_dark { 0.14 } else { 0.25 });
+        window.set_shadows_enabled(has_floor && z > 0.0);
+        let color = self.color(if is_dark { [70, 74, 82] } else { [235; 3] }, 1.0);
+        self.floor.set_visible(has_floor && z > 0.0).set_color(color);
+        self.floor.set_local_scale(x, 1.0, z.max(0.1)).set_position(Vec3::new(0.0, -y - 0.02, 0.0));
     }
 
     /// Lines last for one frame only.
@@ -67,7 +104,8 @@ impl Stage {
         let (mut line, scale) = (Polyline3d::default(), window.height() as f32 / 800.0);
         for (ends, pen) in &drawing.lines {
             line.vertices.splice(.., ends.map(Vec3::from));
-            (line.color, line.width) = (self.color(pen.color), (pen.width * scale).max(1.0));
+            line.color = self.color(drawing.theme.stroke(pen.color), 1.0);
+            line.width = (pen.width * scale).max(1.0);
             line.depth_bias = if pen.on_top { 0.5 + pen.width / 100.0 } else { 0.0 };
             window.draw_polyline(&line);
         }
@@ -82,7 +120,7 @@ impl Stage {
             Some(InstanceData3d {
                 position: from.midpoint(to),
                 deformation: Mat3::from_cols(side * width, up * width, to - from),
-                color: self.color(pen.color),
+                color: self.color(drawing.theme.stroke(pen.color), 1.0),
                 ..InstanceData3d::default()
             })
         });
@@ -90,7 +128,7 @@ impl Stage {
         let floor = InstanceData3d {
             position: Vec3::new(0.0, -y - 0.06, 0.0),
             deformation: Mat3::from_diagonal(Vec3::new(2.0 * x, 0.1, (2.0 * z).max(0.1))),
-            color: self.color(palette::GREY),
+            color: self.color(palette::GREY, 1.0),
             ..InstanceData3d::default()
         };
         let rods: Vec<_> = rods.chain([floor]).collect();

@@ -1,7 +1,9 @@
-//! Reads OBJ, STL and PLY files.
+//! Reads OBJ, STL, PLY, glTF and 3MF files.
 
 mod builder;
+mod gltf;
 mod obj;
+mod objects;
 mod ply;
 mod polygon;
 #[cfg(test)]
@@ -9,18 +11,21 @@ mod reader_tests;
 mod stl;
 #[cfg(test)]
 mod tests;
+mod threemf;
 mod weld;
 
 use std::fmt::Display;
 use std::path::Path;
 
-use super::MAX_TRIANGLES;
+use super::{MAX_TRIANGLES, Mesh};
 use crate::base::Vec3;
 use crate::base::error::{Error, Result};
 
 const MAX_FILE_BYTES: u64 = 2 << 30;
 /// Beyond this, the products in the exact tests could overflow.
 const MAX_COORDINATE: f64 = 1e30;
+/// An object's name is cut to this many characters.
+const MAX_NAME: usize = 200;
 
 /// Triangles as a file gives them, and what a user should be told about reading it.
 #[derive(Default)]
@@ -28,6 +33,26 @@ pub(crate) struct Soup {
     pub vertices: Vec<Vec3>,
     pub faces: Vec<[u32; 3]>,
     pub notes: Vec<String>,
+    /// The unit of length, if the format states one.
+    pub unit: Option<&'static str>,
+    /// Each object's first triangle and its name.
+    objects: Vec<(usize, String)>,
+    /// Whether those are an OBJ file's groups, which may not be separate bodies.
+    objects_are_groups: bool,
+}
+
+/// One object of a file, not yet prepared for queries.
+pub(crate) struct MeshObject(String, Soup);
+
+impl MeshObject {
+    pub fn triangle_count(&self) -> u64 {
+        self.1.faces.len() as u64
+    }
+
+    /// With its name, which may be empty.
+    pub fn build(self) -> (String, Mesh) {
+        (self.0, Mesh::of_soup(self.1.welded()))
+    }
 }
 
 /// The line, or 0 if the cause says where, and the cause.
@@ -49,25 +74,51 @@ pub(crate) fn read(path: &Path) -> Result<Soup> {
 }
 
 pub(crate) fn read_scaled(path: &Path, scale: f64) -> Result<Soup> {
-    let format = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
-    let parse = parser(&format).ok_or_else(|| {
-        Error::at(path.display(), "a mesh file's name must end in .obj, .stl or .ply")
+    read_then(path, |soup| soup.scaled(scale)?.finished())
+}
+
+/// There is at least one.
+pub(crate) fn read_objects(path: &Path) -> Result<Vec<MeshObject>> {
+    let objects = read_then(path, Soup::not_empty)?.split();
+    Ok(objects.into_iter().map(|(name, soup)| MeshObject(name, soup)).collect())
+}
+
+pub(crate) fn is_mesh_file(path: &Path) -> bool {
+    parser(&format_of(path)).is_some()
+}
+
+fn read_then(path: &Path, finish: impl Fn(Soup) -> Result<Soup, ParseError>) -> Result<Soup> {
+    let parse = parser(&format_of(path)).ok_or_else(|| {
+        Error::at(
+            path.display(),
+            "a mesh file's name must end in .obj, .stl, .ply, .gltf, .glb or .3mf",
+        )
     })?;
-    let soup = parse(&crate::base::text::read_bytes(path, MAX_FILE_BYTES)?)
-        .and_then(|soup| soup.scaled(scale))
-        .and_then(Soup::finished);
-    soup.map_err(|(line, cause)| match line {
+    let bytes = crate::base::text::read_bytes(path, MAX_FILE_BYTES)?;
+    let soup = parse(&bytes, path.parent().unwrap_or(path));
+    drop(bytes);
+    soup.and_then(finish).map_err(|(line, cause)| match line {
         0 => to_error(cause).placed(path.display()),
         _ => to_error(cause).placed(format_args!("{}:{line}", path.display())),
     })
 }
 
-type Parser = fn(&[u8]) -> Result<Soup, ParseError>;
+fn format_of(path: &Path) -> String {
+    path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
+}
+
+/// Takes a file's content and its folder.
+type Parser = fn(&[u8], &Path) -> Result<Soup, ParseError>;
 
 fn parser(format: &str) -> Option<Parser> {
-    let known: [(&str, Parser); 3] =
-        [("obj", obj::parse), ("stl", stl::parse), ("ply", ply::parse)];
-    known.into_iter().find(|known| known.0 == format).map(|known| known.1)
+    Some(match format {
+        "obj" => |bytes, _| obj::parse(bytes),
+        "stl" => |bytes, _| stl::parse(bytes),
+        "ply" => |bytes, _| ply::parse(bytes),
+        "gltf" | "glb" => gltf::parse,
+        "3mf" => |bytes, _| threemf::parse(bytes),
+        _ => return None,
+    })
 }
 
 impl Soup {
@@ -88,6 +139,7 @@ impl Soup {
     }
 
     fn scaled(mut self, scale: f64) -> Result<Self, ParseError> {
+        self.unit = self.unit.filter(|_| scale == 1.0);
         for vertex in &mut self.vertices {
             *vertex *= scale;
             check_coordinates((*vertex).into())
@@ -124,7 +176,11 @@ impl Soup {
         Ok(())
     }
 
-    fn finished(mut self) -> Result<Self, ParseError> {
+    fn finished(self) -> Result<Self, ParseError> {
+        self.not_empty().map(Self::welded)
+    }
+
+    fn not_empty(self) -> Result<Self, ParseError> {
         if self.faces.is_empty() {
             return parse_error(
                 0,
@@ -135,9 +191,13 @@ impl Soup {
                 },
             );
         }
+        Ok(self)
+    }
+
+    fn welded(mut self) -> Self {
         weld::merge_equal(&mut self);
         weld::weld_cracks(&mut self);
-        Ok(self)
+        self
     }
 }
 

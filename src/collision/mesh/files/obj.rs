@@ -1,4 +1,4 @@
-//! Wavefront OBJ: `v` and `f` lines. Textures, normals, groups and materials do not shape a mesh.
+//! Wavefront OBJ: vertices, faces, and the names of objects or groups.
 
 use super::builder::Builder;
 use super::{ParseError, Soup, lines, number, parse_error};
@@ -8,9 +8,13 @@ pub(super) fn parse(bytes: &[u8]) -> Result<Soup, ParseError> {
     // A face may name a vertex that comes later, so the faces wait: each with its line and its end.
     let (mut corners, mut faces, mut joined) = (Vec::new(), Vec::new(), String::new());
     let (mut curved, mut after_backslash) = (false, false);
+    // Each name, with the number of faces before it.
+    let (mut objects, mut groups) = (Vec::new(), Vec::new());
     let mut lines = lines(&text).peekable();
-    while let Some((line, content)) = lines.next() {
-        let content = without_comment(content);
+    while let Some((line, uncut)) = lines.next() {
+        let content = without_comment(uncut);
+        // A `#` within a word is part of a name, as in `Component#2`.
+        let name = || uncut.split(" #").next().and_then(|it| it.get(1..)).unwrap_or_default();
         if let Some(start) = content
             .strip_suffix('\\')
             .filter(|_| !joined.is_empty() || content.starts_with(['v', 'f', 'V', 'F']))
@@ -46,6 +50,8 @@ pub(super) fn parse(bytes: &[u8]) -> Result<Soup, ParseError> {
                 }
             }
             Some("l" | "L" | "p" | "P") if !may_be_name => mesh.lines_and_points += 1,
+            Some("o" | "O") if !may_be_name => objects.push((faces.len(), name())),
+            Some("g" | "G") if !may_be_name => groups.push((faces.len(), name())),
             Some("surf") => curved = true,
             _ => {}
         }
@@ -53,8 +59,13 @@ pub(super) fn parse(bytes: &[u8]) -> Result<Soup, ParseError> {
     if !joined.is_empty() {
         return parse_error(0, "the last line ends in `\\`, so the file is truncated");
     }
+    mesh.soup.objects_are_groups = objects.is_empty();
+    let mut names = if objects.is_empty() { groups } else { objects }.into_iter().peekable();
     let mut first = 0;
-    for (line, end) in faces {
+    for (face, (line, end)) in faces.into_iter().enumerate() {
+        while let Some((_, name)) = names.next_if(|it| it.0 == face) {
+            mesh.soup.begin_object(name);
+        }
         mesh.face(&corners[first..end], 1, line)?;
         first = end;
     }

@@ -23,7 +23,7 @@ fn triangles(soup: &Soup) -> Triangles {
 /// The file must hold the tetrahedron, and have one note with `words`, or none if they are empty.
 #[track_caller]
 fn reads(format: &str, bytes: impl AsRef<[u8]>, words: &str) {
-    let soup = parser(format).unwrap()(bytes.as_ref()).unwrap();
+    let soup = parser(format).unwrap()(bytes.as_ref(), Path::new("")).unwrap();
     assert_eq!(triangles(&soup), tetrahedron());
     let notes = soup.notes.join("; ");
     assert!(notes.contains(words) && notes.is_empty() == words.is_empty(), "{notes}");
@@ -31,7 +31,7 @@ fn reads(format: &str, bytes: impl AsRef<[u8]>, words: &str) {
 
 #[track_caller]
 fn refuses(format: &str, bytes: impl AsRef<[u8]>, line: usize, words: &str) {
-    let error = parser(format).unwrap()(bytes.as_ref()).err().expect("an error");
+    let error = parser(format).unwrap()(bytes.as_ref(), Path::new("")).err().expect("an error");
     assert!(error.0 == line && error.1.contains(words), "{error:?}");
 }
 

@@ -5,7 +5,7 @@ use crate::collision::mesh::{Closure, Mesh};
 use crate::testing::{cuboid, rng};
 
 fn load(format: &str, bytes: &[u8]) -> Result<Mesh, ParseError> {
-    parser(format).unwrap()(bytes).and_then(Soup::finished).map(Mesh::of_soup)
+    parser(format).unwrap()(bytes, Path::new("")).and_then(Soup::finished).map(Mesh::of_soup)
 }
 
 /// A 1 × 2 × 3 box in every format.

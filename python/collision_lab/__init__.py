@@ -1,0 +1,62 @@
+"""Fast, exact collision detection on triangle meshes.
+
+`Query` answers questions about two meshes, and `CollisionWorld` about many. `CollisionManager` is a
+drop-in for trimesh's. `Scene` and `World` run the lab's simulations.
+
+A pose is a rigid 4 x 4 matrix, or the seven numbers x, y, z, qx, qy, qz, qw. Where an array of
+poses, points or rays goes in, the answer has the same leading axes.
+"""
+
+from . import _native
+from ._batch import Batch, Contacts, Impacts, Proximities
+from ._broad_phase import Comparison, PairFinder, audit, overlapping_pairs
+from ._contact_data import ContactData, DistanceData
+from ._manager import CollisionManager, scene_to_collision
+from ._mesh import MassProperties, Mesh, SurfacePoints
+from ._query import Closest, Crossings, Impact, Penetration, Query, Relation
+from ._simulation import Bodies, Particles, Scene, StepStats, World
+from ._world import CollisionWorld, Overlap, Proximity
+
+__all__ = [
+    "Batch",
+    "Bodies",
+    "Closest",
+    "CollisionManager",
+    "CollisionWorld",
+    "Comparison",
+    "ContactData",
+    "Contacts",
+    "Crossings",
+    "DistanceData",
+    "Impact",
+    "Impacts",
+    "MassProperties",
+    "Mesh",
+    "Overlap",
+    "PairFinder",
+    "Particles",
+    "Penetration",
+    "Proximities",
+    "Proximity",
+    "Query",
+    "Relation",
+    "Scene",
+    "StepStats",
+    "SurfacePoints",
+    "World",
+    "audit",
+    "overlapping_pairs",
+    "scene_to_collision",
+    "set_threads",
+]
+__version__ = _native.VERSION
+
+
+def set_threads(threads: int | None) -> None:
+    """Sets how many threads share large questions. `None` means one per core.
+
+    No answer depends on the number.
+    """
+    if threads is not None and not 1 <= threads <= 1024:
+        raise ValueError(f"threads: expected a number from 1 to 1024, found {threads}")
+    _native.set_threads(threads or 0)

@@ -1,0 +1,100 @@
+"""What `CollisionManager` gives for `return_data`."""
+
+from collections.abc import Hashable
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from ._arrays import Floats
+from ._mesh import Mesh
+from ._query import Penetration, Query
+
+
+class Placed(NamedTuple):
+    name: Hashable
+    mesh: Mesh
+    pose: Floats
+
+    def to_world(self, points: Floats) -> Floats:
+        return points @ self.pose[:3, :3].T + self.pose[:3, 3]
+
+    def nearest_face(self, point: Floats) -> int:
+        return int(self.mesh.closest_points((point - self.pose[:3, 3]) @ self.pose[:3, :3]).face)
+
+
+class PlacedPair:
+    """Two objects as they were when a question was asked."""
+
+    def __init__(self, a: Placed, b: Placed) -> None:
+        self.a, self.b = a, b
+        self.query = Query(a.mesh, b.mesh)
+        self.relative = np.eye(4)
+        self.relative[:3, :3] = a.pose[:3, :3].T @ b.pose[:3, :3]
+        self.relative[:3, 3] = a.pose[:3, :3].T @ (b.pose[:3, 3] - a.pose[:3, 3])
+
+    @cached_property
+    def penetration(self) -> Penetration:
+        return self.query.penetration(self.relative)
+
+    def contacts(self, shared_point: Floats) -> list["ContactData"]:
+        faces, points = self.query.crossings(self.relative)
+        if len(faces) == 0:
+            nearest = [it.nearest_face(shared_point) for it in (self.a, self.b)]
+            return [ContactData(self, nearest, shared_point)]
+        rows = zip(faces.tolist(), self.a.to_world(points), strict=True)
+        return [ContactData(self, both, point) for both, point in rows]
+
+
+class ContactData:
+    """Two triangles that cross or touch. An object inside another has one, for the nearest two."""
+
+    def __init__(self, pair: PlacedPair, faces: list[int], point: Floats) -> None:
+        self._pair, self._faces = pair, faces
+        self.names = {pair.a.name, pair.b.name}
+        """The two objects."""
+        self.point = point
+        """A point that they share."""
+
+    @property
+    def depth(self) -> float:
+        """The penetration depth of the two whole objects."""
+        return float(self._pair.penetration.depth)
+
+    @property
+    def normal(self) -> Floats:
+        """The unit direction in which the second object of the named pair moves to get clear.
+
+        If they only touch, it is the normal of the first one's triangle.
+        """
+        first, direction = self._pair.a, self._pair.penetration.separation
+        if self.depth == 0:
+            p, q, r = first.mesh.vertices[first.mesh.faces[self._faces[0]]]
+            direction = np.cross(q - p, r - p)
+        normal: Floats = first.pose[:3, :3] @ direction / (np.linalg.norm(direction) or 1.0)
+        return normal
+
+    def index(self, name: Hashable) -> int:
+        """The named object's triangle."""
+        return {self._pair.a.name: self._faces[0], self._pair.b.name: self._faces[1]}[name]
+
+
+class DistanceData:
+    """The closest points of two objects."""
+
+    def __init__(self, pair: PlacedPair, distance: float, points: Floats) -> None:
+        self._sides = {pair.a.name: (pair.a, points[0]), pair.b.name: (pair.b, points[1])}
+        self.names = set(self._sides)
+        """The two objects."""
+        self.distance = distance
+        """How far apart they are."""
+
+    def point(self, name: Hashable) -> Floats:
+        """The named object's closest point, in world coordinates."""
+        point: Floats = self._sides[name][1]
+        return point
+
+    def index(self, name: Hashable) -> int:
+        """A triangle of the named object that its closest point is on."""
+        placed, point = self._sides[name]
+        return placed.nearest_face(point)

@@ -1,0 +1,158 @@
+"""Questions about two meshes."""
+
+import enum
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from . import _arrays, _native
+from ._arrays import Bools, Floats, Ints, column
+from ._mesh import Mesh, MeshLike
+
+
+class Relation(enum.IntEnum):
+    """How two meshes lie."""
+
+    APART = 0
+    CROSSING = 1
+    """The surfaces cross or touch."""
+    INSIDE = 2
+    """The surfaces are apart, but a piece of one mesh is within the other's solid."""
+
+
+class Closest(NamedTuple):
+    """The nearest points of two surfaces."""
+
+    distance: Floats
+    on_a: Floats
+    on_b: Floats
+
+
+class Penetration(NamedTuple):
+    """A translation of the second mesh after which the two at most touch, and its length."""
+
+    depth: Floats
+    separation: Floats
+
+
+class Crossings(NamedTuple):
+    """The (k, 2) pairs of triangles that cross or touch, and a point on both of each pair."""
+
+    faces: Ints
+    point: Floats
+
+
+class Impact(NamedTuple):
+    """The first time that two moving meshes hit."""
+
+    hit: Bools
+    time: Floats
+    """From 0 to 1, and never later than the true time. It is infinite without a hit."""
+    points: Floats
+    """The nearest point of each mesh at that time, as (..., 2, 3)."""
+    normal: Floats
+    """From the first mesh towards the second. It is NaN if they start in contact."""
+    is_resolved: Bools
+    """False if the search ran out of work: the motion is clear before `time`, and unknown after."""
+
+
+def impact_columns(
+    table: Floats, at: int, shape: _arrays.Shape
+) -> tuple[Floats, Floats, Floats, Bools]:
+    return (
+        column(table, at, shape),
+        column(table, at + 1, shape, (2, 3)),
+        column(table, at + 7, shape, (3,)),
+        column(table, at + 10, shape, dtype=np.bool_),
+    )
+
+
+class Query:
+    """Two meshes. `a` stays where it is, and `b` is put at each of `poses`.
+
+    Answers are in `a`'s coordinates, with one per pose. Without `poses`, `b` stays too.
+    """
+
+    def __init__(self, a: MeshLike, b: MeshLike) -> None:
+        self._raw = _native.Query(Mesh.of(a)._raw, Mesh.of(b)._raw)
+
+    def _each(self, ask: Callable[[Floats], Floats], poses: ArrayLike | None, dtype: type) -> Any:
+        rows, shape = _arrays.poses(poses)
+        return column(ask(rows), 0, shape, dtype=dtype)
+
+    def relation(self, poses: ArrayLike | None = None) -> Ints:
+        """The values of `Relation`."""
+        found: Ints = self._each(self._raw.relation, poses, np.int64)
+        return found
+
+    def in_contact(self, poses: ArrayLike | None = None) -> Bools:
+        """Whether the surfaces cross or touch, or one mesh is inside the other."""
+        found: Bools = self._each(self._raw.relation, poses, np.bool_)
+        return found
+
+    def closest(self, poses: ArrayLike | None = None) -> Closest:
+        """The distance between the surfaces, even if one is inside the other."""
+        rows, shape = _arrays.poses(poses)
+        table = self._raw.closest(rows)
+        return Closest(column(table, 0, shape), *(column(table, at, shape, (3,)) for at in (1, 4)))
+
+    def within(self, distance: float, poses: ArrayLike | None = None) -> Bools:
+        """Whether the surfaces come within a distance. It is faster than `closest`."""
+        limit = float(_arrays.distances(distance, "distance"))
+        found: Bools = self._each(lambda rows: self._raw.within(rows, limit), poses, np.bool_)
+        return found
+
+    def penetration(self, poses: ArrayLike | None = None) -> Penetration:
+        """The shortest separating translation of convex meshes, and a locally shortest of others."""
+        rows, shape = _arrays.poses(poses)
+        table = self._raw.penetration(rows)
+        return Penetration(column(table, 0, shape), column(table, 1, shape, (3,)))
+
+    def signed_distance(self, poses: ArrayLike | None = None) -> Floats:
+        """The distance when they are apart, and otherwise minus the penetration depth."""
+        found: Floats = self._each(self._raw.signed_distance, poses, np.float64)
+        return found
+
+    def overlap_volume(self, poses: ArrayLike | None = None) -> Floats:
+        """The volume that the two solids share. It is NaN unless both meshes are closed."""
+        found: Floats = self._each(self._raw.overlap_volume, poses, np.float64)
+        return found
+
+    def crossings(self, pose: ArrayLike | None = None) -> Crossings:
+        """Every pair of triangles that cross or touch, at one pose."""
+        table = self._raw.crossings(_arrays.pose(pose))
+        return Crossings(table[:, :2].astype(np.int64), table[:, 2:].copy())
+
+    def crossing_curves(self, pose: ArrayLike | None = None) -> list[Floats]:
+        """The polylines along which the surfaces cross. A closed one ends at its first point."""
+        return [np.array(curve) for curve in self._raw.crossing_curves(_arrays.pose(pose))]
+
+    def time_of_impact(
+        self,
+        start: ArrayLike,
+        end: ArrayLike,
+        *,
+        a_start: ArrayLike | None = None,
+        a_end: ArrayLike | None = None,
+        margin: float = 0.0,
+        tolerance: float | None = None,
+    ) -> Impact:
+        """The first impact as `b` moves from `start` to `end`, and `a` from `a_start` to `a_end`.
+
+        A mesh's origin moves in a straight line while it turns at a constant rate, the shorter way
+        round. Coming within `margin` is a hit. At a hit the gap exceeds the margin by at most
+        `tolerance`, which defaults to a millionth of the smaller mesh's size.
+        """
+        given = {
+            "a_start": a_start,
+            "a_end": a_start if a_end is None else a_end,
+            "start": start,
+            "end": end,
+        }
+        ends, shape = _arrays.together(
+            ", ".join(given), *(_arrays.poses(it, what) for what, it in given.items())
+        )
+        found = impact_columns(self._raw.time_of_impact(ends, margin, tolerance), 0, shape)
+        return Impact(np.isfinite(found[0]), *found)

@@ -1,0 +1,40 @@
+//! `collision_lab._native`. It takes contiguous arrays with one row per item, and gives the same back.
+//! The Python files beside it check shapes, name the columns and hold the documentation.
+#![forbid(unsafe_code)]
+
+mod arrays;
+mod broad_phase;
+mod errors;
+mod mesh;
+mod query;
+mod simulation;
+mod threads;
+mod world;
+
+use pyo3::prelude::*;
+
+#[pymodule]
+mod _native {
+    use std::ffi::OsString;
+
+    use pyo3::prelude::*;
+
+    #[pymodule_export]
+    use crate::{
+        arrays::matrices,
+        broad_phase::{Comparison, PairFinder, audit},
+        mesh::Mesh,
+        query::Query,
+        simulation::{Scene, World},
+        threads::set_threads,
+        world::CollisionWorld,
+    };
+
+    #[pymodule_export]
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+    #[pyfunction]
+    fn main(py: Python, command: Vec<OsString>, arguments: Vec<OsString>) -> u8 {
+        py.detach(|| collision_lab::internal::main_hosted(command, arguments))
+    }
+}

@@ -1,0 +1,305 @@
+//! A collision world. Answers name objects by number, and `other` is the world that they are tested against.
+
+mod state;
+
+use std::sync::atomic::AtomicBool;
+
+use collision_lab::{self as lab, Against, Batch, Filter, Handle, Impact, Object, Pose, Proximity};
+use numpy::PyUntypedArrayMethods;
+use pyo3::prelude::*;
+
+use crate::arrays::{Rows, Table, matrix, pose, poses, rays, row, rows, surface_row, table};
+use crate::errors::Raise;
+use crate::mesh::Mesh;
+use crate::query::{continuous, impact_row};
+use crate::threads::{FEW_ITEMS, FEW_POSES, here, in_chunks, run};
+use state::{Lock, State};
+
+#[pyclass(frozen, module = "collision_lab._native")]
+pub struct CollisionWorld(Lock);
+
+/// The numbers of the objects that move, their poses in each configuration, and the other world.
+type Plan<'py> = (Vec<usize>, Rows<'py>, Option<PyRef<'py, CollisionWorld>>);
+/// What is found of two objects, after their numbers.
+type Found<const N: usize> = ([Handle; 2], [f64; N]);
+
+fn proximity(it: Proximity) -> Found<7> {
+    (it.objects, row(&[&[it.distance], it.points.as_flattened()]))
+}
+
+fn impact((objects, it): ([Handle; 2], Impact)) -> Found<11> {
+    (objects, impact_row(Some(it)))
+}
+
+impl CollisionWorld {
+    fn is_small(&self, py: Python) -> bool {
+        self.0.change(py, |state| state.world.len()) <= FEW_ITEMS
+    }
+
+    /// Rows of two objects and what is found of them.
+    fn ask<'py, const N: usize, const WIDTH: usize>(
+        &self,
+        py: Python<'py>,
+        other: Option<&Self>,
+        ask: impl FnOnce(&mut lab::CollisionWorld, Against) -> PyResult<Vec<Found<N>>> + Send,
+    ) -> Table<'py> {
+        let work = |_: &AtomicBool| {
+            self.0.with(Lock::write, other.map(|it| &it.0), |mut state, other| {
+                let found = ask(&mut state.world, other.against())?.into_iter();
+                Ok(found
+                    .map(|(objects, rest)| row(&[&state.numbers(other, objects), &rest]))
+                    .collect())
+            })
+        };
+        table::<_, WIDTH>(py, run(py, self.is_small(py), work)?)
+    }
+
+    fn in_batch<T: Send>(
+        &self,
+        (objects, array, other): &Plan,
+        ask: impl FnOnce(Batch, &State, state::Other) -> PyResult<T> + Send,
+    ) -> PyResult<T> {
+        let (poses, other) = (poses(array)?, other.as_ref().map(|it| &it.0));
+        run(array.py(), poses.len() <= FEW_POSES * objects.len(), |stop| {
+            self.0.with(Lock::read, other, |state, other| {
+                let objects = state.handles(objects)?;
+                ask(state.world.batch(&objects, &poses).raise()?.with_stop(stop), &state, other)
+            })
+        })
+    }
+
+    /// Rows of a configuration, two objects and what is found of them.
+    fn ask_batch<'py, List: IntoIterator, const N: usize, const WIDTH: usize>(
+        &self,
+        plan: &Plan<'py>,
+        ask: impl FnOnce(Batch, Against) -> Result<Vec<List>, lab::Error> + Send,
+        convert: fn(List::Item) -> Found<N>,
+    ) -> Table<'py> {
+        let rows = self.in_batch(plan, |batch, state, other| {
+            let lists = ask(batch, other.against()).raise()?.into_iter().enumerate();
+            let rows = lists.flat_map(|(at, list)| {
+                list.into_iter().map(convert).map(move |(objects, rest)| {
+                    row(&[&[at as f64], &state.numbers(other, objects), &rest])
+                })
+            });
+            Ok(rows.collect())
+        })?;
+        table::<_, WIDTH>(plan.1.py(), rows)
+    }
+
+    fn probe<'py, I: Sync, const N: usize>(
+        &self,
+        py: Python<'py>,
+        items: Vec<I>,
+        (groups, mask): (u32, u32),
+        answer: impl Fn(&State, &[I], Filter) -> Result<Vec<[f64; N]>, lab::Error> + Sync,
+    ) -> Table<'py> {
+        let work = |stop: &AtomicBool| {
+            let state = self.0.read();
+            in_chunks(&items, stop, |items| answer(&state, items, Filter::new(groups, mask)))
+        };
+        table(py, run(py, items.len() <= FEW_ITEMS, work)?)
+    }
+
+    fn change(
+        &self,
+        py: Python,
+        index: usize,
+        change: impl FnOnce(&mut lab::CollisionWorld, Handle) -> Result<(), lab::Error> + Send,
+    ) -> PyResult<()> {
+        self.0.change(py, |state| {
+            let handle = state.handle(index)?;
+            change(&mut state.world, handle).raise()
+        })
+    }
+
+    fn of_pair<T: Send>(
+        &self,
+        py: Python,
+        [a, b]: [usize; 2],
+        ask: impl FnOnce(&lab::CollisionWorld, Handle, Handle) -> Result<T, lab::Error> + Send,
+    ) -> PyResult<T> {
+        here(py, || {
+            let state = self.0.read();
+            ask(&state.world, state.handle(a)?, state.handle(b)?).raise()
+        })
+    }
+}
+
+#[pymethods]
+impl CollisionWorld {
+    #[new]
+    fn new(broad_phase: &str) -> PyResult<Self> {
+        Ok(Self(Lock::new(lab::CollisionWorld::with_broad_phase(broad_phase.parse().raise()?))))
+    }
+
+    fn add(
+        &self,
+        mesh: &Mesh,
+        at: Rows,
+        scale: f64,
+        is_static: bool,
+        filter: (u32, u32),
+    ) -> PyResult<()> {
+        let object = Object::new(mesh.0.clone()).with_pose(pose(&at)?).with_scale(scale);
+        let object = object.with_static(is_static).with_filter(Filter::new(filter.0, filter.1));
+        self.0.change(at.py(), |state| state.add(object))
+    }
+
+    fn remove(&self, py: Python, index: usize) -> PyResult<()> {
+        self.0.change(py, |state| state.remove(index))
+    }
+
+    fn pose(&self, py: Python, index: usize) -> PyResult<[f64; 16]> {
+        self.0
+            .change(py, |state| Ok(matrix(&state.world.object(state.handle(index)?).raise()?.pose)))
+    }
+
+    /// Does nothing, and says so, unless it is given a rigid 4 × 4 array of f64.
+    fn try_set_pose(&self, index: usize, value: &Bound<PyAny>) -> PyResult<bool> {
+        let array = value.extract::<Rows>().ok().filter(|array| array.shape() == [4, 4]);
+        let pose =
+            array.and_then(|array| Pose::from_matrix(rows(&array).ok()?.try_into().ok()?).ok());
+        let Some(pose) = pose else { return Ok(false) };
+        self.change(value.py(), index, |world, it| world.set_pose(it, pose)).map(|()| true)
+    }
+
+    fn set_poses(&self, indices: Vec<usize>, array: Rows) -> PyResult<()> {
+        let poses = poses(&array)?;
+        self.0.change(array.py(), |state| {
+            let mut both = state.handles(&indices)?.into_iter().zip(poses);
+            both.try_for_each(|(object, pose)| state.world.set_pose(object, pose)).raise()
+        })
+    }
+
+    fn set_scale(&self, py: Python, index: usize, scale: f64) -> PyResult<()> {
+        self.change(py, index, |world, it| world.set_scale(it, scale))
+    }
+
+    fn set_static(&self, py: Python, index: usize, is_static: bool) -> PyResult<()> {
+        self.change(py, index, |world, it| world.set_static(it, is_static))
+    }
+
+    fn set_filter(&self, py: Python, index: usize, filter: (u32, u32)) -> PyResult<()> {
+        self.change(py, index, |world, it| world.set_filter(it, Filter::new(filter.0, filter.1)))
+    }
+
+    fn set_ignored(&self, py: Python, a: usize, b: usize, ignored: bool) -> PyResult<()> {
+        let b = self.0.change(py, |state| state.handle(b))?;
+        self.change(py, a, |world, a| world.set_ignored(a, b, ignored))
+    }
+
+    fn any_contact(&self, py: Python, other: Option<&Self>) -> PyResult<bool> {
+        run(py, self.is_small(py), |_| {
+            self.0.with(Lock::write, other.map(|it| &it.0), |mut state, other| {
+                state.world.any_contact(other.against()).raise()
+            })
+        })
+    }
+
+    fn contacts<'py>(&self, py: Python<'py>, other: Option<&Self>) -> Table<'py> {
+        self.ask::<0, 2>(py, other, |world, against| {
+            Ok(world.contacts(against).raise()?.into_iter().map(|it| (it, [])).collect())
+        })
+    }
+
+    fn pairs_within<'py>(
+        &self,
+        py: Python<'py>,
+        other: Option<&Self>,
+        distance: f64,
+    ) -> Table<'py> {
+        self.ask::<7, 9>(py, other, |world, against| {
+            Ok(world.pairs_within(against, distance).raise()?.into_iter().map(proximity).collect())
+        })
+    }
+
+    fn nearest<'py>(&self, py: Python<'py>, other: Option<&Self>) -> Table<'py> {
+        self.ask::<7, 9>(py, other, |world, against| {
+            Ok(world.nearest(against).raise()?.into_iter().map(proximity).collect())
+        })
+    }
+
+    fn penetrations<'py>(&self, py: Python<'py>, other: Option<&Self>) -> Table<'py> {
+        self.ask::<4, 6>(py, other, |world, against| {
+            let found = world.penetrations(against).raise()?.into_iter();
+            Ok(found.map(|(objects, it)| (objects, row(&[&[it.depth], &it.separation]))).collect())
+        })
+    }
+
+    fn overlap_volume(&self, py: Python, pair: [usize; 2]) -> PyResult<Option<f64>> {
+        self.of_pair(py, pair, lab::CollisionWorld::overlap_volume)
+    }
+
+    fn crossing_curves(&self, py: Python, pair: [usize; 2]) -> PyResult<Vec<Vec<[f64; 3]>>> {
+        self.of_pair(py, pair, lab::CollisionWorld::crossing_curves)
+    }
+
+    fn batch_any_contact<'py>(&self, plan: Plan<'py>) -> Table<'py, bool> {
+        let hits =
+            self.in_batch(&plan, |batch, _, other| batch.any_contact(other.against()).raise())?;
+        table(plan.1.py(), hits.into_iter().map(|hit| [hit]).collect())
+    }
+
+    fn batch_contacts<'py>(&self, plan: Plan<'py>) -> Table<'py> {
+        self.ask_batch::<_, 0, 3>(&plan, |batch, against| batch.contacts(against), |it| (it, []))
+    }
+
+    fn batch_pairs_within<'py>(&self, plan: Plan<'py>, distance: f64) -> Table<'py> {
+        self.ask_batch::<_, 7, 10>(&plan, |batch, it| batch.pairs_within(it, distance), proximity)
+    }
+
+    fn batch_nearest<'py>(&self, plan: Plan<'py>) -> Table<'py> {
+        self.ask_batch::<_, 7, 10>(&plan, |batch, against| batch.nearest(against), proximity)
+    }
+
+    fn batch_impacts<'py>(
+        &self,
+        plan: Plan<'py>,
+        margin: f64,
+        tolerance: Option<f64>,
+    ) -> Table<'py> {
+        let options = continuous(margin, tolerance)?;
+        self.ask_batch::<_, 11, 14>(&plan, |batch, it| batch.impacts(it, options), impact)
+    }
+
+    fn batch_first_impact<'py>(
+        &self,
+        plan: Plan<'py>,
+        margin: f64,
+        tolerance: Option<f64>,
+    ) -> Table<'py> {
+        let options = continuous(margin, tolerance)?;
+        self.ask_batch::<_, 11, 14>(&plan, |batch, it| batch.first_impact(it, options), impact)
+    }
+
+    fn closest_points<'py>(&self, points: Rows<'py>, filter: (u32, u32)) -> Table<'py> {
+        self.probe(points.py(), rows(&points)?.to_vec(), filter, |state, points, filter| {
+            Ok(on_surfaces(state, state.world.closest_points(points, filter)?))
+        })
+    }
+
+    fn signed_distances<'py>(&self, points: Rows<'py>, filter: (u32, u32)) -> Table<'py> {
+        self.probe(points.py(), rows(&points)?.to_vec(), filter, |state, points, filter| {
+            Ok(state.world.signed_distances(points, filter)?.into_iter().map(|it| [it]).collect())
+        })
+    }
+
+    fn containing<'py>(&self, points: Rows<'py>, filter: (u32, u32)) -> Table<'py> {
+        self.probe(points.py(), rows(&points)?.to_vec(), filter, |state, points, filter| {
+            let holders = state.world.containing(points, filter)?.into_iter();
+            Ok(holders.map(|it| [it.map_or(-1.0, |it| state.number(it))]).collect())
+        })
+    }
+
+    fn cast_rays<'py>(&self, array: Rows<'py>, filter: (u32, u32)) -> Table<'py> {
+        self.probe(array.py(), rays(&array)?, filter, |state, rays, filter| {
+            Ok(on_surfaces(state, state.world.cast_rays(rays, filter)))
+        })
+    }
+}
+
+fn on_surfaces(state: &State, found: Vec<Option<(Handle, lab::SurfacePoint)>>) -> Vec<[f64; 6]> {
+    let numbered = |(object, point)| (state.number(object), point);
+    found.into_iter().map(|it| surface_row(it.map(numbered))).collect()
+}

@@ -1,0 +1,123 @@
+//! `check`: an assembly's parts against each other.
+
+mod picture;
+
+use std::path::PathBuf;
+
+use super::format::{Format, FormatOption, print};
+use super::options::{start_threads, thread_count};
+use super::progress::Progress;
+use super::rows::{EncodedRow, RowPrinter};
+use super::{Outcome, interrupt, tell, warn};
+use crate::base::error::{Error, Result};
+use crate::lab::assembly::summary::Summary;
+use crate::lab::assembly::{Assembly, Checker, Frame, Limits};
+
+/// How many rows set the widths of the table's columns.
+const ROWS_TO_ALIGN: usize = 1000;
+
+#[derive(clap::Args)]
+#[command(after_help = "The exit status is 1 if parts interfere, or come within a --clearance.")]
+pub(super) struct Args {
+    /// OBJ, STL, PLY, glTF, GLB or 3MF files, or folders of them. Each file is a part, or each of
+    /// its objects is
+    #[arg(value_name = "PATH", required = true)]
+    paths: Vec<PathBuf>,
+    /// A table of poses with the columns frame,part,x,y,z and optionally qx,qy,qz,qw, or - for
+    /// standard input
+    #[arg(long, value_name = "FILE")]
+    poses: Option<PathBuf>,
+    /// A table of the pairs to skip, with the columns a,b
+    #[arg(long, value_name = "FILE")]
+    ignore: Option<PathBuf>,
+    /// Report the pairs that come within this distance, and fail if there are any
+    #[arg(long, value_name = "D", allow_negative_numbers = true)]
+    clearance: Option<f64>,
+    /// Parts that overlap or are apart by no more than this only touch [default: about a millionth
+    /// of their coordinates]
+    #[arg(long, value_name = "D", allow_negative_numbers = true)]
+    tolerance: Option<f64>,
+    /// Check the motion from each frame to the next too
+    #[arg(long, requires = "poses")]
+    continuous: bool,
+    /// The number of threads [default: one per core]
+    #[arg(long, value_name = "N", allow_negative_numbers = true, value_parser = thread_count())]
+    threads: Option<u16>,
+    #[command(flatten)]
+    format: FormatOption,
+    #[command(flatten)]
+    picture: picture::Options,
+}
+
+impl Args {
+    fn limits(&self) -> Result<Limits> {
+        for (flag, value) in [("--clearance", self.clearance), ("--tolerance", self.tolerance)] {
+            if let Some(value) = value.filter(|it| !(0.0..=1e30).contains(it)) {
+                return Err(Error::at(
+                    flag,
+                    format_args!("expected a distance from 0 to 1e30, found {value}"),
+                ));
+            }
+        }
+        Ok(Limits { clearance: self.clearance, tolerance: self.tolerance })
+    }
+}
+
+pub(super) fn execute(args: &Args) -> Result<Outcome> {
+    let limits = args.limits()?;
+    args.picture.check()?;
+    for table in args.poses.iter().chain(&args.ignore).filter(|&path| path != "-") {
+        table.metadata().map_err(|cause| Error::io("read", table, &cause))?;
+    }
+    start_threads(args.threads)?;
+    let assembly = Assembly::load(&args.paths, interrupt::pressed)?;
+    let frames = args.poses.as_deref().map(|path| assembly.read_frames(path)).transpose()?;
+    let frames = frames.unwrap_or_else(|| vec![Frame::default()]);
+    let ignored =
+        args.ignore.as_deref().map_or(Ok(Vec::new()), |path| assembly.read_ignored(path))?;
+    args.picture.check_against(&assembly, frames.len())?;
+    warn(assembly.warnings());
+
+    let mut checker = Checker::new(&assembly, limits, &ignored, interrupt::pressed)?;
+    let mut summary = Summary::new(&assembly, limits, args.continuous);
+    let mut printer =
+        RowPrinter::new(args.format, ROWS_TO_ALIGN, frames.last().map(|it| it.number));
+    let (mut progress, mut is_first) = (Progress::new(frames.len() as u64, "frames"), true);
+    let mut to_draw = Vec::new();
+    let outcome = frames.iter().enumerate().try_for_each(|(index, frame)| {
+        let found = checker.check(frame, frames.get(index + 1).filter(|_| args.continuous))?;
+        for &(pair, finding) in &found {
+            let record = summary.add(frame.number, pair, finding);
+            printer.add(EncodedRow::new(args.format, &record, std::mem::take(&mut is_first)));
+        }
+        to_draw.extend(args.picture.is_wanted().then_some(found));
+        progress.set(index as u64 + 1);
+        let mut flushed = Ok(());
+        progress.suspend(|| flushed = printer.flush());
+        unless_closed(flushed)
+    });
+    drop(progress);
+    let finished = unless_closed(printer.finish());
+    outcome.and(finished)?;
+
+    warn(summary.warnings());
+    let text = summary.text(frames.len(), ignored.len());
+    unless_closed(match args.format.format {
+        Format::Table => print(&[if is_first { "" } else { "\n" }, &text].concat()),
+        Format::Json if is_first => print("[]\n"),
+        Format::Csv if is_first => print(&(summary.fields().join(",") + "\n")),
+        _ => Ok(()),
+    })?;
+    if !matches!(args.format.format, Format::Table) {
+        tell(text.trim_end());
+    }
+    if args.picture.is_wanted() {
+        args.picture.show(&assembly, &frames, &to_draw)?;
+    }
+    Ok(if summary.has_failed() { Outcome::CheckFailed } else { Outcome::Done })
+}
+
+/// A reader that leaves early must not turn a failed check into a success.
+fn unless_closed(printed: Result<()>) -> Result<()> {
+    printed.or_else(|error| if error.is_closed_pipe() { Ok(()) } else { Err(error) })
+}

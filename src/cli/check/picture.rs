@@ -1,0 +1,109 @@
+//! A check's result in a window, an image or an animation.
+
+use std::path::PathBuf;
+
+use crate::base::error::{Error, Result};
+use crate::base::text::grouped;
+use crate::cli::style::{LookOptions, MAX_FRAMES, size};
+use crate::lab::assembly::{Assembly, Finding, Frame, Pair};
+use crate::lab::output::{check_distinct, extension};
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Picture")]
+pub(super) struct Options {
+    /// Show the result in a window
+    #[arg(long, conflicts_with = "render")]
+    view: bool,
+    /// Draw the worst frame in FILE.png, or every frame in FILE.gif
+    #[arg(long, value_name = "FILE")]
+    render: Option<PathBuf>,
+    /// The width and height in pixels [default: 1000x800, or 500x400 for an animation]
+    #[arg(long, value_name = "WxH", value_parser = size, requires = "render")]
+    size: Option<[u32; 2]>,
+    #[command(flatten)]
+    look: LookOptions,
+}
+
+impl Options {
+    pub fn is_wanted(&self) -> bool {
+        self.view || self.render.is_some()
+    }
+
+    fn is_animation(&self) -> bool {
+        self.render.as_ref().is_some_and(|path| extension(path) == "gif")
+    }
+
+    /// Refuses what it can before any file is read.
+    pub fn check(&self) -> Result<()> {
+        if let Some(path) =
+            self.render.as_ref().filter(|it| !self.is_animation() && extension(it) != "png")
+        {
+            return Err(Error::at(path.display(), "the file name must end in .png or .gif"));
+        }
+        #[cfg(feature = "viewer")]
+        return if self.view { crate::viewer::graphics::check_display() } else { Ok(()) };
+        #[cfg(not(feature = "viewer"))]
+        if self.is_wanted() { Err(crate::cli::no_viewer()) } else { Ok(()) }
+    }
+
+    /// Refuses the rest before the parts are checked.
+    pub fn check_against(&self, assembly: &Assembly, frames: usize) -> Result<()> {
+        let files: Vec<_> = assembly.files.iter().map(PathBuf::as_path).collect();
+        check_distinct(&[("--render", self.render.as_deref())], &files)?;
+        if self.is_animation() && frames as u64 > MAX_FRAMES {
+            let [frames, limit] = [frames as u64, MAX_FRAMES].map(grouped);
+            let cause =
+                format_args!("the animation would have {frames} frames, and the limit is {limit}");
+            return Err(Error::at("--render", cause)
+                .with_help("write a .png, or use --view")
+                .past_limit());
+        }
+        Ok(())
+    }
+
+    #[cfg(feature = "viewer")]
+    pub fn show(
+        &self,
+        assembly: &Assembly,
+        frames: &[Frame],
+        findings: &[Vec<(Pair, Finding)>],
+    ) -> Result<()> {
+        use crate::cli::interrupt;
+        use crate::viewer::debug_draw::Look;
+        use crate::viewer::debug_draw::assembly::AssemblyDrawer;
+        use crate::viewer::graphics::{Offscreen, PictureFile, guarded, show_slides};
+
+        const FRAME_SECONDS: f64 = 0.1;
+        let drawer = AssemblyDrawer::new(assembly, frames, findings, self.look.theme);
+        let (look, worst) =
+            (Look { has_floor: Some(false), ..self.look.look() }, drawer.worst_frame());
+        let Some(path) = &self.render else {
+            let draw = |frame| drawer.draw(frame);
+            return show_slides(
+                "collision-lab: check",
+                [worst, frames.len()],
+                draw,
+                look,
+                interrupt::pressed,
+            );
+        };
+        let (shown, size) = match self.is_animation() {
+            true => (0..frames.len(), [500, 400]),
+            false => (worst..worst + 1, [1000, 800]),
+        };
+        let mut surface = Offscreen::new(self.size.unwrap_or(size), look, None)?;
+        let mut file = PictureFile::create(path, self.is_animation().then_some(FRAME_SECONDS))?;
+        guarded(|| {
+            shown.into_iter().try_for_each(|frame| match interrupt::pressed() {
+                true => Err(Error::interrupted("interrupted")),
+                false => file.add(surface.picture(&drawer.draw(frame), interrupt::pressed)),
+            })
+        })?;
+        file.finish()
+    }
+
+    #[cfg(not(feature = "viewer"))]
+    pub fn show(&self, _: &Assembly, _: &[Frame], _: &[Vec<(Pair, Finding)>]) -> Result<()> {
+        Err(crate::cli::no_viewer())
+    }
+}

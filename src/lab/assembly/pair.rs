@@ -1,0 +1,213 @@
+//! The verdict on two parts, standing or in motion.
+
+use std::cmp::Ordering;
+
+use super::parts::Part;
+use crate::collision::impact::{Continuous, Impact};
+use crate::collision::motion::Motion;
+use crate::collision::narrow_phase::Relation;
+use crate::collision::query::Query;
+use crate::collision::world::Proximity;
+
+/// The least distance in a motion is found to 2 to the minus this of the clearance.
+const BISECTIONS: usize = 14;
+/// The deepest moment of a motion is sought at this many even times, and as many that halve.
+const SAMPLES: i32 = 16;
+
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Limits {
+    pub clearance: Option<f64>,
+    /// By default, the sum of the two parts' rounding.
+    pub tolerance: Option<f64>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Verdict {
+    Near,
+    Touching,
+    Interfering,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Finding {
+    pub verdict: Verdict,
+    pub distance: f64,
+    pub depth: f64,
+    pub overlap_volume: Option<f64>,
+    pub point: [f64; 3],
+    pub tolerance: f64,
+    /// From 0 at the frame to 1 at the next: when the verdict first holds, and when it was measured.
+    pub time_of_impact: f64,
+    pub time: f64,
+    /// False if a search ran out of work, so that the verdict may be too severe.
+    pub is_resolved: bool,
+}
+
+pub(super) struct PartPair<'a> {
+    parts: [&'a Part; 2],
+    motions: [Motion; 2],
+    clearance: Option<f64>,
+    tolerance: f64,
+}
+
+impl Verdict {
+    pub fn name(self) -> &'static str {
+        ["near", "touching", "interfering"][self as usize]
+    }
+}
+
+impl Finding {
+    /// The greater is the worse.
+    pub fn severity(&self, other: &Self) -> Ordering {
+        let signed = |it: &Self| it.depth - it.distance;
+        self.verdict.cmp(&other.verdict).then(signed(self).total_cmp(&signed(other)))
+    }
+}
+
+fn middle([a, b]: [[f64; 3]; 2]) -> [f64; 3] {
+    [0, 1, 2].map(|k| a[k].midpoint(b[k]))
+}
+
+impl<'a> PartPair<'a> {
+    pub fn new(parts: [&'a Part; 2], motions: [Motion; 2], limits: Limits) -> Self {
+        let tolerance = limits.tolerance.unwrap_or(parts[0].rounding + parts[1].rounding);
+        Self { parts, motions, clearance: limits.clearance, tolerance }
+    }
+
+    /// For parts that do not move, and are as `near` as this.
+    pub fn standing(&self, near: &Proximity) -> Option<Finding> {
+        let touching = self.measure(Verdict::Touching, 0.0, middle(near.points));
+        if near.distance > self.tolerance {
+            let near = Finding { verdict: Verdict::Near, distance: near.distance, ..touching };
+            return self.clearance.filter(|&it| near.distance <= it).map(|_| near);
+        } else if touching.depth <= self.tolerance {
+            return Some(Finding { distance: near.distance, ..touching });
+        }
+        // A pin that is a hair too wide for its hole is freed only by pulling it right out, so a
+        // long separating translation does not yet show a deep overlap.
+        let point = match self.has_solid() {
+            true => self.intrusion().map(|it| it.points[0]),
+            false => Some(touching.point),
+        };
+        Some(match point {
+            Some(point) => Finding { verdict: Verdict::Interfering, point, ..touching },
+            None => Finding { depth: 0.0, ..touching },
+        })
+    }
+
+    /// The worst that happens in the motion, if it is worse than what is `known` of its start.
+    pub fn worse_than(&self, known: Option<Verdict>) -> Option<Finding> {
+        if known == Some(Verdict::Interfering) {
+            return None;
+        }
+        let Some(touch) = self.within(self.tolerance) else {
+            return self.closest_approach().filter(|_| known.is_none());
+        };
+        let interfering = match self.has_solid() {
+            true => self.intrusion().map(|entry| self.deepest(&entry)),
+            false => {
+                // Surfaces with no inside may pass through each other without any depth.
+                let passes =
+                    known < Some(Verdict::Touching) && !self.at(1.0).within(self.tolerance);
+                Some(self.deepest(&touch)).filter(|it| passes || it.depth > self.tolerance)
+            }
+        };
+        interfering.or_else(|| {
+            (known < Some(Verdict::Touching))
+                .then(|| self.measure_impact(Verdict::Touching, &touch))
+        })
+    }
+
+    fn has_solid(&self) -> bool {
+        self.parts.iter().any(|part| part.mesh.topology.has_solid)
+    }
+
+    fn at(&self, time: f64) -> Query<'a> {
+        let [a, b] = self.motions.map(|motion| motion.at(time));
+        Query::new(&self.parts[0].mesh, &self.parts[1].mesh, &b.seen_from(&a))
+    }
+
+    fn options(&self, margin: f64) -> Continuous {
+        let options = Continuous::default().with_margin(margin);
+        let options = options.and_then(|it| it.with_tolerance(self.tolerance / 16.0));
+        options.expect("the limits were checked")
+    }
+
+    fn within(&self, margin: f64) -> Option<Impact> {
+        self.at(0.0).time_of_impact(self.motions, self.options(margin))
+    }
+
+    /// When a point of one part first lies deeper than the tolerance in the other's solid.
+    fn intrusion(&self) -> Option<Impact> {
+        let solids = (0..2).filter(|&side| self.parts[side].mesh.topology.has_solid);
+        let mut impacts = solids.filter_map(|side| {
+            let core = self.parts[side].core(self.tolerance);
+            let mut meshes = self.parts.map(|part| &*part.mesh);
+            meshes[side] = &core;
+            let mut query = Query::new(meshes[0], meshes[1], &Default::default());
+            query.time_of_impact(self.motions, self.options(0.0))
+        });
+        let first = impacts.next()?;
+        Some(
+            (first.time > 0.0)
+                .then(|| impacts.find(|it| it.time < first.time))
+                .flatten()
+                .unwrap_or(first),
+        )
+    }
+
+    /// The deepest of a few moments from an impact on.
+    fn deepest(&self, entry: &Impact) -> Finding {
+        let steps =
+            (1..=SAMPLES).flat_map(|k| [f64::from(k) / f64::from(SAMPLES), 0.5_f64.powi(k + 4)]);
+        let extent = |time: f64| {
+            let mut query = self.at(time);
+            query.overlap_volume().unwrap_or_else(|| query.penetration().depth)
+        };
+        let times = steps.map(|step| entry.time + (1.0 - entry.time) * step);
+        let best = times.map(|time| (extent(time), time)).max_by(|a, b| a.0.total_cmp(&b.0));
+        let time = best.filter(|best| best.0 > 0.0).map_or(entry.time, |best| best.1);
+        let Finding { point, time_of_impact, is_resolved, .. } =
+            self.measure_impact(Verdict::Interfering, entry);
+        Finding { time_of_impact, is_resolved, ..self.measure(Verdict::Interfering, time, point) }
+    }
+
+    /// The nearest that they come, if that is within the clearance. They must not touch.
+    fn closest_approach(&self) -> Option<Finding> {
+        let (mut clear, mut hit) = (self.tolerance, self.clearance?);
+        let first = self.within(hit)?;
+        let mut nearest = first;
+        for _ in 0..BISECTIONS {
+            let margin = clear.midpoint(hit);
+            match self.within(margin) {
+                Some(impact) => (hit, nearest) = (margin, impact),
+                None => clear = margin,
+            }
+        }
+        Some(Finding { time_of_impact: first.time, ..self.measure_impact(Verdict::Near, &nearest) })
+    }
+
+    fn measure_impact(&self, verdict: Verdict, impact: &Impact) -> Finding {
+        let (time, is_resolved) = (impact.time, impact.is_resolved);
+        let distance = self.at(time).closest().distance;
+        let found = self.measure(verdict, time, middle(impact.points));
+        Finding { distance, time_of_impact: time, is_resolved, ..found }
+    }
+
+    /// With a distance of 0.
+    fn measure(&self, verdict: Verdict, time: f64, point: [f64; 3]) -> Finding {
+        let mut query = self.at(time);
+        let is_apart = query.relation() == Relation::Apart;
+        Finding {
+            verdict,
+            distance: 0.0,
+            depth: if is_apart { 0.0 } else { query.penetration().depth },
+            overlap_volume: query.overlap_volume(),
+            point,
+            tolerance: self.tolerance,
+            time_of_impact: 0.0,
+            time,
+            is_resolved: true,
+        }
+    }
+}

@@ -1,0 +1,79 @@
+//! Text over the picture: the legend, the labels and the list of keys.
+
+use kiss3d::egui::{self, Color32, FontId, Painter, Pos2, Rect};
+use kiss3d::glamx::Mat4;
+use kiss3d::prelude::Vec3;
+
+use crate::viewer::debug_draw::Drawing;
+use crate::viewer::debug_draw::palette::{self, Rgb, Theme};
+
+const MARGIN: f32 = 8.0;
+
+pub(super) struct Captions {
+    painter: Painter,
+    /// The part of the picture that no panel covers.
+    free: Rect,
+    font: FontId,
+    theme: Theme,
+}
+
+pub(super) fn color(theme: Theme, color: Rgb) -> Color32 {
+    let [red, green, blue] = theme.stroke(color);
+    Color32::from_rgb(red, green, blue)
+}
+
+impl Captions {
+    pub fn new(context: &egui::Context, left: f32, text_size: f32, theme: Theme) -> Self {
+        let free = context.content_rect().with_min_x(left);
+        let painter = context.layer_painter(egui::LayerId::background());
+        Self { painter, free, font: FontId::proportional(text_size), theme }
+    }
+
+    fn backing(&self, around: Rect) {
+        let [red, green, blue] = self.theme.background();
+        self.painter.rect_filled(
+            around.expand(2.0),
+            3.0,
+            Color32::from_rgba_unmultiplied(red, green, blue, 170),
+        );
+    }
+
+    /// Wraps the text, and gives the height that it covers from its edge of the picture.
+    pub fn block(&self, text: &str, is_at_top: bool) -> f32 {
+        if text.is_empty() {
+            return 0.0;
+        }
+        let (ink, room) = (color(self.theme, palette::INK), self.free.shrink(MARGIN));
+        let laid = self.painter.layout(text.into(), self.font.clone(), ink, room.width());
+        let (size, top) =
+            (laid.size(), if is_at_top { room.top() } else { room.bottom() - laid.size().y });
+        let corner = Pos2::new(room.left(), top);
+        self.backing(Rect::from_min_size(corner, size));
+        self.painter.galley(corner, laid, ink);
+        size.y + MARGIN
+    }
+
+    /// One that would cover an earlier one moves down a little, or else is left out.
+    pub fn labels(&self, drawing: &Drawing, view_projection: Mat4) {
+        let (screen, mut taken) = (self.free.max, Vec::<Rect>::new());
+        for label in &drawing.labels {
+            let clip = view_projection * Vec3::from(label.position).extend(1.0);
+            let at =
+                Pos2::new((1.0 + clip.x / clip.w) * screen.x, (1.0 - clip.y / clip.w) * screen.y)
+                    * 0.5;
+            let color = color(self.theme, label.color);
+            let laid = self.painter.layout_no_wrap(label.text.clone(), self.font.clone(), color);
+            let size = laid.size();
+            let mut places = [0.0, 1.0, 2.0].into_iter().map(|down| {
+                Rect::from_center_size(at + egui::vec2(0.0, down * (size.y + 1.0)), size)
+            });
+            if let Some(place) = places.find(|place| !taken.iter().any(|it| it.intersects(*place)))
+                && clip.w > 0.0
+            {
+                self.backing(place.shrink(1.0));
+                self.painter.galley(place.min, laid, color);
+                taken.push(place);
+            }
+        }
+    }
+}

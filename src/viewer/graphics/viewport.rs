@@ -1,0 +1,166 @@
+//! A window or an off-screen surface, with what shows a drawing on it.
+
+use std::time::Duration;
+
+use kiss3d::egui;
+use kiss3d::prelude::*;
+use pollster::block_on;
+
+use super::camera::{Camera, Insets};
+use super::captions::Captions;
+use super::stage::Stage;
+use super::startup;
+use crate::base::error::Result;
+use crate::base::gpu::AdapterName;
+use crate::viewer::debug_draw::palette::Theme;
+use crate::viewer::debug_draw::{Drawing, Look};
+
+/// A window with nothing new to show slows down once its controls have had these frames to settle.
+const SETTLING: u32 = 4;
+const IDLE: Duration = Duration::from_millis(50);
+/// In points, at a text scale of 1.
+pub(super) const TEXT_SIZE: f32 = 15.0;
+
+pub(super) struct Viewport {
+    pub adapter: AdapterName,
+    pub settings: Settings,
+    pub stage: Stage,
+    /// Framed on the first drawing, so that it stands still through an animation.
+    pub camera: Option<Camera>,
+    is_window: bool,
+    quiet_frames: u32,
+    /// Whether the keys were the controls' during the last frame.
+    was_typing: bool,
+    pub window: Window,
+}
+
+/// What a window's controls may change.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct Settings {
+    pub look: Look,
+    pub has_floor: bool,
+    pub is_smooth: bool,
+}
+
+/// What a window's controls take up.
+#[derive(Default)]
+pub(super) struct Controls {
+    /// In points.
+    pub panel_width: f32,
+    /// Shown at the bottom.
+    pub help: &'static str,
+}
+
+impl Viewport {
+    /// With no `size` it is a window.
+    pub fn open(size: Option<[u32; 2]>, look: Look) -> Result<Self> {
+        let (mut window, adapter) = startup::open(size)?;
+        window.rebind_close_key(None);
+        let has_floor = look.has_floor.unwrap_or(!adapter.is_software);
+        let settings = Settings { look, has_floor, is_smooth: window.samples() > 1 };
+        let (stage, is_window) = (Stage::new(&mut window), size.is_none());
+        Ok(Self {
+            adapter,
+            settings,
+            stage,
+            camera: None,
+            is_window,
+            quiet_frames: 0,
+            was_typing: false,
+            window,
+        })
+    }
+
+    pub fn set_bodies(&mut self, drawing: &Drawing) {
+        self.stage.set_bodies(drawing);
+        self.quiet_frames = 0;
+    }
+
+    /// Everything for one frame but the bodies and the lines.
+    pub fn compose(
+        &mut self,
+        drawing: &Drawing,
+        controls: impl FnOnce(&egui::Context, &mut Settings) -> Controls,
+    ) {
+        let Self { settings, window, camera, is_window, was_typing, .. } = self;
+        let size = window.size().as_vec2().max(Vec2::ONE);
+        let smoothed = settings.is_smooth;
+        window.draw_ui(|context| {
+            // Escape closes a menu or ends an edit in this very pass, and must do nothing more.
+            *was_typing = context.egui_wants_keyboard_input() || context.any_popup_open();
+            context.set_theme(if drawing.theme == Theme::Dark {
+                egui::Theme::Dark
+            } else {
+                egui::Theme::Light
+            });
+            let Controls { panel_width, help } = controls(context, settings);
+            let (look, points) = (settings.look, context.content_rect().size());
+            let text_size =
+                if *is_window { TEXT_SIZE } else { (size.min_element() / 42.0).max(12.0) };
+            let captions =
+                Captions::new(context, panel_width, text_size * look.text_scale, drawing.theme);
+            let legend = if look.has_legend { drawing.legend.join("\n") } else { String::new() };
+            // A window keeps room for two lines, so that a legend does not move the picture.
+            let room = if *is_window { 3.0 * text_size * look.text_scale } else { 0.0 };
+            let insets = Insets {
+                left: (panel_width / points.x).min(0.8),
+                top: (captions.block(&legend, true).max(room) / points.y).min(0.35),
+                bottom: (captions.block(help, false) / points.y).min(0.35),
+            };
+            let aspect = size.x / size.y;
+            camera.take_if(|it| {
+                let shape = (it.aspect, it.insets.left, it.insets.bottom, it.is_orthographic);
+                !it.has_moved()
+                    && shape != (aspect, insets.left, insets.bottom, look.is_orthographic)
+            });
+            let camera =
+                camera.get_or_insert_with(|| Camera::framing(drawing, &look, aspect, insets));
+            (camera.aspect, camera.insets.left, camera.is_orthographic) =
+                (aspect, insets.left, look.is_orthographic);
+            captions.labels(drawing, camera.transformation());
+        });
+        if settings.is_smooth != smoothed {
+            window.set_samples(if settings.is_smooth { NumSamples::Four } else { NumSamples::One });
+        }
+        self.stage.set_surroundings(window, drawing, settings.has_floor);
+    }
+
+    /// Shows what was composed. False once the window is closed.
+    pub fn rasterise(&mut self, drawing: &Drawing) -> bool {
+        self.stage.draw_lines(&mut self.window, drawing);
+        let Self { window, stage, camera, .. } = self;
+        camera.as_mut().is_some_and(|camera| block_on(window.render_3d(&mut stage.root, camera)))
+    }
+
+    /// The events since the last frame, without the keys that the controls take. It rests while
+    /// nothing happens.
+    pub fn events(&mut self) -> Vec<WindowEvent> {
+        let is_typing = self.was_typing || self.window.is_egui_capturing_keyboard();
+        let is_held = |key| self.window.get_key(key) == Action::Press;
+        let is_shortcut =
+            [Key::LControl, Key::LWin, Key::RControl, Key::RWin].into_iter().any(is_held);
+        let (mut events, mut shortcut) = (Vec::new(), is_shortcut);
+        for mut event in self.window.events().iter() {
+            match event.value {
+                WindowEvent::Key(
+                    Key::LControl | Key::RControl | Key::LWin | Key::RWin,
+                    action,
+                    _,
+                ) => {
+                    shortcut = action == Action::Press;
+                }
+                // Under X11, kiss3d reports the letter of a shortcut as typed text too.
+                WindowEvent::Char(_) if shortcut => event.inhibited = true,
+                WindowEvent::Key(..) if is_typing || shortcut => {}
+                WindowEvent::Key(Key::F, Action::Press, _) => self.camera = None,
+                value => events.push(value),
+            }
+            self.quiet_frames = 0;
+        }
+        self.quiet_frames += 1;
+        if self.quiet_frames > SETTLING {
+            std::thread::sleep(IDLE);
+        }
+        events
+    }
+}
