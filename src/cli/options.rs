@@ -2,7 +2,10 @@
 
 use std::path::PathBuf;
 
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+
 use crate::base::error::{Error, Result};
+use crate::base::named::Named;
 use crate::lab::sweep::plan::MAX_THREADS;
 use crate::scene::{Override, Scene};
 
@@ -71,4 +74,9 @@ impl SceneOptions {
     pub fn pool(&self) -> Result<rayon::ThreadPool> {
         pool_of(self.threads).build().map_err(|cause| Error::at("--threads", cause))
     }
+}
+
+pub(super) fn named<T: Named + Send + Sync>() -> impl TypedValueParser<Value = T> {
+    PossibleValuesParser::new(T::ALL.iter().map(|choice| choice.name()))
+        .try_map(|word| T::from_name(&word, Error::new))
 }

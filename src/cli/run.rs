@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::format::{FormatOption, percent};
-use super::options::SceneOptions;
+use super::options::{SceneOptions, named};
 use super::progress::Progress;
 use super::{Outcome, interrupt, warn};
 use crate::base::Vec3;
@@ -16,7 +16,7 @@ use crate::lab::measure::{Measurement, Run};
 use crate::lab::output::{OutputFile, check_distinct};
 use crate::lab::records;
 use crate::lab::trace::TraceWriter;
-use crate::lab::trajectory::Trajectory;
+use crate::lab::trajectory::{Origin, Trajectory};
 use crate::scene::Scene;
 use crate::sim::settings::Response;
 
@@ -30,6 +30,9 @@ pub(super) struct Args {
     /// Record the trajectory only at every Nth step
     #[arg(long, value_name = "N", default_value_t = 1, requires = "trajectory", value_parser = clap::value_parser!(u64).range(1..))]
     every: u64,
+    /// Where in the arena the trajectory's positions are measured from; ASE's cell needs `corner`
+    #[arg(long, value_name = "WHERE", default_value = "center", requires = "trajectory", ignore_case = true, value_parser = named::<Origin>())]
+    origin: Origin,
     /// Record every body's AABB in every sub-step, as FILE.csv or FILE.aabbs, for `compare`
     #[arg(long, value_name = "FILE")]
     trace: Option<PathBuf>,
@@ -127,7 +130,11 @@ fn recorders(args: &Args, scene: &Scene) -> Result<Recorders> {
     let trace = |path| TraceWriter::create(path, &spec.arena(), spec.body_count(), frames);
     let contacts = |path| ContactLog::create(path, &spec.settings());
     Ok(Recorders {
-        trajectory: args.trajectory.as_deref().map(Trajectory::create).transpose()?,
+        trajectory: args
+            .trajectory
+            .as_deref()
+            .map(|path| Trajectory::create(path, args.origin))
+            .transpose()?,
         trace: args.trace.as_deref().map(trace).transpose()?,
         contacts: args.contacts.as_deref().map(contacts).transpose()?,
     })

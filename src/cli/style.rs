@@ -1,9 +1,7 @@
 //! The options of the commands that draw.
 
-use clap::builder::{PossibleValuesParser, TypedValueParser};
-
+use super::options::named;
 use crate::base::error::Error;
-use crate::base::named::Named;
 use crate::viewer::debug_draw::palette::Theme;
 use crate::viewer::debug_draw::{Coloring, DrawStyle, Look, Overlay, Viewpoint};
 
@@ -28,8 +26,20 @@ pub(super) struct StyleOptions {
     /// The level of the BVH to draw; 0 is the root OBB
     #[arg(long, value_name = "N", default_value_t = 1)]
     level: u32,
+    /// Draw the traversal of these two bodies [default: a pair in contact]
+    #[arg(long, value_name = "A,B", value_parser = pair)]
+    pair: Option<[u32; 2]>,
+    /// The stage of a traversal or a sweep to draw, from 1 [default: the last, or the busiest]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    stage: Option<u32>,
+    /// Draw a floor with shadows [default: on a hardware adapter]
+    #[arg(long, overrides_with = "no_floor")]
+    floor: bool,
+    /// Draw no floor
+    #[arg(long)]
+    no_floor: bool,
     #[command(flatten)]
-    pub look: LookOptions,
+    look: LookOptions,
 }
 
 #[derive(clap::Args)]
@@ -74,6 +84,13 @@ fn point(text: &str) -> Result<[f64; 3], &'static str> {
     numbers.and_then(|it| it.try_into().ok()).ok_or("expected three numbers, such as 0,1.5,-2")
 }
 
+fn pair(text: &str) -> Result<[u32; 2], &'static str> {
+    let both = text
+        .split_once(',')
+        .and_then(|(a, b)| Some([a.trim().parse().ok()?, b.trim().parse().ok()?]));
+    both.filter(|[a, b]| a != b).ok_or("expected two different bodies, such as 0,1")
+}
+
 fn text_scale(text: &str) -> Result<f32, &'static str> {
     text.parse().ok().filter(|it| (0.5..=3.0).contains(it)).ok_or("expected a number from 0.5 to 3")
 }
@@ -86,11 +103,6 @@ pub(super) fn size(text: &str) -> Result<[u32; 2], String> {
     sides.ok_or(format!(
         "expected a size such as 800x600, each side from 16 to {MAX_PIXELS_PER_SIDE}"
     ))
-}
-
-fn named<T: Named + Send + Sync>() -> impl TypedValueParser<Value = T> {
-    PossibleValuesParser::new(T::ALL.iter().map(|choice| choice.name()))
-        .try_map(|word| T::from_name(&word, Error::new))
 }
 
 fn viewpoint(text: &str) -> Result<Viewpoint, &'static str> {
@@ -108,16 +120,45 @@ fn viewpoint(text: &str) -> Result<Viewpoint, &'static str> {
 }
 
 impl StyleOptions {
-    pub fn style(&self) -> DrawStyle {
+    /// Refuses a body that the scene does not have.
+    pub fn check_bodies(&self, count: usize) -> Result<(), Error> {
+        let named = [("--body", self.body), ("--pair", self.pair.map(|[a, b]| a.max(b) as usize))];
+        match named.into_iter().find(|it| it.1 >= Some(count)) {
+            Some((flag, Some(body))) => Err(Error::at(
+                flag,
+                format_args!("there is no body {body}: the scene has {count}, numbered from 0"),
+            )),
+            _ => Ok(()),
+        }
+    }
+
+    pub fn style(&self) -> Result<DrawStyle, Error> {
         let mut style = DrawStyle {
             theme: self.look.theme,
             coloring: self.color_by,
             overlays: self.overlay.clone(),
             body: self.body.unwrap_or(0),
             level: self.level.min(DrawStyle::MAX_BVH_LEVEL),
+            pair: self.pair,
+            stage: self.stage.map(|it| it as usize - 1),
         };
         style.show(Overlay::Box, !self.no_box);
         style.show(Overlay::Bvh, style.shows(Overlay::Bvh) || self.body.is_some());
-        style
+        style.show(Overlay::Traversal, style.shows(Overlay::Traversal) || self.pair.is_some());
+        if style.shows(Overlay::Traversal) && style.shows(Overlay::Sweep) {
+            return Err(Error::at("--overlay", "traversal and sweep cannot be shown together"));
+        }
+        Ok(style)
+    }
+
+    pub fn look(&self) -> Look {
+        let mut look = self.look.look();
+        look.has_floor = (self.floor || self.no_floor).then_some(self.floor);
+        // Seen face on, each body is right above its interval.
+        if self.overlay.contains(&Overlay::Sweep) && look.viewpoint.is_none() {
+            (look.viewpoint, look.is_orthographic) =
+                (Some(Viewpoint { yaw: 0.0, pitch: 0.0, zoom: 1.0 }), true);
+        }
+        look
     }
 }

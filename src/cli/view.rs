@@ -24,21 +24,15 @@ pub(super) fn execute(Args { options, paused, style }: &Args) -> Result<Outcome>
 
     let (source, pool) = (Source::new(&options.scene, options.changes()?), options.pool()?);
     let scene = source.load()?;
+    let (style, look) = (style.style()?, style.look());
     let mut first_run = super::progress::first_run(scene.steps());
     crate::viewer::graphics::check_display()?;
     let controller = pool.install(|| {
-        Controller::new(source, scene, style.style(), *paused, options.steps, &mut first_run)
+        Controller::new(source, scene, style, *paused, options.steps, &mut first_run)
     })?;
     drop(first_run);
     super::warn(&controller.status.warnings);
-    let name = options.scene.display().to_string();
-    let last = crate::viewer::graphics::show(
-        &name,
-        controller,
-        &pool,
-        style.look.look(),
-        interrupt::pressed,
-    )?;
+    let last = crate::viewer::graphics::show(controller, &pool, look, interrupt::pressed)?;
     let ending = format!("step {}, state hash {:016x}", last.step, last.state_hash);
     if interrupt::pressed() {
         return Err(crate::base::error::Error::interrupted(format_args!(

@@ -81,7 +81,16 @@ impl World {
     /// Shows `watch` each rigid sub-step as the broad phase is about to see it, outside the clock.
     pub(crate) fn step_watched(
         &mut self,
+        watch: impl FnMut(&Rigid) -> Result<()>,
+    ) -> Result<StepStats> {
+        self.step_between(watch, |_| ())
+    }
+
+    /// The same, and shows `after` the end of each.
+    pub(crate) fn step_between(
+        &mut self,
         mut watch: impl FnMut(&Rigid) -> Result<()>,
+        mut after: impl FnMut(&Rigid),
     ) -> Result<StepStats> {
         let (settings, mut stats) = (&self.settings, StepStats::default());
         for _ in 0..settings.substeps {
@@ -104,6 +113,7 @@ impl World {
                 }
             }
             stats.step_seconds += start.elapsed().as_secs_f64();
+            self.solver.rigid().into_iter().for_each(&mut after);
         }
         self.steps_done += 1;
         Ok(stats)

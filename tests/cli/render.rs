@@ -52,7 +52,7 @@ fn every_overlay_and_colouring_changes_the_picture_and_none_the_state() {
     let scene = "dense --steps 30";
     let hash = lab.json(&format!("run {scene}"))["state_hash"].as_str().unwrap().to_owned();
     let mut pictures: Vec<RgbImage> = Vec::new();
-    let overlays = "box octree grid boxes intervals pairs contacts bvh".split(' ');
+    let overlays = "box octree grid boxes intervals pairs contacts bvh manifolds velocities trails traversal sweep".split(' ');
     let colorings =
         "group octant speed direction".split(' ').map(|name| format!("--color-by {name}"));
     for option in overlays.map(|name| format!("--overlay {name}")).chain(colorings) {
@@ -86,14 +86,75 @@ fn only_a_lossy_broad_phase_draws_red_lines() {
 fn an_animation_has_a_frame_for_each_chosen_step_and_runs_in_real_time() {
     let lab = Lab::new();
     lab.write("ball.toml", BALL);
-    lab.expect(0, "render ball.toml -o out.gif --size 120x90 --camera 0,0 --from 10 --every 30");
+    let (frames, delay) = film(&lab, "ball.toml --size 120x90 --camera 0,0 --from 10 --every 30");
+    assert_eq!((frames.len(), delay), (4, 300));
+    let across = frames.iter().map(|frame| pixel_stats(frame, mostly(1)).1[0]);
+    assert!(across.is_sorted_by(|a, b| a + 0.05 < *b));
+    let (frames, delay) = film(&lab, "ball.toml --size 60x40 --steps 10 --speed 0.25");
+    assert_eq!((frames.len(), delay), (11, 40));
+}
+
+/// The frames, and the first one's length in milliseconds.
+fn film(lab: &Lab, line: &str) -> (Vec<RgbImage>, u32) {
+    lab.expect(0, &format!("render {line} -o out.gif"));
     let file = std::io::Cursor::new(std::fs::read(lab.path("out.gif")).unwrap());
     let frames = GifDecoder::new(file).unwrap().into_frames().collect_frames().unwrap();
-    assert_eq!((frames.len(), frames[0].delay().numer_denom_ms()), (4, (300, 1)));
-    let across = frames.into_iter().map(|frame| {
-        pixel_stats(&image::DynamicImage::from(frame.into_buffer()).into_rgb8(), mostly(1)).1[0]
-    });
-    assert!(across.is_sorted_by(|a, b| a + 0.05 < *b));
+    let delay = frames[0].delay().numer_denom_ms().0;
+    (
+        frames
+            .into_iter()
+            .map(|it| image::DynamicImage::from(it.into_buffer()).into_rgb8())
+            .collect(),
+        delay,
+    )
+}
+
+#[test]
+#[ignore = "needs an adapter"]
+fn a_film_misses_no_contact_and_one_of_a_traversal_ends_at_the_hit() {
+    let lab = Lab::new();
+    let orange = |[red, green, blue]: [u8; 3]| {
+        red > green.saturating_add(30) && green > blue.saturating_add(50)
+    };
+    let (frames, _) = film(&lab, "head-on --overlay contacts --size 120x90 --every 37");
+    assert_eq!(frames.iter().filter(|it| pixel_stats(it, orange).0 > 50).count(), 1);
+    let (frames, _) = film(
+        &lab,
+        "head-on --overlay traversal --set narrow_phase=obb-tree --size 300x240 --every 20",
+    );
+    let red = |it| pixel_stats(it, |[red, green, _]| red > 200 && green < 80).0;
+    assert!(frames.len() > 2 && red(&frames[0]) == 0 && red(frames.last().unwrap()) > 20);
+}
+
+#[test]
+#[ignore = "needs an adapter"]
+fn the_theme_the_projection_the_target_and_the_legend_show_in_the_picture() {
+    let lab = Lab::new();
+    let ball = |x, z, color| {
+        format!(
+            "[[bodies]]\nposition = [{x}, 0, {z}]\nradius = 1\njaggedness = 0\ncolor = '{color}'\n"
+        )
+    };
+    lab.write(
+        "two.toml",
+        format!("version = 1\nsteps = 0\n{}{}", ball(-3, 3, "#00ff00"), ball(3, -3, "#0000ff")),
+    );
+    let seen =
+        |options: &str| render(&lab, &format!("two.toml --size 400x300 --camera 0,0 {options}")).0;
+    let ratio =
+        |it: &RgbImage| pixel_stats(it, mostly(1)).0 as f64 / pixel_stats(it, mostly(2)).0 as f64;
+    assert!(ratio(&seen("")) > 1.4 && (ratio(&seen("--orthographic")) - 1.0).abs() < 0.1);
+    let [x, y] = pixel_stats(&seen("--look-at 3,0,-3"), mostly(2)).1;
+    assert!((x - 0.5).abs() < 0.02 && (y - 0.5).abs() < 0.02, "{x} {y}");
+    let ink = |options: &str| {
+        let picture = seen(&format!("--theme light --no-box --color-by speed {options}"));
+        assert!(picture[(399, 299)].0.iter().all(|&level| level > 250));
+        pixel_stats(&image::imageops::crop_imm(&picture, 0, 0, 400, 30).to_image(), |it| {
+            it[0] < 128
+        })
+        .0
+    };
+    assert!(ink("--no-legend") == 0 && ink("") > 50);
 }
 
 #[test]
@@ -108,6 +169,9 @@ fn a_wrong_request_is_refused_before_any_drawing() {
         ("-o a.png --camera 1,nan", "pitch"),
         ("-o a.png --overlay boxs", "'boxes'"),
         ("-o a.png --body 30", "no body 30"),
+        ("-o a.png --pair 30,1", "no body 30"),
+        ("-o a.png --overlay sweep,traversal", "cannot be shown together"),
+        ("-o a.gif --speed 0", "positive"),
     ] {
         lab.refuses(&format!("render demo {options}"), words);
     }

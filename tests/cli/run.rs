@@ -109,11 +109,18 @@ fn a_trajectory_follows_the_closed_form() {
 fn ase_reads_an_xyz_trajectory_back() {
     let lab = Lab::new();
     lab.expect(0, "run head-on --steps 50 --trajectory t.xyz");
+    lab.expect(0, "run head-on --steps 50 --trajectory corner.xyz --origin corner");
     let script = "import ase.io, sys; f = ase.io.read(sys.argv[1], ':'); a = f[-1]; \
-                  print(len(f), len(a), round(a.positions[0][0], 9), a.arrays['radius'][0], a.cell[1][1], a.info['step'])";
-    let output =
-        Command::new("python3").args(["-c", script]).arg(lab.path("t.xyz")).output().unwrap();
-    assert_eq!(texts(0, output).0.trim(), "51 2 -2.0 1.5 10.0 50");
+                  print(len(f), len(a), round(a.positions[0][0], 9), a.arrays['radius'][0], a.cell[1][1], \
+                  a.info['step'], a.get_velocities()[:, 0].round(9), a.info['Origin'][0])";
+    for (file, expected) in [
+        ("t.xyz", "51 2 -2.0 1.5 10.0 50 [ 2. -1.] -5.0"),
+        ("corner.xyz", "51 2 3.0 1.5 10.0 50 [ 2. -1.] 0.0"),
+    ] {
+        let output =
+            Command::new("python3").args(["-c", script]).arg(lab.path(file)).output().unwrap();
+        assert_eq!(texts(0, output).0.trim(), expected);
+    }
 }
 
 #[test]

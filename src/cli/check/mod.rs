@@ -12,6 +12,7 @@ use super::{Outcome, interrupt, tell, warn};
 use crate::base::error::{Error, Result};
 use crate::lab::assembly::summary::Summary;
 use crate::lab::assembly::{Assembly, Checker, Frame, Limits};
+use crate::lab::records::Record;
 
 /// How many rows set the widths of the table's columns.
 const ROWS_TO_ALIGN: usize = 1000;
@@ -87,7 +88,10 @@ pub(super) fn execute(args: &Args) -> Result<Outcome> {
     let outcome = frames.iter().enumerate().try_for_each(|(index, frame)| {
         let found = checker.check(frame, frames.get(index + 1).filter(|_| args.continuous))?;
         for &(pair, finding) in &found {
-            let record = summary.add(frame.number, pair, finding);
+            let mut record = summary.add(frame.number, pair, finding);
+            if matches!(args.format.format, Format::Table) {
+                round_for_reading(&mut record, assembly.rounding(pair));
+            }
             printer.add(EncodedRow::new(args.format, &record, std::mem::take(&mut is_first)));
         }
         to_draw.extend(args.picture.is_wanted().then_some(found));
@@ -120,4 +124,18 @@ pub(super) fn execute(args: &Args) -> Result<Outcome> {
 /// A reader that leaves early must not turn a failed check into a success.
 fn unless_closed(printed: Result<()>) -> Result<()> {
     printed.or_else(|error| if error.is_closed_pipe() { Ok(()) } else { Err(error) })
+}
+
+/// Drops the digits that mean nothing: of a place, those within the rounding of the parts' files.
+fn round_for_reading(record: &mut Record, rounding: f64) {
+    let unit = 10_f64.powf(rounding.max(1e-100).log10().ceil() + 1.0);
+    for (name, value) in record.iter_mut().filter(|it| it.1.is_f64()) {
+        let number = value.as_f64().unwrap_or_default();
+        *value = match name.as_str() {
+            "x" | "y" | "z" => (number / unit).round() * unit + 0.0,
+            "tolerance" => format!("{number:.1e}").parse().unwrap_or(number),
+            _ => format!("{number:.4e}").parse().unwrap_or(number),
+        }
+        .into();
+    }
 }

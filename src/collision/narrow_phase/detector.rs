@@ -3,7 +3,8 @@
 use std::sync::Mutex;
 
 use super::model::Models;
-use super::{MeshPair, NarrowPhaseKind, Relation, ScratchLease, ScratchPool, TestCounts};
+use super::traversal::{Outline, Recording, Stage, Watcher};
+use super::{MeshPair, NarrowPhaseKind, Relation, Scratch, ScratchLease, ScratchPool, TestCounts};
 use crate::collision::broad_phase::{Batches, Pair};
 use crate::collision::collider::Collider;
 
@@ -47,6 +48,25 @@ impl Detector {
                 scratch.get().relation(&pair, counts) != Relation::Apart
             }
         }
+    }
+
+    /// The tests that [`touch`](Self::touch) makes on two surfaces, as far as it shows them.
+    pub fn traversal(&self, [a, b]: [&Collider; 2]) -> Vec<Stage> {
+        let recording = Recording::default();
+        let is_pruned = self.kind.tests_spheres_first() && !a.spheres_overlap(b);
+        if self.kind.tests_spheres_first() {
+            let spheres = [a, b].map(|it| Outline::Sphere {
+                center: it.shape.pivot,
+                radius: it.shape.bounding_radius,
+            });
+            recording.see(|| Stage::of_volumes("the bounding spheres", spheres, is_pruned));
+        }
+        match &self.models {
+            _ if is_pruned || self.kind == NarrowPhaseKind::Sphere => {}
+            Some(models) => models.record([a, b], &recording),
+            None => Scratch::default().record(&MeshPair::new(&a.placed(), &b.placed()), &recording),
+        }
+        recording.take()
     }
 
     /// Appends the pairs that are in contact. `resolve` gives a pair's colliders, and the pair as

@@ -46,6 +46,11 @@ impl NarrowPhaseKind {
         matches!(self, Self::Sphere | Self::Gjk)
     }
 
+    /// Whether the viewer can show its descent.
+    pub fn shows_descent(self) -> bool {
+        matches!(self, Self::Mesh | Self::SphereTree | Self::AabbTree | Self::ObbTree)
+    }
+
     /// parry does not say what it tested.
     pub fn counts_tests(self) -> bool {
         !matches!(self, Self::Parry | Self::Gjk)

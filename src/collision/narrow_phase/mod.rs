@@ -25,6 +25,7 @@ mod surfaces;
 #[cfg(test)]
 mod tests;
 mod textbook;
+pub(crate) mod traversal;
 mod triangle;
 mod tuned;
 

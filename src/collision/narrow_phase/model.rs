@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::{ScratchLease, TestCounts};
+use super::traversal::Recording;
+use super::{MeshPair, ScratchLease, TestCounts};
 use crate::collision::collider::{Collider, Placed};
 use crate::collision::mesh::Mesh;
 
@@ -23,6 +24,9 @@ pub(crate) trait Model: Send + Sync + Sized + 'static {
         scratch: &mut ScratchLease,
         counts: &mut TestCounts,
     ) -> bool;
+
+    /// Records the descent that `touches` makes, if it has one to show.
+    fn record(_models: [&Self; 2], _pair: &MeshPair, _recording: &Recording) {}
 }
 
 /// The models of a list of colliders, each of which is in the slot of its index.
@@ -33,6 +37,8 @@ pub(super) trait Models: Send + Sync {
         scratch: &mut ScratchLease,
         counts: &mut TestCounts,
     ) -> bool;
+
+    fn record(&self, pair: [&Collider; 2], recording: &Recording);
 }
 
 struct Table<M> {
@@ -63,7 +69,16 @@ impl<M: Model> Models for Table<M> {
         scratch: &mut ScratchLease,
         counts: &mut TestCounts,
     ) -> bool {
-        let model = |it: &Collider| &self.models[self.indices[it.slot as usize] as usize];
-        M::touches([model(a), model(b)], [&a.placed(), &b.placed()], scratch, counts)
+        M::touches([self.of(a), self.of(b)], [&a.placed(), &b.placed()], scratch, counts)
+    }
+
+    fn record(&self, [a, b]: [&Collider; 2], recording: &Recording) {
+        M::record([self.of(a), self.of(b)], &MeshPair::new(&a.placed(), &b.placed()), recording);
+    }
+}
+
+impl<M> Table<M> {
+    fn of(&self, collider: &Collider) -> &M {
+        &self.models[self.indices[collider.slot as usize] as usize]
     }
 }

@@ -198,11 +198,13 @@ impl<'a> PartPair<'a> {
     fn measure(&self, verdict: Verdict, time: f64, point: [f64; 3]) -> Finding {
         let mut query = self.at(time);
         let is_apart = query.relation() == Relation::Apart;
+        let depth = if is_apart { 0.0 } else { query.penetration().depth };
         Finding {
             verdict,
             distance: 0.0,
-            depth: if is_apart { 0.0 } else { query.penetration().depth },
-            overlap_volume: query.overlap_volume(),
+            depth,
+            // Between parts that only touch, any volume is rounding error.
+            overlap_volume: query.overlap_volume().map(|it| if depth > 0.0 { it } else { 0.0 }),
             point,
             tolerance: self.tolerance,
             time_of_impact: 0.0,

@@ -89,6 +89,10 @@ impl Assembly {
         Ok(Self { parts: parts.collect(), files, names, units })
     }
 
+    pub fn rounding(&self, [a, b]: [usize; 2]) -> f64 {
+        self.parts[a].rounding + self.parts[b].rounding
+    }
+
     pub fn warnings(&self) -> Vec<String> {
         let notes = self
             .parts

@@ -24,6 +24,7 @@ use crate::collision::broad_phase::{Pair, possible_pairs, sort_pairs};
 use crate::collision::collider::Collider;
 use crate::collision::narrow_phase::Detector;
 use crate::collision::narrow_phase::curve_normals::{CurveNormal, NormalFinder};
+use crate::collision::narrow_phase::traversal::Stage;
 use crate::collision::pose::Pose;
 use crate::collision::world::CollisionWorld;
 pub(crate) use body::{Body, Material};
@@ -125,6 +126,11 @@ impl Rigid {
     /// Those of `pairs` that the narrow phase finds in contact as the bodies stand.
     pub fn contacts_among(&self, pairs: &[Pair]) -> Vec<Pair> {
         self.world.contacts_among(&self.detector, pairs)
+    }
+
+    /// What the narrow phase tests on two bodies as they stand.
+    pub fn traversal(&self, pair: Pair) -> Vec<Stage> {
+        self.detector.traversal(pair.map(|body| &self.colliders()[body as usize]))
     }
 
     /// The first half of a sub-step, which leaves the AABBs ready for the broad phase.

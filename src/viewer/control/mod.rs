@@ -40,12 +40,20 @@ const LIVE_KEYS: [&str; 7] = [
     "octree.depth",
     "grid.layout",
 ];
+/// These too, among rigid bodies.
+const LIVE_RIGID_KEYS: [&str; 4] = ["continuous", "dt", "gravity", "substeps"];
+/// While it plays, a contact stays in the picture for this many real seconds.
+pub(crate) const LINGER_SECONDS: f64 = 0.2;
 
 pub(crate) enum Command {
     PlayOrPause,
     Step,
     StepBack,
+    /// As fast as it can, until two bodies come into contact.
+    RunToContact,
     Reset,
+    /// A built-in scene, or else the one that it began with.
+    Open(Option<&'static str>),
     Speed(f64),
     /// A scene key and its value, as for `--set`.
     Set(&'static str, String),
@@ -62,12 +70,17 @@ pub(crate) struct Sample {
     pub step: u64,
     pub stats: StepStats,
     pub energy: f64,
+    /// That of the [`Status`] when it was taken.
+    pub revision: u64,
 }
 
 /// What a panel shows besides the world.
 #[derive(Clone)]
 pub(crate) struct Status {
     pub paused: bool,
+    pub seeks_contact: bool,
+    /// Counts the changes to the running scene.
+    pub revision: u64,
     /// Simulated seconds per real second.
     pub speed: f64,
     pub pace: Pace,
@@ -79,17 +92,21 @@ pub(crate) struct Status {
 }
 
 pub(crate) struct Frame {
+    pub name: String,
     pub spec: Spec,
     pub step: u64,
     pub state_hash: u64,
     /// The one that steps the world, if any does.
     pub adapter: Option<AdapterName>,
+    /// Linear and angular, of rigid bodies.
+    pub momentum: Option<[Vec3; 2]>,
     pub status: Status,
     pub drawing: Drawing,
 }
 
 pub(crate) struct Controller {
     source: Source,
+    first_source: Source,
     scene: Scene,
     world: World,
     drawer: DebugDrawer,
@@ -111,6 +128,8 @@ impl Controller {
         let world = World::new(&scene)?;
         let status = Status {
             paused: paused || pause_at == Some(0),
+            seeks_contact: false,
+            revision: 0,
             speed: 1.0,
             pace: Pace::default(),
             style,
@@ -122,7 +141,16 @@ impl Controller {
             DebugDrawer::new(&scene.spec, &world).revealing(&scene, on_step)?,
             History::new(&scene, &world),
         );
-        Ok(Self { source, scene, world, drawer, history, pause_at, status })
+        Ok(Self {
+            first_source: source.clone(),
+            source,
+            scene,
+            world,
+            drawer,
+            history,
+            pause_at,
+            status,
+        })
     }
 
     /// Runs until the commands' sender is dropped. `latest` holds the newest frame not yet taken.
@@ -155,11 +183,20 @@ impl Controller {
     }
 
     pub fn frame(&mut self) -> Result<Frame> {
+        let Status { paused, seeks_contact, speed, .. } = self.status;
+        let linger =
+            if paused || seeks_contact { 0.0 } else { LINGER_SECONDS * speed / self.scene.spec.dt };
+        self.drawer.recent.set_linger(linger as u64, &self.world);
         let drawing = self.drawer.draw(&self.world, &self.status.style).or_else(|error| {
-            (self.status.outcome, self.status.style) = (Some(Err(error)), DrawStyle::default());
+            (self.status.outcome, self.status.style) = (
+                Some(Err(error)),
+                DrawStyle { theme: self.status.style.theme, ..DrawStyle::default() },
+            );
             self.drawer.draw(&self.world, &self.status.style)
         })?;
         Ok(Frame {
+            name: self.source.name(),
+            momentum: self.world.solver.rigid().map(|rigid| rigid.momentum()),
             spec: self.scene.spec.clone(),
             step: self.world.steps_done,
             state_hash: self.world.state_hash(),
@@ -176,7 +213,7 @@ impl Controller {
         }
         let period = self.scene.spec.dt / self.status.speed;
         self.status.pace.pass(elapsed.as_secs_f64(), period);
-        let due = self.status.pace.take(period);
+        let due = self.status.pace.take(period) || self.status.seeks_contact;
         if due && let Err(error) = self.step() {
             (self.status.paused, self.status.outcome) = (true, Some(Err(error)));
         }
@@ -186,16 +223,16 @@ impl Controller {
     fn step(&mut self) -> Result<()> {
         let start = Instant::now();
         // A step that fails has moved the world part of the way.
-        let stats = self
-            .world
-            .step()
-            .or_else(|error| self.rewind(self.world.steps_done).and(Err(error)))?;
+        let stats = self.drawer.recent.step(&mut self.world, &self.status.style);
+        let stats = stats.or_else(|error| self.rewind(self.world.steps_done).and(Err(error)))?;
         let (step, took) = (self.world.steps_done, start.elapsed());
         self.status.paused |= self.pause_at == Some(step);
+        self.status.paused |= self.status.seeks_contact && self.drawer.recent.has_new_contact;
         if self.status.samples.len() == MAX_SAMPLES {
             self.status.samples.pop_front();
         }
-        self.status.samples.push_back(Sample { step, stats, energy: self.world.energy() });
+        let (energy, revision) = (self.world.energy(), self.status.revision);
+        self.status.samples.push_back(Sample { step, stats, energy, revision });
         self.history.stepped(&self.world, took);
         Ok(())
     }
@@ -220,7 +257,21 @@ impl Controller {
         let status = &mut self.status;
         match command {
             Command::PlayOrPause => {
-                (status.paused, status.pace) = (!status.paused, Pace::default())
+                (status.paused, status.seeks_contact, status.pace) =
+                    (!status.paused, false, Pace::default())
+            }
+            Command::RunToContact => {
+                self.scene.need_bodies("running to a contact")?;
+                (status.paused, status.seeks_contact, status.pace) = (false, true, Pace::default());
+            }
+            Command::Open(name) => {
+                let source = name
+                    .map_or(self.first_source.clone(), |it| Source::new(it.as_ref(), Vec::new()));
+                let before = std::mem::replace(&mut self.source, source.fresh());
+                let started = self.source.load().and_then(|scene| self.start(scene));
+                started.inspect_err(|_| self.source = before)?;
+                (self.pause_at, self.status.style.pair, self.status.style.stage) =
+                    (None, None, None);
             }
             Command::Speed(speed) => (status.speed, status.pace) = (speed, Pace::default()),
             Command::Step => {
@@ -240,8 +291,14 @@ impl Controller {
             Command::Pick(origin, direction) => {
                 let rigid = self.world.solver.rigid();
                 let body = rigid.and_then(|rigid| debug_draw::pick(rigid, origin, direction));
-                status.style.body = body.unwrap_or(status.style.body);
-                status.style.show(Overlay::Bvh, body.is_some());
+                let style = &mut status.style;
+                if style.shows(Overlay::Traversal) {
+                    let pair = body.map(|body| [style.body, body].map(|it| it as u32));
+                    (style.pair, style.stage) = (pair.filter(|it| it[0] != it[1]), None);
+                } else {
+                    style.show(Overlay::Bvh, body.is_some());
+                }
+                style.body = body.unwrap_or(style.body);
             }
             Command::Save(path) => {
                 source::save(&self.scene, &path)?;
@@ -253,6 +310,7 @@ impl Controller {
 
     fn rewind(&mut self, step: u64) -> Result<()> {
         self.history.rewind(&mut self.world, step, &self.scene)?;
+        self.drawer.recent.forget_contacts(&self.world);
         self.status.samples.retain(|sample| sample.step <= step);
         Ok(())
     }
@@ -261,7 +319,8 @@ impl Controller {
         let mut scene = self.scene.clone();
         scene.set(key, value)?;
         self.status.outcome = None;
-        if !LIVE_KEYS.contains(&key) {
+        let is_rigid = self.world.solver.rigid().is_some();
+        if !(LIVE_KEYS.contains(&key) || is_rigid && LIVE_RIGID_KEYS.contains(&key)) {
             return self.start(scene);
         }
         scene.apply_to(&mut self.world)?;
@@ -269,6 +328,7 @@ impl Controller {
         self.history.changed(&scene, &self.world);
         self.status.warnings = scene.spec.warnings(&self.world);
         self.scene = scene;
+        self.status.revision += 1;
         self.status.pace = Pace::default();
         Ok(())
     }

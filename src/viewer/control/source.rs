@@ -10,6 +10,7 @@ use crate::scene::Scene;
 
 type Stamp = Option<(SystemTime, u64)>;
 
+#[derive(Clone)]
 pub(crate) struct Source {
     path: PathBuf,
     /// The command line's, which outlast every edit.
@@ -26,6 +27,15 @@ fn stamp(path: &Path) -> Stamp {
 impl Source {
     pub fn new(path: &Path, overrides: Vec<Override>) -> Self {
         Self { path: path.into(), overrides, loaded: stamp(path), seen: stamp(path) }
+    }
+
+    /// The same, with no edit pending.
+    pub(super) fn fresh(self) -> Self {
+        Self::new(&self.path, self.overrides)
+    }
+
+    pub(super) fn name(&self) -> String {
+        self.path.display().to_string()
     }
 
     pub fn load(&self) -> Result<Scene> {

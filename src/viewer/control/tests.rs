@@ -121,3 +121,33 @@ fn a_saved_scene_runs_as_the_panel_set_it_and_overwrites_nothing() {
     live.execute(Command::Save(path.clone()));
     assert!(problem(&live).contains("exists") && saved() == hash);
 }
+
+#[test]
+fn running_to_a_contact_pauses_at_the_first_step_that_has_one() {
+    let (mut live, mut plain) =
+        (controller("head-on"), World::new(&Scene::load("head-on").unwrap()).unwrap());
+    while plain.step().unwrap().contacts == 0 {}
+    live.execute(Command::RunToContact);
+    while live.play(Duration::ZERO) {}
+    assert!(live.status.paused && live.world.steps_done == plain.steps_done);
+}
+
+#[test]
+fn gravity_and_the_time_step_change_under_a_moving_scene_and_outdate_its_counts() {
+    let mut live = controller("head-on");
+    live.execute(Command::Step);
+    for (key, value) in
+        [("gravity", "[0, -4, 0]"), ("dt", "0.05"), ("substeps", "5"), ("continuous", "true")]
+    {
+        live.execute(set(key, value));
+    }
+    assert_ne!(live.status.samples[0].revision, live.status.revision);
+    live.execute(Command::Step);
+    assert!(
+        live.world.steps_done == 2 && (live.world.rigid().bodies[0].velocity.y + 0.2).abs() < 1e-12
+    );
+    live.execute(Command::Open(Some("demo")));
+    assert_eq!(live.frame().unwrap().name, "demo");
+    live.execute(Command::Open(None));
+    assert_eq!(live.world.state_hash(), controller("head-on").world.state_hash());
+}

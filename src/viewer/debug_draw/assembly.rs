@@ -124,7 +124,7 @@ impl<'a> AssemblyDrawer<'a> {
                 Query::new(&parts[pair[0]].mesh, &parts[pair[1]].mesh, &b.seen_from(&a));
             let curves = if is_interfering { query.crossing_curves() } else { Vec::new() };
             if curves.is_empty() {
-                drawing.cross(found.point.into(), pen);
+                drawing.cross(found.point.into(), 0.1, pen);
             }
             for curve in curves {
                 let points: Vec<_> =

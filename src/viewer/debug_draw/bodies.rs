@@ -1,9 +1,14 @@
 //! Rigid bodies: their meshes, their colours, and which one a ray meets.
 
-use super::{DrawStyle, Drawing, Model, Overlay, Subject, broad, colors, narrow, palette};
+use super::palette::{self, Rgb};
+use super::{
+    DrawStyle, Drawing, Model, Overlay, Recent, Subject, broad, colors, motion, narrow, sweep,
+    traversal,
+};
 use crate::base::Vec3;
 use crate::base::aabb::Aabb;
 use crate::base::error::Result;
+use crate::base::text::counted;
 use crate::collision::broad_phase::overlapping_pairs;
 use crate::collision::collider::{Collider, Shape};
 use crate::collision::mesh::Triangle;
@@ -21,7 +26,7 @@ pub(super) fn model(Shape { mesh, pivot, facing, .. }: &Shape) -> Model {
 pub(super) fn draw(
     drawing: &mut Drawing,
     spec: &Spec,
-    rigid: &Rigid,
+    (rigid, recent): (&Rigid, &Recent),
     style: &DrawStyle,
 ) -> Result<()> {
     let aabbs: Vec<Aabb> = rigid.colliders().iter().map(Collider::aabb).collect();
@@ -32,25 +37,76 @@ pub(super) fn draw(
             given[group].unwrap_or(palette::nth(if given.len() == 1 { index } else { group }));
         Subject { own, group, aabb, velocity: body.velocity }
     });
-    let mut colors = colors(drawing, style.coloring, subjects);
+    let colors = colors(drawing, style.coloring, subjects);
+    let mut looks: Vec<_> = colors.iter().map(|&color| (color, 1.0)).collect();
 
     broad::draw(drawing, spec, &aabbs, &colors, style);
-    if style.shows(Overlay::Pairs) || style.shows(Overlay::Contacts) {
-        let (mut phase, mut found) = (spec.broad_phase.build(&spec.broad_settings()), Vec::new());
-        let candidates = overlapping_pairs(phase.as_mut(), &aabbs, &mut found)?;
-        if style.shows(Overlay::Pairs) {
-            broad::pairs(drawing, spec, &aabbs, candidates, &found)?;
-        }
-        if style.shows(Overlay::Contacts) {
-            narrow::contacts(drawing, rigid, &rigid.contacts_among(&found), &mut colors);
-        }
+    if style.shows(Overlay::Sweep) {
+        sweep::draw(drawing, spec, &aabbs, style, &mut looks);
     }
+    pair_overlays(drawing, spec, (rigid, recent), &aabbs, style, &mut looks)?;
     if style.shows(Overlay::Bvh) {
         narrow::bvh(drawing, rigid, style);
     }
-    for ((body, collider), color) in rigid.bodies.iter().zip(rigid.colliders()).zip(colors) {
+    if style.shows(Overlay::Trails) {
+        motion::trails(drawing, recent, &colors);
+    }
+    let bodies = rigid.bodies.iter().zip(rigid.colliders());
+    if style.shows(Overlay::Velocities) {
+        let motions: Vec<_> =
+            bodies.clone().map(|(body, it)| [it.pose.position, body.velocity]).collect();
+        motion::velocities(drawing, &motions);
+        let [linear, angular] = rigid.momentum().map(|it| motion::vector_text(&it));
+        drawing.legend.push(format!("momentum {linear}, angular momentum {angular}"));
+    }
+    let mut asleep = 0;
+    for (index, ((body, collider), (mut color, opacity))) in bodies.zip(looks).enumerate() {
+        if rigid.dynamics.as_ref().is_some_and(|it| it.is_asleep(index)) {
+            (color, asleep) = (drawing.theme.dimmed(color), asleep + 1);
+        }
         let axes = collider.pose.rotation.to_rotation_matrix().into_inner() * collider.scale;
-        drawing.place(body.shape as usize, collider.pose.position, axes, color);
+        drawing.place(body.shape as usize, collider.pose.position, axes, color).opacity = opacity;
+    }
+    drawing
+        .legend
+        .extend((asleep > 0).then(|| counted(asleep, "body", "bodies") + " asleep (dimmed)"));
+    Ok(())
+}
+
+/// Those that need the broad phase's pairs.
+fn pair_overlays(
+    drawing: &mut Drawing,
+    spec: &Spec,
+    (rigid, recent): (&Rigid, &Recent),
+    aabbs: &[Aabb],
+    style: &DrawStyle,
+    looks: &mut [(Rgb, f32)],
+) -> Result<()> {
+    let needs_contacts = [Overlay::Contacts, Overlay::Manifolds, Overlay::Traversal]
+        .iter()
+        .any(|&it| style.shows(it));
+    if !needs_contacts && !style.shows(Overlay::Pairs) {
+        return Ok(());
+    }
+    let (mut phase, mut found) = (spec.broad_phase.build(&spec.broad_settings()), Vec::new());
+    let candidates = overlapping_pairs(phase.as_mut(), aabbs, &mut found)?;
+    if style.shows(Overlay::Pairs) {
+        broad::pairs(drawing, spec, aabbs, candidates, &found)?;
+    }
+    let mut standing = if needs_contacts { rigid.contacts_among(&found) } else { Vec::new() };
+    // Under `impulse`, bodies in contact stop just short of crossing.
+    standing.extend(rigid.dynamics.iter().flat_map(|_| &rigid.contacts));
+    let contacts = narrow::Contacts::new(rigid, recent, &standing);
+    if style.shows(Overlay::Contacts) {
+        contacts.draw_triangles(drawing, looks);
+    }
+    if style.shows(Overlay::Manifolds) {
+        contacts.draw_manifolds(drawing, looks);
+    }
+    if style.shows(Overlay::Traversal) {
+        let pair =
+            style.pair.unwrap_or_else(|| traversal::likeliest_pair(rigid, &standing, &found));
+        traversal::draw(drawing, (rigid, spec.narrow_phase), pair, style, looks);
     }
     Ok(())
 }

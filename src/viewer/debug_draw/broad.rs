@@ -36,17 +36,75 @@ pub(super) fn draw(
 
 pub(super) fn cells(drawing: &mut Drawing, of: &str, cells: &[Aabb], color: Rgb) {
     drawing.legend.push(format!("{of}: {} in use", counted(cells.len() as u64, "cell", "cells")));
-    for cell in limit_items(drawing, "cells", cells) {
-        drawing.aabb(cell, Pen { color, width: 1.0, on_top: false });
+    let pen = Pen { color, width: 1.0, on_top: false };
+    if cells.len() <= MAX_OVERLAY_ITEMS {
+        return cells.iter().for_each(|cell| drawing.aabb(cell, pen));
     }
+    let edges: Vec<_> = (0..3).flat_map(|axis| joined_edges(drawing, cells, axis)).collect();
+    let stride = edges.len().div_ceil(12 * MAX_OVERLAY_ITEMS);
+    drawing
+        .legend
+        .extend((stride > 1).then(|| format!("only 1 in {stride} of their lines is drawn")));
+    drawing.lines.extend(edges.into_iter().step_by(stride).map(|ends| (ends, pen)));
 }
 
-/// Each body's extent along each axis, beside an edge of the arena. Those that overlap are in
-/// different lanes.
+/// The cells' edges along an axis, with those that continue each other as one line.
+fn joined_edges(drawing: &Drawing, cells: &[Aabb], axis: usize) -> Vec<[[f32; 3]; 2]> {
+    let [u, v] = [(axis + 1) % 3, (axis + 2) % 3];
+    let mut edges = Vec::new();
+    for cell in cells.iter().filter(|cell| cell.min[axis] < cell.max[axis]) {
+        let corners = [cell.min, cell.max].map(|it| drawing.point(it.into()));
+        let sides = |k: usize| &corners[..1 + usize::from(cell.min[k] < cell.max[k])];
+        for (a, b) in sides(u).iter().flat_map(|a| sides(v).iter().map(move |b| (a[u], b[v]))) {
+            edges.push(corners.map(|mut end| {
+                (end[u], end[v]) = (a, b);
+                end
+            }));
+        }
+    }
+    let line = |edge: &[[f32; 3]; 2]| [u, v].map(|k| edge[0][k].to_bits());
+    edges.sort_unstable_by(|a, b| line(a).cmp(&line(b)).then(a[0][axis].total_cmp(&b[0][axis])));
+    edges.dedup_by(|next, kept| {
+        let continues = line(next) == line(kept) && next[0][axis] <= kept[1][axis];
+        if continues {
+            kept[1][axis] = kept[1][axis].max(next[1][axis]);
+        }
+        continues
+    });
+    edges
+}
+
+fn uses_cubes(spec: &Spec) -> bool {
+    matches!(spec.broad_phase, BroadPhaseKind::CubeSap | BroadPhaseKind::AdjacentSap)
+}
+
+/// The intervals along an axis, as the scene's broad phase takes them.
+pub(super) fn spans(spec: &Spec, aabbs: &[Aabb], axis: usize) -> Vec<[f64; 2]> {
+    let least = if uses_cubes(spec) {
+        aabbs.iter().map(Aabb::longest_side).fold(0.0, f64::max)
+    } else {
+        0.0
+    };
+    aabbs.iter().map(|it| [it.min[axis], it.max[axis].max(it.min[axis] + least)]).collect()
+}
+
+/// A lane for each interval, such that none overlap in one, and the number of lanes.
+pub(super) fn lanes(spans: &[[f64; 2]]) -> (Vec<usize>, usize) {
+    let mut order: Vec<usize> = (0..spans.len()).collect();
+    order.sort_by(|&a, &b| spans[a][0].total_cmp(&spans[b][0]));
+    let (mut ends, mut lanes) = (Vec::<f64>::new(), vec![0; spans.len()]);
+    for body in order {
+        let [low, high] = spans[body];
+        lanes[body] = ends.iter().position(|&end| end < low).unwrap_or(ends.len());
+        ends.resize(ends.len().max(lanes[body] + 1), 0.0);
+        ends[lanes[body]] = high;
+    }
+    (lanes, ends.len())
+}
+
+/// Each body's extent along each axis, beside an edge of the arena.
 fn intervals(drawing: &mut Drawing, spec: &Spec, aabbs: &[Aabb], colors: &[Rgb]) {
-    let cubes = matches!(spec.broad_phase, BroadPhaseKind::CubeSap | BroadPhaseKind::AdjacentSap);
-    let least = if cubes { aabbs.iter().map(Aabb::longest_side).fold(0.0, f64::max) } else { 0.0 };
-    let aabbs = limit_items(drawing, "intervals on each axis", aabbs);
+    let shown = limit_items(drawing, "intervals on each axis", aabbs).len();
     let arena = spec.arena();
     let ([left, bottom, _], [right, _, front]) = (arena.min, arena.max);
     let edges = [
@@ -55,29 +113,17 @@ fn intervals(drawing: &mut Drawing, spec: &Spec, aabbs: &[Aabb], colors: &[Rgb])
         (Vec3::new(right, bottom, 0.0), Vec3::x()),
     ];
     for (axis, (edge, outwards)) in edges.into_iter().enumerate() {
-        let span = |body: usize| {
-            let (low, high) = (aabbs[body].min[axis], aabbs[body].max[axis]);
-            [low, high.max(low + least)]
-        };
-        let mut order: Vec<usize> = (0..aabbs.len()).collect();
-        order.sort_by(|&a, &b| span(a)[0].total_cmp(&span(b)[0]));
-        let (mut ends, mut lanes) = (Vec::<f64>::new(), Vec::new());
-        for &body in &order {
-            let [low, high] = span(body);
-            let lane = ends.iter().position(|&end| end < low).unwrap_or(ends.len());
-            ends.resize(ends.len().max(lane + 1), 0.0);
-            ends[lane] = high;
-            lanes.push(lane);
-        }
-        let gap = arena.longest_side() * (0.2 / ends.len() as f64).min(0.02);
+        let spans = &spans(spec, aabbs, axis)[..shown];
+        let (lanes, count) = lanes(spans);
+        let gap = arena.longest_side() * (0.2 / count as f64).min(0.02);
         let width = (150.0 * gap / arena.longest_side()).max(1.0) as f32;
-        for (body, lane) in order.into_iter().zip(lanes) {
+        for ((span, lane), &color) in spans.iter().zip(lanes).zip(colors) {
             let beside = edge + outwards * gap * (lane + 1) as f64;
-            let [from, to] = span(body).map(|at| beside + Vec3::ith(axis, at));
-            drawing.line(from, to, Pen { color: colors[body], width, on_top: false });
+            let [from, to] = span.map(|at| beside + Vec3::ith(axis, at));
+            drawing.line(from, to, Pen { color, width, on_top: false });
         }
     }
-    let whose = if cubes { "cube" } else { "AABB" };
+    let whose = if uses_cubes(spec) { "cube" } else { "AABB" };
     drawing.legend.push(format!("intervals: each body's {whose} along x, y and z"));
 }
 
@@ -110,14 +156,14 @@ pub(super) fn pairs(
         let apart = all.filter(|&[a, b]| !aabbs[a as usize].overlaps(&aabbs[b as usize]));
         false_positives.extend(apart.map(|[a, b]| reference::code(a, b)));
     }
-    for (what, codes, color, width, on_top) in [
-        ("false positives", false_positives, palette::SKY, 1.0, false),
-        ("overlapping pairs", codes, palette::INK, 2.5, true),
-        ("false negatives", missed, palette::RED, 5.0, true),
+    for (what, codes, color, width) in [
+        ("false positives", false_positives, palette::SKY, 1.0),
+        ("overlapping pairs", codes, palette::INK, 2.5),
+        ("false negatives", missed, palette::RED, 5.0),
     ] {
         for &code in limit_items(drawing, what, &codes) {
             let [from, to] = reference::decode(code).map(|body| aabbs[body].center().into());
-            drawing.line(from, to, Pen { color, width, on_top });
+            drawing.line(from, to, Pen { color, width, on_top: true });
         }
     }
     Ok(())

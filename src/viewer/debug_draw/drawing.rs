@@ -7,9 +7,13 @@ use nalgebra::Matrix3;
 use super::palette::{Rgb, Theme};
 use crate::base::Vec3;
 use crate::base::aabb::Aabb;
+use crate::collision::collider::Placed;
+use crate::collision::narrow_phase::traversal::Outline;
 
 /// Every arena is drawn with its longest side this long, so one camera and light suit them all.
 const ARENA_LENGTH: f64 = 10.0;
+
+const CIRCLE_SIDES: u32 = 48;
 
 /// A mesh that instances share.
 pub(crate) struct Model {
@@ -58,6 +62,12 @@ pub(crate) struct Drawing {
     pub legend: Vec<String>,
     /// Half the sides of the arena. The last is 0 for a flat scene.
     pub half: [f32; 3],
+    /// The corners of what the camera should frame, if not the arena.
+    pub focus: Option<[[f32; 3]; 2]>,
+    /// The index of the algorithm's stage that is shown, and how many there are.
+    pub stage: Option<[usize; 2]>,
+    /// An instance of the first model whose radius is more pixels than this takes the second instead.
+    pub detail_pixels: Option<f32>,
     /// Drawn length for each unit of the scene's.
     pub zoom: f64,
     /// The point of the scene that is drawn at the origin.
@@ -75,6 +85,9 @@ impl Drawing {
             labels: Vec::new(),
             legend: Vec::new(),
             half: arena.sides().map(|side| (side / 2.0 * zoom) as f32),
+            focus: None,
+            stage: None,
+            detail_pixels: None,
             zoom,
             center: arena.center().into(),
             theme,
@@ -105,11 +118,66 @@ impl Drawing {
         points.windows(2).for_each(|ends| self.line(ends[0], ends[1], pen));
     }
 
-    /// Three short lines that cross at a point.
-    pub(super) fn cross(&mut self, at: Vec3, pen: Pen) {
-        for arm in [0, 1, 2].map(|k| Vec3::ith(k, 0.1 / self.zoom)) {
+    /// Three lines that cross at a point, and reach this drawn length from it.
+    pub(super) fn cross(&mut self, at: Vec3, reach: f64, pen: Pen) {
+        for arm in [0, 1, 2].map(|k| Vec3::ith(k, reach / self.zoom)) {
             self.line(at - arm, at + arm, pen);
         }
+    }
+
+    pub(super) fn arrow(&mut self, from: Vec3, vector: Vec3, pen: Pen) {
+        let Some(along) = vector.try_normalize(1e-3 / self.zoom) else { return };
+        let (tip, head) = (from + vector, (0.3 * vector.norm()).min(0.15 / self.zoom));
+        let side = Vec3::ith(along.iamin(), 1.0).cross(&along).normalize();
+        self.line(from, tip, pen);
+        for barb in [side, -side, along.cross(&side), side.cross(&along)] {
+            self.line(tip, tip + (barb * 0.4 - along) * head, pen);
+        }
+    }
+
+    pub(super) fn triangle(&mut self, placed: &Placed, face: u32, pen: Pen) {
+        let [a, b, c] = placed.mesh.triangle(face).map(|corner| placed.to_world(&corner));
+        self.polyline(&[a, b, c, a], pen);
+    }
+
+    /// A box's edges, or three great circles of a sphere.
+    pub(super) fn outline(&mut self, placed: &Placed, outline: &Outline, pen: Pen) {
+        match *outline {
+            Outline::Box { center, half } => {
+                self.frame(
+                    placed.to_world(&center),
+                    half.map(|it| placed.rotation * it * placed.scale),
+                    pen,
+                );
+            }
+            Outline::Sphere { center, radius } => {
+                let (center, radius) = (placed.to_world(&center), radius * placed.scale);
+                for axis in 0..3 {
+                    let rim = (0..=CIRCLE_SIDES).map(|k| {
+                        let (sine, cosine) = (std::f64::consts::TAU * f64::from(k)
+                            / f64::from(CIRCLE_SIDES))
+                        .sin_cos();
+                        center
+                            + (Vec3::ith(axis, cosine) + Vec3::ith((axis + 1) % 3, sine)) * radius
+                    });
+                    self.polyline(&rim.collect::<Vec<_>>(), pen);
+                }
+            }
+        }
+    }
+
+    pub(super) fn set_focus(&mut self, aabb: &Aabb) {
+        self.focus = Some([aabb.min, aabb.max].map(|corner| self.point(corner.into())));
+    }
+
+    /// Gives the index of the stage to show, of `count`.
+    pub(super) fn set_stage(
+        &mut self,
+        chosen: Option<usize>,
+        count: usize,
+        default: usize,
+    ) -> usize {
+        self.stage.insert([chosen.unwrap_or(default).min(count - 1), count])[0]
     }
 
     pub(super) fn label(&mut self, at: Vec3, text: String, color: Rgb) {
@@ -117,7 +185,7 @@ impl Drawing {
     }
 
     /// The edges of the OBB with half-extents `half` about `center`.
-    pub(super) fn frame(&mut self, center: Vec3, half: [Vec3; 3], pen: Pen) {
+    fn frame(&mut self, center: Vec3, half: [Vec3; 3], pen: Pen) {
         let corner = |bits: usize| {
             (0..3)
                 .fold(center, |at, k| if bits >> k & 1 == 1 { at + half[k] } else { at - half[k] })

@@ -7,12 +7,16 @@ pub(crate) mod assembly;
 mod bodies;
 mod broad;
 mod drawing;
+mod motion;
 mod narrow;
 pub(crate) mod palette;
 mod particles;
+mod recent;
 mod style;
+mod sweep;
 #[cfg(test)]
 mod tests;
+mod traversal;
 
 use std::sync::Arc;
 
@@ -27,7 +31,10 @@ use crate::sim::world::World;
 pub(crate) use bodies::pick;
 #[cfg_attr(not(feature = "viewer"), allow(unused_imports, reason = "for the viewer"))]
 pub(crate) use drawing::{Drawing, Instance, Model, Pen};
+#[cfg_attr(not(feature = "viewer"), allow(unused_imports, reason = "for the viewer"))]
+pub(crate) use motion::vector_text;
 use palette::Rgb;
+use recent::Recent;
 pub(crate) use style::{Coloring, DrawStyle, Look, Overlay, Viewpoint};
 
 /// The maximum number of bounding volumes, intervals, pairs or triangles that one overlay draws.
@@ -39,6 +46,8 @@ pub(crate) struct DebugDrawer {
     models: Arc<[Model]>,
     /// Each particle's colour in the scene's picture, if it has one.
     revealed: Vec<Rgb>,
+    /// Step the world through this.
+    pub recent: Recent,
 }
 
 /// What a colouring goes by.
@@ -55,10 +64,10 @@ impl DebugDrawer {
             (Solver::Rigid(rigid), _) => {
                 rigid.shapes.iter().map(|shape| bodies::model(&shape.geometry)).collect()
             }
-            (_, Kind::Particles(own)) => [particles::particle_model(own)].into(),
+            (_, Kind::Particles(own)) => particles::particle_models(own).into(),
             _ => [particles::boid_model()].into(),
         };
-        Self { spec: spec.clone(), models, revealed: Vec::new() }
+        Self { spec: spec.clone(), models, revealed: Vec::new(), recent: Recent::default() }
     }
 
     /// Follows a change of algorithm under the same bodies.
@@ -67,6 +76,7 @@ impl DebugDrawer {
         if spec.response != self.spec.response {
             self.models = Self::new(spec, world).models;
         }
+        self.recent.forget_contacts(world);
         self.spec = spec.clone();
     }
 
@@ -90,9 +100,12 @@ impl DebugDrawer {
             drawing.aabb(&arena, Pen { color: [170; 3], width: 1.5, on_top: false });
         }
         match &world.solver {
-            Solver::Rigid(rigid) => bodies::draw(&mut drawing, &self.spec, rigid, style)?,
+            Solver::Rigid(rigid) => {
+                bodies::draw(&mut drawing, &self.spec, (rigid, &self.recent), style)?
+            }
             Solver::Boids(boids) => particles::boids(&mut drawing, boids, style),
             Solver::Particles(particles) => {
+                drawing.detail_pixels = Some(particles::detail_pixels(&self.models[0]));
                 particles::particles(
                     &mut drawing,
                     particles,
@@ -101,6 +114,10 @@ impl DebugDrawer {
                     style,
                 );
             }
+        }
+        if world.solver.rigid().is_none() && style.shows(Overlay::Velocities) {
+            let motions: Vec<_> = world.states().map(|it| [it.position, it.velocity]).collect();
+            motion::velocities(&mut drawing, &motions);
         }
         Ok(drawing)
     }

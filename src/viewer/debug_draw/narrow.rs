@@ -1,52 +1,138 @@
-//! Overlays of the narrow phase: contacts, and one body's BVH.
+//! Overlays of the narrow phase: contacts, their manifolds, and one body's BVH.
+
+use std::collections::BTreeMap;
 
 use super::palette::{self, Rgb};
-use super::{DrawStyle, Drawing, MAX_OVERLAY_ITEMS, Pen, limit_items};
-use crate::base::Vec3;
-use crate::base::simd::{LANES, Lanes};
-use crate::base::text::counted;
+use super::{DrawStyle, Drawing, MAX_OVERLAY_ITEMS, Pen, Recent, limit_items};
+use crate::base::simd::LANES;
+use crate::base::text::{counted, rounded};
 use crate::collision::broad_phase::Pair;
+use crate::collision::collider::Placed;
 use crate::collision::mesh::tree::LEAF;
+use crate::collision::narrow_phase::traversal::Outline;
 use crate::collision::narrow_phase::{MeshPair, Scratch, TestCounts};
+use crate::collision::pose::Pose;
 use crate::sim::rigid::Rigid;
 
-/// Recolours the bodies, and outlines the intersecting triangles.
-pub(super) fn contacts(
-    drawing: &mut Drawing,
-    rigid: &Rigid,
-    contacts: &[Pair],
-    colors: &mut [Rgb],
-) {
-    colors.fill(palette::GREY);
-    contacts.as_flattened().iter().for_each(|&body| colors[body as usize] = palette::ORANGE);
-    let (mut scratch, mut crossing, mut outlined) = (Scratch::default(), Vec::new(), 0);
-    for contact in contacts {
-        let placed = contact.map(|body| rigid.colliders()[body as usize].placed());
-        let pair = MeshPair::new(&placed[0], &placed[1]);
-        scratch.crossing_faces(&pair, &mut TestCounts::default(), &mut crossing);
-        for (side, color) in [palette::INK, palette::SKY].into_iter().enumerate() {
-            let mut faces: Vec<u32> = crossing.iter().map(|both| both[side]).collect();
-            faces.sort_unstable();
-            faces.dedup();
-            for &face in faces.iter().take(MAX_OVERLAY_ITEMS - outlined) {
-                let corners = placed[side].mesh.triangle(face).map(|at| placed[side].to_world(&at));
-                for k in 0..3 {
-                    let pen = Pen { color, width: 1.5, on_top: true };
-                    drawing.line(corners[k], corners[(k + 1) % 3], pen);
-                }
-                outlined += 1;
-            }
-        }
-        if outlined == MAX_OVERLAY_ITEMS {
-            break;
+/// With more points than this, their separations are not written beside them.
+const MAX_LABELLED: usize = 12;
+/// Drawn lengths, where the arena's longest side is 10.
+const NORMAL_LENGTH: f64 = 0.4;
+const IMPULSE_LENGTH: f64 = 1.5;
+
+/// The pairs in contact, with their poses: as they stand, or as they were a moment ago.
+pub(super) struct Contacts<'a> {
+    rigid: &'a Rigid,
+    recent: &'a Recent,
+    poses: BTreeMap<Pair, [Pose; 2]>,
+}
+
+impl<'a> Contacts<'a> {
+    pub fn new(rigid: &'a Rigid, recent: &'a Recent, standing: &[Pair]) -> Self {
+        let past = recent.contacts.iter().map(|(&pair, &(_, poses))| (pair, poses));
+        let pairs = standing.iter().map(|&[a, b]| [a.min(b), a.max(b)]);
+        let now = pairs.map(|pair| (pair, pair.map(|body| rigid.colliders()[body as usize].pose)));
+        Self { rigid, recent, poses: past.chain(now).collect() }
+    }
+
+    /// Each pair's meshes as they were in contact, and as they are now.
+    fn placed(&self) -> impl Iterator<Item = (MeshPair<'a>, [Placed<'a>; 2])> {
+        self.poses.iter().map(|(pair, poses)| {
+            let [a, b] = pair.map(|body| &self.rigid.colliders()[body as usize]);
+            (
+                MeshPair::new(&a.placed_at(&poses[0]), &b.placed_at(&poses[1])),
+                [a.placed(), b.placed()],
+            )
+        })
+    }
+
+    fn pairs_text(&self) -> String {
+        let pairs = counted(self.poses.len() as u64, "pair", "pairs");
+        match self.recent.linger {
+            0 => pairs,
+            steps => format!("{pairs} in the last {} steps", steps + 1),
         }
     }
-    drawing.legend.push(format!(
-        "contacts: {} (orange), with {}{} outlined",
-        counted(contacts.len() as u64, "pair", "pairs"),
-        if outlined == MAX_OVERLAY_ITEMS { "the first " } else { "" },
-        counted(outlined as u64, "intersecting triangle", "intersecting triangles")
-    ));
+
+    /// Recolours the bodies, and outlines the intersecting triangles.
+    pub fn draw_triangles(&self, drawing: &mut Drawing, looks: &mut [(Rgb, f32)]) {
+        looks.iter_mut().for_each(|look| look.0 = palette::GREY);
+        self.poses.keys().flatten().for_each(|&body| looks[body as usize].0 = palette::ORANGE);
+        let (mut scratch, mut crossing, mut outlined) = (Scratch::default(), Vec::new(), 0);
+        for (pair, placed) in self.placed() {
+            scratch.crossing_faces(&pair, &mut TestCounts::default(), &mut crossing);
+            for (side, color) in [palette::INK, palette::SKY].into_iter().enumerate() {
+                let mut faces: Vec<u32> = crossing.iter().map(|both| both[side]).collect();
+                faces.sort_unstable();
+                faces.dedup();
+                for &face in faces.iter().take(MAX_OVERLAY_ITEMS - outlined) {
+                    drawing.triangle(&placed[side], face, Pen { color, width: 1.5, on_top: true });
+                    outlined += 1;
+                }
+            }
+            if outlined == MAX_OVERLAY_ITEMS {
+                break;
+            }
+        }
+        drawing.legend.push(format!(
+            "contacts: {} (orange), with {}{} outlined",
+            self.pairs_text(),
+            if outlined == MAX_OVERLAY_ITEMS { "the first " } else { "" },
+            counted(outlined as u64, "intersecting triangle", "intersecting triangles")
+        ));
+    }
+
+    pub fn draw_manifolds(&self, drawing: &mut Drawing, looks: &mut [(Rgb, f32)]) {
+        looks.iter_mut().for_each(|look| look.1 = look.1.min(0.3));
+        let (pen, mut scratch) =
+            (|color, width| Pen { color, width, on_top: true }, Scratch::default());
+        let limit = drawing.lines.len() + 12 * MAX_OVERLAY_ITEMS;
+        for (pair, [a, _]) in self.placed() {
+            for curve in scratch.crossing_curves(&pair, &mut TestCounts::default()) {
+                let points: Vec<_> = curve.iter().map(|point| a.to_world(point)).collect();
+                drawing.polyline(&points, pen(palette::RED, 2.5));
+            }
+            if drawing.lines.len() > limit {
+                break;
+            }
+        }
+        drawing
+            .legend
+            .push(format!("manifolds: {}, with crossing curves (red)", self.pairs_text()));
+        let Some(dynamics) = &self.rigid.dynamics else {
+            return drawing
+                .legend
+                .push("points, normals and impulses need response = \"impulse\"".into());
+        };
+        let mut points: Vec<_> = dynamics.contact_points(self.rigid.colliders()).collect();
+        let mut has_points = vec![false; looks.len()];
+        points.iter().for_each(|it| has_points[it.body as usize] = true);
+        let ended = self.recent.points.iter().filter(|it| !has_points[*it.0 as usize]);
+        points.extend(ended.flat_map(|(_, (_, then))| then));
+
+        let strongest = points.iter().map(|it| it.impulse.norm()).fold(0.0, f64::max);
+        for it in limit_items(drawing, "points", &points) {
+            drawing.cross(it.point, 0.06, pen(palette::INK, 3.0));
+            drawing.line(
+                it.point,
+                it.point + it.normal * NORMAL_LENGTH / drawing.zoom,
+                pen(palette::GREEN, 2.5),
+            );
+            let impulse = it.impulse / strongest.max(1e-300) * IMPULSE_LENGTH / drawing.zoom;
+            drawing.arrow(it.point, impulse, pen(palette::YELLOW, 2.0));
+            if points.len() <= MAX_LABELLED {
+                let beside = it.point - it.normal * NORMAL_LENGTH / drawing.zoom;
+                drawing.label(beside, rounded(it.separation), palette::INK);
+            }
+        }
+        let separations = points.iter().map(|it| it.separation);
+        let range = separations.clone().reduce(f64::min).zip(separations.reduce(f64::max));
+        let details = range.map_or(String::new(), |(least, most)| {
+            let [least, most, strongest] = [least, most, strongest].map(rounded);
+            format!(" with normals (green), separations from {least} to {most}, and impulses up to {strongest} (yellow)")
+        });
+        drawing.legend.push(counted(points.len() as u64, "point", "points") + &details);
+    }
 }
 
 /// The OBBs of one level. A leaf that ends higher up keeps its OBB, so each level holds the mesh.
@@ -75,12 +161,7 @@ pub(super) fn bvh(drawing: &mut Drawing, rigid: &Rigid, style: &DrawStyle) {
         counted(obbs.len() as u64, "OBB", "OBBs")
     ));
     for &(node, lane) in limit_items(drawing, "OBBs", &obbs) {
-        let node = &nodes[node];
-        let of = |lanes: &[Lanes; 3]| Vec3::from(lanes.map(|all| f64::from(all[lane])));
-        let half = [0, 1, 2].map(|k| {
-            placed.rotation * of(&node.axes[k]) * (of(&node.half)[k] * mesh.radius * placed.scale)
-        });
-        let center = placed.to_world(&(mesh.center + of(&node.center) * mesh.radius));
-        drawing.frame(center, half, Pen { color: palette::INK, width: 1.2, on_top: false });
+        let pen = Pen { color: palette::INK, width: 1.2, on_top: false };
+        drawing.outline(&placed, &Outline::of_lane(mesh, &nodes[node], lane), pen);
     }
 }

@@ -37,6 +37,11 @@ impl Theme {
         if self == Self::Dark { [25, 28, 34] } else { [255; 3] }
     }
 
+    /// Halfway and more to the background.
+    pub fn dimmed(self, color: Rgb) -> Rgb {
+        blend([(color, 0.45), (self.background(), 0.55)].into_iter())
+    }
+
     /// What a legend calls [`INK`].
     pub fn ink(self) -> &'static str {
         if self == Self::Dark { "white" } else { "black" }

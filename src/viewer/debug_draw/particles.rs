@@ -20,9 +20,20 @@ use crate::sim::world::World;
 /// More particles than this are each a few pixels across, and get a coarser model.
 const MANY: usize = 20_000;
 
-pub(super) fn particle_model(own: &ParticleSettings) -> Model {
-    if own.dimensions == 2 {
-        let sides = if own.count > MANY { 6 } else { 16 };
+/// The usual model, and one for a particle that is seen close up.
+pub(super) fn particle_models(own: &ParticleSettings) -> [Model; 2] {
+    let usual = if own.count > MANY { (6, 1) } else { (16, 2) };
+    [usual, (48, 3)].map(|(sides, divisions)| particle_model(own.dimensions == 2, sides, divisions))
+}
+
+/// The radius in pixels at which a model's corners stand half a pixel out from its edges.
+pub(super) fn detail_pixels(model: &Model) -> f32 {
+    let [a, b] = [0, 1].map(|k| Vector3::from(model.corners[k]));
+    0.5 / (a.norm() - (a + b).norm() / 2.0)
+}
+
+fn particle_model(is_flat: bool, sides: u32, divisions: u32) -> Model {
+    if is_flat {
         // With a disc's area, so that a coarse one leaves no more gaps.
         let radius = (TAU / sides as f32 / (TAU / sides as f32).sin()).sqrt();
         let rim = |k: u32| (TAU * k as f32 / sides as f32).sin_cos();
@@ -30,7 +41,7 @@ pub(super) fn particle_model(own: &ParticleSettings) -> Model {
         let corners = fan.map(|(y, x)| [radius * x, radius * y, 0.0]).collect();
         return Model { corners, round: false, solid: false };
     }
-    // An octahedron, with each triangle cut into four once or twice.
+    // An octahedron, with each triangle cut into four again and again.
     let mut faces: Vec<[Vector3<f32>; 3]> = (0..8_u32)
         .map(|signs| {
             let [x, y, z] =
@@ -38,7 +49,7 @@ pub(super) fn particle_model(own: &ParticleSettings) -> Model {
             if signs.count_ones() % 2 == 0 { [x, y, z] } else { [z, y, x] }
         })
         .collect();
-    for _ in 0..if own.count > MANY { 1 } else { 2 } {
+    for _ in 0..divisions {
         let quarter = |&[a, b, c]: &[Vector3<f32>; 3]| {
             let [ab, bc, ca] = [a + b, b + c, c + a].map(|sum| sum.normalize());
             [[a, ab, ca], [b, bc, ab], [c, ca, bc], [ab, bc, ca]]
@@ -135,7 +146,9 @@ fn overlays(drawing: &mut Drawing, style: &DrawStyle, cells: impl FnOnce() -> Ve
         broad::cells(drawing, "grid", &cells(), palette::GREEN);
     }
     if style.overlays.iter().any(|overlay| !overlay.applies_to_particles()) {
-        drawing.legend.push("only the box and grid overlays apply to particles and boids".into());
+        drawing
+            .legend
+            .push("only the box, grid and velocities overlays apply to particles and boids".into());
     }
 }
 

@@ -24,13 +24,23 @@ named_enum! {
         Pairs = "pairs",
         Contacts = "contacts",
         Bvh = "bvh",
+        Manifolds = "manifolds",
+        Velocities = "velocities",
+        Trails = "trails",
+        Traversal = "traversal",
+        Sweep = "sweep",
     }
 }
 
 impl Overlay {
+    /// Whether it steps through an algorithm.
+    pub fn has_stages(self) -> bool {
+        matches!(self, Self::Traversal | Self::Sweep)
+    }
+
     /// Whether it means anything for particles and boids.
     pub fn applies_to_particles(self) -> bool {
-        matches!(self, Self::Box | Self::Grid)
+        matches!(self, Self::Box | Self::Grid | Self::Velocities)
     }
 }
 
@@ -42,6 +52,10 @@ pub(crate) struct DrawStyle {
     /// The body whose BVH is drawn, and the level of it. Level 0 is the root OBB.
     pub body: usize,
     pub level: u32,
+    /// The bodies whose traversal is drawn. By default they are a pair in contact.
+    pub pair: Option<[u32; 2]>,
+    /// The index of the stage of a traversal or a sweep. By default it is the last, or the busiest.
+    pub stage: Option<usize>,
 }
 
 impl Default for DrawStyle {
@@ -52,6 +66,8 @@ impl Default for DrawStyle {
             overlays: vec![Overlay::Box],
             body: 0,
             level: 1,
+            pair: None,
+            stage: None,
         }
     }
 }
@@ -67,6 +83,16 @@ impl DrawStyle {
     pub fn show(&mut self, overlay: Overlay, shown: bool) {
         self.overlays.retain(|&other| other != overlay);
         self.overlays.extend(shown.then_some(overlay));
+    }
+
+    /// For a key or a checkbox. Only one overlay with stages is shown at a time.
+    pub fn toggle(&mut self, overlay: Overlay) {
+        let shown = !self.shows(overlay);
+        if overlay.has_stages() {
+            self.overlays.retain(|other| !other.has_stages());
+            self.stage = None;
+        }
+        self.show(overlay, shown);
     }
 }
 

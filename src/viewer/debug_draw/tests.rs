@@ -158,3 +158,153 @@ fn a_picture_is_read_by_its_content_and_covers_the_pile_unstretched() {
         assert!(picture::load(name).unwrap_err().to_string().starts_with(name));
     }
 }
+
+fn style_of(overlay: Overlay) -> DrawStyle {
+    DrawStyle { overlays: vec![overlay], ..DrawStyle::default() }
+}
+
+/// The world after these steps, with a drawer that has followed them.
+fn followed(scene: &Scene, style: &DrawStyle, steps: u64, linger: u64) -> (World, DebugDrawer) {
+    let mut world = World::new(scene).unwrap();
+    let mut drawer = DebugDrawer::new(&scene.spec, &world);
+    drawer.recent.set_linger(linger, &world);
+    (0..steps).for_each(|_| _ = drawer.recent.step(&mut world, style).unwrap());
+    (world, drawer)
+}
+
+#[test]
+fn a_traversal_makes_the_tests_that_the_narrow_phase_counts_and_ends_as_it_does() {
+    let mut ways = std::collections::BTreeSet::new();
+    for kind in ["mesh", "sphere-tree", "aabb-tree", "obb-tree"] {
+        for (radius, x) in
+            [(2.0, 0.9), (2.0, 3.6), (2.0, 3.75), (2.0, 3.9), (0.05, 1.9), (0.05, 1.75)]
+        {
+            let text = format!(
+                "version = 1\nbox = 20\nnarrow_phase = '{kind}'\naabb_test = false\nbroad_phase = 'none'\nbodies = [\
+                 {{radius = 2, position = [0, 0, 0], at_rest = true}}, \
+                 {{radius = {radius}, position = [{x}, 0.1, 0], at_rest = true}}]"
+            );
+            let mut world = World::new(&Scene::parse(&text).unwrap()).unwrap();
+            let (stages, stats) = (world.rigid().traversal([0, 1]), world.step().unwrap());
+            let is_hit = stages.last().unwrap().is_hit == Some(true);
+            assert!(is_hit == (stats.contacts == 1) || (radius < 1.0 && !is_hit), "{kind} {x}");
+            if kind == "mesh" {
+                ways.extend(stages.iter().map(|it| it.what));
+            } else {
+                let exact = stages.iter().filter(|it| it.is_hit.is_some()).count();
+                let counted = [stats.volume_tests, stats.triangle_tests].map(|it| it as usize);
+                assert_eq!([stages.len() - exact, exact], counted, "{kind} {x}");
+            }
+        }
+    }
+    for words in ["lens", "other tree", "large mesh", "exact"] {
+        assert!(ways.iter().any(|it| it.contains(words)), "{words}: {ways:?}");
+    }
+}
+
+#[test]
+fn a_traversal_ends_on_two_red_triangles_where_the_spheres_meet() {
+    let scene = balls("narrow_phase = 'obb-tree'", &HIDDEN);
+    let last = draw(&scene, &style_of(Overlay::Traversal));
+    let corners = lines(&last, palette::RED).concat();
+    assert!(corners.len() == 12 && corners.iter().all(|it| (it[0] - 0.75).abs() < 0.6));
+    assert!(
+        last.legend[0].contains("bodies 0 and 2")
+            && last.instances.iter().flatten().all(|it| it.opacity < 1.0)
+    );
+    let first = draw(&scene, &DrawStyle { stage: Some(0), ..style_of(Overlay::Traversal) });
+    assert_eq!(
+        [palette::SKY, palette::ORANGE, palette::RED].map(|it| lines(&first, it).len()),
+        [12, 12, 0]
+    );
+}
+
+#[test]
+fn a_sweep_keeps_the_active_list_and_puts_each_label_above_its_interval() {
+    let at = |stage| draw(&balls("", &HIDDEN), &DrawStyle { stage, ..style_of(Overlay::Sweep) });
+    let lists: Vec<_> =
+        (0..6).map(|stage| at(Some(stage)).legend[1].replace("active list: ", "")).collect();
+    assert_eq!(lists, ["0", "0, 1", "0, 1, 2", "1, 2", "2", "empty"]);
+    let busiest = at(None);
+    assert!(busiest.legend[2].starts_with("3 pairs tested (blue), 1 overlapping"));
+    assert!(
+        lines(&busiest, palette::YELLOW).concat().iter().all(|end| (end[0] - 0.5).abs() < 1e-5)
+    );
+    for (both, place) in busiest.labels.chunks(2).zip(HIDDEN) {
+        assert!(both.iter().all(|it| (f64::from(it.position[0]) - place[0]).abs() < 1e-5));
+    }
+}
+
+#[test]
+fn a_contact_between_two_frames_is_shown_in_the_second() {
+    let (scene, style) = (Scene::load("head-on").unwrap(), style_of(Overlay::Contacts));
+    let mut plain = World::new(&scene).unwrap();
+    while plain.step().unwrap().contacts == 0 {}
+    for (linger, color) in [(0, palette::GREY), (9, palette::ORANGE)] {
+        let (world, drawer) = followed(&scene, &style, plain.steps_done + 8, linger);
+        let drawing = drawer.draw(&world, &style).unwrap();
+        assert_eq!(
+            (body_colors(&drawing), drawing.lines.is_empty()),
+            (vec![color; 2], linger == 0)
+        );
+    }
+}
+
+#[test]
+fn trails_mark_where_a_bullet_tunnels_and_leave_the_motion_alone() {
+    let (mut scene, style) = (Scene::load("bullet").unwrap(), style_of(Overlay::Trails));
+    for (continuous, marks) in [(false, 1), (true, 0)] {
+        scene.set("continuous", continuous).unwrap();
+        let (world, drawer) = followed(&scene, &style, 12, 0);
+        let red = lines(&drawer.draw(&world, &style).unwrap(), palette::RED);
+        assert!(red.len() == 3 * marks && red.concat().iter().all(|end| end[0].abs() < 0.5));
+        assert_eq!(
+            world.state_hash(),
+            followed(&scene, &DrawStyle::default(), 12, 0).0.state_hash()
+        );
+    }
+}
+
+#[test]
+fn a_resting_cube_has_a_point_at_each_corner_and_is_dimmed_once_asleep() {
+    let text = "version = 1\nresponse = 'impulse'\ngravity = [0, -10, 0]\n[[bodies]]\nshape = 'box'\n\
+                size = [2, 2, 2]\nposition = [0, -4, 0]\nat_rest = true";
+    let (scene, style) = (Scene::parse(text).unwrap(), style_of(Overlay::Manifolds));
+    let [awake, asleep] = [5, 300].map(|steps| {
+        let (world, drawer) = followed(&scene, &style, steps, 0);
+        drawer.draw(&world, &style).unwrap()
+    });
+    let normals = lines(&awake, palette::GREEN);
+    assert!(normals.len() == 4 && awake.labels.len() == 4);
+    for [from, to] in normals {
+        assert!(
+            Vec3::from(from.map(|it| f64::from(it.abs())))
+                .metric_distance(&Vec3::new(1.0, 5.0, 1.0))
+                < 0.02
+                && to[1] < from[1]
+        );
+    }
+    assert_eq!(body_colors(&asleep), [asleep.theme.dimmed(body_colors(&awake)[0])]);
+}
+
+#[test]
+fn an_arrow_is_the_distance_covered_in_the_time_that_the_legend_gives() {
+    let drawing = draw(&Scene::load("head-on").unwrap(), &style_of(Overlay::Velocities));
+    assert!(drawing.legend[0].contains("in 1"), "{:?}", drawing.legend);
+    let shafts: Vec<_> = drawing.lines.iter().step_by(5).map(|it| it.0.map(|end| end[0])).collect();
+    assert_eq!(shafts, [[-3.0, -1.0], [3.0, 2.0]]);
+}
+
+#[test]
+fn a_grid_of_many_cells_is_drawn_whole_as_long_lines() {
+    let cell = |at: u32| [at % 200, at / 200].map(f64::from);
+    let cells: Vec<_> = (0..40_000)
+        .map(cell)
+        .map(|[x, y]| Aabb::new([x, y, 0.0], [x + 1.0, y + 1.0, 0.0]))
+        .collect();
+    let mut drawing =
+        Drawing::new([].into(), &Aabb::new([0.0; 3], [200.0, 200.0, 0.0]), palette::Theme::Dark);
+    broad::cells(&mut drawing, "grid", &cells, palette::GREEN);
+    let length = |[from, to]: [[f32; 3]; 2]| to[0] - from[0] + to[1] - from[1];
+    assert!(drawing.lines.len() == 2 * 201 && drawing.lines.iter().all(|it| length(it.0) == 10.0));
+}

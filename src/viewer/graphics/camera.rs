@@ -40,23 +40,24 @@ impl Camera {
         let free = Vec2::new(aspect * (1.0 - insets.left), 1.0 - insets.top - insets.bottom);
         let slope = free * (FIELD_OF_VIEW / 2.0).tan() * 0.96;
         let half = Vec3::from(drawing.half);
-        let corners = (0..8).map(|bits| {
-            half * Vec3::from([1, 2, 4].map(|bit| if bits & bit == 0 { -1.0 } else { 1.0 }))
-        });
-        let points = corners.chain(drawing.lines.iter().flat_map(|line| line.0.map(Vec3::from)));
+        let [min, max] = drawing.focus.map_or([-half, half], |it| it.map(Vec3::from));
+        let corners =
+            (0..8).map(|bits| Vec3::from([0, 1, 2].map(|k| [min[k], max[k]][bits >> k & 1])));
+        let lines = drawing.lines.iter().filter(|_| drawing.focus.is_none());
+        let points = corners.chain(lines.flat_map(|line| line.0.map(Vec3::from)));
         // The four planes of the view each come in until they touch, which centres the picture too.
         let (mut above, mut below) = (Vec2::MIN, Vec2::MIN);
         for point in points.map(|point| turn.inverse() * point) {
             let nearness = if look.is_orthographic { Vec2::ZERO } else { slope * point.z };
             (above, below) = (above.max(nearness + point.xy()), below.max(nearness - point.xy()));
         }
-        let distance = ((above + below) / (2.0 * slope)).max_element().max(1.0) / zoom;
+        let distance = ((above + below) / (2.0 * slope)).max_element().max(0.2) / zoom;
         let middle = turn * ((above - below) / 2.0).extend(0.0);
         let at = look
             .target
             .map_or(middle, |it| Vec3::from(drawing.point(it.into())).clamp_length_max(1e3));
         let eye = at + turn * Vec3::Z * distance;
-        let mut orbit = OrbitCamera3d::new_with_frustum(FIELD_OF_VIEW, 0.1, 4000.0, eye, at);
+        let mut orbit = OrbitCamera3d::new_with_frustum(FIELD_OF_VIEW, 0.05, 4000.0, eye, at);
         orbit.set_dist_step(WHEEL);
         Self {
             framed_at: orbit.eye(),
@@ -76,7 +77,10 @@ impl Camera {
         let (Insets { left, top, bottom }, distance) = (self.insets, self.orbit.dist());
         let shift = Mat4::from_translation(Vec3::new(left, bottom - top, 0.0));
         if !self.is_orthographic {
-            return shift * self.orbit.view_transform_pair(0).1;
+            // The orbit learns the picture's shape only once a frame has been drawn.
+            let mut perspective = self.orbit.view_transform_pair(0).1;
+            perspective.x_axis.x = perspective.y_axis.y / self.aspect;
+            return shift * perspective;
         }
         let (half_height, depth) =
             (distance * (FIELD_OF_VIEW / 2.0).tan(), 2.0 * ORTHOGRAPHIC_DEPTH);
@@ -90,7 +94,12 @@ impl Camera {
 
 impl Camera3d for Camera {
     fn handle_event(&mut self, canvas: &Canvas, event: &WindowEvent) {
-        self.orbit.handle_event(canvas, event);
+        // The panel claims the mouse only from the frame after it arrives.
+        let edge = f64::from(self.insets.left) * f64::from(canvas.size().0);
+        let is_over_panel = canvas.cursor_pos().is_some_and(|at| at.0 < edge);
+        if !(is_over_panel && matches!(event, WindowEvent::Scroll(..))) {
+            self.orbit.handle_event(canvas, event);
+        }
     }
 
     fn eye(&self) -> Vec3 {

@@ -23,8 +23,7 @@ pub(super) fn color(theme: Theme, color: Rgb) -> Color32 {
 }
 
 impl Captions {
-    pub fn new(context: &egui::Context, left: f32, text_size: f32, theme: Theme) -> Self {
-        let free = context.content_rect().with_min_x(left);
+    pub fn new(context: &egui::Context, free: Rect, text_size: f32, theme: Theme) -> Self {
         let painter = context.layer_painter(egui::LayerId::background());
         Self { painter, free, font: FontId::proportional(text_size), theme }
     }

@@ -9,10 +9,30 @@ use crate::viewer::debug_draw::{DrawStyle, Overlay};
 pub(super) const SPEEDS: std::ops::RangeInclusive<f64> = 1.0 / 64.0..=64.0;
 
 pub(super) const HELP: &str = "\
-Space play or pause · Right or N step · Left or P step back · R reset · + and - speed · S save
-B broad phase · M narrow phase · I integrator · O response · C colour · 1 to 8 overlays
-Click a body for its BVH · Up and Down BVH level · Drag orbit · Right-drag pan · Wheel zoom
-F fit the arena · H hide the panel · Q or Esc quit";
+Space play or pause · Right or N step · Left or P step back · E next contact · R reset · + and - speed
+B broad phase · M narrow phase · I integrator · O response · C colour · S save · , and . stage
+Click a body for its BVH, or two for their traversal · Up and Down BVH level
+Drag orbit · Right-drag pan · Wheel zoom · F fit · H hide the panel · Q or Esc quit";
+
+/// In the order of the overlays.
+pub(super) const OVERLAY_KEYS: [(Key, char); Overlay::ALL.len()] = {
+    use Key::*;
+    [
+        (Key1, '1'),
+        (Key2, '2'),
+        (Key3, '3'),
+        (Key4, '4'),
+        (Key5, '5'),
+        (Key6, '6'),
+        (Key7, '7'),
+        (Key8, '8'),
+        (Key9, '9'),
+        (V, 'V'),
+        (L, 'L'),
+        (T, 'T'),
+        (W, 'W'),
+    ]
+};
 
 fn next<T: Named + PartialEq>(now: T) -> T {
     next_of(now, T::ALL)
@@ -27,7 +47,7 @@ pub(super) fn style(change: impl FnOnce(&mut DrawStyle) + Send + 'static) -> Com
 }
 
 /// What a key asks of the controller. The window's own keys are not here.
-pub(super) fn command(key: Key, name: &str, frame: &Frame) -> Option<Command> {
+pub(super) fn command(key: Key, frame: &Frame) -> Option<Command> {
     use Key::*;
     let speed = |factor: f64| {
         Command::Speed((frame.status.speed * factor).clamp(*SPEEDS.start(), *SPEEDS.end()))
@@ -36,8 +56,16 @@ pub(super) fn command(key: Key, name: &str, frame: &Frame) -> Option<Command> {
         Space => Command::PlayOrPause,
         N | Right => Command::Step,
         P | Left => Command::StepBack,
+        E => Command::RunToContact,
         R => Command::Reset,
-        S => Command::Save(free_name(name).into()),
+        Comma | Period => {
+            let [shown, count] = frame.drawing.stage?;
+            let by = if key == Period { 1 } else { count - 1 };
+            style(move |style| {
+                style.stage = Some((style.stage.unwrap_or(shown).min(count - 1) + by) % count)
+            })
+        }
+        S => Command::Save(free_name(&frame.name).into()),
         Equals | Add => speed(2.0),
         Minus | Subtract => speed(0.5),
         B => Command::Cycle("broad_phase", |spec| {
@@ -51,9 +79,8 @@ pub(super) fn command(key: Key, name: &str, frame: &Frame) -> Option<Command> {
         Up => style(|style| style.level = style.level.saturating_sub(1)),
         Down => style(|style| style.level = (style.level + 1).min(DrawStyle::MAX_BVH_LEVEL)),
         _ => {
-            let digits = [Key1, Key2, Key3, Key4, Key5, Key6, Key7, Key8];
-            let overlay = Overlay::ALL[digits.iter().position(|&digit| digit == key)?];
-            style(move |style| style.show(overlay, !style.shows(overlay)))
+            let overlay = Overlay::ALL[OVERLAY_KEYS.iter().position(|it| it.0 == key)?];
+            style(move |style| style.toggle(overlay))
         }
     })
 }

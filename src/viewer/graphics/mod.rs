@@ -2,6 +2,7 @@
 
 mod camera;
 mod captions;
+mod fields;
 mod keys;
 mod offscreen;
 mod panel;

@@ -34,7 +34,7 @@ impl Offscreen {
     /// Returns once the adapter has finished. Tracing ends early if `stop` says so.
     pub fn picture(&mut self, drawing: &Drawing, stop: fn() -> bool) -> RgbImage {
         let viewport = &mut self.viewport;
-        viewport.set_bodies(drawing);
+        viewport.renew();
         if let Some((tracer, paths)) = &mut self.tracer {
             viewport.stage.set_rods(drawing);
             tracer.mark_dirty();

@@ -1,186 +1,207 @@
 //! The side panel.
 
-use kiss3d::egui::{self, DragValue, Id, Ui};
+use kiss3d::egui::{self, DragValue, Id, Label, Ui};
 
-use super::viewport::Controls;
-use super::{keys, plots};
+use super::fields::{Fields, menu};
+use super::viewport::{Controls, Settings};
+use super::{captions, keys, plots};
 use crate::base::named::Named;
 use crate::base::text::{counted, duration, rounded};
-use crate::scene::spec::{Kind, Spec};
+use crate::scene::builtin;
 use crate::viewer::control::{Command, Frame, free_name};
-use crate::viewer::debug_draw::{Coloring, DrawStyle, Overlay, palette};
+use crate::viewer::debug_draw::palette::{self, Rgb, Theme};
+use crate::viewer::debug_draw::{Coloring, DrawStyle, Overlay};
 
-const WIDTH: f32 = 330.0;
+/// In points, at a text scale of 1.
+const WIDTH: f32 = 338.0;
 const MARGIN: f32 = 8.0;
+const TEXT_SIZE: f32 = 14.0;
+/// With less room than this beside the panel, the keys are listed only within it.
+const ROOM_FOR_HELP: f32 = 760.0;
 
 pub(super) struct Panel {
     pub hidden: bool,
     /// What the user has asked for since they were last taken.
     pub commands: Vec<Command>,
-    name: String,
-    save_as: String,
-    /// A number that is still being dragged or typed. Each change would start the scene again.
+    /// The scene that the viewer began with.
+    first: String,
+    /// The file name, and the scene that it was suggested for.
+    save_as: [String; 2],
     draft: Option<(Id, f64)>,
 }
 
 impl Panel {
     pub fn new(name: &str) -> Self {
-        let save_as = free_name(name);
-        Self { hidden: false, commands: Vec::new(), name: name.into(), save_as, draft: None }
+        Self {
+            hidden: false,
+            commands: Vec::new(),
+            first: name.into(),
+            save_as: Default::default(),
+            draft: None,
+        }
     }
 
-    pub fn show(&mut self, context: &egui::Context, frame: &Frame) -> Controls {
+    pub fn show(
+        &mut self,
+        context: &egui::Context,
+        frame: &Frame,
+        settings: &mut Settings,
+    ) -> Controls {
         if self.hidden {
             return Controls::default();
         }
+        let (screen, scale) = (context.content_rect(), settings.look.text_scale);
+        let width = WIDTH * scale.max(1.0);
+        context.all_styles_mut(|style| {
+            style.text_styles.values_mut().for_each(|font| font.size = TEXT_SIZE * scale)
+        });
         // In an area of its own, the panel keeps the mouse from the camera.
-        egui::Area::new(Id::new("panel")).fixed_pos([0.0, 0.0]).fade_in(false).show(
-            context,
-            |ui| {
+        egui::Area::new(Id::new("panel"))
+            .fixed_pos([0.0, 0.0])
+            .constrain(false)
+            .fade_in(false)
+            .show(context, |ui| {
                 egui::Frame::new().fill(ui.visuals().panel_fill).inner_margin(MARGIN).show(
                     ui,
                     |ui| {
-                        ui.set_width(WIDTH - 2.0 * MARGIN);
-                        ui.set_height(context.content_rect().height() - 2.0 * MARGIN);
+                        ui.set_width(width - 2.0 * MARGIN);
+                        ui.set_height(screen.height() - 2.0 * MARGIN);
                         ui.visuals_mut().override_text_color =
-                            Some(super::captions::color(frame.drawing.theme, palette::INK));
-                        egui::ScrollArea::vertical().show(ui, |ui| self.contents(ui, frame));
+                            Some(captions::color(frame.drawing.theme, palette::INK));
+                        // Messages grow upwards from the bottom, so they move no control.
+                        ui.with_layout(egui::Layout::bottom_up(egui::Align::Min), |ui| {
+                            for (color, text) in messages(frame).into_iter().rev() {
+                                ui.colored_label(captions::color(frame.drawing.theme, color), text);
+                            }
+                            ui.separator();
+                            ui.with_layout(egui::Layout::top_down(egui::Align::Min), |ui| {
+                                self.transport(ui, frame);
+                                ui.separator();
+                                ui.spacing_mut().scroll.floating_allocated_width = MARGIN;
+                                let area = egui::ScrollArea::vertical().auto_shrink(false);
+                                area.show(ui, |ui| self.contents(ui, frame, settings));
+                            });
+                        });
                     },
                 );
-            },
+            });
+        let has_room = screen.width() - width >= ROOM_FOR_HELP * scale;
+        Controls { panel_width: width, help: if has_room { keys::HELP } else { "" } }
+    }
+
+    fn contents(&mut self, ui: &mut Ui, frame: &Frame, settings: &mut Settings) {
+        let section = |name: &str, is_open| egui::CollapsingHeader::new(name).default_open(is_open);
+        section("Overlays", true).show_unindented(ui, |ui| self.overlays(ui, frame));
+        section("Scene", true).show_unindented(ui, |ui| self.scene(ui, frame));
+        section("Look", false)
+            .show_unindented(ui, |ui| self.look(ui, &frame.status.style, settings));
+        section("Measurements", true).show_unindented(ui, |ui| plots::show(ui, frame));
+        section("Keys", false).show_unindented(ui, |ui| ui.label(keys::HELP.replace(" · ", "\n")));
+    }
+
+    fn transport(&mut self, ui: &mut Ui, Frame { name, status, drawing, step, spec, .. }: &Frame) {
+        let ([one, many], count) =
+            (spec.nouns(), drawing.instances.iter().map(Vec::len).sum::<usize>());
+        ui.add(
+            Label::new(format!("step {step}, {}: {name}", counted(count as u64, one, many)))
+                .truncate(),
         );
-        Controls { panel_width: WIDTH, help: keys::HELP }
-    }
-
-    fn contents(&mut self, ui: &mut Ui, frame: &Frame) {
-        self.transport(ui, frame);
-        messages(ui, frame);
-        ui.separator();
-        egui::Grid::new("scene").num_columns(2).show(ui, |ui| self.scene(ui, &frame.spec));
+        let buttons = [
+            (if status.paused { "Play" } else { "Pause" }, Command::PlayOrPause),
+            ("Step back", Command::StepBack),
+            ("Step", Command::Step),
+            ("Reset", Command::Reset),
+        ];
+        let size = [ui.available_width() / 4.0 - ui.spacing().item_spacing.x, 22.0];
         ui.horizontal(|ui| {
-            ui.add(egui::TextEdit::singleline(&mut self.save_as).desired_width(200.0));
-            if ui.button("Save scene").clicked() {
-                self.commands.push(Command::Save(self.save_as.clone().into()));
-            }
-        });
-        ui.separator();
-        self.style(ui, &frame.status.style);
-        ui.separator();
-        plots::show(ui, &frame.status.samples, !frame.spec.bodies.is_empty());
-    }
-
-    fn transport(&mut self, ui: &mut Ui, Frame { status, drawing, step, spec, .. }: &Frame) {
-        let [one, many] = spec.nouns();
-        let lists = drawing.instances.iter().filter(|list| !list.is_empty());
-        ui.label(format!(
-            "{}, step {step}: {} in {}",
-            self.name,
-            counted(lists.clone().map(|list| list.len() as u64).sum(), one, many),
-            counted(lists.count() as u64, "draw call", "draw calls")
-        ));
-        ui.horizontal(|ui| {
-            let buttons = [
-                (if status.paused { "Play" } else { "Pause" }, Command::PlayOrPause),
-                ("Step back", Command::StepBack),
-                ("Step", Command::Step),
-                ("Reset", Command::Reset),
-            ];
             for (label, command) in buttons {
-                if ui.add_sized([70.0, 22.0], egui::Button::new(label)).clicked() {
+                if ui.add_sized(size, egui::Button::new(label)).clicked() {
                     self.commands.push(command);
                 }
             }
         });
-        let mut speed = status.speed;
-        let slider = egui::Slider::new(&mut speed, keys::SPEEDS).logarithmic(true).suffix("×");
-        if ui.add(slider.text("speed")).changed() {
-            self.commands.push(Command::Speed(speed));
-        }
-    }
-
-    fn scene(&mut self, ui: &mut Ui, spec: &Spec) {
-        self.choice(ui, "broad_phase", spec.broad_phase, spec.broad_phases());
-        match spec.kind() {
-            Kind::Bodies => {
-                self.choice(ui, "narrow_phase", spec.narrow_phase, Named::ALL);
-                self.choice(ui, "integrator", spec.integrator, Named::ALL);
-                self.choice(ui, "response", spec.response, Named::ALL);
-                self.numbers(ui, "octree.depth", [spec.octree.depth.into()], 0);
-                let group = &spec.bodies[0];
-                self.numbers(ui, "bodies.0.count", [group.count as f64], 0);
-                if group.mesh.is_none() {
-                    self.numbers(ui, "bodies.0.degree", [group.degree.into()], 0);
-                    self.numbers(ui, "bodies.0.radius", group.radius.0, 4);
-                }
-            }
-            Kind::Particles(own) => {
-                self.numbers(ui, "particles.count", [own.count as f64], 0);
-                self.numbers(ui, "particles.radius", [own.radius], 4);
-                self.numbers(ui, "substeps", [spec.substeps.into()], 0);
-            }
-            Kind::Boids(own) => {
-                self.choice(ui, "grid.layout", spec.grid.layout, Named::ALL);
-                self.choice(ui, "boids.device", own.device, Named::ALL);
-                self.numbers(ui, "boids.count", [own.count as f64], 0);
-            }
-        }
-        self.numbers(ui, "seed", [spec.seed as f64], 0);
-    }
-
-    fn choice<T: Named + PartialEq>(
-        &mut self,
-        ui: &mut Ui,
-        key: &'static str,
-        now: T,
-        choices: &[T],
-    ) {
-        ui.label(key);
-        self.commands.extend(
-            menu(ui, key, now, choices).map(|chosen| Command::Set(key, chosen.name().into())),
-        );
-        ui.end_row();
-    }
-
-    fn numbers<const N: usize>(
-        &mut self,
-        ui: &mut Ui,
-        key: &'static str,
-        now: [f64; N],
-        decimals: usize,
-    ) {
-        ui.label(key);
         ui.horizontal(|ui| {
-            for k in 0..N {
-                let id = Id::new((key, k));
-                let mut value =
-                    self.draft.filter(|draft| draft.0 == id).map_or(now[k], |draft| draft.1);
-                let speed = (now[k] / 100.0).max(if decimals == 0 { 0.1 } else { 1e-4 });
-                let field = DragValue::new(&mut value).range(0.0..=f64::MAX).speed(speed);
-                let field = ui.add(field.max_decimals(decimals));
-                if field.dragged() || field.has_focus() {
-                    self.draft = Some((id, value));
-                } else if self.draft.take_if(|draft| draft.0 == id).is_some() && value != now[k] {
-                    // One end of a range pushes the other before it.
-                    let mut all = now;
-                    all[..k].iter_mut().for_each(|low| *low = low.min(value));
-                    all[k..].iter_mut().for_each(|high| *high = high.max(value));
-                    all[k] = value;
-                    let text =
-                        if N == 1 { format!("{value:.decimals$}") } else { format!("{all:?}") };
-                    self.commands.push(Command::Set(key, text));
+            if ui.add_enabled(!spec.bodies.is_empty(), egui::Button::new("Next contact")).clicked()
+            {
+                self.commands.push(Command::RunToContact);
+            }
+            let mut speed = status.speed;
+            if ui
+                .add(
+                    egui::Slider::new(&mut speed, keys::SPEEDS)
+                        .logarithmic(true)
+                        .suffix("×")
+                        .text("speed"),
+                )
+                .changed()
+            {
+                self.commands.push(Command::Speed(speed));
+            }
+        });
+    }
+
+    fn scene(&mut self, ui: &mut Ui, frame: &Frame) {
+        egui::Grid::new("scene").num_columns(2).show(ui, |ui| {
+            ui.label("open");
+            let picker = egui::ComboBox::from_id_salt("open")
+                .selected_text(&frame.name)
+                .truncate()
+                .width(170.0);
+            picker.height(500.0).show_ui(ui, |ui| {
+                if ui.selectable_label(frame.name == self.first, &self.first).clicked() {
+                    self.commands.push(Command::Open(None));
+                }
+                let scenes = builtin::ALL
+                    .iter()
+                    .filter(|it| it.0 != self.first && !it.1.contains("\n[sweep]"));
+                for &(name, text) in scenes {
+                    if ui
+                        .selectable_label(frame.name == name, name)
+                        .on_hover_text(builtin::description(text))
+                        .clicked()
+                    {
+                        self.commands.push(Command::Open(Some(name)));
+                    }
+                }
+            });
+            ui.end_row();
+            Fields { commands: &mut self.commands, draft: &mut self.draft }.show(ui, &frame.spec);
+        });
+        if self.save_as[1] != frame.name {
+            self.save_as = [free_name(&frame.name), frame.name.clone()];
+        }
+        ui.horizontal(|ui| {
+            ui.add(egui::TextEdit::singleline(&mut self.save_as[0]).desired_width(200.0));
+            if ui.button("Save scene").clicked() {
+                self.commands.push(Command::Save(self.save_as[0].clone().into()));
+            }
+        });
+    }
+
+    fn overlays(&mut self, ui: &mut Ui, Frame { status, drawing, .. }: &Frame) {
+        let style = &status.style;
+        egui::Grid::new("overlays").spacing([4.0, 2.0]).show(ui, |ui| {
+            for (index, (&overlay, (_, key))) in
+                Overlay::ALL.iter().zip(keys::OVERLAY_KEYS).enumerate()
+            {
+                if ui
+                    .checkbox(&mut style.shows(overlay), format!("{key} {}", overlay.name()))
+                    .changed()
+                {
+                    self.commands.push(keys::style(move |style| style.toggle(overlay)));
+                }
+                if index % 3 == 2 {
+                    ui.end_row();
                 }
             }
         });
-        ui.end_row();
-    }
-
-    fn style(&mut self, ui: &mut Ui, style: &DrawStyle) {
         ui.horizontal(|ui| {
-            ui.label("colour by");
-            let chosen = menu(ui, "coloring", style.coloring, Coloring::ALL);
-            self.commands
-                .extend(chosen.map(|coloring| keys::style(move |style| style.coloring = coloring)));
-            let mut level = style.level;
+            let ([shown, count], mut level) = (drawing.stage.unwrap_or([0, 1]), style.level);
+            let mut stage = shown + 1;
+            ui.label("stage");
+            if ui.add_enabled(count > 1, egui::Slider::new(&mut stage, 1..=count)).changed() {
+                self.commands.push(keys::style(move |style| style.stage = Some(stage - 1)));
+            }
             ui.label("BVH level");
             if ui
                 .add(DragValue::new(&mut level).range(0..=DrawStyle::MAX_BVH_LEVEL).speed(0.05))
@@ -189,52 +210,50 @@ impl Panel {
                 self.commands.push(keys::style(move |style| style.level = level));
             }
         });
-        egui::Grid::new("overlays").min_col_width(96.0).show(ui, |ui| {
-            for (index, &overlay) in Overlay::ALL.iter().enumerate() {
-                let mut shown = style.shows(overlay);
-                if ui.checkbox(&mut shown, format!("{} {}", index + 1, overlay.name())).changed() {
-                    self.commands.push(keys::style(move |style| style.show(overlay, shown)));
+    }
+
+    fn look(&mut self, ui: &mut Ui, style: &DrawStyle, settings: &mut Settings) {
+        egui::Grid::new("look").show(ui, |ui| {
+            ui.label("colour by");
+            let chosen = menu(ui, "coloring", style.coloring, Coloring::ALL);
+            self.commands.extend(chosen.map(|it| keys::style(move |style| style.coloring = it)));
+            ui.end_row();
+            ui.label("theme");
+            let chosen = menu(ui, "theme", style.theme, Theme::ALL);
+            self.commands.extend(chosen.map(|it| keys::style(move |style| style.theme = it)));
+            ui.end_row();
+            ui.label("text size");
+            ui.horizontal(|ui| {
+                for scale in [1.0, 1.25, 1.5, 2.0] {
+                    ui.selectable_value(&mut settings.look.text_scale, scale, format!("{scale}×"));
                 }
-                if index % 3 == 2 {
-                    ui.end_row();
-                }
-            }
+            });
         });
+        ui.checkbox(&mut settings.look.is_orthographic, "orthographic");
+        ui.checkbox(&mut settings.has_floor, "floor and shadows");
+        ui.checkbox(&mut settings.is_smooth, "smooth lines and edges");
     }
 }
 
-/// A drop-down list, and the choice if it is a new one.
-fn menu<T: Named + PartialEq>(ui: &mut Ui, id: &str, now: T, choices: &[T]) -> Option<T> {
-    let mut chosen = now;
-    egui::ComboBox::from_id_salt(id).selected_text(now.name()).height(400.0).show_ui(ui, |ui| {
-        for &choice in choices {
-            ui.selectable_value(&mut chosen, choice, choice.name());
+fn messages(Frame { status, adapter, .. }: &Frame) -> Vec<(Rgb, String)> {
+    let mut all: Vec<_> = status.warnings.iter().map(|it| (palette::YELLOW, it.clone())).collect();
+    all.extend(status.outcome.iter().map(|outcome| match outcome {
+        Ok(done) => (palette::SKY, done.clone()),
+        Err(error) => (palette::ORANGE, format!("error: {error}")),
+    }));
+    all.extend(
+        adapter
+            .iter()
+            .map(|it| (palette::INK, format!("simulated on {} ({})", it.name, it.kind()))),
+    );
+    all.push(match status.pace.lag() {
+        _ if status.paused => (palette::INK, "paused".into()),
+        _ if status.seeks_contact => (palette::INK, "running to the next contact".into()),
+        None => (palette::INK, "running at the chosen speed".into()),
+        Some((behind, fraction)) => {
+            let (behind, speed) = (duration(behind), rounded(fraction * status.speed));
+            (palette::YELLOW, format!("{behind} behind: running at {speed}× real time"))
         }
     });
-    (chosen != now).then_some(chosen)
-}
-
-fn messages(ui: &mut Ui, Frame { status, adapter, .. }: &Frame) {
-    let mut say = |color, text: String| drop(ui.colored_label(plots::color(color), text));
-    match status.pace.lag() {
-        _ if status.paused => say(palette::INK, "paused".into()),
-        None => say(palette::INK, "running at the chosen speed".into()),
-        Some((behind, fraction)) => say(
-            palette::YELLOW,
-            format!(
-                "{} behind: running at {}× real time",
-                duration(behind),
-                rounded(fraction * status.speed)
-            ),
-        ),
-    }
-    adapter.iter().for_each(|adapter| {
-        say(palette::INK, format!("simulated on {} ({})", adapter.name, adapter.kind()))
-    });
-    status.warnings.iter().for_each(|warning| say(palette::YELLOW, warning.clone()));
-    match &status.outcome {
-        Some(Ok(done)) => say(palette::SKY, done.clone()),
-        Some(Err(error)) => say(palette::ORANGE, format!("error: {error}")),
-        None => {}
-    }
+    all
 }

@@ -1,13 +1,13 @@
 //! The panel's live plots.
 
-use std::collections::VecDeque;
-
 use egui_plot::{GridInput, GridMark, Line, Plot};
-use kiss3d::egui::{Color32, Label, RichText, Sense, Ui};
+use kiss3d::egui::{Label, Sense, Ui};
 
+use super::captions::color;
 use crate::base::text::{duration, grouped, rounded};
-use crate::viewer::control::Sample;
+use crate::viewer::control::{Frame, Sample};
 use crate::viewer::debug_draw::palette::{GREEN, ORANGE, PINK, Rgb, SKY, YELLOW};
+use crate::viewer::debug_draw::vector_text;
 
 type Series = (&'static str, Rgb, fn(&Sample) -> f64);
 
@@ -24,39 +24,46 @@ const STAGES: [Series; 5] = [
     ("solver", YELLOW, |sample| sample.stats.solver_seconds),
     ("other", GREEN, |Sample { stats, .. }| {
         let response = stats.manifold_seconds + stats.solver_seconds;
-        stats.step_seconds - stats.broad_seconds - stats.narrow_seconds - response
+        (stats.step_seconds - stats.broad_seconds - stats.narrow_seconds - response).max(0.0)
     }),
 ];
 const ENERGY: [Series; 1] = [("energy", YELLOW, |sample| sample.energy)];
 
-pub(super) fn color([red, green, blue]: Rgb) -> Color32 {
-    Color32::from_rgb(red, green, blue)
+/// The last step's, unless the scene has changed since.
+fn current(Frame { status, .. }: &Frame) -> Option<&Sample> {
+    status.samples.back().filter(|last| last.revision == status.revision)
 }
 
-pub(super) fn show(ui: &mut Ui, samples: &VecDeque<Sample>, has_aabbs: bool) {
+pub(super) fn show(ui: &mut Ui, frame: &Frame) {
+    let (samples, has_aabbs) = (&frame.status.samples, !frame.spec.bodies.is_empty());
+    let heading = match (current(frame), frame.spec.substeps) {
+        (None, _) => "Take a step to measure these settings.".into(),
+        (_, 1) => "In the last step:".into(),
+        (_, substeps) => format!("Summed over the last step's {substeps} sub-steps:"),
+    };
+    ui.add(Label::new(heading).truncate());
     let counts: Vec<_> =
         FUNNEL.into_iter().filter(|(name, ..)| has_aabbs || *name != "overlapping").collect();
     // Counts span many powers of ten, and none at all is drawn just below one.
     let funnel = plot("funnel").include_y(0.0).y_grid_spacer(|input| marks(input, 1.0));
     let funnel =
         funnel.y_axis_formatter(|mark, _| format!("{:e}", 10_f64.powf(mark.value).round()));
-    draw(
-        ui,
-        funnel,
-        samples,
-        &counts,
-        |count| count.max(0.5).log10(),
-        |count| grouped(count as u64),
-    );
+    draw(ui, funnel, frame, &counts, |count| count.max(0.5).log10(), |count| grouped(count as u64));
 
-    let stages = plot("stages").include_y(0.0).y_axis_formatter(|mark, _| duration(mark.value));
-    draw(ui, stages, samples, &STAGES, |seconds| seconds, duration);
+    let stages = plot("stages").include_y(0.0).include_y(1e-6).y_grid_spacer(|input| {
+        marks(GridInput { bounds: (input.bounds.0.max(0.0), input.bounds.1), ..input }, 0.0)
+    });
+    let stages = stages.y_axis_formatter(|mark, _| duration(mark.value));
+    draw(ui, stages, frame, &STAGES, |seconds| seconds, duration);
 
     // A least range keeps the last digits of a conserved energy from looking like noise.
     let last = samples.back().map_or(0.0, |sample| sample.energy);
     let energy = plot("energy").include_y(last * 0.95).include_y(last * 1.05);
     let energy = energy.y_axis_formatter(|mark, _| rounded(mark.value));
-    draw(ui, energy, samples, &ENERGY, |energy| energy, rounded);
+    draw(ui, energy, frame, &ENERGY, |energy| energy, rounded);
+    for (name, vector) in ["momentum", "angular"].iter().zip(frame.momentum.iter().flatten()) {
+        ui.label(format!("{name} {}", vector_text(vector)));
+    }
 }
 
 /// Two to four round values within the bounds, at least `least` apart.
@@ -72,7 +79,7 @@ fn marks(GridInput { bounds: (low, high), .. }: GridInput, least: f64) -> Vec<Gr
 }
 
 fn plot(name: &str) -> Plot<'static> {
-    let plot = Plot::new(name).height(100.0).show_axes([false, true]).show_grid([false, true]);
+    let plot = Plot::new(name).height(80.0).show_axes([false, true]).show_grid([false, true]);
     plot.y_axis_min_width(48.0)
         .y_grid_spacer(|input| marks(input, 0.0))
         .sense(Sense::hover())
@@ -85,21 +92,19 @@ fn plot(name: &str) -> Plot<'static> {
 fn draw(
     ui: &mut Ui,
     plot: Plot,
-    samples: &VecDeque<Sample>,
+    frame: &Frame,
     series: &[Series],
     height: fn(f64) -> f64,
     written: fn(f64) -> String,
 ) {
-    for row in series.chunks(2) {
-        ui.columns(2, |columns| {
-            for (ui, &(name, rgb, of)) in columns.iter_mut().zip(row) {
-                let value = samples.back().map_or(String::new(), |last| written(of(last)));
-                ui.add(
-                    Label::new(RichText::new(format!("{name} {value}")).color(color(rgb)))
-                        .truncate(),
-                );
-            }
-        });
+    let (samples, color) = (&frame.status.samples, |rgb| color(frame.drawing.theme, rgb));
+    for &(name, rgb, of) in series {
+        let value = current(frame).map_or("–".into(), |last| written(of(last)));
+        kiss3d::egui::Sides::new().show(
+            ui,
+            |ui| ui.colored_label(color(rgb), name),
+            |ui| ui.colored_label(color(rgb), value),
+        );
     }
     plot.show(ui, |plot| {
         for &(name, rgb, of) in series {

@@ -25,11 +25,10 @@ pub(crate) fn show_slides(
     startup::guarded(move || {
         viewport.window.set_title(title);
         let (mut wanted, mut shown, mut drawing) = (first, first, draw(first));
-        viewport.set_bodies(&drawing);
         while !interrupted() {
             if wanted != shown {
                 (shown, drawing) = (wanted, draw(wanted));
-                viewport.set_bodies(&drawing);
+                viewport.renew();
             }
             viewport.compose(&drawing, |context, _| {
                 if count > 1 {

@@ -14,13 +14,15 @@ const TRANSLUCENT: Color = Color::new(1.0, 1.0, 1.0, 0.99);
 pub(super) struct Stage {
     pub root: SceneNode3d,
     models: Arc<[Model]>,
-    /// For each model: its mesh, and the nodes of its opaque and its translucent instances.
-    nodes: Vec<(Rc<RefCell<GpuMesh3d>>, [Option<SceneNode3d>; 2])>,
+    nodes: Vec<ModelNodes>,
     floor: SceneNode3d,
     rods: Option<SceneNode3d>,
     /// The renderer takes linear light.
     linear: [f32; 256],
 }
+
+/// A model's mesh, and the nodes of its opaque and its translucent instances once it has any.
+type ModelNodes = (Rc<RefCell<GpuMesh3d>>, [Option<SceneNode3d>; 2]);
 
 fn mesh(model: &Model) -> Rc<RefCell<GpuMesh3d>> {
     let corners: Vec<_> = model.corners.iter().copied().map(Vec3::from).collect();
@@ -53,7 +55,14 @@ impl Stage {
         Color::new(red, green, blue, opacity)
     }
 
-    pub fn set_bodies(&mut self, drawing: &Drawing) {
+    /// `is_close` says which instances of the first model take the second instead.
+    pub fn set_bodies(&mut self, drawing: &Drawing, is_close: impl Fn(&Instance) -> bool) {
+        // In linear light, white shows through far more than black does.
+        let fading = if drawing.theme == Theme::Light { 0.6 } else { 1.0 };
+        let split: Option<[Vec<Instance>; 2]> = drawing.detail_pixels.map(|_| {
+            let lists: (Vec<_>, Vec<_>) = drawing.instances[0].iter().partition(|it| !is_close(it));
+            lists.into()
+        });
         if !Arc::ptr_eq(&self.models, &drawing.models) {
             self.nodes
                 .iter_mut()
@@ -62,13 +71,15 @@ impl Stage {
             self.models = drawing.models.clone();
             self.nodes = self.models.iter().map(|model| (mesh(model), [None, None])).collect();
         }
-        for (model, instances) in drawing.instances.iter().enumerate() {
+        for (model, instances) in
+            split.as_ref().map_or(&drawing.instances[..], |it| it).iter().enumerate()
+        {
             for is_translucent in [false, true] {
                 let instance =
                     |&Instance { position, axes, color, opacity }: &Instance| InstanceData3d {
                         position: position.into(),
                         deformation: Mat3::from_cols_array_2d(&axes),
-                        color: self.color(color, opacity),
+                        color: self.color(color, opacity.powf(fading)),
                         ..InstanceData3d::default()
                     };
                 let chosen = instances.iter().filter(|it| (it.opacity < 1.0) == is_translucent);

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use kiss3d::egui;
+use kiss3d::glamx::Mat4;
 use kiss3d::prelude::*;
 use pollster::block_on;
 
@@ -28,6 +29,8 @@ pub(super) struct Viewport {
     /// Framed on the first drawing, so that it stands still through an animation.
     pub camera: Option<Camera>,
     is_window: bool,
+    /// The camera's matrix when the stage was given the drawing's bodies, if it has been.
+    staged_for: Option<Mat4>,
     quiet_frames: u32,
     /// Whether the keys were the controls' during the last frame.
     was_typing: bool,
@@ -65,18 +68,19 @@ impl Viewport {
             stage,
             camera: None,
             is_window,
+            staged_for: None,
             quiet_frames: 0,
             was_typing: false,
             window,
         })
     }
 
-    pub fn set_bodies(&mut self, drawing: &Drawing) {
-        self.stage.set_bodies(drawing);
-        self.quiet_frames = 0;
+    /// Says that the next drawing is not the last one again.
+    pub fn renew(&mut self) {
+        (self.staged_for, self.quiet_frames) = (None, 0);
     }
 
-    /// Everything for one frame but the bodies and the lines.
+    /// Everything for one frame but the lines.
     pub fn compose(
         &mut self,
         drawing: &Drawing,
@@ -84,6 +88,8 @@ impl Viewport {
     ) {
         let Self { settings, window, camera, is_window, was_typing, .. } = self;
         let size = window.size().as_vec2().max(Vec2::ONE);
+        // egui does not know the size in its first pass, which for an image is the only one.
+        let points = size / window.scale_factor() as f32;
         let smoothed = settings.is_smooth;
         window.draw_ui(|context| {
             // Escape closes a menu or ends an edit in this very pass, and must do nothing more.
@@ -94,11 +100,13 @@ impl Viewport {
                 egui::Theme::Light
             });
             let Controls { panel_width, help } = controls(context, settings);
-            let (look, points) = (settings.look, context.content_rect().size());
+            let (look, free) = (
+                settings.look,
+                egui::Rect::from_x_y_ranges(panel_width..=points.x, 0.0..=points.y),
+            );
             let text_size =
                 if *is_window { TEXT_SIZE } else { (size.min_element() / 42.0).max(12.0) };
-            let captions =
-                Captions::new(context, panel_width, text_size * look.text_scale, drawing.theme);
+            let captions = Captions::new(context, free, text_size * look.text_scale, drawing.theme);
             let legend = if look.has_legend { drawing.legend.join("\n") } else { String::new() };
             // A window keeps room for two lines, so that a legend does not move the picture.
             let room = if *is_window { 3.0 * text_size * look.text_scale } else { 0.0 };
@@ -123,6 +131,17 @@ impl Viewport {
             window.set_samples(if settings.is_smooth { NumSamples::Four } else { NumSamples::One });
         }
         self.stage.set_surroundings(window, drawing, settings.has_floor);
+        let Some(camera) = camera else { return };
+        let (matrix, before) = (camera.transformation(), self.staged_for);
+        if before.is_none_or(|it| it != matrix && drawing.detail_pixels.is_some()) {
+            let per_pixel = 2.0 / (camera.view_transform_pair(0).1.y_axis.y * size.y);
+            let least = drawing.detail_pixels.unwrap_or_default() * per_pixel;
+            self.stage.set_bodies(drawing, |it| {
+                let clip = matrix * Vec3::from(it.position).extend(1.0);
+                it.axes[0][0] > least * clip.w && clip.x.abs().max(clip.y.abs()) < 1.5 * clip.w
+            });
+            self.staged_for = Some(matrix);
+        }
     }
 
     /// Shows what was composed. False once the window is closed.

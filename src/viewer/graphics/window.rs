@@ -16,8 +16,7 @@ use crate::viewer::debug_draw::Look;
 /// A press and a release this few pixels apart are a click, and no drag.
 const CLICK: f32 = 4.0;
 
-struct Viewer<'a> {
-    name: &'a str,
+struct Viewer {
     frame: Frame,
     panel: Panel,
     cursor: Vec2,
@@ -28,7 +27,6 @@ struct Viewer<'a> {
 /// Shows the controller, which runs on `pool`, until the window is closed or `interrupted` says to
 /// stop. It gives the last frame shown.
 pub(crate) fn show(
-    name: &str,
     mut controller: Controller,
     pool: &rayon::ThreadPool,
     look: Look,
@@ -41,10 +39,8 @@ pub(crate) fn show(
     pool.spawn(move || controller.serve(&inbox, &outbox));
 
     startup::guarded(|| {
-        let panel = Panel::new(name);
-        let mut viewer =
-            Viewer { name, frame, panel, cursor: Vec2::ZERO, pressed_at: None, viewport };
-        viewer.viewport.set_bodies(&viewer.frame.drawing);
+        let panel = Panel::new(&frame.name);
+        let mut viewer = Viewer { frame, panel, cursor: Vec2::ZERO, pressed_at: None, viewport };
         let mut title = String::new();
         while viewer.draw() && !interrupted() {
             if title != viewer.title() {
@@ -65,31 +61,37 @@ pub(crate) fn show(
     })
 }
 
-impl Viewer<'_> {
+impl Viewer {
     fn take(&mut self, frame: Frame) {
         let old = std::mem::replace(&mut self.frame, frame);
-        self.viewport.set_bodies(&self.frame.drawing);
-        if old.drawing.half != self.frame.drawing.half {
-            self.viewport.camera = None;
-        }
+        let Frame { drawing, status, name, .. } = &self.frame;
+        self.viewport.renew();
+        // Some overlays reach outside the arena, and a traversal is framed on its pair.
+        let has_new_subject = old.status.style.overlays != status.style.overlays
+            || (status.paused && old.drawing.focus != drawing.focus);
+        let is_new = old.drawing.half != drawing.half
+            || old.name != *name
+            || old.drawing.focus.is_some() != drawing.focus.is_some();
+        self.viewport.camera.take_if(|camera| is_new || (has_new_subject && !camera.has_moved()));
     }
 
     /// False once the window is closed.
     fn draw(&mut self) -> bool {
         let Self { viewport, frame, panel, .. } = self;
-        viewport.compose(&frame.drawing, |context, _| panel.show(context, frame));
+        viewport.compose(&frame.drawing, |context, settings| panel.show(context, frame, settings));
         viewport.rasterise(&frame.drawing)
     }
 
     fn title(&self) -> String {
-        let Frame { spec, step, status, .. } = &self.frame;
+        let Frame { name, spec, step, status, .. } = &self.frame;
         let state = match status.pace.lag() {
             _ if status.paused => format!("paused at step {step}"),
+            _ if status.seeks_contact => "running to a contact".into(),
             Some(_) => "falling behind".into(),
             None => "playing".into(),
         };
         let problem = if matches!(status.outcome, Some(Err(_))) { ", see the error" } else { "" };
-        format!("collision-lab: {}, {}, {state}{problem}", self.name, spec.broad_phase.name())
+        format!("collision-lab: {name}, {}, {state}{problem}", spec.broad_phase.name())
     }
 
     /// False if the event says to quit.
@@ -99,7 +101,7 @@ impl Viewer<'_> {
             (WindowEvent::Key(key, Action::Press, _), _) => match key {
                 Key::Q | Key::Escape => return false,
                 Key::H => self.panel.hidden ^= true,
-                _ => self.panel.commands.extend(keys::command(key, self.name, &self.frame)),
+                _ => self.panel.commands.extend(keys::command(key, &self.frame)),
             },
             (WindowEvent::CursorPos(x, y, _), _) => self.cursor = Vec2::new(x as f32, y as f32),
             (WindowEvent::MouseButton(MouseButton::Button1, Action::Press, _), Some(camera)) => {

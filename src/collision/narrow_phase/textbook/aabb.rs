@@ -4,6 +4,7 @@ use super::bvh::Volume;
 use crate::base::Vec3;
 use crate::base::aabb::Aabb;
 use crate::collision::narrow_phase::MeshPair;
+use crate::collision::narrow_phase::traversal::Outline;
 
 pub(crate) struct LocalAabb {
     center: Vec3,
@@ -28,5 +29,9 @@ impl Volume for LocalAabb {
         (between.abs() - ours - absolute * theirs).max() <= margin
             && (pair.rotation.tr_mul(&between).abs() - absolute.tr_mul(&ours) - theirs).max()
                 <= margin
+    }
+
+    fn outline(&self) -> Outline {
+        Outline::Box { center: self.center, half: [0, 1, 2].map(|k| Vec3::ith(k, self.half[k])) }
     }
 }

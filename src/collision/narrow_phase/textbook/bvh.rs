@@ -6,6 +6,7 @@ use crate::base::aabb::Aabb;
 use crate::collision::collider::Placed;
 use crate::collision::mesh::Mesh;
 use crate::collision::narrow_phase::model::Model;
+use crate::collision::narrow_phase::traversal::{Outline, Recording, Stage, Unwatched, Watcher};
 use crate::collision::narrow_phase::{MeshPair, ScratchLease, TestCounts};
 
 /// A convex bounding volume, in its mesh's own coordinates.
@@ -17,6 +18,9 @@ pub(crate) trait Volume: Send + Sync + 'static {
 
     /// Whether this volume of `pair.a` may come within `margin` of `other`, which is of `pair.b`.
     fn overlaps(&self, other: &Self, pair: &MeshPair, margin: f64) -> bool;
+
+    /// What the viewer draws for it.
+    fn outline(&self) -> Outline;
 }
 
 pub(crate) struct Bvh<V> {
@@ -55,9 +59,14 @@ impl<V: Volume> Bvh<V> {
         pair: &MeshPair,
         margin: f64,
         counts: &mut TestCounts,
+        watcher: impl Watcher,
     ) -> Option<bool> {
         counts.volumes += 1;
-        if !self.volume.overlaps(&other.volume, pair, margin) {
+        let are_apart = !self.volume.overlaps(&other.volume, pair, margin);
+        watcher.see(|| {
+            Stage::of_volumes("two volumes", [self, other].map(|it| it.volume.outline()), are_apart)
+        });
+        if are_apart {
             return None;
         }
         // Split the larger volume, unless it is a leaf.
@@ -65,14 +74,21 @@ impl<V: Volume> Bvh<V> {
         let below = match (&self.content, &other.content, ours_is_larger) {
             (Content::Triangle(a), Content::Triangle(b), _) => {
                 counts.triangles += 1;
-                return Some(pair.faces_intersect(*a, *b));
+                let is_hit = pair.faces_intersect(*a, *b);
+                watcher.see(|| Stage::of_triangles([*a, *b], is_hit));
+                return Some(is_hit);
             }
             (Content::Children(ours), Content::Triangle(_), _)
             | (Content::Children(ours), _, true) => [(&ours[0], other), (&ours[1], other)],
             (_, Content::Children(theirs), _) => [(self, &theirs[0]), (self, &theirs[1])],
         };
-        Some(below.iter().any(|(a, b)| a.descend(b, pair, margin, counts) == Some(true)))
+        Some(below.iter().any(|(a, b)| a.descend(b, pair, margin, counts, watcher) == Some(true)))
     }
+}
+
+/// Without a margin for rounding, volumes could part where their triangles just touch.
+fn margin(pair: &MeshPair) -> f64 {
+    1e-12 * (pair.a.radius_about_origin + pair.b.radius_about_origin * pair.scale)
 }
 
 impl<V: Volume> Model for Bvh<V> {
@@ -87,9 +103,11 @@ impl<V: Volume> Model for Bvh<V> {
         counts: &mut TestCounts,
     ) -> bool {
         let pair = MeshPair::new(a, b);
-        // Without a margin for rounding, volumes could part where their triangles just touch.
-        let margin = 1e-12 * (a.mesh.radius_about_origin + b.mesh.radius_about_origin * pair.scale);
-        let crossing = ours.descend(theirs, &pair, margin, counts);
+        let crossing = ours.descend(theirs, &pair, margin(&pair), counts, Unwatched);
         crossing.is_some_and(|crossing| crossing || scratch.get().is_contained(&pair))
+    }
+
+    fn record([ours, theirs]: [&Self; 2], pair: &MeshPair, recording: &Recording) {
+        ours.descend(theirs, pair, margin(pair), &mut TestCounts::default(), recording);
     }
 }

@@ -7,6 +7,7 @@ use super::bvh::Volume;
 use crate::base::Vec3;
 use crate::base::aabb::Aabb;
 use crate::collision::narrow_phase::MeshPair;
+use crate::collision::narrow_phase::traversal::Outline;
 
 pub(crate) struct Obb {
     center: Vec3,
@@ -63,5 +64,12 @@ impl Volume for Obb {
             }
         }
         true
+    }
+
+    fn outline(&self) -> Outline {
+        Outline::Box {
+            center: self.center,
+            half: [0, 1, 2].map(|k| self.axes.column(k) * self.half[k]),
+        }
     }
 }

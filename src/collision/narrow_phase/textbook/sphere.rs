@@ -4,6 +4,7 @@ use super::bvh::Volume;
 use crate::base::Vec3;
 use crate::base::aabb::Aabb;
 use crate::collision::narrow_phase::MeshPair;
+use crate::collision::narrow_phase::traversal::Outline;
 
 pub(crate) struct Sphere {
     center: Vec3,
@@ -25,5 +26,9 @@ impl Volume for Sphere {
     fn overlaps(&self, other: &Self, pair: &MeshPair, margin: f64) -> bool {
         let radii = self.radius + other.radius * pair.scale + margin;
         (pair.to_a(&other.center) - self.center).norm_squared() <= radii * radii
+    }
+
+    fn outline(&self) -> Outline {
+        Outline::Sphere { center: self.center, radius: self.radius }
     }
 }

@@ -10,6 +10,7 @@ use crate::collision::mesh::ray::slabs;
 use crate::collision::mesh::tree::{LEAF, Leaf, Node, Tree};
 use crate::collision::narrow_phase::TestCounts;
 use crate::collision::narrow_phase::pair::MeshPair;
+use crate::collision::narrow_phase::traversal::{Outline, Stage, Watcher};
 
 /// One lane of one node, numbered `node · 8 + lane`.
 pub(super) struct Slot<'a> {
@@ -208,7 +209,7 @@ pub(super) fn search<S: Simd>(
     pair: &MeshPair,
     views: &Views,
     stack: &mut Stack,
-    counts: &mut TestCounts,
+    counts: (&mut TestCounts, impl Watcher),
     skips: impl Fn([u32; 2]) -> bool,
     visit: Visit,
 ) -> bool {
@@ -252,7 +253,7 @@ pub(super) fn descend<S: Simd>(
     pair: &MeshPair,
     views: &Views,
     Stack(stack): &mut Stack,
-    counts: &mut TestCounts,
+    (counts, watcher): (&mut TestCounts, impl Watcher),
     skips: impl Fn([u32; 2]) -> bool,
     mut at_leaves: impl FnMut([u32; 2], [u64; 2]) -> bool,
 ) -> bool {
@@ -267,6 +268,11 @@ pub(super) fn descend<S: Simd>(
         let mut found = 0;
         for &numbers in batch[..size].iter().filter(|&&numbers| !skips(numbers)) {
             let slots = [Slot::new(trees[0], numbers[0]), Slot::new(trees[1], numbers[1])];
+            let meshes = [pair.a, pair.b];
+            let outline =
+                |side: usize| Outline::of_lane(meshes[side], slots[side].node, slots[side].lane);
+            let both =
+                |what, is_pruned| Stage::of_volumes(what, [outline(0), outline(1)], is_pruned);
             counts.volumes += LANES as u64;
             // A triangle fills at most half of its leaf's OBB, which matters to a much smaller one.
             let sizes = [slots[0].size(), slots[1].size() * view.scale];
@@ -275,6 +281,7 @@ pub(super) fn descend<S: Simd>(
                 let leaf = &trees[large].leaves[(slots[large].child() ^ LEAF) as usize];
                 counts.volumes += LANES as u64;
                 if !slots[1 - large].transformed(simd, seen_from[large]).may_meet(simd, leaf) {
+                    watcher.see(|| both("a large leaf's triangles against a small OBB", true));
                     continue;
                 }
             }
@@ -289,6 +296,13 @@ pub(super) fn descend<S: Simd>(
                         .triangles(simd, &trees[1].leaves[leaves[1] as usize]),
                 ];
                 counts.volumes += LANES as u64;
+                watcher.see(|| {
+                    let stage =
+                        both("each leaf's triangles against the other's OBB", lanes.contains(&0));
+                    (0..2).fold(stage, |it, side| {
+                        it.reaching(side, &trees[side].leaves[leaves[side] as usize], lanes[side])
+                    })
+                });
                 leaf_pairs[found % BATCH] = (leaves, lanes);
                 found += usize::from((lanes[0] != 0) & (lanes[1] != 0));
                 continue;
@@ -299,6 +313,16 @@ pub(super) fn descend<S: Simd>(
             let gaps = ours.max(theirs).max_element();
             // The deepest overlap goes on the stack last, as it is the likeliest to hold a contact.
             let near = gaps.simd_le(0.0).to_bitmask();
+            watcher.see(|| {
+                let (what, node) = (
+                    "a node's OBBs against one of the other tree",
+                    &trees[open].nodes[node as usize],
+                );
+                Stage {
+                    against: Some((1 - open, outline(1 - open))),
+                    ..Stage::of_node(what, (open, meshes[open]), node, near)
+                }
+            });
             let deepest =
                 gaps.simd_eq(gaps.reduce_min()).to_bitmask().trailing_zeros() % LANES as u32;
             let first = node * LANES as u32;

@@ -13,6 +13,7 @@ use crate::base::simd::*;
 use crate::collision::mesh::tree::LEAF;
 use crate::collision::narrow_phase::TestCounts;
 use crate::collision::narrow_phase::continuous::{Course, Instant};
+use crate::collision::narrow_phase::traversal::Unwatched;
 
 /// The motion is made linear about a new time once the meshes turn by this much from the old.
 const REFRESH_ANGLE: f64 = 0.01;
@@ -42,7 +43,7 @@ fn search_lens<S: Simd>(
     match wide.overlap(pair) {
         Overlap::None => return Some(()),
         Overlap::Shallow(caps) if pair.a.is_round && pair.b.is_round => {
-            lens.gather(simd, pair, &caps, counts)?;
+            lens.gather(simd, pair, &caps, (counts, Unwatched))?;
         }
         _ => return None,
     }

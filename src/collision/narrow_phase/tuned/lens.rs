@@ -12,6 +12,7 @@ use crate::base::simd::*;
 use crate::collision::mesh::tree::{LEAF, Region, Tree};
 use crate::collision::narrow_phase::TestCounts;
 use crate::collision::narrow_phase::pair::MeshPair;
+use crate::collision::narrow_phase::traversal::{Watched, Watcher};
 
 /// With more nodes, leaves or triangles than this in the lens, a simultaneous descent is faster.
 const MAX_GATHERED: usize = 160;
@@ -60,8 +61,14 @@ impl Lens {
         simd: S,
         pair: &MeshPair,
         [cap_a, cap_b]: &[Cap; 2],
-        counts: &mut TestCounts,
+        (counts, watcher): (&mut TestCounts, impl Watcher),
     ) -> Option<()> {
+        let what = [
+            "a node's OBBs against the lens where the bounds overlap",
+            "a leaf's triangles against the lens",
+        ];
+        let cap_a = &Watched { region: cap_a, mesh: pair.a, side: 0, what, watcher };
+        let cap_b = &Watched { region: cap_b, mesh: pair.b, side: 1, what, watcher };
         let Self { a, b } = self;
         a.find_leaves(simd, &pair.a.tree, cap_a, counts)?;
         b.find_leaves(simd, &pair.b.tree, cap_b, counts)?;
@@ -82,10 +89,10 @@ impl Lens {
         pair: &MeshPair,
         views: &Views,
         caps: &[Cap; 2],
-        counts: &mut TestCounts,
+        (counts, watcher): (&mut TestCounts, impl Watcher),
         visit: Visit,
     ) -> Option<bool> {
-        self.gather(simd, pair, caps, counts)?;
+        self.gather(simd, pair, caps, (counts, watcher))?;
         let Self { a, b } = self;
         let (view, margin) = (&views.from_a, views.from_a.margin);
         for first_b in (0..b.count).step_by(LANES) {
@@ -111,7 +118,7 @@ impl Gathered {
         &mut self,
         simd: S,
         tree: &Tree,
-        cap: &Cap,
+        cap: &impl Region,
         counts: &mut TestCounts,
     ) -> Option<()> {
         self.nodes[0] = Tree::ROOT;
@@ -144,7 +151,7 @@ impl Gathered {
         &mut self,
         simd: S,
         tree: &Tree,
-        cap: &Cap,
+        cap: &impl Region,
         counts: &mut TestCounts,
     ) -> Option<()> {
         for (&leaf, near) in self.leaves[..self.leaf_count].iter().zip(&mut self.near) {

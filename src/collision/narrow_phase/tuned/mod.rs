@@ -23,6 +23,7 @@ use super::continuous::Course;
 use super::manifold::ManifoldScratch;
 use super::pair::MeshPair;
 use super::surfaces::Surfaces;
+use super::traversal::{Recording, Stage, Unwatched, Watcher};
 use super::{Relation, TestCounts};
 use crate::base::Vec3;
 use crate::base::simd::{self, *};
@@ -152,7 +153,24 @@ impl Scratch {
         counts: &mut TestCounts,
         visit: Visit,
     ) -> Option<bool> {
-        dispatch!(self.level, simd => self.search_with(simd, pair, counts, visit))
+        dispatch!(self.level, simd => self.search_with(simd, pair, counts, visit, Unwatched))
+    }
+
+    /// Records the search that [`relation`](Self::relation) makes.
+    pub(super) fn record(&mut self, pair: &MeshPair, recording: &Recording) {
+        let (counts, visit) = (&mut TestCounts::default(), &mut |a, b| {
+            let is_hit = pair.faces_intersect(a, b);
+            recording.see(|| Stage::of_triangles([a, b], is_hit));
+            is_hit
+        });
+        if dispatch!(self.level, simd => self.search_with(simd, pair, counts, visit, recording))
+            .is_none()
+        {
+            recording.see(|| Stage {
+                what: "a plane between the two centres separates them",
+                ..Stage::default()
+            });
+        }
     }
 
     #[inline(always)]
@@ -162,6 +180,7 @@ impl Scratch {
         pair: &MeshPair,
         counts: &mut TestCounts,
         visit: Visit,
+        watcher: impl Watcher,
     ) -> Option<bool> {
         counts.volumes += 1;
         let views = Views::of(pair)?;
@@ -169,18 +188,27 @@ impl Scratch {
         if matches!(overlap, Overlap::None) {
             return None;
         } else if let Some(nearby) = self.nearby(pair) {
-            return Some(self.search_nearby(pair, &nearby, counts, visit));
+            return Some(self.search_nearby(pair, &nearby, (counts, watcher), visit));
         }
         let shallow = match &overlap {
-            Overlap::Shallow(caps) if pair.a.is_round && pair.b.is_round => {
-                self.lens.get_or_insert_default().search(simd, pair, &views, caps, counts, visit)
-            }
+            Overlap::Shallow(caps) if pair.a.is_round && pair.b.is_round => self
+                .lens
+                .get_or_insert_default()
+                .search(simd, pair, &views, caps, (counts, watcher), visit),
             _ => None,
         };
         if shallow.is_some() {
             return shallow;
         }
-        Some(descent::search(simd, pair, &views, &mut self.pairs, counts, |_| false, visit))
+        Some(descent::search(
+            simd,
+            pair,
+            &views,
+            &mut self.pairs,
+            (counts, watcher),
+            |_| false,
+            visit,
+        ))
     }
 
     /// Visits the faces that a ray may meet.
@@ -200,7 +228,7 @@ impl Scratch {
         let pair = MeshPair { a: mesh, b: mesh, scale: 1.0, rotation, shift };
         let (views, counts) = (Views::at_any_distance(&pair), &mut TestCounts::default());
         let ordered = &mut |a, b| a < b && visit(a, b);
-        dispatch!(self.level, simd => descent::search(simd, &pair, &views, &mut self.pairs, counts, skips, ordered));
+        dispatch!(self.level, simd => descent::search(simd, &pair, &views, &mut self.pairs, (counts, Unwatched), skips, ordered));
     }
 
     /// Visits the pairs of faces that may meet as `b` is translated by `motion`, roughly the earliest

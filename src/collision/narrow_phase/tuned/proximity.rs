@@ -9,6 +9,7 @@ use crate::base::simd::*;
 use crate::collision::mesh::feature_lanes::{EdgeLanes, FaceLanes};
 use crate::collision::narrow_phase::TestCounts;
 use crate::collision::narrow_phase::pair::MeshPair;
+use crate::collision::narrow_phase::traversal::Unwatched;
 
 /// Corner `k` of face `f`, and the edge that leaves it, are numbered `3·f + k`.
 #[derive(Clone, Copy)]
@@ -73,7 +74,7 @@ pub(super) fn search<S: Simd>(
         pair,
         &views,
         stack,
-        counts,
+        (counts, Unwatched),
         |_| false,
         #[inline(always)]
         |leaves, near| {

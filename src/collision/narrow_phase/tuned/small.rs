@@ -12,6 +12,7 @@ use crate::collision::mesh::tree::{Leaf, Node, Region};
 use crate::collision::narrow_phase::TestCounts;
 use crate::collision::narrow_phase::closest::Face;
 use crate::collision::narrow_phase::pair::MeshPair;
+use crate::collision::narrow_phase::traversal::{Stage, Watched, Watcher};
 
 /// The least ratio of radii for a user's large mesh, and for a generated one, which is finer.
 const RATIOS: [f64; 2] = [5.0, 30.0];
@@ -67,13 +68,17 @@ impl Scratch {
         &mut self,
         pair: &MeshPair,
         nearby: &Nearby,
-        counts: &mut TestCounts,
+        (counts, watcher): (&mut TestCounts, impl Watcher),
         visit: Visit,
     ) -> bool {
-        let tree = &[pair.a, pair.b][nearby.side].tree;
+        let (side, mesh) = (nearby.side, [pair.a, pair.b][nearby.side]);
         nearby.prisms(pair).any(|(face, prism)| {
             counts.volumes += LANES as u64;
-            dispatch!(self.level, simd => tree.any_face_in(simd, &prism, &mut self.stack, |own| {
+            let what = "a triangle of the large mesh that is near the small one";
+            watcher.see(|| Stage { what, faces: vec![(1 - side, face)], ..Stage::default() });
+            let what = ["a node's OBBs against that triangle", "a leaf against that triangle"];
+            let prism = Watched { region: &prism, mesh, side, what, watcher };
+            dispatch!(self.level, simd => mesh.tree.any_face_in(simd, &prism, &mut self.stack, |own| {
                 counts.triangles += 1;
                 if nearby.side == 0 { visit(own, face) } else { visit(face, own) }
             }))

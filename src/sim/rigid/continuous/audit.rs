@@ -15,6 +15,8 @@ const TASK_SIZE: usize = 256;
 pub(crate) struct Audit {
     /// The first missed contact, and its time in sub-steps from the start.
     pub first: Option<(Pair, f64)>,
+    /// Those of the last sub-step, each with its time as a fraction of that.
+    pub last: Vec<(Pair, f64)>,
     substeps: u64,
     sweeps: Sweeps,
 }
@@ -45,6 +47,7 @@ impl Audit {
         let first = misses.iter().min_by(|a, b| a.1.total_cmp(&b.1).then(a.0.cmp(&b.0)));
         self.first = self.first.or(first.map(|&(pair, time)| (pair, self.substeps as f64 + time)));
         self.substeps += 1;
-        Ok(misses.len() as u64)
+        self.last = misses;
+        Ok(self.last.len() as u64)
     }
 }

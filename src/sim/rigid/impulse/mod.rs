@@ -69,6 +69,7 @@ pub(crate) enum Other {
 }
 
 /// One point of contact as a sub-step left it, in world coordinates.
+#[derive(Clone, Copy)]
 pub(crate) struct ContactPoint {
     pub body: u32,
     pub other: Other,
@@ -116,7 +117,11 @@ impl Dynamics {
 
     /// How many bodies are asleep.
     pub fn sleeping(&self) -> usize {
-        self.persistent.activity.iter().filter(|it| matches!(it, Activity::Asleep { .. })).count()
+        (0..self.persistent.activity.len()).filter(|&body| self.is_asleep(body)).count()
+    }
+
+    pub fn is_asleep(&self, body: usize) -> bool {
+        matches!(self.persistent.activity[body], Activity::Asleep { .. })
     }
 
     /// The points that touched in the last sub-step, by pair.
