@@ -50,7 +50,7 @@ def race(
     ratios = [b / a for a, b in zip(own, theirs, strict=True)]
     a, b = (1e6 * statistics.median(it) / items for it in (own, theirs))
     spread = f"{statistics.median(ratios):.1f}× ({min(ratios):.1f}–{max(ratios):.1f})"
-    print(f"| {title} | {a:,.1f} µs | {b:,.0f} µs | {spread} |", flush=True)
+    print(f"| {title} | {a:,.1f} µs | {b:,.1f} µs | {spread} |", flush=True)
     return list(answers)
 
 
@@ -97,19 +97,18 @@ def robot(name: str, files: tuple[str, str], counts: tuple[int, int]) -> None:
 
         return [one(q) for q in joints]
 
-    # Pinocchio has three ways to test a batch, and the fastest counts.
+    kinematics = each(pin.updateGeometryPlacements, joints)
+
+    def batch() -> Any:
+        return it.world.batch(it.links, poses).any_contact()
+
+    peers = [each(pin.computeCollisions, joints, True)]
+    hits, theirs = race(f"{name}, self-collision", len(joints), batch, peers, kinematics)
+    # Pinocchio can also take a whole batch, with or without a broad phase. The faster way counts.
     kinds = pin.GeometryPool, pin.BroadPhaseManagerPool_DynamicAABBTreeCollisionManager
     pools, columns = [kind(model, geometry, 1) for kind in kinds], np.asfortranarray(joints.T)
-    peers = [each(pin.computeCollisions, joints, True)]
-    peers.append(lambda: pin.computeCollisionsInParallel(1, pools[0], columns, True))
-    peers.append(lambda: pin.computeCollisionsInParallel(1, pools[1], columns, True))
-    hits, theirs, *_ = race(
-        f"{name}, self-collision",
-        len(joints),
-        lambda: it.world.batch(it.links, poses).any_contact(),
-        peers,
-        each(pin.updateGeometryPlacements, joints),
-    )
+    peers = [partial(pin.computeCollisionsInParallel, 1, pool, columns, True) for pool in pools]
+    race(f"{name}, the same, against its pools", len(joints), batch, peers, kinematics)
     differing = np.flatnonzero(hits != theirs)
     for at in differing:
         it.world.set_poses(it.links, poses[at])

@@ -37,8 +37,11 @@ fn each<T, const N: usize>(
         1 => PyValueError::new_err(format!("{noun}: {error}")),
         _ => PyValueError::new_err(format!("{noun} {index}: {error}")),
     };
-    let converted = rows.iter().map(convert).enumerate();
-    converted.map(|(index, item)| item.map_err(|error| placed(index, error))).collect()
+    let mut items = Vec::with_capacity(rows.len());
+    for (index, row) in rows.iter().enumerate() {
+        items.push(convert(row).map_err(|error| placed(index, error))?);
+    }
+    Ok(items)
 }
 
 /// Each row is a matrix, or a position and a quaternion.

@@ -64,7 +64,7 @@ def test_other_mistakes_are_named(cube, tmp_path):
         (ValueError, "found 1.5", lambda: Mesh(corners, [[0, 1, 1.5]])),
         (ValueError, "out of range", lambda: Mesh(corners, [[0, 1, 3]])),
         (ValueError, "NaN", lambda: Mesh(corners * np.nan, [[0, 1, 2]])),
-        (ValueError, "triangles", lambda: Mesh([], [])),
+        (ValueError, "empty", lambda: Mesh([], [])),
         (TypeError, "real numbers", lambda: mesh.contains("abc")),
         (ValueError, "row 1", lambda: mesh.contains([[0, 0, 0], [0, np.nan, 0]])),
         (ValueError, "cannot be zero", lambda: mesh.cast_rays([0, 0, 0], [0, 0, 0])),

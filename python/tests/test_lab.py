@@ -81,7 +81,7 @@ def test_an_audit_passes_a_sound_broad_phase_and_shrinks_a_miss(tmp_path):
 
 
 def test_the_command_sweeps_and_gives_its_exit_status(tmp_path):
-    scene = "version = 1\nsteps = 3\n[[bodies]]\n[sweep]\n'bodies.count' = [5, 9]\n"
+    scene = "version = 1\nsteps = 3\n[[bodies]]\n[sweep.vary]\n'bodies.count' = [5, 9]\n"
     (tmp_path / "a.toml").write_text(scene)
     run(COMMAND, "sweep", "a.toml", "-o", "out", cwd=tmp_path)
     assert len((tmp_path / "out/summary.csv").read_text().splitlines()) == 3

@@ -56,7 +56,7 @@ def test_points_and_rays(cube, rng):
     assert_array_equal(mesh.contains(points), signed <= 0)
     assert_allclose(mesh.closest_points(points).distance, np.abs(signed), atol=1e-12)
     hits = mesh.cast_rays([[0.1, 0.2, 3], [2, 0, 3], [0, 0, 9]], [0, 0, -5], max_distance=4)
-    assert_array_equal(hits.distance, [2.5, np.inf, np.inf])
+    assert_allclose(hits.distance, [2.5, np.inf, np.inf])
     assert_allclose(cube.face_normals[hits.face[0]], [0, 0, 1])
     assert hits.face[1] == -1 and np.isnan(hits.point[1]).all()
 

@@ -1,9 +1,10 @@
 //! A rigid transform.
 
 use std::array::from_fn;
+use std::hint::select_unpredictable;
 use std::ops::Mul;
 
-use nalgebra::{Matrix3, Quaternion, Rotation3, UnitQuaternion};
+use nalgebra::{Matrix3, Quaternion, UnitQuaternion};
 
 use crate::base::Vec3;
 use crate::base::error::{Error, Result};
@@ -53,6 +54,25 @@ pub(crate) fn check_scale(scale: f64) -> Result<f64> {
     }
 }
 
+#[cold]
+fn why_not_rigid(linear: &Matrix3<f64>, last_row: [f64; 4]) -> Error {
+    let not_rigid = |cause: &str| Error::new(format_args!("the matrix is not rigid: {cause}"));
+    let products = linear.tr_mul(linear);
+    let square = products.trace() / 3.0;
+    if (0..4).any(|k| (last_row[k] - f64::from(k == 3)).abs() > MATRIX_TOLERANCE) {
+        not_rigid(&format!("its last row is {last_row:?}, not [0, 0, 0, 1]"))
+            .with_help("if the translation is in the last row, transpose the matrix")
+    } else if linear.determinant() < 0.0 {
+        not_rigid("it mirrors").with_help("mirror the mesh's vertices instead")
+    } else if (products - Matrix3::identity() * square).amax() > 2.0 * MATRIX_TOLERANCE * square {
+        not_rigid("it shears, or scales its axes unequally")
+            .with_help("apply it to the mesh's vertices instead")
+    } else {
+        not_rigid(&format!("it scales by {}", products[(0, 0)].sqrt()))
+            .with_help("give the object a scale, and the pose only a rotation")
+    }
+}
+
 /// The rotation about a vector by its length. libm gives the same bits on every platform.
 pub(crate) fn rotation_by(vector: Vec3) -> UnitQuaternion<f64> {
     let angle = vector.norm();
@@ -80,30 +100,39 @@ impl Pose {
 
     /// From the rows of a homogeneous matrix, whose last column is the translation. It fails if the
     /// matrix scales, shears, mirrors or projects by more than 1e-5.
+    #[inline]
     pub fn from_matrix(rows: [[f64; 4]; 4]) -> Result<Self> {
-        check_range(rows.as_flattened())?;
-        let not_rigid = |cause: &str| Error::new(format_args!("the matrix is not rigid: {cause}"));
-        if (0..4).any(|k| (rows[3][k] - f64::from(k == 3)).abs() > MATRIX_TOLERANCE) {
-            return Err(not_rigid(&format!("its last row is {:?}, not [0, 0, 0, 1]", rows[3]))
-                .with_help("if the translation is in the last row, transpose the matrix"));
-        }
         let linear = Matrix3::from_fn(|row, column| rows[row][column]);
-        let products = linear.tr_mul(&linear);
-        let differs_from = |square: f64| {
-            (products - Matrix3::identity() * square).amax() > 2.0 * MATRIX_TOLERANCE * square
+        // With no branch, since a batch converts millions. A NaN fails every comparison.
+        let within = |limit: f64, values: &[f64]| {
+            values.iter().fold(true, |all, it| all & (it.abs() <= limit))
         };
-        if linear.determinant() < 0.0 {
-            return Err(not_rigid("it mirrors").with_help("mirror the mesh's vertices instead"));
-        } else if differs_from(products.trace() / 3.0) {
-            return Err(not_rigid("it shears, or scales its axes unequally")
-                .with_help("apply it to the mesh's vertices instead"));
-        } else if differs_from(1.0) {
-            return Err(not_rigid(&format!("it scales by {}", products[(0, 0)].sqrt()))
-                .with_help("give the object a scale, and the pose only a rotation"));
+        let (position, [a, b, c, d]) = (Vec3::from_fn(|k, _| rows[k][3]), rows[3]);
+        let is_rigid = within(
+            2.0 * MATRIX_TOLERANCE,
+            (linear.tr_mul(&linear) - Matrix3::identity()).as_slice(),
+        ) & within(MATRIX_TOLERANCE, &[a, b, c, d - 1.0])
+            & within(1e30, position.as_slice())
+            & (linear.determinant() > 0.0);
+        if !is_rigid {
+            check_range(rows.as_flattened())?;
+            return Err(why_not_rigid(&linear, rows[3]));
         }
-        let rotation =
-            UnitQuaternion::from_rotation_matrix(&Rotation3::from_matrix_unchecked(linear));
-        Self::new(from_fn(|k| rows[k][3]), rotation.coords.into())
+        // Row k is the quaternion times 4 of its own component k, so the largest is the most exact.
+        let m = |row, column| linear[(row, column)];
+        let [xy, xz, yz] = [m(0, 1) + m(1, 0), m(0, 2) + m(2, 0), m(1, 2) + m(2, 1)];
+        let [xw, yw, zw] = [m(2, 1) - m(1, 2), m(0, 2) - m(2, 0), m(1, 0) - m(0, 1)];
+        let [xx, yy, zz] = from_fn(|k| 1.0 + 2.0 * m(k, k) - linear.trace());
+        let multiples = [
+            [xx, xy, xz, xw],
+            [xy, yy, yz, yw],
+            [xz, yz, zz, zw],
+            [xw, yw, zw, 1.0 + linear.trace()],
+        ];
+        let best = (0..3).fold(3, |best, k| {
+            select_unpredictable(multiples[k][k] > multiples[best][best], k, best)
+        });
+        Ok(Self { position, rotation: UnitQuaternion::new_normalize(multiples[best].into()) })
     }
 
     /// The translation: where the mesh's origin goes.

@@ -10,6 +10,7 @@ use super::progress::Progress;
 use super::rows::{EncodedRow, RowPrinter};
 use super::{Outcome, interrupt, tell, warn};
 use crate::base::error::{Error, Result};
+use crate::collision::mesh::Fit;
 use crate::lab::assembly::summary::Summary;
 use crate::lab::assembly::{Assembly, Checker, Frame, Limits};
 use crate::lab::records::Record;
@@ -71,7 +72,8 @@ pub(super) fn execute(args: &Args) -> Result<Outcome> {
         table.metadata().map_err(|cause| Error::io("read", table, &cause))?;
     }
     start_threads(args.threads)?;
-    let assembly = Assembly::load(&args.paths, interrupt::pressed)?;
+    let fit = if args.poses.is_some() { Fit::Refined } else { Fit::Quick };
+    let assembly = Assembly::load(&args.paths, fit, interrupt::pressed)?;
     let frames = args.poses.as_deref().map(|path| assembly.read_frames(path)).transpose()?;
     let frames = frames.unwrap_or_else(|| vec![Frame::default()]);
     let ignored =

@@ -38,6 +38,17 @@ pub(crate) type Triangle = [Vec3; 3];
 /// 100 bytes.
 pub(crate) const MAX_TRIANGLES: u64 = 20_000_000;
 
+/// How much work goes into a mesh's tree.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Fit {
+    /// A generated shape has regular triangles, which need little.
+    Generated,
+    /// As little, for a user's mesh that will meet few queries.
+    Quick,
+    /// It is fitted to irregular triangles, which takes about three times as long.
+    Refined,
+}
+
 /// A triangle mesh, ready for a [`Query`](crate::Query).
 ///
 /// ```
@@ -62,8 +73,7 @@ pub struct Mesh {
     pub(crate) support: SupportMap,
     pub(crate) notes: Vec<String>,
     unit: Option<&'static str>,
-    /// Whether its tree was fitted to irregular triangles, which generated shapes do not have.
-    pub(crate) is_refined: bool,
+    pub(crate) fit: Fit,
     /// Whether it is generated, or all its vertices are near its bounding sphere. Few triangles of
     /// such a mesh lie near its farthest point in any direction.
     pub(crate) is_round: bool,
@@ -76,17 +86,17 @@ impl Mesh {
     /// Reads an OBJ, STL, PLY, glTF, GLB or 3MF file, by the ending of its name. All its objects make
     /// one mesh.
     pub fn load(path: impl AsRef<std::path::Path>) -> Result<Self> {
-        files::read(path.as_ref()).map(Self::of_soup)
+        files::read(path.as_ref()).map(|soup| Self::of_soup(soup, Fit::Refined))
     }
 
     /// Like [`load`](Self::load), with the mesh scaled about its own origin.
     pub(crate) fn load_scaled(path: &std::path::Path, scale: f64) -> Result<Self> {
-        files::read_scaled(path, scale).map(Self::of_soup)
+        files::read_scaled(path, scale).map(|soup| Self::of_soup(soup, Fit::Refined))
     }
 
     /// A mesh of `triangles`, whose corners are indices into `vertices`.
     pub fn new(vertices: &[[f64; 3]], triangles: &[[u32; 3]]) -> Result<Self> {
-        Soup::checked(vertices, triangles).map(Self::of_soup)
+        Soup::checked(vertices, triangles).map(|soup| Self::of_soup(soup, Fit::Refined))
     }
 
     /// Its vertices. Equal ones were merged and unused ones dropped, so they may be numbered
@@ -120,9 +130,9 @@ impl Mesh {
         Aabb::around(self.vertices.iter().map(|&vertex| vertex.into()))
     }
 
-    fn of_soup(Soup { vertices, faces, notes, unit, .. }: Soup) -> Self {
+    fn of_soup(Soup { vertices, faces, notes, unit, .. }: Soup, fit: Fit) -> Self {
         let mut mesh =
-            Self::with_topology(vertices, faces, true, |_, _| Topology::plain(Closure::Open, 1));
+            Self::with_topology(vertices, faces, fit, |_, _| Topology::plain(Closure::Open, 1));
         (mesh.notes, mesh.unit) = (notes, unit);
         solid::resolve(&mut mesh);
         if mesh.topology.has_solid {
@@ -133,6 +143,7 @@ impl Mesh {
 
     /// An upper bound on the support function along a unit direction: the lesser of two quick
     /// bounds, of which the table suits round shapes and the root OBB suits flat and thin ones.
+    #[inline(always)]
     pub(crate) fn support_bound(&self, direction: &Vec3) -> f64 {
         let (unit, whole) = (direction.cast::<f32>(), &self.tree.nodes[0]);
         let along = |lanes: &[crate::base::simd::Lanes; 3]| {
@@ -147,7 +158,7 @@ impl Mesh {
     /// A generated shape, whose triangles need no repair. It takes at least one face, indices in range
     /// and finite vertices.
     pub(crate) fn build(vertices: Vec<Vec3>, faces: Vec<[u32; 3]>) -> Self {
-        Self::with_topology(vertices, faces, false, |vertices, faces| {
+        Self::with_topology(vertices, faces, Fit::Generated, |vertices, faces| {
             let volume = |corners: &[u32; 3]| {
                 let [a, b, c] = corners.map(|at| vertices[at as usize] - vertices[0]);
                 a.dot(&b.cross(&c))
@@ -169,9 +180,7 @@ impl Mesh {
     }
 
     fn with_vertices(&self, vertices: Vec<Vec3>) -> Self {
-        Self::with_topology(vertices, self.faces.clone(), self.is_refined, |_, _| {
-            self.topology.clone()
-        })
+        Self::with_topology(vertices, self.faces.clone(), self.fit, |_, _| self.topology.clone())
     }
 
     /// Some of its solid's triangles as a mesh of their own.
@@ -189,7 +198,7 @@ impl Mesh {
     fn with_topology(
         vertices: Vec<Vec3>,
         faces: Vec<[u32; 3]>,
-        is_refined: bool,
+        fit: Fit,
         topology: impl FnOnce(&[Vec3], &[[u32; 3]]) -> Topology + Send,
     ) -> Self {
         let radius_about = |center: Vec3| {
@@ -210,7 +219,7 @@ impl Mesh {
             (Components::of(&vertices, &faces, &topology), topology, SupportMap::build(&unit))
         };
         let (tree, (components, topology, support)) =
-            rayon::join(|| collapse::tree(&unit, &faces, is_refined), others);
+            rayon::join(|| collapse::tree(&unit, &faces, fit == Fit::Refined), others);
         Self {
             vertices,
             faces,
@@ -223,8 +232,9 @@ impl Mesh {
             support,
             notes: Vec::new(),
             unit: None,
-            is_refined,
-            is_round: !is_refined || unit.iter().all(|vertex| vertex.norm_squared() > 0.5),
+            fit,
+            is_round: fit == Fit::Generated
+                || unit.iter().all(|vertex| vertex.norm_squared() > 0.5),
             adjacency: OnceLock::new(),
             insets: OnceLock::new(),
             features: OnceLock::new(),

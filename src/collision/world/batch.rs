@@ -11,6 +11,7 @@ use rayon::prelude::*;
 use super::CollisionWorld;
 use super::handle::Handle;
 use super::questions::{Against, Other, Proximity, handles, within};
+use super::roster::Roster;
 use super::search::{Question, Scope, Search};
 use super::set::ColliderSet;
 use crate::base::error::{Error, Result};
@@ -113,13 +114,27 @@ impl<'a> Batch<'a> {
         if let Some(scope) = cast.constant() {
             world.new_search().ask(question, scope, &mut constant)?;
         }
-        cast.in_tasks(self.poses.len() / width, |at, moving, search| {
+        let count = self.poses.len() / width;
+        let is_about_contact = matches!(question, Question::AnyContact | Question::Contacts);
+        let rosters = (world.is_auto && is_about_contact && count >= LEAST_TASK_SIZE)
+            .then(|| cast.varying(&cast.moving()).map(Roster::of).collect::<Option<Vec<_>>>())
+            .flatten();
+        cast.in_tasks(count, |at, moving, search| {
             let (poses, mut found) = (&self.poses[at * width..], constant.clone());
-            cast.place(moving, |set, index, column| {
-                set.change(index, |it| it.pose = poses[column])
+            let is_answered = rosters.as_ref().is_some_and(|rosters| {
+                // The AABBs are out of date until the poses are set again below.
+                cast.place(moving, |set, index, column| set.colliders[index].pose = poses[column]);
+                let mut scopes = cast.varying(moving).zip(rosters);
+                scopes.all(|(scope, roster)| {
+                    roster.ask(question, scope, &mut search.roster, &mut found)
+                })
             });
-            for scope in cast.varying(moving) {
-                search.ask(question, scope, &mut found)?;
+            if !is_answered {
+                cast.place(moving, |set, index, column| {
+                    set.change(index, |it| it.pose = poses[column])
+                });
+                cast.varying(moving)
+                    .try_for_each(|scope| search.ask(question, scope, &mut found))?;
             }
             Ok(finish(cast.other.answer(world, &mut found)))
         })
@@ -194,6 +209,11 @@ impl<'a> Cast<'a> {
         }
     }
 
+    fn moving(&self) -> Moving {
+        let outside = self.outside_moves.then(|| ColliderSet::new(self.theirs().colliders.clone()));
+        Moving { own: ColliderSet::new(self.moved.clone()), outside }
+    }
+
     /// Answers each of `count` numbered questions, on all threads.
     pub fn in_tasks<T: Send>(
         &self,
@@ -202,9 +222,7 @@ impl<'a> Cast<'a> {
     ) -> Result<Vec<T>> {
         let size = count.div_ceil(TASKS).max(LEAST_TASK_SIZE);
         let task = |first: usize| -> Result<Vec<T>> {
-            let outside =
-                self.outside_moves.then(|| ColliderSet::new(self.theirs().colliders.clone()));
-            let mut moving = Moving { own: ColliderSet::new(self.moved.clone()), outside };
+            let mut moving = self.moving();
             let mut search = self.batch.world.new_search();
             (first..count.min(first + size))
                 .map(|at| match self.batch.stop.is_some_and(|it| it.load(Ordering::Relaxed)) {

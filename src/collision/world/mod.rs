@@ -9,6 +9,7 @@ mod object;
 mod overlaps;
 mod probes;
 mod questions;
+mod roster;
 mod search;
 mod set;
 mod stepping;
@@ -56,6 +57,8 @@ pub struct CollisionWorld {
     handles: HandleTable,
     filters: Filters,
     factory: Factory,
+    /// Whether the choice of broad phase is left to the world.
+    is_auto: bool,
     search: Search,
 }
 
@@ -74,7 +77,8 @@ impl CollisionWorld {
     /// An empty world with a built-in broad phase. The broad phase finds the candidate pairs among
     /// the world's own objects. Every complete one gives the same answers.
     pub fn with_broad_phase(kind: BroadPhaseKind) -> Self {
-        Self::of_factory(Box::new(move || kind.build(&Settings::DEEP)))
+        let world = Self::of_factory(Box::new(move || kind.build(&Settings::DEEP)));
+        Self { is_auto: kind == BroadPhaseKind::Auto, ..world }
     }
 
     /// An empty world with a broad phase of your own. `make` gives a fresh instance, since each
@@ -88,7 +92,7 @@ impl CollisionWorld {
     fn of_factory(factory: Factory) -> Self {
         let (set, filters) = Default::default();
         let search = Search::new(PairFinder::of(factory()));
-        Self { set, handles: HandleTable::new(0), filters, factory, search }
+        Self { set, handles: HandleTable::new(0), filters, factory, is_auto: false, search }
     }
 
     fn new_search(&self) -> Search {

@@ -7,6 +7,7 @@ use rayon::prelude::*;
 
 use super::filter::Filters;
 use super::memories::{MAX_REMEMBERED, Memories};
+use super::roster::RosterScratch;
 use super::set::ColliderSet;
 use crate::base::Vec3;
 use crate::base::aabb::Aabb;
@@ -46,23 +47,28 @@ pub(super) struct Scope<'a> {
 }
 
 impl<'a> Scope<'a> {
-    fn is_one_set(&self) -> bool {
+    pub fn is_one_set(&self) -> bool {
         std::ptr::eq(self.sets[0], self.sets[1])
     }
 
-    /// The colliders at two indices with their slots, unless they are filtered out. Within a world
-    /// the lower slot comes first, so that rounding does not depend on the order of the lists.
+    /// The colliders at two indices. Within a world the lower slot comes first, so that rounding does
+    /// not depend on the order of the lists.
     #[inline]
-    pub fn resolve(&self, [i, j]: Pair) -> Option<([&'a Collider; 2], Pair)> {
+    pub fn ordered(&self, [i, j]: Pair) -> [&'a Collider; 2] {
         let (a, b) = (&self.sets[0].colliders[i as usize], &self.sets[1].colliders[j as usize]);
-        let [ours, theirs] = self.filters;
-        if !std::ptr::eq(ours, theirs) {
-            let allowed = ours.get(a.slot).allows(theirs.get(b.slot));
-            return allowed.then_some(([a, b], [a.slot, b.slot]));
-        }
-        let (a, b) = std::hint::select_unpredictable(a.slot < b.slot, (a, b), (b, a));
-        let slots = [a.slot, b.slot];
-        (!(a.is_static && b.is_static) && ours.allow(slots)).then_some(([a, b], slots))
+        let keeps_order = (a.slot < b.slot) | !std::ptr::eq(self.filters[0], self.filters[1]);
+        std::hint::select_unpredictable(keeps_order, [a, b], [b, a])
+    }
+
+    /// The same with their slots, unless they are filtered out.
+    #[inline]
+    pub fn resolve(&self, pair: Pair) -> Option<([&'a Collider; 2], Pair)> {
+        let ([a, b], [ours, theirs]) = (self.ordered(pair), self.filters);
+        let is_allowed = match std::ptr::eq(ours, theirs) {
+            true => !(a.is_static && b.is_static) && ours.allow([a.slot, b.slot]),
+            false => ours.get(a.slot).allows(theirs.get(b.slot)),
+        };
+        is_allowed.then_some(([a, b], [a.slot, b.slot]))
     }
 }
 
@@ -72,6 +78,7 @@ pub(super) struct Search {
     pub scratch: ScratchPool,
     pub batches: Batches,
     pub contacts: Vec<Pair>,
+    pub roster: RosterScratch,
     inflated: Vec<Aabb>,
     queue: BinaryHeap<Queued>,
     memories: Memories,
@@ -79,8 +86,8 @@ pub(super) struct Search {
 
 impl Search {
     pub fn new(finder: PairFinder) -> Self {
-        let (scratch, batches, contacts, inflated, queue, memories) = Default::default();
-        Self { finder, scratch, batches, contacts, inflated, queue, memories }
+        let (scratch, batches, contacts, roster, inflated, queue, memories) = Default::default();
+        Self { finder, scratch, batches, contacts, roster, inflated, queue, memories }
     }
 
     /// Extends the answer in `found`, which may hold that of other scopes, by this scope.

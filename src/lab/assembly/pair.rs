@@ -4,6 +4,7 @@ use std::cmp::Ordering;
 
 use super::parts::Part;
 use crate::collision::impact::{Continuous, Impact};
+use crate::collision::mesh::Closure;
 use crate::collision::motion::Motion;
 use crate::collision::narrow_phase::Relation;
 use crate::collision::query::Query;
@@ -76,23 +77,44 @@ impl<'a> PartPair<'a> {
 
     /// For parts that do not move, and are as `near` as this.
     pub fn standing(&self, near: &Proximity) -> Option<Finding> {
-        let touching = self.measure(Verdict::Touching, 0.0, middle(near.points));
-        if near.distance > self.tolerance {
-            let near = Finding { verdict: Verdict::Near, distance: near.distance, ..touching };
-            return self.clearance.filter(|&it| near.distance <= it).map(|_| near);
-        } else if touching.depth <= self.tolerance {
-            return Some(Finding { distance: near.distance, ..touching });
+        let (Proximity { distance, .. }, point) = (*near, middle(near.points));
+        if distance > self.tolerance {
+            let is_near = self.clearance.is_some_and(|it| distance <= it);
+            return is_near.then(|| Finding { distance, ..self.clear(Verdict::Near, point) });
+        }
+        // Measuring a flush face is slow, and would give only the rounding of the files.
+        let flush = Finding { distance, ..self.clear(Verdict::Touching, point) };
+        if distance > 0.0 || self.parts_at_a_nudge() {
+            return Some(flush);
         }
         // A pin that is a hair too wide for its hole is freed only by pulling it right out, so a
         // long separating translation does not yet show a deep overlap.
-        let point = match self.has_solid() {
-            true => self.intrusion().map(|it| it.points[0]),
-            false => Some(touching.point),
-        };
-        Some(match point {
-            Some(point) => Finding { verdict: Verdict::Interfering, point, ..touching },
-            None => Finding { depth: 0.0, ..touching },
+        let intrusion =
+            if self.has_solid() { self.intrusion().map(|it| it.points[0]) } else { Some(point) };
+        if intrusion.is_none() && self.tolerance <= self.rounding() {
+            return Some(flush);
+        }
+        let measured = self.measure(Verdict::Touching, 0.0, point);
+        Some(match intrusion {
+            _ if measured.depth <= self.tolerance => measured,
+            Some(point) => Finding { verdict: Verdict::Interfering, point, ..measured },
+            None => Finding { depth: 0.0, ..measured },
         })
+    }
+
+    fn rounding(&self) -> f64 {
+        self.parts[0].rounding + self.parts[1].rounding
+    }
+
+    /// Whether a move along the line of centres, by no more than the rounding, separates them.
+    fn parts_at_a_nudge(&self) -> bool {
+        let ([a, b], [ours, theirs]) =
+            (self.motions.map(|it| it.at(0.0)), self.parts.map(|it| &*it.mesh));
+        let mut pose = b.seen_from(&a);
+        let between = pose.position + pose.rotation * theirs.center - ours.center;
+        pose.position +=
+            between.try_normalize(0.0).unwrap_or_default() * self.tolerance.min(self.rounding());
+        Query::new(ours, theirs, &pose).relation() == Relation::Apart
     }
 
     /// The worst that happens in the motion, if it is worse than what is `known` of its start.
@@ -199,16 +221,30 @@ impl<'a> PartPair<'a> {
         let mut query = self.at(time);
         let is_apart = query.relation() == Relation::Apart;
         let depth = if is_apart { 0.0 } else { query.penetration().depth };
+        // Between parts that only touch, any volume is rounding error.
+        let clear = Finding { time, ..self.clear(verdict, point) };
+        if depth > 0.0 {
+            Finding { depth, overlap_volume: query.overlap_volume(), ..clear }
+        } else {
+            clear
+        }
+    }
+
+    /// With no distance and no overlap.
+    fn clear(&self, verdict: Verdict, point: [f64; 3]) -> Finding {
         Finding {
             verdict,
             distance: 0.0,
-            depth,
-            // Between parts that only touch, any volume is rounding error.
-            overlap_volume: query.overlap_volume().map(|it| if depth > 0.0 { it } else { 0.0 }),
+            depth: 0.0,
+            overlap_volume: self
+                .parts
+                .iter()
+                .all(|part| part.mesh.topology.closure == Closure::Oriented)
+                .then_some(0.0),
             point,
             tolerance: self.tolerance,
             time_of_impact: 0.0,
-            time,
+            time: 0.0,
             is_resolved: true,
         }
     }

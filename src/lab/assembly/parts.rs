@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use super::names::{Names, Origin};
 use crate::base::error::{Error, Result};
 use crate::base::text::{counted, listed};
-use crate::collision::mesh::{MAX_TRIANGLES, Mesh, MeshObject, is_mesh_file, read_objects};
+use crate::collision::mesh::{Fit, MAX_TRIANGLES, Mesh, MeshObject, is_mesh_file, read_objects};
 
 /// After this many repairs have been reported, the rest are only counted.
 const MAX_NOTES: usize = 10;
@@ -55,7 +55,7 @@ impl Part {
 
 impl Assembly {
     /// Each path is a mesh file, or a folder that is searched to any depth.
-    pub fn load(paths: &[PathBuf], stop: fn() -> bool) -> Result<Self> {
+    pub fn load(paths: &[PathBuf], fit: Fit, stop: fn() -> bool) -> Result<Self> {
         let (files, triangles) = (find_files(paths)?, AtomicU64::new(0));
         let load = |file: &PathBuf| -> Result<Vec<(String, Mesh)>> {
             let check = |more: u64| match triangles.fetch_add(more, Ordering::Relaxed) + more {
@@ -69,7 +69,7 @@ impl Assembly {
             check(0)?;
             let objects = read_objects(file)?;
             check(objects.iter().map(MeshObject::triangle_count).sum())?;
-            objects.into_par_iter().map(|it| check(0).map(|()| it.build())).collect()
+            objects.into_par_iter().map(|it| check(0).map(|()| it.build(fit))).collect()
         };
         // In order, so that the error is the same on any number of threads.
         let loaded: Vec<_> = files.par_iter().map(load).collect();

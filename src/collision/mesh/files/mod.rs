@@ -50,8 +50,8 @@ impl MeshObject {
     }
 
     /// With its name, which may be empty.
-    pub fn build(self) -> (String, Mesh) {
-        (self.0, Mesh::of_soup(self.1.welded()))
+    pub fn build(self, fit: super::Fit) -> (String, Mesh) {
+        (self.0, Mesh::of_soup(self.1.welded(), fit))
     }
 }
 

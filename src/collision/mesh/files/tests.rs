@@ -5,7 +5,9 @@ use crate::collision::mesh::{Closure, Mesh};
 use crate::testing::{cuboid, rng};
 
 fn load(format: &str, bytes: &[u8]) -> Result<Mesh, ParseError> {
-    parser(format).unwrap()(bytes, Path::new("")).and_then(Soup::finished).map(Mesh::of_soup)
+    parser(format).unwrap()(bytes, Path::new(""))
+        .and_then(Soup::finished)
+        .map(|soup| Mesh::of_soup(soup, crate::collision::mesh::Fit::Refined))
 }
 
 /// A 1 × 2 × 3 box in every format.

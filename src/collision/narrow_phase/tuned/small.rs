@@ -7,8 +7,8 @@
 use super::{Scratch, Visit};
 use crate::base::Vec3;
 use crate::base::simd::*;
-use crate::collision::mesh::Triangle;
 use crate::collision::mesh::tree::{Leaf, Node, Region};
+use crate::collision::mesh::{Fit, Triangle};
 use crate::collision::narrow_phase::TestCounts;
 use crate::collision::narrow_phase::closest::Face;
 use crate::collision::narrow_phase::pair::MeshPair;
@@ -42,8 +42,8 @@ impl Scratch {
     pub(in super::super) fn nearby(&mut self, pair: &MeshPair) -> Option<Nearby> {
         let radii = [pair.a.radius, pair.b.radius * pair.scale];
         let side = usize::from(radii[1] < radii[0]);
-        let is_unequal =
-            radii[1 - side] > radii[side] * RATIOS[usize::from(![pair.b, pair.a][side].is_refined)];
+        let is_unequal = radii[1 - side]
+            > radii[side] * RATIOS[usize::from([pair.b, pair.a][side].fit == Fit::Generated)];
         if is_unequal { self.gather(pair, side) } else { None }
     }
 
