@@ -63,7 +63,7 @@ fn write_frame(out: &mut impl Write, world: &World, xyz: bool, origin: Origin) -
             out,
             "{}\nLattice=\"{x:?} 0.0 0.0 0.0 {y:?} 0.0 0.0 0.0 {z:?}\" Origin=\"{left:?} {bottom:?} {back:?}\" \
              Properties=species:S:1:pos:R:3:orientation:R:4:velo:R:3:angular_velocity:R:3:radius:R:1\
-             :masses:R:1:momenta:R:3:angularvelocity:R:3 \
+             :masses:R:1:momenta:R:3:omega:R:3 \
              pbc=\"{wraps} {wraps} {wraps}\" step={step} time={time:?}",
             world.count()
         )?;

@@ -9,8 +9,13 @@ use serde_json::Value;
 use super::Lab;
 
 fn with_fixtures() -> Lab {
-    let (lab, from) = (Lab::new(), Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/v1"));
-    for folder in ["", "sweep"] {
+    with_copies("v1", &["", "sweep"])
+}
+
+fn with_copies(set: &str, folders: &[&str]) -> Lab {
+    let (lab, from) =
+        (Lab::new(), Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures").join(set));
+    for folder in folders {
         std::fs::create_dir_all(lab.path(folder)).unwrap();
         for file in std::fs::read_dir(from.join(folder)).unwrap().map(Result::unwrap) {
             if file.path().is_file() {
@@ -19,6 +24,36 @@ fn with_fixtures() -> Lab {
         }
     }
     lab
+}
+
+#[test]
+fn a_stored_assembly_and_its_tables_give_the_rows_that_they_gave() {
+    let lab = with_copies("assembly", &[""]);
+    let stored: Vec<Value> = serde_json::from_str(&lab.read("rows.json")).unwrap();
+    for file in ["parts.obj", "parts.gltf", "parts.glb", "parts.3mf"] {
+        let line =
+            format!("{file} --poses poses.csv --ignore ignore.csv --clearance 1 --continuous");
+        let now = super::check::rows(&lab, 1, &line);
+        assert_eq!((now.len(), stored.len()), (3, 3), "{file}");
+        for (then, now) in stored.iter().zip(&now) {
+            assert!(then.as_object().unwrap().keys().all(|field| now.get(field).is_some()));
+            assert!(["frame", "result"].iter().all(|it| then[it] == now[it]), "{file}: {now}");
+            let lasts = |it: &&str| super::check::is_about(&now[it], then[it].as_f64().unwrap());
+            assert!(["distance", "time_of_impact"].iter().all(lasts), "{file}: {now}");
+        }
+    }
+}
+
+#[test]
+fn a_stored_scene_of_rigid_bodies_records_the_columns_that_it_did() {
+    let lab = with_copies("dynamics", &[""]);
+    lab.expect(0, "run scene.toml --contacts now.csv --trajectory now.xyz");
+    let line = |file: &str, number| lab.read(file).lines().nth(number).unwrap().to_owned();
+    assert!(line("now.csv", 0).starts_with(&line("contacts.csv", 0)));
+    let columns =
+        |file| line(file, 1).split(' ').find(|it| it.starts_with("Properties")).unwrap().to_owned();
+    assert!(columns("now.xyz").starts_with(&columns("path.xyz")));
+    assert_eq!(lab.read("now.xyz").lines().count(), lab.read("path.xyz").lines().count());
 }
 
 #[test]

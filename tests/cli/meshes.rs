@@ -55,7 +55,7 @@ fn query_gives_the_closed_forms_at_any_scale() {
     lab.write("poses.csv", "x,y,z,qx,qy,qz,qw\n0,0,0,0,0,0,0\n");
     lab.refuses("query big.obj big.obj --poses poses.csv", "poses.csv:2: a quaternion of zero");
     lab.refuses("query big.obj big.obj --within -1", "--within");
-    lab.refuses("query big.obj poses.csv", ".obj, .stl or .ply");
+    lab.refuses("query big.obj poses.csv", ".obj, .stl, .ply");
 }
 
 #[test]

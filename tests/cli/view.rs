@@ -139,3 +139,37 @@ fn a_scene_that_cannot_keep_up_says_so_and_still_answers() {
     let steps = said.split([' ', ',']).nth(3).unwrap().parse().unwrap();
     assert_eq!(said, closing(&lab, "dense --set dt=1e-7", steps));
 }
+
+#[test]
+#[ignore = "needs a display, an adapter, xdotool and ImageMagick"]
+fn menus_and_fields_keep_their_keys_and_the_view_follows_the_wheel_and_the_window() {
+    let lab = Lab::new();
+    let window = Window::open(&lab, "view head-on --paused", "paused at step 0");
+    window.press("e", "paused at step 123");
+    // The scene picker: Escape closes it, and not the window.
+    window.click(200, 255);
+    xdotool("sleep 2 key Escape sleep 2");
+    window.press("n", "paused at step 124");
+    window.click(100, 551);
+    xdotool("sleep 2 key ctrl+a sleep 2 type x.toml");
+    window.click(260, 551);
+    wait_until("the saved scene", || lab.path("x.toml").exists());
+
+    let blue = |[red, _, blue]: [u8; 3]| blue > red.saturating_add(50);
+    let before = window.count(&lab, blue);
+    xdotool(&format!("mousemove --window {} 800 430 sleep 1 click --repeat 3 4", window.1));
+    wait_until("a larger ball", || window.count(&lab, blue) > before * 3 / 2);
+    window.click(200, 255);
+    window.click(160, 301);
+    titled("demo, auto, paused at step 0");
+
+    xdotool(&format!("windowsize --sync {} 800 600", window.1));
+    let path = lab.path("edge.png");
+    wait_until("the whole arena in a small window", || {
+        Command::new("import").args(["-window", &window.1]).arg(&path).status().unwrap();
+        let picture = image::open(&path).unwrap().into_rgb8();
+        let is_empty = |x| (0..600).all(|y| picture[(x, y)][2] < 50);
+        is_empty(340) && is_empty(798) && !is_empty(560)
+    });
+    window.quit();
+}

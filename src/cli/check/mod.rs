@@ -19,7 +19,9 @@ use crate::lab::records::Record;
 const ROWS_TO_ALIGN: usize = 1000;
 
 #[derive(clap::Args)]
-#[command(after_help = "The exit status is 1 if parts interfere, or come within a --clearance.")]
+#[command(
+    after_help = "The exit status is 1 if parts interfere, or come within a clearance that is asked for."
+)]
 pub(super) struct Args {
     /// OBJ, STL, PLY, glTF, GLB or 3MF files, or folders of them. Each file is a part, or each of
     /// its objects is

@@ -1,6 +1,6 @@
 //! `compare` for broad phases.
 
-use super::{Args, distinct, print, warn_of_skipped, watched};
+use super::{Args, distinct, print, repeat_for_logs, warn_of_skipped, watched};
 use crate::base::error::{Error, Result};
 use crate::cli::{Outcome, tell, warn};
 use crate::collision::broad_phase::BroadPhaseKind;
@@ -25,7 +25,7 @@ pub(super) fn execute(args: &Args) -> Result<Outcome> {
     let saved =
         comparison.save_misses(&args.output).inspect_err(|error| warn([error])).unwrap_or_default();
     for (index, (what, holds)) in comparison.miss_reports().enumerate() {
-        tell(what);
+        repeat_for_logs(args, what);
         saved.get(index).inspect(|path| tell(format_args!("saved {holds}: {}", path.display())));
     }
     comparison.failures().for_each(tell);

@@ -3,6 +3,7 @@
 mod broad;
 mod narrow;
 
+use std::io::IsTerminal;
 use std::path::PathBuf;
 
 use super::format::FormatOption;
@@ -75,6 +76,14 @@ fn print(args: &Args, records: &[Record], table: &impl ToString) -> Result<()> {
     match args.format.print(&records, || table.to_string()) {
         Err(error) if !error.is_closed_pipe() => Err(error),
         _ => Ok(()),
+    }
+}
+
+/// Puts a wrong answer on standard error too, unless the table has just shown it on the screen.
+fn repeat_for_logs(args: &Args, what: &str) {
+    let is_on_screen = std::io::stdout().is_terminal() && std::io::stderr().is_terminal();
+    if !(is_on_screen && matches!(args.format.format, super::format::Format::Table)) {
+        tell(what);
     }
 }
 

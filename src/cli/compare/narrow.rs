@@ -1,6 +1,6 @@
 //! `compare` for narrow phases.
 
-use super::{Args, distinct, print, warn_of_skipped, watched};
+use super::{Args, distinct, print, repeat_for_logs, warn_of_skipped, watched};
 use crate::base::error::{Error, Result};
 use crate::cli::{Outcome, tell, warn};
 use crate::lab::compare::Workload;
@@ -23,7 +23,7 @@ pub(super) fn execute(args: &Args) -> Result<Outcome> {
     warn_of_skipped(&records, "narrow_phase");
     let saved = comparison.save_wrong_answers(&args.output).inspect_err(|error| warn([error]));
     for (index, what) in comparison.wrong_reports().enumerate() {
-        tell(what);
+        repeat_for_logs(args, &what);
         if let Ok(paths) = &saved {
             tell(format_args!("saved its two meshes and pose: {}", paths[index].display()));
         }

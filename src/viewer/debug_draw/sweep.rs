@@ -49,7 +49,7 @@ pub(super) fn draw(
     }
     let ((end, newest), arena, (lanes, count)) = (events[stage], spec.arena(), lanes(&spans));
     let center = |body: usize| Vec3::from(aabbs[body].center());
-    let gap = arena.longest_side() * (0.3 / count as f64).min(0.035);
+    let gap = arena.longest_side() * (0.3 / count as f64).min(0.045);
     let width = (120.0 * gap / arena.longest_side()).max(1.0) as f32;
     let mut is_active = vec![false; aabbs.len()];
     active.iter().for_each(|&body| is_active[body] = true);

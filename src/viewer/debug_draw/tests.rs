@@ -176,9 +176,17 @@ fn followed(scene: &Scene, style: &DrawStyle, steps: u64, linger: u64) -> (World
 fn a_traversal_makes_the_tests_that_the_narrow_phase_counts_and_ends_as_it_does() {
     let mut ways = std::collections::BTreeSet::new();
     for kind in ["mesh", "sphere-tree", "aabb-tree", "obb-tree"] {
-        for (radius, x) in
-            [(2.0, 0.9), (2.0, 3.6), (2.0, 3.75), (2.0, 3.9), (0.05, 1.9), (0.05, 1.75)]
-        {
+        for (radius, x) in [
+            (2.0, 0.9),
+            (2.0, 3.6),
+            (2.0, 3.75),
+            (2.0, 3.9),
+            (0.05, 1.6),
+            (0.05, 1.7),
+            (0.05, 1.8),
+            (0.05, 1.9),
+            (0.05, 2.0),
+        ] {
             let text = format!(
                 "version = 1\nbox = 20\nnarrow_phase = '{kind}'\naabb_test = false\nbroad_phase = 'none'\nbodies = [\
                  {{radius = 2, position = [0, 0, 0], at_rest = true}}, \

@@ -52,7 +52,7 @@ impl Captions {
         size.y + MARGIN
     }
 
-    /// One that would cover an earlier one moves down a little, or else is left out.
+    /// One that would cover an earlier one moves aside, or else is left out.
     pub fn labels(&self, drawing: &Drawing, view_projection: Mat4) {
         let (screen, mut taken) = (self.free.max, Vec::<Rect>::new());
         for label in &drawing.labels {
@@ -63,15 +63,20 @@ impl Captions {
             let color = color(self.theme, label.color);
             let laid = self.painter.layout_no_wrap(label.text.clone(), self.font.clone(), color);
             let size = laid.size();
-            let mut places = [0.0, 1.0, 2.0].into_iter().map(|down| {
-                Rect::from_center_size(at + egui::vec2(0.0, down * (size.y + 1.0)), size)
-            });
+            // A number stays level with its interval, and a name above or below its part.
+            let step = if size.x < 2.0 * size.y {
+                egui::vec2(size.x + 4.0, 0.0)
+            } else {
+                egui::vec2(0.0, size.y + 1.0)
+            };
+            let mut places =
+                [0.0, 1.0, -1.0].into_iter().map(|it| Rect::from_center_size(at + step * it, size));
             if let Some(place) = places.find(|place| !taken.iter().any(|it| it.intersects(*place)))
                 && clip.w > 0.0
             {
                 self.backing(place.shrink(1.0));
                 self.painter.galley(place.min, laid, color);
-                taken.push(place);
+                taken.push(place.shrink(2.0));
             }
         }
     }

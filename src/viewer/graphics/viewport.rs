@@ -32,8 +32,9 @@ pub(super) struct Viewport {
     /// The camera's matrix when the stage was given the drawing's bodies, if it has been.
     staged_for: Option<Mat4>,
     quiet_frames: u32,
-    /// Whether the keys were the controls' during the last frame.
-    was_typing: bool,
+    is_control_held: bool,
+    /// Whether Ctrl+A was pressed since the last frame.
+    selects_all: bool,
     pub window: Window,
 }
 
@@ -70,7 +71,8 @@ impl Viewport {
             is_window,
             staged_for: None,
             quiet_frames: 0,
-            was_typing: false,
+            is_control_held: false,
+            selects_all: false,
             window,
         })
     }
@@ -86,14 +88,24 @@ impl Viewport {
         drawing: &Drawing,
         controls: impl FnOnce(&egui::Context, &mut Settings) -> Controls,
     ) {
-        let Self { settings, window, camera, is_window, was_typing, .. } = self;
+        let Self { settings, window, camera, is_window, selects_all, .. } = self;
         let size = window.size().as_vec2().max(Vec2::ONE);
         // egui does not know the size in its first pass, which for an image is the only one.
         let points = size / window.scale_factor() as f32;
         let smoothed = settings.is_smooth;
         window.draw_ui(|context| {
-            // Escape closes a menu or ends an edit in this very pass, and must do nothing more.
-            *was_typing = context.egui_wants_keyboard_input() || context.any_popup_open();
+            // kiss3d gives egui the modifiers of a frame's end, by when Ctrl may be up again.
+            if std::mem::take(selects_all) {
+                let (key, modifiers) = (egui::Key::A, egui::Modifiers::COMMAND);
+                let event = egui::Event::Key {
+                    key,
+                    physical_key: None,
+                    pressed: true,
+                    repeat: false,
+                    modifiers,
+                };
+                context.input_mut(|input| input.events.push(event));
+            }
             context.set_theme(if drawing.theme == Theme::Dark {
                 egui::Theme::Dark
             } else {
@@ -154,23 +166,19 @@ impl Viewport {
     /// The events since the last frame, without the keys that the controls take. It rests while
     /// nothing happens.
     pub fn events(&mut self) -> Vec<WindowEvent> {
-        let is_typing = self.was_typing || self.window.is_egui_capturing_keyboard();
-        let is_held = |key| self.window.get_key(key) == Action::Press;
-        let is_shortcut =
-            [Key::LControl, Key::LWin, Key::RControl, Key::RWin].into_iter().any(is_held);
-        let (mut events, mut shortcut) = (Vec::new(), is_shortcut);
+        let is_typing = self.window.is_egui_capturing_keyboard()
+            || egui::Popup::is_any_open(self.window.egui_context());
+        let mut events = Vec::new();
         for mut event in self.window.events().iter() {
             match event.value {
-                WindowEvent::Key(
-                    Key::LControl | Key::RControl | Key::LWin | Key::RWin,
-                    action,
-                    _,
-                ) => {
-                    shortcut = action == Action::Press;
+                WindowEvent::Key(Key::LControl | Key::RControl, action, _) => {
+                    self.is_control_held = action == Action::Press
                 }
                 // Under X11, kiss3d reports the letter of a shortcut as typed text too.
-                WindowEvent::Char(_) if shortcut => event.inhibited = true,
-                WindowEvent::Key(..) if is_typing || shortcut => {}
+                WindowEvent::Char(letter) if self.is_control_held => {
+                    (event.inhibited, self.selects_all) = (true, letter == 'a')
+                }
+                WindowEvent::Key(..) if is_typing || self.is_control_held => {}
                 WindowEvent::Key(Key::F, Action::Press, _) => self.camera = None,
                 value => events.push(value),
             }
