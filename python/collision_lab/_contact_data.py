@@ -37,6 +37,26 @@ class PlacedPair:
     def penetration(self) -> Penetration:
         return self.query.penetration(self.relative)
 
+    @cached_property
+    def way_out(self) -> Floats:
+        """A unit vector in the first object's axes."""
+        depth, separation = self.penetration
+        if depth > 0:
+            return separation / depth
+        # They only touch: of the normals there, take the one that opens the widest gap.
+        faces, meshes = self.query.crossings(self.relative).faces, (self.a.mesh, self.b.mesh)
+        corners = [it.vertices[it.faces[faces[:, side]]] for side, it in enumerate(meshes)]
+        ours, theirs = (np.cross(it[:, 1] - it[:, 0], it[:, 2] - it[:, 0]) for it in corners)
+        normals = np.vstack([ours, theirs @ self.relative[:3, :3].T, np.eye(3)])
+        normals = normals[normals.any(axis=1)]
+        normals /= np.linalg.norm(normals, axis=1, keepdims=True)
+        normals = normals[np.sort(np.unique(normals.round(6), axis=0, return_index=True)[1])[:64]]
+        normals = np.vstack([normals, -normals])
+        poses = np.tile(self.relative, (len(normals), 1, 1))
+        poses[:, :3, 3] += normals * 1e-6 * min(np.ptp(it.bounds, axis=0).max() for it in meshes)
+        best: Floats = normals[self.query.closest(poses).distance.argmax()]
+        return best
+
     def contacts(self, shared_point: Floats) -> list["ContactData"]:
         faces, points = self.query.crossings(self.relative)
         if len(faces) == 0:
@@ -63,15 +83,8 @@ class ContactData:
 
     @property
     def normal(self) -> Floats:
-        """The unit direction in which the second object of the named pair moves to get clear.
-
-        If they only touch, it is the normal of the first one's triangle.
-        """
-        first, direction = self._pair.a, self._pair.penetration.separation
-        if self.depth == 0:
-            p, q, r = first.mesh.vertices[first.mesh.faces[self._faces[0]]]
-            direction = np.cross(q - p, r - p)
-        normal: Floats = first.pose[:3, :3] @ direction / (np.linalg.norm(direction) or 1.0)
+        """The unit direction in which the second object of the named pair moves to get clear."""
+        normal: Floats = self._pair.a.pose[:3, :3] @ self._pair.way_out
         return normal
 
     def index(self, name: Hashable) -> int:

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from . import _arrays, _native
 from ._contact_data import DistanceData, Placed, PlacedPair
 from ._mesh import Mesh, MeshLike
+from ._unshared import Unshared
 from ._world import CollisionWorld, Names
 
 _EXTERNAL = "__external"
@@ -29,7 +30,7 @@ def _in_order(names: Names) -> Names:
         return names
 
 
-class CollisionManager:
+class CollisionManager(Unshared):
     """Has the methods, arguments and return values of `trimesh.collision.CollisionManager`.
 
     Unlike that, it finds an object that is inside another, and it can ignore pairs. A method gives

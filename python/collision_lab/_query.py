@@ -76,7 +76,11 @@ class Query:
     """
 
     def __init__(self, a: MeshLike, b: MeshLike) -> None:
-        self._raw = _native.Query(Mesh.of(a)._raw, Mesh.of(b)._raw)
+        self._meshes = Mesh.of(a), Mesh.of(b)
+        self._raw = _native.Query(*(mesh._raw for mesh in self._meshes))
+
+    def __reduce__(self) -> tuple[type["Query"], tuple[Mesh, Mesh]]:
+        return Query, self._meshes
 
     def _each(self, ask: Callable[[Floats], Floats], poses: ArrayLike | None, dtype: type) -> Any:
         rows, shape = _arrays.poses(poses)
@@ -100,6 +104,8 @@ class Query:
 
     def within(self, distance: float, poses: ArrayLike | None = None) -> Bools:
         """Whether the surfaces come within a distance. It is faster than `closest`."""
+        if np.ndim(distance):
+            raise ValueError(f"distance: expected one number, found {np.shape(distance)} of them")
         limit = float(_arrays.distances(distance, "distance"))
         found: Bools = self._each(lambda rows: self._raw.within(rows, limit), poses, np.bool_)
         return found

@@ -10,6 +10,7 @@ import numpy as np
 from . import _native
 from ._arrays import Bools, Floats, Ints, column
 from ._mesh import Mesh, MeshLike
+from ._unshared import Unshared
 
 
 class StepStats(NamedTuple):
@@ -86,7 +87,7 @@ class Scene:
         return self._raw.to_toml()
 
 
-class World:
+class World(Unshared):
     """A scene in motion. Its arrays are copies, which later steps do not change."""
 
     def __init__(self, scene: Scene | str | os.PathLike[str]) -> None:

@@ -11,6 +11,7 @@ from . import _arrays, _native
 from ._arrays import Floats, Ints, column
 from ._batch import Batch
 from ._mesh import Mesh, MeshLike, SurfacePoints, surface_points
+from ._unshared import Unshared
 
 ALL = 0xFFFFFFFF
 Names = tuple[Hashable, Hashable]
@@ -34,15 +35,21 @@ class Overlap(NamedTuple):
     separation: Floats
 
 
+def _listed(names: Iterable[Hashable]) -> list[Hashable]:
+    if isinstance(names, str):
+        raise TypeError(f"names: expected a list of names, such as [{names!r}]")
+    return list(names)
+
+
 def _filter(groups: int, mask: int) -> tuple[int, int]:
     """A negative number stands for its 32 bits, so that `~group` is a mask."""
     for what, bits in ("groups", groups), ("mask", mask):
-        if not -ALL - 1 <= bits <= ALL:
-            raise ValueError(f"{what}: expected at most 32 bits, found {bits}")
+        if not (isinstance(bits, int | np.integer) and -ALL - 1 <= int(bits) <= ALL):
+            raise ValueError(f"{what}: expected an integer of 32 bits, found {bits!r}")
     return int(groups) & ALL, int(mask) & ALL
 
 
-class CollisionWorld:
+class CollisionWorld(Unshared):
     """Posed meshes under names of your own, such as strings or numbers.
 
     Two objects are in contact if their surfaces cross or touch, or one is inside the other. A pair is
@@ -128,7 +135,7 @@ class CollisionWorld:
 
     def set_poses(self, names: Iterable[Hashable], poses: ArrayLike) -> None:
         """Moves several objects. After an error, none has moved."""
-        indices, (rows, shape) = list(map(self._index, names)), _arrays.poses(poses)
+        indices, (rows, shape) = list(map(self._index, _listed(names))), _arrays.poses(poses)
         if shape != (len(indices),):
             raise ValueError(
                 f"poses: expected one for each of {len(indices)} names, found {np.shape(poses)}"
@@ -204,7 +211,7 @@ class CollisionWorld:
         `poses` has the axes (configuration, object), and then a pose's own. Other objects stay where
         they are.
         """
-        moving, (rows, shape), other = list(names), _arrays.poses(poses), self._other(against)
+        moving, (rows, shape), other = _listed(names), _arrays.poses(poses), self._other(against)
         if shape != (0,) and (len(shape) != 2 or shape[1] != len(moving)):
             expected = f"(n, {len(moving)}, 4, 4) or (n, {len(moving)}, 7)"
             raise ValueError(f"poses: expected the shape {expected}, found {np.shape(poses)}")

@@ -1,5 +1,7 @@
 """Any ordinary array is taken, and a bad one is named."""
 
+import copy
+
 import numpy as np
 import pytest
 
@@ -73,6 +75,9 @@ def test_other_mistakes_are_named(cube, tmp_path):
         (FileNotFoundError, "none.stl", lambda: Mesh.load(tmp_path / "none.stl")),
         (TypeError, "vertices and faces", lambda: world.add("b", 5)),
         (KeyError, "did you mean 'shelf'", lambda: world.remove("shelff")),
+        (TypeError, "cannot be copied", lambda: copy.copy(world)),
+        (TypeError, "list of names", lambda: world.batch("shelf", [[np.eye(4)]])),
+        (ValueError, "groups", lambda: world.set_filter("shelf", 1.5)),
         (ValueError, "already", lambda: world.add("shelf", cube)),
         (ValueError, "scale", lambda: world.add("b", cube, scale=0)),
         (ValueError, r"\(n, 1, 4, 4\)", lambda: world.batch(["shelf"], [np.eye(4)] * 2)),

@@ -118,6 +118,13 @@ def test_depths_normals_and_closest_triangles_of_cubes(cube, at):
     assert cube.triangles[data.index("a"), :, 0].min() == -0.5
 
 
+def test_flush_cubes_have_the_normal_of_the_face_between_them(cube, at):
+    manager = collision_lab.CollisionManager()
+    manager.add_object("a", cube)
+    _, contacts = manager.in_collision_single(cube, at([0, -1, 0]), return_data=True)
+    assert {(it.depth, *it.normal) for it in contacts} == {(0, 0, -1, 0)}
+
+
 def test_containment_ignored_pairs_and_replacement(cube, at):
     manager, shell = collision_lab.CollisionManager(), trimesh.creation.torus(5, 3)
     manager.add_object("shell", shell)

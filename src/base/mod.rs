@@ -5,6 +5,7 @@ pub(crate) mod cell_sort;
 pub(crate) mod disjoint;
 pub(crate) mod error;
 pub(crate) mod gpu;
+pub(crate) mod half_spaces;
 pub(crate) mod named;
 pub(crate) mod simd;
 pub(crate) mod text;

@@ -32,7 +32,9 @@ pub struct Impact {
 fn check_length(name: &str, length: f64) -> Result<f64> {
     match (0.0..=1e30).contains(&length) {
         true => Ok(length),
-        false => Err(Error::new(format_args!("expected a {name} from 0 to 1e30, found {length}"))),
+        false => {
+            Err(Error::new(format_args!("expected a {name} from 0 to 1e30, found {length:?}")))
+        }
     }
 }
 

@@ -64,6 +64,9 @@ fn why_not_rigid(linear: &Matrix3<f64>, last_row: [f64; 4]) -> Error {
             .with_help("if the translation is in the last row, transpose the matrix")
     } else if linear.determinant() < 0.0 {
         not_rigid("it mirrors").with_help("mirror the mesh's vertices instead")
+    } else if (products - Matrix3::identity()).amax() < 5e-4 {
+        not_rigid("its rotation is slightly off, perhaps from rounding")
+            .with_help("give it six decimals or more, or use a quaternion")
     } else if (products - Matrix3::identity() * square).amax() > 2.0 * MATRIX_TOLERANCE * square {
         not_rigid("it shears, or scales its axes unequally")
             .with_help("apply it to the mesh's vertices instead")
@@ -229,6 +232,7 @@ mod tests {
     fn a_matrix_that_is_not_rigid_is_refused_with_the_reason() {
         for (changes, reason) in [
             (&[(0, 1, 0.001)][..], "shears"),
+            (&[(0, 1, 0.0001)], "rounding"),
             (&[(1, 1, 2.0)], "unequally"),
             (&[(2, 2, 0.0)], "unequally"),
             (&[(2, 2, -1.0)], "mirrors"),

@@ -165,6 +165,65 @@ fn a_path_is_checked_in_its_frames_and_between_them() {
     assert_eq!(frames, [1, 2]);
 }
 
+fn opened(mut triangles: Triangles) -> Triangles {
+    triangles.remove(0);
+    triangles
+}
+
+#[test]
+fn sharp_thin_and_open_fits_only_touch() {
+    let turned = |triangles: Triangles| -> Triangles {
+        let place = Isometry3::new(Vector3::new(3.0, 1.0, -2.0), Vector3::new(0.4, 0.9, -0.2));
+        triangles.iter().map(|it| it.map(|at| (place * Point3::from(at)).into())).collect()
+    };
+    let (sliver, around) =
+        ([[0.0, 0.0], [10.0, 0.0], [10.0, 0.2]], [[-9.0, -3.0], [15.0, -3.0], [15.0, 9.0]]);
+    let pin = prism(&circle(1.0), None, [-1.0, 5.0]);
+    let bush = |radius| prism(&circle(radius), Some(&circle(1.0)), [0.0, 4.0]);
+    for (a, b, arguments) in [
+        (prism(&sliver, None, [-1.0, 5.0]), prism(&around, Some(&sliver), [0.0, 4.0]), ""),
+        (pin.clone(), bush(1.05), "--tolerance 0.1"),
+        (opened(pin), opened(bush(3.0)), ""),
+    ] {
+        let lab = with_parts(&[("a", turned(a)), ("b", turned(b))]);
+        assert_eq!(verdicts(&rows(&lab, 0, &format!("parts {arguments}"))), ["a b touching"]);
+    }
+}
+
+#[test]
+fn sliding_on_a_floor_only_touches_until_a_thin_wall_is_in_the_way() {
+    let slab = |[from, to]: [f64; 2], heights| {
+        prism(&[[from, -9.0], [to, -9.0], [to, 9.0], [from, 9.0]], None, heights)
+    };
+    let (floor, cube) = (slab([-9.0, 9.0], [-1.0, 0.0]), block([0.0; 3], 0.03125));
+    let walled = [opened(floor.clone()), opened(slab([5.0, 5.03125], [-0.5, 3.0]))].concat();
+    for (ground, slider, arguments, result) in [
+        (floor.clone(), cube.clone(), "--tolerance 0", "touching"),
+        (floor.clone(), cube.clone(), "--tolerance 0.1", "touching"),
+        (opened(floor), opened(cube.clone()), "", "touching"),
+        (walled, opened(cube), "", "interfering"),
+    ] {
+        let lab = with_parts(&[("ground", ground), ("slider", slider)]);
+        lab.write("path.csv", "frame,part,x,y,z\n0,slider,-8,0,0\n1,slider,12,0,0\n");
+        let line = format!("parts --poses path.csv --continuous {arguments}");
+        assert_eq!(
+            verdicts(&rows(&lab, (result != "touching").into(), &line)),
+            [format!("ground slider {result}")]
+        );
+    }
+}
+
+#[test]
+fn the_closest_approach_is_found_whatever_the_clearance() {
+    let lab = with_parts(&[("cart", block([0.0; 3], 1.0)), ("post", block([0.0; 3], 1.0))]);
+    lab.write("path.csv", "frame,part,x,y,z\n0,cart,-4,1.001,0\n1,cart,4,1.001,0\n");
+    for clearance in [0.5, 100.0, 1e30] {
+        let found =
+            rows(&lab, 1, &format!("parts --poses path.csv --continuous --clearance {clearance}"));
+        assert!(is_about(&found[0]["distance"], 0.001), "{clearance}: {found:?}");
+    }
+}
+
 #[test]
 fn mistakes_are_named() {
     let lab = with_parts(&[("housing", block([0.0; 3], 1.0)), ("shaft", block([2.0; 3], 1.0))]);

@@ -59,7 +59,7 @@ impl Args {
             if let Some(value) = value.filter(|it| !(0.0..=1e30).contains(it)) {
                 return Err(Error::at(
                     flag,
-                    format_args!("expected a distance from 0 to 1e30, found {value}"),
+                    format_args!("expected a distance from 0 to 1e30, found {value:?}"),
                 ));
             }
         }

@@ -23,7 +23,7 @@ pub(super) fn execute(args: &Args) -> Result<Outcome> {
     warn_of_skipped(&records, "narrow_phase");
     let saved = comparison.save_wrong_answers(&args.output).inspect_err(|error| warn([error]));
     for (index, what) in comparison.wrong_reports().enumerate() {
-        repeat_for_logs(args, &what);
+        repeat_for_logs(args, what);
         if let Ok(paths) = &saved {
             tell(format_args!("saved its two meshes and pose: {}", paths[index].display()));
         }

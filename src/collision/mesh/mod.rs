@@ -173,13 +173,8 @@ impl Mesh {
         self.with_vertices(self.vertices.iter().map(change).collect())
     }
 
-    /// The same mesh with the surface of its solid moved inwards by about `depth`.
-    pub(crate) fn shrunk(&self, depth: f64) -> Self {
-        let moved = self.vertices.iter().zip(self.insets()).map(|(at, inset)| at + inset * depth);
-        self.with_vertices(moved.collect())
-    }
-
-    fn with_vertices(&self, vertices: Vec<Vec3>) -> Self {
+    /// The same triangles and the same solid, with the vertices in new places.
+    pub(crate) fn with_vertices(&self, vertices: Vec<Vec3>) -> Self {
         Self::with_topology(vertices, self.faces.clone(), self.fit, |_, _| self.topology.clone())
     }
 

@@ -1,6 +1,7 @@
 //! Checks an assembly: which of its parts interfere, touch or come near, in each frame and between frames.
 
 mod names;
+mod offset;
 mod pair;
 mod parts;
 pub(crate) mod summary;
@@ -117,8 +118,7 @@ impl<'a> Checker<'a> {
             let motions = pair.map(|part| {
                 Motion::between(&self.poses[part], changes.get(&part).unwrap_or(&self.poses[part]))
             });
-            let known = start.get(&pair).map(|it| it.verdict);
-            Some((pair, self.part_pair(pair, motions).worse_than(known)?))
+            Some((pair, self.part_pair(pair, motions).worse_than(start.get(&pair))?))
         })
     }
 

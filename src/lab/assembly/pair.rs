@@ -10,8 +10,8 @@ use crate::collision::narrow_phase::Relation;
 use crate::collision::query::Query;
 use crate::collision::world::Proximity;
 
-/// The least distance in a motion is found to 2 to the minus this of the clearance.
-const BISECTIONS: usize = 14;
+/// The least distance in a motion is found to this share of itself.
+const PRECISION: f64 = 1e-4;
 /// The deepest moment of a motion is sought at this many even times, and as many that halve.
 const SAMPLES: i32 = 16;
 
@@ -89,8 +89,7 @@ impl<'a> PartPair<'a> {
         }
         // A pin that is a hair too wide for its hole is freed only by pulling it right out, so a
         // long separating translation does not yet show a deep overlap.
-        let intrusion =
-            if self.has_solid() { self.intrusion().map(|it| it.points[0]) } else { Some(point) };
+        let intrusion = self.intrusion().map(|it| it.points[0]);
         if intrusion.is_none() && self.tolerance <= self.rounding() {
             return Some(flush);
         }
@@ -118,30 +117,22 @@ impl<'a> PartPair<'a> {
     }
 
     /// The worst that happens in the motion, if it is worse than what is `known` of its start.
-    pub fn worse_than(&self, known: Option<Verdict>) -> Option<Finding> {
-        if known == Some(Verdict::Interfering) {
+    pub fn worse_than(&self, known: Option<&Finding>) -> Option<Finding> {
+        let verdict = known.map(|it| it.verdict);
+        if verdict == Some(Verdict::Interfering) {
             return None;
         }
         let Some(touch) = self.within(self.tolerance) else {
-            return self.closest_approach().filter(|_| known.is_none());
+            let is_nearer = |it: &Finding| {
+                known.is_none_or(|known| it.distance < known.distance - self.tolerance)
+            };
+            return self.closest_approach().filter(is_nearer);
         };
-        let interfering = match self.has_solid() {
-            true => self.intrusion().map(|entry| self.deepest(&entry)),
-            false => {
-                // Surfaces with no inside may pass through each other without any depth.
-                let passes =
-                    known < Some(Verdict::Touching) && !self.at(1.0).within(self.tolerance);
-                Some(self.deepest(&touch)).filter(|it| passes || it.depth > self.tolerance)
-            }
-        };
-        interfering.or_else(|| {
-            (known < Some(Verdict::Touching))
-                .then(|| self.measure_impact(Verdict::Touching, &touch))
+        self.intrusion().map(|entry| self.deepest(&entry)).or_else(|| {
+            let touching = (verdict < Some(Verdict::Touching))
+                .then(|| self.measure_impact(Verdict::Touching, &touch))?;
+            Some(Finding { distance: touching.distance.min(self.tolerance), ..touching })
         })
-    }
-
-    fn has_solid(&self) -> bool {
-        self.parts.iter().any(|part| part.mesh.topology.has_solid)
     }
 
     fn at(&self, time: f64) -> Query<'a> {
@@ -149,9 +140,15 @@ impl<'a> PartPair<'a> {
         Query::new(&self.parts[0].mesh, &self.parts[1].mesh, &b.seen_from(&a))
     }
 
+    /// The tolerance, or enough to tell a flush face from an overlap if that is less.
+    fn depth(&self) -> f64 {
+        self.tolerance.max(self.rounding() / 100.0)
+    }
+
     fn options(&self, margin: f64) -> Continuous {
         let options = Continuous::default().with_margin(margin);
-        let options = options.and_then(|it| it.with_tolerance(self.tolerance / 16.0));
+        let options =
+            options.and_then(|it| it.with_tolerance(self.depth().min(self.rounding()) / 16.0));
         options.expect("the limits were checked")
     }
 
@@ -159,16 +156,25 @@ impl<'a> PartPair<'a> {
         self.at(0.0).time_of_impact(self.motions, self.options(margin))
     }
 
-    /// When a point of one part first lies deeper than the tolerance in the other's solid.
+    /// When one part first lies deeper than the tolerance in the other's solid. If neither is a solid,
+    /// it is when they cross whichever way either surface is moved.
     fn intrusion(&self) -> Option<Impact> {
-        let solids = (0..2).filter(|&side| self.parts[side].mesh.topology.has_solid);
-        let mut impacts = solids.filter_map(|side| {
-            let core = self.parts[side].core(self.tolerance);
-            let mut meshes = self.parts.map(|part| &*part.mesh);
-            meshes[side] = &core;
-            let mut query = Query::new(meshes[0], meshes[1], &Default::default());
-            query.time_of_impact(self.motions, self.options(0.0))
-        });
+        let last = |a: Impact, b: Impact| if b.time > a.time { b } else { a };
+        let into = |side: usize| {
+            let cores = self.parts[side].cores(self.depth());
+            let mut impacts = cores.iter().map(|core| {
+                let mut meshes = self.parts.map(|part| &*part.mesh);
+                meshes[side] = core;
+                Query::new(meshes[0], meshes[1], &Default::default())
+                    .time_of_impact(self.motions, self.options(0.0))
+            });
+            let first = impacts.next()??;
+            impacts.try_fold(first, |so_far, next| Some(last(so_far, next?)))
+        };
+        if !self.parts.iter().any(|part| part.is_solid()) {
+            return Some(last(into(0)?, into(1)?));
+        }
+        let mut impacts = (0..2).filter(|&side| self.parts[side].is_solid()).filter_map(into);
         let first = impacts.next()?;
         Some(
             (first.time > 0.0)
@@ -196,10 +202,10 @@ impl<'a> PartPair<'a> {
 
     /// The nearest that they come, if that is within the clearance. They must not touch.
     fn closest_approach(&self) -> Option<Finding> {
-        let (mut clear, mut hit) = (self.tolerance, self.clearance?);
-        let first = self.within(hit)?;
-        let mut nearest = first;
-        for _ in 0..BISECTIONS {
+        let first = self.within(self.clearance?)?;
+        let (mut clear, mut hit, mut nearest) =
+            (self.tolerance, self.at(first.time).closest().distance, first);
+        while hit - clear > (PRECISION * hit).max(self.depth()) {
             let margin = clear.midpoint(hit);
             match self.within(margin) {
                 Some(impact) => (hit, nearest) = (margin, impact),

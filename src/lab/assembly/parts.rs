@@ -8,9 +8,12 @@ use std::sync::{Arc, Mutex, PoisonError};
 use rayon::prelude::*;
 
 use super::names::{Names, Origin};
+use super::offset::offset;
 use crate::base::error::{Error, Result};
 use crate::base::text::{counted, listed};
-use crate::collision::mesh::{Fit, MAX_TRIANGLES, Mesh, MeshObject, is_mesh_file, read_objects};
+use crate::collision::mesh::{
+    Closure, Fit, MAX_TRIANGLES, Mesh, MeshObject, is_mesh_file, read_objects,
+};
 
 /// After this many repairs have been reported, the rest are only counted.
 const MAX_NOTES: usize = 10;
@@ -20,8 +23,8 @@ pub(crate) struct Part {
     pub mesh: Arc<Mesh>,
     /// How far its export may have moved a vertex.
     pub rounding: f64,
-    /// The last core that was asked for, with its depth.
-    core: Mutex<Option<(f64, Arc<Mesh>)>>,
+    /// The last cores that were asked for, with their depth.
+    cores: Mutex<Option<(f64, Arc<[Mesh]>)>>,
 }
 
 pub(crate) struct Assembly {
@@ -38,18 +41,25 @@ impl Part {
         // part, so there only the rounding of an f32 is allowed for.
         let (reach, size) = (mesh.radius_about_origin, 2.0 * mesh.radius);
         let rounding = (1e-6 * reach).min(1e-3 * size).max(f64::from(f32::EPSILON) * reach);
-        Self { name, mesh: mesh.into(), rounding, core: Mutex::default() }
+        Self { name, mesh: mesh.into(), rounding, cores: Mutex::default() }
     }
 
-    /// The solid with its surface moved inwards by `depth`.
-    pub(super) fn core(&self, depth: f64) -> Arc<Mesh> {
-        let kept = || self.core.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some((_, core)) = kept().as_ref().filter(|it| it.0 == depth) {
-            return core.clone();
+    /// Whether all of it has an inside.
+    pub(super) fn is_solid(&self) -> bool {
+        self.mesh.topology.closure == Closure::Oriented && self.mesh.topology.has_solid
+    }
+
+    /// Its surface moved inwards by `depth`. One with no inside is moved each way.
+    pub(super) fn cores(&self, depth: f64) -> Arc<[Mesh]> {
+        let kept = || self.cores.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some((_, cores)) = kept().as_ref().filter(|it| it.0 == depth) {
+            return cores.clone();
         }
-        let core = Arc::new(self.mesh.shrunk(depth));
-        *kept() = Some((depth, core.clone()));
-        core
+        let ways = [false, true].into_iter().take(if self.is_solid() { 1 } else { 2 });
+        let cores: Arc<[Mesh]> =
+            ways.map(|is_reversed| offset(&self.mesh, depth, is_reversed)).collect();
+        *kept() = Some((depth, cores.clone()));
+        cores
     }
 }
 

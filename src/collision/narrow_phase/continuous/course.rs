@@ -111,8 +111,9 @@ impl<'a> Course<'a> {
             + speed
             + a.mesh.radius_about_origin
             + b.mesh.radius_about_origin * ratio;
+        // Any margin past the extent is met at once, and a far larger one would overflow the f32 culls.
         let [margin, tolerance, inset] =
-            [gap.margin, gap.tolerance, gap.inset].map(|it| it * per_unit);
+            [gap.margin, gap.tolerance, gap.inset].map(|it| (it * per_unit).min(2.0 * extent));
         let tolerance = tolerance.max(MIN_TOLERANCE * (extent + margin));
         let reach = a.radius + b.radius * ratio + margin + 2.0 * (tolerance + MAX_INSET * inset);
         let middle = if speed > 0.0 { -between.dot(&translation) / (speed * speed) } else { 0.0 };

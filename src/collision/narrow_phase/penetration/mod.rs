@@ -6,7 +6,6 @@
 //! Every starting direction comes from the shapes, never from how they are cut into triangles.
 
 mod hulls;
-mod nearest;
 mod space;
 
 use super::overlap::Overlap;

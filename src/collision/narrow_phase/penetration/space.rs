@@ -3,8 +3,8 @@
 //! Both solids are shrunk by a hair, so an exact fit has a little room, and flush sides cannot slide
 //! through each other unnoticed. Each pair of triangles then blocks a convex set of offsets.
 
-use super::nearest::{HalfSpace, nearest_point};
 use crate::base::Vec3;
+use crate::base::half_spaces::{HalfSpace, nearest_point};
 use crate::collision::narrow_phase::slide::{Passage, passage};
 use crate::collision::narrow_phase::surfaces::Surfaces;
 use crate::collision::narrow_phase::triangle::triangles_intersect;

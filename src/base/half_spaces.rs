@@ -4,14 +4,14 @@ use crate::base::Vec3;
 
 /// The points at least `offset` along a unit normal.
 #[derive(Clone, Copy)]
-pub(super) struct HalfSpace {
+pub(crate) struct HalfSpace {
     pub normal: Vec3,
     pub offset: f64,
 }
 
 /// Seidel's method: if the answer for the earlier half-spaces is outside the next by more than
 /// `slack`, the new answer is on its plane. Returns `None` if they have no common point.
-pub(super) fn nearest_point(all: &[HalfSpace], slack: f64) -> Option<Vec3> {
+pub(crate) fn nearest_point(all: &[HalfSpace], slack: f64) -> Option<Vec3> {
     within(all, slack, Vec3::zeros(), &[])
 }
 
