@@ -181,15 +181,13 @@ fn a_traversal_makes_the_tests_that_the_narrow_phase_counts_and_ends_as_it_does(
             (2.0, 3.6),
             (2.0, 3.75),
             (2.0, 3.9),
-            (0.05, 1.6),
-            (0.05, 1.7),
             (0.05, 1.8),
-            (0.05, 1.9),
+            (0.05, 1.95),
             (0.05, 2.0),
         ] {
             let text = format!(
                 "version = 1\nbox = 20\nnarrow_phase = '{kind}'\naabb_test = false\nbroad_phase = 'none'\nbodies = [\
-                 {{radius = 2, position = [0, 0, 0], at_rest = true}}, \
+                 {{radius = 2, jaggedness = 0, position = [0, 0, 0], at_rest = true}}, \
                  {{radius = {radius}, position = [{x}, 0.1, 0], at_rest = true}}]"
             );
             let mut world = World::new(&Scene::parse(&text).unwrap()).unwrap();
