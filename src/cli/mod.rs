@@ -57,7 +57,7 @@ enum Command {
     Report(report::Args),
     /// Test two meshes for contact, distance and containment
     Query(query::Args),
-    /// Find the parts of an assembly that interfere, touch or come too near, also along a path
+    /// Check an assembly or a path for parts that interfere, touch or come too near
     Check(check::Args),
     /// Report a mesh's size, mass properties and defects
     Inspect(inspect::Args),

@@ -177,7 +177,7 @@ fn sharp_thin_and_open_fits_only_touch() {
         triangles.iter().map(|it| it.map(|at| (place * Point3::from(at)).into())).collect()
     };
     let (sliver, around) =
-        ([[0.0, 0.0], [10.0, 0.0], [10.0, 0.2]], [[-9.0, -3.0], [15.0, -3.0], [15.0, 9.0]]);
+        ([[0.0, 0.0], [10.0, 0.0], [10.0, 0.2]], [[-9.0, -0.1], [15.0, -3.0], [15.0, 9.0]]);
     let pin = prism(&circle(1.0), None, [-1.0, 5.0]);
     let bush = |radius| prism(&circle(radius), Some(&circle(1.0)), [0.0, 4.0]);
     for (a, b, arguments) in [

@@ -133,7 +133,7 @@ fn the_manual_has_every_command_and_option_and_the_completions_offer_them() {
         .skip(1)
         .take_while(|line| !line.contains("help"));
     let commands: Vec<_> = listed.filter_map(|line| line.split_whitespace().next()).collect();
-    assert_eq!(commands.len(), 13);
+    assert_eq!(commands.len(), 12);
     for command in commands {
         let help = lab.expect(0, &format!("{command} --help")).0;
         let options =
