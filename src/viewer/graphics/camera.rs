@@ -57,8 +57,7 @@ impl Camera {
             .target
             .map_or(middle, |it| Vec3::from(drawing.point(it.into())).clamp_length_max(1e3));
         let eye = at + turn * Vec3::Z * distance;
-        let mut orbit = OrbitCamera3d::new_with_frustum(FIELD_OF_VIEW, 0.05, 4000.0, eye, at);
-        orbit.set_dist_step(WHEEL);
+        let orbit = OrbitCamera3d::new_with_frustum(FIELD_OF_VIEW, 0.05, 4000.0, eye, at);
         Self {
             framed_at: orbit.eye(),
             orbit,
@@ -73,9 +72,25 @@ impl Camera {
         self.orbit.eye().distance(self.framed_at) > 1e-3
     }
 
+    /// Where the point that it looks at is, in normalised device coordinates.
+    fn centre(&self) -> Vec2 {
+        Vec2::new(self.insets.left, self.insets.bottom - self.insets.top)
+    }
+
+    /// Keeps what is at `cursor`, in fractions of the picture, in its place. The orbit's own zoom
+    /// knows neither the insets nor the moves of the cursor that the panel took.
+    fn zoom(&mut self, factor: f32, cursor: Vec2) {
+        let offset = Vec2::new(2.0 * cursor.x - 1.0, 1.0 - 2.0 * cursor.y) - self.centre();
+        let slope = offset * Vec2::new(self.aspect, 1.0) * (FIELD_OF_VIEW / 2.0).tan();
+        let aside = self.view_transform().rotation.inverse() * slope.extend(0.0);
+        let before = self.orbit.dist();
+        self.orbit.set_dist(before * factor);
+        self.orbit.set_at(self.orbit.at() + aside * (before - self.orbit.dist()));
+    }
+
     fn projection(&self) -> Mat4 {
-        let (Insets { left, top, bottom }, distance) = (self.insets, self.orbit.dist());
-        let shift = Mat4::from_translation(Vec3::new(left, bottom - top, 0.0));
+        let (shift, distance) =
+            (Mat4::from_translation(self.centre().extend(0.0)), self.orbit.dist());
         if !self.is_orthographic {
             // The orbit learns the picture's shape only once a frame has been drawn.
             let mut perspective = self.orbit.view_transform_pair(0).1;
@@ -94,11 +109,16 @@ impl Camera {
 
 impl Camera3d for Camera {
     fn handle_event(&mut self, canvas: &Canvas, event: &WindowEvent) {
+        let WindowEvent::Scroll(_, turn, _) = *event else {
+            return self.orbit.handle_event(canvas, event);
+        };
+        let size = Vec2::new(canvas.size().0 as f32, canvas.size().1 as f32).max(Vec2::ONE);
+        let cursor = canvas
+            .cursor_pos()
+            .map_or(Vec2::splat(0.5), |(x, y)| Vec2::new(x as f32, y as f32) / size);
         // The panel claims the mouse only from the frame after it arrives.
-        let edge = f64::from(self.insets.left) * f64::from(canvas.size().0);
-        let is_over_panel = canvas.cursor_pos().is_some_and(|at| at.0 < edge);
-        if !(is_over_panel && matches!(event, WindowEvent::Scroll(..))) {
-            self.orbit.handle_event(canvas, event);
+        if cursor.x >= self.insets.left {
+            self.zoom(WHEEL.powf(turn as f32), cursor);
         }
     }
 

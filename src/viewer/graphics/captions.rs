@@ -8,6 +8,10 @@ use crate::viewer::debug_draw::Drawing;
 use crate::viewer::debug_draw::palette::{self, Rgb, Theme};
 
 const MARGIN: f32 = 8.0;
+/// The largest fraction of the picture's height that a block of text may cover.
+const MAX_BLOCK_HEIGHT: f32 = 1.0 / 3.0;
+/// In points. Smaller text cannot be read.
+const MIN_TEXT_SIZE: f32 = 6.0;
 
 pub(super) struct Captions {
     painter: Painter,
@@ -37,13 +41,20 @@ impl Captions {
         );
     }
 
-    /// Wraps the text, and gives the height that it covers from its edge of the picture.
+    /// Wraps the text, and gives the height that it covers from its edge of the picture. Text that
+    /// would cover too much is made smaller, or else is left out.
     pub fn block(&self, text: &str, is_at_top: bool) -> f32 {
         if text.is_empty() {
             return 0.0;
         }
         let (ink, room) = (color(self.theme, palette::INK), self.free.shrink(MARGIN));
-        let laid = self.painter.layout(text.into(), self.font.clone(), ink, room.width());
+        let fitting = std::iter::successors(Some(self.font.size), |size| Some(size * 0.9))
+            .take_while(|&size| size >= MIN_TEXT_SIZE)
+            .map(|size| {
+                self.painter.layout(text.into(), FontId::proportional(size), ink, room.width())
+            })
+            .find(|laid| laid.size().y + MARGIN <= MAX_BLOCK_HEIGHT * self.free.height());
+        let Some(laid) = fitting else { return 0.0 };
         let (size, top) =
             (laid.size(), if is_at_top { room.top() } else { room.bottom() - laid.size().y });
         let corner = Pos2::new(room.left(), top);

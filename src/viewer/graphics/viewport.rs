@@ -125,7 +125,7 @@ impl Viewport {
             let insets = Insets {
                 left: (panel_width / points.x).min(0.8),
                 top: (captions.block(&legend, true).max(room) / points.y).min(0.35),
-                bottom: (captions.block(help, false) / points.y).min(0.35),
+                bottom: captions.block(help, false) / points.y,
             };
             let aspect = size.x / size.y;
             camera.take_if(|it| {
