@@ -84,7 +84,7 @@ impl Replay {
     /// The same by parry's stock query.
     pub fn parry(&self) -> Vec<bool> {
         let (pool, counts) = (ScratchPool::default(), &mut TestCounts::default());
-        let mut scratch = pool.lease();
+        let mut scratch = pool.guard();
         let answer = |query| {
             let ([a, b], &[(i, _), (j, _)]) = (self.placed(query), query);
             ParryMesh::touches(

@@ -4,7 +4,7 @@ use super::containment::contained_by_scan;
 use super::model::Model;
 use super::pair::MeshPair;
 use super::triangle::triangles_intersect;
-use super::{Relation, ScratchLease, TestCounts};
+use super::{Relation, ScratchGuard, TestCounts};
 use crate::base::aabb::Aabb;
 use crate::collision::collider::Placed;
 use crate::collision::mesh::{Mesh, Triangle};
@@ -36,7 +36,7 @@ impl Model for Brute {
     fn touches(
         _: [&Self; 2],
         [a, b]: [&Placed; 2],
-        _: &mut ScratchLease,
+        _: &mut ScratchGuard,
         counts: &mut TestCounts,
     ) -> bool {
         Self::relation(&MeshPair::new(a, b), counts) != Relation::Apart

@@ -52,7 +52,7 @@ impl NormalFinder {
         self.0.resize_with(tasks.max(self.0.len()), Task::default);
         self.0.par_iter_mut().zip(contacts.par_chunks(TASK_SIZE)).for_each(|(task, contacts)| {
             task.normals.clear();
-            let mut scratch = scratch.lease();
+            let mut scratch = scratch.guard();
             contacts
                 .iter()
                 .filter(|&&contact| wanted(contact))

@@ -4,7 +4,7 @@ use std::sync::Mutex;
 
 use super::model::Models;
 use super::traversal::{Outline, Recording, Stage, Watcher};
-use super::{MeshPair, NarrowPhaseKind, Relation, Scratch, ScratchLease, ScratchPool, TestCounts};
+use super::{MeshPair, NarrowPhaseKind, Relation, Scratch, ScratchGuard, ScratchPool, TestCounts};
 use crate::collision::broad_phase::{Batches, Pair};
 use crate::collision::collider::Collider;
 
@@ -31,7 +31,7 @@ impl Detector {
     pub fn touch(
         &self,
         [a, b]: [&Collider; 2],
-        scratch: &mut ScratchLease,
+        scratch: &mut ScratchGuard,
         counts: &mut TestCounts,
     ) -> bool {
         if self.kind.tests_spheres_first() {
@@ -81,7 +81,7 @@ impl Detector {
         let total = Mutex::new(TestCounts::default());
         let size = if self.models.is_none() { TASK_SIZE } else { (pairs.len() / 64).max(4) };
         batches.fill(pairs.len(), size, contacts, |some, contacts| {
-            let (mut counts, mut scratch) = (TestCounts::default(), scratch.lease());
+            let (mut counts, mut scratch) = (TestCounts::default(), scratch.guard());
             for (colliders, pair) in pairs[some].iter().filter_map(|&pair| resolve(pair)) {
                 if self.touch(colliders, &mut scratch, &mut counts) {
                     contacts.push(pair);

@@ -8,7 +8,7 @@ use parry3d::transformation::try_convex_hull;
 
 use super::model::Model;
 use super::parry::vector;
-use super::{MeshPair, ScratchLease, TestCounts};
+use super::{MeshPair, ScratchGuard, TestCounts};
 use crate::base::Vec3;
 use crate::collision::collider::Placed;
 use crate::collision::mesh::Mesh;
@@ -54,7 +54,7 @@ impl Model for Hull {
     fn touches(
         [ours, theirs]: [&Self; 2],
         [a, b]: [&Placed; 2],
-        _: &mut ScratchLease,
+        _: &mut ScratchGuard,
         _: &mut TestCounts,
     ) -> bool {
         // parry's tolerances are absolute, so lengths are in units of the larger radius.

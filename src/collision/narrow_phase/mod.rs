@@ -37,7 +37,7 @@ pub(crate) use pair::MeshPair;
 pub(crate) use parry::ParryMesh;
 pub(crate) use points::{OnFace, closest_points, signed_distances};
 pub(crate) use reference::reference_relation;
-pub(crate) use scratch_pool::{ScratchLease, ScratchPool};
+pub(crate) use scratch_pool::{ScratchGuard, ScratchPool};
 pub(crate) use self_intersection::overlapping_pieces;
 pub(crate) use tuned::{Goal, Memory, Scratch};
 

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::traversal::Recording;
-use super::{MeshPair, ScratchLease, TestCounts};
+use super::{MeshPair, ScratchGuard, TestCounts};
 use crate::collision::collider::{Collider, Placed};
 use crate::collision::mesh::Mesh;
 
@@ -21,7 +21,7 @@ pub(crate) trait Model: Send + Sync + Sized + 'static {
     fn touches(
         models: [&Self; 2],
         placed: [&Placed; 2],
-        scratch: &mut ScratchLease,
+        scratch: &mut ScratchGuard,
         counts: &mut TestCounts,
     ) -> bool;
 
@@ -34,7 +34,7 @@ pub(super) trait Models: Send + Sync {
     fn touch(
         &self,
         pair: [&Collider; 2],
-        scratch: &mut ScratchLease,
+        scratch: &mut ScratchGuard,
         counts: &mut TestCounts,
     ) -> bool;
 
@@ -66,7 +66,7 @@ impl<M: Model> Models for Table<M> {
     fn touch(
         &self,
         [a, b]: [&Collider; 2],
-        scratch: &mut ScratchLease,
+        scratch: &mut ScratchGuard,
         counts: &mut TestCounts,
     ) -> bool {
         M::touches([self.of(a), self.of(b)], [&a.placed(), &b.placed()], scratch, counts)

@@ -5,7 +5,7 @@ use parry3d::query::intersection_test;
 use parry3d::shape::TriMesh;
 
 use super::model::Model;
-use super::{ScratchLease, TestCounts};
+use super::{ScratchGuard, TestCounts};
 use crate::base::Vec3;
 use crate::collision::collider::Placed;
 use crate::collision::mesh::Mesh;
@@ -28,7 +28,7 @@ impl Model for ParryMesh {
     fn touches(
         [ours, theirs]: [&Self; 2],
         [a, b]: [&Placed; 2],
-        _: &mut ScratchLease,
+        _: &mut ScratchGuard,
         _: &mut TestCounts,
     ) -> bool {
         let back = a.rotation.inverse();

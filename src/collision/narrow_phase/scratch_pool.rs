@@ -10,14 +10,14 @@ use super::Scratch;
 pub(crate) struct ScratchPool(Mutex<Vec<Scratch>>);
 
 /// Takes its scratch space on first use, and returns it when dropped.
-pub(crate) struct ScratchLease<'a> {
+pub(crate) struct ScratchGuard<'a> {
     pool: &'a ScratchPool,
     scratch: Option<Scratch>,
 }
 
 impl ScratchPool {
-    pub fn lease(&self) -> ScratchLease<'_> {
-        ScratchLease { pool: self, scratch: None }
+    pub fn guard(&self) -> ScratchGuard<'_> {
+        ScratchGuard { pool: self, scratch: None }
     }
 
     fn idle(&self) -> MutexGuard<'_, Vec<Scratch>> {
@@ -25,14 +25,14 @@ impl ScratchPool {
     }
 }
 
-impl ScratchLease<'_> {
+impl ScratchGuard<'_> {
     #[inline]
     pub fn get(&mut self) -> &mut Scratch {
         self.scratch.get_or_insert_with(|| self.pool.idle().pop().unwrap_or_default())
     }
 }
 
-impl Drop for ScratchLease<'_> {
+impl Drop for ScratchGuard<'_> {
     #[inline]
     fn drop(&mut self) {
         if let Some(scratch) = self.scratch.take() {

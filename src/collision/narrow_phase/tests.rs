@@ -47,7 +47,7 @@ impl Checker {
         fn touches<M: model::Model>(a: &Placed, b: &Placed) -> bool {
             let [ours, theirs] = [a, b].map(|it| M::new(it.mesh, it.scale));
             let (pool, counts) = (ScratchPool::default(), &mut TestCounts::default());
-            M::touches([&ours, &theirs], [a, b], &mut pool.lease(), counts)
+            M::touches([&ours, &theirs], [a, b], &mut pool.guard(), counts)
         }
         let tried: usize = self.seen.iter().sum();
         if tried < 20 || tried.is_multiple_of(13) {

@@ -12,7 +12,7 @@ use crate::collision::broad_phase::Pair;
 use crate::collision::impact::{Continuous, Impact};
 use crate::collision::motion::Motion;
 use crate::collision::narrow_phase::continuous::Mover;
-use crate::collision::narrow_phase::{ScratchLease, TestCounts};
+use crate::collision::narrow_phase::{ScratchGuard, TestCounts};
 use crate::collision::pose::Pose;
 
 /// Pairs per task.
@@ -102,7 +102,7 @@ impl Search {
         };
         let Some((ours, theirs)) = radius(0).zip(radius(1)) else { return Ok(()) };
         self.find_candidates(scope, options.reach(ours.min(theirs)))?;
-        let test = |scratch: &mut ScratchLease, pair: Pair, limit: f64| {
+        let test = |scratch: &mut ScratchGuard, pair: Pair, limit: f64| {
             let ([first, _], slots) = scope.resolve(pair)?;
             let collider = |side: usize| &scope.sets[side].colliders[pair[side] as usize];
             let mut movers =
@@ -113,13 +113,13 @@ impl Search {
         if !only_first {
             let pairs = self.finder.pairs.par_iter().with_min_len(TASK_SIZE);
             let hits =
-                pairs.map_init(|| self.scratch.lease(), |scratch, &it| test(scratch, it, 1.0));
+                pairs.map_init(|| self.scratch.guard(), |scratch, &it| test(scratch, it, 1.0));
             found.par_extend(hits.flatten_iter());
             return Ok(());
         }
         // The limit affects the rounding of later times, so the order must not be the broad phase's.
         self.finder.pairs.sort_unstable();
-        let mut scratch = self.scratch.lease();
+        let mut scratch = self.scratch.guard();
         for &pair in &self.finder.pairs {
             let limit = found.first().map_or(1.0, |it| it.1.time);
             if limit > 0.0

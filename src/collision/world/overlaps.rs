@@ -15,7 +15,7 @@ use crate::collision::query::Penetration;
 impl CollisionWorld {
     /// A translation of `b` that separates it from `a`.
     pub fn penetration(&self, a: Handle, b: Handle) -> Result<Penetration> {
-        Ok(penetration(self.placed([a, b])?, self.scratch().lease().get()))
+        Ok(penetration(self.placed([a, b])?, self.scratch().guard().get()))
     }
 
     /// The same for every pair in contact, on all threads, sorted by handle.
@@ -27,14 +27,14 @@ impl CollisionWorld {
                 Other::World(world) => world.placed([b])?[0],
                 Other::Object(set, _) => set.colliders[0].placed(),
             };
-            Ok(([a, b], penetration([self.placed([a])?[0], second], self.scratch().lease().get())))
+            Ok(([a, b], penetration([self.placed([a])?[0], second], self.scratch().guard().get())))
         };
         contacts.into_par_iter().map(answer).collect()
     }
 
     /// The volume that two objects share, if both meshes are closed.
     pub fn overlap_volume(&self, a: Handle, b: Handle) -> Result<Option<f64>> {
-        let ([a, b], mut scratch) = (self.placed([a, b])?, self.scratch().lease());
+        let ([a, b], mut scratch) = (self.placed([a, b])?, self.scratch().guard());
         let volume =
             scratch.get().overlap_volume(&MeshPair::new(&a, &b), &mut TestCounts::default());
         Ok(volume.map(|volume| volume * a.scale.powi(3)))
@@ -42,7 +42,7 @@ impl CollisionWorld {
 
     /// The curves along which two objects' surfaces cross.
     pub fn crossing_curves(&self, a: Handle, b: Handle) -> Result<Vec<Vec<[f64; 3]>>> {
-        let ([a, b], mut scratch) = (self.placed([a, b])?, self.scratch().lease());
+        let ([a, b], mut scratch) = (self.placed([a, b])?, self.scratch().guard());
         let curves =
             scratch.get().crossing_curves(&MeshPair::new(&a, &b), &mut TestCounts::default());
         Ok(curves

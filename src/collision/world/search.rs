@@ -98,7 +98,7 @@ impl Search {
             Question::AnyContact if !found.is_empty() => {}
             Question::AnyContact => {
                 self.find_candidates(scope, 0.0)?;
-                let mut scratch = self.scratch.lease();
+                let mut scratch = self.scratch.guard();
                 let mut pairs = self.finder.pairs.iter().filter_map(|&pair| scope.resolve(pair));
                 let first = pairs.find(|([a, b], _)| {
                     let pair = MeshPair::new(&a.placed(), &b.placed());
@@ -117,7 +117,7 @@ impl Search {
                 let remembers = self.finder.pairs.len() <= MAX_REMEMBERED;
                 let pairs = self.finder.pairs.par_iter().with_min_len(TASK_SIZE);
                 let near = pairs.map_init(
-                    || self.scratch.lease(),
+                    || self.scratch.guard(),
                     |scratch, &pair| {
                         let pair = scope.resolve(pair)?.0;
                         self.memories.with(pair, remembers, |memory| {
@@ -165,7 +165,7 @@ impl Search {
     /// Best-first search: pairs of subtrees, and then of objects, are taken in order of a lower
     /// bound on their distance, until that bound passes the best distance so far.
     fn nearest(&mut self, scope: Scope, mut best: Option<Found>) -> Option<Found> {
-        let (trees, mut scratch) = (scope.sets.map(ColliderSet::tree), self.scratch.lease());
+        let (trees, mut scratch) = (scope.sets.map(ColliderSet::tree), self.scratch.guard());
         let nodes = |pair| Queued { bound: aabb_tree::gap(trees, pair), pair, are_objects: false };
         let mut queries = 0;
         self.memories.begin_question();

@@ -59,7 +59,7 @@ pub(super) fn off_walls(
     settings: &Settings,
 ) -> u64 {
     let task = |(bodies, colliders): (&mut [Body], &mut [Collider])| {
-        let (mut contacts, mut scratch) = (0, scratch.lease());
+        let (mut contacts, mut scratch) = (0, scratch.guard());
         for (body, collider) in bodies.iter_mut().zip(colliders) {
             for axis in 0..3 {
                 if let Some(wall) = walls::contact(collider, &settings.sides, axis, &mut scratch) {

@@ -2,7 +2,7 @@
 
 use crate::base::Vec3;
 use crate::collision::collider::{Collider, Shape};
-use crate::collision::narrow_phase::{Scratch, ScratchLease};
+use crate::collision::narrow_phase::{Scratch, ScratchGuard};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Wall {
@@ -30,7 +30,7 @@ pub(super) fn contact(
     collider: &Collider,
     sides: &[f64; 3],
     axis: usize,
-    scratch: &mut ScratchLease,
+    scratch: &mut ScratchGuard,
 ) -> Option<(Wall, f64)> {
     let along = collider.pose.position[axis];
     let offset = sides[axis] / 2.0 - along.abs();

@@ -9,7 +9,7 @@ use crate::viewer::debug_draw::palette::{self, Rgb, Theme};
 
 const MARGIN: f32 = 8.0;
 /// The largest fraction of the picture's height that a block of text may cover.
-const MAX_BLOCK_HEIGHT: f32 = 1.0 / 3.0;
+pub(super) const MAX_BLOCK_HEIGHT: f32 = 1.0 / 3.0;
 /// In points. Smaller text cannot be read.
 const MIN_TEXT_SIZE: f32 = 6.0;
 

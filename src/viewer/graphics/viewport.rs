@@ -8,7 +8,7 @@ use kiss3d::prelude::*;
 use pollster::block_on;
 
 use super::camera::{Camera, Insets};
-use super::captions::Captions;
+use super::captions::{Captions, MAX_BLOCK_HEIGHT};
 use super::stage::Stage;
 use super::startup;
 use crate::base::error::Result;
@@ -124,7 +124,7 @@ impl Viewport {
             let room = if *is_window { 3.0 * text_size * look.text_scale } else { 0.0 };
             let insets = Insets {
                 left: (panel_width / points.x).min(0.8),
-                top: (captions.block(&legend, true).max(room) / points.y).min(0.35),
+                top: (captions.block(&legend, true).max(room) / points.y).min(MAX_BLOCK_HEIGHT),
                 bottom: captions.block(help, false) / points.y,
             };
             let aspect = size.x / size.y;

@@ -7,7 +7,7 @@ use crate::collision::collider::Placed;
 use crate::collision::mesh::Mesh;
 use crate::collision::narrow_phase::model::Model;
 use crate::collision::narrow_phase::traversal::{Outline, Recording, Stage, Unwatched, Watcher};
-use crate::collision::narrow_phase::{MeshPair, ScratchLease, TestCounts};
+use crate::collision::narrow_phase::{MeshPair, ScratchGuard, TestCounts};
 
 /// A convex bounding volume, in its mesh's own coordinates.
 pub(crate) trait Volume: Send + Sync + 'static {
@@ -99,7 +99,7 @@ impl<V: Volume> Model for Bvh<V> {
     fn touches(
         [ours, theirs]: [&Self; 2],
         [a, b]: [&Placed; 2],
-        scratch: &mut ScratchLease,
+        scratch: &mut ScratchGuard,
         counts: &mut TestCounts,
     ) -> bool {
         let pair = MeshPair::new(a, b);

@@ -84,7 +84,7 @@ impl BuiltIn {
 
 impl Contender for BuiltIn {
     fn answer(&mut self, queries: &[PairQuery], answers: &mut [bool]) {
-        let ([fixed, moved], mut scratch) = (&mut self.sides, self.scratch.lease());
+        let ([fixed, moved], mut scratch) = (&mut self.sides, self.scratch.guard());
         for (query, answer) in queries.iter().zip(answers) {
             let (a, b) = (&fixed[query.meshes[0] as usize], &mut moved[query.meshes[1] as usize]);
             b.pose = query.pose;

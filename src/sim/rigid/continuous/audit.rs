@@ -6,7 +6,7 @@ use super::obstacle::{Rules, first_impact};
 use super::paths::{Paths, Sweeps};
 use crate::base::error::Result;
 use crate::collision::broad_phase::Pair;
-use crate::collision::narrow_phase::{MeshPair, Relation, ScratchLease, ScratchPool, TestCounts};
+use crate::collision::narrow_phase::{MeshPair, Relation, ScratchGuard, ScratchPool, TestCounts};
 
 /// Pairs per task.
 const TASK_SIZE: usize = 256;
@@ -31,7 +31,7 @@ impl Audit {
         contacts: &[Pair],
         scratch: &ScratchPool,
     ) -> Result<u64> {
-        let miss = |scratch: &mut ScratchLease, &[a, b]: &Pair| {
+        let miss = |scratch: &mut ScratchGuard, &[a, b]: &Pair| {
             let (pair, counts) = ([a.min(b), a.max(b)], &mut TestCounts::default());
             contacts.binary_search(&pair).err()?;
             let time = rules.legs(paths, pair, 0.0).find_map(|([from, to], movers)| {
@@ -43,7 +43,7 @@ impl Audit {
             (time > 0.0 && end == Relation::Apart).then_some((pair, time))
         };
         let pairs = self.sweeps.pairs(paths, rules.colliders)?.par_iter().with_min_len(TASK_SIZE);
-        let misses: Vec<_> = pairs.map_init(|| scratch.lease(), miss).flatten_iter().collect();
+        let misses: Vec<_> = pairs.map_init(|| scratch.guard(), miss).flatten_iter().collect();
         let first = misses.iter().min_by(|a, b| a.1.total_cmp(&b.1).then(a.0.cmp(&b.0)));
         self.first = self.first.or(first.map(|&(pair, time)| (pair, self.substeps as f64 + time)));
         self.substeps += 1;

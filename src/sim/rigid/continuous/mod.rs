@@ -16,7 +16,7 @@ use rayon::prelude::*;
 use super::body::Body;
 use crate::collision::broad_phase::Pair;
 use crate::collision::collider::Collider;
-use crate::collision::narrow_phase::{ScratchLease, ScratchPool, TestCounts};
+use crate::collision::narrow_phase::{ScratchGuard, ScratchPool, TestCounts};
 use crate::sim::settings::Settings;
 pub(crate) use audit::Audit;
 pub(super) use obstacle::{Obstacle, Rules};
@@ -49,20 +49,20 @@ impl Clamp {
     ) -> TestCounts {
         let before = std::mem::take(&mut self.before);
         let find =
-            |paths: &Paths, [a, b]: Pair, now, scratch: &mut ScratchLease, counts: &mut _| {
+            |paths: &Paths, [a, b]: Pair, now, scratch: &mut ScratchGuard, counts: &mut _| {
                 let pair = [a.min(b), a.max(b)];
                 let is_seen = || contacts.binary_search(&pair).is_ok();
                 let was_seen = || before.binary_search(&pair).is_ok();
                 rules.obstacle(paths, pair, (now, [&was_seen, &is_seen]), (scratch, counts))
             };
         let task = |pairs: &[Pair]| {
-            let (mut scratch, mut counts) = (scratch.lease(), TestCounts::default());
+            let (mut scratch, mut counts) = (scratch.guard(), TestCounts::default());
             let found =
                 pairs.iter().filter_map(|&it| find(paths, it, 0.0, &mut scratch, &mut counts));
             (found.collect::<Vec<_>>(), counts)
         };
         let found: Vec<_> = candidates.par_chunks(TASK_SIZE).map(task).collect();
-        let (mut counts, mut scratch) = (TestCounts::default(), scratch.lease());
+        let (mut counts, mut scratch) = (TestCounts::default(), scratch.guard());
         for (obstacles, tests) in found {
             obstacles.into_iter().for_each(|it| self.schedule(it));
             counts += tests;

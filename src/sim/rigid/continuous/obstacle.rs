@@ -9,7 +9,7 @@ use crate::collision::broad_phase::Pair;
 use crate::collision::collider::Collider;
 use crate::collision::impact::{Continuous, Impact};
 use crate::collision::narrow_phase::continuous::{Course, Gap, Mover};
-use crate::collision::narrow_phase::{MeshPair, Relation, ScratchLease, TestCounts};
+use crate::collision::narrow_phase::{MeshPair, Relation, ScratchGuard, TestCounts};
 use crate::sim::rigid::body::Body;
 use crate::sim::rigid::shape::BodyShape;
 use crate::sim::settings::Response;
@@ -37,7 +37,7 @@ pub(crate) struct Rules<'a> {
     pub response: Response,
 }
 
-pub(super) type Tools<'a, 'b> = (&'a mut ScratchLease<'b>, &'a mut TestCounts);
+pub(super) type Tools<'a, 'b> = (&'a mut ScratchGuard<'b>, &'a mut TestCounts);
 
 pub(super) fn first_impact(
     movers: &[Mover; 2],

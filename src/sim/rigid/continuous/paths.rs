@@ -8,7 +8,7 @@ use crate::base::error::Result;
 use crate::collision::broad_phase::{BroadPhaseKind, Pair, PairFinder};
 use crate::collision::collider::Collider;
 use crate::collision::motion::Motion;
-use crate::collision::narrow_phase::{Scratch, ScratchLease, ScratchPool};
+use crate::collision::narrow_phase::{Scratch, ScratchGuard, ScratchPool};
 use crate::collision::pose::Pose;
 use crate::sim::rigid::body::Body;
 use crate::sim::rigid::shape::BodyShape;
@@ -78,7 +78,7 @@ impl Paths {
         settings: &Settings,
         scratch: &ScratchPool,
     ) {
-        let each = |scratch: &mut ScratchLease,
+        let each = |scratch: &mut ScratchGuard,
                     (path, body, collider): (&mut Path, &Body, &Collider)| {
             path.motion = Motion::between(&path.motion.start, &collider.pose);
             let rotation = body.angular_velocity * settings.substep();
@@ -105,7 +105,7 @@ impl Paths {
             }
         };
         let all = (&mut self.list, bodies, colliders).into_par_iter().with_min_len(TASK_SIZE);
-        all.for_each_init(|| scratch.lease(), each);
+        all.for_each_init(|| scratch.guard(), each);
     }
 
     pub fn swept_aabb(&self, collider: &Collider) -> Aabb {

@@ -95,7 +95,7 @@ pub(super) fn for_each_awake(
 ) -> TestCounts {
     let total = Mutex::new(TestCounts::default());
     let task = |links: &mut [Link]| {
-        let (mut counts, mut scratch) = (TestCounts::default(), world.scratch().lease());
+        let (mut counts, mut scratch) = (TestCounts::default(), world.scratch().guard());
         for link in links.iter_mut().filter(|link| link.is_awake) {
             work(link, Tools { scratch: scratch.get(), counts: &mut counts });
         }
