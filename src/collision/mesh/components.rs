@@ -20,6 +20,8 @@ pub(crate) struct Components {
     pub list: Vec<Component>,
     /// Over their AABBs.
     pub tree: AabbTree,
+    /// Over the AABBs of the solid ones alone.
+    solids: AabbTree,
 }
 
 impl Components {
@@ -49,12 +51,20 @@ impl Components {
         let list: Vec<_> = list.into_iter().flatten().collect();
         let aabb =
             |it: &Component| Aabb::around(it.extremes.map(|at| vertices[at as usize].into()));
-        Self { tree: AabbTree::new(&list.iter().map(aabb).collect::<Vec<_>>()), list }
+        let all: Vec<_> = list.iter().map(aabb).collect();
+        let solids: Vec<_> = list.iter().filter(|it| it.is_solid).map(aabb).collect();
+        Self { tree: AabbTree::new(&all), solids: AabbTree::new(&solids), list }
+    }
+
+    /// Whether the AABB of some solid component overlaps `aabb`.
+    #[inline]
+    pub fn may_meet(&self, aabb: &Aabb) -> bool {
+        self.solids.any(&|node| node.overlaps(aabb), &mut |_| true)
     }
 
     /// Whether the AABB of some solid component holds all of `aabb`.
     #[inline]
     pub fn may_hold(&self, aabb: &Aabb) -> bool {
-        self.tree.any(&|node| node.contains(aabb), &mut |index| self.list[index].is_solid)
+        self.solids.any(&|node| node.contains(aabb), &mut |_| true)
     }
 }

@@ -6,7 +6,7 @@
 use super::Scratch;
 use super::pair::MeshPair;
 use super::surfaces::Surfaces;
-use super::tuned::Prism;
+use super::tuned::{Prism, Unequal};
 use crate::base::Vec3;
 use crate::base::aabb::Aabb;
 use crate::collision::mesh::components::Component;
@@ -104,16 +104,21 @@ impl Scratch {
     /// that is in one is inside, or none.
     #[inline]
     fn representatives(&mut self, surfaces: &Surfaces, side: usize) -> Option<Vec<Component>> {
-        let inner = surfaces.mesh(side);
-        if inner.components.list.len() < 4 || !surfaces.mesh(1 - side).topology.has_solid {
+        let (inner, outer) = (surfaces.mesh(side), surfaces.mesh(1 - side));
+        if inner.components.list.len() < 4 || !outer.topology.has_solid {
             return None;
         }
-        let nearby = self.nearby(&surfaces.pair).filter(|nearby| nearby.side == side)?;
-        let prisms: Vec<_> = nearby.prisms(&surfaces.pair).map(|(_, prism)| prism).collect();
-        let mut cells = Vec::new();
+        let unequal = Unequal::of(&surfaces.pair).filter(|unequal| unequal.side == side)?;
+        let (center, radius) = unequal.sphere();
+        if !outer.components.may_meet(&Aabb::cube(center.into(), radius + outer.margin())) {
+            return Some(Vec::new());
+        }
+        let nearby = self.nearby(unequal, |face| outer.topology.bounds_solid(face))?;
+        let prisms: Vec<_> = nearby.prisms().map(|(_, prism)| prism).collect();
+        let (mut cells, per_radius) = (Vec::new(), 1.0 / inner.radius);
         let is_first = |component: &&Component| {
             let point =
-                (inner.vertices[component.extremes[0] as usize] - inner.center) / inner.radius;
+                (inner.vertices[component.extremes[0] as usize] - inner.center) * per_radius;
             let add = |cell: u64, prism: &Prism| {
                 Some(2 * cell + u64::from(prism.side(point.cast::<f32>().into())?))
             };

@@ -1,28 +1,76 @@
 //! The exact triangle intersection test: whether two triangles share a point, with no rounding
 //! error.
 //!
-//! Every branch rests on the sign of a determinant, which `robust` computes exactly. Coplanar,
-//! touching and zero-area triangles are answered as exactly as any others.
+//! Every branch rests on the sign of a determinant. Where plain f64 leaves one in doubt, `robust`
+//! computes it exactly. Coplanar, touching and zero-area triangles are answered as exactly as any
+//! others.
 
 use crate::base::Vec3;
 use crate::collision::mesh::Triangle;
-use crate::collision::predicates::{Point2, orient_2d, orient_3d};
+use crate::collision::predicates::{self, Point2, orient_2d};
 
 const EDGES: [(usize, usize); 3] = [(0, 1), (1, 2), (2, 0)];
+/// A determinant of differences up to `size` has six terms, each rounded eight times, so it is off
+/// by less than 5.4e-15 · size³.
+const ERROR_FACTOR: f64 = 1e-14;
 
-/// Two triangles meet exactly when an edge of one meets the other.
 pub(super) fn triangles_intersect(a: &Triangle, b: &Triangle) -> bool {
-    edge_intersects(a, b) || edge_intersects(b, a)
+    // Two triangles meet exactly when an edge of one meets the other.
+    in_general_position(a, b).unwrap_or_else(|| edge_intersects(a, b) || edge_intersects(b, a))
+}
+
+/// The answer, if no sign that it needs is in doubt.
+#[inline]
+fn in_general_position(a: &Triangle, b: &Triangle) -> Option<bool> {
+    let (mut low, mut high) = (a[0], a[0]);
+    for corner in [&a[1], &a[2], &b[0], &b[1], &b[2]] {
+        low = low.zip_map(corner, |p, q| if p < q { p } else { q });
+        high = high.zip_map(corner, |p, q| if p > q { p } else { q });
+    }
+    let size = (high - low).max();
+    if size > 1e100 {
+        return None;
+    }
+    // The constant covers underflow.
+    let error = ERROR_FACTOR * size * size * size + 1e-300;
+    // A bit for each value that is certainly positive, and for each that is certainly negative.
+    let signs = |values: &[f64]| {
+        values.iter().rev().fold([0, 0], |[above, below], &value| {
+            [above << 1 | usize::from(value > error), below << 1 | usize::from(value < -error)]
+        })
+    };
+    let sides = |[p, q, r]: &Triangle, [origin, u, v]: &Triangle| {
+        let normal = (u - origin).cross(&(v - origin));
+        signs(&[(p - origin).dot(&normal), (q - origin).dot(&normal), (r - origin).dot(&normal)])
+    };
+    let (of_a, of_b) = (sides(a, b), sides(b, a));
+    if of_a.contains(&0b111) || of_b.contains(&0b111) {
+        return Some(false);
+    } else if (of_a[0] | of_a[1]) & (of_b[0] | of_b[1]) != 0b111 {
+        return None;
+    }
+    // Two edges of each run from its lone corner across the other's plane, and mark an interval on
+    // the line that the planes share. How two edges pass gives their order along that line.
+    const LONE: [usize; 8] = [0, 0, 1, 2, 2, 1, 0, 0];
+    let (i, j) = (LONE[of_a[0]], LONE[of_b[0]]);
+    let between = b[j] - a[i];
+    let (p, q) = ((a[(i + 1) % 3] - a[i]).cross(&between), (a[(i + 2) % 3] - a[i]).cross(&between));
+    let (r, s) = (b[(j + 1) % 3] - b[j], b[(j + 2) % 3] - b[j]);
+    match signs(&[p.dot(&r), p.dot(&s), q.dot(&r), q.dot(&s)]) {
+        [0b1111, _] | [_, 0b1111] => Some(false),
+        [0, _] | [_, 0] => None,
+        _ => Some(true),
+    }
+}
+
+/// Exact arithmetic is slowest where the answer is 0, as it is for any repeated point.
+fn orient_3d(a: &Vec3, b: &Vec3, c: &Vec3, d: &Vec3) -> i8 {
+    if a == b || a == c || b == c || c == d { 0 } else { predicates::orient_3d(a, b, c, d) }
 }
 
 /// Whether an edge of `outline` meets `face`.
-fn edge_intersects(outline: &Triangle, face: &Triangle) -> bool {
-    let [a, b, c] = face;
-    let sides = [
-        orient_3d(a, b, c, &outline[0]),
-        orient_3d(a, b, c, &outline[1]),
-        orient_3d(a, b, c, &outline[2]),
-    ];
+fn edge_intersects(outline: &Triangle, face @ [a, b, c]: &Triangle) -> bool {
+    let sides = outline.each_ref().map(|corner| orient_3d(a, b, c, corner));
     EDGES.into_iter().any(|(from, to)| {
         if sides[from] * sides[to] > 0 {
             return false;
@@ -105,6 +153,28 @@ mod tests {
             met += usize::from(meet);
         }
         assert!((15_000..45_000).contains(&met), "{met}");
+    }
+
+    #[test]
+    fn plain_arithmetic_answers_only_what_exact_arithmetic_confirms() {
+        let rng = &mut rng(2);
+        let mut answered = [0; 3];
+        for trial in 0..60_000 {
+            let size = [1.0, 1e-60, 1e60][trial % 3];
+            let mut point = || Vec3::from_fn(|_, _| rng.random_range(-size..size));
+            let (a, mut b, nudge) = ([(); 3].map(|()| point()), [(); 3].map(|()| point()), point());
+            // A corner near the other's face, or an edge near its edge, down to the last digit.
+            let nudge = nudge * 0.1f64.powi(rng.random_range(0..19));
+            match trial % 2 {
+                0 => b[0] = (a[0] + a[1] + a[2]) / 3.0 + nudge,
+                _ => b[0] = a[0] + a[1] - b[1] + nudge,
+            }
+            let exact = edge_intersects(&a, &b) || edge_intersects(&b, &a);
+            let plain = in_general_position(&a, &b);
+            assert!(plain.is_none_or(|it| it == exact), "{a:?} {b:?}");
+            answered[plain.map_or(2, usize::from)] += 1;
+        }
+        assert!(answered.iter().all(|&count| count > 5_000), "{answered:?}");
     }
 
     #[test]

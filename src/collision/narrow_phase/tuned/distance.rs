@@ -28,31 +28,62 @@ pub(crate) struct Goal {
 }
 
 /// The best pair of triangles so far, and the exact test that finds a better one.
-struct Best<'a> {
+pub(super) struct Best<'a> {
     pair: &'a MeshPair<'a>,
     goal: Goal,
     found: Option<([u32; 2], ClosestPoints)>,
-    distance: f64,
-    /// Bounds are in the first mesh's unit frame. One at or below this may hide a nearer pair.
-    cutoff: f32,
+    pub distance: f64,
+    /// Bounds are in a mesh's unit frame. One at or below this may hide a nearer pair.
+    pub cutoff: f32,
     per_unit: f64,
     margin: f32,
     /// Near the answer, the line between the best points so far is the best separating axis.
     axis: [f32; 3],
     /// The last pair that was tested, and the work done since ties were last measured.
     latest: Option<([u32; 2], ClosestPoints)>,
-    work: usize,
-    is_final: bool,
+    pub work: usize,
+    pub is_final: bool,
 }
 
-impl Best<'_> {
+impl<'a> Best<'a> {
+    /// `per_unit` turns a distance into the unit frame of the bounds, and `margin` is their rounding.
+    pub fn new(pair: &'a MeshPair<'a>, goal: Goal, per_unit: f64, margin: f32) -> Self {
+        let mut best = Self {
+            pair,
+            goal,
+            found: None,
+            distance: 0.0,
+            cutoff: 0.0,
+            per_unit,
+            margin,
+            axis: [0.0; 3],
+            latest: None,
+            work: 0,
+            is_final: false,
+        };
+        best.lower_to(goal.limit);
+        best
+    }
+
+    pub fn start_from(&mut self, memory: &Memory, counts: &mut TestCounts) {
+        if let Some(faces) = memory.faces {
+            self.offer(faces, 0.0);
+            counts.triangles += 1;
+        }
+    }
+
+    pub fn finish(&self, memory: &mut Memory) -> Option<ClosestPoints> {
+        memory.faces = self.found.map(|found| found.0);
+        self.found.map(|found| found.1)
+    }
+
     fn lower_to(&mut self, distance: f64) {
         (self.distance, self.cutoff) = (distance, (distance * self.per_unit) as f32 + self.margin);
     }
 
     /// Returns the triangles' distance in the unit frame. `bound` is a lower bound on that.
     #[inline(never)]
-    fn offer(&mut self, faces: [u32; 2], bound: f32) -> f32 {
+    pub fn offer(&mut self, faces: [u32; 2], bound: f32) -> f32 {
         let (a, b) = (self.pair.a.triangle(faces[0]), self.pair.triangle_of_b(faces[1]));
         let is_crossing = bound <= self.margin && triangles_intersect(&a, &b);
         let points = if is_crossing {
@@ -90,24 +121,8 @@ pub(super) fn search<S: Simd>(
 ) -> Option<ClosestPoints> {
     let (trees, seen_from) = ([&pair.a.tree, &pair.b.tree], [&views.from_a, &views.from_b]);
     let (per_unit, margin) = (1.0 / views.unit, 4.0 * views.from_a.margin);
-    let mut best = Best {
-        pair,
-        goal,
-        found: None,
-        distance: 0.0,
-        cutoff: 0.0,
-        per_unit,
-        margin,
-        axis: [0.0; 3],
-        latest: None,
-        work: 0,
-        is_final: false,
-    };
-    best.lower_to(goal.limit);
-    if let Some(faces) = memory.faces {
-        best.offer(faces, 0.0);
-        counts.triangles += 1;
-    }
+    let mut best = Best::new(pair, goal, per_unit, margin);
+    best.start_from(memory, counts);
     let front = &mut memory.front;
     stack.clear();
     stack.extend(front.is_empty().then_some(Pending {
@@ -207,8 +222,7 @@ pub(super) fn search<S: Simd>(
     if is_near {
         front.append(stack);
     }
-    memory.faces = best.found.map(|found| found.0);
-    best.found.map(|found| found.1)
+    best.finish(memory)
 }
 
 /// The least of some lanes, or a huge number if there are none.

@@ -11,9 +11,13 @@ mod lens;
 mod linear;
 mod memory;
 mod point;
+mod prism;
 mod proximity;
 mod regions;
 mod small;
+mod small_distance;
+#[cfg(test)]
+mod small_tests;
 mod sweep;
 mod ties;
 mod view;
@@ -32,9 +36,10 @@ use crate::collision::mesh::ray::RayCull;
 pub(crate) use distance::Goal;
 use lens::Lens;
 pub(crate) use memory::Memory;
+pub(super) use prism::Prism;
 pub(super) use proximity::{FeaturePair, Nearness};
 use regions::HalfSpace;
-pub(super) use small::Prism;
+pub(super) use small::Unequal;
 use view::{Overlap, Views};
 
 /// Called with a face of each mesh that may intersect. Returns whether to stop the search.
@@ -52,6 +57,8 @@ pub(crate) struct Scratch {
     stack: Vec<u32>,
     vertices: Vec<u32>,
     bounded: Vec<(f32, u32)>,
+    /// For a search that runs within another.
+    inner_bounded: Vec<(f32, u32)>,
     /// A winding number per vertex, all zero between queries.
     pub(super) windings: Vec<i32>,
     pub(super) manifold: Option<Box<ManifoldScratch>>,
@@ -72,6 +79,7 @@ impl Scratch {
             lens: None,
             manifold: None,
             flights: Vec::new(),
+            inner_bounded: Vec::new(),
             pairs,
             bounded_pairs,
             pending,
@@ -124,6 +132,11 @@ impl Scratch {
                 memory.faces = pair.faces_intersect(a, b).then_some([a, b]);
                 memory.faces.is_some()
             });
+        }
+        if let Some(found) = Unequal::of(pair)
+            .and_then(|unequal| self.nearest_to_small(unequal, goal, memory, counts))
+        {
+            return found;
         }
         let buffers = (&mut self.pending, &mut self.ties);
         dispatch!(self.level, simd => distance::search(simd, (pair, &views), goal, (memory, is_near), buffers, counts))
@@ -187,8 +200,8 @@ impl Scratch {
         let overlap = views.overlap(pair);
         if matches!(overlap, Overlap::None) {
             return None;
-        } else if let Some(nearby) = self.nearby(pair) {
-            return Some(self.search_nearby(pair, &nearby, (counts, watcher), visit));
+        } else if let Some(nearby) = Unequal::of(pair).and_then(|it| self.nearby(it, |_| true)) {
+            return Some(self.search_nearby(&nearby, (counts, watcher), visit));
         }
         let shallow = match &overlap {
             Overlap::Shallow(caps) if pair.a.is_round && pair.b.is_round => self

@@ -10,7 +10,7 @@ use crate::collision::mesh::tree::{LEAF, Leaf, Node, Region, Tree};
 
 /// Lower bounds on a cost, in a mesh's unit frame. Each comes with a bit for every lane whose cost
 /// may be within `limit`.
-trait Bounds {
+pub(super) trait Bounds {
     fn of_obbs<S: Simd>(&self, simd: S, node: &Node, limit: f32) -> (f32x8<S>, u64);
     fn of_triangles<S: Simd>(&self, simd: S, leaf: &Leaf, limit: f32) -> (f32x8<S>, u64);
 }
@@ -28,15 +28,15 @@ fn least<S: Simd>(simd: S, bounds: f32x8<S>, lanes: u64) -> usize {
     (if best == 0 { lanes } else { best }).trailing_zeros() as usize % LANES
 }
 
-/// Visits faces, the most promising first. `visit` returns the new limit.
+/// Visits faces, the most promising first. `visit` takes a face and its bound, and returns the new limit.
 #[inline(always)]
-fn search<S: Simd>(
+pub(super) fn search<S: Simd>(
     simd: S,
     tree: &Tree,
     cost: &impl Bounds,
     stack: &mut Vec<(f32, u32)>,
     mut limit: f32,
-    mut visit: impl FnMut(u32) -> f32,
+    mut visit: impl FnMut(u32, f32) -> f32,
 ) {
     stack.clear();
     let mut child = Tree::ROOT;
@@ -59,7 +59,7 @@ fn search<S: Simd>(
             lanes &= leaf.used(simd);
             while lanes != 0 {
                 let best = least(simd, bounds, lanes);
-                limit = visit(leaf.faces[best]);
+                limit = visit(leaf.faces[best], bounds[best]);
                 lanes &= !(1 << best) & bounds.simd_le(limit).to_bitmask();
             }
         }
@@ -75,6 +75,35 @@ fn search<S: Simd>(
 
 /// The squared distance from a point.
 struct Nearness([f32; 3]);
+
+impl Nearness {
+    /// It comes with the function that turns a distance into a limit on this cost.
+    #[inline(always)]
+    fn new(mesh: &Mesh, point: &Vec3) -> (Self, impl Fn(f64) -> f32 + use<>) {
+        let (offset, unit) = (point - mesh.center, 1.0 / mesh.radius);
+        // From afar, a point on the way there stands in. No face is nearer the point than the stand-in.
+        let far = (offset.amax() * unit / 1e8).max(1.0);
+        let margin = mesh.margin() + 1e-6 * offset.amax();
+        let square =
+            move |distance: f64| (((distance + margin) * unit).powi(2) as f32).min(f32::MAX);
+        (Self((offset * (unit / far)).cast::<f32>().into()), square)
+    }
+}
+
+/// The points whose squared distance is within a limit.
+struct Ball(Nearness, f32);
+
+impl Region for Ball {
+    #[inline(always)]
+    fn obbs<S: Simd>(&self, simd: S, node: &Node) -> u64 {
+        self.0.of_obbs(simd, node, self.1).1 & load(simd, &node.half[0]).simd_ge(0.0).to_bitmask()
+    }
+
+    #[inline(always)]
+    fn triangles<S: Simd>(&self, simd: S, leaf: &Leaf) -> u64 {
+        self.0.of_triangles(simd, leaf, self.1).1
+    }
+}
 
 impl Bounds for Nearness {
     #[inline(always)]
@@ -138,7 +167,8 @@ impl Bounds for Extent {
 }
 
 impl Scratch {
-    /// Visits the faces that may be nearest a point. `visit` returns the least distance so far.
+    /// Visits the faces that may be nearest a point. `visit` returns the least distance so far, or a
+    /// negative one to stop.
     pub(in super::super) fn faces_near(
         &mut self,
         mesh: &Mesh,
@@ -146,14 +176,23 @@ impl Scratch {
         limit: f64,
         mut visit: impl FnMut(u32) -> f64,
     ) {
-        let (offset, unit) = (point - mesh.center, 1.0 / mesh.radius);
-        // From afar, a point on the way there stands in. No face is nearer the point than the stand-in.
-        let far = (offset.amax() * unit / 1e8).max(1.0);
-        let margin = mesh.margin() + 1e-6 * offset.amax();
-        let square = |distance: f64| (((distance + margin) * unit).powi(2) as f32).min(f32::MAX);
-        let (cost, stack) =
-            (Nearness((offset * (unit / far)).cast::<f32>().into()), &mut self.bounded);
-        dispatch!(self.level, simd => search(simd, &mesh.tree, &cost, stack, square(limit), |face| square(visit(face))));
+        let ((cost, square), stack) = (Nearness::new(mesh, point), &mut self.bounded);
+        let square = |distance: f64| if distance < 0.0 { -1.0 } else { square(distance) };
+        dispatch!(self.level, simd => search(simd, &mesh.tree, &cost, stack, square(limit), |face, _| square(visit(face))));
+    }
+
+    /// Visits the faces that may be within `radius` of a point, until `visit` returns true.
+    #[inline]
+    pub(super) fn any_face_within(
+        &mut self,
+        mesh: &Mesh,
+        point: &Vec3,
+        radius: f64,
+        visit: impl FnMut(u32) -> bool,
+    ) -> bool {
+        let (cost, square) = Nearness::new(mesh, point);
+        let ball = Ball(cost, square(radius));
+        dispatch!(self.level, simd => mesh.tree.any_face_in(simd, &ball, &mut self.stack, visit))
     }
 
     /// Visits the faces that a ray may meet first. `visit` returns the least distance so far.
@@ -166,14 +205,14 @@ impl Scratch {
     ) {
         let (unit, stack) = (1.0 / mesh.radius, &mut self.bounded);
         let local = |distance: f64| (((distance - ray.skipped) * unit) as f32).min(f32::MAX);
-        dispatch!(self.level, simd => search(simd, &mesh.tree, ray, stack, local(limit), |face| local(visit(face))));
+        dispatch!(self.level, simd => search(simd, &mesh.tree, ray, stack, local(limit), |face, _| local(visit(face))));
     }
 
     /// A vertex that is farthest along a unit direction. Of several, it is the first.
     pub fn support_vertex(&mut self, mesh: &Mesh, direction: &Vec3) -> u32 {
         let (cost, stack) = (Extent(direction.cast::<f32>().into()), &mut self.bounded);
         let (base, mut best) = (mesh.center.dot(direction) + mesh.margin(), (f64::MIN, 0));
-        let visit = |face: u32| {
+        let visit = |face: u32, _| {
             for vertex in mesh.faces[face as usize] {
                 let extent = mesh.vertices[vertex as usize].dot(direction);
                 if extent > best.0 || (extent == best.0 && vertex < best.1) {
