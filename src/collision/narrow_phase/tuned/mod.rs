@@ -16,9 +16,9 @@ mod proximity;
 mod regions;
 mod small;
 mod small_distance;
-#[cfg(test)]
-mod small_tests;
 mod sweep;
+#[cfg(test)]
+mod tests;
 mod ties;
 mod view;
 
