@@ -31,7 +31,7 @@ fn without_an_adapter_it_says_what_to_install() {
     assert_eq!(std::fs::read_dir(lab.path("")).unwrap().count(), 0);
 }
 
-/// A window with the keyboard's focus, which is closed even if a test fails.
+/// A window, which is closed even if a test fails.
 struct Window(Option<Child>, String);
 
 /// Waits for a window whose title ends so, and returns its number.
@@ -45,10 +45,15 @@ fn titled(ending: &str) -> String {
 }
 
 impl Window {
-    fn open(lab: &Lab, line: &str, title: &str) -> Self {
+    fn unfocused(lab: &Lab, line: &str, title: &str) -> Self {
         let child = lab.command(line).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
         let mut window = Self(Some(child.unwrap()), String::new());
         window.1 = titled(title);
+        window
+    }
+
+    fn open(lab: &Lab, line: &str, title: &str) -> Self {
+        let window = Self::unfocused(lab, line, title);
         xdotool(&format!("windowfocus --sync {}", window.1));
         window
     }
@@ -172,4 +177,19 @@ fn menus_and_fields_keep_their_keys_and_the_view_follows_the_wheel_and_the_windo
         is_empty(340) && is_empty(798) && !is_empty(560)
     });
     window.quit();
+}
+
+#[test]
+#[ignore = "needs a display, an adapter and xdotool"]
+fn a_key_pressed_in_the_frame_that_gains_the_focus_counts_once() {
+    let lab = Lab::new();
+    let window = Window::unfocused(&lab, "view demo --paused", "paused at step 0");
+    let (id, process) = (&window.1, window.0.as_ref().unwrap().id());
+    // The window sleeps through both events, and wakes while the key is still down.
+    xdotool(&format!("exec --sync kill -STOP {process}"));
+    xdotool(&format!(
+        "windowfocus --sync {id} keydown n exec --sync --args 3 kill -CONT {process} sleep 0.2 keyup n"
+    ));
+    window.press("b b b", "octree, paused at step [0-9]+");
+    assert_eq!(window.quit(), closing(&lab, "demo", 1));
 }

@@ -168,7 +168,7 @@ impl Viewport {
     pub fn events(&mut self) -> Vec<WindowEvent> {
         let is_typing = self.window.is_egui_capturing_keyboard()
             || egui::Popup::is_any_open(self.window.egui_context());
-        let mut events = Vec::new();
+        let (mut events, mut held) = (Vec::new(), Vec::new());
         for mut event in self.window.events().iter() {
             match event.value {
                 WindowEvent::Key(Key::LControl | Key::RControl, action, _) => {
@@ -180,6 +180,13 @@ impl Viewport {
                 }
                 WindowEvent::Key(..) if is_typing || self.is_control_held => {}
                 WindowEvent::Key(Key::F, Action::Press, _) => self.camera = None,
+                // A key that goes down in the frame that gains the focus is reported twice.
+                WindowEvent::Key(key, Action::Press, _) if held.contains(&key) => {}
+                value @ WindowEvent::Key(key, action, _) => {
+                    held.retain(|it| *it != key);
+                    held.extend((action == Action::Press).then_some(key));
+                    events.push(value)
+                }
                 value => events.push(value),
             }
             self.quiet_frames = 0;
