@@ -162,12 +162,13 @@ mod tests {
         for trial in 0..60_000 {
             let size = [1.0, 1e-60, 1e60][trial % 3];
             let mut point = || Vec3::from_fn(|_, _| rng.random_range(-size..size));
-            let (a, mut b, nudge) = ([(); 3].map(|()| point()), [(); 3].map(|()| point()), point());
+            let (a, mut b, offset) =
+                ([(); 3].map(|()| point()), [(); 3].map(|()| point()), point());
             // A corner near the other's face, or an edge near its edge, down to the last digit.
-            let nudge = nudge * 0.1f64.powi(rng.random_range(0..19));
+            let offset = offset * 0.1f64.powi(rng.random_range(0..19));
             match trial % 2 {
-                0 => b[0] = (a[0] + a[1] + a[2]) / 3.0 + nudge,
-                _ => b[0] = a[0] + a[1] - b[1] + nudge,
+                0 => b[0] = (a[0] + a[1] + a[2]) / 3.0 + offset,
+                _ => b[0] = a[0] + a[1] - b[1] + offset,
             }
             let exact = edge_intersects(&a, &b) || edge_intersects(&b, &a);
             let plain = in_general_position(&a, &b);

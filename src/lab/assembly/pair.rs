@@ -84,7 +84,7 @@ impl<'a> PartPair<'a> {
         }
         // Measuring a flush face is slow, and would give only the rounding of the files.
         let flush = Finding { distance, ..self.clear(Verdict::Touching, point) };
-        if distance > 0.0 || self.parts_at_a_nudge() {
+        if distance > 0.0 || self.separates_within_rounding() {
             return Some(flush);
         }
         // A pin that is a hair too wide for its hole is freed only by pulling it right out, so a
@@ -106,7 +106,7 @@ impl<'a> PartPair<'a> {
     }
 
     /// Whether a move along the line of centres, by no more than the rounding, separates them.
-    fn parts_at_a_nudge(&self) -> bool {
+    fn separates_within_rounding(&self) -> bool {
         let ([a, b], [ours, theirs]) =
             (self.motions.map(|it| it.at(0.0)), self.parts.map(|it| &*it.mesh));
         let mut pose = b.seen_from(&a);
