@@ -17,6 +17,7 @@ mod sap;
 #[cfg(test)]
 mod tests;
 
+pub(crate) use auto::RebuiltTree;
 pub use finder::PairFinder;
 pub(crate) use grid::{GridOptions, Layout, grid_cells};
 pub(crate) use octree::octree_cells;

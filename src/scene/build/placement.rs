@@ -13,7 +13,7 @@ use crate::base::Vec3;
 use crate::base::aabb::Aabb;
 use crate::base::error::Result;
 use crate::base::text::grouped;
-use crate::collision::broad_phase::{BroadPhaseKind, Settings, overlapping_pairs};
+use crate::collision::broad_phase::{RebuiltTree, overlapping_pairs};
 use crate::collision::collider::Collider;
 use crate::collision::narrow_phase::{MeshPair, Relation, Scratch, TestCounts};
 use crate::collision::pose::Pose;
@@ -143,7 +143,8 @@ fn relax(
     };
     let mut spheres: Vec<Sphere> = bodies.iter().map(sphere).collect();
     let mut rng = Stream::Placement.of(spec, 0, 0);
-    let mut phase = BroadPhaseKind::Auto.build(&Settings::default());
+    // The pushes are too erratic for a Verlet list to repay its time or its memory.
+    let mut phase = RebuiltTree::default();
     let (mut aabbs, mut pairs) = (Vec::new(), Vec::new());
     let (mut margin, mut before) = (MARGIN, u64::MAX);
     for iteration in 1..=(WORK_BUDGET / (spheres.len() + 40)).max(MIN_ITERATIONS) {
@@ -151,7 +152,7 @@ fn relax(
         aabbs.extend(
             spheres.iter().map(|sphere| Aabb::cube(sphere.center.into(), sphere.radius * margin)),
         );
-        overlapping_pairs(phase.as_mut(), &aabbs, &mut pairs)?;
+        overlapping_pairs(&mut phase, &aabbs, &mut pairs)?;
         let mut clear = true;
         for &[a, b] in &pairs {
             let [a, b] = spheres

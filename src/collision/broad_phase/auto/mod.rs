@@ -201,6 +201,20 @@ impl Auto {
     }
 }
 
+/// What `auto` does without a list: a BVH over each frame's own AABBs.
+#[derive(Default)]
+pub(crate) struct RebuiltTree {
+    tree: Tree,
+    batches: Batches,
+}
+
+impl BroadPhase for RebuiltTree {
+    fn find_pairs(&mut self, aabbs: &[Aabb], pairs: &mut Pairs) {
+        self.tree.build(aabbs);
+        tree_pairs(&self.tree, (&mut self.batches, pairs.stop()), pairs.exact());
+    }
+}
+
 /// How finely to spread a list's build. The frames that it takes come off the list's lifetime, so
 /// a list that is short-lived or small gets no slices, and is built at once.
 fn slices(plan: &Plan, count: usize) -> u32 {
