@@ -31,15 +31,17 @@ pub(crate) struct Shape {
     pub facing: f64,
 }
 
+/// The rotation is last, so that all that a bounding-sphere test reads is adjacent in memory.
 #[derive(Clone)]
+#[repr(C)]
 pub(crate) struct Collider {
-    /// Of the shape's pivot.
-    pub pose: Pose,
     pub scale: f64,
     pub shape: Arc<Shape>,
     /// Its entry in its world's table of handles.
     pub slot: u32,
     pub is_static: bool,
+    /// Of the shape's pivot.
+    pub pose: Pose,
 }
 
 impl Placed<'_> {
@@ -92,9 +94,17 @@ impl Collider {
 
     #[inline]
     pub fn aabb(&self) -> Aabb {
+        let mut aabb = Aabb::default();
+        self.write_aabb(&mut aabb);
+        aabb
+    }
+
+    /// In a loop this is faster than `aabb`, whose result is copied through the stack.
+    #[inline]
+    pub fn write_aabb(&self, aabb: &mut Aabb) {
         match self.shape.is_sphere {
-            true => Aabb::cube(self.pose.position.into(), self.bounding_radius()),
-            false => self.tight_aabb(&self.pose),
+            true => *aabb = Aabb::cube(self.pose.position.into(), self.bounding_radius()),
+            false => *aabb = self.tight_aabb(&self.pose),
         }
     }
 

@@ -31,6 +31,7 @@ const MATRIX_TOLERANCE: f64 = 1e-5;
 /// # Ok::<(), collision_lab::Error>(())
 /// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[repr(C)] // `Collider` needs the position to be first.
 pub struct Pose {
     pub(crate) position: Vec3,
     pub(crate) rotation: UnitQuaternion<f64>,

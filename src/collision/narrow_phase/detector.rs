@@ -11,6 +11,8 @@ use crate::collision::collider::Collider;
 /// Pairs per task on the fast paths: some tens of microseconds of work, which is what waking a
 /// thread costs. Fewer than two such tasks stay on one thread.
 const TASK_SIZE: usize = 256;
+/// Pairs whose colliders are read before any is tested, so that their cache misses overlap.
+const LOOKAHEAD: usize = 32;
 
 pub(crate) struct Detector {
     kind: NarrowPhaseKind,
@@ -82,9 +84,13 @@ impl Detector {
         let size = if self.models.is_none() { TASK_SIZE } else { (pairs.len() / 64).max(4) };
         batches.fill(pairs.len(), size, contacts, |some, contacts| {
             let (mut counts, mut scratch) = (TestCounts::default(), scratch.guard());
-            for (colliders, pair) in pairs[some].iter().filter_map(|&pair| resolve(pair)) {
-                if self.touch(colliders, &mut scratch, &mut counts) {
-                    contacts.push(pair);
+            for some in pairs[some].chunks(LOOKAHEAD) {
+                let mut resolved = [None; LOOKAHEAD];
+                resolved.iter_mut().zip(some).for_each(|(slot, &pair)| *slot = resolve(pair));
+                for &(colliders, pair) in resolved.iter().flatten() {
+                    if self.touch(colliders, &mut scratch, &mut counts) {
+                        contacts.push(pair);
+                    }
                 }
             }
             if counts.volumes + counts.triangles > 0 {

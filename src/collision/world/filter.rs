@@ -66,8 +66,12 @@ impl Filters {
         }
     }
 
-    #[inline]
-    pub fn allow(&self, [a, b]: [u32; 2]) -> bool {
+    #[inline(always)]
+    pub fn allow(&self, pair: [u32; 2]) -> bool {
+        (self.by_slot.is_empty() && self.ignored.is_empty()) || self.look_up(pair)
+    }
+
+    fn look_up(&self, [a, b]: [u32; 2]) -> bool {
         self.get(a).allows(self.get(b)) && !self.ignored.contains(&[a, b])
     }
 

@@ -61,7 +61,7 @@ impl<'a> Scope<'a> {
     }
 
     /// The same with their slots, unless they are filtered out.
-    #[inline]
+    #[inline(always)]
     pub fn resolve(&self, pair: Pair) -> Option<([&'a Collider; 2], Pair)> {
         let ([a, b], [ours, theirs]) = (self.ordered(pair), self.filters);
         let is_allowed = match std::ptr::eq(ours, theirs) {

@@ -85,7 +85,7 @@ impl ColliderSet {
             for ((collider, aabb), item) in colliders.iter_mut().zip(aabbs).zip(data) {
                 if !collider.is_static {
                     change(collider, item);
-                    *aabb = collider.aabb();
+                    collider.write_aabb(aabb);
                 }
             }
         };
