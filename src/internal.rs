@@ -105,7 +105,7 @@ impl Replay {
 }
 
 pub fn read_poses(path: &std::path::Path) -> Result<Vec<Pose>> {
-    crate::lab::poses::read(path)
+    crate::formats::poses::read(path)
 }
 
 /// [`PairFinder::find_unsorted`] without its check of the input, which no peer makes either.

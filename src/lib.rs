@@ -20,8 +20,10 @@
 #![warn(missing_docs)]
 
 mod base;
+mod check;
 mod cli;
 mod collision;
+mod formats;
 #[doc(hidden)]
 pub mod internal;
 mod lab;

@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 /// From the bottom up.
-const LAYERS: [&str; 7] = ["base", "collision", "sim", "scene", "lab", "viewer", "cli"];
+const LAYERS: [&str; 9] =
+    ["base", "collision", "sim", "formats", "check", "scene", "lab", "viewer", "cli"];
 /// Folders whose own files must not import each other in a cycle either.
 const ACYCLIC: [&str; 6] =
     ["scene", "scene/build", "sim", "sim/particles", "sim/rigid", "lab/sweep"];

@@ -6,7 +6,7 @@ use std::path::Path;
 use serde::Serialize;
 
 use crate::base::error::{Error, Result};
-use crate::lab::records;
+use crate::formats::records;
 
 #[derive(Clone, Copy, clap::Args)]
 pub(super) struct FormatOption {

@@ -11,7 +11,7 @@ use crate::base::text::{columns, counted, rounded};
 use crate::collision::mesh::topology::open_edges;
 use crate::collision::mesh::{Closure, Mesh, Role};
 use crate::collision::narrow_phase::{normal, overlapping_pieces};
-use crate::lab::records::Record;
+use crate::formats::records::Record;
 
 /// A heap of loose triangles can have a quadratic number, so the count stops here.
 const MAX_SELF_INTERSECTIONS: usize = 1_000_000;

@@ -15,7 +15,7 @@ pub(super) fn listen() {
     let _ = ctrlc::set_handler(|| {
         PRESSED.store(true, Ordering::Relaxed);
         std::thread::sleep(GRACE);
-        let _paused = crate::lab::output::between_records();
+        let _paused = crate::formats::output::between_records();
         super::tell("\ninterrupted");
         std::process::exit(STATUS.into());
     });

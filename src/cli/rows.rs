@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::format::{Format, FormatOption, print};
 use crate::base::error::Result;
-use crate::lab::records::{self, Record};
+use crate::formats::records::{self, Record};
 
 /// The columns that hold words, and are aligned to the left.
 const WORDS: [&str; 3] = ["result", "a", "b"];

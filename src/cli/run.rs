@@ -10,13 +10,13 @@ use crate::base::Vec3;
 use crate::base::error::{Error, Result};
 use crate::base::named::Named;
 use crate::base::text::{columns, counted, duration, grouped, rounded};
+use crate::formats::contacts::ContactLog;
+use crate::formats::output::{OutputFile, check_distinct};
+use crate::formats::records;
+use crate::formats::trace::TraceWriter;
+use crate::formats::trajectory::{Origin, Trajectory};
 use crate::lab::compare::narrow::{QueryRecorder, check_unused};
-use crate::lab::contacts::ContactLog;
 use crate::lab::measure::{Measurement, Run};
-use crate::lab::output::{OutputFile, check_distinct};
-use crate::lab::records;
-use crate::lab::trace::TraceWriter;
-use crate::lab::trajectory::{Origin, Trajectory};
 use crate::scene::Scene;
 use crate::sim::settings::Response;
 

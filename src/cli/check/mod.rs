@@ -10,10 +10,10 @@ use super::progress::Progress;
 use super::rows::{EncodedRow, RowPrinter};
 use super::{Outcome, interrupt, tell, warn};
 use crate::base::error::{Error, Result};
+use crate::check::summary::Summary;
+use crate::check::{Assembly, Checker, Frame, Limits};
 use crate::collision::mesh::Fit;
-use crate::lab::assembly::summary::Summary;
-use crate::lab::assembly::{Assembly, Checker, Frame, Limits};
-use crate::lab::records::Record;
+use crate::formats::records::Record;
 
 /// How many rows set the widths of the table's columns.
 const ROWS_TO_ALIGN: usize = 1000;

@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use crate::base::error::{Error, Result};
 use crate::base::text::grouped;
+use crate::check::{Assembly, Finding, Frame, Pair};
 use crate::cli::style::{LookOptions, MAX_FRAMES, size};
-use crate::lab::assembly::{Assembly, Finding, Frame, Pair};
-use crate::lab::output::{check_distinct, extension};
+use crate::formats::output::{check_distinct, extension};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Picture")]

@@ -4,9 +4,9 @@ use super::{Args, distinct, print, repeat_for_logs, warn_of_skipped, watched};
 use crate::base::error::{Error, Result};
 use crate::cli::{Outcome, tell, warn};
 use crate::collision::broad_phase::BroadPhaseKind;
+use crate::formats::records;
+use crate::formats::trace::is_trace;
 use crate::lab::compare::{Comparison, Workload};
-use crate::lab::records;
-use crate::lab::trace::is_trace;
 use crate::scene::broad_settings;
 
 pub(super) fn execute(args: &Args) -> Result<Outcome> {

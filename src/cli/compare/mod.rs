@@ -12,9 +12,9 @@ use super::progress::Progress;
 use super::{Outcome, interrupt, tell};
 use crate::base::error::{Error, Result};
 use crate::base::named::Named;
+use crate::formats::records::Record;
 use crate::lab::compare::audit::Watch;
 use crate::lab::compare::{TIME_LIMIT, Workload};
-use crate::lab::records::Record;
 
 #[derive(clap::Args)]
 #[command(mut_arg("scene", |arg| arg.value_name("SCENE|TRACE|DIR").help("A scene file, a built-in scene, a trace as .csv or .aabbs, or a folder of queries")))]

@@ -3,9 +3,9 @@
 use super::{Args, distinct, print, repeat_for_logs, warn_of_skipped, watched};
 use crate::base::error::{Error, Result};
 use crate::cli::{Outcome, tell, warn};
+use crate::formats::trace::is_trace;
 use crate::lab::compare::Workload;
 use crate::lab::compare::narrow::{NarrowComparison, USUAL};
-use crate::lab::trace::is_trace;
 
 pub(super) fn execute(args: &Args) -> Result<Outcome> {
     let names = args.narrow_phase.as_deref().unwrap_or_default();

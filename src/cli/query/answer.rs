@@ -8,7 +8,7 @@ use crate::collision::motion::Motion;
 use crate::collision::narrow_phase::Relation;
 use crate::collision::pose::Pose;
 use crate::collision::query::{Closest, Penetration, Query};
-use crate::lab::records::Record;
+use crate::formats::records::Record;
 
 #[derive(Clone, Copy, clap::Args)]
 pub(super) struct Questions {

@@ -20,7 +20,7 @@ use crate::collision::mesh::Mesh;
 use crate::collision::narrow_phase::Relation;
 use crate::collision::pose::{Pose, check_scale};
 use crate::collision::query::Query;
-use crate::lab::poses::{PoseRow, PoseTable};
+use crate::formats::poses::{PoseRow, PoseTable};
 use answer::Questions;
 use open_mesh::OpenMeshes;
 

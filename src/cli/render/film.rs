@@ -4,7 +4,7 @@ use super::Args;
 use crate::base::error::{Error, Result};
 use crate::cli::progress::{Progress, first_run};
 use crate::cli::{format, interrupt, warn};
-use crate::lab::output::check_distinct;
+use crate::formats::output::check_distinct;
 use crate::scene::Scene;
 use crate::sim::world::World;
 use crate::viewer::control::LINGER_SECONDS;

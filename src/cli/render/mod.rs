@@ -10,7 +10,7 @@ use super::options::SceneOptions;
 use super::style::{MAX_FRAMES, StyleOptions, size};
 use crate::base::error::{Error, Result};
 use crate::base::text::grouped;
-use crate::lab::output::extension;
+use crate::formats::output::extension;
 use crate::scene::spec::Spec;
 
 /// By default, an animation plays in real time with about this many seconds per frame.

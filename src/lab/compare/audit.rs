@@ -13,7 +13,7 @@ use crate::base::text::{counted, duration, grouped};
 use crate::collision::broad_phase::{
     BroadPhase, BroadPhaseKind, MAX_PAIRS, Pair, Settings, overlapping_pairs_until, too_many_pairs,
 };
-use crate::lab::trace::{Frame, Frames};
+use crate::formats::trace::{Frame, Frames};
 
 /// Makes a fresh instance of an algorithm, as shrinking a miss needs many.
 pub(crate) type Factory<'a> = Box<dyn Fn() -> Box<dyn BroadPhase + 'a> + 'a>;

@@ -7,8 +7,8 @@ use super::audit::{Watch, truth};
 use super::score::Score;
 use crate::base::error::Result;
 use crate::collision::broad_phase::MAX_PAIRS;
-use crate::lab::table::FrameRows;
-use crate::lab::trace::Frames;
+use crate::formats::table::FrameRows;
+use crate::formats::trace::Frames;
 
 pub(super) const NAME: &str = "external";
 

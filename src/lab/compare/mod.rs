@@ -19,7 +19,7 @@ use std::path::{Path, PathBuf};
 use crate::base::error::{Error, Result};
 use crate::base::text::counted;
 use crate::collision::broad_phase::{BroadPhase, BroadPhaseKind};
-use crate::lab::trace;
+use crate::formats::trace;
 use audit::{Contender, Watch};
 use score::Score;
 use shrink::{Quality, Shrunk};

@@ -1,8 +1,8 @@
 //! Ranks algorithms that were timed on the same frames.
 
 use crate::base::text::listed;
+use crate::formats::records::Record;
 use crate::lab::interference::{ADVICE, TOLERATED};
-use crate::lab::records::Record;
 use crate::lab::statistics::paired::{Outcome, Ratio, equal_within, ranking_fields};
 
 pub(crate) struct Ranking {

@@ -6,8 +6,8 @@ use serde_json::json;
 use super::reference::{code, decode};
 use crate::collision::broad_phase::Pair;
 use crate::collision::broad_phase::possible_pairs;
-use crate::lab::records::{self, Record};
-use crate::lab::trace::Frame;
+use crate::formats::records::{self, Record};
+use crate::formats::trace::Frame;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Score {

@@ -12,8 +12,8 @@ use super::score::{Miss, missed_and_duplicated};
 use super::workload::Workload;
 use crate::base::error::Result;
 use crate::collision::broad_phase::overlapping_pairs;
-use crate::lab::trace::Frame;
-use crate::lab::trace::slots::Slots;
+use crate::formats::trace::Frame;
+use crate::formats::trace::slots::Slots;
 
 /// The frames before a miss are held up to this many AABBs in all: about 280 MB.
 const MAX_HISTORY_AABBS: usize = 5_000_000;

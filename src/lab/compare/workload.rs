@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use crate::base::aabb::Aabb;
 use crate::base::error::{Error, Result};
 use crate::collision::broad_phase::{BroadPhaseKind, Settings};
-use crate::lab::trace::{self, Frame, Frames};
+use crate::formats::trace::{self, Frame, Frames};
 use crate::scene::Scene;
 use crate::scene::spec::Spec;
 use crate::sim::rigid::Rigid;

@@ -7,8 +7,8 @@ use serde_json::Value;
 
 use crate::base::error::{Error, Result};
 use crate::base::text::{duration, grouped, rounded};
+use crate::formats::records::{self, Record};
 use crate::lab::measure::Measurement;
-use crate::lab::records::{self, Record};
 use crate::lab::statistics::Estimate;
 
 /// A field of `run`, or one that is derived from those.

@@ -18,12 +18,12 @@ use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 
 use super::measure::Measurement;
-use super::output::write_whole;
-use super::records::{self, Record};
 use super::sweep::manifest::{Manifest, Sweep};
 use super::sweep::results;
 use super::sweep::trial::Trial;
 use crate::base::error::{Error, Result};
+use crate::formats::output::write_whole;
+use crate::formats::records::{self, Record};
 use axes::Range;
 use chart::Chart;
 use fields::{Field, TIME};

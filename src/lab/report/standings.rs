@@ -3,7 +3,7 @@
 use super::fields::{Field, RATE, ROUNDING, TIME};
 use super::panels::Panel;
 use super::summary::Summary;
-use crate::lab::records::Record;
+use crate::formats::records::Record;
 use crate::lab::statistics::paired::{Outcome, Ratio, ranking_fields};
 use crate::lab::statistics::{self, Estimate};
 

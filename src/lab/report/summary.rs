@@ -1,7 +1,7 @@
 //! Each point's trials, summarised as means with intervals.
 
 use super::fields::{self, Field};
-use crate::lab::records::Record;
+use crate::formats::records::Record;
 use crate::lab::statistics::{self, Estimate};
 use crate::lab::sweep::design::Design;
 use crate::lab::sweep::manifest::Sweep;

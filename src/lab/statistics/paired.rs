@@ -5,7 +5,7 @@
 
 use super::{Estimate, mean};
 use crate::base::text::rounded;
-use crate::lab::records::Record;
+use crate::formats::records::Record;
 
 /// A tie counts as equality if its interval excludes any difference larger than this fraction.
 const EQUAL_WITHIN: f64 = 0.1;

@@ -9,8 +9,8 @@ use super::manifest::{self, Manifest, Sweep};
 use super::results;
 use super::trial::Trial;
 use crate::base::error::{Error, Result};
-use crate::lab::output::write_whole;
-use crate::lab::records;
+use crate::formats::output::write_whole;
+use crate::formats::records;
 
 const SCENE_FILE: &str = "sweep.toml";
 const ELSEWHERE: &str = "choose another folder with -o, or delete this one";

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::design::{Design, MAX_TRIALS, Shard};
 use super::trial::Trial;
 use crate::base::error::{Error, Result};
-use crate::lab::output::write_whole;
+use crate::formats::output::write_whole;
 
 pub(crate) const FILE: &str = "manifest.json";
 const FORMAT: u64 = 1;

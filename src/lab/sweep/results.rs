@@ -9,9 +9,9 @@ use super::design::Design;
 use super::manifest::Sweep;
 use super::trial::{Trial, TrialResult};
 use crate::base::error::{Error, Result};
+use crate::formats::records::{self, Record};
+use crate::formats::table::Table;
 use crate::lab::measure::Measurement;
-use crate::lab::records::{self, Record};
-use crate::lab::table::Table;
 
 pub(crate) const FILE: &str = "results.csv";
 

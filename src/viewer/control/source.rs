@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use crate::base::error::{Error, Result};
-use crate::lab::output::write_whole;
+use crate::formats::output::write_whole;
 use crate::scene::Override;
 use crate::scene::Scene;
 

@@ -8,10 +8,10 @@ use super::{Drawing, Model, Pen, limit_items};
 use crate::base::Vec3;
 use crate::base::aabb::Aabb;
 use crate::base::text::counted;
+use crate::check::{Assembly, Finding, Frame, Pair, Verdict};
 use crate::collision::motion::Motion;
 use crate::collision::pose::Pose;
 use crate::collision::query::Query;
-use crate::lab::assembly::{Assembly, Finding, Frame, Pair, Verdict};
 
 /// The parts of only this many findings are named, the worst first.
 const MAX_NAMED: usize = 6;

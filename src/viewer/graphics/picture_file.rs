@@ -9,7 +9,7 @@ use image::codecs::png::{CompressionType, FilterType, PngEncoder};
 use image::{Delay, DynamicImage, Frame, ImageResult, RgbImage};
 
 use crate::base::error::Result;
-use crate::lab::output::OutputFile;
+use crate::formats::output::OutputFile;
 
 /// Browsers slow down a GIF whose frames are any shorter, and the format holds none longer.
 const FRAME_SECONDS: [f64; 2] = [0.02, 600.0];

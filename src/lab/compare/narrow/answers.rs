@@ -6,7 +6,7 @@ use std::path::Path;
 use super::queries::QuerySet;
 use crate::base::error::{Error, Result};
 use crate::base::text::counted;
-use crate::lab::table::Table;
+use crate::formats::table::Table;
 
 /// Whether each query is a contact. The rows may be in any order, but none may be missing.
 pub(super) fn read(path: &Path, set: &QuerySet) -> Result<Vec<bool>> {

@@ -7,9 +7,9 @@ use std::path::{Component, Path};
 use super::queries::{MAX_QUERIES, PairQuery, QuerySet};
 use crate::base::error::{Error, Result};
 use crate::collision::mesh::{MAX_TRIANGLES, Mesh};
-use crate::lab::output::OutputFile;
-use crate::lab::poses;
-use crate::lab::table::Table;
+use crate::formats::output::OutputFile;
+use crate::formats::poses;
+use crate::formats::table::Table;
 
 const TABLE: &str = "queries.csv";
 

@@ -9,7 +9,7 @@ use crate::base::text::{counted, rounded};
 use crate::collision::mesh::Mesh;
 use crate::collision::narrow_phase::Relation;
 use crate::collision::query::Query;
-use crate::lab::records::{self, Record};
+use crate::formats::records::{self, Record};
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Score {

@@ -5,8 +5,8 @@ use std::fmt::{self, Display};
 use super::NarrowComparison;
 use super::score::Score;
 use crate::base::text::{columns, counted, duration, grouped, rounded};
+use crate::formats::records::Record;
 use crate::lab::compare::ranking::Ranking;
-use crate::lab::records::Record;
 
 impl NarrowComparison {
     /// Only those that gave every true answer are ranked.

@@ -8,7 +8,7 @@ use super::table::{Table, length_unit};
 use crate::base::error::Result;
 use crate::collision::pose::Pose;
 
-pub(super) const NAMES: [&str; 7] = ["x", "y", "z", "qx", "qy", "qz", "qw"];
+pub(crate) const NAMES: [&str; 7] = ["x", "y", "z", "qx", "qy", "qz", "qw"];
 /// Columns that hold a rotation in some other form, and the beginnings of the names of more.
 const OTHER_ROTATIONS: [&str; 19] = [
     "roll", "pitch", "yaw", "heading", "rx", "ry", "rz", "ox", "w", "q1", "qi", "r00", "r11",
@@ -43,7 +43,7 @@ pub(crate) fn read(path: &Path) -> Result<Vec<Pose>> {
 }
 
 /// The pose in a table's current row. `columns` are those of [`NAMES`].
-pub(super) fn of_row(table: &Table, columns: &[usize; 7]) -> Result<Pose> {
+pub(crate) fn of_row(table: &Table, columns: &[usize; 7]) -> Result<Pose> {
     let at = |k: usize| table.number(columns[k], NAMES[k]);
     let pose = Pose::new([at(0)?, at(1)?, at(2)?], [at(3)?, at(4)?, at(5)?, at(6)?]);
     pose.map_err(|error| table.error(error.message()))
@@ -84,7 +84,7 @@ impl PoseTable {
     }
 
     /// At the row that was read last.
-    pub(super) fn table(&self) -> &Table {
+    pub(crate) fn table(&self) -> &Table {
         &self.table
     }
 

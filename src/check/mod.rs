@@ -1,4 +1,5 @@
-//! Checks an assembly: which of its parts interfere, touch or come near, in each frame and between frames.
+//! Interference checking, behind the `check` command: which parts of an assembly interfere, touch
+//! or come within a clearance, in each frame and in the motion between frames.
 
 mod names;
 mod offset;

@@ -7,7 +7,7 @@ use super::slots::Slots;
 use super::{Frame, Frames, MAX_AABBS};
 use crate::base::aabb::Aabb;
 use crate::base::error::Result;
-use crate::lab::table::{FrameRows, Table};
+use crate::formats::table::{FrameRows, Table};
 
 pub(super) const HEADER: &str = "frame,id,min_x,min_y,min_z,max_x,max_y,max_z\n";
 const NAMES: [&str; 8] = ["frame", "id", "min_x", "min_y", "min_z", "max_x", "max_y", "max_z"];

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use super::{Frame, Frames, MAX_AABBS};
 use crate::base::aabb::Aabb;
 use crate::base::error::{Error, Result};
-use crate::lab::output::is_partial;
+use crate::formats::output::is_partial;
 
 const NAME: usize = 128;
 const AABB_BYTES: usize = 32;

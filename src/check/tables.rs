@@ -7,8 +7,8 @@ use super::Pair;
 use super::parts::Assembly;
 use crate::base::error::Result;
 use crate::collision::pose::Pose;
-use crate::lab::poses::PoseTable;
-use crate::lab::table::Table;
+use crate::formats::poses::PoseTable;
+use crate::formats::table::Table;
 
 #[derive(Default)]
 pub(crate) struct Frame {

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::{Assembly, Finding, Limits, Pair, Verdict};
 use crate::base::text::{counted, grouped, listed, rounded};
-use crate::lab::records::Record;
+use crate::formats::records::Record;
 
 const FIELDS: [&str; 14] = [
     "frame",
