@@ -1,6 +1,6 @@
 //! Arrays in and out. What comes in is copied, since Python may change it once the GIL is released.
 
-use collision_lab::{Error, Pose, Ray, SurfacePoint};
+use collision_lab::{Aabb, Error, Pose, Ray, SurfacePoint};
 use numpy::{Element, PyArray1, PyArray2, PyArrayMethods, PyReadonlyArray2, PyUntypedArrayMethods};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
@@ -79,4 +79,8 @@ pub fn surface_row(found: Option<(f64, SurfacePoint)>) -> [f64; 6] {
     found.map_or(row(&[&[f64::NAN; 3], &[f64::INFINITY, -1.0, -1.0]]), |(object, it)| {
         row(&[&it.point, &[it.distance, it.triangle.into(), object]])
     })
+}
+
+pub fn aabb_rows(aabbs: &[Aabb]) -> Vec<[f64; 6]> {
+    aabbs.iter().map(|it| row(&[&it.min, &it.max])).collect()
 }

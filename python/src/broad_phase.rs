@@ -6,7 +6,7 @@ use std::sync::{Mutex, OnceLock, PoisonError};
 use collision_lab::{self as lab, Aabb, BroadPhase, Pairs, Workload};
 use pyo3::prelude::*;
 
-use crate::arrays::{Rows, Table, row, rows, table};
+use crate::arrays::{Rows, Table, aabb_rows, rows, table};
 use crate::errors::Raise;
 use crate::simulation::Scene;
 use crate::threads::{FEW_ITEMS, here, run};
@@ -27,10 +27,6 @@ pub enum Work<'py> {
 struct Hosted<'a> {
     find: Option<Py<PyAny>>,
     raised: &'a OnceLock<PyErr>,
-}
-
-pub fn aabb_rows(aabbs: &[Aabb]) -> Vec<[f64; 6]> {
-    aabbs.iter().map(|it| row(&[&it.min, &it.max])).collect()
 }
 
 #[pymethods]

@@ -6,8 +6,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use collision_lab::{self as lab, BodyState, StepStats};
 use pyo3::prelude::*;
 
-use crate::arrays::{Table, matrix, row, table};
-use crate::broad_phase::aabb_rows;
+use crate::arrays::{Table, aabb_rows, matrix, row, table};
 use crate::errors::Raise;
 use crate::mesh::Mesh;
 use crate::threads::{go_on, here, run};

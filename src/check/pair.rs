@@ -1,7 +1,6 @@
 //! The verdict on two parts, standing or in motion.
 
-use std::cmp::Ordering;
-
+use super::finding::{Finding, Limits, Verdict};
 use super::parts::Part;
 use crate::collision::impact::{Continuous, Impact};
 use crate::collision::mesh::Closure;
@@ -15,54 +14,11 @@ const PRECISION: f64 = 1e-4;
 /// The deepest moment of a motion is sought at this many even times, and as many that halve.
 const SAMPLES: i32 = 16;
 
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Limits {
-    pub clearance: Option<f64>,
-    /// By default, the sum of the two parts' rounding.
-    pub tolerance: Option<f64>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Verdict {
-    Near,
-    Touching,
-    Interfering,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Finding {
-    pub verdict: Verdict,
-    pub distance: f64,
-    pub depth: f64,
-    pub overlap_volume: Option<f64>,
-    pub point: [f64; 3],
-    pub tolerance: f64,
-    /// From 0 at the frame to 1 at the next: when the verdict first holds, and when it was measured.
-    pub time_of_impact: f64,
-    pub time: f64,
-    /// False if a search ran out of work, so that the verdict may be too severe.
-    pub is_resolved: bool,
-}
-
 pub(super) struct PartPair<'a> {
     parts: [&'a Part; 2],
     motions: [Motion; 2],
     clearance: Option<f64>,
     tolerance: f64,
-}
-
-impl Verdict {
-    pub fn name(self) -> &'static str {
-        ["near", "touching", "interfering"][self as usize]
-    }
-}
-
-impl Finding {
-    /// The greater is the worse.
-    pub fn severity(&self, other: &Self) -> Ordering {
-        let signed = |it: &Self| it.depth - it.distance;
-        self.verdict.cmp(&other.verdict).then(signed(self).total_cmp(&signed(other)))
-    }
 }
 
 fn middle([a, b]: [[f64; 3]; 2]) -> [f64; 3] {

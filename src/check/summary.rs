@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
-use super::{Assembly, Finding, Limits, Pair, Verdict};
+use super::finding::{Finding, Limits, Pair, Verdict};
+use super::parts::Assembly;
 use crate::base::text::{counted, grouped, listed, rounded};
 use crate::formats::records::Record;
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use super::Pair;
+use super::finding::Pair;
 use super::parts::Assembly;
 use crate::base::error::Result;
 use crate::collision::pose::Pose;

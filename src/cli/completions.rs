@@ -1,10 +1,9 @@
 //! `completions`: a shell completion script for the commands and their options.
 
-use clap::CommandFactory;
 use clap_complete::Shell;
 
 use super::format::print;
-use super::{Command, Outcome};
+use super::outcome::Outcome;
 use crate::base::error::Result;
 
 #[derive(clap::Args)]
@@ -14,9 +13,9 @@ pub(super) struct Args {
     shell: Shell,
 }
 
-pub(super) fn execute(args: &Args) -> Result<Outcome> {
+pub(super) fn execute(args: &Args, mut program: clap::Command) -> Result<Outcome> {
     let mut script = Vec::new();
-    clap_complete::generate(args.shell, &mut Command::command(), "collision-lab", &mut script);
+    clap_complete::generate(args.shell, &mut program, "collision-lab", &mut script);
     print(&String::from_utf8_lossy(&script))?;
     Ok(Outcome::Done)
 }

@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
-use super::Outcome;
 use super::format::FormatOption;
+use super::outcome::Outcome;
 use crate::base::error::Result;
 use crate::base::text::{columns, counted, rounded};
 use crate::collision::mesh::topology::open_edges;

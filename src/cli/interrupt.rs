@@ -16,7 +16,7 @@ pub(super) fn listen() {
         PRESSED.store(true, Ordering::Relaxed);
         std::thread::sleep(GRACE);
         let _paused = crate::formats::output::between_records();
-        super::tell("\ninterrupted");
+        super::messages::tell("\ninterrupted");
         std::process::exit(STATUS.into());
     });
 }

@@ -6,7 +6,9 @@ mod completions;
 mod format;
 mod inspect;
 mod interrupt;
+mod messages;
 mod options;
+mod outcome;
 mod progress;
 mod query;
 mod render;
@@ -24,16 +26,17 @@ mod sweep;
 mod view;
 
 use std::ffi::OsString;
-use std::fmt::Display;
-use std::io::Write;
+
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 
 use crate::base::error::{ErrorKind, Result};
 use crate::lab::sweep::worker;
 #[cfg(feature = "viewer")]
 use crate::viewer::graphics::painter;
+use messages::tell;
+use outcome::Outcome;
 
 /// A lab for 3D collision detection
 #[derive(Parser)]
@@ -67,12 +70,6 @@ enum Command {
     Schema,
     /// Print a shell completion script
     Completions(completions::Args),
-}
-
-/// How a command that ran to its end came out.
-enum Outcome {
-    Done,
-    CheckFailed,
 }
 
 /// Runs the program on the process's arguments.
@@ -118,7 +115,7 @@ fn execute(arguments: Vec<OsString>) -> Result<Outcome> {
         Command::Sweep(args) => sweep::execute(&args),
         Command::Report(args) => report::execute(&args),
         Command::Schema => schema::execute(),
-        Command::Completions(args) => completions::execute(&args),
+        Command::Completions(args) => completions::execute(&args, Command::command()),
         Command::Query(args) => query::execute(&args),
         Command::Check(args) => check::execute(&args),
         Command::Inspect(args) => inspect::execute(&args),
@@ -126,22 +123,7 @@ fn execute(arguments: Vec<OsString>) -> Result<Outcome> {
     }
 }
 
-/// A line on standard error. Unlike `eprintln!`, it does not panic if that is closed.
-fn tell(line: impl Display) {
-    let _ = writeln!(std::io::stderr(), "{line}");
-}
-
-fn warn(warnings: impl IntoIterator<Item = impl Display>) {
-    warnings.into_iter().for_each(|warning| tell(format_args!("warning: {warning}")));
-}
-
-#[cfg(not(feature = "viewer"))]
-fn no_viewer() -> crate::base::error::Error {
-    crate::base::error::Error::device("this build has no viewer")
-        .with_help("install it with `cargo install`, and without --no-default-features")
-}
-
 #[cfg(not(feature = "viewer"))]
 fn painter(_: &crate::scene::Scene, _: &crate::sim::world::World) -> Result<worker::Painter> {
-    Err(no_viewer())
+    Err(messages::no_viewer())
 }

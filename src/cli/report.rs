@@ -3,7 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use super::format::FormatOption;
-use super::{Outcome, warn};
+use super::messages::warn;
+use super::outcome::Outcome;
 use crate::base::error::{Error, Result};
 use crate::lab::report;
 use crate::lab::report::fields::Field;

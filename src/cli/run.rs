@@ -3,9 +3,11 @@
 use std::path::PathBuf;
 
 use super::format::{FormatOption, percent};
+use super::interrupt;
+use super::messages::warn;
 use super::options::{SceneOptions, named};
+use super::outcome::Outcome;
 use super::progress::Progress;
-use super::{Outcome, interrupt, warn};
 use crate::base::Vec3;
 use crate::base::error::{Error, Result};
 use crate::base::named::Named;

@@ -1,7 +1,7 @@
 //! `scenes`: the built-in scenes.
 
-use super::Outcome;
 use super::format::{FormatOption, print};
+use super::outcome::Outcome;
 use crate::base::error::Result;
 use crate::base::text::columns;
 use crate::scene::builtin;

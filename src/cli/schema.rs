@@ -1,6 +1,6 @@
 //! `schema`: what a scene file may hold, for an editor.
 
-use super::Outcome;
+use super::outcome::Outcome;
 use crate::base::error::Result;
 
 pub(super) fn execute() -> Result<Outcome> {

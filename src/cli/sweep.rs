@@ -4,10 +4,12 @@ use std::collections::HashSet;
 use std::path::PathBuf;
 
 use super::format::FormatOption;
+use super::interrupt;
+use super::messages::tell;
 use super::options::{SceneOptions, key_and_value};
+use super::outcome::Outcome;
 use super::progress::Progress;
 use super::report::ReportOptions;
-use super::{Outcome, interrupt, tell};
 use crate::base::error::{Error, Result};
 use crate::lab::report::fields::Field;
 use crate::lab::report::merge::{AnnotatedSweep, caveats};

@@ -1,7 +1,7 @@
 //! `view`: a scene in a window.
 
-use super::Outcome;
 use super::options::SceneOptions;
+use super::outcome::Outcome;
 use super::style::StyleOptions;
 use crate::base::error::Result;
 
@@ -31,7 +31,7 @@ pub(super) fn execute(Args { options, paused, style }: &Args) -> Result<Outcome>
         Controller::new(source, scene, style, *paused, options.steps, &mut first_run)
     })?;
     drop(first_run);
-    super::warn(&controller.status.warnings);
+    super::messages::warn(&controller.status.warnings);
     let last = crate::viewer::graphics::show(controller, &pool, look, interrupt::pressed)?;
     let ending = format!("step {}, state hash {:016x}", last.step, last.state_hash);
     if interrupt::pressed() {
@@ -51,5 +51,5 @@ pub(super) fn execute(Args { options, paused, style }: &Args) -> Result<Outcome>
 #[cfg(not(feature = "viewer"))]
 pub(super) fn execute(args: &Args) -> Result<Outcome> {
     args.options.load()?;
-    Err(super::no_viewer())
+    Err(super::messages::no_viewer())
 }

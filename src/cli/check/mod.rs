@@ -5,10 +5,12 @@ mod picture;
 use std::path::PathBuf;
 
 use super::format::{Format, FormatOption, print};
+use super::interrupt;
+use super::messages::{tell, warn};
 use super::options::{start_threads, thread_count};
+use super::outcome::Outcome;
 use super::progress::Progress;
 use super::rows::{EncodedRow, RowPrinter};
-use super::{Outcome, interrupt, tell, warn};
 use crate::base::error::{Error, Result};
 use crate::check::summary::Summary;
 use crate::check::{Assembly, Checker, Frame, Limits};

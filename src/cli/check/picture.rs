@@ -43,7 +43,7 @@ impl Options {
         #[cfg(feature = "viewer")]
         return if self.view { crate::viewer::graphics::check_display() } else { Ok(()) };
         #[cfg(not(feature = "viewer"))]
-        if self.is_wanted() { Err(crate::cli::no_viewer()) } else { Ok(()) }
+        if self.is_wanted() { Err(crate::cli::messages::no_viewer()) } else { Ok(()) }
     }
 
     /// Refuses the rest before the parts are checked.
@@ -104,6 +104,6 @@ impl Options {
 
     #[cfg(not(feature = "viewer"))]
     pub fn show(&self, _: &Assembly, _: &[Frame], _: &[Vec<(Pair, Finding)>]) -> Result<()> {
-        Err(crate::cli::no_viewer())
+        Err(crate::cli::messages::no_viewer())
     }
 }

@@ -1,8 +1,10 @@
 //! `compare` for broad phases.
 
-use super::{Args, distinct, print, repeat_for_logs, warn_of_skipped, watched};
+use super::args::{Args, distinct};
+use super::output::{print, repeat_for_logs, warn_of_skipped, watched};
 use crate::base::error::{Error, Result};
-use crate::cli::{Outcome, tell, warn};
+use crate::cli::messages::{tell, warn};
+use crate::cli::outcome::Outcome;
 use crate::collision::broad_phase::BroadPhaseKind;
 use crate::formats::records;
 use crate::formats::trace::is_trace;

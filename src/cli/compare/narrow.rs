@@ -1,8 +1,10 @@
 //! `compare` for narrow phases.
 
-use super::{Args, distinct, print, repeat_for_logs, warn_of_skipped, watched};
+use super::args::{Args, distinct};
+use super::output::{print, repeat_for_logs, warn_of_skipped, watched};
 use crate::base::error::{Error, Result};
-use crate::cli::{Outcome, tell, warn};
+use crate::cli::messages::{tell, warn};
+use crate::cli::outcome::Outcome;
 use crate::formats::trace::is_trace;
 use crate::lab::compare::Workload;
 use crate::lab::compare::narrow::{NarrowComparison, USUAL};

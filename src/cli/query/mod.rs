@@ -10,10 +10,12 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::format::FormatOption;
+use super::interrupt;
+use super::messages::{tell, warn};
 use super::options::{start_threads, thread_count};
+use super::outcome::Outcome;
 use super::progress::Progress;
 use super::rows::{EncodedRow, RowPrinter};
-use super::{Outcome, interrupt, tell, warn};
 use crate::base::error::{Error, Result};
 use crate::base::text::{counted, duration};
 use crate::collision::mesh::Mesh;

@@ -1,9 +1,10 @@
 //! Runs a scene to each frame, and draws it.
 
-use super::Args;
+use super::args::Args;
 use crate::base::error::{Error, Result};
+use crate::cli::messages::warn;
 use crate::cli::progress::{Progress, first_run};
-use crate::cli::{format, interrupt, warn};
+use crate::cli::{format, interrupt};
 use crate::formats::output::check_distinct;
 use crate::scene::Scene;
 use crate::sim::world::World;

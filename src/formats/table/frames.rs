@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::Table;
+use super::reader::Table;
 use crate::base::error::Result;
 
 pub(crate) struct FrameRows<const N: usize> {

@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::io::{self, Read};
 use std::rc::Rc;
 
-use super::LONGEST;
+const MAX_LINE_BYTES: usize = 512 << 10;
 
 /// Ends every line, the last one too, with one `\n`, and refuses a line that never ends.
 pub(super) struct PlainLines<R> {
@@ -43,7 +43,7 @@ impl<R: Read> Read for PlainLines<R> {
                 (self.last, self.line_length) =
                     (byte, if ends_line { 0 } else { self.line_length + 1 });
             }
-            if self.line_length >= LONGEST / 2 {
+            if self.line_length >= MAX_LINE_BYTES {
                 return Err(io::Error::other(
                     "a line is longer than 512 KiB, so this is not a table",
                 ));

@@ -3,8 +3,8 @@
 use std::io::{self, Write};
 use std::path::Path;
 
+use super::frame::{Frame, Frames, MAX_AABBS};
 use super::slots::Slots;
-use super::{Frame, Frames, MAX_AABBS};
 use crate::base::aabb::Aabb;
 use crate::base::error::Result;
 use crate::formats::table::{FrameRows, Table};

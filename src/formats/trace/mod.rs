@@ -2,6 +2,7 @@
 
 mod broadmark;
 mod csv;
+mod frame;
 pub(crate) mod slots;
 
 use std::path::Path;
@@ -9,30 +10,7 @@ use std::path::Path;
 use super::output::{OutputFile, extension};
 use crate::base::aabb::Aabb;
 use crate::base::error::{Error, Result};
-
-/// The maximum number of AABBs in one frame.
-pub(crate) const MAX_AABBS: usize = 10_000_000;
-
-#[derive(Clone, Debug, Default, PartialEq)]
-pub(crate) struct Frame {
-    pub number: u64,
-    pub ids: Vec<u64>,
-    pub aabbs: Vec<Aabb>,
-}
-
-/// Frames, one at a time.
-pub(crate) trait Frames {
-    /// Returns `None` after the last one.
-    fn next(&mut self) -> Result<Option<&Frame>>;
-
-    /// How many frames there are in all, or a guess at it.
-    fn expected(&self) -> u64;
-
-    /// The arena, if the source has one.
-    fn arena(&self) -> Option<Aabb> {
-        None
-    }
-}
+pub(crate) use frame::{Frame, Frames};
 
 pub(crate) fn is_trace(path: &Path) -> bool {
     ["csv", "tsv", "txt", "aabbs"].contains(&extension(path).as_str())

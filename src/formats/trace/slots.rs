@@ -5,7 +5,7 @@
 
 use std::collections::HashMap;
 
-use super::Frame;
+use super::frame::Frame;
 
 #[derive(Default)]
 pub(crate) struct Slots {

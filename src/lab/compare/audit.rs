@@ -1,94 +1,13 @@
 //! Gives several broad phases the same frames, times them, and checks each against the true pairs.
 
-use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
-use std::time::Instant;
-
+use super::contender::Contender;
 use super::reference;
 use super::repeat::Repeats;
-use super::score::Score;
 use super::watchdog::Watchdog;
-use crate::base::error::{Error, Result};
-use crate::base::named::Named;
+use crate::base::error::Result;
 use crate::base::text::{counted, duration, grouped};
-use crate::collision::broad_phase::{
-    BroadPhase, BroadPhaseKind, MAX_PAIRS, Pair, Settings, overlapping_pairs_until, too_many_pairs,
-};
+use crate::collision::broad_phase::{MAX_PAIRS, too_many_pairs};
 use crate::formats::trace::{Frame, Frames};
-
-/// Makes a fresh instance of an algorithm, as shrinking a miss needs many.
-pub(crate) type Factory<'a> = Box<dyn Fn() -> Box<dyn BroadPhase + 'a> + 'a>;
-
-pub(crate) struct Contender<'a> {
-    pub make: Factory<'a>,
-    pub score: Score,
-    /// Only the lab's own algorithms can be forecast, and only they are ever dropped.
-    built_in: Option<(BroadPhaseKind, Settings)>,
-    /// The seconds that its audited instance has taken.
-    spent: f64,
-}
-
-impl<'a> Contender<'a> {
-    pub fn built_in(algorithm: BroadPhaseKind, settings: Settings) -> Self {
-        let make: Factory = Box::new(move || algorithm.build(&settings));
-        Self {
-            make,
-            score: Score::named(algorithm.name(), algorithm.is_lossy()),
-            built_in: Some((algorithm, settings)),
-            spent: 0.0,
-        }
-    }
-
-    pub fn custom(name: &str, make: Factory<'a>) -> Self {
-        Self { make, score: Score::named(name, false), built_in: None, spent: 0.0 }
-    }
-
-    /// Times one frame, and returns whether the algorithm stays in the comparison. A built-in one
-    /// that fails or runs out of time is dropped. The failure of a custom one is the caller's own,
-    /// so it is passed on.
-    fn time(
-        &mut self,
-        phase: &mut dyn BroadPhase,
-        frame: &Frame,
-        (limit, watchdog): (f64, &Watchdog),
-        pairs: &mut Vec<Pair>,
-    ) -> Result<bool> {
-        let (score, is_custom) = (&mut self.score, self.built_in.is_none());
-        let limit = if is_custom { f64::INFINITY } else { limit };
-        let stop = watchdog.arm(limit - self.spent);
-        let find = AssertUnwindSafe(|| overlapping_pairs_until(phase, &frame.aabbs, stop, pairs));
-        let start = Instant::now();
-        let outcome = catch_unwind(find);
-        let seconds = start.elapsed().as_secs_f64();
-        self.spent += seconds;
-        let outcome = match outcome {
-            Ok(outcome) => outcome,
-            Err(panic) if is_custom => resume_unwind(panic),
-            Err(_) => Err(Error::new("it panicked")),
-        };
-        match outcome {
-            Err(error) if is_custom => {
-                return Err(error.noting(format_args!("{} in frame {}", score.name, frame.number)));
-            }
-            Err(error) => {
-                let cause = error.to_string();
-                let cause = cause.lines().next().unwrap_or_default();
-                (score.skipped, score.failed) =
-                    (Some(format!("in frame {}, {cause}", frame.number)), true);
-            }
-            Ok(_) if self.spent > limit || stop.is_due(&[]) => {
-                let (time, number) = (duration(limit), frame.number);
-                score.skipped =
-                    Some(format!("it reached the time limit of {time} in frame {number}"));
-            }
-            Ok(candidates) => {
-                score.frame_seconds.push(seconds);
-                score.candidates += candidates;
-                score.memory_bytes = score.memory_bytes.max(phase.memory_bytes());
-            }
-        }
-        Ok(score.skipped.is_none())
-    }
-}
 
 /// Called after each frame with the numbers of frames done and expected. It may stop the audit.
 pub(crate) type Watch<'a> = &'a mut dyn FnMut(u64, u64) -> Result<()>;
@@ -169,7 +88,7 @@ fn run_frames(
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::collision::broad_phase::Pairs;
+    use crate::collision::broad_phase::{BroadPhase, BroadPhaseKind, Pairs, Settings};
     use crate::lab::compare::Workload;
     use crate::scene::Scene;
 

@@ -1,6 +1,7 @@
 //! Broad phases side by side on the same frames, each checked against the true pairs.
 
 pub(crate) mod audit;
+mod contender;
 mod external;
 pub(crate) mod narrow;
 mod ranking;
@@ -20,7 +21,8 @@ use crate::base::error::{Error, Result};
 use crate::base::text::counted;
 use crate::collision::broad_phase::{BroadPhase, BroadPhaseKind};
 use crate::formats::trace;
-use audit::{Contender, Watch};
+use audit::Watch;
+use contender::Contender;
 use score::Score;
 use shrink::{Quality, Shrunk};
 pub use workload::Workload;
@@ -135,11 +137,6 @@ impl Comparison {
         let failed = self.scores.iter().filter(|score| score.failed);
         failed
             .filter_map(|score| Some(format!("{} failed {}", score.name, score.skipped.as_ref()?)))
-    }
-
-    /// Says so, with advice, if other programs disturbed the timings.
-    pub fn warning(&self) -> Option<String> {
-        self.ranking().warning()
     }
 
     /// Saves in `folder` a small CSV trace for each algorithm that missed a pair, on which it still

@@ -6,7 +6,7 @@
 
 use std::time::Instant;
 
-use super::audit::Contender;
+use super::contender::Contender;
 use crate::base::aabb::Aabb;
 use crate::base::error::Result;
 use crate::collision::broad_phase::{BroadPhase, overlapping_pairs};

@@ -7,7 +7,8 @@
 use std::collections::{BTreeSet, VecDeque};
 use std::time::{Duration, Instant};
 
-use super::audit::{Factory, truth};
+use super::audit::truth;
+use super::contender::Factory;
 use super::score::{Miss, missed_and_duplicated};
 use super::workload::Workload;
 use crate::base::error::Result;

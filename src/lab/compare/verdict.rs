@@ -13,7 +13,12 @@ fn is_ranked(score: &Score) -> bool {
 }
 
 impl Comparison {
-    pub(super) fn ranking(&self) -> Ranking {
+    /// A warning with advice, if other programs disturbed the timings.
+    pub fn warning(&self) -> Option<String> {
+        self.ranking().warning()
+    }
+
+    fn ranking(&self) -> Ranking {
         let contenders = self.scores.iter().map(|score| {
             is_ranked(score).then_some((score.name.as_str(), &score.frame_seconds[..]))
         });

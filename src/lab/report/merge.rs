@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use super::printable;
+use super::text::printable;
 use crate::base::error::Result;
 use crate::base::text::{counted, grouped, listed};
 use crate::lab::interference::{ADVICE, TOLERATED};

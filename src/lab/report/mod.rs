@@ -12,6 +12,8 @@ mod panels;
 mod scale;
 mod standings;
 mod summary;
+mod svg;
+mod text;
 mod verdict;
 
 use std::collections::{BTreeSet, HashMap};
@@ -30,6 +32,7 @@ use fields::{Field, TIME};
 use figures::Figures;
 use merge::AnnotatedSweep;
 use scale::Scale;
+use text::printable;
 
 pub(crate) const PAGE: &str = "report.html";
 /// Past this many panels, one sweep's page would be too long to read.
@@ -40,12 +43,6 @@ pub(crate) struct Digest {
     pub verdicts: String,
     /// The rows of `summary.csv`.
     pub summary: Vec<Record>,
-}
-
-/// A user's text without what XML forbids or a terminal would obey.
-fn printable(text: &str) -> String {
-    let is_forbidden = |c: char| c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}');
-    text.replace(['\t', '\n', '\r'], " ").replace(is_forbidden, "\u{fffd}")
 }
 
 /// Writes everything that is made from the trials. The folder must be claimed. `title` is for a

@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use super::drawing::{Drawing, Model, Pen, limit_items};
 use super::palette::{self, Rgb, Theme};
-use super::{Drawing, Model, Pen, limit_items};
 use crate::base::Vec3;
 use crate::base::aabb::Aabb;
 use crate::base::text::counted;

@@ -1,10 +1,11 @@
 //! Rigid bodies: their meshes, their colours, and which one a ray meets.
 
+use super::coloring::{Subject, colors};
+use super::drawing::{Drawing, Model};
 use super::palette::{self, Rgb};
-use super::{
-    DrawStyle, Drawing, Model, Overlay, Recent, Subject, broad, colors, motion, narrow, sweep,
-    traversal,
-};
+use super::recent::Recent;
+use super::style::{DrawStyle, Overlay};
+use super::{broad, motion, narrow, sweep, traversal};
 use crate::base::Vec3;
 use crate::base::aabb::Aabb;
 use crate::base::error::Result;

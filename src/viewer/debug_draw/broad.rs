@@ -1,7 +1,8 @@
 //! Overlays of the broad phases: AABBs, cells, intervals and pairs.
 
+use super::drawing::{Drawing, MAX_OVERLAY_ITEMS, Pen, limit_items};
 use super::palette::{self, Rgb};
-use super::{DrawStyle, Drawing, MAX_OVERLAY_ITEMS, Overlay, Pen, limit_items};
+use super::style::{DrawStyle, Overlay};
 use crate::base::Vec3;
 use crate::base::aabb::Aabb;
 use crate::base::error::Result;

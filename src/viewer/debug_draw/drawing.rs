@@ -7,6 +7,7 @@ use nalgebra::Matrix3;
 use super::palette::{Rgb, Theme};
 use crate::base::Vec3;
 use crate::base::aabb::Aabb;
+use crate::base::text::grouped;
 use crate::collision::collider::Placed;
 use crate::collision::narrow_phase::traversal::Outline;
 
@@ -14,6 +15,8 @@ use crate::collision::narrow_phase::traversal::Outline;
 const ARENA_LENGTH: f64 = 10.0;
 
 const CIRCLE_SIDES: u32 = 48;
+/// The maximum number of bounding volumes, intervals, pairs or triangles that one overlay draws.
+pub(super) const MAX_OVERLAY_ITEMS: usize = 20_000;
 
 /// A mesh that instances share.
 pub(crate) struct Model {
@@ -202,4 +205,13 @@ impl Drawing {
         let half = [0, 1, 2].map(|k| Vec3::ith(k, aabb.sides()[k] / 2.0));
         self.frame(aabb.center().into(), half, pen);
     }
+}
+
+/// As many of `items` as may be drawn. The legend says if some are left out.
+pub(super) fn limit_items<'a, T>(drawing: &mut Drawing, what: &str, items: &'a [T]) -> &'a [T] {
+    if items.len() > MAX_OVERLAY_ITEMS {
+        let [limit, all] = [MAX_OVERLAY_ITEMS, items.len()].map(|count| grouped(count as u64));
+        drawing.legend.push(format!("only {limit} of {all} {what} are drawn"));
+    }
+    &items[..items.len().min(MAX_OVERLAY_ITEMS)]
 }

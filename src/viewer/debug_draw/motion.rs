@@ -1,8 +1,9 @@
 //! The `velocities` and `trails` overlays.
 
 use super::palette::{self, Rgb};
-use super::recent::TRAIL_STEPS;
-use super::{Drawing, MAX_OVERLAY_ITEMS, Pen, Recent};
+
+use super::drawing::{Drawing, MAX_OVERLAY_ITEMS, Pen};
+use super::recent::{Recent, TRAIL_STEPS};
 use crate::base::Vec3;
 use crate::base::text::{counted, duration, rounded};
 

@@ -2,8 +2,10 @@
 
 use std::collections::BTreeMap;
 
+use super::drawing::{Drawing, MAX_OVERLAY_ITEMS, Pen, limit_items};
 use super::palette::{self, Rgb};
-use super::{DrawStyle, Drawing, MAX_OVERLAY_ITEMS, Pen, Recent, limit_items};
+use super::recent::Recent;
+use super::style::DrawStyle;
 use crate::base::simd::LANES;
 use crate::base::text::{counted, rounded};
 use crate::collision::broad_phase::Pair;

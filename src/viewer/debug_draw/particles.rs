@@ -4,8 +4,11 @@ use std::f32::consts::TAU;
 
 use nalgebra::{Matrix3, Vector3};
 
+use super::broad;
+use super::coloring::{Subject, colors};
+use super::drawing::{Drawing, Model};
 use super::palette::{self, Rgb};
-use super::{DrawStyle, Drawing, Model, Overlay, Subject, broad, colors};
+use super::style::{DrawStyle, Overlay};
 use crate::base::Vec3;
 use crate::base::aabb::Aabb;
 use crate::base::error::Result;

@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
-use super::{DrawStyle, MAX_OVERLAY_ITEMS, Overlay};
+use super::drawing::MAX_OVERLAY_ITEMS;
+use super::style::{DrawStyle, Overlay};
 use crate::base::Vec3;
 use crate::base::error::Result;
 use crate::collision::broad_phase::Pair;

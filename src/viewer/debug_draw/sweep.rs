@@ -1,8 +1,9 @@
 //! The `sweep` overlay: sweep and prune along x, one endpoint per stage.
 
 use super::broad::{lanes, spans};
+use super::drawing::{Drawing, MAX_OVERLAY_ITEMS, Pen};
 use super::palette::{self, Rgb};
-use super::{DrawStyle, Drawing, MAX_OVERLAY_ITEMS, Pen};
+use super::style::DrawStyle;
 use crate::base::Vec3;
 use crate::base::aabb::Aabb;
 use crate::base::text::{counted, grouped};

@@ -1,7 +1,12 @@
+use super::drawing::Pen;
+use super::palette::Rgb;
 use super::*;
+use crate::base::Vec3;
+use crate::base::aabb::Aabb;
 use crate::scene::Scene;
 use crate::scene::picture;
 use crate::sim::particle::Particle;
+use crate::sim::world::World;
 
 /// Balls of radius 1 at these places, in an arena that is drawn at its own size.
 fn balls(top: &str, places: &[[f64; 3]]) -> Scene {

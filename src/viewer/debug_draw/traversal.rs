@@ -2,8 +2,9 @@
 
 use std::collections::BTreeSet;
 
+use super::drawing::{Drawing, MAX_OVERLAY_ITEMS, Pen};
 use super::palette::{self, Rgb};
-use super::{DrawStyle, Drawing, MAX_OVERLAY_ITEMS, Pen};
+use super::style::DrawStyle;
 use crate::base::aabb::Aabb;
 use crate::base::named::Named;
 use crate::base::text::{counted, grouped};

@@ -1,0 +1,7 @@
+//! Makes a user's text safe to show.
+
+/// A user's text without what XML forbids or a terminal would obey.
+pub(super) fn printable(text: &str) -> String {
+    let is_forbidden = |c: char| c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}');
+    text.replace(['\t', '\n', '\r'], " ").replace(is_forbidden, "\u{fffd}")
+}
