@@ -12,7 +12,7 @@ use crate::collision::narrow_phase::{
 };
 use crate::collision::pose::Pose;
 use crate::scene::Scene;
-use crate::sim::boids::rules::{Boid, Rules};
+use crate::sim::boids::rules::{Boid, SteeringRules};
 use crate::sim::world::World;
 
 /// The name of the instruction set in use.
@@ -115,7 +115,7 @@ pub fn unchecked_pairs<'a>(finder: &'a mut PairFinder, aabbs: &[Aabb]) -> Result
 
 /// A flock under the lab's rules, for a neighbour search from outside.
 pub struct Flock {
-    rules: Rules,
+    rules: SteeringRules,
     boids: Vec<Boid>,
 }
 

@@ -1,7 +1,7 @@
 //! What all three solvers are told: the time step, the arena and the algorithms.
 
 use crate::base::named::named_enum;
-use crate::collision::broad_phase::{self, BroadPhaseKind};
+use crate::collision::broad_phase::{self, BroadPhaseKind, Keep};
 use crate::collision::narrow_phase::NarrowPhaseKind;
 
 #[derive(Clone, Copy, Debug)]
@@ -49,6 +49,11 @@ impl Settings {
     /// Whether the motion within a sub-step matters.
     pub fn follows_paths(&self) -> bool {
         self.continuous || self.audit_tunnelling
+    }
+
+    /// Which of the broad phase's candidates go on to the narrow phase.
+    pub fn kept_pairs(&self) -> Keep {
+        if self.aabb_test { Keep::Overlapping } else { Keep::Candidates }
     }
 
     pub fn tests_all_pairs(&self) -> bool {

@@ -3,8 +3,9 @@
 //! It compares only neighbours in each sorted list, so one body between two others on any axis
 //! hides their overlap. It is here to show what an audit is for.
 
+use super::algorithm::BroadPhase;
 use super::cube_sap::EndpointLists;
-use super::{BroadPhase, Pairs};
+use super::pairs::Pairs;
 use crate::base::aabb::Aabb;
 
 #[derive(Default)]

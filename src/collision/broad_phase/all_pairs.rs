@@ -1,6 +1,7 @@
 //! `none`: no broad phase at all. Every pair is a candidate.
 
-use super::{BroadPhase, Pairs};
+use super::algorithm::BroadPhase;
+use super::pairs::Pairs;
 use crate::base::aabb::Aabb;
 
 pub(super) struct AllPairs;

@@ -6,12 +6,15 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
-use parry3d::bounding_volume::{Aabb as Leaf, BoundingVolume};
+use parry3d::bounding_volume::{Aabb as LeafAabb, BoundingVolume};
 use parry3d::math::Vector;
 use parry3d::partitioning::{Bvh, BvhBuildStrategy, BvhWorkspace};
 
-use super::grid::sample;
-use super::{Batches, BroadPhase, MAX_PAIRS, Pair, Pairs, Stop, bytes};
+use super::algorithm::BroadPhase;
+use super::memory::bytes;
+use super::pairs::{Keep, MAX_PAIRS, Pair, Pairs, Stop, retain_from};
+use super::parallel::Batches;
+use super::sample::sample;
 use crate::base::aabb::Aabb;
 use crate::base::simd::{self, dispatch, set_bits};
 
@@ -29,13 +32,20 @@ const REINSERT_RATIO: usize = 64;
 /// A refitted tree degrades, so it is rebuilt after this many refits.
 const REFITS_PER_REBUILD: u32 = 30;
 
+#[derive(Clone, Copy)]
+enum TreeUpdate {
+    /// The tree is new, so parry has marked no leaf as changed.
+    Rebuilt,
+    Incremental,
+}
+
 #[derive(Default)]
 pub(super) struct ParryBvh {
     tree: Bvh,
     workspace: BvhWorkspace,
     origin: [f64; 3],
     /// A copy of the leaves in AABB order, which is faster to check than the tree.
-    leaves: Vec<Leaf>,
+    leaves: Vec<LeafAabb>,
     changed: Vec<u32>,
     changed_before: Vec<u32>,
     is_changed: Vec<bool>,
@@ -54,19 +64,18 @@ pub(super) struct ParryBvh {
 impl ParryBvh {
     /// Rounding is monotonic, so AABBs that overlap have leaves that do. The clamp keeps parry's
     /// volumes finite.
-    fn leaf(&self, aabb: &Aabb) -> Leaf {
+    fn leaf(&self, aabb: &Aabb) -> LeafAabb {
         let round = |point: [f64; 3]| {
             Vector::from_array([0, 1, 2].map(|k| (point[k] - self.origin[k]) as f32))
         };
         let [low, high] = [aabb.min, aabb.max]
             .map(|point| round(point).clamp(Vector::splat(-1e9), Vector::splat(1e9)));
-        Leaf::new(low, high)
+        LeafAabb::new(low, high)
     }
 
-    /// Brings the tree up to date, and lists the leaves that changed. A leaf goes to parry with its
-    /// margin added, and with the least margin that makes parry mark it as changed.
-    /// Returns whether the tree is new.
-    fn update(&mut self, aabbs: &[Aabb]) -> bool {
+    /// Brings the tree up to date, and lists the leaves that changed. The leaves include their own
+    /// margins, so parry is given only the least margin that makes it mark a leaf as changed.
+    fn update(&mut self, aabbs: &[Aabb]) -> TreeUpdate {
         let first = self.leaves.is_empty();
         if first {
             self.origin = median_center(aabbs);
@@ -76,7 +85,7 @@ impl ParryBvh {
             self.tree.remove(gone as u32);
             self.needs_refit = true;
         }
-        self.leaves.resize(aabbs.len(), Leaf::new_invalid());
+        self.leaves.resize(aabbs.len(), LeafAabb::new_invalid());
         std::mem::swap(&mut self.changed, &mut self.changed_before);
         self.changed.clear();
         self.jumped.clear();
@@ -88,7 +97,7 @@ impl ParryBvh {
                 }
                 let sides = leaf.extents();
                 let margin = (MAX_MARGIN * sides).min(Vector::splat(MARGIN * sides.max_element()));
-                self.leaves[index] = Leaf::new(leaf.mins - margin, leaf.maxs + margin);
+                self.leaves[index] = LeafAabb::new(leaf.mins - margin, leaf.maxs + margin);
                 self.changed.push(index as u32);
             }
         }
@@ -128,7 +137,7 @@ impl ParryBvh {
             self.tree.refit(&mut self.workspace);
             (self.refits, self.needs_refit) = (self.refits + 1, false);
         }
-        first
+        if first { TreeUpdate::Rebuilt } else { TreeUpdate::Incremental }
     }
 
     /// Drops from `jumped` the leaves that are still among their neighbours in the tree, as small
@@ -152,12 +161,12 @@ impl ParryBvh {
     }
 
     /// Caches the pairs that involve a changed leaf.
-    fn search(&mut self, is_new: bool, stop: Stop) {
+    fn search(&mut self, update: TreeUpdate, stop: Stop) {
         /// parry's traversal has no early exit, so the only way out of it is to unwind.
         struct Stopped;
         let (is_changed, cached) = (&self.is_changed, &mut self.cached);
         let touches_change = |[a, b]: Pair| is_changed[a as usize] | is_changed[b as usize];
-        super::retain_from(cached, 0, |pair| !touches_change(pair));
+        retain_from(cached, 0, |pair| !touches_change(pair));
         let found = &mut |a, b| {
             if stop.is_due(cached) {
                 if cfg!(panic = "unwind") {
@@ -167,9 +176,13 @@ impl ParryBvh {
                 cached.push([a, b]);
             }
         };
-        let outcome = catch_unwind(AssertUnwindSafe(|| match is_new {
-            true => self.tree.traverse_bvtt_single_tree::<false>(&mut self.workspace, found),
-            false => self.tree.traverse_bvtt_single_tree::<true>(&mut self.workspace, found),
+        let outcome = catch_unwind(AssertUnwindSafe(|| match update {
+            TreeUpdate::Rebuilt => {
+                self.tree.traverse_bvtt_single_tree::<false>(&mut self.workspace, found)
+            }
+            TreeUpdate::Incremental => {
+                self.tree.traverse_bvtt_single_tree::<true>(&mut self.workspace, found)
+            }
         }));
         if let Some(panic) = outcome.err().filter(|cause| !cause.is::<Stopped>()) {
             resume_unwind(panic);
@@ -189,13 +202,13 @@ fn median_center(aabbs: &[Aabb]) -> [f64; 3] {
 impl BroadPhase for ParryBvh {
     fn find_pairs(&mut self, aabbs: &[Aabb], pairs: &mut Pairs) {
         let count_before = self.leaves.len();
-        let is_new = self.update(aabbs);
+        let update = self.update(aabbs);
         if !self.changed.is_empty() || aabbs.len() < count_before {
             self.is_changed.clear();
             self.is_changed.resize(aabbs.len(), false);
             self.is_changed.resize(aabbs.len().max(count_before), true);
             self.changed.iter().for_each(|&index| self.is_changed[index as usize] = true);
-            self.search(is_new, pairs.stop());
+            self.search(update, pairs.stop());
         }
         if self.refits >= REFITS_PER_REBUILD {
             self.tree.rebuild(&mut self.workspace, BvhBuildStrategy::Binned);
@@ -209,7 +222,7 @@ impl BroadPhase for ParryBvh {
             *self = Self::default();
             return;
         }
-        if pairs.keeps_candidates {
+        if pairs.keep == Keep::Candidates {
             return pairs.exact().extend_from_slice(&self.cached);
         }
         let found = pairs.exact();

@@ -8,7 +8,8 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use super::{Pair, bytes};
+use super::memory::bytes;
+use super::pairs::Pair;
 use crate::base::aabb::Aabb;
 use crate::base::simd::{self, *};
 
@@ -24,7 +25,7 @@ pub(super) struct Columns {
 }
 
 /// One AABB in all eight lanes.
-pub(super) struct Probe<'a, S: Simd> {
+pub(super) struct QueryAabb<'a, S: Simd> {
     pub exact: &'a Aabb,
     pub id: u32,
     low: Wide<S>,
@@ -66,10 +67,10 @@ impl Columns {
 
     /// `aabbs` are the originals of those gathered.
     #[inline(always)]
-    pub fn view<'a, S: Simd>(&'a self, simd: S, aabbs: &'a [Aabb]) -> View<'a, S> {
+    pub fn view<'a, S: Simd>(&'a self, simd: S, aabbs: &'a [Aabb]) -> ColumnView<'a, S> {
         // Cut to one length, so that one bounds check serves all six.
         let ([a, b, c, d, e, f], n) = (&self.bounds, self.ids.len());
-        View {
+        ColumnView {
             simd,
             aabbs,
             origin: self.origin,
@@ -84,7 +85,7 @@ impl Columns {
 }
 
 /// The columns, ready for a loop of scans.
-pub(super) struct View<'a, S: Simd> {
+pub(super) struct ColumnView<'a, S: Simd> {
     simd: S,
     pub aabbs: &'a [Aabb],
     origin: [f64; 3],
@@ -92,10 +93,10 @@ pub(super) struct View<'a, S: Simd> {
     ids: &'a [u32],
 }
 
-impl<'a, S: Simd> View<'a, S> {
+impl<'a, S: Simd> ColumnView<'a, S> {
     /// The AABB at one index in the columns.
     #[inline(always)]
-    pub fn member(&self, index: usize) -> Probe<'a, S> {
+    pub fn member(&self, index: usize) -> QueryAabb<'a, S> {
         let (id, [a, b, c, d, e, f]) = (self.ids[index], self.bounds);
         self.probe(
             &self.aabbs[id as usize],
@@ -106,13 +107,13 @@ impl<'a, S: Simd> View<'a, S> {
 
     /// An AABB from elsewhere, whose pairs are written under `id`.
     #[inline(always)]
-    pub fn external(&self, aabb: &'a Aabb, id: u32) -> Probe<'a, S> {
+    pub fn external(&self, aabb: &'a Aabb, id: u32) -> QueryAabb<'a, S> {
         self.probe(aabb, id, rounded(aabb, self.origin))
     }
 
     #[inline(always)]
-    fn probe(&self, exact: &'a Aabb, id: u32, [a, b, c, d, e, f]: [f32; 6]) -> Probe<'a, S> {
-        Probe {
+    fn probe(&self, exact: &'a Aabb, id: u32, [a, b, c, d, e, f]: [f32; 6]) -> QueryAabb<'a, S> {
+        QueryAabb {
             exact,
             id,
             low: Wide::splat(self.simd, [a, b, c]),
@@ -121,16 +122,16 @@ impl<'a, S: Simd> View<'a, S> {
     }
 
     #[inline(always)]
-    pub fn writer<'b>(&self, list: &'b mut Vec<Pair>) -> Writer<'b>
+    pub fn writer<'b>(&self, list: &'b mut Vec<Pair>) -> PairWriter<'b>
     where
         'a: 'b,
     {
-        Writer { scans: [(0, 0); BUFFERED], hits: [0; BUFFERED], count: 0, ids: self.ids, list }
+        PairWriter { scans: [(0, 0); BUFFERED], hits: [0; BUFFERED], count: 0, ids: self.ids, list }
     }
 
     /// Writes a pair for each AABB at `indices` that overlaps the probe.
     #[inline(always)]
-    pub fn scan(&self, probe: &Probe<S>, indices: Range<usize>, out: &mut Writer) {
+    pub fn scan(&self, probe: &QueryAabb<S>, indices: Range<usize>, out: &mut PairWriter) {
         // An empty run is tested like any other, as a branch on that would often be mispredicted.
         let mut first = indices.start;
         loop {
@@ -144,7 +145,7 @@ impl<'a, S: Simd> View<'a, S> {
 
     /// Like `scan`, and faster for a long run in which few AABBs overlap.
     #[inline(always)]
-    pub fn sweep(&self, probe: &Probe<S>, indices: Range<usize>, out: &mut Writer) {
+    pub fn sweep(&self, probe: &QueryAabb<S>, indices: Range<usize>, out: &mut PairWriter) {
         for first in indices.clone().step_by(LANES) {
             let gap = self.gaps(probe, first);
             if gap.simd_le(0.0).any_true() {
@@ -155,7 +156,7 @@ impl<'a, S: Simd> View<'a, S> {
 
     /// For eight AABBs, the widest gap to the probe along any axis.
     #[inline(always)]
-    fn gaps(&self, probe: &Probe<S>, first: usize) -> f32x8<S> {
+    fn gaps(&self, probe: &QueryAabb<S>, first: usize) -> f32x8<S> {
         let ([a, b, c, d, e, f], simd, at) = (self.bounds, self.simd, first..first + LANES);
         let low = Wide::from_slices(simd, [&a[at.clone()], &b[at.clone()], &c[at.clone()]]);
         let high = Wide::from_slices(simd, [&d[at.clone()], &e[at.clone()], &f[at]]);
@@ -163,7 +164,13 @@ impl<'a, S: Simd> View<'a, S> {
     }
 
     #[inline(always)]
-    fn write(&self, probe: &Probe<S>, gap: f32x8<S>, indices: Range<usize>, out: &mut Writer) {
+    fn write(
+        &self,
+        probe: &QueryAabb<S>,
+        gap: f32x8<S>,
+        indices: Range<usize>,
+        out: &mut PairWriter,
+    ) {
         let within = first_lanes(indices.end - indices.start);
         let mut hits = gap.simd_lt(0.0).to_bitmask() & within;
         let ties = gap.simd_eq(0.0).to_bitmask() & within;
@@ -182,10 +189,10 @@ fn resolve_ties(aabb: &Aabb, aabbs: &[Aabb], ids: &[u32], ties: u64) -> u64 {
 
 const BUFFERED: usize = 64;
 
-/// Buffers each scan's hits, and turns them into pairs when full or dropped. Where an entry goes
-/// never depends on what a scan found: a processor that waits for a store's address would otherwise
-/// finish each scan before it starts the next.
-pub(super) struct Writer<'a> {
+/// Buffers each scan's hits, and turns them into pairs when full or dropped. Every scan takes one
+/// entry, whatever it found. If the address of a store depended on the result, the processor would
+/// have to finish each scan before it started the next.
+pub(super) struct PairWriter<'a> {
     /// The probe's id, and the first index scanned.
     scans: [(u32, u32); BUFFERED],
     hits: [u8; BUFFERED],
@@ -194,7 +201,7 @@ pub(super) struct Writer<'a> {
     pub list: &'a mut Vec<Pair>,
 }
 
-impl Writer<'_> {
+impl PairWriter<'_> {
     #[inline(always)]
     fn write(&mut self, id: u32, first: u32, hits: u8) {
         let at = self.count % BUFFERED;
@@ -218,7 +225,7 @@ impl Writer<'_> {
     }
 }
 
-impl Drop for Writer<'_> {
+impl Drop for PairWriter<'_> {
     fn drop(&mut self) {
         self.flush();
     }

@@ -1,10 +1,11 @@
 //! A forecast of a frame's cost, for the algorithms whose cost grows faster than the number of
 //! AABBs.
 
+use super::kind::BroadPhaseKind;
+use super::pairs::possible_pairs;
 use super::sap::overlap_fractions;
-use super::{BroadPhaseKind, Settings};
+use super::settings::Settings;
 use crate::base::aabb::Aabb;
-use crate::collision::broad_phase::possible_pairs;
 
 impl BroadPhaseKind {
     /// Rough seconds on a desktop processor, from the pairs that the algorithm must visit. It reads

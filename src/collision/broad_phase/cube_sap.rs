@@ -4,7 +4,9 @@
 //! body. The size is the largest body's, which keeps the sweep complete for mixed sizes, at the
 //! cost of false positives.
 
-use super::{BroadPhase, Pairs, bytes};
+use super::algorithm::BroadPhase;
+use super::memory::bytes;
+use super::pairs::Pairs;
 use crate::base::aabb::Aabb;
 
 #[derive(Clone, Copy)]

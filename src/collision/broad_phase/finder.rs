@@ -2,7 +2,10 @@
 
 use std::sync::{Mutex, PoisonError};
 
-use super::{BroadPhase, BroadPhaseKind, Pair, Settings, Stop, pairs};
+use super::algorithm::{BroadPhase, run};
+use super::kind::BroadPhaseKind;
+use super::pairs::{Keep, Pair, Stop, sort_pairs};
+use super::settings::Settings;
 use crate::base::aabb::Aabb;
 use crate::base::error::{Error, Result};
 
@@ -21,8 +24,7 @@ pub struct PairFinder {
     /// Never locked: the mutex only makes the finder `Sync`, which a broad phase need not be.
     phase: Mutex<Box<dyn BroadPhase + Send>>,
     pub(crate) pairs: Vec<Pair>,
-    /// Whether `pairs` takes every candidate, with no test of its AABBs.
-    pub(crate) keeps_candidates: bool,
+    pub(crate) keep: Keep,
     clamped: Vec<Aabb>,
 }
 
@@ -41,7 +43,7 @@ impl PairFinder {
         Self {
             phase: phase.into(),
             pairs: Vec::new(),
-            keeps_candidates: false,
+            keep: Keep::Overlapping,
             clamped: Vec::new(),
         }
     }
@@ -76,12 +78,12 @@ impl PairFinder {
     /// Fills `pairs` from AABBs that are known to be valid, and counts the candidates.
     pub(crate) fn run(&mut self, aabbs: &[Aabb]) -> Result<u64> {
         let phase = self.phase.get_mut().unwrap_or_else(PoisonError::into_inner);
-        pairs::run(phase.as_mut(), aabbs, self.keeps_candidates, Stop::NEVER, &mut self.pairs)
+        run(phase.as_mut(), aabbs, self.keep, Stop::NEVER, &mut self.pairs)
     }
 
     pub(crate) fn sort(&mut self) {
         self.pairs.iter_mut().for_each(|[a, b]| (*a, *b) = (*a.min(b), *a.max(b)));
-        super::sort_pairs(&mut self.pairs);
+        sort_pairs(&mut self.pairs);
         self.pairs.dedup();
     }
 }

@@ -6,7 +6,10 @@
 use std::array::from_fn;
 use std::ops::Range;
 
-use super::{BroadPhase, Pairs, Settings, bytes};
+use super::algorithm::BroadPhase;
+use super::memory::bytes;
+use super::pairs::Pairs;
+use super::settings::Settings;
 use crate::base::aabb::Aabb;
 
 /// Below the first level, an octant with no more bodies than this is not worth dividing.
@@ -22,9 +25,10 @@ pub(super) struct Octree {
 }
 
 /// Takes each octant that is not divided further, with its bodies, and returns whether to go on.
-type Visit<'a> = &'a mut dyn FnMut(Octant, &[u32]) -> bool;
+type VisitOctant<'a> = &'a mut dyn FnMut(Octant, &[u32]) -> bool;
 
-/// `floor` is where the octant begins. The outermost have none, so nothing is outside the tree.
+/// `floor` is the octant's lower corner, except that it is minus infinity on the arena's boundary.
+/// So a body outside the arena still belongs to an octant.
 #[derive(Clone, Copy)]
 struct Octant {
     bounds: Aabb,
@@ -37,7 +41,7 @@ impl Octree {
         Self { arena, depth, members: Vec::new(), starts_below: Vec::new() }
     }
 
-    fn divide(&mut self, aabbs: &[Aabb], visit: Visit) {
+    fn divide(&mut self, aabbs: &[Aabb], visit: VisitOctant) {
         let bounds = self.arena.unwrap_or_else(|| aabbs.iter().fold(Aabb::EMPTY, Aabb::union));
         self.members.clear();
         self.members.extend(0..aabbs.len() as u32);
@@ -50,7 +54,7 @@ impl Octree {
         aabbs: &[Aabb],
         octant: Octant,
         members: Range<usize>,
-        visit: Visit,
+        visit: VisitOctant,
     ) -> bool {
         let below_first = octant.level > 0;
         if octant.level == self.depth || (below_first && members.len() <= MAX_LEAF_BODIES) {

@@ -5,9 +5,12 @@
 
 use rayon::prelude::*;
 
+use super::algorithm::BroadPhase;
 use super::columns::Columns;
-use super::grid::sample;
-use super::{Batches, BroadPhase, Pairs, bytes};
+use super::memory::bytes;
+use super::pairs::{Pairs, possible_pairs};
+use super::parallel::Batches;
+use super::sample::sample;
 use crate::base::aabb::Aabb;
 use crate::base::simd::{self, dispatch};
 
@@ -39,8 +42,7 @@ pub(super) fn overlap_fractions(
         let overlapping = some()
             .enumerate()
             .map(|(at, a)| some().take(at).filter(|b| a[0] <= b[1] && b[0] <= a[1]).count());
-        overlapping.sum::<usize>() as f64
-            / crate::collision::broad_phase::possible_pairs(some().count()).max(1) as f64
+        overlapping.sum::<usize>() as f64 / possible_pairs(some().count()).max(1) as f64
     })
 }
 

@@ -5,6 +5,7 @@ use rand::rngs::ChaCha8Rng;
 
 use super::*;
 use crate::base::Vec3;
+use crate::base::aabb::Aabb;
 use crate::testing::{point, rng};
 
 fn contenders() -> Vec<(String, Box<dyn BroadPhase + Send>)> {

@@ -8,7 +8,7 @@ use super::search::Scope;
 use super::set::ColliderSet;
 use crate::base::aabb::Aabb;
 use crate::base::error::Result;
-use crate::collision::broad_phase::{Batches, BroadPhaseKind, Pair, Settings, sort_pairs};
+use crate::collision::broad_phase::{Batches, BroadPhaseKind, Keep, Pair, Settings, sort_pairs};
 use crate::collision::collider::Collider;
 use crate::collision::narrow_phase::{Detector, ScratchPool, TestCounts};
 
@@ -65,7 +65,7 @@ impl CollisionWorld {
 
     /// The broad phase, which counts its candidates. Those that fail the `aabb_test` are dropped.
     pub(crate) fn find_pairs(&mut self, aabb_test: bool) -> Result<u64> {
-        self.search.finder.keeps_candidates = !aabb_test;
+        self.search.finder.keep = if aabb_test { Keep::Overlapping } else { Keep::Candidates };
         self.search.finder.run(&self.set.aabbs)
     }
 
@@ -73,9 +73,9 @@ impl CollisionWorld {
     pub(crate) fn overlapping_pairs(&self) -> u64 {
         let (finder, aabbs) = (&self.search.finder, &self.set.aabbs);
         let overlap = |&&[a, b]: &&Pair| aabbs[a as usize].overlaps(&aabbs[b as usize]);
-        match finder.keeps_candidates {
-            true => finder.pairs.iter().filter(overlap).count() as u64,
-            false => finder.pairs.len() as u64,
+        match finder.keep {
+            Keep::Candidates => finder.pairs.iter().filter(overlap).count() as u64,
+            Keep::Overlapping => finder.pairs.len() as u64,
         }
     }
 

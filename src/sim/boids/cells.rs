@@ -8,13 +8,13 @@ use super::rules::SIDE;
 use super::settings::BoidSettings;
 use crate::sim::settings::Settings;
 
-/// Along one axis. Cells are found from a position's top 16 bits, as a GPU has no wider product.
+/// Along one axis. BoidGrid are found from a position's top 16 bits, as a GPU has no wider product.
 const MAX_CELLS: f64 = 4096.0;
 
 /// The shader has the same fields.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-pub(super) struct Cells {
+pub(super) struct BoidGrid {
     pub counts: [u32; 3],
     pub total: u32,
     /// Slightly more than the largest perception radius, in a position's units.
@@ -23,10 +23,10 @@ pub(super) struct Cells {
 }
 
 /// Along each axis, the first cell that may hold a boid's neighbours, and how many may.
-pub(super) type Window = [[u32; 2]; 3];
+pub(super) type CellWindow = [[u32; 2]; 3];
 
-impl Cells {
-    /// For 27 neighbours a cell is at least one perception radius wide, and for 8, two. Cells widen
+impl BoidGrid {
+    /// For 27 neighbours a cell is at least one perception radius wide, and for 8, two. BoidGrid widen
     /// if there would be far more of them than boids.
     pub fn new(settings: &Settings, own: &BoidSettings) -> Self {
         let perception_radius = 1.0001 * own.perception_radius();
@@ -55,14 +55,14 @@ impl Cells {
     }
 
     #[inline(always)]
-    pub fn window(&self, at: [u32; 3]) -> Window {
+    pub fn window(&self, at: [u32; 3]) -> CellWindow {
         from_fn(|k| {
             let (count, perception_radius) = (self.counts[k], self.perception_radius[k]);
             let (first, last) = (
                 self.along(k, at[k].wrapping_sub(perception_radius)),
                 self.along(k, at[k].wrapping_add(perception_radius)),
             );
-            // Among fewer cells the two ends could meet round the back.
+            // With fewer than four cells, the window could wrap around and visit a cell twice.
             if count < 4 {
                 [0, count]
             } else {
@@ -75,7 +75,7 @@ impl Cells {
     #[inline(always)]
     pub fn runs(
         &self,
-        [[x, wide], [y, high], [z, deep]]: Window,
+        [[x, wide], [y, high], [z, deep]]: CellWindow,
         mut each: impl FnMut(usize, usize),
     ) {
         let wrapped =

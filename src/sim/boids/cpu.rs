@@ -5,9 +5,9 @@ use std::time::Instant;
 
 use rayon::prelude::*;
 
-use super::Search;
-use super::cells::{Cells, Window};
-use super::rules::{Boid, Rules};
+use super::cells::{BoidGrid, CellWindow};
+use super::rules::{Boid, SteeringRules};
+use super::search::{NeighborSearch, count_pairs};
 use crate::base::cell_sort::CellSort;
 use crate::base::simd::{self, *};
 use crate::sim::stats::StepStats;
@@ -37,13 +37,13 @@ impl Cpu {
     pub fn substep(
         &mut self,
         flock: &mut Vec<Boid>,
-        rules: &Rules,
-        cells: &Cells,
-        search: Search,
+        rules: &SteeringRules,
+        cells: &BoidGrid,
+        search: NeighborSearch,
         stats: &mut StepStats,
     ) {
         let start = Instant::now();
-        if search != Search::Naive {
+        if search != NeighborSearch::Naive {
             flock
                 .par_iter()
                 .with_min_len(8 * TASK_SIZE)
@@ -51,14 +51,14 @@ impl Cpu {
                 .collect_into_vec(&mut self.keys);
             self.sort.sort(cells.total as usize, &self.keys);
         }
-        if search == Search::Coherent {
+        if search == NeighborSearch::Coherent {
             let sorted = self.sort.order.par_iter().with_min_len(8 * TASK_SIZE);
             sorted.map(|&place| flock[place as usize]).collect_into_vec(&mut self.before);
         } else {
             std::mem::swap(flock, &mut self.before);
             flock.resize(self.before.len(), Boid::default());
         }
-        if search != Search::Scattered {
+        if search != NeighborSearch::Scattered {
             for (k, column) in self.columns.iter_mut().enumerate() {
                 column.clear();
                 column.extend(self.before.iter().map(|boid| boid.at[k]).chain([0; LANES]));
@@ -70,12 +70,12 @@ impl Cpu {
         let tasks = flock.par_chunks_mut(TASK_SIZE).zip(self.before.par_chunks(TASK_SIZE));
         let counts = tasks.map_init(new, |near, (after, before)| {
             dispatch!(simd::level(), simd => match search {
-                Search::Scattered => self.integrate::<_, true>(simd, rules, Some(cells), before, after, near),
-                _ => self.integrate::<_, false>(simd, rules, Some(cells).filter(|_| search == Search::Coherent), before, after, near),
+                NeighborSearch::Scattered => self.integrate::<_, true>(simd, rules, Some(cells), before, after, near),
+                _ => self.integrate::<_, false>(simd, rules, Some(cells).filter(|_| search == NeighborSearch::Coherent), before, after, near),
             })
         });
         let [seen, near] = counts.reduce(|| [0; 2], |a, b| [a[0] + b[0], a[1] + b[1]]);
-        super::count_pairs(stats, flock.len(), seen, near);
+        count_pairs(stats, flock.len(), seen, near);
         stats.narrow_seconds += between.elapsed().as_secs_f64();
         stats.broad_seconds += (between - start).as_secs_f64();
         stats.step_seconds += start.elapsed().as_secs_f64();
@@ -86,13 +86,13 @@ impl Cpu {
     fn integrate<S: Simd, const SCATTERED: bool>(
         &self,
         simd: S,
-        rules: &Rules,
-        cells: Option<&Cells>,
+        rules: &SteeringRules,
+        cells: Option<&BoidGrid>,
         before: &[Boid],
         after: &mut [Boid],
         near: &mut Neighbors,
     ) -> [u64; 2] {
-        let (mut last, mut seen, mut counts): (Option<Window>, _, _) = (None, 0, [0; 2]);
+        let (mut last, mut seen, mut counts): (Option<CellWindow>, _, _) = (None, 0, [0; 2]);
         for (boid, after) in before.iter().zip(after) {
             let window = Some(cells.map_or([[0; 2]; 3], |cells| cells.window(boid.at)));
             if window != std::mem::replace(&mut last, window) {
@@ -125,7 +125,7 @@ impl Cpu {
     fn find<S: Simd, const SCATTERED: bool>(
         &self,
         simd: S,
-        rules: &Rules,
+        rules: &SteeringRules,
         boid: &Boid,
         near: &mut Neighbors,
     ) -> usize {

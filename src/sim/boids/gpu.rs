@@ -6,10 +6,10 @@ use std::sync::OnceLock;
 use wgpu::BufferUsages as Usage;
 use wgpu::{Buffer, CommandEncoder};
 
-use super::cells::Cells;
-use super::rules::{Boid, Rules};
-use super::settings::BoidSettings;
-use super::{AtKey, Search};
+use super::cells::BoidGrid;
+use super::rules::{Boid, SteeringRules};
+use super::search::{NeighborSearch, count_pairs};
+use super::settings::{AtKey, BoidSettings};
 use crate::base::error::{Error, Result};
 use crate::base::gpu::device::{Device, Kernel};
 use crate::base::gpu::readback::Readback;
@@ -78,9 +78,9 @@ impl Gpu {
         at_key: AtKey,
         own: &BoidSettings,
         boids: &[Boid],
-        rules: &Rules,
-        cells: &Cells,
-        search: Search,
+        rules: &SteeringRules,
+        cells: &BoidGrid,
+        search: NeighborSearch,
     ) -> Result<Self> {
         let adapter = Adapter::find()?;
         check_limits(at_key, own, &adapter.name(), &adapter.0.limits())?;
@@ -124,7 +124,7 @@ impl Gpu {
         };
         let all =
             [(0, &settings), (1, &flock), (2, &before), (3, &order), (4, &starts), (6, &tally)];
-        let sort = (search != Search::Naive).then(|| {
+        let sort = (search != NeighborSearch::Naive).then(|| {
             let up = levels.windows(2).map(|level| summing("up_sweep", level, level[1][1]));
             let down = levels
                 .windows(2)
@@ -196,7 +196,7 @@ impl Gpu {
                 .map(|stripe| u64::from(stripe[low]) + (u64::from(stripe[low + 1]) << 32))
                 .sum()
         };
-        super::count_pairs(stats, self.count, total(0), total(2));
+        count_pairs(stats, self.count, total(0), total(2));
         Ok(())
     }
 

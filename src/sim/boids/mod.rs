@@ -6,6 +6,7 @@ mod cpu;
 #[cfg(feature = "gpu")]
 mod gpu;
 pub(crate) mod rules;
+mod search;
 pub(crate) mod settings;
 #[cfg(test)]
 mod tests;
@@ -17,38 +18,29 @@ use rand::{RngExt, SeedableRng};
 
 use crate::base::Vec3;
 use crate::base::aabb::Aabb;
-use crate::base::error::{Error, Result};
+use crate::base::error::Result;
 use crate::collision::broad_phase::Layout;
-use crate::collision::broad_phase::possible_pairs;
+
 use crate::sim::particle::Particle;
 use crate::sim::settings::Settings;
 use crate::sim::stats::StepStats;
-use cells::Cells;
-use rules::{Boid, Rules, SIDE, SPEED_SCALE};
-use settings::{BoidSettings, Device};
-
-/// Makes an error that points at where one of the settings was given.
-pub(crate) type AtKey<'a> = &'a dyn Fn(&str, &dyn std::fmt::Display) -> Error;
-
-#[derive(Clone, Copy, PartialEq)]
-enum Search {
-    Naive,
-    Scattered,
-    Coherent,
-}
+use cells::BoidGrid;
+use rules::{Boid, SIDE, SPEED_SCALE, SteeringRules};
+use search::NeighborSearch;
+use settings::{AtKey, BoidSettings, Device};
 
 pub(crate) struct Boids {
-    pub rules: Rules,
-    cells: Cells,
-    search: Search,
+    pub rules: SteeringRules,
+    cells: BoidGrid,
+    search: NeighborSearch,
     sides: Vec3,
     max_speed: f64,
     pub perception_radius: f64,
     pub count: usize,
-    engine: Engine,
+    backend: Backend,
 }
 
-enum Engine {
+enum Backend {
     Cpu(Vec<Boid>, Box<cpu::Cpu>),
     #[cfg(feature = "gpu")]
     Gpu(Box<gpu::Gpu>),
@@ -71,15 +63,8 @@ fn spawn(settings: &Settings, own: &BoidSettings) -> Vec<Boid> {
     (0..own.count as u32).map(boid).collect()
 }
 
-/// Each pair is seen from both ends, and each boid sees itself.
-fn count_pairs(stats: &mut StepStats, boids: usize, seen: u64, near: u64) {
-    stats.possible_pairs += possible_pairs(boids);
-    stats.candidate_pairs += (seen - boids as u64) / 2;
-    stats.contacts += (near - boids as u64) / 2;
-}
-
 impl Boids {
-    /// The flock is a new one, unless one is given.
+    /// Spawns a random flock, unless `flock` gives one.
     pub fn new(
         settings: &Settings,
         own: &BoidSettings,
@@ -88,17 +73,17 @@ impl Boids {
         at_key: AtKey,
     ) -> Result<Self> {
         let search = match settings.broad_settings.grid.layout {
-            _ if settings.tests_all_pairs() => Search::Naive,
-            Layout::Scattered => Search::Scattered,
-            Layout::Coherent => Search::Coherent,
+            _ if settings.tests_all_pairs() => NeighborSearch::Naive,
+            Layout::Scattered => NeighborSearch::Scattered,
+            Layout::Coherent => NeighborSearch::Coherent,
         };
-        let (rules, cells) = (Rules::new(settings, own), Cells::new(settings, own));
+        let (rules, cells) = (SteeringRules::new(settings, own), BoidGrid::new(settings, own));
         let flock = flock.unwrap_or_else(|| spawn(settings, own));
-        let engine = match own.device {
-            Device::Cpu => Engine::Cpu(flock, Box::default()),
+        let backend = match own.device {
+            Device::Cpu => Backend::Cpu(flock, Box::default()),
             #[cfg(feature = "gpu")]
             Device::Gpu => {
-                Engine::Gpu(gpu::Gpu::new(at_key, own, &flock, &rules, &cells, search)?.into())
+                Backend::Gpu(gpu::Gpu::new(at_key, own, &flock, &rules, &cells, search)?.into())
             }
             #[cfg(not(feature = "gpu"))]
             Device::Gpu => return Err(crate::base::gpu::not_built()),
@@ -112,31 +97,31 @@ impl Boids {
             max_speed,
             perception_radius: own.perception_radius(),
             count,
-            engine,
+            backend,
         })
     }
 
     pub fn substep(&mut self, stats: &mut StepStats) -> Result<()> {
-        match &mut self.engine {
-            Engine::Cpu(flock, cpu) => {
+        match &mut self.backend {
+            Backend::Cpu(flock, cpu) => {
                 cpu.substep(flock, &self.rules, &self.cells, self.search, stats)
             }
             #[cfg(feature = "gpu")]
-            Engine::Gpu(gpu) => gpu.substep(stats)?,
+            Backend::Gpu(gpu) => gpu.substep(stats)?,
         }
         Ok(())
     }
 
-    /// In any order. A GPU's is fetched, once for each sub-step at most.
+    /// The boids, in any order. They are read back from a GPU at most once per sub-step.
     pub fn unordered(&self) -> &[Boid] {
-        match &self.engine {
-            Engine::Cpu(flock, _) => flock,
+        match &self.backend {
+            Backend::Cpu(flock, _) => flock,
             #[cfg(feature = "gpu")]
-            Engine::Gpu(gpu) => gpu.flock(),
+            Backend::Gpu(gpu) => gpu.flock(),
         }
     }
 
-    /// In the order of the ids, so that it does not show which search was used.
+    /// The boids in the order of their ids, which does not depend on the neighbour search.
     pub fn flock(&self) -> Vec<Boid> {
         let mut flock = vec![Boid::default(); self.count];
         self.unordered().iter().for_each(|boid| flock[boid.id as usize] = *boid);
@@ -144,10 +129,10 @@ impl Boids {
     }
 
     pub fn restore(&mut self, then: &[Boid]) {
-        match &mut self.engine {
-            Engine::Cpu(flock, _) => *flock = then.into(),
+        match &mut self.backend {
+            Backend::Cpu(flock, _) => *flock = then.into(),
             #[cfg(feature = "gpu")]
-            Engine::Gpu(gpu) => gpu.restore(then),
+            Backend::Gpu(gpu) => gpu.restore(then),
         }
     }
 
@@ -186,21 +171,21 @@ impl Boids {
         used.into_iter().map(|cell| Aabb::new(corner(cell), corner(cell.map(|c| c + 1)))).collect()
     }
 
-    /// Which clock times them, if an adapter simulates them.
+    /// The clock that times a sub-step, if the boids run on a GPU.
     pub fn gpu_clock(&self) -> Option<&'static str> {
-        match &self.engine {
-            Engine::Cpu(..) => None,
+        match &self.backend {
+            Backend::Cpu(..) => None,
             #[cfg(feature = "gpu")]
-            Engine::Gpu(gpu) => Some(gpu.timer.clock()),
+            Backend::Gpu(gpu) => Some(gpu.timer.clock()),
         }
     }
 
-    /// The adapter that simulates them, if one does.
+    /// The adapter, if the boids run on a GPU.
     pub fn adapter(&self) -> Option<&crate::base::gpu::AdapterName> {
-        match &self.engine {
-            Engine::Cpu(..) => None,
+        match &self.backend {
+            Backend::Cpu(..) => None,
             #[cfg(feature = "gpu")]
-            Engine::Gpu(gpu) => Some(&gpu.adapter),
+            Backend::Gpu(gpu) => Some(&gpu.adapter),
         }
     }
 }

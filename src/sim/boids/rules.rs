@@ -34,7 +34,7 @@ pub(crate) struct Boid {
 /// The shader has the same fields.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-pub(crate) struct Rules {
+pub(crate) struct SteeringRules {
     /// Along each axis, the length of one unit of a position.
     pub unit: [f32; 3],
     pub min_speed: f32,
@@ -49,7 +49,7 @@ pub(crate) struct Rules {
     pub spare: f32,
 }
 
-impl Rules {
+impl SteeringRules {
     pub fn new(settings: &Settings, own: &BoidSettings) -> Self {
         let (perception_radius, dt, fine) =
             (own.perception_radius(), settings.substep(), f64::from(SUM_SCALE));

@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use crate::base::error::Error;
 use crate::base::named::named_enum;
 
 #[derive(Clone, Debug, Serialize)]
@@ -36,3 +37,6 @@ impl BoidSettings {
         self.distances().into_iter().fold(0.0, f64::max)
     }
 }
+
+/// Makes an error that points at where one of the settings was given.
+pub(crate) type AtKey<'a> = &'a dyn Fn(&str, &dyn std::fmt::Display) -> Error;

@@ -5,8 +5,8 @@ use std::array::from_fn;
 
 use crate::base::simd::*;
 
-/// Two particles this close at the sort are solved as a pair: the solving of others may yet push
-/// them together.
+/// Two particles that are this close at the sort are solved as a pair, since other contacts may push
+/// them together during the sub-step.
 pub(super) const SEARCH_RADIUS: f32 = 1.1;
 /// Slightly more than the search radius, so that rounding cannot put such a pair two cells apart.
 const MIN_CELL_WIDTH: f32 = 1.01 * SEARCH_RADIUS;
@@ -16,9 +16,9 @@ const ROUNDING_BIAS: f32 = 12_582_912.0;
 const MAX_SLABS: usize = 64;
 
 #[derive(Clone, Copy)]
-pub(super) struct Cells<const D: usize> {
-    /// Negative along an axis where gravity is. A pile that is solved from the floor up is
-    /// unstable.
+pub(super) struct ParticleGrid<const D: usize> {
+    /// Cells per unit of length. It has the sign of gravity, so that a pile is solved from the top
+    /// down: solving from the floor up is unstable.
     per_unit: [f32; D],
     /// How far apart the numbers of neighbouring cells are along each axis.
     pub strides: [u32; D],
@@ -28,9 +28,9 @@ pub(super) struct Cells<const D: usize> {
     pub slabs: usize,
 }
 
-impl<const D: usize> Cells<D> {
+impl<const D: usize> ParticleGrid<D> {
     /// For centres that stay within `limits`. An empty cell surrounds them on every side, so no
-    /// cell is a special case. Cells widen if there would be far more of them than particles.
+    /// cell is a special case. ParticleGrid widen if there would be far more of them than particles.
     pub fn new(limits: [f32; D], gravity: [f32; D], particles: usize) -> Self {
         let mut width = MIN_CELL_WIDTH;
         let halves =
@@ -70,7 +70,7 @@ impl<const D: usize> Cells<D> {
         })
     }
 
-    /// The same for eight points.
+    /// The keys of eight points.
     #[inline(always)]
     pub fn keys<S: Simd>(&self, simd: S, at: &[f32x8<S>]) -> u32x8<S> {
         let mut keys = u32x8::splat(simd, self.bias);

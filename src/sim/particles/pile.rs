@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 
-use super::cells::Cells;
+use super::cells::ParticleGrid;
 use super::push::Padded;
 use super::source::Emitter;
 
@@ -37,17 +37,18 @@ pub(super) struct Slab {
 #[derive(Clone)]
 pub(crate) struct Pile<const D: usize> {
     pub(super) verlet: Verlet<D>,
-    pub(super) cells: Cells<D>,
-    /// In the order of the cells: the positions as sorted, one list per axis with a vector of NaN
-    /// to spare at the end; the same after solving; and how far each moved to get there, tagged
-    /// with its id.
+    pub(super) cells: ParticleGrid<D>,
+    /// The positions at the last sort, in the order of the cells. There is one list per axis, padded
+    /// with a SIMD vector of NaN.
     pub(super) sorted: [Vec<f32>; D],
+    /// The same particles' positions after the contacts are solved.
     pub(super) solved: Vec<Padded>,
+    /// Each particle's displacement in the last integration, tagged with its id.
     pub(super) steps: Vec<Tagged>,
     /// Where each cell's particles begin, then the end.
     pub(super) starts: Vec<u32>,
     pub(super) slabs: Vec<Slab>,
-    /// On the way from one order to the next: the positions, tagged with their keys, and the steps.
+    /// The input of the next sort: the positions, tagged with their cell keys, and the displacements.
     pub(super) unsorted: [Vec<Tagged>; 2],
     pub(super) emitter: Option<Emitter<D>>,
 }

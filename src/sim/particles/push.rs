@@ -9,8 +9,9 @@ use crate::base::simd::{self, *};
 /// A position, with zero for each axis that it lacks.
 pub(super) type Padded = [f32; 4];
 
-/// Neighbouring pairs share particles, and each would wait for the last. So a list is cut into
-/// this many strands, which take turns, four at once unless they share a particle.
+/// Consecutive pairs share particles, so each would have to wait for the one before. The list is
+/// therefore cut into this many strands, which are interleaved. Four strands' pairs are solved at
+/// once, unless two of them share a particle.
 const STRANDS: usize = 16;
 /// Two centres whose squared distance is less than this give no direction of separation.
 const MIN_DISTANCE_SQUARED: f32 = 1e-12;
@@ -32,7 +33,7 @@ fn push_strands<S: Simd, const D: usize>(
     let pair = |a: u32, b: u32| [&solved[a as usize], &solved[b as usize]];
     let mut contacts = 0;
     for first_turn in (0..strand).step_by(LANES) {
-        // The last eight turns may include some that are done.
+        // The last block of eight turns overlaps the block before it, whose turns are skipped.
         let from = first_turn.min(strand - LANES);
         let (mut turns, mut shared) = ([[[[0; LANES]; 2]; 4]; STRANDS / 4], [0; STRANDS / 4]);
         for (four, (turns, shared)) in turns.iter_mut().zip(&mut shared).enumerate() {

@@ -18,7 +18,8 @@ const GROUP: usize = 4;
 /// This many groups are tested before their pairs are listed. Listing each at once is slower: a
 /// load may have to wait until it is known where the last pair goes.
 const GROUPS: usize = 64;
-/// By how far a group starts after its block: a byte for each of the group, of the lanes before it.
+/// Indexed by how far a group of four starts after the block of eight. Each byte is for one particle
+/// of the group, and masks the block's lanes that come before that particle.
 const EARLIER: [u32; LANES + 1] = [
     0x0703_0100,
     0x0F07_0301,
@@ -31,29 +32,29 @@ const EARLIER: [u32; LANES + 1] = [
     0xFFFF_FFFF,
 ];
 
-/// For each particle from `later` on, a byte of the lanes from `first` on that are within the
-/// search radius of it.
+/// The result of testing the four particles from `later` on against the eight from `first` on. `near`
+/// has a byte for each of the four, with a bit for each of the eight that is within the search radius.
 #[derive(Clone, Copy, Default)]
-struct Group {
+struct NeighborMask {
     first: u32,
     later: u32,
     near: u32,
 }
 
 /// Takes the indices of pairs, counted from the start of their slab.
-pub(super) type Sink<'a> = &'a mut dyn FnMut([&[u32]; 2]);
+pub(super) type PairSink<'a> = &'a mut dyn FnMut([&[u32]; 2]);
 
-struct List<'a> {
+struct PairBuffer<'a> {
     firsts: [u32; BATCH + GROUP * LANES],
     seconds: [u32; BATCH + GROUP * LANES],
     len: usize,
-    sink: Sink<'a>,
+    sink: PairSink<'a>,
 }
 
 impl<const D: usize> Pile<D> {
     /// Lists the pairs whose first particle is in the slab, and counts the candidates.
-    pub(super) fn pairs(&self, slab: Range<usize>, all_pairs: bool, sink: Sink) -> u64 {
-        let mut list = List {
+    pub(super) fn pairs(&self, slab: Range<usize>, all_pairs: bool, sink: PairSink) -> u64 {
+        let mut list = PairBuffer {
             firsts: [0; BATCH + GROUP * LANES],
             seconds: [0; BATCH + GROUP * LANES],
             len: 0,
@@ -72,14 +73,14 @@ impl<const D: usize> Pile<D> {
         &self,
         simd: S,
         slab: Range<usize>,
-        list: &mut List,
+        list: &mut PairBuffer,
     ) -> usize {
         let (count, cells, starts) = (self.len(), self.cells, &self.starts[..]);
         let mut sorted = [&[][..]; D];
         for (axis, all) in sorted.iter_mut().zip(&self.sorted) {
             *axis = &all[..count + LANES];
         }
-        let (mut groups, mut made, mut candidates) = ([Group::default(); GROUPS], 0, 0);
+        let (mut groups, mut made, mut candidates) = ([NeighborMask::default(); GROUPS], 0, 0);
         for first in slab.clone().step_by(LANES) {
             let own = LANES.min(slab.end - first);
             let mut block = [f32x8::splat(simd, 0.0); D];
@@ -105,7 +106,7 @@ impl<const D: usize> Pile<D> {
                     // Only lanes of this slab count, and only those before the other particle.
                     near &= EARLIER[(later - first).min(LANES)]
                         & (first_lanes(own) as u32 * 0x0101_0101);
-                    groups[made] = Group {
+                    groups[made] = NeighborMask {
                         first: (first - slab.start) as u32,
                         later: (later - slab.start) as u32,
                         near,
@@ -141,13 +142,13 @@ fn within_radius<S: Simd, const D: usize>(
     squared.simd_lt(SEARCH_RADIUS * SEARCH_RADIUS).to_bitmask() as u32
 }
 
-impl List<'_> {
+impl PairBuffer<'_> {
     #[inline(never)]
-    fn add(&mut self, groups: &[Group]) {
+    fn add(&mut self, groups: &[NeighborMask]) {
         let Self { firsts, seconds, len, sink } = self;
         *len = dispatch!(simd::level(), simd => {
             let mut len = *len;
-            for &Group { first, later, near } in groups {
+            for &NeighborMask { first, later, near } in groups {
                 let (to, from) = (&mut seconds[len..][..GROUP * LANES], &mut firsts[len..][..GROUP * LANES]);
                 let mut added = 0;
                 for (other, lanes) in (later..).zip(near.to_le_bytes()) {

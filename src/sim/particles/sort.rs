@@ -52,7 +52,7 @@ impl<const D: usize> Pile<D> {
             let (sorted, size) =
                 (sorted.each_mut().map(|axis| axis.next().unwrap_or_default()), solved.len());
             let first_key = (index * cells.per_slab) as u32;
-            work.push(Sorting { slab, first, first_key, starts, solved, steps, sorted });
+            work.push(SlabSort { slab, first, first_key, starts, solved, steps, sorted });
             first += size;
         }
         each(count, work, |sorting| dispatch!(simd::level(), simd => sorting.run(simd, unsorted)));
@@ -60,7 +60,7 @@ impl<const D: usize> Pile<D> {
 }
 
 /// One slab's part of the sort's output.
-struct Sorting<'a, const D: usize> {
+struct SlabSort<'a, const D: usize> {
     slab: &'a mut Slab,
     first: usize,
     first_key: u32,
@@ -70,7 +70,7 @@ struct Sorting<'a, const D: usize> {
     sorted: [&'a mut [f32]; D],
 }
 
-impl<const D: usize> Sorting<'_, D> {
+impl<const D: usize> SlabSort<'_, D> {
     #[inline(always)]
     fn run<S: Simd>(self, simd: S, unsorted: &[Vec<Tagged>; 2]) {
         let Self { slab, first, first_key, starts, solved, steps, mut sorted } = self;

@@ -65,7 +65,7 @@ pub(super) struct Emitter<const D: usize> {
 impl<const D: usize> Emitter<D> {
     pub fn new(settings: &Settings, own: &ParticleSettings, rate: f64, limits: [f32; D]) -> Self {
         let per_substep = rate.min(max_emit_rate(settings, own)) * settings.substep();
-        // Each stream needs this speed over the number of streams, to clear the nozzle in time.
+        // The sum of the streams' speeds must be at least this, to clear the nozzle in time.
         let flow = per_substep * SPACING;
         let preferred_speed =
             (f64::from(limits[1]) * settings.substep() * 1.5).clamp(1e-6, MAX_EMIT_SPEED);

@@ -3,7 +3,7 @@
 use std::array::from_fn;
 use std::time::Instant;
 
-use super::cells::Cells;
+use super::cells::ParticleGrid;
 use super::pile::{Pile, Slab, Verlet};
 use super::push::push_all;
 use super::settings::ParticleSettings;
@@ -22,7 +22,7 @@ impl<const D: usize> Pile<D> {
             limits: from_fn(|k| ((settings.sides[k] / diameter - 1.0) / 2.0) as f32),
         };
         let emitter = own.emit_rate.map(|rate| Emitter::new(settings, own, rate, verlet.limits));
-        let cells = Cells::new(verlet.limits, verlet.gravity_step, own.count);
+        let cells = ParticleGrid::new(verlet.limits, verlet.gravity_step, own.count);
         let mut pile = Self {
             verlet,
             cells,

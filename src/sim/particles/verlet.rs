@@ -12,8 +12,8 @@ use crate::base::simd::{self, *};
 const MAX_SPEED_GAIN: f32 = 0.004;
 
 impl<const D: usize> Pile<D> {
-    /// The position and step of the particle at an index, as the last sub-step left it: inside the
-    /// walls, and with whatever has moved it since the sort as velocity too.
+    /// A particle's position and displacement at the end of the last sub-step. The position is clamped
+    /// to the walls, and the displacement includes the corrections that were made since the sort.
     pub(super) fn get(&self, place: usize) -> [[f32; D]; 2] {
         let (limits, step) = (self.verlet.limits, self.steps[place]);
         let at: [f32; D] = from_fn(|k| self.solved[place][k].clamp(-limits[k], limits[k]));
@@ -53,7 +53,7 @@ impl<const D: usize> Pile<D> {
                 (load_rows(simd, &self.solved[first..]), load_rows(simd, &self.steps[first..]));
             let mut at_wall = 0;
             for k in 0..D {
-                // These three lines are `get`.
+                // The same calculation as `get`, for eight particles.
                 let from = at[k].max(-limits[k]).min(limits[k]);
                 let (sorted, max) = (
                     f32x8::from_slice(simd, &self.sorted[k][first..first + LANES]),

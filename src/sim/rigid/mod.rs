@@ -59,7 +59,7 @@ pub(crate) struct Rigid {
 pub(crate) struct RigidState {
     /// Each body with the pose of its centre of mass.
     bodies: Vec<(Body, Pose)>,
-    persistent: Option<impulse::Persistent>,
+    persistent: Option<impulse::PersistentState>,
 }
 
 impl RigidState {

@@ -3,19 +3,21 @@
 use rayon::prelude::*;
 
 use super::list::VerletList;
-use super::plan::Kind;
+use super::plan::FatAabbKind;
 use super::quantized::{self, QuantizedAabb, Quantizer, bounds, contains};
 use super::section::Section;
-use super::tree::Tree;
-use super::{TASK_SIZE, tree_pairs};
+use super::tasks::{TASK_SIZE, tree_pairs};
+use super::tree::Bvh16;
 use crate::base::aabb::Aabb;
 use crate::base::simd::{self, *};
-use crate::collision::broad_phase::grid::lookups_per_task;
-use crate::collision::broad_phase::{Batches, Pair, Stop, bytes};
+use crate::collision::broad_phase::memory::bytes;
+use crate::collision::broad_phase::pairs::{Pair, Stop};
+use crate::collision::broad_phase::parallel::Batches;
+use crate::collision::broad_phase::parallel::lookups_per_task;
 
 /// The scratch space of a frame.
 #[derive(Default)]
-pub(super) struct Frame {
+pub(super) struct FrameSearch {
     quantized: Vec<QuantizedAabb>,
     /// A bit for each fat AABB whose AABB is an outlier, or is gone.
     outside: Vec<u64>,
@@ -23,13 +25,14 @@ pub(super) struct Frame {
     has_woken: bool,
     outliers: Vec<u32>,
     outlier_aabbs: Vec<Aabb>,
-    outlier_tree: Tree,
+    outlier_tree: Bvh16,
 }
 
-impl Frame {
+impl FrameSearch {
     /// Quantises the AABBs, and lists and counts the outliers.
     pub fn find_outliers(&mut self, list: &VerletList, aabbs: &[Aabb]) -> usize {
-        let (count, covered) = (list.fat_aabbs.len(), list.fat_aabbs.len().min(aabbs.len()));
+        let count = list.fat_aabbs.len();
+        let covered = count.min(aabbs.len());
         self.outside.clear();
         self.outside.resize(count.div_ceil(64), 0);
         let inputs =
@@ -39,19 +42,19 @@ impl Frame {
             self.quantized.resize(count, QuantizedAabb::OUTLIER);
             self.quantized[covered..].fill(QuantizedAabb::OUTLIER);
             let tasks = tasks.zip(self.quantized.par_chunks_mut(TASK_SIZE));
-            tasks.for_each(|((inputs, outside), out)| {
-                dispatch!(simd::level(), simd => quantize(simd, quantizer, inputs, outside, out))
+            tasks.for_each(|(((aabbs, fat), outside), out)| {
+                dispatch!(simd::level(), simd => quantize(simd, quantizer, aabbs, fat, outside, out))
             });
         } else {
-            tasks.zip(list.kinds.par_chunks(TASK_SIZE)).for_each(|((inputs, outside), kinds)| {
-                dispatch!(simd::level(), simd => check_sleepers(simd, inputs, kinds, outside))
+            tasks.zip(list.kinds.par_chunks(TASK_SIZE)).for_each(|(((aabbs, fat), outside), kinds)| {
+                dispatch!(simd::level(), simd => check_sleepers(simd, aabbs, fat, kinds, outside))
             });
         }
         self.outliers.clear();
         for (first, &word) in (0..).step_by(64).zip(&self.outside) {
             set_bits(word).for_each(|bit| self.outliers.push(first + bit as u32));
         }
-        let was_asleep = |&index: &u32| list.kinds[index as usize] == Kind::Asleep;
+        let was_asleep = |&index: &u32| list.kinds[index as usize] == FatAabbKind::Asleep;
         self.has_woken = covered < count || self.outliers.iter().any(was_asleep);
         (covered..count).for_each(|gone| self.outside[gone / 64] |= 1 << (gone % 64));
         self.outliers.extend(covered as u32..aabbs.len() as u32);
@@ -63,7 +66,8 @@ impl Frame {
         &mut self,
         list: &VerletList,
         aabbs: &[Aabb],
-        (batches, stop): (&mut Batches, Stop),
+        batches: &mut Batches,
+        stop: Stop,
         out: &mut Vec<Pair>,
     ) {
         // The look-ups are shared out among the sections, so that threads are woken only once.
@@ -87,7 +91,7 @@ impl Frame {
             self.outlier_aabbs.extend(outliers.iter().map(|&outlier| aabbs[outlier as usize]));
             self.outlier_tree.build(&self.outlier_aabbs);
             let first = out.len();
-            tree_pairs(&self.outlier_tree, (batches, stop), out);
+            tree_pairs(&self.outlier_tree, batches, stop, out);
             out[first..].as_flattened_mut().iter_mut().for_each(|id| *id = outliers[*id as usize]);
         }
     }
@@ -99,7 +103,7 @@ impl Frame {
 
     /// Appends a section's pairs that involve no outlier, and whose AABBs overlap now.
     fn test(&self, section: &Section, aabbs: &[Aabb], out: &mut Vec<Pair>) {
-        quantized::test((&section.quantized, &section.members), &self.quantized, aabbs, out);
+        quantized::test(&section.quantized, &section.members, &self.quantized, aabbs, out);
         let are_inside = |[a, b]: Pair| self.is_inside(a) & self.is_inside(b);
         for some in section.exact.chunks(64) {
             // The tests store nothing, so many can wait for memory at once.
@@ -138,7 +142,8 @@ impl Frame {
 fn quantize<S: Simd>(
     simd: S,
     quantizer: Quantizer,
-    (aabbs, fat_aabbs): (&[Aabb], &[Aabb]),
+    aabbs: &[Aabb],
+    fat_aabbs: &[Aabb],
     outside: &mut [u64],
     out: &mut [QuantizedAabb],
 ) {
@@ -157,13 +162,15 @@ fn quantize<S: Simd>(
 #[inline(always)]
 fn check_sleepers<S: Simd>(
     simd: S,
-    (aabbs, fat_aabbs): (&[Aabb], &[Aabb]),
-    kinds: &[Kind],
+    aabbs: &[Aabb],
+    fat_aabbs: &[Aabb],
+    kinds: &[FatAabbKind],
     outside: &mut [u64],
 ) {
     for (at, (aabb, fat_aabb)) in aabbs.iter().zip(fat_aabbs).enumerate() {
         let (now, fat) = (bounds(simd, aabb), bounds(simd, fat_aabb));
-        if !now.simd_eq(fat).all_true() && (kinds[at] == Kind::Asleep || !contains(simd, fat, now))
+        if !now.simd_eq(fat).all_true()
+            && (kinds[at] == FatAabbKind::Asleep || !contains(simd, fat, now))
         {
             outside[at / 64] |= 1 << (at % 64);
         }

@@ -4,28 +4,28 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use rayon::prelude::*;
 
-use super::plan::{Kind, Plan};
+use super::plan::{FatAabbKind, MarginPlan};
 use super::section::{Section, SectionBuilder};
-use super::tree::{Tree, grow, share};
-use super::{LEAVES_PER_TASK, TASK_SIZE};
+use super::tasks::{LEAVES_PER_TASK, TASK_SIZE};
+use super::tree::{Bvh16, grow, share};
 use crate::base::aabb::Aabb;
 use crate::base::simd::{self, dispatch};
-use crate::collision::broad_phase::bytes;
+use crate::collision::broad_phase::memory::bytes;
 
 const FRAMES_TO_PREPARE: usize = 8;
 
 /// The pairs whose fat AABBs overlap.
 #[derive(Default)]
 pub(super) struct VerletList {
-    pub plan: Plan,
+    pub plan: MarginPlan,
     /// Before `start`, the AABBs of the previous frame.
     pub fat_aabbs: Vec<Aabb>,
-    pub kinds: Vec<Kind>,
-    /// How many are [`Kind::Fast`], and how many are [`Kind::Quantized`].
+    pub kinds: Vec<FatAabbKind>,
+    /// How many are [`FatAabbKind::Fast`], and how many are [`FatAabbKind::Quantized`].
     pub fast: usize,
     quantized: usize,
-    /// Over the fat AABBs.
-    pub tree: Tree,
+    /// The BVH over the fat AABBs.
+    pub tree: Bvh16,
     /// Only the first `section_count` are in use.
     sections: Vec<Section>,
     section_count: usize,
@@ -48,22 +48,23 @@ impl VerletList {
         self.tree.grow(count, step);
     }
 
-    /// Remembers a frame, to measure the motion by in the next.
+    /// Records a frame's AABBs, so that the next frame can measure how far each has moved.
     pub fn observe(&mut self, aabbs: &[Aabb]) {
         aabbs.par_iter().with_min_len(TASK_SIZE).copied().collect_into_vec(&mut self.fat_aabbs);
     }
 
     /// Computes the fat AABBs. The build is abandoned if it finds more than `max_len` pairs.
-    pub fn start(&mut self, aabbs: &[Aabb], plan: Plan, max_len: usize) {
+    pub fn start(&mut self, aabbs: &[Aabb], plan: MarginPlan, max_len: usize) {
         (self.plan, self.len, self.max_len) = (plan, 0, max_len);
         self.fat_aabbs.truncate(aabbs.len());
         self.fat_aabbs.extend_from_slice(&aabbs[self.fat_aabbs.len()..]);
-        self.kinds.resize(aabbs.len(), Kind::Exact);
+        self.kinds.resize(aabbs.len(), FatAabbKind::Exact);
         let outputs =
             self.fat_aabbs.par_chunks_mut(TASK_SIZE).zip(self.kinds.par_chunks_mut(TASK_SIZE));
         let counts = outputs.zip(aabbs.par_chunks(TASK_SIZE)).map(|((fat, kinds), aabbs)| {
             dispatch!(simd::level(), _ => fatten(&plan, aabbs, fat, kinds));
-            [Kind::Fast, Kind::Quantized].map(|kind| kinds.iter().filter(|&&it| it == kind).count())
+            [FatAabbKind::Fast, FatAabbKind::Quantized]
+                .map(|kind| kinds.iter().filter(|&&it| it == kind).count())
         });
         [self.fast, self.quantized] = counts.reduce(|| [0; 2], |a, b| [a[0] + b[0], a[1] + b[1]]);
         self.tree.load(&self.fat_aabbs);
@@ -116,7 +117,7 @@ impl VerletList {
 }
 
 #[inline(always)]
-fn fatten(plan: &Plan, aabbs: &[Aabb], fat_aabbs: &mut [Aabb], kinds: &mut [Kind]) {
+fn fatten(plan: &MarginPlan, aabbs: &[Aabb], fat_aabbs: &mut [Aabb], kinds: &mut [FatAabbKind]) {
     for (now, (fat_aabb, kind)) in aabbs.iter().zip(fat_aabbs.iter_mut().zip(kinds)) {
         (*fat_aabb, *kind) = plan.fatten(fat_aabb, now);
     }

@@ -7,21 +7,25 @@
 //! built over several frames while the current one is in use. When no list would pay off, the BVH
 //! is built over each frame's own AABBs. Every decision depends on counts, never on measured time.
 //!
-//! This file decides when to do what.
+//! This file schedules the rebuilds.
 
 mod frame;
 mod list;
 mod plan;
 mod quantized;
 mod section;
+mod tasks;
 mod tree;
 
-use super::{Batches, BroadPhase, MAX_PAIRS, Pair, Pairs, Stop};
+use super::algorithm::BroadPhase;
+use super::pairs::{MAX_PAIRS, Pairs};
+use super::parallel::Batches;
 use crate::base::aabb::Aabb;
-use frame::Frame;
+use frame::FrameSearch;
 use list::VerletList;
-use plan::Plan;
-use tree::Tree;
+use plan::MarginPlan;
+use tasks::{TASK_SIZE, tree_pairs};
+use tree::Bvh16;
 
 /// A rebuild costs about as much as looking up one AABB in this many.
 const AABBS_PER_LOOKUP: usize = 6;
@@ -40,15 +44,13 @@ const MAX_BACKOFF: u32 = 64;
 const MIN_SPREAD_LIFETIME: u32 = 12;
 const LIFETIME_PER_SLICE: u32 = 24;
 const MAX_SLICES: u32 = 3;
-const TASK_SIZE: usize = 4096;
-const LEAVES_PER_TASK: usize = 192;
 
 #[derive(Default)]
 pub(super) struct Auto {
-    /// Without a usable list, its tree holds this frame's AABBs.
+    /// The list in use. While it is not usable, its BVH is reused for each frame's own AABBs.
     list: VerletList,
-    /// There is none while the list is not usable.
-    usage: Option<Usage>,
+    /// `None` while the list is not usable.
+    usage: Option<ListUsage>,
     next: VerletList,
     rebuild: Rebuild,
     /// How long to wait if the next list fails too.
@@ -57,13 +59,13 @@ pub(super) struct Auto {
     halvings: i32,
     /// The number of pairs in the previous frame.
     overlapping: usize,
-    frame: Frame,
+    frame: FrameSearch,
     batches: Batches,
     sampled: Vec<f64>,
 }
 
 #[derive(Clone, Copy, Default)]
-struct Usage {
+struct ListUsage {
     age: u32,
     /// The outliers of every frame so far that a rebuild would have prevented.
     lookups: usize,
@@ -74,8 +76,9 @@ struct Usage {
 enum Rebuild {
     #[default]
     FirstFrame,
-    /// Observe a frame after this many more.
+    /// After this many more frames, record the AABBs, to measure their motion in the next frame.
     Wait(u32),
+    /// The previous frame's AABBs are recorded, so the build can start.
     Observed,
     Building {
         step: u32,
@@ -89,10 +92,10 @@ impl BroadPhase for Auto {
         self.advance_rebuild(aabbs);
         self.check_list(aabbs);
         if self.usage.is_some() {
-            self.frame.pairs(&self.list, aabbs, (&mut self.batches, stop), out);
+            self.frame.pairs(&self.list, aabbs, &mut self.batches, stop, out);
         } else {
             self.list.tree.build(aabbs);
-            tree_pairs(&self.list.tree, (&mut self.batches, stop), out);
+            tree_pairs(&self.list.tree, &mut self.batches, stop, out);
         }
         self.overlapping = out.len();
         match self.rebuild {
@@ -153,7 +156,7 @@ impl Auto {
     /// `age` is the number of frames since the next list's fat AABBs were computed.
     fn switch_lists(&mut self, age: u32) {
         std::mem::swap(&mut self.list, &mut self.next);
-        self.usage = Some(Usage::default());
+        self.usage = Some(ListUsage::default());
         let (plan, count) = (&self.list.plan, self.list.fat_aabbs.len());
         self.halvings -= i32::from(self.halvings > 0 && self.list.len < 2 * count);
         // The next list is to be ready in the frame after this one's last.
@@ -164,24 +167,24 @@ impl Auto {
         self.rebuild = Rebuild::Wait(plan.lifetime.saturating_sub(age + lead));
     }
 
-    fn plan(&mut self, aabbs: &[Aabb]) -> Option<Plan> {
+    fn plan(&mut self, aabbs: &[Aabb]) -> Option<MarginPlan> {
         match self.rebuild {
-            Rebuild::FirstFrame => Some(Plan::guess(aabbs, &mut self.sampled)),
+            Rebuild::FirstFrame => Some(MarginPlan::guess(aabbs, &mut self.sampled)),
             _ => {
                 let scale = 0.5f64.powi(self.halvings);
-                Plan::new(&self.next.fat_aabbs, aabbs, scale, &mut self.sampled)
+                MarginPlan::new(&self.next.fat_aabbs, aabbs, scale, &mut self.sampled)
             }
         }
     }
 
     /// Finds the outliers. If they are many, it brings the rebuild forward or drops the list.
     fn check_list(&mut self, aabbs: &[Aabb]) {
-        let Some(Usage { age, lookups }) = self.usage else { return };
+        let Some(ListUsage { age, lookups }) = self.usage else { return };
         let outliers = self.frame.find_outliers(&self.list, aabbs);
         let lookups = lookups + outliers.saturating_sub(self.list.fast);
         let is_usable = outliers <= aabbs.len() / AABBS_PER_OUTLIER
             && self.list.fat_aabbs.len() / 2 <= aabbs.len();
-        self.usage = is_usable.then_some(Usage { age: age.saturating_add(1), lookups });
+        self.usage = is_usable.then_some(ListUsage { age: age.saturating_add(1), lookups });
         if age == MIN_USEFUL_AGE {
             self.backoff = 0;
         }
@@ -204,33 +207,22 @@ impl Auto {
 /// What `auto` does without a list: a BVH over each frame's own AABBs.
 #[derive(Default)]
 pub(crate) struct RebuiltTree {
-    tree: Tree,
+    tree: Bvh16,
     batches: Batches,
 }
 
 impl BroadPhase for RebuiltTree {
     fn find_pairs(&mut self, aabbs: &[Aabb], pairs: &mut Pairs) {
         self.tree.build(aabbs);
-        tree_pairs(&self.tree, (&mut self.batches, pairs.stop()), pairs.exact());
+        tree_pairs(&self.tree, &mut self.batches, pairs.stop(), pairs.exact());
     }
 }
 
 /// How finely to spread a list's build. The frames that it takes come off the list's lifetime, so
 /// a list that is short-lived or small gets no slices, and is built at once.
-fn slices(plan: &Plan, count: usize) -> u32 {
+fn slices(plan: &MarginPlan, count: usize) -> u32 {
     match plan.lifetime.checked_sub(MIN_SPREAD_LIFETIME) {
         Some(spare) if count >= TASK_SIZE => (1 + spare / LIFETIME_PER_SLICE).min(MAX_SLICES),
         _ => 0,
     }
-}
-
-/// Appends the overlapping pairs among a tree's AABBs.
-fn tree_pairs(tree: &Tree, (batches, stop): (&mut Batches, Stop), out: &mut Vec<Pair>) {
-    batches.fill(tree.leaf_count(), LEAVES_PER_TASK, out, |leaves, out| {
-        tree.pairs(leaves, &mut |lower, higher| {
-            let index = |rank: &u32| tree.order[*rank as usize];
-            out.extend(lower.iter().zip(higher).map(|(a, b)| [index(a), index(b)]));
-            !stop.is_due(out)
-        })
-    });
 }

@@ -4,7 +4,7 @@ use std::array::from_fn;
 
 use super::quantized::Quantizer;
 use crate::base::aabb::Aabb;
-use crate::collision::broad_phase::grid::sample;
+use crate::collision::broad_phase::sample::sample;
 
 /// A list's lifetime is the time that the median moving AABB takes to cover this fraction of its
 /// side, along the axis where that is soonest...
@@ -24,7 +24,7 @@ const MIN_AABBS_PER_FAST: usize = 12;
 
 /// How the pairs of a fat AABB are tested.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Kind {
+pub(super) enum FatAabbKind {
     Quantized,
     /// In f64.
     Exact,
@@ -35,10 +35,10 @@ pub(super) enum Kind {
 }
 
 #[derive(Clone, Copy, Default)]
-pub(super) struct Plan {
+pub(super) struct MarginPlan {
     /// In frames. When nothing moves the list never expires, and only outliers trigger a rebuild.
     pub lifetime: u32,
-    /// There is none when most AABBs are asleep.
+    /// `None` when most AABBs are asleep.
     pub quantizer: Option<Quantizer>,
     /// How many frames of motion a margin covers.
     frames: f64,
@@ -52,7 +52,7 @@ pub(super) struct Plan {
     median_sides: [f64; 3],
 }
 
-impl Plan {
+impl MarginPlan {
     /// For the first frame.
     pub fn guess(aabbs: &[Aabb], scratch: &mut Vec<f64>) -> Self {
         let median_sides =
@@ -74,7 +74,7 @@ impl Plan {
         let all = || sample(before.len().min(now.len())).map(|index| (&before[index], &now[index]));
         let moving = || all().filter(|(before, now)| before != now);
         let awake = moving().count() as f64 / all().count().max(1) as f64;
-        // The fewer move, the fewer pairs their margins add.
+        // When few AABBs move, their margins add few pairs, so the margins can be wider.
         let travel = scale * TRAVEL / awake.sqrt().max(0.3);
         let (mut frames, mut median_sides) = (MAX_LIFETIME, [0.0; 3]);
         for (k, side) in median_sides.iter_mut().enumerate() {
@@ -98,15 +98,16 @@ impl Plan {
             max_margin: MAX_RELATIVE_TRAVEL * travel,
             median_sides,
         };
-        let fast = all().filter(|(before, now)| plan.fatten(before, now).1 == Kind::Fast).count();
+        let fast =
+            all().filter(|(before, now)| plan.fatten(before, now).1 == FatAabbKind::Fast).count();
         (frames >= MIN_LIFETIME && fast <= all().count() / MIN_AABBS_PER_FAST).then_some(plan)
     }
 
     /// The margin is the same in opposite directions, since a body may bounce.
     #[inline(always)]
-    pub fn fatten(&self, before: &Aabb, now: &Aabb) -> (Aabb, Kind) {
+    pub fn fatten(&self, before: &Aabb, now: &Aabb) -> (Aabb, FatAabbKind) {
         if self.quantizer.is_none() && before == now {
-            return (*now, Kind::Asleep);
+            return (*now, FatAabbKind::Asleep);
         }
         let (steps, sides) = (steps(before, now), now.sides());
         let (speed, mut fat, mut is_fast) = (length(steps), *now, false);
@@ -119,9 +120,9 @@ impl Plan {
             (fat.min[k], fat.max[k]) = (now.min[k] - margin, now.max[k] + margin);
         }
         match self.quantizer {
-            _ if is_fast => (*now, Kind::Fast),
-            Some(quantizer) if quantizer.can_quantize(&fat) => (fat, Kind::Quantized),
-            _ => (fat, Kind::Exact),
+            _ if is_fast => (*now, FatAabbKind::Fast),
+            Some(quantizer) if quantizer.can_quantize(&fat) => (fat, FatAabbKind::Quantized),
+            _ => (fat, FatAabbKind::Exact),
         }
     }
 }

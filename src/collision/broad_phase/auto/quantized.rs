@@ -8,7 +8,7 @@ use fearless_simd::{f64x8, i16x8, i64x8, u8x16, u8x64};
 
 use crate::base::aabb::Aabb;
 use crate::base::simd::*;
-use crate::collision::broad_phase::Pair;
+use crate::collision::broad_phase::pairs::Pair;
 
 /// The most AABBs whose pairs are tested together.
 pub(super) const MAX_MEMBERS: usize = (1 << u16::BITS) / SIZE;
@@ -50,7 +50,7 @@ pub(super) fn contains<S: Simd>(simd: S, outer: f64x8<S>, inner: f64x8<S>) -> bo
     ((inner - outer) * inwards).simd_ge(0.0).all_true()
 }
 
-/// The units per unit of length, along each axis.
+/// The fixed-point units per unit of length, along each axis.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Quantizer([f64; 3]);
 
@@ -85,9 +85,9 @@ impl Quantizer {
 /// A place in a list of members, held as the offset in bytes of its gathered quantised AABB, which
 /// saves each test a shift.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Place(u16);
+pub(super) struct MemberOffset(u16);
 
-impl Place {
+impl MemberOffset {
     /// It wraps from [`MAX_MEMBERS`] on.
     #[inline(always)]
     pub fn new(place: u32) -> Self {
@@ -103,17 +103,17 @@ impl Place {
 /// The quantised AABBs of a list's members. `N` is a power of two plus [`SIZE`], so that a masked
 /// offset needs no bounds check.
 #[repr(align(64))]
-struct Gathered<const N: usize>([u8; N]);
+struct GatheredAabbs<const N: usize>([u8; N]);
 
-impl<const N: usize> Gathered<N> {
+impl<const N: usize> GatheredAabbs<N> {
     #[inline(always)]
-    fn get<S: Simd>(&self, simd: S, Place(offset): Place) -> i16x8<S> {
+    fn get<S: Simd>(&self, simd: S, MemberOffset(offset): MemberOffset) -> i16x8<S> {
         u8x16::from_slice(simd, &self.0[usize::from(offset) % (N - SIZE)..][..SIZE]).bitcast()
     }
 
     /// In each lane, one AABB's minimum minus the other's maximum.
     #[inline(always)]
-    fn gaps<S: Simd>(&self, simd: S, [a, b]: [Place; 2]) -> i16x8<S> {
+    fn gaps<S: Simd>(&self, simd: S, [a, b]: [MemberOffset; 2]) -> i16x8<S> {
         let opposite = u8x16::load_array(simd, OPPOSITE);
         self.get(simd, a) + self.get(simd, b).swizzle_dyn_within_blocks(opposite)
     }
@@ -121,7 +121,8 @@ impl<const N: usize> Gathered<N> {
 
 /// Appends those of the pairs of members whose AABBs overlap.
 pub(super) fn test(
-    list: (&[[Place; 2]], &[u32]),
+    pairs: &[[MemberOffset; 2]],
+    members: &[u32],
     quantized: &[QuantizedAabb],
     aabbs: &[Aabb],
     out: &mut Vec<Pair>,
@@ -129,22 +130,26 @@ pub(super) fn test(
     // Clearing the full buffer would take a small scene as long as its tests.
     const SMALL: usize = (MAX_MEMBERS / 16 + 1) * SIZE;
     const FULL: usize = (MAX_MEMBERS + 1) * SIZE;
-    match (list.0.is_empty(), list.1.len() * SIZE < SMALL) {
-        (true, _) => {}
-        (_, true) => dispatch!(level(), s => test_with::<_, SMALL>(s, list, quantized, aabbs, out)),
-        _ => dispatch!(level(), s => test_with::<_, FULL>(s, list, quantized, aabbs, out)),
+    if pairs.is_empty() {
+        return;
+    }
+    if members.len() * SIZE < SMALL {
+        dispatch!(level(), s => test_with::<_, SMALL>(s, pairs, members, quantized, aabbs, out))
+    } else {
+        dispatch!(level(), s => test_with::<_, FULL>(s, pairs, members, quantized, aabbs, out))
     }
 }
 
 #[inline(always)]
 fn test_with<S: Simd, const N: usize>(
     simd: S,
-    (pairs, members): (&[[Place; 2]], &[u32]),
+    pairs: &[[MemberOffset; 2]],
+    members: &[u32],
     quantized: &[QuantizedAabb],
     aabbs: &[Aabb],
     out: &mut Vec<Pair>,
 ) {
-    let gathered = &mut Gathered([0; N]);
+    let gathered = &mut GatheredAabbs([0; N]);
     for (copy, &index) in gathered.0.as_chunks_mut::<SIZE>().0.iter_mut().zip(members) {
         *copy = bytemuck::cast(quantized[index as usize].0);
     }

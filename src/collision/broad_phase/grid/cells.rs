@@ -2,26 +2,20 @@
 
 use std::array::from_fn;
 
-use super::GridOptions;
+use super::options::GridOptions;
 use crate::base::aabb::Aabb;
 use crate::base::cell_sort::Cell;
+use crate::collision::broad_phase::sample::sample;
 
 /// Maps coordinates to cells. The grid needs only that the map is monotonic.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Cells {
+pub(super) struct CellMap {
     pub origin: [f64; 3],
     /// Zero puts everything in one cell.
     per_unit: [f64; 3],
 }
 
-/// About `3·√count` indices spread over `0..count`: enough for some to share a cell.
-pub(in crate::collision::broad_phase) fn sample(count: usize) -> impl Iterator<Item = usize> {
-    let stride = (count / (3 * count.isqrt() + 16)).max(1);
-    // The jitter keeps a pattern in the AABBs from falling in step with the stride.
-    (0..count / stride).map(move |i| i * stride + (i.wrapping_mul(0x9E37_79B9) >> 8) % stride)
-}
-
-impl Cells {
+impl CellMap {
     pub fn single(aabbs: &[Aabb]) -> Self {
         Self { origin: aabbs.first().map_or([0.0; 3], Aabb::center), per_unit: [0.0; 3] }
     }
@@ -33,24 +27,25 @@ impl Cells {
         })
     }
 
-    /// Tries cells that fit all of the sample, then less and less of it, and keeps the cheapest.
+    /// Tries cell sizes that fit the whole sample, then ever smaller fractions of it, and keeps the
+    /// size with the least estimated cost. `sampled` and `cells` are buffers.
+    ///
     /// Large cells are crowded; small ones leave more oversized AABBs, which each visit many rows.
-    pub fn choose(aabbs: &[Aabb], scratch: &mut (Vec<Aabb>, Vec<Cell>)) -> Self {
-        let (some, cells) = scratch;
-        some.clear();
-        some.extend(sample(aabbs.len()).map(|index| aabbs[index]));
+    pub fn choose(aabbs: &[Aabb], sampled: &mut Vec<Aabb>, cells: &mut Vec<Cell>) -> Self {
+        sampled.clear();
+        sampled.extend(sample(aabbs.len()).map(|index| aabbs[index]));
         let origin = from_fn(|k| {
-            let middle = some.len() / 2;
-            some.select_nth_unstable_by(middle, |a, b| a.min[k].total_cmp(&b.min[k])).1.min[k]
+            let middle = sampled.len() / 2;
+            sampled.select_nth_unstable_by(middle, |a, b| a.min[k].total_cmp(&b.min[k])).1.min[k]
         });
-        some.sort_unstable_by(|a, b| a.longest_side().total_cmp(&b.longest_side()));
-        let (count, taken) = (aabbs.len() as f64, some.len() as f64);
-        let spread = Aabb::around(some.iter().map(|aabb| aabb.min)).longest_side();
+        sampled.sort_unstable_by(|a, b| a.longest_side().total_cmp(&b.longest_side()));
+        let (count, taken) = (aabbs.len() as f64, sampled.len() as f64);
+        let spread = Aabb::around(sampled.iter().map(|aabb| aabb.min)).longest_side();
 
         let mut best = (f64::INFINITY, Self::single(aabbs));
         let mut tried = f64::INFINITY;
         for fraction in [1.0, 0.98, 0.9, 0.7, 0.4, 0.1] {
-            let (small, oversized) = some.split_at((taken * fraction).ceil() as usize);
+            let (small, oversized) = sampled.split_at((taken * fraction).ceil() as usize);
             let sides = Aabb::around(small.iter().map(Aabb::sides)).max;
             let longest = sides[0].max(sides[1]).max(sides[2]);
             if longest >= 0.8 * tried {
@@ -87,7 +82,7 @@ pub(crate) fn grid_cells(aabbs: &[Aabb], options: GridOptions) -> Vec<Aabb> {
     if aabbs.is_empty() {
         return Vec::new();
     }
-    let mut cells = Cells::choose(aabbs, &mut Default::default());
+    let mut cells = CellMap::choose(aabbs, &mut Vec::new(), &mut Vec::new());
     cells.per_unit =
         cells.per_unit.map(|many| if options.neighbors == 8 { many / 2.0 } else { many });
     let mut used: Vec<Cell> = aabbs.iter().map(|aabb| cells.of(&aabb.min)).collect();

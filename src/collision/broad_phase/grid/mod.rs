@@ -5,22 +5,24 @@
 //! they are paired with each other in a coarser grid of their own.
 
 mod cells;
-mod variants;
+mod options;
 
 use std::ops::Range;
 
 use rayon::prelude::*;
 
-use super::columns::Columns;
-use super::pairs::Batches;
-use super::{BroadPhase, Pair, Pairs, Stop, bytes, retain_from};
+use super::algorithm::BroadPhase;
+use super::columns::{ColumnView, Columns, PairWriter, QueryAabb};
+use super::memory::bytes;
+use super::pairs::{Pair, Pairs, Stop, retain_from};
+use super::parallel::{Batches, lookups_per_task};
 use crate::base::aabb::Aabb;
 use crate::base::cell_sort::{Cell, CellSort, EXCLUDED, SpatialHash};
-use crate::base::named::named_enum;
+
 use crate::base::simd::{self, *};
-use cells::Cells;
+use cells::CellMap;
 pub(crate) use cells::grid_cells;
-pub(super) use cells::sample;
+pub(crate) use options::{GridOptions, Layout};
 
 /// Up to this many AABBs, one cell for all is the fastest grid.
 const MAX_SINGLE_CELL: usize = 64;
@@ -30,40 +32,17 @@ const MAX_LEVELS: u32 = 16;
 const FRAMES_PER_CELL_CHOICE: u32 = 16;
 const TASK_SIZE: usize = 512;
 
-named_enum! {
-    pub(crate) enum Layout {
-        /// The AABBs are copied into the order of the cells, so neighbours are near in memory.
-        Coherent = "coherent",
-        /// Only their indices are sorted, and each AABB is read through its index.
-        Scattered = "scattered",
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize)]
-pub(crate) struct GridOptions {
-    pub layout: Layout,
-    /// 27 cells as wide as one AABB, or 8 cells of twice that width.
-    pub neighbors: u32,
-}
-
-impl GridOptions {
-    pub const DEFAULT: Self = Self { layout: Layout::Coherent, neighbors: 27 };
-}
-
-impl Default for GridOptions {
-    fn default() -> Self {
-        Self::DEFAULT
-    }
-}
-
 #[derive(Default)]
 pub(super) struct Grid {
     options: GridOptions,
     level: u32,
-    cells: Cells,
-    /// The number of AABBs that `cells` was chosen for, and the frames it has left.
-    chosen: (usize, u32),
-    sampled: (Vec<Aabb>, Vec<Cell>),
+    cells: CellMap,
+    /// The number of AABBs that `cells` was chosen for.
+    chosen_for: usize,
+    /// How many more frames `cells` is kept for.
+    frames_left: u32,
+    sampled_aabbs: Vec<Aabb>,
+    sampled_cells: Vec<Cell>,
     hash: SpatialHash,
     keys: Vec<u32>,
     sorted_keys: Vec<u32>,
@@ -97,16 +76,19 @@ impl Grid {
 
     /// Sorts the AABBs into cells. Later calls must be given the same AABBs.
     fn build(&mut self, aabbs: &[Aabb]) {
-        let (count, frames_left) = self.chosen;
-        self.chosen = (count, frames_left.saturating_sub(1));
+        let frames_left = self.frames_left;
+        self.frames_left = frames_left.saturating_sub(1);
         if aabbs.len() <= MAX_SINGLE_CELL || self.level == MAX_LEVELS {
-            (self.cells, self.chosen) = (Cells::single(aabbs), (0, 0));
-        } else if frames_left == 0 || count.abs_diff(aabbs.len()) > count / 4 {
-            self.cells = Cells::choose(aabbs, &mut self.sampled);
-            self.chosen = (aabbs.len(), FRAMES_PER_CELL_CHOICE);
+            self.cells = CellMap::single(aabbs);
+            self.frames_left = 0;
+        } else if frames_left == 0 || self.chosen_for.abs_diff(aabbs.len()) > self.chosen_for / 4 {
+            self.cells = CellMap::choose(aabbs, &mut self.sampled_aabbs, &mut self.sampled_cells);
+            self.chosen_for = aabbs.len();
+            self.frames_left = FRAMES_PER_CELL_CHOICE;
         }
 
-        let (cells, hash) = (self.cells, SpatialHash::for_items(aabbs.len()));
+        let cells = self.cells;
+        let hash = SpatialHash::for_items(aabbs.len());
         self.hash = hash;
         let cell_shift = self.cell_shift();
         self.keys.resize(aabbs.len(), 0);
@@ -128,7 +110,7 @@ impl Grid {
 
         // Many more oversized AABBs than before mean that the AABBs have outgrown the cells.
         if oversized.len() > 2 * self.oversized.len() + aabbs.len() / 16 && frames_left > 0 {
-            self.chosen = (0, 0);
+            self.frames_left = 0;
         }
         self.oversized.clear();
         self.oversized.extend(oversized.iter().map(|&id| aabbs[id as usize]));
@@ -209,7 +191,8 @@ impl Grid {
         let low = self.cells.of(&aabb.min).map(|c| (c - 1) >> self.cell_shift());
         let high = self.cells.of(&aabb.max).map(|c| c >> self.cell_shift());
         let [width, height, depth] = [0, 1, 2].map(|k| (high[k] - low[k] + 1) as f64);
-        let (small, first) = (self.sort.items().0.len(), out.len());
+        let small = self.sort.items().0.len();
+        let first = out.len();
         let scan_all = height * depth * (8.0 + width) >= small as f64;
         dispatch!(simd::level(), simd => {
             let view = self.columns.view(simd, aabbs);
@@ -240,8 +223,58 @@ impl Grid {
     }
 }
 
-/// Look-ups per task. In a large scene even a few are split among threads, since one oversized AABB
-/// may cover thousands of others.
-pub(super) fn lookups_per_task(lookups: usize, aabbs: usize) -> usize {
-    if aabbs < 16 * TASK_SIZE { 128 } else { (lookups / 8).clamp(1, 128) }
+/// The general search, for the layout and the neighbourhood that are not the default.
+impl Grid {
+    /// Writes a pair for each AABB at `indices` that overlaps the probe, in either layout.
+    #[inline(always)]
+    fn scan<S: Simd>(
+        &self,
+        view: &ColumnView<S>,
+        probe: &QueryAabb<S>,
+        indices: Range<usize>,
+        out: &mut PairWriter,
+    ) {
+        if indices.is_empty() {
+            return;
+        }
+        if self.options.layout == Layout::Coherent {
+            view.scan(probe, indices, out);
+        } else {
+            let overlapping = self.sort.items().0[indices]
+                .iter()
+                .filter(|&&id| probe.exact.overlaps(&view.aabbs[id as usize]));
+            out.list.extend(overlapping.map(|&id| [probe.id, id]));
+        }
+    }
+
+    /// Each AABB visits all the cells that hold its 27 narrow neighbours, and pairs with the AABBs
+    /// that come later in the order.
+    #[inline(always)]
+    fn pair_small_generic<S: Simd>(
+        &self,
+        simd: S,
+        aabbs: &[Aabb],
+        indices: Range<usize>,
+        stop: Stop,
+        out: &mut Vec<Pair>,
+    ) {
+        let view = self.columns.view(simd, aabbs);
+        let mut out = view.writer(out);
+        let span = 3 - i64::from(self.cell_shift());
+        for index in indices {
+            if stop.is_due(out.list) {
+                return;
+            }
+            let id = self.sort.items().0[index];
+            let probe = view.external(&aabbs[id as usize], id);
+            let [x, y, z] = self.cells.of(&probe.exact.min).map(|c| (c - 1) >> self.cell_shift());
+            for row in 0..span * span {
+                for run in
+                    self.sort.run(self.hash.key([x, y + row % span, z + row / span]), span as usize)
+                {
+                    self.scan(&view, &probe, run.start.max(index + 1)..run.end, &mut out);
+                }
+            }
+        }
+    }
 }

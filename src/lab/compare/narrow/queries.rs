@@ -70,7 +70,7 @@ pub(crate) struct QueryRecorder {
 impl QueryRecorder {
     pub fn new(scene: &Scene) -> Self {
         let mut finder = PairFinder::of(scene.spec.broad_phase.build(&scene.spec.broad_settings()));
-        finder.keeps_candidates = !scene.spec.aabb_test;
+        finder.keep = scene.spec.settings().kept_pairs();
         let (distinct, indices, queries) = Default::default();
         Self { finder, distinct, indices, triangles: 0, queries }
     }

@@ -86,17 +86,17 @@ pub(super) struct Constraint {
 
 /// The constraints of one manifold, which follow those of the last in their list.
 #[derive(Clone, Copy)]
-pub(super) struct Group {
+pub(super) struct ConstraintGroup {
     /// Places in a list of twists. Only the second may be [`FIXED`].
     pub bodies: [u32; 2],
-    pub link: u32,
+    pub pair: u32,
     pub count: u32,
     pub friction: f64,
 }
 
 /// What a sweep solves for.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Rows {
+pub(super) enum SolvedRows {
     Normal,
     /// Friction alone, within the normal impulses as they are.
     Tangents,
@@ -193,7 +193,7 @@ impl Constraint {
         &mut self,
         twists: &mut [Twist; 2],
         friction: f64,
-        rows: Rows,
+        rows: SolvedRows,
         momentum: f64,
     ) -> Residual {
         let shortfall = self.target - speed(&self.rows[0], twists);
@@ -203,10 +203,10 @@ impl Constraint {
         let start = self.impulse + self.direction * momentum;
         self.direction = self.direction * momentum + self.change;
         let mut end = start;
-        if rows != Rows::Tangents {
+        if rows != SolvedRows::Tangents {
             end.x = (start.x + shortfall * self.normal_mass).max(0.0);
         }
-        if rows != Rows::Normal {
+        if rows != SolvedRows::Normal {
             let u = speed(&self.rows[1], twists) + self.coupling[0] * (end.x - start.x);
             let v = speed(&self.rows[2], twists) + self.coupling[1] * (end.x - start.x);
             let ([uu, uv, vv], limit) = (self.tangent_mass, friction * end.x);
@@ -230,10 +230,10 @@ impl Constraint {
 /// Visits each group with its constraints and its bodies' twists.
 #[inline(always)]
 pub(super) fn for_each_group(
-    groups: &[Group],
+    groups: &[ConstraintGroup],
     mut constraints: &mut [Constraint],
     twists: &mut [Twist],
-    mut visit: impl FnMut(&Group, &mut [Constraint], &mut [Twist; 2]),
+    mut visit: impl FnMut(&ConstraintGroup, &mut [Constraint], &mut [Twist; 2]),
 ) {
     for group in groups {
         let own = constraints.split_off_mut(..group.count as usize).expect("the counts add up");
@@ -248,10 +248,10 @@ pub(super) fn for_each_group(
 }
 
 pub(super) fn sweep(
-    groups: &[Group],
+    groups: &[ConstraintGroup],
     constraints: &mut [Constraint],
     twists: &mut [Twist],
-    rows: Rows,
+    rows: SolvedRows,
     momentum: f64,
 ) -> Residual {
     let mut total = Residual::default();
@@ -267,12 +267,12 @@ pub(super) fn sweep(
 /// Gauss-Seidel sweeps, accelerated as a nonsmooth nonlinear conjugate gradient method
 /// (Silcowitz-Hansen et al. 2010). That is what lets a light body carry a heavy one.
 #[derive(Default)]
-pub(super) struct Iteration {
+pub(super) struct ConjugateSweeps {
     before: Vec<Twist>,
     direction: Vec<Twist>,
 }
 
-impl Iteration {
+impl ConjugateSweeps {
     /// Stops when no speed changes by more than `tolerance`. `sweep` takes the momentum.
     pub fn run(
         &mut self,
@@ -305,7 +305,10 @@ impl Iteration {
 
 /// The greatest share, up to 1, of the change from `start` to `end` that adds at most `allowance` to
 /// the squared length. A converged solution needs none of this, and no other may add energy.
-pub(super) fn passive_share(changes: impl Iterator<Item = [Twist; 2]>, allowance: f64) -> f64 {
+pub(super) fn energy_limited_fraction(
+    changes: impl Iterator<Item = [Twist; 2]>,
+    allowance: f64,
+) -> f64 {
     let (work, square) = changes.fold((0.0, 0.0), |(work, square), [start, end]| {
         (work + start.dot(&(end - start)), square + (end - start).norm_squared())
     });

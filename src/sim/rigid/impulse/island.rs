@@ -4,9 +4,9 @@
 //! the bodies, so it leaves no velocity behind.
 
 use super::constraint::*;
-use super::impacts::Step;
-use super::links::Link;
-use super::parts::Part;
+use super::contact_pair::ContactPair;
+use super::partition::Partition;
+use super::time_step::TimeStep;
 use crate::base::Vec3;
 use crate::collision::collider::Collider;
 use crate::collision::narrow_phase::manifold::Contact;
@@ -28,17 +28,17 @@ const CORRECTION_SPEED: [f64; 2] = [6.0, 1000.0];
 
 /// What the islands are solved from.
 #[derive(Clone, Copy)]
-pub(super) struct Scene<'a> {
-    pub links: &'a [Link],
+pub(super) struct SolverInput<'a> {
+    pub pairs: &'a [ContactPair],
     pub bodies: &'a [Body],
     pub colliders: &'a [Collider],
     pub shapes: &'a [BodyShape],
-    pub step: Step,
+    pub step: TimeStep,
 }
 
 /// What its contacts do to a body.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Outcome {
+pub(super) struct BodyUpdate {
     /// Its new linear and angular velocity, if any contact pushed it.
     pub velocity: Option<[Vec3; 2]>,
     /// A translation and a rotation.
@@ -48,28 +48,28 @@ pub(super) struct Outcome {
 #[derive(Default)]
 pub(super) struct Island {
     pub members: Vec<u32>,
-    pub part: Part,
-    /// How many links it has, and their least slop.
-    pub links: usize,
+    pub part: Partition,
+    /// How many contact pairs it has, and their least slop.
+    pub pairs: usize,
     pub slop: f64,
-    pub outcomes: Vec<Outcome>,
-    /// The impulse at each point that took one, by link and point.
+    pub updates: Vec<BodyUpdate>,
+    /// The impulse at each point that took one, by contact pair and point.
     pub impulses: Vec<(u32, u32, Vec3)>,
     /// Whether something that cannot move is pushing it, and it is losing kinetic energy.
     pub is_settling: bool,
     masses: Vec<InverseRootMass>,
     before: Vec<Twist>,
     twists: Vec<Twist>,
-    iteration: Iteration,
+    iteration: ConjugateSweeps,
 }
 
 impl Island {
-    pub fn solve(&mut self, scene: Scene) {
-        let Step { gravity, dt } = scene.step;
-        let bodies = || self.members.iter().map(|&at| (&scene.bodies[at as usize], at as usize));
+    pub fn solve(&mut self, input: SolverInput) {
+        let TimeStep { gravity, dt } = input.step;
+        let bodies = || self.members.iter().map(|&at| (&input.bodies[at as usize], at as usize));
         self.masses.clear();
         self.masses.extend(
-            bodies().map(|(it, at)| InverseRootMass::of(it, &scene.colliders[at], scene.shapes)),
+            bodies().map(|(it, at)| InverseRootMass::of(it, &input.colliders[at], input.shapes)),
         );
         let all = bodies().zip(&self.masses);
         self.before.clear();
@@ -81,21 +81,21 @@ impl Island {
         );
         let masses = &self.masses;
         let count = self.part.sum(0, &mut self.twists, &|part, start, twists| {
-            set_up(part, &masses[start..], twists, scene)
+            set_up(part, &masses[start..], twists, input)
         });
         let max_sweeps = self.max_sweeps(count.max(1));
-        self.iterate(Rows::All, TOLERANCE * self.slop / dt, max_sweeps);
-        self.finish(scene);
-        let needs = self
-            .part
-            .sum(0, &mut self.twists, &|part, _, twists| aim_correction(part, twists, scene));
+        self.iterate(SolvedRows::All, TOLERANCE * self.slop / dt, max_sweeps);
+        self.finish(input);
+        let needs = self.part.sum(0, &mut self.twists, &|part, _, twists| {
+            set_up_position_correction(part, twists, input)
+        });
         if needs > 0 {
             self.twists.fill(Twist::zeros());
-            self.iterate(Rows::Normal, 0.05 * self.slop, max_sweeps / 2);
-            for ((outcome, mass), twist) in
-                self.outcomes.iter_mut().zip(&self.masses).zip(&self.twists)
+            self.iterate(SolvedRows::Normal, 0.05 * self.slop, max_sweeps / 2);
+            for ((update, mass), twist) in
+                self.updates.iter_mut().zip(&self.masses).zip(&self.twists)
             {
-                outcome.correction = (*twist != Twist::zeros()).then(|| mass.unscaled(twist));
+                update.correction = (*twist != Twist::zeros()).then(|| mass.unscaled(twist));
             }
         }
     }
@@ -104,7 +104,7 @@ impl Island {
     fn max_sweeps(&self, constraints: usize) -> usize {
         let (usual, bodies) =
             ((UPDATES / constraints).clamp(SWEEPS[0], SWEEPS[1]), self.members.len());
-        match self.links <= bodies + 1 {
+        match self.pairs <= bodies + 1 {
             true => {
                 usual.max((SLENDER_SWEEPS * bodies * bodies).min(SLENDER_UPDATES / constraints))
             }
@@ -112,7 +112,7 @@ impl Island {
         }
     }
 
-    fn iterate(&mut self, rows: Rows, tolerance: f64, max_sweeps: usize) {
+    fn iterate(&mut self, rows: SolvedRows, tolerance: f64, max_sweeps: usize) {
         self.iteration.run(&mut self.twists, tolerance, max_sweeps, |twists, momentum| {
             self.part.sum(0, twists, &|part, _, twists| {
                 sweep(&part.groups, &mut part.constraints, twists, rows, momentum)
@@ -121,31 +121,33 @@ impl Island {
     }
 
     /// Reads off the impulses and velocities, scaled down if they would add energy.
-    fn finish(&mut self, Scene { step: Step { gravity, dt }, .. }: Scene) {
-        let Self { part, outcomes, impulses, masses, before, twists, .. } = self;
-        outcomes.clear();
-        outcomes.resize(masses.len(), Outcome::default());
+    fn finish(&mut self, SolverInput { step: TimeStep { gravity, dt }, .. }: SolverInput) {
+        let Self { part, updates, impulses, masses, before, twists, .. } = self;
+        updates.clear();
+        updates.resize(masses.len(), BodyUpdate::default());
         impulses.clear();
         let mut is_supported = false;
         part.each(0, &mut |group, constraints, start| {
             let (count, loaded) =
                 (impulses.len(), constraints.iter().filter(|it| it.impulse.x > 0.0));
-            impulses.extend(loaded.map(|it| (group.link, it.point, it.basis * it.impulse)));
+            impulses.extend(loaded.map(|it| (group.pair, it.point, it.basis * it.impulse)));
             for &place in group.bodies.iter().filter(|_| impulses.len() > count) {
                 match place {
                     FIXED => is_supported = true,
-                    _ => outcomes[start + place as usize].velocity = Some(Default::default()),
+                    _ => updates[start + place as usize].velocity = Some(Default::default()),
                 }
             }
         });
         // A pushed body moves by its new velocity, which loses as much as this in free fall.
-        let pushed = || (0..masses.len()).filter(|&at| outcomes[at].velocity.is_some());
+        let pushed = || (0..masses.len()).filter(|&at| updates[at].velocity.is_some());
         let fall = |at: usize| masses[at].falling(&gravity, dt);
         let allowance = pushed().map(|at| fall(at).norm_squared()).sum();
-        let share =
-            passive_share(pushed().map(|at| [before[at], twists[at] - fall(at)]), allowance);
-        for (at, outcome) in outcomes.iter_mut().enumerate() {
-            if let Some(velocity) = &mut outcome.velocity {
+        let share = energy_limited_fraction(
+            pushed().map(|at| [before[at], twists[at] - fall(at)]),
+            allowance,
+        );
+        for (at, update) in updates.iter_mut().enumerate() {
+            if let Some(velocity) = &mut update.velocity {
                 let unpushed = before[at] + fall(at);
                 twists[at] = twists[at].lerp(&unpushed, 1.0 - share);
                 *velocity = masses[at].unscaled(&twists[at]);
@@ -159,21 +161,21 @@ impl Island {
 
 /// Makes a part's constraints, and warm starts them. Returns how many they are.
 fn set_up(
-    part: &mut Part,
+    part: &mut Partition,
     masses: &[InverseRootMass],
     twists: &mut [Twist],
-    scene: Scene,
+    input: SolverInput,
 ) -> usize {
-    let (Part { groups, constraints, .. }, dt) = (part, scene.step.dt);
+    let (Partition { groups, constraints, .. }, dt) = (part, input.step.dt);
     let fixed = InverseRootMass::default();
     constraints.clear();
     for group in groups.iter_mut() {
-        let (link, before) = (&scene.links[group.link as usize], constraints.len());
+        let (pair, before) = (&input.pairs[group.pair as usize], constraints.len());
         let masses = group.bodies.map(|place| masses.get(place as usize).unwrap_or(&fixed));
-        let between = link.between(scene.colliders);
-        let speeds = link.speeds(scene.bodies, between);
-        let reach = 2.0 * link.manifold.slop + scene.step.fall();
-        for (point, number) in link.manifold.points.iter().zip(0..) {
+        let between = pair.between(input.colliders);
+        let speeds = pair.speeds(input.bodies, between);
+        let reach = 2.0 * pair.manifold.slop + input.step.fall();
+        for (point, number) in pair.manifold.points.iter().zip(0..) {
             let Contact { normal, separation, .. } = point.contact;
             // Stopping one end of a body can double the speed of the other.
             if number == 0
@@ -189,7 +191,7 @@ fn set_up(
         group.count = (constraints.len() - before) as u32;
     }
     for_each_group(groups, constraints, twists, |group, constraints, twists| {
-        let points = &scene.links[group.link as usize].manifold.points;
+        let points = &input.pairs[group.pair as usize].manifold.points;
         for it in constraints.iter_mut().filter(|it| points[it.point as usize].is_loaded()) {
             it.set(it.basis.tr_mul(&points[it.point as usize].impulse), twists);
         }
@@ -198,10 +200,14 @@ fn set_up(
 }
 
 /// Turns a part's constraints into ones on displacement. Returns how many points need to be moved.
-fn aim_correction(part: &mut Part, twists: &mut [Twist], scene: Scene) -> usize {
-    let (mut needs, dt) = (0, scene.step.dt);
+fn set_up_position_correction(
+    part: &mut Partition,
+    twists: &mut [Twist],
+    input: SolverInput,
+) -> usize {
+    let (mut needs, dt) = (0, input.step.dt);
     for_each_group(&part.groups, &mut part.constraints, twists, |group, constraints, twists| {
-        let manifold = &scene.links[group.link as usize].manifold;
+        let manifold = &input.pairs[group.pair as usize].manifold;
         for it in constraints {
             let travel = it.normal_speed(twists) * dt;
             let separation = manifold.points[it.point as usize].contact.separation + travel;

@@ -4,12 +4,12 @@ use std::cmp::Reverse;
 
 use rayon::prelude::*;
 
-use super::constraint::{FIXED, Group};
-use super::island::{Island, Scene};
+use super::constraint::{ConstraintGroup, FIXED};
+use super::island::{Island, SolverInput};
 use crate::base::disjoint::DisjointSets;
 
-/// Fewer links than this are solved on one thread.
-const PARALLEL_LINKS: usize = 64;
+/// Fewer contact pairs than this are solved on one thread.
+const MIN_PARALLEL_PAIRS: usize = 64;
 
 #[derive(Default)]
 pub(super) struct Islands {
@@ -18,7 +18,7 @@ pub(super) struct Islands {
     count: usize,
     sets: DisjointSets,
     /// For the least body of each island, at first its size and then its number.
-    tallies: Vec<u32>,
+    sizes: Vec<u32>,
     roots: Vec<u32>,
     /// Each body's place in its island, or [`FIXED`] if it is in none.
     places: Vec<u32>,
@@ -29,59 +29,60 @@ impl Islands {
         &self.pool[..self.count]
     }
 
-    pub fn solve(&mut self, scene: Scene) {
-        let links = self.divide(scene);
+    pub fn solve(&mut self, input: SolverInput) {
+        let pairs = self.divide(input);
         let islands = &mut self.pool[..self.count];
-        if links < PARALLEL_LINKS {
-            islands.iter_mut().for_each(|island| island.solve(scene));
+        if pairs < MIN_PARALLEL_PAIRS {
+            islands.iter_mut().for_each(|island| island.solve(input));
         } else {
-            islands.par_iter_mut().for_each(|island| island.solve(scene));
+            islands.par_iter_mut().for_each(|island| island.solve(input));
         }
     }
 
-    /// Returns how many links the islands have.
-    fn divide(&mut self, scene: Scene) -> usize {
-        let Self { pool, sets, tallies, roots, places, .. } = self;
+    /// Returns how many contact pairs the islands have.
+    fn divide(&mut self, input: SolverInput) -> usize {
+        let Self { pool, sets, sizes, roots, places, .. } = self;
         let near =
-            || scene.links.iter().zip(0..).filter(|(link, _)| link.is_awake && link.is_near());
-        sets.reset(scene.bodies.len());
+            || input.pairs.iter().zip(0..).filter(|(pair, _)| pair.is_awake && pair.has_points());
+        sets.reset(input.bodies.len());
         places.clear();
-        places.resize(scene.bodies.len(), FIXED);
-        for (link, _) in near() {
-            link.moving().iter().for_each(|&body| places[body as usize] = 0);
-            if let &[a, b] = link.moving() {
+        places.resize(input.bodies.len(), FIXED);
+        for (pair, _) in near() {
+            pair.moving().iter().for_each(|&body| places[body as usize] = 0);
+            if let &[a, b] = pair.moving() {
                 sets.join(a, b);
             }
         }
-        let linked = || (0..places.len() as u32).filter(|&body| places[body as usize] != FIXED);
-        tallies.clear();
-        tallies.resize(scene.bodies.len(), 0);
-        linked().for_each(|body| tallies[sets.root(body) as usize] += 1);
+        let in_contact = || (0..places.len() as u32).filter(|&body| places[body as usize] != FIXED);
+        sizes.clear();
+        sizes.resize(input.bodies.len(), 0);
+        in_contact().for_each(|body| sizes[sets.root(body) as usize] += 1);
         roots.clear();
-        roots.extend(linked().filter(|&body| tallies[body as usize] > 0));
-        roots.sort_unstable_by_key(|&root| (Reverse(tallies[root as usize]), root));
-        roots.iter().zip(0..).for_each(|(&root, number)| tallies[root as usize] = number);
+        roots.extend(in_contact().filter(|&body| sizes[body as usize] > 0));
+        roots.sort_unstable_by_key(|&root| (Reverse(sizes[root as usize]), root));
+        roots.iter().zip(0..).for_each(|(&root, number)| sizes[root as usize] = number);
         self.count = roots.len();
         pool.resize_with(pool.len().max(self.count), Island::default);
 
-        let mut island_of = |body: u32| tallies[sets.root(body) as usize] as usize;
+        let mut island_of = |body: u32| sizes[sets.root(body) as usize] as usize;
         pool[..self.count].iter_mut().for_each(|island| island.members.clear());
-        linked().for_each(|body| pool[island_of(body)].members.push(body));
+        in_contact().for_each(|body| pool[island_of(body)].members.push(body));
         for island in &mut pool[..self.count] {
-            island.part.arrange(&mut island.members, scene.colliders);
+            island.part.arrange(&mut island.members, input.colliders);
             island.members.iter().zip(0..).for_each(|(&body, place)| places[body as usize] = place);
-            (island.links, island.slop) = (0, f64::INFINITY);
+            (island.pairs, island.slop) = (0, f64::INFINITY);
         }
-        let insert = |(link, at): (&super::links::Link, u32)| {
-            let island = &mut pool[island_of(link.pair[0])];
-            let bodies = link.pair.map(|body| places.get(body as usize).copied().unwrap_or(FIXED));
-            island.part.insert(Group {
+        let insert = |(pair, at): (&super::contact_pair::ContactPair, u32)| {
+            let island = &mut pool[island_of(pair.bodies[0])];
+            let bodies =
+                pair.bodies.map(|body| places.get(body as usize).copied().unwrap_or(FIXED));
+            island.part.insert(ConstraintGroup {
                 bodies,
-                link: at,
+                pair: at,
                 count: 0,
-                friction: link.material.friction,
+                friction: pair.material.friction,
             });
-            (island.links, island.slop) = (island.links + 1, island.slop.min(link.manifold.slop));
+            (island.pairs, island.slop) = (island.pairs + 1, island.slop.min(pair.manifold.slop));
         };
         near().for_each(insert);
         near().count()

@@ -5,15 +5,16 @@
 //! other's surfaces.
 
 mod constraint;
+mod contact_pair;
 mod detection;
-mod impacts;
 mod island;
 mod islands;
-mod links;
-mod parts;
+mod partition;
+mod restitution;
 mod sleep;
 #[cfg(test)]
 mod tests;
+mod time_step;
 
 use std::time::Instant;
 
@@ -33,31 +34,32 @@ use crate::collision::pose::{Pose, rotation_by};
 use crate::collision::world::CollisionWorld;
 use crate::sim::settings::Settings;
 use crate::sim::stats::StepStats;
-use impacts::{Impacts, Step};
-use island::{Outcome, Scene};
+use contact_pair::{ContactPair, PairCache};
+use island::{BodyUpdate, SolverInput};
 use islands::Islands;
-use links::{Link, Matcher};
-use sleep::Activity;
+use restitution::ImpactSolver;
+use sleep::SleepState;
+use time_step::TimeStep;
 
 /// Bodies per task.
 const TASK_SIZE: usize = 128;
 
 /// What one sub-step leaves for the next, besides the bodies.
 #[derive(Clone)]
-pub(crate) struct Persistent {
-    links: Vec<Link>,
-    activity: Vec<Activity>,
+pub(crate) struct PersistentState {
+    pairs: Vec<ContactPair>,
+    sleep_states: Vec<SleepState>,
 }
 
 pub(crate) struct Dynamics {
-    pub(super) persistent: Persistent,
+    pub(super) persistent: PersistentState,
     /// The counts that stay as they are while everything sleeps, if it does.
     idle: Option<StepStats>,
-    turning: Vec<f64>,
-    outcomes: Vec<Outcome>,
+    rotation_bound: Vec<f64>,
+    updates: Vec<BodyUpdate>,
     marks: Vec<bool>,
-    matcher: Matcher,
-    impacts: Impacts,
+    pair_cache: PairCache,
+    impacts: ImpactSolver,
     islands: Islands,
 }
 
@@ -81,58 +83,59 @@ pub(crate) struct ContactPoint {
     pub impulse: Vec3,
 }
 
-impl Persistent {
+impl PersistentState {
     fn new(colliders: &[Collider]) -> Self {
-        Self { links: Vec::new(), activity: colliders.iter().map(Activity::of).collect() }
+        Self { pairs: Vec::new(), sleep_states: colliders.iter().map(SleepState::of).collect() }
     }
 
     pub(super) fn bytes(&self) -> usize {
-        let points = self.links.iter().map(|link| size_of_val(&link.manifold.points[..]));
-        size_of_val(&self.links[..]) + size_of_val(&self.activity[..]) + points.sum::<usize>()
+        let points = self.pairs.iter().map(|pair| size_of_val(&pair.manifold.points[..]));
+        size_of_val(&self.pairs[..]) + size_of_val(&self.sleep_states[..]) + points.sum::<usize>()
     }
 }
 
-fn step_of(settings: &Settings) -> Step {
-    Step { gravity: settings.gravity.into(), dt: settings.substep() }
+fn step_of(settings: &Settings) -> TimeStep {
+    TimeStep { gravity: settings.gravity.into(), dt: settings.substep() }
 }
 
 impl Dynamics {
     pub(super) fn new(shapes: &[BodyShape], colliders: &[Collider]) -> Self {
         // So that their cost is part of the set-up.
         shapes.par_iter().for_each(|shape| _ = shape.geometry.mesh.features());
-        let (idle, turning, outcomes, marks, matcher, impacts, islands) = Default::default();
-        let persistent = Persistent::new(colliders);
-        Self { persistent, idle, turning, outcomes, marks, matcher, impacts, islands }
+        let (idle, rotation_bound, updates, marks, pair_cache, impacts, islands) =
+            Default::default();
+        let persistent = PersistentState::new(colliders);
+        Self { persistent, idle, rotation_bound, updates, marks, pair_cache, impacts, islands }
     }
 
     /// The world must have its poses back already.
-    pub(super) fn restore(&mut self, then: Option<&Persistent>, world: &mut CollisionWorld) {
-        self.persistent = then.cloned().unwrap_or_else(|| Persistent::new(world.colliders()));
+    pub(super) fn restore(&mut self, then: Option<&PersistentState>, world: &mut CollisionWorld) {
+        self.persistent = then.cloned().unwrap_or_else(|| PersistentState::new(world.colliders()));
         self.idle = None;
-        world.set_aabbs(|collider| match self.persistent.activity[collider.slot as usize] {
-            Activity::Asleep { aabb, .. } => Some(aabb),
+        world.set_aabbs(|collider| match self.persistent.sleep_states[collider.slot as usize] {
+            SleepState::Asleep { aabb, .. } => Some(aabb),
             _ => None,
         });
     }
 
     /// How many bodies are asleep.
     pub fn sleeping(&self) -> usize {
-        (0..self.persistent.activity.len()).filter(|&body| self.is_asleep(body)).count()
+        (0..self.persistent.sleep_states.len()).filter(|&body| self.is_asleep(body)).count()
     }
 
     pub fn is_asleep(&self, body: usize) -> bool {
-        matches!(self.persistent.activity[body], Activity::Asleep { .. })
+        matches!(self.persistent.sleep_states[body], SleepState::Asleep { .. })
     }
 
     /// The points that touched in the last sub-step, by pair.
     pub fn contact_points(&self, colliders: &[Collider]) -> impl Iterator<Item = ContactPoint> {
-        self.persistent.links.iter().flat_map(move |link| {
-            let poses = link.poses(colliders);
-            link.touching().map(move |point| {
+        self.persistent.pairs.iter().flat_map(move |pair| {
+            let poses = pair.poses(colliders);
+            pair.touching().map(move |point| {
                 let contact = point.contact_at(poses.each_ref());
                 ContactPoint {
-                    body: link.pair[0],
-                    other: link.wall().map_or(Other::Body(link.pair[1]), Other::Wall),
+                    body: pair.bodies[0],
+                    other: pair.wall().map_or(Other::Body(pair.bodies[1]), Other::Wall),
                     point: poses[contact.side].position + contact.arm,
                     normal: contact.normal,
                     separation: contact.separation,
@@ -156,17 +159,20 @@ impl Dynamics {
         } else if all.any(|(body, collider)| divergence::is_suspect(body, &collider.pose)) {
             return true;
         }
-        let (step, activity) = (step_of(settings), &self.persistent.activity);
-        let all = bodies.iter().zip(world.colliders()).zip(activity);
-        self.turning.clear();
-        self.turning.extend(all.map(|((body, collider), activity)| match activity.is_awake() {
-            true => detection::turning(body, collider, shapes, step.dt),
-            false => 0.0,
+        let (step, sleep_states) = (step_of(settings), &self.persistent.sleep_states);
+        let all = bodies.iter().zip(world.colliders()).zip(sleep_states);
+        self.rotation_bound.clear();
+        self.rotation_bound.extend(all.map(|((body, collider), sleep_states)| {
+            match sleep_states.is_awake() {
+                true => detection::rotation_bound(body, collider, shapes, step.dt),
+                false => 0.0,
+            }
         }));
         world.set_aabbs(|collider| {
             let at = collider.slot as usize;
-            let swept = || detection::swept_aabb(&bodies[at], collider, self.turning[at], step);
-            activity[at].is_awake().then(swept)
+            let swept =
+                || detection::swept_aabb(&bodies[at], collider, self.rotation_bound[at], step);
+            sleep_states[at].is_awake().then(swept)
         });
         false
     }
@@ -188,21 +194,21 @@ impl Dynamics {
             StepStats { candidate_pairs: world.find_pairs(true)?, ..StepStats::default() };
         counts.overlapping_pairs = world.overlapping_pairs();
         stats.broad_seconds += start.elapsed().as_secs_f64();
-        let is_idle = !self.persistent.activity.iter().any(Activity::is_awake);
+        let is_idle = !self.persistent.sleep_states.iter().any(SleepState::is_awake);
         self.detect(settings, world, bodies, stats);
 
         let start = Instant::now();
-        let (Persistent { links, activity }, (colliders, _)) =
+        let (PersistentState { pairs, sleep_states }, (colliders, _)) =
             (&mut self.persistent, world.colliders_mut());
-        sleep::wake(activity, links, colliders, &mut self.marks);
-        self.impacts.resolve(links, (bodies, colliders, shapes), step);
-        self.islands.solve(Scene { links, bodies, colliders, shapes, step });
+        sleep::wake(sleep_states, pairs, colliders, &mut self.marks);
+        self.impacts.resolve(pairs, (bodies, colliders, shapes), step);
+        self.islands.solve(SolverInput { pairs, bodies, colliders, shapes, step });
         self.collect(bodies.len());
         stats.solver_seconds += start.elapsed().as_secs_f64();
 
         contacts.clear();
-        for link in self.persistent.links.iter().filter(|link| link.touching().next().is_some()) {
-            match (link.wall(), link.pair) {
+        for pair in self.persistent.pairs.iter().filter(|pair| pair.touching().next().is_some()) {
+            match (pair.wall(), pair.bodies) {
                 (Some(_), _) => counts.wall_contacts += 1,
                 (None, [a, b]) => contacts.push([a.min(b), a.max(b)]),
             }
@@ -213,13 +219,13 @@ impl Dynamics {
         self.idle = is_idle.then_some(counts);
         let has_suspect = self.integrate(settings, (bodies, colliders, shapes));
         for island in self.islands.all().iter().filter(|_| settings.sleep) {
-            let scene = (&mut *bodies, world.colliders(), world.aabbs());
-            sleep::try_sleep(island, &mut self.persistent.activity, scene, step);
+            let input = (&mut *bodies, world.colliders(), world.aabbs());
+            sleep::try_sleep(island, &mut self.persistent.sleep_states, input, step);
         }
         Ok(has_suspect)
     }
 
-    /// Brings the links and their manifolds up to date.
+    /// Brings the contact pairs and their manifolds up to date.
     fn detect(
         &mut self,
         settings: &Settings,
@@ -227,41 +233,44 @@ impl Dynamics {
         bodies: &[Body],
         stats: &mut StepStats,
     ) {
-        let (Persistent { links, activity }, colliders) = (&mut self.persistent, world.colliders());
+        let (PersistentState { pairs, sleep_states }, colliders) =
+            (&mut self.persistent, world.colliders());
         let (step, start) = (step_of(settings), Instant::now());
         self.marks.clear();
         self.marks.resize(bodies.len(), false);
-        for link in links.iter().filter(|link| link.is_loaded()) {
-            link.moving().iter().for_each(|&body| self.marks[body as usize] = true);
+        for pair in pairs.iter().filter(|pair| pair.is_loaded()) {
+            pair.moving().iter().for_each(|&body| self.marks[body as usize] = true);
         }
-        detection::list_pairs(world, activity, &settings.sides, &mut self.matcher.pairs);
-        self.matcher.update(links, (bodies, colliders), |body| activity[body as usize].is_awake());
-        let meshes = |link: &Link| link.pair.map(|body| &colliders[body as usize]);
-        let approach = |link: &Link| link.approach(bodies, (&self.turning, &self.marks), step);
+        detection::list_pairs(world, sleep_states, &settings.sides, &mut self.pair_cache.keys);
+        self.pair_cache
+            .update(pairs, (bodies, colliders), |body| sleep_states[body as usize].is_awake());
+        let meshes = |pair: &ContactPair| pair.bodies.map(|body| &colliders[body as usize]);
+        let approach =
+            |pair: &ContactPair| pair.approach(bodies, (&self.rotation_bound, &self.marks), step);
         let as_spheres = settings.narrow_phase == NarrowPhaseKind::Sphere;
-        let mut tests = detection::for_each_awake(links, world, |link, tools| {
-            if link.wall().is_none() && !as_spheres {
-                link.manifold.cull(meshes(link), &approach(link), tools);
+        let mut tests = detection::for_each_awake(pairs, world, |pair, tools| {
+            if pair.wall().is_none() && !as_spheres {
+                pair.manifold.cull(meshes(pair), &approach(pair), tools);
             }
         });
         let culled = Instant::now();
-        tests += detection::for_each_awake(links, world, |link, tools| {
-            let approach = approach(link);
-            match link.wall() {
+        tests += detection::for_each_awake(pairs, world, |pair, tools| {
+            let approach = approach(pair);
+            match pair.wall() {
                 Some(wall) => {
                     let plane = (wall.normal(), settings.sides[wall.axis] / 2.0);
-                    let collider = &colliders[link.pair[0] as usize];
-                    link.manifold.update_with_plane(collider, plane, &approach, tools.scratch);
+                    let collider = &colliders[pair.bodies[0] as usize];
+                    pair.manifold.update_with_plane(collider, plane, &approach, tools.scratch);
                 }
-                None if as_spheres => link.manifold.update_as_spheres(meshes(link), &approach),
-                None => link.manifold.update(meshes(link), &approach, tools),
+                None if as_spheres => pair.manifold.update_as_spheres(meshes(pair), &approach),
+                None => pair.manifold.update(meshes(pair), &approach, tools),
             }
-            if !as_spheres || link.wall().is_some() {
-                link.follow_arcs((bodies, colliders), &approach, step.dt);
+            if !as_spheres || pair.wall().is_some() {
+                pair.linearize_contacts((bodies, colliders), &approach, step.dt);
             }
-            link.manifold.points.iter_mut().for_each(|point| point.impact = Vec3::zeros());
-            link.bounces = 0;
-            link.predict((bodies, colliders), step, 0.0);
+            pair.manifold.points.iter_mut().for_each(|point| point.impact = Vec3::zeros());
+            pair.bounces = 0;
+            pair.predict((bodies, colliders), step, 0.0);
         });
         stats.narrow_seconds += (culled - start).as_secs_f64();
         stats.manifold_seconds += culled.elapsed().as_secs_f64();
@@ -271,18 +280,18 @@ impl Dynamics {
 
     /// Hands the islands' results to the bodies and the manifolds.
     fn collect(&mut self, bodies: usize) {
-        let links = &mut self.persistent.links;
-        for link in links.iter_mut().filter(|link| link.is_awake) {
-            link.manifold.points.iter_mut().for_each(|point| point.impulse = Vec3::zeros());
+        let pairs = &mut self.persistent.pairs;
+        for pair in pairs.iter_mut().filter(|pair| pair.is_awake) {
+            pair.manifold.points.iter_mut().for_each(|point| point.impulse = Vec3::zeros());
         }
-        self.outcomes.clear();
-        self.outcomes.resize(bodies, Outcome::default());
+        self.updates.clear();
+        self.updates.resize(bodies, BodyUpdate::default());
         for island in self.islands.all() {
-            for (&body, outcome) in island.members.iter().zip(&island.outcomes) {
-                self.outcomes[body as usize] = *outcome;
+            for (&body, update) in island.members.iter().zip(&island.updates) {
+                self.updates[body as usize] = *update;
             }
-            for &(link, point, impulse) in &island.impulses {
-                links[link as usize].manifold.points[point as usize].impulse = impulse;
+            for &(pair, point, impulse) in &island.impulses {
+                pairs[pair as usize].manifold.points[point as usize].impulse = impulse;
             }
         }
     }
@@ -293,18 +302,19 @@ impl Dynamics {
         settings: &Settings,
         (bodies, colliders, shapes): (&mut [Body], &mut [Collider], &[BodyShape]),
     ) -> bool {
-        let Step { gravity, dt } = step_of(settings);
+        let TimeStep { gravity, dt } = step_of(settings);
         let all =
-            (bodies, colliders, &mut self.persistent.activity, &self.outcomes).into_par_iter();
-        let awake = all.with_min_len(TASK_SIZE).filter(|(_, _, activity, _)| activity.is_awake());
-        let advance = |(body, collider, activity, outcome): (
+            (bodies, colliders, &mut self.persistent.sleep_states, &self.updates).into_par_iter();
+        let awake =
+            all.with_min_len(TASK_SIZE).filter(|(_, _, sleep_states, _)| sleep_states.is_awake());
+        let advance = |(body, collider, sleep_states, update): (
             &mut Body,
             &mut Collider,
-            &mut Activity,
-            &Outcome,
+            &mut SleepState,
+            &BodyUpdate,
         )| {
             let pose = &mut collider.pose;
-            if let Some(velocity) = outcome.velocity {
+            if let Some(velocity) = update.velocity {
                 [body.velocity, body.angular_velocity] = velocity;
                 pose.position += body.velocity * dt;
             } else {
@@ -312,7 +322,7 @@ impl Dynamics {
             }
             let principal = shapes[body.shape as usize].principal();
             tumble(&mut pose.rotation, &mut body.angular_velocity, principal, dt);
-            if let Some([translation, rotation]) = outcome.correction {
+            if let Some([translation, rotation]) = update.correction {
                 // The angular velocity turns with the body, which keeps its kinetic energy.
                 let turn = rotation_by(rotation);
                 *pose =
@@ -320,7 +330,7 @@ impl Dynamics {
                 pose.rotation.renormalize_fast();
                 body.angular_velocity = turn * body.angular_velocity;
             }
-            activity.observe(collider, dt);
+            sleep_states.observe(collider, dt);
             divergence::is_suspect(body, &collider.pose)
         };
         awake.map(advance).reduce(|| false, |a, b| a | b)

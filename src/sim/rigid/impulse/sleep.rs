@@ -2,9 +2,9 @@
 //!
 //! All that holds a body up is fixed or is in its island, so a body that loses its support is awake.
 
-use super::impacts::Step;
+use super::contact_pair::ContactPair;
 use super::island::Island;
-use super::links::Link;
+use super::time_step::TimeStep;
 use crate::base::Vec3;
 use crate::base::aabb::Aabb;
 use crate::collision::collider::Collider;
@@ -12,7 +12,7 @@ use crate::collision::pose::Pose;
 use crate::sim::rigid::body::Body;
 
 /// A body is at rest if no point strays by more than this fraction of its contact margin.
-const STRAY: f64 = 0.5;
+const REST_DISTANCE: f64 = 0.5;
 /// It must be so for this many seconds, or as long as it takes to fall this many bounding radii.
 const REST_SECONDS: f64 = 0.5;
 const REST_RADII: f64 = 1.5;
@@ -20,7 +20,7 @@ const REST_RADII: f64 = 1.5;
 const STILL: f64 = 1e-5;
 
 #[derive(Clone, Copy)]
-pub(super) enum Activity {
+pub(super) enum SleepState {
     Fixed,
     /// It has been near this pose for this long.
     Awake {
@@ -34,7 +34,7 @@ pub(super) enum Activity {
     },
 }
 
-impl Activity {
+impl SleepState {
     pub fn of(collider: &Collider) -> Self {
         if collider.is_static {
             Self::Fixed
@@ -52,7 +52,7 @@ impl Activity {
         if let Self::Awake { anchor, seconds } = self {
             *seconds += dt;
             if anchor.displacement(&collider.pose, collider.bounding_radius())
-                > STRAY * collider.contact_margin()
+                > REST_DISTANCE * collider.contact_margin()
             {
                 *self = Self::of(collider);
             }
@@ -67,16 +67,16 @@ impl Activity {
 
 /// Wakes each island that a body which is awake has come near. `marks` is scratch space.
 pub(super) fn wake(
-    activity: &mut [Activity],
-    links: &mut [Link],
+    sleep_states: &mut [SleepState],
+    pairs: &mut [ContactPair],
     colliders: &[Collider],
     marks: &mut Vec<bool>,
 ) {
     marks.clear();
-    for link in links.iter().filter(|link| link.is_awake && link.is_near()) {
-        for &body in link.moving() {
-            if let Activity::Asleep { island, .. } = activity[body as usize] {
-                marks.resize(activity.len(), false);
+    for pair in pairs.iter().filter(|pair| pair.is_awake && pair.has_points()) {
+        for &body in pair.moving() {
+            if let SleepState::Asleep { island, .. } = sleep_states[body as usize] {
+                marks.resize(sleep_states.len(), false);
                 marks[island as usize] = true;
             }
         }
@@ -84,35 +84,35 @@ pub(super) fn wake(
     if marks.is_empty() {
         return;
     }
-    for (own, collider) in activity.iter_mut().zip(colliders) {
-        if matches!(*own, Activity::Asleep { island, .. } if marks[island as usize]) {
-            *own = Activity::of(collider);
+    for (own, collider) in sleep_states.iter_mut().zip(colliders) {
+        if matches!(*own, SleepState::Asleep { island, .. } if marks[island as usize]) {
+            *own = SleepState::of(collider);
         }
     }
-    for link in links {
-        link.is_awake |= link.moving().iter().all(|&body| activity[body as usize].is_awake());
+    for pair in pairs {
+        pair.is_awake |= pair.moving().iter().all(|&body| sleep_states[body as usize].is_awake());
     }
 }
 
 /// Puts an island to sleep if all its bodies have rested, and it is not setting off or coasting.
 pub(super) fn try_sleep(
     Island { members, is_settling, .. }: &Island,
-    activity: &mut [Activity],
+    sleep_states: &mut [SleepState],
     (bodies, colliders, aabbs): (&mut [Body], &[Collider], &[Aabb]),
-    Step { gravity, .. }: Step,
+    TimeStep { gravity, .. }: TimeStep,
 ) {
     let indices = || members.iter().map(|&body| body as usize);
     let is_still = |at: usize| {
         let (body, collider) = (&bodies[at], &colliders[at]);
         let speed =
             body.velocity.norm() + body.angular_velocity.norm() * collider.bounding_radius();
-        speed * REST_SECONDS <= STILL * STRAY * collider.contact_margin()
+        speed * REST_SECONDS <= STILL * REST_DISTANCE * collider.contact_margin()
     };
-    if indices().all(|at| activity[at].has_rested(&colliders[at], gravity.norm()))
+    if indices().all(|at| sleep_states[at].has_rested(&colliders[at], gravity.norm()))
         && (*is_settling || indices().all(is_still))
     {
         for at in indices() {
-            activity[at] = Activity::Asleep { island: members[0], aabb: aabbs[at] };
+            sleep_states[at] = SleepState::Asleep { island: members[0], aabb: aabbs[at] };
             (bodies[at].velocity, bodies[at].angular_velocity) = (Vec3::zeros(), Vec3::zeros());
         }
     }

@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use fearless_simd::{f64x8, mask32x16, u32x16};
 
-use super::{Leaf, MAX_HEIGHT, Node, Tree, WIDTH};
+use super::build::{Bvh16, MAX_HEIGHT};
+use super::node::{Leaf16, Node16, WIDTH};
 use crate::base::aabb::Aabb;
 use crate::base::simd::{self, *};
 
@@ -15,11 +16,11 @@ const BUFFERED: usize = 64;
 /// Where a scan is stored never depends on what it found, so the next one need not wait for it.
 type Scan = [u32; 3];
 
-/// Sixteen AABBs in registers, as two halves of six columns.
+/// Aabbx16 AABBs in registers, as two halves of six columns.
 #[derive(Clone, Copy)]
-struct Sixteen<S: Simd>([[f64x8<S>; 6]; 2]);
+struct Aabbx16<S: Simd>([[f64x8<S>; 6]; 2]);
 
-impl<S: Simd> Sixteen<S> {
+impl<S: Simd> Aabbx16<S> {
     /// From six columns that start `stride` values apart.
     #[inline(always)]
     fn load(simd: S, values: &[f64], stride: usize) -> Self {
@@ -33,7 +34,7 @@ impl<S: Simd> Sixteen<S> {
         Self(halves)
     }
 
-    /// A bit for each that overlaps `aabb`.
+    /// A bit for each of the AABBs that overlaps `aabb`.
     #[inline(always)]
     fn overlapping(&self, Aabb { min, max }: &Aabb) -> u32 {
         let mut bits = 0;
@@ -46,16 +47,16 @@ impl<S: Simd> Sixteen<S> {
     }
 }
 
-impl Leaf {
+impl Leaf16 {
     #[inline(always)]
     fn lanes(&self) -> u32 {
         (1 << self.count) - 1
     }
 }
 
-/// A depth-first walk to the leaves, from `first_leaf` on, whose bounds overlap an AABB.
-struct Walk<'a> {
-    tree: &'a Tree,
+/// A depth-first traversal to the leaves, from `first_leaf` on, whose bounds overlap an AABB.
+struct LeafTraversal<'a> {
+    tree: &'a Bvh16,
     aabb: &'a Aabb,
     first_leaf: usize,
     level: usize,
@@ -65,28 +66,28 @@ struct Walk<'a> {
     above: [u32; MAX_HEIGHT],
 }
 
-impl<'a> Walk<'a> {
+impl<'a> LeafTraversal<'a> {
     #[inline(always)]
-    fn new<S: Simd>(simd: S, tree: &'a Tree, aabb: &'a Aabb, first_leaf: usize) -> Self {
+    fn new<S: Simd>(simd: S, tree: &'a Bvh16, aabb: &'a Aabb, first_leaf: usize) -> Self {
         let (level, above) = (tree.height - 1, [0; MAX_HEIGHT]);
-        let mut walk = Self { tree, aabb, first_leaf, level, node: 0, children: 0, above };
+        let mut traversal = Self { tree, aabb, first_leaf, level, node: 0, children: 0, above };
         if !tree.leaves.is_empty() {
-            walk.enter(simd);
+            traversal.enter(simd);
         }
-        walk
+        traversal
     }
 
     #[inline(always)]
     fn enter<S: Simd>(&mut self, simd: S) {
-        let Node(columns) = &self.tree.levels[self.level][self.node];
+        let Node16(columns) = &self.tree.levels[self.level][self.node];
         let first_child = self.first_leaf >> (WIDTH.ilog2() as usize * self.level);
         let skipped = first_child.saturating_sub(self.node * WIDTH);
-        let overlapping = Sixteen::load(simd, columns.as_flattened(), WIDTH).overlapping(self.aabb);
+        let overlapping = Aabbx16::load(simd, columns.as_flattened(), WIDTH).overlapping(self.aabb);
         self.children = overlapping >> skipped << skipped;
     }
 
     #[inline(always)]
-    fn next<S: Simd>(&mut self, simd: S) -> Option<&'a Leaf> {
+    fn next<S: Simd>(&mut self, simd: S) -> Option<&'a Leaf16> {
         loop {
             while self.children == 0 {
                 self.level += 1;
@@ -107,9 +108,9 @@ impl<'a> Walk<'a> {
     }
 }
 
-impl Tree {
+impl Bvh16 {
     #[inline(always)]
-    fn columns(&self, leaf: &Leaf) -> &[f64] {
+    fn columns(&self, leaf: &Leaf16) -> &[f64] {
         bytemuck::cast_slice(&self.items[leaf.first as usize..])
     }
 
@@ -120,9 +121,9 @@ impl Tree {
 
     #[inline(always)]
     fn query_with<S: Simd>(&self, simd: S, aabb: &Aabb, found: &mut impl FnMut(u32)) {
-        let mut walk = Walk::new(simd, self, aabb, 0);
-        while let Some(leaf) = walk.next(simd) {
-            let members = Sixteen::load(simd, self.columns(leaf), leaf.count as usize);
+        let mut traversal = LeafTraversal::new(simd, self, aabb, 0);
+        while let Some(leaf) = traversal.next(simd) {
+            let members = Aabbx16::load(simd, self.columns(leaf), leaf.count as usize);
             for lane in set_bits((members.overlapping(aabb) & leaf.lanes()).into()) {
                 found(self.order[leaf.first as usize + lane]);
             }
@@ -149,11 +150,11 @@ impl Tree {
             for (k, column) in own.iter_mut().enumerate() {
                 column.copy_from_slice(&self.columns(leaf)[k * leaf.count as usize..][..WIDTH]);
             }
-            let mut walk = Walk::new(simd, self, &leaf.bounds, index);
-            while let Some(other) = walk.next(simd) {
+            let mut traversal = LeafTraversal::new(simd, self, &leaf.bounds, index);
+            while let Some(other) = traversal.next(simd) {
                 let near =
-                    Sixteen::load(simd, own.as_flattened(), WIDTH).overlapping(&other.bounds);
-                let members = Sixteen::load(simd, self.columns(other), other.count as usize);
+                    Aabbx16::load(simd, own.as_flattened(), WIDTH).overlapping(&other.bounds);
+                let members = Aabbx16::load(simd, self.columns(other), other.count as usize);
                 // Within one leaf, each AABB is paired only with those after it.
                 let any_order = if other.first == leaf.first { 0 } else { u32::MAX };
                 for lane in set_bits((near & leaf.lanes()).into()) {

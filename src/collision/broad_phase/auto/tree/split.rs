@@ -5,7 +5,7 @@
 
 use fearless_simd::f64x4;
 
-use super::WIDTH;
+use super::node::WIDTH;
 use crate::base::aabb::Aabb;
 use crate::base::simd::*;
 
@@ -21,9 +21,9 @@ const BLOCK: usize = 64;
 /// The minimum corner, the AABB's index, the maximum corner, and padding to a cache line.
 #[derive(Clone, Copy, Default, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C, align(64))]
-pub(super) struct Item(pub [f64; 8]);
+pub(super) struct BuildItem(pub [f64; 8]);
 
-impl Item {
+impl BuildItem {
     #[inline(always)]
     pub fn new(&Aabb { min: [a, b, c], max: [d, e, f] }: &Aabb, index: usize) -> Self {
         Self([a, b, c, f64::from(index as u32), d, e, f, 0.0])
@@ -46,9 +46,9 @@ impl Item {
     }
 }
 
-/// What a set inherits from the sets that it was split from.
+/// What the splits above a set of AABBs have established about it.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Ancestry {
+pub(super) struct SplitHistory {
     /// An upper bound on the sides along each axis.
     pub longest: [f64; 3],
     pub depth: u32,
@@ -58,20 +58,20 @@ pub(super) struct Ancestry {
 #[inline(always)]
 pub(super) fn split<S: Simd>(
     simd: S,
-    items: &mut [Item],
-    mut ancestry: Ancestry,
-) -> (usize, [Ancestry; 2]) {
-    let (count, sample) = (items.len(), Sample::of(simd, items));
-    ancestry.depth += 1;
+    items: &mut [BuildItem],
+    mut history: SplitHistory,
+) -> (usize, [SplitHistory; 2]) {
+    let (count, sample) = (items.len(), SplitStatistics::of(simd, items));
+    history.depth += 1;
     // A long AABB would stretch every node above it, so the long ones get a subtree of their own.
     for axis in 0..3 {
         let limit = (0.25 * sample.spread[axis]).max(LONG_RATIO * sample.shortest[axis]);
-        if ancestry.longest[axis] > limit && ancestry.depth < MAX_SIZE_SPLIT_DEPTH {
+        if history.longest[axis] > limit && history.depth < MAX_SIZE_SPLIT_DEPTH {
             let short = partition(items, |item| item.0[4 + axis] - item.0[axis] <= limit);
-            let long = ancestry;
-            ancestry.longest[axis] = limit;
+            let long = history;
+            history.longest[axis] = limit;
             if 0 < short && short < count {
-                return (short, [ancestry, long]);
+                return (short, [history, long]);
             }
         }
     }
@@ -84,20 +84,20 @@ pub(super) fn split<S: Simd>(
         below = count * (leaves / 2) / leaves;
         items.select_nth_unstable_by(below, |a, b| a.position(axis).total_cmp(&b.position(axis)));
     }
-    (below, [ancestry; 2])
+    (below, [history; 2])
 }
 
 /// Statistics of a few evenly spaced items, per axis. Positions are twice the centres.
-struct Sample {
+struct SplitStatistics {
     mean: [f64; 4],
     spread: [f64; 4],
     shortest: [f64; 4],
     mean_side: [f64; 4],
 }
 
-impl Sample {
+impl SplitStatistics {
     #[inline(always)]
-    fn of<S: Simd>(simd: S, items: &[Item]) -> Self {
+    fn of<S: Simd>(simd: S, items: &[BuildItem]) -> Self {
         let stride = (items.len() / if items.len() < 1024 { 24 } else { 96 }) | 1;
         let (zero, infinity) = (f64x4::splat(simd, 0.0), f64x4::splat(simd, f64::INFINITY));
         let (mut least, mut most, mut shortest) = (infinity, -infinity, infinity);
@@ -129,7 +129,7 @@ impl Sample {
 /// Moves the items that pass to the front, and counts them. A block is tested before any of it
 /// moves, so that no branch and no store waits for a test.
 #[inline(always)]
-fn partition(items: &mut [Item], passes: impl Fn(&Item) -> bool) -> usize {
+fn partition(items: &mut [BuildItem], passes: impl Fn(&BuildItem) -> bool) -> usize {
     let (mut low, mut high) = (0, items.len());
     // Hoare's scheme, with a bit for each misplaced item of the block at each end.
     let (mut low_bits, mut high_bits) = (0, 0);
@@ -163,14 +163,14 @@ fn partition(items: &mut [Item], passes: impl Fn(&Item) -> bool) -> usize {
 }
 
 #[inline(always)]
-fn passing(block: &[Item], passes: &impl Fn(&Item) -> bool) -> u64 {
+fn passing(block: &[BuildItem], passes: &impl Fn(&BuildItem) -> bool) -> u64 {
     block.iter().rev().fold(0, |bits, item| bits << 1 | u64::from(passes(item)))
 }
 
 /// Swaps the marked items of two blocks until either has none left, and returns the marks left.
 #[inline(always)]
 fn exchange(
-    items: &mut [Item],
+    items: &mut [BuildItem],
     (low, mut low_bits): (usize, u64),
     (high, mut high_bits): (usize, u64),
 ) -> (u64, u64) {

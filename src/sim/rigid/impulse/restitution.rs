@@ -1,4 +1,4 @@
-//! Restitution. Impacts are taken in order of time, and each may set off others.
+//! Restitution. ImpactSolver are taken in order of time, and each may set off others.
 //!
 //! Only the points that are closing at an instant take part in its impulse (generalised reflections,
 //! Smith et al. 2012). So an impact travels down a row of touching bodies, whatever their order.
@@ -11,8 +11,8 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use super::constraint::*;
-use super::links::Link;
-use crate::base::Vec3;
+use super::contact_pair::ContactPair;
+use super::time_step::TimeStep;
 use crate::collision::collider::Collider;
 use crate::collision::narrow_phase::manifold::ManifoldPoint;
 use crate::sim::rigid::body::Body;
@@ -21,53 +21,40 @@ use crate::sim::rigid::shape::BodyShape;
 /// A point that closes no faster than gravity makes it in this many sub-steps is resting.
 const RESTING_STEPS: f64 = 2.0;
 /// Nor does one bounce that closes by less than this fraction of the slop per sub-step.
-const CREEP: f64 = 1e-2;
+const RESTITUTION_THRESHOLD: f64 = 1e-2;
 /// Inelastic bodies can bounce endlessly in a finite time. After this many, the solver stops them.
 const MAX_BOUNCES: u8 = 16;
 const MAX_SWEEPS: usize = 100;
 /// Of an impact's speeds, as a fraction of the closing speed.
 const TOLERANCE: f64 = 1e-7;
 
-/// The gravity and the length of a sub-step.
-#[derive(Clone, Copy)]
-pub(super) struct Step {
-    pub gravity: Vec3,
-    pub dt: f64,
-}
-
-impl Step {
-    /// How far a body can fall from rest.
-    pub fn fall(self) -> f64 {
-        self.gravity.norm() * self.dt * self.dt
-    }
-}
-
-impl Link {
+impl ContactPair {
     /// Gives the speed at which any of its points is closing, or 0 if it is too slow to bounce.
     #[inline]
     fn closing(
         &self,
         (bodies, colliders): (&[Body], &[Collider]),
-        Step { gravity, dt }: Step,
+        TimeStep { gravity, dt }: TimeStep,
     ) -> impl Fn(&ManifoldPoint) -> f64 + use<> {
         let speeds = self.speeds(bodies, self.between(colliders));
         let is_loaded = self.is_loaded();
-        let (creep, is_grounded) = (CREEP * self.manifold.slop / dt, self.is_grounded);
+        let (threshold, has_fixed_side) =
+            (RESTITUTION_THRESHOLD * self.manifold.slop / dt, self.has_fixed_side);
         move |point| {
             let (speed, pull) = (-speeds(&point.contact), gravity.dot(&point.contact.normal));
             let weight = if is_loaded { gravity.norm() } else { pull.abs() };
             // It must reach whatever the solver would, which takes all of the sub-step's fall.
-            let fall = if is_grounded { pull * dt } else { 0.0 };
-            if speed > RESTING_STEPS * weight * dt + creep { speed + fall } else { 0.0 }
+            let fall = if has_fixed_side { pull * dt } else { 0.0 };
+            if speed > RESTING_STEPS * weight * dt + threshold { speed + fall } else { 0.0 }
         }
     }
 
     /// Sets its time of impact, which is not before `now`.
     #[inline]
-    pub fn predict(&mut self, scene: (&[Body], &[Collider]), step: Step, now: f64) {
+    pub fn predict(&mut self, input: (&[Body], &[Collider]), step: TimeStep, now: f64) {
         self.impact_time = f64::INFINITY;
-        if self.is_near() && self.material.restitution > 0.0 && self.bounces < MAX_BOUNCES {
-            let closing = self.closing(scene, step);
+        if self.has_points() && self.material.restitution > 0.0 && self.bounces < MAX_BOUNCES {
+            let closing = self.closing(input, step);
             for point in &self.manifold.points {
                 let (speed, separation) = (closing(point), point.contact.separation);
                 if speed > 0.0 && separation < speed * step.dt {
@@ -79,10 +66,10 @@ impl Link {
 }
 
 #[derive(Default)]
-pub(super) struct Impacts {
-    /// The bits of a time, and a link. An entry is stale if that is no longer the link's time.
+pub(super) struct ImpactSolver {
+    /// The bits of a time, and a contact pair. An entry is stale if that is no longer the contact pair's time.
     queue: BinaryHeap<Reverse<(u64, u32)>>,
-    /// The links of each body.
+    /// The contact pairs of each body.
     starts: Vec<u32>,
     adjacent: Vec<u32>,
     /// The bodies of the impact at hand, and each body's place among them.
@@ -91,31 +78,31 @@ pub(super) struct Impacts {
     masses: Vec<InverseRootMass>,
     before: Vec<Twist>,
     twists: Vec<Twist>,
-    groups: Vec<Group>,
+    groups: Vec<ConstraintGroup>,
     constraints: Vec<Constraint>,
-    iteration: Iteration,
+    iteration: ConjugateSweeps,
 }
 
-impl Impacts {
+impl ImpactSolver {
     pub fn resolve(
         &mut self,
-        links: &mut [Link],
+        pairs: &mut [ContactPair],
         (bodies, colliders, shapes): (&mut [Body], &mut [Collider], &[BodyShape]),
-        step: Step,
+        step: TimeStep,
     ) {
-        let due = links.iter().zip(0..).filter(|(link, _)| link.impact_time.is_finite());
-        self.queue.extend(due.map(|(link, at)| Reverse((link.impact_time.abs().to_bits(), at))));
+        let due = pairs.iter().zip(0..).filter(|(pair, _)| pair.impact_time.is_finite());
+        self.queue.extend(due.map(|(pair, at)| Reverse((pair.impact_time.abs().to_bits(), at))));
         if self.queue.is_empty() {
             return;
         }
-        self.index(links, bodies.len());
+        self.index(pairs, bodies.len());
         while let Some(Reverse((bits, first))) = self.queue.pop() {
             let now = f64::from_bits(bits);
-            if links[first as usize].impact_time != now {
+            if pairs[first as usize].impact_time != now {
                 continue;
             }
-            self.gather(links, first, (bodies, colliders, shapes), (step, now));
-            self.bounce(links);
+            self.gather(pairs, first, (bodies, colliders, shapes), (step, now));
+            self.bounce(pairs);
             for (place, &body) in self.members.iter().enumerate() {
                 let change =
                     self.masses[place].unscaled(&(self.twists[place] - self.before[place]));
@@ -123,34 +110,34 @@ impl Impacts {
                 bodies[body as usize].angular_velocity += change[1];
                 let shift = change[0] * -now;
                 colliders[body as usize].pose.position += shift;
-                for &at in &self.adjacent[self.links_of(body)] {
-                    let link = &mut links[at as usize];
-                    let shift = if link.pair[0] == body { -shift } else { shift };
-                    let contacts = link.manifold.points.iter_mut().map(|point| &mut point.contact);
+                for &at in &self.adjacent[self.pairs_of(body)] {
+                    let pair = &mut pairs[at as usize];
+                    let shift = if pair.bodies[0] == body { -shift } else { shift };
+                    let contacts = pair.manifold.points.iter_mut().map(|point| &mut point.contact);
                     contacts.for_each(|it| it.separation += shift.dot(&it.normal));
                 }
             }
             for &body in &self.members {
                 self.places[body as usize] = FIXED;
-                for &at in &self.adjacent[self.links_of(body)] {
-                    let link = &mut links[at as usize];
-                    link.predict((bodies, colliders), step, now);
-                    if link.impact_time.is_finite() {
-                        self.queue.push(Reverse((link.impact_time.abs().to_bits(), at)));
+                for &at in &self.adjacent[self.pairs_of(body)] {
+                    let pair = &mut pairs[at as usize];
+                    pair.predict((bodies, colliders), step, now);
+                    if pair.impact_time.is_finite() {
+                        self.queue.push(Reverse((pair.impact_time.abs().to_bits(), at)));
                     }
                 }
             }
         }
     }
 
-    fn links_of(&self, body: u32) -> std::ops::Range<usize> {
+    fn pairs_of(&self, body: u32) -> std::ops::Range<usize> {
         self.starts[body as usize] as usize..self.starts[body as usize + 1] as usize
     }
 
-    fn index(&mut self, links: &[Link], bodies: usize) {
-        let near = || links.iter().zip(0..).filter(|(link, _)| link.is_awake && link.is_near());
+    fn index(&mut self, pairs: &[ContactPair], bodies: usize) {
+        let near = || pairs.iter().zip(0..).filter(|(pair, _)| pair.is_awake && pair.has_points());
         let ends =
-            || near().flat_map(|(link, at)| link.moving().iter().map(move |&body| (body, at)));
+            || near().flat_map(|(pair, at)| pair.moving().iter().map(move |&body| (body, at)));
         self.starts.clear();
         self.starts.resize(bodies + 1, 0);
         ends().for_each(|(body, _)| self.starts[body as usize] += 1);
@@ -163,13 +150,13 @@ impl Impacts {
         self.places.resize(bodies, FIXED);
     }
 
-    /// Sets up the points that close at this instant, in one link and in all that adjoin it.
+    /// Sets up the points that close at this instant, in one contact pair and in all that adjoin it.
     fn gather(
         &mut self,
-        links: &mut [Link],
+        pairs: &mut [ContactPair],
         first: u32,
         (bodies, colliders, shapes): (&[Body], &[Collider], &[BodyShape]),
-        (step, now): (Step, f64),
+        (step, now): (TimeStep, f64),
     ) {
         self.members.clear();
         self.masses.clear();
@@ -188,26 +175,26 @@ impl Impacts {
             }
             *place
         };
-        admit(self, links[first as usize].pair[0]);
+        admit(self, pairs[first as usize].bodies[0]);
         let mut next = 0;
         while let Some(&body) = self.members.get(next) {
             next += 1;
-            for entry in self.links_of(body) {
+            for entry in self.pairs_of(body) {
                 let (at, before) = (self.adjacent[entry], self.constraints.len());
-                let link = &mut links[at as usize];
-                if link.impact_time.is_infinite() {
+                let pair = &mut pairs[at as usize];
+                if pair.impact_time.is_infinite() {
                     continue;
                 }
-                let closing = link.closing((bodies, colliders), step);
+                let closing = pair.closing((bodies, colliders), step);
                 let velocity =
                     |body: u32| bodies.get(body as usize).map(|it| it.velocity).unwrap_or_default();
-                let drift = (velocity(link.pair[1]) - velocity(link.pair[0])) * now;
-                let (between, mut places) = (link.between(colliders) + drift, [FIXED; 2]);
-                for (point, number) in link.manifold.points.iter().zip(0..) {
+                let displacement = (velocity(pair.bodies[1]) - velocity(pair.bodies[0])) * now;
+                let (between, mut places) = (pair.between(colliders) + displacement, [FIXED; 2]);
+                for (point, number) in pair.manifold.points.iter().zip(0..) {
                     let speed = closing(point);
-                    if speed > 0.0 && point.contact.separation - speed * now <= link.manifold.slop {
-                        (0..link.moving().len())
-                            .for_each(|side| places[side] = admit(self, link.pair[side]));
+                    if speed > 0.0 && point.contact.separation - speed * now <= pair.manifold.slop {
+                        (0..pair.moving().len())
+                            .for_each(|side| places[side] = admit(self, pair.bodies[side]));
                         let second =
                             self.masses.get(places[1] as usize).copied().unwrap_or_default();
                         let masses = [&self.masses[places[0] as usize], &second];
@@ -222,14 +209,14 @@ impl Impacts {
                 }
                 let count = (self.constraints.len() - before) as u32;
                 if count > 0 || at == first {
-                    (link.impact_time, link.bounces) = (f64::INFINITY, link.bounces + 1);
+                    (pair.impact_time, pair.bounces) = (f64::INFINITY, pair.bounces + 1);
                 }
                 if count > 0 {
-                    self.groups.push(Group {
+                    self.groups.push(ConstraintGroup {
                         bodies: places,
-                        link: at,
+                        pair: at,
                         count,
-                        friction: link.material.friction,
+                        friction: pair.material.friction,
                     });
                 }
             }
@@ -238,7 +225,7 @@ impl Impacts {
 
     /// Poisson's rule: find the impulses that just stop the points closing, and give `restitution`
     /// times as much again. Friction then draws on the whole.
-    fn bounce(&mut self, links: &mut [Link]) {
+    fn bounce(&mut self, pairs: &mut [ContactPair]) {
         let Self { before, twists, groups, constraints, iteration, .. } = self;
         twists.clone_from(before);
         let mut fastest = 0f64;
@@ -246,27 +233,29 @@ impl Impacts {
             constraints.iter().for_each(|it| fastest = fastest.max(-it.normal_speed(twists)));
         });
         iteration.run(twists, TOLERANCE * fastest, MAX_SWEEPS, |twists, momentum| {
-            sweep(groups, constraints, twists, Rows::Normal, momentum)
+            sweep(groups, constraints, twists, SolvedRows::Normal, momentum)
         });
-        let mut scale = |twists: &mut [Twist], factor: &dyn Fn(&Group) -> f64| {
+        let mut scale = |twists: &mut [Twist], factor: &dyn Fn(&ConstraintGroup) -> f64| {
             for_each_group(groups, constraints, twists, |group, constraints, twists| {
                 constraints.iter_mut().for_each(|it| it.set(it.impulse * factor(group), twists));
             });
         };
-        scale(twists, &|group| 1.0 + links[group.link as usize].material.restitution);
-        let share =
-            passive_share(before.iter().zip(&*twists).map(|(start, end)| [*start, *end]), 0.0);
+        scale(twists, &|group| 1.0 + pairs[group.pair as usize].material.restitution);
+        let share = energy_limited_fraction(
+            before.iter().zip(&*twists).map(|(start, end)| [*start, *end]),
+            0.0,
+        );
         scale(twists, &|_| share);
         // With no momentum, no sweep adds energy.
         for _ in 0..MAX_SWEEPS {
-            if sweep(groups, constraints, twists, Rows::Tangents, 0.0).worst
+            if sweep(groups, constraints, twists, SolvedRows::Tangents, 0.0).worst
                 <= (1e-3 * fastest).powi(2)
             {
                 break;
             }
         }
         for_each_group(groups, constraints, twists, |group, constraints, _| {
-            let points = &mut links[group.link as usize].manifold.points;
+            let points = &mut pairs[group.pair as usize].manifold.points;
             constraints
                 .iter()
                 .for_each(|it| points[it.point as usize].impact += it.basis * it.impulse);

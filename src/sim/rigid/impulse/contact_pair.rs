@@ -16,11 +16,11 @@ pub(super) const FIRST_WALL: u32 = u32::MAX - 6;
 const ARC_ANGLES: std::ops::Range<f64> = 2e-3..0.6;
 
 #[derive(Clone)]
-pub(super) struct Link {
+pub(super) struct ContactPair {
     /// The first can move. If both can, it is the lower.
-    pub pair: Pair,
+    pub bodies: Pair,
     /// Whether the second is a wall or a fixed body.
-    pub is_grounded: bool,
+    pub has_fixed_side: bool,
     /// Whether either body was awake for this sub-step.
     pub is_awake: bool,
     pub material: Material,
@@ -30,17 +30,17 @@ pub(super) struct Link {
     pub bounces: u8,
 }
 
-impl Link {
+impl ContactPair {
     pub fn wall(&self) -> Option<Wall> {
-        self.pair[1].checked_sub(FIRST_WALL).map(Wall::numbered)
+        self.bodies[1].checked_sub(FIRST_WALL).map(Wall::numbered)
     }
 
     /// Its bodies that can move.
     pub fn moving(&self) -> &[u32] {
-        &self.pair[..2 - usize::from(self.is_grounded)]
+        &self.bodies[..2 - usize::from(self.has_fixed_side)]
     }
 
-    pub fn is_near(&self) -> bool {
+    pub fn has_points(&self) -> bool {
         !self.manifold.points.is_empty()
     }
 
@@ -60,7 +60,7 @@ impl Link {
     /// From the first body's position to the second's. A wall's is the origin.
     pub fn between(&self, colliders: &[Collider]) -> Vec3 {
         let position = |body: u32| colliders.get(body as usize).map(|it| it.pose.position);
-        position(self.pair[1]).unwrap_or_default() - position(self.pair[0]).unwrap_or_default()
+        position(self.bodies[1]).unwrap_or_default() - position(self.bodies[0]).unwrap_or_default()
     }
 
     /// Gives the separating speed of any of its points.
@@ -72,7 +72,7 @@ impl Link {
                 .map(|it| [it.velocity, it.angular_velocity])
                 .unwrap_or_default()
         };
-        let (a, b) = (motion(self.pair[0]), motion(self.pair[1]));
+        let (a, b) = (motion(self.bodies[0]), motion(self.bodies[1]));
         move |contact| {
             let arms = contact.arms(&between);
             (b[0] - a[0] + b[1].cross(&arms[1]) - a[1].cross(&arms[0])).dot(&contact.normal)
@@ -81,13 +81,14 @@ impl Link {
 
     /// The poses of its two objects. A wall's is the identity.
     pub fn poses(&self, colliders: &[Collider]) -> [Pose; 2] {
-        self.pair.map(|body| colliders.get(body as usize).map_or_else(Pose::default, |it| it.pose))
+        self.bodies
+            .map(|body| colliders.get(body as usize).map_or_else(Pose::default, |it| it.pose))
     }
 
-    /// Makes each contact linear about the time that it acts, since a turning body's points move on
+    /// Makes each contact linear about the time that it acts, since a rotation_bound body's points move on
     /// arcs. For a point that touches already that is the middle of the sub-step, and for one that
     /// only just arrives it is the end. With the arms of the start, a ball would roll as if uphill.
-    pub fn follow_arcs(
+    pub fn linearize_contacts(
         &mut self,
         (bodies, colliders): (&[Body], &[Collider]),
         approach: &Approach,
@@ -95,7 +96,7 @@ impl Link {
     ) {
         let angle =
             approach.rotations[0].norm_squared().max(approach.rotations[1].norm_squared()).sqrt();
-        if !self.is_near() || !ARC_ANGLES.contains(&angle) {
+        if !self.has_points() || !ARC_ANGLES.contains(&angle) {
             return;
         }
         let mut ends = self.poses(colliders);
@@ -119,42 +120,42 @@ impl Link {
     }
 }
 
-/// The buffers that bring the links up to date.
+/// The buffers that bring the contact pairs up to date.
 #[derive(Default)]
-pub(super) struct Matcher {
-    /// The pairs with a body that is awake, each in the order of a link's.
-    pub pairs: Vec<Pair>,
-    old: Vec<Link>,
+pub(super) struct PairCache {
+    /// The pairs with a body that is awake, each in the order of a contact pair's.
+    pub keys: Vec<Pair>,
+    old: Vec<ContactPair>,
     spare: Vec<Manifold>,
 }
 
-impl Matcher {
-    /// Leaves a link for each of the pairs, and those that are asleep, sorted by pair.
+impl PairCache {
+    /// Leaves a contact pair for each of the pairs, and those that are asleep, sorted by pair.
     pub fn update(
         &mut self,
-        links: &mut Vec<Link>,
+        pairs: &mut Vec<ContactPair>,
         (bodies, colliders): (&[Body], &[Collider]),
         is_awake: impl Fn(u32) -> bool,
     ) {
-        sort_pairs(&mut self.pairs);
-        std::mem::swap(links, &mut self.old);
+        sort_pairs(&mut self.keys);
+        std::mem::swap(pairs, &mut self.old);
         let mut old = self.old.drain(..).peekable();
-        for pair in self.pairs.iter().copied().chain([[u32::MAX; 2]]) {
-            while let Some(link) = old.next_if(|link| link.pair < pair) {
-                match link.moving().iter().any(|&body| is_awake(body)) {
-                    true => self.spare.push(link.manifold),
-                    false => links.push(Link { is_awake: false, ..link }),
+        for key in self.keys.iter().copied().chain([[u32::MAX; 2]]) {
+            while let Some(pair) = old.next_if(|pair| pair.bodies < key) {
+                match pair.moving().iter().any(|&body| is_awake(body)) {
+                    true => self.spare.push(pair.manifold),
+                    false => pairs.push(ContactPair { is_awake: false, ..pair }),
                 }
             }
-            if let Some(link) = old.next_if(|link| link.pair == pair) {
-                links.push(Link { is_awake: true, ..link });
-            } else if let Some(first) = bodies.get(pair[0] as usize) {
+            if let Some(pair) = old.next_if(|pair| pair.bodies == key) {
+                pairs.push(ContactPair { is_awake: true, ..pair });
+            } else if let Some(first) = bodies.get(key[0] as usize) {
                 let mut manifold = self.spare.pop().unwrap_or_default();
                 manifold.reset();
-                let second = bodies.get(pair[1] as usize).unwrap_or(first);
-                links.push(Link {
-                    pair,
-                    is_grounded: colliders.get(pair[1] as usize).is_none_or(|it| it.is_static),
+                let second = bodies.get(key[1] as usize).unwrap_or(first);
+                pairs.push(ContactPair {
+                    bodies: key,
+                    has_fixed_side: colliders.get(key[1] as usize).is_none_or(|it| it.is_static),
                     is_awake: true,
                     material: first.material.combined(second.material),
                     manifold,

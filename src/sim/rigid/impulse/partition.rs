@@ -4,7 +4,7 @@
 //! halves are independent, and those between them come after. The arrangement depends only on the
 //! bodies, so the result is the same for any number of threads.
 
-use super::constraint::{Constraint, FIXED, Group, Twist};
+use super::constraint::{Constraint, ConstraintGroup, FIXED, Twist};
 use crate::base::aabb::Aabb;
 use crate::collision::collider::Collider;
 
@@ -13,17 +13,17 @@ const MIN_SPLIT: usize = 160;
 
 /// The constraints of a range of bodies.
 #[derive(Default)]
-pub(super) struct Part {
+pub(super) struct Partition {
     /// Their bodies are counted from the start of the range.
-    pub groups: Vec<Group>,
+    pub groups: Vec<ConstraintGroup>,
     pub constraints: Vec<Constraint>,
     /// Either none or two.
-    halves: Vec<Part>,
+    halves: Vec<Partition>,
     /// The size of the first half.
     middle: usize,
 }
 
-impl Part {
+impl Partition {
     /// Empties it, and puts `members` in the order of its ranges.
     pub fn arrange(&mut self, members: &mut [u32], colliders: &[Collider]) {
         self.groups.clear();
@@ -43,7 +43,7 @@ impl Part {
     }
 
     /// Puts a group in the smallest part that holds its bodies.
-    pub fn insert(&mut self, mut group: Group) {
+    pub fn insert(&mut self, mut group: ConstraintGroup) {
         let ([a, b], middle) = (group.bodies, self.middle as u32);
         if self.halves.is_empty() || (b != FIXED && (a < middle) != (b < middle)) {
             return self.groups.push(group);
@@ -70,7 +70,11 @@ impl Part {
     }
 
     /// Visits each group with its constraints, and where its part's range starts.
-    pub fn each(&self, start: usize, visit: &mut impl FnMut(&Group, &[Constraint], usize)) {
+    pub fn each(
+        &self,
+        start: usize,
+        visit: &mut impl FnMut(&ConstraintGroup, &[Constraint], usize),
+    ) {
         let mut rest = &self.constraints[..];
         for group in &self.groups {
             visit(group, rest.split_off(..group.count as usize).expect("the counts add up"), start);
