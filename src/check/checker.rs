@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 
 use rayon::prelude::*;
 
-use super::finding::{Finding, Limits, Pair};
+use super::finding::{Finding, Limits, PartIndices};
 use super::pair::PartPair;
 use super::parts::Assembly;
-use super::tables::Frame;
+use super::tables::Keyframe;
 use crate::base::error::{Error, Result};
 use crate::collision::impact::Continuous;
 use crate::collision::motion::Motion;
@@ -19,25 +19,26 @@ pub(crate) struct Checker<'a> {
     assembly: &'a Assembly,
     limits: Limits,
     /// No pair that is farther apart than this is reported.
-    reach: f64,
+    search_distance: f64,
     stop: fn() -> bool,
-    /// Its static objects are the parts that the current question does not move.
+    /// The parts that do not move in the current query are static, so pairs of them are skipped.
     world: CollisionWorld,
     handles: Vec<Handle>,
     moving: Vec<usize>,
     pub poses: Vec<Pose>,
-    /// What holds at those poses, once a frame has been checked.
-    standing: Option<BTreeMap<Pair, Finding>>,
+    /// The findings at `poses`, once a frame has been checked.
+    findings: Option<BTreeMap<PartIndices, Finding>>,
 }
 
 impl<'a> Checker<'a> {
     pub fn new(
         assembly: &'a Assembly,
         limits: Limits,
-        ignored: &[Pair],
+        ignored: &[PartIndices],
         stop: fn() -> bool,
     ) -> Result<Self> {
-        let (parts, mut world) = (&assembly.parts, CollisionWorld::new());
+        let parts = &assembly.parts;
+        let mut world = CollisionWorld::new();
         let handles = parts.iter().map(|part| world.add(Object::new(part.mesh.clone())));
         let handles = handles.collect::<Result<Vec<_>>>()?;
         ignored.iter().try_for_each(|&[a, b]| world.set_ignored(handles[a], handles[b], true))?;
@@ -45,55 +46,62 @@ impl<'a> Checker<'a> {
         Ok(Self {
             assembly,
             limits,
-            reach: limits.tolerance.unwrap_or(2.0 * rounding).max(limits.clearance.unwrap_or(0.0)),
+            search_distance: limits
+                .tolerance
+                .unwrap_or(2.0 * rounding)
+                .max(limits.clearance.unwrap_or(0.0)),
             stop,
             world,
             handles,
             moving: (0..parts.len()).collect(),
             poses: vec![Pose::default(); parts.len()],
-            standing: None,
+            findings: None,
         })
     }
 
-    /// The findings in a frame, worst first. With `next`, a pair has the worst that happens to it on
-    /// the way there.
-    pub fn check(&mut self, frame: &Frame, next: Option<&Frame>) -> Result<Vec<(Pair, Finding)>> {
-        let mut found = self.arrive(frame)?;
+    /// The findings in a frame, worst first. With `next`, each pair reports its worst finding over
+    /// the whole motion to that frame.
+    pub fn check(
+        &mut self,
+        frame: &Keyframe,
+        next: Option<&Keyframe>,
+    ) -> Result<Vec<(PartIndices, Finding)>> {
+        let mut found = self.check_poses(frame)?;
         if let Some(next) = next {
-            let on_the_way = self.travel(next, &found)?;
-            found.extend(on_the_way);
+            let in_motion = self.check_motion(next, &found)?;
+            found.extend(in_motion);
         }
         let mut found = Vec::from_iter(found);
         found.sort_by(|a, b| b.1.severity(&a.1));
         Ok(found)
     }
 
-    fn arrive(&mut self, frame: &Frame) -> Result<BTreeMap<Pair, Finding>> {
+    fn check_poses(&mut self, frame: &Keyframe) -> Result<BTreeMap<PartIndices, Finding>> {
         let changes = self.changes(frame);
-        if self.standing.is_some() {
+        if self.findings.is_some() {
             self.set_moving(changes.keys().copied().collect())?;
         }
         for (&part, &pose) in &changes {
             self.world.set_pose(self.handles[part], pose)?;
             self.poses[part] = pose;
         }
-        let mut standing = self.standing.take().unwrap_or_default();
-        standing.retain(|pair, _| !pair.iter().any(|part| changes.contains_key(part)));
-        let near = self.world.pairs_within(Against::Itself, self.reach)?;
-        standing.extend(self.each(&near, |near| {
+        let mut findings = self.findings.take().unwrap_or_default();
+        findings.retain(|pair, _| !pair.iter().any(|part| changes.contains_key(part)));
+        let near = self.world.pairs_within(Against::Itself, self.search_distance)?;
+        findings.extend(self.judge_all(&near, |near| {
             let pair = self.indices(near.objects);
             let motions = pair.map(|part| Motion::still(&self.poses[part]));
-            Some((pair, self.part_pair(pair, motions).standing(near)?))
+            Some((pair, self.part_pair(pair, motions).at_rest(near)?))
         })?);
-        Ok(self.standing.insert(standing).clone())
+        Ok(self.findings.insert(findings).clone())
     }
 
-    /// The findings on the way to a frame that are worse than those at the start.
-    fn travel(
+    /// The findings in the motion to `next` that are worse than those at its start.
+    fn check_motion(
         &mut self,
-        next: &Frame,
-        start: &BTreeMap<Pair, Finding>,
-    ) -> Result<Vec<(Pair, Finding)>> {
+        next: &Keyframe,
+        start: &BTreeMap<PartIndices, Finding>,
+    ) -> Result<Vec<(PartIndices, Finding)>> {
         let changes = self.changes(next);
         if changes.is_empty() {
             return Ok(Vec::new());
@@ -101,9 +109,9 @@ impl<'a> Checker<'a> {
         self.set_moving(changes.keys().copied().collect())?;
         let (objects, ends): (Vec<_>, Vec<_>) =
             changes.iter().map(|(&part, &pose)| (self.handles[part], pose)).unzip();
-        let options = Continuous::default().with_margin(self.reach)?;
+        let options = Continuous::default().with_margin(self.search_distance)?;
         let hits = self.world.impacts(&objects, &ends, Against::Itself, options)?;
-        self.each(&hits, |&(objects, _)| {
+        self.judge_all(&hits, |&(objects, _)| {
             let pair = self.indices(objects);
             let motions = pair.map(|part| {
                 Motion::between(&self.poses[part], changes.get(&part).unwrap_or(&self.poses[part]))
@@ -112,7 +120,7 @@ impl<'a> Checker<'a> {
         })
     }
 
-    fn changes(&self, frame: &Frame) -> BTreeMap<usize, Pose> {
+    fn changes(&self, frame: &Keyframe) -> BTreeMap<usize, Pose> {
         frame.poses.iter().copied().filter(|&(part, pose)| pose != self.poses[part]).collect()
     }
 
@@ -127,19 +135,19 @@ impl<'a> Checker<'a> {
         Ok(())
     }
 
-    fn indices(&self, objects: [Handle; 2]) -> Pair {
+    fn indices(&self, objects: [Handle; 2]) -> PartIndices {
         objects.map(|object| self.handles.partition_point(|it| *it < object))
     }
 
-    fn part_pair(&self, pair: Pair, motions: [Motion; 2]) -> PartPair<'a> {
+    fn part_pair(&self, pair: PartIndices, motions: [Motion; 2]) -> PartPair<'a> {
         PartPair::new(pair.map(|part| &self.assembly.parts[part]), motions, self.limits)
     }
 
-    fn each<T: Sync>(
+    fn judge_all<T: Sync>(
         &self,
         items: &[T],
-        judge: impl Fn(&T) -> Option<(Pair, Finding)> + Sync,
-    ) -> Result<Vec<(Pair, Finding)>> {
+        judge: impl Fn(&T) -> Option<(PartIndices, Finding)> + Sync,
+    ) -> Result<Vec<(PartIndices, Finding)>> {
         let found = items.par_iter().filter(|_| !(self.stop)()).filter_map(&judge).collect();
         if (self.stop)() { Err(Error::interrupted("interrupted")) } else { Ok(found) }
     }

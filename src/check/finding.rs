@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 
 /// Two parts by index, the lesser first.
-pub(crate) type Pair = [usize; 2];
+pub(crate) type PartIndices = [usize; 2];
 
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Limits {
@@ -27,8 +27,9 @@ pub(crate) struct Finding {
     pub overlap_volume: Option<f64>,
     pub point: [f64; 3],
     pub tolerance: f64,
-    /// From 0 at the frame to 1 at the next: when the verdict first holds, and when it was measured.
+    /// When the verdict first holds, from 0 at this frame to 1 at the next.
     pub time_of_impact: f64,
+    /// When the distance, depth and volume were measured, on the same scale.
     pub time: f64,
     /// False if a search ran out of work, so that the verdict may be too severe.
     pub is_resolved: bool,
@@ -41,7 +42,7 @@ impl Verdict {
 }
 
 impl Finding {
-    /// The greater is the worse.
+    /// Orders findings from the least severe to the most.
     pub fn severity(&self, other: &Self) -> Ordering {
         let signed = |it: &Self| it.depth - it.distance;
         self.verdict.cmp(&other.verdict).then(signed(self).total_cmp(&signed(other)))

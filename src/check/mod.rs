@@ -11,6 +11,6 @@ pub(crate) mod summary;
 mod tables;
 
 pub(crate) use checker::Checker;
-pub(crate) use finding::{Finding, Limits, Pair, Verdict};
+pub(crate) use finding::{Finding, Limits, PartIndices, Verdict};
 pub(crate) use parts::Assembly;
-pub(crate) use tables::Frame;
+pub(crate) use tables::Keyframe;

@@ -7,7 +7,7 @@ use crate::base::error::{Error, Result, closest};
 use crate::base::text::listed;
 
 /// Where a part comes from.
-pub(super) struct Origin<'a> {
+pub(super) struct PartSource<'a> {
     pub file: &'a Path,
     /// Its name in the file, which may be empty.
     pub object: &'a str,
@@ -22,7 +22,7 @@ pub(super) struct Names {
     loose: HashMap<String, Vec<usize>>,
 }
 
-impl Origin<'_> {
+impl PartSource<'_> {
     /// From the shortest to the most specific. `number` tells apart objects of one name in one file.
     fn candidates(&self, number: usize) -> Vec<String> {
         let files = [self.file.file_stem(), self.file.file_name(), Some(self.file.as_os_str())];
@@ -39,16 +39,18 @@ impl Origin<'_> {
 }
 
 impl Names {
-    /// Also each part's own name: the first of its candidates that no other part has.
-    pub fn of(origins: &[Origin]) -> (Vec<String>, Self) {
+    /// Returns each part's name, which is the first of its candidates that no other part has, and
+    /// the index that looks names up.
+    pub fn of(sources: &[PartSource]) -> (Vec<String>, Self) {
         let mut numbers = HashMap::new();
-        let candidates = origins.iter().map(|origin| {
-            let number = numbers.entry((origin.file, origin.object)).or_insert(0);
+        let candidates = sources.iter().map(|source| {
+            let number = numbers.entry((source.file, source.object)).or_insert(0);
             *number += 1;
-            origin.candidates(*number)
+            source.candidates(*number)
         });
         let candidates: Vec<_> = candidates.collect();
-        let (mut users, mut loose) = (HashMap::<_, HashSet<_>>::new(), HashMap::<_, Vec<_>>::new());
+        let mut users = HashMap::<_, HashSet<_>>::new();
+        let mut loose = HashMap::<_, Vec<_>>::new();
         for (part, names) in candidates.iter().enumerate() {
             for name in names {
                 users.entry(name).or_default().insert(part);

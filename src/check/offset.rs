@@ -5,7 +5,8 @@ use crate::base::half_spaces::{HalfSpace, nearest_point};
 use crate::collision::mesh::Mesh;
 use crate::collision::probe::Ray;
 
-/// A sharp corner moves by at most this many times the depth: one of the solid, and any other.
+/// The most that a sharp corner moves, in multiples of the depth: first for a corner of the solid,
+/// and then for a corner of an open surface.
 const MAX_MOVES: [f64; 2] = [200.0, 20.0];
 /// A vertex goes at most this share of the way to the next surface, so no wall turns inside out.
 const MAX_SHARE: f64 = 0.45;
@@ -16,7 +17,8 @@ const MIN_SLOPE: f64 = 0.01;
 pub(super) fn offset(mesh: &Mesh, depth: f64, is_reversed: bool) -> Mesh {
     let mut planes = Vec::new();
     for face in 0..mesh.faces.len() as u32 {
-        let (corners, is_solid) = (mesh.outward_corners(face), mesh.topology.bounds_solid(face));
+        let corners = mesh.outward_corners(face);
+        let is_solid = mesh.topology.bounds_solid(face);
         let [a, b, c] = corners.map(|at| mesh.vertices[at as usize]);
         // A needle's normal is only rounding error.
         let normal = (c - a).cross(&(b - a)).try_normalize(1e-9 * (b - a).norm() * (c - a).norm());
@@ -27,7 +29,8 @@ pub(super) fn offset(mesh: &Mesh, depth: f64, is_reversed: bool) -> Mesh {
     }
     planes.sort_by_key(|it| (it.0, it.1));
 
-    let (mut moves, mut rays) = (Vec::new(), Vec::new());
+    let mut moves = Vec::new();
+    let mut rays = Vec::new();
     for around in planes.chunk_by(|a, b| a.0 == b.0) {
         let (vertex, is_open, _) = around[0];
         let own = around.iter().filter(|it| it.1 == is_open);

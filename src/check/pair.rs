@@ -1,4 +1,4 @@
-//! The verdict on two parts, standing or in motion.
+//! The verdict on two parts, at rest or in motion.
 
 use super::finding::{Finding, Limits, Verdict};
 use super::parts::Part;
@@ -9,9 +9,10 @@ use crate::collision::narrow_phase::Relation;
 use crate::collision::query::Query;
 use crate::collision::world::Proximity;
 
-/// The least distance in a motion is found to this share of itself.
+/// The least distance in a motion is found to this relative precision.
 const PRECISION: f64 = 1e-4;
-/// The deepest moment of a motion is sought at this many even times, and as many that halve.
+/// The deepest overlap of a motion is sought at this many evenly spaced times after the impact, and
+/// at as many that approach the impact geometrically.
 const SAMPLES: i32 = 16;
 
 pub(super) struct PartPair<'a> {
@@ -31,26 +32,28 @@ impl<'a> PartPair<'a> {
         Self { parts, motions, clearance: limits.clearance, tolerance }
     }
 
-    /// For parts that do not move, and are as `near` as this.
-    pub fn standing(&self, near: &Proximity) -> Option<Finding> {
-        let (Proximity { distance, .. }, point) = (*near, middle(near.points));
+    /// The finding for parts at rest, whose distance and closest points are in `near`.
+    pub fn at_rest(&self, near: &Proximity) -> Option<Finding> {
+        let Proximity { distance, .. } = *near;
+        let point = middle(near.points);
         if distance > self.tolerance {
             let is_near = self.clearance.is_some_and(|it| distance <= it);
-            return is_near.then(|| Finding { distance, ..self.clear(Verdict::Near, point) });
+            return is_near
+                .then(|| Finding { distance, ..self.blank_finding(Verdict::Near, point) });
         }
         // Measuring a flush face is slow, and would give only the rounding of the files.
-        let flush = Finding { distance, ..self.clear(Verdict::Touching, point) };
+        let flush = Finding { distance, ..self.blank_finding(Verdict::Touching, point) };
         if distance > 0.0 || self.separates_within_rounding() {
             return Some(flush);
         }
         // A pin that is a hair too wide for its hole is freed only by pulling it right out, so a
         // long separating translation does not yet show a deep overlap.
-        let intrusion = self.intrusion().map(|it| it.points[0]);
-        if intrusion.is_none() && self.tolerance <= self.rounding() {
+        let inset_impact = self.inset_impact().map(|it| it.points[0]);
+        if inset_impact.is_none() && self.tolerance <= self.rounding() {
             return Some(flush);
         }
         let measured = self.measure(Verdict::Touching, 0.0, point);
-        Some(match intrusion {
+        Some(match inset_impact {
             _ if measured.depth <= self.tolerance => measured,
             Some(point) => Finding { verdict: Verdict::Interfering, point, ..measured },
             None => Finding { depth: 0.0, ..measured },
@@ -63,8 +66,8 @@ impl<'a> PartPair<'a> {
 
     /// Whether a move along the line of centres, by no more than the rounding, separates them.
     fn separates_within_rounding(&self) -> bool {
-        let ([a, b], [ours, theirs]) =
-            (self.motions.map(|it| it.at(0.0)), self.parts.map(|it| &*it.mesh));
+        let [a, b] = self.motions.map(|it| it.at(0.0));
+        let [ours, theirs] = self.parts.map(|it| &*it.mesh);
         let mut pose = b.seen_from(&a);
         let between = pose.position + pose.rotation * theirs.center - ours.center;
         pose.position +=
@@ -72,55 +75,57 @@ impl<'a> PartPair<'a> {
         Query::new(ours, theirs, &pose).relation() == Relation::Apart
     }
 
-    /// The worst that happens in the motion, if it is worse than what is `known` of its start.
+    /// The worst finding in the motion, if it is worse than `known`, the finding at its start.
     pub fn worse_than(&self, known: Option<&Finding>) -> Option<Finding> {
         let verdict = known.map(|it| it.verdict);
         if verdict == Some(Verdict::Interfering) {
             return None;
         }
-        let Some(touch) = self.within(self.tolerance) else {
+        let Some(touch) = self.first_within(self.tolerance) else {
             let is_nearer = |it: &Finding| {
                 known.is_none_or(|known| it.distance < known.distance - self.tolerance)
             };
             return self.closest_approach().filter(is_nearer);
         };
-        self.intrusion().map(|entry| self.deepest(&entry)).or_else(|| {
+        self.inset_impact().map(|entry| self.deepest_overlap(&entry)).or_else(|| {
             let touching = (verdict < Some(Verdict::Touching))
                 .then(|| self.measure_impact(Verdict::Touching, &touch))?;
             Some(Finding { distance: touching.distance.min(self.tolerance), ..touching })
         })
     }
 
-    fn at(&self, time: f64) -> Query<'a> {
+    fn query_at(&self, time: f64) -> Query<'a> {
         let [a, b] = self.motions.map(|motion| motion.at(time));
         Query::new(&self.parts[0].mesh, &self.parts[1].mesh, &b.seen_from(&a))
     }
 
-    /// The tolerance, or enough to tell a flush face from an overlap if that is less.
-    fn depth(&self) -> f64 {
+    /// How far the parts are inset: by the tolerance, but at least far enough to tell a flush face
+    /// from an overlap.
+    fn inset_depth(&self) -> f64 {
         self.tolerance.max(self.rounding() / 100.0)
     }
 
     fn options(&self, margin: f64) -> Continuous {
         let options = Continuous::default().with_margin(margin);
-        let options =
-            options.and_then(|it| it.with_tolerance(self.depth().min(self.rounding()) / 16.0));
+        let options = options
+            .and_then(|it| it.with_tolerance(self.inset_depth().min(self.rounding()) / 16.0));
         options.expect("the limits were checked")
     }
 
-    fn within(&self, margin: f64) -> Option<Impact> {
-        self.at(0.0).time_of_impact(self.motions, self.options(margin))
+    fn first_within(&self, margin: f64) -> Option<Impact> {
+        self.query_at(0.0).time_of_impact(self.motions, self.options(margin))
     }
 
-    /// When one part first lies deeper than the tolerance in the other's solid. If neither is a solid,
-    /// it is when they cross whichever way either surface is moved.
-    fn intrusion(&self) -> Option<Impact> {
+    /// The first impact of one part with the other's inset solid, which is when they first overlap
+    /// by more than the tolerance. If neither part is a solid, each surface is offset to both sides
+    /// in turn, and the impact is the first time by which all four offsets have been hit.
+    fn inset_impact(&self) -> Option<Impact> {
         let last = |a: Impact, b: Impact| if b.time > a.time { b } else { a };
         let into = |side: usize| {
-            let cores = self.parts[side].cores(self.depth());
-            let mut impacts = cores.iter().map(|core| {
+            let inset_meshes = self.parts[side].inset_meshes(self.inset_depth());
+            let mut impacts = inset_meshes.iter().map(|inset_mesh| {
                 let mut meshes = self.parts.map(|part| &*part.mesh);
-                meshes[side] = core;
+                meshes[side] = inset_mesh;
                 Query::new(meshes[0], meshes[1], &Default::default())
                     .time_of_impact(self.motions, self.options(0.0))
             });
@@ -140,12 +145,12 @@ impl<'a> PartPair<'a> {
         )
     }
 
-    /// The deepest of a few moments from an impact on.
-    fn deepest(&self, entry: &Impact) -> Finding {
+    /// The largest overlap among the times that are sampled after `entry`.
+    fn deepest_overlap(&self, entry: &Impact) -> Finding {
         let steps =
             (1..=SAMPLES).flat_map(|k| [f64::from(k) / f64::from(SAMPLES), 0.5_f64.powi(k + 4)]);
         let extent = |time: f64| {
-            let mut query = self.at(time);
+            let mut query = self.query_at(time);
             query.overlap_volume().unwrap_or_else(|| query.penetration().depth)
         };
         let times = steps.map(|step| entry.time + (1.0 - entry.time) * step);
@@ -156,14 +161,16 @@ impl<'a> PartPair<'a> {
         Finding { time_of_impact, is_resolved, ..self.measure(Verdict::Interfering, time, point) }
     }
 
-    /// The nearest that they come, if that is within the clearance. They must not touch.
+    /// The closest approach, found by bisecting the margin, if it is within the clearance. The parts
+    /// must not touch during the motion.
     fn closest_approach(&self) -> Option<Finding> {
-        let first = self.within(self.clearance?)?;
-        let (mut clear, mut hit, mut nearest) =
-            (self.tolerance, self.at(first.time).closest().distance, first);
-        while hit - clear > (PRECISION * hit).max(self.depth()) {
+        let first = self.first_within(self.clearance?)?;
+        let mut clear = self.tolerance;
+        let mut hit = self.query_at(first.time).closest().distance;
+        let mut nearest = first;
+        while hit - clear > (PRECISION * hit).max(self.inset_depth()) {
             let margin = clear.midpoint(hit);
-            match self.within(margin) {
+            match self.first_within(margin) {
                 Some(impact) => (hit, nearest) = (margin, impact),
                 None => clear = margin,
             }
@@ -172,19 +179,20 @@ impl<'a> PartPair<'a> {
     }
 
     fn measure_impact(&self, verdict: Verdict, impact: &Impact) -> Finding {
-        let (time, is_resolved) = (impact.time, impact.is_resolved);
-        let distance = self.at(time).closest().distance;
+        let time = impact.time;
+        let is_resolved = impact.is_resolved;
+        let distance = self.query_at(time).closest().distance;
         let found = self.measure(verdict, time, middle(impact.points));
         Finding { distance, time_of_impact: time, is_resolved, ..found }
     }
 
-    /// With a distance of 0.
+    /// The penetration depth and overlap volume at `time`. The distance is left at 0.
     fn measure(&self, verdict: Verdict, time: f64, point: [f64; 3]) -> Finding {
-        let mut query = self.at(time);
+        let mut query = self.query_at(time);
         let is_apart = query.relation() == Relation::Apart;
         let depth = if is_apart { 0.0 } else { query.penetration().depth };
         // Between parts that only touch, any volume is rounding error.
-        let clear = Finding { time, ..self.clear(verdict, point) };
+        let clear = Finding { time, ..self.blank_finding(verdict, point) };
         if depth > 0.0 {
             Finding { depth, overlap_volume: query.overlap_volume(), ..clear }
         } else {
@@ -192,8 +200,8 @@ impl<'a> PartPair<'a> {
         }
     }
 
-    /// With no distance and no overlap.
-    fn clear(&self, verdict: Verdict, point: [f64; 3]) -> Finding {
+    /// A finding whose distance, depth and times are 0.
+    fn blank_finding(&self, verdict: Verdict, point: [f64; 3]) -> Finding {
         Finding {
             verdict,
             distance: 0.0,

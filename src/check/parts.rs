@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use rayon::prelude::*;
 
-use super::names::{Names, Origin};
+use super::names::{Names, PartSource};
 use super::offset::offset;
 use crate::base::error::{Error, Result};
 use crate::base::text::{counted, listed};
@@ -23,8 +23,8 @@ pub(crate) struct Part {
     pub mesh: Arc<Mesh>,
     /// How far its export may have moved a vertex.
     pub rounding: f64,
-    /// The last cores that were asked for, with their depth.
-    cores: Mutex<Option<(f64, Arc<[Mesh]>)>>,
+    /// The most recently built inset meshes, with their depth.
+    inset_meshes: Mutex<Option<(f64, Arc<[Mesh]>)>>,
 }
 
 pub(crate) struct Assembly {
@@ -39,34 +39,37 @@ impl Part {
     fn new(name: String, mesh: Mesh) -> Self {
         // Text keeps about seven digits. Far from the origin that would be a large share of the
         // part, so there only the rounding of an f32 is allowed for.
-        let (reach, size) = (mesh.radius_about_origin, 2.0 * mesh.radius);
+        let reach = mesh.radius_about_origin;
+        let size = 2.0 * mesh.radius;
         let rounding = (1e-6 * reach).min(1e-3 * size).max(f64::from(f32::EPSILON) * reach);
-        Self { name, mesh: mesh.into(), rounding, cores: Mutex::default() }
+        Self { name, mesh: mesh.into(), rounding, inset_meshes: Mutex::default() }
     }
 
-    /// Whether all of it has an inside.
+    /// Whether the whole part is a closed, oriented solid.
     pub(super) fn is_solid(&self) -> bool {
         self.mesh.topology.closure == Closure::Oriented && self.mesh.topology.has_solid
     }
 
-    /// Its surface moved inwards by `depth`. One with no inside is moved each way.
-    pub(super) fn cores(&self, depth: f64) -> Arc<[Mesh]> {
-        let kept = || self.cores.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some((_, cores)) = kept().as_ref().filter(|it| it.0 == depth) {
-            return cores.clone();
+    /// The surface moved inwards by `depth`. A part that is not a solid gives two meshes, one offset
+    /// to each side.
+    pub(super) fn inset_meshes(&self, depth: f64) -> Arc<[Mesh]> {
+        let kept = || self.inset_meshes.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some((_, inset_meshes)) = kept().as_ref().filter(|it| it.0 == depth) {
+            return inset_meshes.clone();
         }
         let ways = [false, true].into_iter().take(if self.is_solid() { 1 } else { 2 });
-        let cores: Arc<[Mesh]> =
+        let inset_meshes: Arc<[Mesh]> =
             ways.map(|is_reversed| offset(&self.mesh, depth, is_reversed)).collect();
-        *kept() = Some((depth, cores.clone()));
-        cores
+        *kept() = Some((depth, inset_meshes.clone()));
+        inset_meshes
     }
 }
 
 impl Assembly {
     /// Each path is a mesh file, or a folder that is searched to any depth.
     pub fn load(paths: &[PathBuf], fit: Fit, stop: fn() -> bool) -> Result<Self> {
-        let (files, triangles) = (find_files(paths)?, AtomicU64::new(0));
+        let files = find_files(paths)?;
+        let triangles = AtomicU64::new(0);
         let load = |file: &PathBuf| -> Result<Vec<(String, Mesh)>> {
             let check = |more: u64| match triangles.fetch_add(more, Ordering::Relaxed) + more {
                 _ if stop() => Err(Error::interrupted("interrupted")),
@@ -85,15 +88,16 @@ impl Assembly {
         let loaded: Vec<_> = files.par_iter().map(load).collect();
         let loaded = loaded.into_iter().collect::<Result<Vec<_>>>()?;
 
-        let (mut origins, mut units) = (Vec::new(), BTreeMap::<_, Vec<_>>::new());
+        let mut sources = Vec::new();
+        let mut units = BTreeMap::<_, Vec<_>>::new();
         for (file, objects) in files.iter().zip(&loaded) {
             let is_alone = objects.len() == 1;
-            origins.extend(objects.iter().map(|(object, _)| Origin { file, object, is_alone }));
+            sources.extend(objects.iter().map(|(object, _)| PartSource { file, object, is_alone }));
             if let Some(unit) = objects[0].1.unit() {
                 units.entry(unit).or_default().push(file.display().to_string());
             }
         }
-        let (chosen, names) = Names::of(&origins);
+        let (chosen, names) = Names::of(&sources);
         let meshes = loaded.into_iter().flatten().map(|(_, mesh)| mesh);
         let parts = chosen.into_iter().zip(meshes).map(|(name, mesh)| Part::new(name, mesh));
         Ok(Self { parts: parts.collect(), files, names, units })
@@ -142,9 +146,12 @@ impl Assembly {
 
 /// In the order given, and by name within a folder. A file or a folder that is met twice counts once.
 fn find_files(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
-    let (mut files, mut seen) = (Vec::new(), HashSet::new());
+    let mut files = Vec::new();
+    let mut seen = HashSet::new();
     for path in paths {
-        let (mut stack, before, mut is_repeat) = (vec![path.clone()], files.len(), false);
+        let mut stack = vec![path.clone()];
+        let before = files.len();
+        let mut is_repeat = false;
         while let Some(path) = stack.pop() {
             if !seen.insert(identity(&path)?) {
                 is_repeat = true;

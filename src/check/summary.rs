@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
-use super::finding::{Finding, Limits, Pair, Verdict};
+use super::finding::{Finding, Limits, PartIndices, Verdict};
 use super::parts::Assembly;
 use crate::base::text::{counted, grouped, listed, rounded};
 use crate::formats::records::Record;
@@ -25,37 +25,38 @@ const FIELDS: [&str; 14] = [
     "time",
     "resolved",
 ];
-/// Those after this many are about a motion.
-const STANDING_FIELDS: usize = 11;
+/// The fields after this many are reported only by a continuous check.
+const DISCRETE_FIELDS: usize = 11;
 /// A default tolerance of this share of a part's size deserves a warning.
-const COARSE: f64 = 0.01;
+const COARSE_TOLERANCE: f64 = 0.01;
 
-pub(crate) struct Summary<'a> {
+pub(crate) struct CheckSummary<'a> {
     assembly: &'a Assembly,
     limits: Limits,
     is_continuous: bool,
     /// Each reported pair's worst finding, with the first frame that has it.
-    pub worst: BTreeMap<Pair, (u64, Finding)>,
+    pub worst: BTreeMap<PartIndices, (u64, Finding)>,
     unresolved: u64,
 }
 
-impl<'a> Summary<'a> {
+impl<'a> CheckSummary<'a> {
     pub fn new(assembly: &'a Assembly, limits: Limits, is_continuous: bool) -> Self {
         Self { assembly, limits, is_continuous, worst: BTreeMap::new(), unresolved: 0 }
     }
 
     pub fn fields(&self) -> &'static [&'static str] {
-        if self.is_continuous { &FIELDS } else { &FIELDS[..STANDING_FIELDS] }
+        if self.is_continuous { &FIELDS } else { &FIELDS[..DISCRETE_FIELDS] }
     }
 
     /// Counts a finding, and gives its row.
-    pub fn add(&mut self, frame: u64, pair: Pair, found: Finding) -> Record {
+    pub fn add(&mut self, frame: u64, pair: PartIndices, found: Finding) -> Record {
         let worst = self.worst.entry(pair).or_insert((frame, found));
         if found.severity(&worst.1).is_gt() {
             *worst = (frame, found);
         }
         self.unresolved += u64::from(!found.is_resolved);
-        let ([a, b], [x, y, z]) = (self.names(pair), found.point.map(|it| it + 0.0));
+        let [a, b] = self.names(pair);
+        let [x, y, z] = found.point.map(|it| it + 0.0);
         let values: [Value; FIELDS.len()] = [
             json!(frame),
             json!(a),
@@ -75,12 +76,12 @@ impl<'a> Summary<'a> {
         self.fields().iter().map(|&name| name.into()).zip(values).collect()
     }
 
-    fn names(&self, pair: Pair) -> [&'a str; 2] {
+    fn names(&self, pair: PartIndices) -> [&'a str; 2] {
         pair.map(|part| self.assembly.parts[part].name.as_str())
     }
 
     /// The worst finding of all, with its frame and its pair.
-    pub fn worst_of_all(&self) -> Option<(u64, Pair, Finding)> {
+    pub fn worst_of_all(&self) -> Option<(u64, PartIndices, Finding)> {
         let all = self.worst.iter().map(|(&pair, &(frame, found))| (frame, pair, found));
         all.min_by(|a, b| b.2.severity(&a.2).then(a.0.cmp(&b.0)))
     }
@@ -94,10 +95,12 @@ impl<'a> Summary<'a> {
     pub fn warnings(&self) -> Vec<String> {
         let coarse = self.worst.iter().find(|(pair, (_, found))| {
             let sizes = pair.map(|part| 2.0 * self.assembly.parts[part].mesh.radius);
-            found.verdict == Verdict::Touching && found.tolerance > COARSE * sizes[0].min(sizes[1])
+            found.verdict == Verdict::Touching
+                && found.tolerance > COARSE_TOLERANCE * sizes[0].min(sizes[1])
         });
         let coarse = coarse.filter(|_| self.limits.tolerance.is_none()).map(|(&pair, (_, found))| {
-            let ([a, b], tolerance) = (self.names(pair), rounded(found.tolerance));
+let [a, b] = self.names(pair);
+let tolerance = rounded(found.tolerance);
             format!("the default tolerance for {a} and {b} is {tolerance}, over 1% of the smaller one's size; choose one with --tolerance")
         });
         let unresolved = (self.unresolved > 0).then(|| {

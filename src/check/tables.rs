@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use super::finding::Pair;
+use super::finding::PartIndices;
 use super::parts::Assembly;
 use crate::base::error::Result;
 use crate::collision::pose::Pose;
@@ -11,7 +11,7 @@ use crate::formats::poses::PoseTable;
 use crate::formats::table::Table;
 
 #[derive(Default)]
-pub(crate) struct Frame {
+pub(crate) struct Keyframe {
     pub number: u64,
     /// The parts that it places. The others stay where they were.
     pub poses: Vec<(usize, Pose)>,
@@ -19,10 +19,12 @@ pub(crate) struct Frame {
 
 impl Assembly {
     /// In order of their numbers, whatever the order of the rows.
-    pub fn read_frames(&self, path: &Path) -> Result<Vec<Frame>> {
-        let (mut rows, mut poses) = (PoseTable::open(path)?, BTreeMap::new());
+    pub fn read_frames(&self, path: &Path) -> Result<Vec<Keyframe>> {
+        let mut rows = PoseTable::open(path)?;
+        let mut poses = BTreeMap::new();
         let [frame, part] = ["frame", "part"].map(|name| rows.table().required_column(name));
-        let (frame, part) = (frame?, part?);
+        let frame = frame?;
+        let part = part?;
         while let Some(row) = rows.next().transpose()? {
             let table = rows.table();
             let key @ (frame, part) =
@@ -34,23 +36,25 @@ impl Assembly {
                 );
             }
         }
-        let mut frames = Vec::<Frame>::new();
+        let mut frames = Vec::<Keyframe>::new();
         for ((number, part), pose) in poses {
             match frames.last_mut().filter(|last| last.number == number) {
                 Some(last) => last.poses.push((part, pose)),
-                None => frames.push(Frame { number, poses: vec![(part, pose)] }),
+                None => frames.push(Keyframe { number, poses: vec![(part, pose)] }),
             }
         }
         Ok(frames)
     }
 
-    pub fn read_ignored(&self, path: &Path) -> Result<Vec<Pair>> {
-        let (mut table, mut pairs) = (Table::open(path, &["a", "b"])?, Vec::new());
+    pub fn read_ignored(&self, path: &Path) -> Result<Vec<PartIndices>> {
+        let mut table = Table::open(path, &["a", "b"])?;
+        let mut pairs = Vec::new();
         // With parts of these names, a row `a,b` is a pair.
         table.skips_repeated_headers = self.names.find("a").and(self.names.find("b")).is_err();
         let [a, b] = [table.required_column("a")?, table.required_column("b")?];
         while table.advance()? {
-            let (a, b) = (self.part_in(&table, a, "a")?, self.part_in(&table, b, "b")?);
+            let a = self.part_in(&table, a, "a")?;
+            let b = self.part_in(&table, b, "b")?;
             pairs.extend((a != b).then_some([a.min(b), a.max(b)]));
         }
         pairs.sort_unstable();

@@ -48,7 +48,9 @@ pub(super) fn execute(args: &Args) -> Result<Outcome> {
 }
 
 fn describe(mesh: &Mesh) -> (Record, Vec<String>) {
-    let (mass, bounds, closure) = (mesh.moments(), mesh.bounds(), mesh.topology.closure);
+    let mass = mesh.moments();
+    let bounds = mesh.bounds();
+    let closure = mesh.topology.closure;
     let degenerate =
         mesh.corners().filter(|triangle| normal(triangle).norm_squared() == 0.0).count() as u64;
     let distinct =

@@ -34,7 +34,7 @@ use clap::{CommandFactory, Parser};
 use crate::base::error::{ErrorKind, Result};
 use crate::lab::sweep::worker;
 #[cfg(feature = "viewer")]
-use crate::viewer::graphics::painter;
+use crate::viewer::graphics::trial_renderer;
 use messages::tell;
 use outcome::Outcome;
 
@@ -105,7 +105,7 @@ fn execute(arguments: Vec<OsString>) -> Result<Outcome> {
     interrupt::listen();
     // The parser does not know this command, so it stays out of the help and the completions.
     if arguments.get(1).is_some_and(|word| word == worker::COMMAND) {
-        return worker::serve(painter).map(|()| Outcome::Done);
+        return worker::serve(trial_renderer).map(|()| Outcome::Done);
     }
     match Command::parse_from(arguments) {
         Command::View(args) => view::execute(&args),
@@ -124,6 +124,9 @@ fn execute(arguments: Vec<OsString>) -> Result<Outcome> {
 }
 
 #[cfg(not(feature = "viewer"))]
-fn painter(_: &crate::scene::Scene, _: &crate::sim::world::World) -> Result<worker::Painter> {
+fn trial_renderer(
+    _: &crate::scene::Scene,
+    _: &crate::sim::world::World,
+) -> Result<worker::TrialRenderer> {
     Err(messages::no_viewer())
 }

@@ -32,7 +32,7 @@ fn pool_of(threads: Option<u16>) -> rayon::ThreadPoolBuilder {
     rayon::ThreadPoolBuilder::new().num_threads(threads.map_or(0, usize::from))
 }
 
-/// Makes this thread one of the workers, so that a small step wakes no other.
+/// Makes this thread one of the workers, so that a small step wakes no other thread.
 pub(super) fn start_threads(threads: Option<u16>) -> Result<()> {
     let started = pool_of(threads).use_current_thread().build_global();
     started.map_err(|cause| Error::at("--threads", cause))
@@ -51,7 +51,7 @@ impl SceneOptions {
         Scene::load_with(&self.scene, &self.overrides()?)
     }
 
-    /// Those of `--set` alone.
+    /// The overrides of `--set`, without that of `--steps`.
     pub fn changes(&self) -> Result<Vec<Override>> {
         let change = |argument: &String| {
             let (key, value) = key_and_value("--set", argument)?;
@@ -69,7 +69,7 @@ impl SceneOptions {
         start_threads(self.threads)
     }
 
-    /// Workers that leave this thread free.
+    /// A thread pool that does not include the calling thread.
     #[cfg(feature = "viewer")]
     pub fn pool(&self) -> Result<rayon::ThreadPool> {
         pool_of(self.threads).build().map_err(|cause| Error::at("--threads", cause))

@@ -1,6 +1,6 @@
 //! The result of a command, which sets the exit status.
 
-/// How a command that ran to its end came out.
+/// The result of a command that ran to its end without an error.
 pub(super) enum Outcome {
     Done,
     CheckFailed,

@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
 
-const UNNOTICED: Duration = Duration::from_millis(400);
+const SHOW_AFTER: Duration = Duration::from_millis(400);
 
 pub(super) struct Progress {
     bar: ProgressBar,
@@ -33,16 +33,16 @@ impl Progress {
     }
 
     pub fn set(&mut self, done: u64) {
-        if self.hidden_since.take_if(|start| start.elapsed() > UNNOTICED).is_some() {
+        if self.hidden_since.take_if(|start| start.elapsed() > SHOW_AFTER).is_some() {
             self.bar.set_draw_target(ProgressDrawTarget::stderr());
         }
         self.bar.set_position(done);
     }
 }
 
-/// Follows the run that finds a picture's colours, and ends it on Ctrl-C.
+/// Shows the progress of the run that colours particles from a picture, and stops it on Ctrl-C.
 #[cfg(feature = "viewer")]
-pub(super) fn first_run(steps: u64) -> impl FnMut(u64) -> crate::base::error::Result<()> {
+pub(super) fn coloring_run(steps: u64) -> impl FnMut(u64) -> crate::base::error::Result<()> {
     let mut progress = Progress::new(steps, "steps to colour the particles");
     move |step| {
         progress.set(step);

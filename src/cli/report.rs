@@ -9,7 +9,7 @@ use crate::base::error::{Error, Result};
 use crate::lab::report;
 use crate::lab::report::fields::Field;
 use crate::lab::report::merge::{AnnotatedSweep, merge};
-use crate::lab::sweep::folder::Claim;
+use crate::lab::sweep::folder::FolderLock;
 use crate::lab::sweep::manifest::Sweep;
 
 #[derive(clap::Args)]
@@ -55,10 +55,10 @@ pub(super) fn execute(args: &Args) -> Result<Outcome> {
     let only = if let [only] = &args.folders[..] { Some(only.as_path()) } else { None };
     let output = args.output.as_deref().or(only).unwrap_or(Path::new("report"));
     let in_place = only.is_some_and(|only| only.canonicalize().ok() == output.canonicalize().ok());
-    let claim = Claim::on(output)?;
+    let folder_lock = FolderLock::acquire(output)?;
     if !in_place {
         // A merged folder may be made again, but only from folders that hold all of its sweeps.
-        let replaceable = claim.manifest.as_ref().is_none_or(|old| {
+        let replaceable = folder_lock.manifest.as_ref().is_none_or(|old| {
             old.merged
                 && old.sweeps.iter().all(|old| {
                     let covers = |new: &AnnotatedSweep| {

@@ -143,7 +143,8 @@ fn recorders(args: &Args, scene: &Scene) -> Result<Recorders> {
 }
 
 fn table(scene: &Scene, m: &Measurement) -> String {
-    let (spec, [one, many]) = (&scene.spec, scene.spec.nouns());
+    let spec = &scene.spec;
+    let [one, many] = scene.spec.nouns();
     let list =
         |parts: [Option<String>; 3]| parts.into_iter().flatten().collect::<Vec<_>>().join(", ");
     let sizes = list([
@@ -215,7 +216,8 @@ fn table(scene: &Scene, m: &Measurement) -> String {
     let adapter: String = m.provenance().map(|sentence| sentence + "\n").collect();
     let miss = m.first_missed_a.zip(m.first_missed_b).zip(m.first_missed_time);
     let miss = miss.map_or(String::new(), |((a, b), time)| {
-        let (step, time) = ((time / spec.dt).ceil(), rounded(time));
+        let step = (time / spec.dt).ceil();
+        let time = rounded(time);
         format!("The first missed contact is of bodies {a} and {b}, in step {step}, at {time} s.\n")
     });
     format!(

@@ -156,8 +156,8 @@ impl StyleOptions {
         look.has_floor = (self.floor || self.no_floor).then_some(self.floor);
         // Seen face on, each body is right above its interval.
         if self.overlay.contains(&Overlay::Sweep) && look.viewpoint.is_none() {
-            (look.viewpoint, look.is_orthographic) =
-                (Some(Viewpoint { yaw: 0.0, pitch: 0.0, zoom: 1.0 }), true);
+            look.viewpoint = Some(Viewpoint { yaw: 0.0, pitch: 0.0, zoom: 1.0 });
+            look.is_orthographic = true;
         }
         look
     }

@@ -15,7 +15,7 @@ use crate::lab::report::fields::Field;
 use crate::lab::report::merge::{AnnotatedSweep, caveats};
 use crate::lab::sweep::design::Shard;
 use crate::lab::sweep::folder::Folder;
-use crate::lab::sweep::manifest::{Origin, Sweep};
+use crate::lab::sweep::manifest::{RunInfo, Sweep};
 use crate::lab::sweep::plan::Plan;
 use crate::lab::sweep::runner;
 use crate::scene::document::{Place, plain_key};
@@ -52,7 +52,8 @@ pub(super) struct Args {
 }
 
 pub(super) fn execute(args: &Args) -> Result<Outcome> {
-    let (plan, shard) = (plan(args)?, args.shard.unwrap_or(Shard::WHOLE));
+    let plan = plan(args)?;
+    let shard = args.shard.unwrap_or(Shard::WHOLE);
     let name = args.options.scene.file_stem().unwrap_or_default().to_string_lossy().into();
     let Experiment { title, plot, .. } = plan.experiment();
     let mut sweep = Sweep {
@@ -60,7 +61,7 @@ pub(super) fn execute(args: &Args) -> Result<Outcome> {
         title: title.clone(),
         plot: Vec::new(),
         design: plan.design.clone(),
-        runs: vec![Origin::here(shard)?],
+        runs: vec![RunInfo::here(shard)?],
         trials: Vec::new(),
     };
     for (word, place) in plot {
@@ -114,7 +115,8 @@ fn plan(args: &Args) -> Result<Plan> {
     let mut seen = HashSet::new();
     for argument in &args.vary {
         let (key, text) = key_and_value("--vary", argument)?;
-        let (key, place) = (plain_key(key), Place::argument(format_args!("--vary {argument}")));
+        let key = plain_key(key);
+        let place = Place::argument(format_args!("--vary {argument}"));
         if is_held(&key) || !seen.insert(key.clone()) {
             return Err(Error::at(
                 &place,

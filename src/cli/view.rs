@@ -20,17 +20,18 @@ pub(super) struct Args {
 #[cfg(feature = "viewer")]
 pub(super) fn execute(Args { options, paused, style }: &Args) -> Result<Outcome> {
     use super::interrupt;
-    use crate::viewer::control::{Controller, Source};
+    use crate::viewer::control::{Controller, SceneSource};
 
-    let (source, pool) = (Source::new(&options.scene, options.changes()?), options.pool()?);
+    let source = SceneSource::new(&options.scene, options.changes()?);
+    let pool = options.pool()?;
     let scene = source.load()?;
     let (style, look) = (style.style()?, style.look());
-    let mut first_run = super::progress::first_run(scene.steps());
+    let mut coloring_run = super::progress::coloring_run(scene.steps());
     crate::viewer::graphics::check_display()?;
     let controller = pool.install(|| {
-        Controller::new(source, scene, style, *paused, options.steps, &mut first_run)
+        Controller::new(source, scene, style, *paused, options.steps, &mut coloring_run)
     })?;
-    drop(first_run);
+    drop(coloring_run);
     super::messages::warn(&controller.status.warnings);
     let last = crate::viewer::graphics::show(controller, &pool, look, interrupt::pressed)?;
     let ending = format!("step {}, state hash {:016x}", last.step, last.state_hash);

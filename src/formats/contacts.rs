@@ -33,13 +33,11 @@ impl ContactLog {
         Ok(Self { file, substeps: settings.substeps.into(), dt: settings.dt, done: 0 })
     }
 
-    /// To be called before each sub-step, and after the last. It records the one before.
+    /// Records the previous sub-step. Call it before each sub-step, and once after the last.
     pub fn record(&mut self, rigid: &Rigid) -> Result<()> {
         let time = self.done as f64 / self.substeps as f64 * self.dt;
-        let (step, substep) = (
-            self.done.div_ceil(self.substeps),
-            (self.done + self.substeps - 1) % self.substeps + 1,
-        );
+        let step = self.done.div_ceil(self.substeps);
+        let substep = (self.done + self.substeps - 1) % self.substeps + 1;
         self.done += 1;
         let mut contacts =
             rigid.dynamics.iter().flat_map(|it| it.contact_points(rigid.colliders()));

@@ -57,8 +57,8 @@ fn write_frame(out: &mut impl Write, world: &World, xyz: bool, origin: Origin) -
         world.settings.sides.map(|side| if origin == Origin::Corner { side / 2.0 } else { 0.0 });
     if xyz {
         let wraps = if world.solver.boids().is_some() { 'T' } else { 'F' };
-        let ([x, y, z], [left, bottom, back]) =
-            (world.settings.sides, [0, 1, 2].map(|k| shift[k] - world.settings.sides[k] / 2.0));
+        let [x, y, z] = world.settings.sides;
+        let [left, bottom, back] = [0, 1, 2].map(|k| shift[k] - world.settings.sides[k] / 2.0);
         writeln!(
             out,
             "{}\nLattice=\"{x:?} 0.0 0.0 0.0 {y:?} 0.0 0.0 0.0 {z:?}\" Origin=\"{left:?} {bottom:?} {back:?}\" \
@@ -95,7 +95,8 @@ fn write_frame(out: &mut impl Write, world: &World, xyz: bool, origin: Origin) -
     }
     // The pose is of the mesh's own origin, so that a row places the user's file.
     world.bodies().enumerate().try_for_each(|(id, body)| {
-        let (position, rotation) = (body.pose.position(), body.pose.rotation());
+        let position = body.pose.position();
+        let rotation = body.pose.rotation();
         row(
             id,
             [&position, &rotation, &body.velocity, &body.angular_velocity, &[body.scale]],

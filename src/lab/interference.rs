@@ -1,7 +1,7 @@
 //! Evidence that other programs took the processor while something was timed.
 //!
-//! The times alone cannot tell a preempted frame from one that is slow for a reason. A repeat can,
-//! since only the second is slow again. On Linux, so can the scheduler's own account.
+//! One timing cannot tell a preempted frame from one that has more work. A repeat can, since only
+//! the frame with more work is slow again. On Linux, the scheduler's statistics tell too.
 
 use std::time::Instant;
 
@@ -13,7 +13,7 @@ const SHORTEST_PREEMPTION: f64 = 5e-4;
 /// An idle machine has the odd preemption too.
 const FEWEST_PREEMPTIONS: u32 = 5;
 
-/// Watches the thread that made it.
+/// Measures interference with the thread that created it.
 pub(crate) struct Interference {
     start: Instant,
     waited_before: Option<f64>,

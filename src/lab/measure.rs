@@ -189,7 +189,8 @@ impl Run {
     }
 
     pub fn measurement(&self) -> Measurement {
-        let (world, totals) = (&self.world, &self.totals);
+        let world = &self.world;
+        let totals = &self.totals;
         let rigid = world.solver.rigid();
         let overlap =
             if let Solver::Particles(all) = &world.solver { Some(all.overlap()) } else { None };

@@ -12,8 +12,8 @@ use super::outcome::Outcome;
 use super::progress::Progress;
 use super::rows::{EncodedRow, RowPrinter};
 use crate::base::error::{Error, Result};
-use crate::check::summary::Summary;
-use crate::check::{Assembly, Checker, Frame, Limits};
+use crate::check::summary::CheckSummary;
+use crate::check::{Assembly, Checker, Keyframe, Limits};
 use crate::collision::mesh::Fit;
 use crate::formats::records::Record;
 
@@ -79,17 +79,18 @@ pub(super) fn execute(args: &Args) -> Result<Outcome> {
     let fit = if args.poses.is_some() { Fit::Refined } else { Fit::Quick };
     let assembly = Assembly::load(&args.paths, fit, interrupt::pressed)?;
     let frames = args.poses.as_deref().map(|path| assembly.read_frames(path)).transpose()?;
-    let frames = frames.unwrap_or_else(|| vec![Frame::default()]);
+    let frames = frames.unwrap_or_else(|| vec![Keyframe::default()]);
     let ignored =
         args.ignore.as_deref().map_or(Ok(Vec::new()), |path| assembly.read_ignored(path))?;
     args.picture.check_against(&assembly, frames.len())?;
     warn(assembly.warnings());
 
     let mut checker = Checker::new(&assembly, limits, &ignored, interrupt::pressed)?;
-    let mut summary = Summary::new(&assembly, limits, args.continuous);
+    let mut summary = CheckSummary::new(&assembly, limits, args.continuous);
     let mut printer =
         RowPrinter::new(args.format, ROWS_TO_ALIGN, frames.last().map(|it| it.number));
-    let (mut progress, mut is_first) = (Progress::new(frames.len() as u64, "frames"), true);
+    let mut progress = Progress::new(frames.len() as u64, "frames");
+    let mut is_first = true;
     let mut to_draw = Vec::new();
     let outcome = frames.iter().enumerate().try_for_each(|(index, frame)| {
         let found = checker.check(frame, frames.get(index + 1).filter(|_| args.continuous))?;
@@ -132,7 +133,8 @@ fn unless_closed(printed: Result<()>) -> Result<()> {
     printed.or_else(|error| if error.is_closed_pipe() { Ok(()) } else { Err(error) })
 }
 
-/// Drops the digits that mean nothing: of a place, those within the rounding of the parts' files.
+/// Rounds a row for the table. A coordinate loses the digits that are within the rounding of the
+/// parts' files, and other numbers keep a few significant digits.
 fn round_for_reading(record: &mut Record, rounding: f64) {
     let unit = 10_f64.powf(rounding.max(1e-100).log10().ceil() + 1.0);
     for (name, value) in record.iter_mut().filter(|it| it.1.is_f64()) {

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use crate::base::error::{Error, Result};
 use crate::base::text::grouped;
-use crate::check::{Assembly, Finding, Frame, Pair};
+use crate::check::{Assembly, Finding, Keyframe, PartIndices};
 use crate::cli::style::{LookOptions, MAX_FRAMES, size};
 use crate::formats::output::{check_distinct, extension};
 
@@ -33,7 +33,7 @@ impl Options {
         self.render.as_ref().is_some_and(|path| extension(path) == "gif")
     }
 
-    /// Refuses what it can before any file is read.
+    /// Validates the options that do not depend on the assembly, before any file is read.
     pub fn check(&self) -> Result<()> {
         if let Some(path) =
             self.render.as_ref().filter(|it| !self.is_animation() && extension(it) != "png")
@@ -46,7 +46,7 @@ impl Options {
         if self.is_wanted() { Err(crate::cli::messages::no_viewer()) } else { Ok(()) }
     }
 
-    /// Refuses the rest before the parts are checked.
+    /// Validates the options that depend on the assembly, before its parts are checked.
     pub fn check_against(&self, assembly: &Assembly, frames: usize) -> Result<()> {
         let files: Vec<_> = assembly.files.iter().map(PathBuf::as_path).collect();
         check_distinct(&[("--render", self.render.as_deref())], &files)?;
@@ -65,8 +65,8 @@ impl Options {
     pub fn show(
         &self,
         assembly: &Assembly,
-        frames: &[Frame],
-        findings: &[Vec<(Pair, Finding)>],
+        frames: &[Keyframe],
+        findings: &[Vec<(PartIndices, Finding)>],
     ) -> Result<()> {
         use crate::cli::interrupt;
         use crate::viewer::debug_draw::Look;
@@ -75,13 +75,14 @@ impl Options {
 
         const FRAME_SECONDS: f64 = 0.1;
         let drawer = AssemblyDrawer::new(assembly, frames, findings, self.look.theme);
-        let (look, worst) =
-            (Look { has_floor: Some(false), ..self.look.look() }, drawer.worst_frame());
+        let look = Look { has_floor: Some(false), ..self.look.look() };
+        let worst = drawer.worst_frame();
         let Some(path) = &self.render else {
             let draw = |frame| drawer.draw(frame);
             return show_slides(
                 "collision-lab: check",
-                [worst, frames.len()],
+                worst,
+                frames.len(),
                 draw,
                 look,
                 interrupt::pressed,
@@ -103,7 +104,12 @@ impl Options {
     }
 
     #[cfg(not(feature = "viewer"))]
-    pub fn show(&self, _: &Assembly, _: &[Frame], _: &[Vec<(Pair, Finding)>]) -> Result<()> {
+    pub fn show(
+        &self,
+        _: &Assembly,
+        _: &[Keyframe],
+        _: &[Vec<(PartIndices, Finding)>],
+    ) -> Result<()> {
         Err(crate::cli::messages::no_viewer())
     }
 }

@@ -1,7 +1,7 @@
 //! `compare` for broad phases.
 
 use super::args::{Args, distinct};
-use super::output::{print, repeat_for_logs, warn_of_skipped, watched};
+use super::output::{print, repeat_for_logs, warn_of_skipped, with_progress_bar};
 use crate::base::error::{Error, Result};
 use crate::cli::messages::{tell, warn};
 use crate::cli::outcome::Outcome;
@@ -15,9 +15,9 @@ pub(super) fn execute(args: &Args) -> Result<Outcome> {
     let (workload, own) = workload(args)?;
     let algorithms = algorithms(&args.broad_phase, own)?;
     args.options.start_threads()?;
-    let comparison = watched("frames", |watch| match &args.pairs {
-        Some(pairs) => Comparison::of_pairs(&workload, pairs, watch),
-        None => Comparison::of(&workload, None, &algorithms, args.time_limit, watch),
+    let comparison = with_progress_bar("frames", |on_progress| match &args.pairs {
+        Some(pairs) => Comparison::of_pairs(&workload, pairs, on_progress),
+        None => Comparison::of(&workload, None, &algorithms, args.time_limit, on_progress),
     })?;
 
     let records = records::of(&comparison.records());

@@ -1,22 +1,23 @@
 //! `compare` for narrow phases.
 
 use super::args::{Args, distinct};
-use super::output::{print, repeat_for_logs, warn_of_skipped, watched};
+use super::output::{print, repeat_for_logs, warn_of_skipped, with_progress_bar};
 use crate::base::error::{Error, Result};
 use crate::cli::messages::{tell, warn};
 use crate::cli::outcome::Outcome;
 use crate::formats::trace::is_trace;
 use crate::lab::compare::Workload;
-use crate::lab::compare::narrow::{NarrowComparison, USUAL};
+use crate::lab::compare::narrow::{DEFAULT_KINDS, NarrowComparison};
 
 pub(super) fn execute(args: &Args) -> Result<Outcome> {
     let names = args.narrow_phase.as_deref().unwrap_or_default();
-    let kinds = if names.is_empty() { USUAL.into() } else { distinct("--narrow-phase", names)? };
+    let kinds =
+        if names.is_empty() { DEFAULT_KINDS.into() } else { distinct("--narrow-phase", names)? };
     let workload = workload(args)?;
     args.options.start_threads()?;
-    let comparison = watched("queries", |watch| match &args.answers {
-        Some(path) => NarrowComparison::of_answers(&workload, path, args.conservative, watch),
-        None => NarrowComparison::of(&workload, &kinds, args.time_limit, watch),
+    let comparison = with_progress_bar("queries", |on_progress| match &args.answers {
+        Some(path) => NarrowComparison::of_answers(&workload, path, args.conservative, on_progress),
+        None => NarrowComparison::of(&workload, &kinds, args.time_limit, on_progress),
     })?;
 
     let records = comparison.records();

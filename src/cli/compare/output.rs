@@ -9,12 +9,12 @@ use crate::cli::interrupt;
 use crate::cli::messages::tell;
 use crate::cli::progress::Progress;
 use crate::formats::records::Record;
-use crate::lab::compare::audit::Watch;
+use crate::lab::compare::audit::ProgressCallback;
 
 /// Runs a comparison under a progress bar, until it is done or interrupted.
-pub(super) fn watched<T>(
+pub(super) fn with_progress_bar<T>(
     unit: &'static str,
-    compare: impl FnOnce(Watch) -> Result<T>,
+    compare: impl FnOnce(ProgressCallback) -> Result<T>,
 ) -> Result<T> {
     let mut progress = Progress::new(0, unit);
     compare(&mut |done, expected| {

@@ -1,4 +1,4 @@
-//! The questions that `query` asks at each pose, and the row that reports their answers.
+//! The kinds of query that are made at each pose, and the row that reports their answers.
 
 use serde_json::{Value, json};
 
@@ -11,7 +11,7 @@ use crate::collision::query::{Closest, Penetration, Query};
 use crate::formats::records::Record;
 
 #[derive(Clone, Copy, clap::Args)]
-pub(super) struct Questions {
+pub(super) struct QueryKinds {
     /// Report the distance between the surfaces, and the closest points
     #[arg(long)]
     distance: bool,
@@ -38,15 +38,15 @@ pub(super) struct Answer {
     within: Option<bool>,
     pairs: Option<Vec<[u32; 2]>>,
     overlap: Option<Overlap>,
-    passage: Option<Passage>,
+    motion_result: Option<MotionResult>,
     volume_tests: u64,
     triangle_tests: u64,
 }
 
-/// What happens on the way to the next pose.
+/// The result of continuous detection from one pose to the next.
 #[derive(Clone, Copy)]
-enum Passage {
-    Last,
+enum MotionResult {
+    LastPose,
     Clear,
     Hit(Impact),
 }
@@ -57,7 +57,7 @@ struct Overlap {
     volume: Option<f64>,
 }
 
-impl Questions {
+impl QueryKinds {
     fn options(&self) -> Result<Continuous> {
         let options = Continuous::default().with_margin(self.margin.unwrap_or(0.0));
         options.map_err(|error| error.placed("--margin"))
@@ -75,23 +75,25 @@ impl Questions {
     pub fn answer(&self, query: &mut Query, pose: &Pose, next: Option<Pose>) -> Answer {
         query.set_pose(pose);
         let before = [query.volume_tests(), query.triangle_tests()];
-        let (relation, closest) = (query.relation(), self.distance.then(|| query.closest()));
+        let relation = query.relation();
+        let closest = self.distance.then(|| query.closest());
         let overlap = self.penetration.then(|| {
-            let (penetration, volume) = (query.penetration(), query.overlap_volume());
+            let penetration = query.penetration();
+            let volume = query.overlap_volume();
             let signed_distance = match relation {
                 Relation::Apart => closest.unwrap_or_else(|| query.closest()).distance,
                 _ => 0.0 - penetration.depth,
             };
             Overlap { penetration, signed_distance, volume }
         });
-        let passage = self.continuous.then(|| {
-            let Some(next) = next else { return Passage::Last };
+        let motion_result = self.continuous.then(|| {
+            let Some(next) = next else { return MotionResult::LastPose };
             let motions = [Motion::default(), Motion::between(pose, &next)];
             let impact = query.time_of_impact(motions, self.options().unwrap_or_default());
-            impact.map_or(Passage::Clear, Passage::Hit)
+            impact.map_or(MotionResult::Clear, MotionResult::Hit)
         });
         Answer {
-            passage,
+            motion_result,
             relation,
             closest,
             overlap,
@@ -105,7 +107,7 @@ impl Questions {
 
 impl Answer {
     pub fn warning(&self, row: u64) -> Option<String> {
-        matches!(self.passage, Some(Passage::Hit(Impact { is_resolved: false, .. }))).then(|| {
+        matches!(self.motion_result, Some(MotionResult::Hit(Impact { is_resolved: false, .. }))).then(|| {
             format!("row {row}: the search ran out of work, so the motion is clear only until the time given")
         })
     }
@@ -140,9 +142,15 @@ impl Answer {
             put("signed_distance", json!(signed_distance));
             put("overlap_volume", json!(volume));
         }
-        if let Some(passage) = self.passage {
-            let impact = if let Passage::Hit(impact) = passage { Some(impact) } else { None };
-            put("hit", json!((!matches!(passage, Passage::Last)).then_some(impact.is_some())));
+        if let Some(motion_result) = self.motion_result {
+            let impact =
+                if let MotionResult::Hit(impact) = motion_result { Some(impact) } else { None };
+            put(
+                "hit",
+                json!(
+                    (!matches!(motion_result, MotionResult::LastPose)).then_some(impact.is_some())
+                ),
+            );
             put("time_of_impact", json!(impact.map(|it| it.time)));
             let vectors = [
                 ("impact", impact.map(|it| it.points[0])),

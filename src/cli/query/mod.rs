@@ -23,7 +23,7 @@ use crate::collision::narrow_phase::Relation;
 use crate::collision::pose::{Pose, check_scale};
 use crate::collision::query::Query;
 use crate::formats::poses::{PoseRow, PoseTable};
-use answer::Questions;
+use answer::QueryKinds;
 use open_mesh::OpenMeshes;
 
 /// How many rows of a file set the widths of the table's columns.
@@ -40,7 +40,7 @@ pub(super) struct Args {
     #[arg(long, value_name = "FILE")]
     poses: Option<PathBuf>,
     #[command(flatten)]
-    questions: Questions,
+    kinds: QueryKinds,
     /// Scale A about its own origin
     #[arg(long, value_name = "S", default_value_t = 1.0, allow_negative_numbers = true)]
     scale_a: f64,
@@ -54,7 +54,7 @@ pub(super) struct Args {
     format: FormatOption,
 }
 
-/// What a worker makes of one pose.
+/// A worker's output for one pose.
 struct Answered {
     row: EncodedRow,
     query_time: Duration,
@@ -62,7 +62,7 @@ struct Answered {
 }
 
 pub(super) fn execute(args: &Args) -> Result<Outcome> {
-    args.questions.check()?;
+    args.kinds.check()?;
     for (flag, scale) in [("--scale-a", args.scale_a), ("--scale-b", args.scale_b)] {
         check_scale(scale).map_err(|error| error.placed(flag))?;
     }
@@ -79,10 +79,13 @@ pub(super) fn execute(args: &Args) -> Result<Outcome> {
     let mut printer = RowPrinter::new(args.format, total.map_or(1, |_| ROWS_TO_ALIGN), total);
     let mut progress = total.map(|total| Progress::new(total, "poses"));
     let on_terminal = std::io::stdout().is_terminal();
-    let (mut rows, mut query_time, mut warned) = (0, Duration::ZERO, false);
+    let mut rows = 0;
+    let mut query_time = Duration::ZERO;
+    let mut warned = false;
     let print = |batch: Vec<Answered>| {
         for answered in batch {
-            (rows, query_time) = (rows + 1, query_time + answered.query_time);
+            rows = rows + 1;
+            query_time = query_time + answered.query_time;
             if let Some(warning) = answered.warning.filter(|_| !warned) {
                 warned = true;
                 match &progress {
@@ -97,7 +100,8 @@ pub(super) fn execute(args: &Args) -> Result<Outcome> {
         progress.iter_mut().for_each(|progress| progress.set(rows));
         printer.flush()
     };
-    let (path, looks_ahead) = (args.poses.clone(), args.questions.continuous);
+    let path = args.poses.clone();
+    let looks_ahead = args.kinds.continuous;
     let outcome = pipeline::run(move || open_poses(path, looks_ahead), worker(args, meshes), print);
     drop(progress);
     // However the rows ended, those before are printed as a well-formed table or list.
@@ -156,14 +160,16 @@ fn worker(
     args: &Args,
     meshes: [Arc<Mesh>; 2],
 ) -> impl Fn() -> Box<dyn FnMut(u64, Waypoint) -> Answered> + Send + Sync + 'static {
-    let (questions, format) = (args.questions, args.format);
+    let kinds = args.kinds;
+    let format = args.format;
     let open = Arc::new(OpenMeshes::new(&meshes, [&args.mesh_a, &args.mesh_b]));
     move || {
-        let ([a, b], open) = (meshes.clone(), open.clone());
+        let [a, b] = meshes.clone();
+        let open = open.clone();
         let mut query = Query::owned(a, b, &Pose::default());
         Box::new(move |row, (PoseRow { pose, labels }, next)| {
             let start = Instant::now();
-            let answer = questions.answer(&mut query, &pose, next);
+            let answer = kinds.answer(&mut query, &pose, next);
             let query_time = start.elapsed();
             let apart = answer.relation == Relation::Apart;
             let warning =

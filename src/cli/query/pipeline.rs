@@ -17,10 +17,10 @@ const CHUNK_ROWS: usize = 32;
 /// How far the workers may run ahead of the output.
 const CHUNKS_PER_THREAD: usize = 8;
 /// The longest that a finished answer is held back, or that Ctrl-C goes unnoticed.
-const PATIENCE: Duration = Duration::from_millis(50);
+const POLL_INTERVAL: Duration = Duration::from_millis(50);
 
 /// A worker's end of a chunk.
-struct Job<Row, Answer> {
+struct ChunkJob<Row, Answer> {
     rows: Receiver<(u64, Row)>,
     answers: Sender<Vec<Answer>>,
 }
@@ -59,7 +59,7 @@ where
     let (order, chunks) = mpsc::sync_channel(CHUNKS_PER_THREAD * threads);
     spawn(move || {
         let mut count = 0;
-        let outcome = open().and_then(|rows| deal(rows, &mut count, &jobs, &order));
+        let outcome = open().and_then(|rows| distribute(rows, &mut count, &jobs, &order));
         let _ = order.send((count, Next::End(outcome)));
     })?;
 
@@ -85,7 +85,7 @@ fn spawn(task: impl FnOnce() + Send + 'static) -> Result<()> {
 /// The next message, or nothing once the channel has closed.
 fn receive<T>(channel: &Receiver<T>, taken: u64) -> Result<Option<T>> {
     while !interrupt::pressed() {
-        match channel.recv_timeout(PATIENCE) {
+        match channel.recv_timeout(POLL_INTERVAL) {
             Ok(message) => return Ok(Some(message)),
             Err(RecvTimeoutError::Disconnected) => return Ok(None),
             Err(RecvTimeoutError::Timeout) => {}
@@ -94,17 +94,18 @@ fn receive<T>(channel: &Receiver<T>, taken: u64) -> Result<Option<T>> {
     Err(Error::interrupted(format_args!("interrupted at row {}", taken + 1)))
 }
 
-fn deal<Row, Answer>(
+fn distribute<Row, Answer>(
     rows: impl Iterator<Item = Result<Row>>,
     count: &mut u64,
-    jobs: &Sender<Job<Row, Answer>>,
+    jobs: &Sender<ChunkJob<Row, Answer>>,
     order: &SyncSender<(u64, Next<Answer>)>,
 ) -> Result<()> {
     let mut rows = rows.peekable();
     while rows.peek().is_some() {
-        let ((to_worker, from_reader), (answers, from_worker)) = (mpsc::channel(), mpsc::channel());
+        let (to_worker, from_reader) = mpsc::channel();
+        let (answers, from_worker) = mpsc::channel();
         if order.send((*count, Next::Chunk(from_worker))).is_err()
-            || jobs.send(Job { rows: from_reader, answers }).is_err()
+            || jobs.send(ChunkJob { rows: from_reader, answers }).is_err()
         {
             break;
         }
@@ -116,13 +117,14 @@ fn deal<Row, Answer>(
     Ok(())
 }
 
-fn work<Row, Answer>(job: Job<Row, Answer>, mut answer: impl FnMut(u64, Row) -> Answer) {
+fn work<Row, Answer>(job: ChunkJob<Row, Answer>, mut answer: impl FnMut(u64, Row) -> Answer) {
     // Each batch is the rows that are ready, so answers never wait for input.
     while let Ok(first) = job.rows.recv() {
-        let (start, mut batch) = (Instant::now(), Vec::new());
+        let start = Instant::now();
+        let mut batch = Vec::new();
         for (number, row) in std::iter::once(first).chain(job.rows.try_iter()) {
             batch.push(answer(number, row));
-            if start.elapsed() > PATIENCE {
+            if start.elapsed() > POLL_INTERVAL {
                 break;
             }
         }

@@ -3,7 +3,7 @@
 use super::args::Args;
 use crate::base::error::{Error, Result};
 use crate::cli::messages::warn;
-use crate::cli::progress::{Progress, first_run};
+use crate::cli::progress::{Progress, coloring_run};
 use crate::cli::{format, interrupt};
 use crate::formats::output::check_distinct;
 use crate::scene::Scene;
@@ -12,30 +12,30 @@ use crate::viewer::control::LINGER_SECONDS;
 use crate::viewer::debug_draw::{DebugDrawer, DrawStyle, Overlay};
 use crate::viewer::graphics::{Offscreen, PictureFile, guarded};
 
-/// By default, a film of an algorithm has no more frames than this, and shows each for this long.
+/// The default limit on the frames of an algorithm's animation, and the seconds that each lasts.
 const STAGE_FRAMES: u64 = 120;
 const STAGE_SECONDS: f64 = 0.4;
 
-struct Run {
+struct Playback {
     world: World,
     drawer: DebugDrawer,
     style: DrawStyle,
     progress: Progress,
 }
 
-impl Run {
+impl Playback {
     fn advance(&mut self, step: u64, stops_at_contact: bool) -> Result<()> {
         while self.world.steps_done < step
             && !(stops_at_contact && self.drawer.recent.has_new_contact)
         {
-            self.go_on()?;
+            self.check_interrupt()?;
             self.drawer.recent.step(&mut self.world, &self.style)?;
             self.progress.set(self.world.steps_done);
         }
         Ok(())
     }
 
-    fn go_on(&self) -> Result<()> {
+    fn check_interrupt(&self) -> Result<()> {
         match interrupt::pressed() {
             true => Err(Error::interrupted(format_args!(
                 "interrupted at step {}",
@@ -47,12 +47,14 @@ impl Run {
 }
 
 pub(super) fn make(args: &Args) -> Result<()> {
-    // A picture forms at the scene's own last step, whichever step is drawn.
+    // Particles take their colours from the scene's own last step, whichever step is drawn.
     let whole = Scene::load_with(&args.options.scene, &args.options.changes()?)?;
-    let (mut scene, style) = (whole.clone(), args.style.style()?);
+    let mut scene = whole.clone();
+    let style = args.style.style()?;
     args.style.check_bodies(scene.spec.body_count())?;
     args.options.steps.iter().try_for_each(|steps| scene.set("steps", steps))?;
-    let (is_animation, speed) = (args.is_animation()?, args.speed.unwrap_or(1.0));
+    let is_animation = args.is_animation()?;
+    let speed = args.speed.unwrap_or(1.0);
     let has_stages =
         style.overlays.iter().any(|it| it.has_stages()) && !scene.spec.bodies.is_empty();
     let films_steps = is_animation && (args.from.is_some() || style.stage.is_some() || !has_stages);
@@ -67,18 +69,19 @@ pub(super) fn make(args: &Args) -> Result<()> {
     let stride = steps.get(1).map_or(0, |second| second - steps[0]);
     let seconds = if films_steps { stride as f64 * scene.spec.dt } else { STAGE_SECONDS };
     let mut file = PictureFile::create(&args.output, is_animation.then_some(seconds / speed))?;
-    let drawer =
-        DebugDrawer::new(&scene.spec, &world).revealing(&whole, &mut first_run(whole.steps()))?;
+    let drawer = DebugDrawer::new(&scene.spec, &world)
+        .with_picture_colors(&whole, &mut coloring_run(whole.steps()))?;
 
-    let mut run = Run { world, drawer, style, progress: Progress::new(scene.steps(), "steps") };
+    let mut run =
+        Playback { world, drawer, style, progress: Progress::new(scene.steps(), "steps") };
     let mut frames: Vec<_> = steps.iter().map(|&step| (step, run.style.stage)).collect();
     if films_steps {
         let linger =
             ((LINGER_SECONDS * speed / scene.spec.dt) as u64).max(stride.saturating_sub(1));
         run.drawer.recent.set_linger(linger, &run.world);
     } else {
-        let is_left_to_us = args.options.steps.is_none() && run.style.pair.is_none();
-        run.advance(scene.steps(), is_left_to_us && run.style.shows(Overlay::Traversal))?;
+        let picks_the_step = args.options.steps.is_none() && run.style.pair.is_none();
+        run.advance(scene.steps(), picks_the_step && run.style.shows(Overlay::Traversal))?;
         let step = run.world.steps_done;
         frames = vec![(step, run.style.stage)];
         if is_animation {
@@ -96,17 +99,18 @@ pub(super) fn make(args: &Args) -> Result<()> {
             let drawing = run.drawer.draw(&run.world, &run.style)?;
             let picture = surface.picture(&drawing, interrupt::pressed);
             legend = drawing.legend;
-            run.go_on().and_then(|()| file.add(picture))
+            run.check_interrupt().and_then(|()| file.add(picture))
         })
     })?;
-    let Run { world, progress, .. } = run;
+    let Playback { world, progress, .. } = run;
     drop(progress);
     file.finish()?;
     let frames = match frames.len() {
         1 => String::new(),
         count => format!("{count} frames {} ", if films_steps { "to" } else { "at" }),
     };
-    let (name, hash) = (args.output.display(), world.state_hash());
+    let name = args.output.display();
+    let hash = world.state_hash();
     legend.insert(0, format!("{name}: {frames}step {}, state hash {hash:016x}", world.steps_done));
     format::print(&(legend.join("\n") + "\n"))
 }

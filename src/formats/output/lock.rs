@@ -26,7 +26,7 @@ pub(super) fn new_file(path: &Path) -> io::Result<File> {
     Err(ErrorKind::WouldBlock.into())
 }
 
-/// A pipe or a device. Only a pipe is locked: any number of runs may share the null device.
+/// Opens a pipe or a device. Only a pipe is locked: any number of runs may share the null device.
 pub(super) fn stream(path: &Path) -> io::Result<File> {
     let file = File::create(path)?;
     #[cfg(unix)]

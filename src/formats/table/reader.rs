@@ -65,7 +65,8 @@ impl Table {
         let unfinished_at = Rc::new(Cell::new(None));
         let mut source = BufReader::new(PlainLines::new(decoded, unfinished_at.clone()));
 
-        let (mut nearest, mut head) = ((1, required.to_vec()), Vec::new());
+        let mut nearest = (1, required.to_vec());
+        let mut head = Vec::new();
         for index in 0..MAX_TITLE_LINES {
             let start = head.len();
             source.read_until(b'\n', &mut head).map_err(|it| Error::io("read", path, &it))?;
@@ -93,8 +94,9 @@ impl Table {
                         ));
                     }
                     let rest: Box<dyn Read> = Box::new(source);
-                    let (reader, row, mark) =
-                        (reader(rest, separator), ByteRecord::new(), Cell::new(None));
+                    let reader = reader(rest, separator);
+                    let row = ByteRecord::new();
+                    let mark = Cell::new(None);
                     return Ok(Self {
                         path: path.into(),
                         reader,

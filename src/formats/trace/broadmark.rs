@@ -39,7 +39,8 @@ pub(super) fn write_block(out: &mut impl Write, aabbs: &[Aabb]) -> io::Result<()
         if f64::from(value as f32) > value { (value as f32).next_down() } else { value as f32 }
     };
     aabbs.iter().try_for_each(|aabb| {
-        let ([a, b, c], [d, e, f]) = (aabb.min.map(down), aabb.max.map(|value| -down(-value)));
+        let [a, b, c] = aabb.min.map(down);
+        let [d, e, f] = aabb.max.map(|value| -down(-value));
         out.write_all([a, b, c, 0.0, d, e, f, 0.0].map(f32::to_le_bytes).as_flattened())
     })
 }
@@ -63,7 +64,8 @@ impl Reader {
     pub fn open(path: &Path) -> Result<Self> {
         let file = File::open(path).map_err(|cause| Error::io("read", path, &cause))?;
         let length = file.metadata().ok().filter(|about| about.is_file()).map(|about| about.len());
-        let (mut source, mut header) = (BufReader::with_capacity(1 << 16, file), [0; HEADER]);
+        let mut source = BufReader::with_capacity(1 << 16, file);
+        let mut header = [0; HEADER];
         source.read_exact(&mut header).map_err(|cause| failure(path, "the header", &cause))?;
         let [objects, frames] =
             [0, 1].map(|index| i32::from_le_bytes(header[2 * NAME..].as_chunks().0[index]));
@@ -76,9 +78,10 @@ impl Reader {
                 .with_help("check that this is an .aabbs file, with at most 10,000,000 objects");
             return Err(if objects > MAX_AABBS as i32 { error.past_limit() } else { error });
         }
-        let (objects, blocks) = (objects as usize, frames as u64 + 1);
-        let (block, declared) =
-            ((objects * AABB_BYTES) as u64, (objects * AABB_BYTES) as u64 * blocks);
+        let objects = objects as usize;
+        let blocks = frames as u64 + 1;
+        let block = (objects * AABB_BYTES) as u64;
+        let declared = (objects * AABB_BYTES) as u64 * blocks;
         match length.map(|length| length.saturating_sub(HEADER as u64)) {
             Some(held) if held < declared => {
                 let cause = format_args!(
@@ -115,7 +118,8 @@ fn failure(path: &Path, part: &str, cause: &io::Error) -> Error {
 
 impl Frames for Reader {
     fn next(&mut self) -> Result<Option<&Frame>> {
-        let (number, path) = (self.blocks_read, &self.path);
+        let number = self.blocks_read;
+        let path = &self.path;
         if number == self.blocks {
             return Ok(None);
         }

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use super::frame::{Frame, Frames, MAX_AABBS};
-use super::slots::Slots;
+use super::slots::{DuplicateId, Slots};
 use crate::base::aabb::Aabb;
 use crate::base::error::Result;
 use crate::formats::table::{FrameRows, Table};
@@ -79,7 +79,7 @@ impl Frames for Reader {
             rows.advance()?;
         }
         self.frames_read += 1;
-        let repeated = |row: usize| {
+        let repeated = |DuplicateId { row }| {
             rows.table.error_at(
                 lines[row],
                 format_args!("id {} is repeated in frame {number}", read.ids[row]),

@@ -53,7 +53,9 @@ impl TraceWriter {
     }
 
     pub fn record(&mut self, aabbs: &[Aabb]) -> Result<()> {
-        let (number, binary, is_seekable) = (self.frames, self.binary, self.file.is_seekable());
+        let number = self.frames;
+        let binary = self.binary;
+        let is_seekable = self.file.is_seekable();
         self.frames += 1;
         self.file.record(|out| {
             if !binary {

@@ -16,11 +16,17 @@ pub(crate) struct Slots {
     places: HashMap<u64, u32>,
 }
 
+/// A row has the same id as an earlier row of its frame.
+#[derive(Debug, PartialEq)]
+pub(crate) struct DuplicateId {
+    pub row: usize,
+}
+
 const UNPLACED: u32 = u32::MAX;
 
 impl Slots {
-    /// Takes a frame's rows. If an id is repeated, gives the row that repeats it.
-    pub fn fill(&mut self, rows: &Frame) -> Result<&Frame, usize> {
+    /// Returns the frame with each of its rows moved to that body's slot.
+    pub fn fill(&mut self, rows: &Frame) -> Result<&Frame, DuplicateId> {
         if rows.ids != self.row_ids {
             self.assign(&rows.ids)?;
         }
@@ -32,7 +38,7 @@ impl Slots {
         Ok(&self.frame)
     }
 
-    fn assign(&mut self, ids: &[u64]) -> Result<(), usize> {
+    fn assign(&mut self, ids: &[u64]) -> Result<(), DuplicateId> {
         let kept = |id| self.places.get(id).copied().filter(|&place| (place as usize) < ids.len());
         self.row_places = ids.iter().map(|id| kept(id).unwrap_or(UNPLACED)).collect();
         let mut taken = vec![false; ids.len()];
@@ -51,7 +57,7 @@ impl Slots {
         self.frame.ids.resize(ids.len(), 0);
         for (row, (&id, &place)) in ids.iter().zip(&self.row_places).enumerate() {
             if self.places.insert(id, place).is_some() {
-                return Err(row);
+                return Err(DuplicateId { row });
             }
             self.frame.ids[place as usize] = id;
         }
@@ -78,6 +84,6 @@ mod tests {
         assert_eq!(fill(&[7, 3, 9, 5]), Ok(vec![7, 3, 9, 5]));
         assert_eq!(fill(&[5, 9, 8, 7]), Ok(vec![7, 8, 9, 5]));
         assert_eq!(fill(&[5, 8, 9]), Ok(vec![5, 8, 9]));
-        assert_eq!(fill(&[8, 1, 8]), Err(2));
+        assert_eq!(fill(&[8, 1, 8]), Err(DuplicateId { row: 2 }));
     }
 }

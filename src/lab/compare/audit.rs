@@ -10,7 +10,7 @@ use crate::collision::broad_phase::{MAX_PAIRS, too_many_pairs};
 use crate::formats::trace::{Frame, Frames};
 
 /// Called after each frame with the numbers of frames done and expected. It may stop the audit.
-pub(crate) type Watch<'a> = &'a mut dyn FnMut(u64, u64) -> Result<()>;
+pub(crate) type ProgressCallback<'a> = &'a mut dyn FnMut(u64, u64) -> Result<()>;
 
 pub(super) fn truth(frame: &Frame) -> Result<Vec<u64>> {
     reference::overlapping(&frame.aabbs, MAX_PAIRS)
@@ -23,27 +23,31 @@ pub(crate) fn run(
     frames: &mut dyn Frames,
     contenders: &mut [Contender],
     limit: f64,
-    watch: Watch,
+    on_progress: ProgressCallback,
 ) -> Result<(u64, f64)> {
-    Watchdog::during(|watchdog| run_frames(frames, contenders, (limit, watchdog), watch))
+    Watchdog::during(|watchdog| run_frames(frames, contenders, limit, watchdog, on_progress))
 }
 
 fn run_frames(
     frames: &mut dyn Frames,
     contenders: &mut [Contender],
-    (limit, watchdog): (f64, &Watchdog),
-    watch: Watch,
+    limit: f64,
+    watchdog: &Watchdog,
+    on_progress: ProgressCallback,
 ) -> Result<(u64, f64)> {
     let mut phases: Vec<_> = contenders.iter().map(|contender| Some((contender.make)())).collect();
     let mut repeats = Repeats::new(contenders);
-    let (mut frame, mut pairs, mut done, mut forecast_for) =
-        (Frame::default(), Vec::new(), 0u64, 0);
+    let mut frame = Frame::default();
+    let mut pairs = Vec::new();
+    let mut done = 0u64;
+    let mut forecast_for = 0;
     while let Some(next) = frames.next()? {
-        // A copy, so that the source can be asked how far along it is.
+        // Copy the frame, to end the borrow of `frames` before `expected` is called.
         frame.number = next.number;
         frame.ids.clone_from(&next.ids);
         frame.aabbs.clone_from(&next.aabbs);
-        let (truth, aabbs) = (truth(&frame)?, &frame.aabbs);
+        let truth = truth(&frame)?;
+        let aabbs = &frame.aabbs;
         if done.is_power_of_two() || aabbs.len() > forecast_for + forecast_for / 4 {
             forecast_for = aabbs.len();
             let left = frames.expected().saturating_sub(done).max(1);
@@ -54,7 +58,8 @@ fn run_frames(
                     algorithm.forecast(aabbs, &settings) * left as f64
                 });
                 if seconds > limit {
-                    let (time, size) = (duration(seconds), grouped(aabbs.len() as u64));
+                    let time = duration(seconds);
+                    let size = grouped(aabbs.len() as u64);
                     contender.score.skipped = Some(format!(
                         "{} of {size} AABBs would take about {time}",
                         counted(left, "frame", "frames")
@@ -63,25 +68,26 @@ fn run_frames(
                 }
             }
         }
-        // Each takes its turn at going first, so that none always finds the caches cold.
+        // Rotate the order, so that no algorithm always runs first, with cold caches.
         for turn in 0..contenders.len() {
             let index = (turn + done as usize) % contenders.len();
             let (Some(phase), contender) = (&mut phases[index], &mut contenders[index]) else {
                 continue;
             };
-            if contender.time(phase.as_mut(), &frame, (limit, watchdog), &mut pairs)? {
+            contender.time_frame(phase.as_mut(), &frame, limit, watchdog, &mut pairs)?;
+            if contender.score.skipped.is_none() {
                 contender.score.check(&frame, done, &truth, &pairs);
             } else {
                 phases[index] = None;
             }
         }
         done += 1;
-        watch(done, frames.expected())?;
+        on_progress(done, frames.expected())?;
         if repeats.add(aabbs) {
-            repeats.run(contenders, || watch(done, frames.expected()))?;
+            repeats.run(contenders, || on_progress(done, frames.expected()))?;
         }
     }
-    repeats.run(contenders, || watch(done, frames.expected()))?;
+    repeats.run(contenders, || on_progress(done, frames.expected()))?;
     Ok((done, repeats.interference.share()))
 }
 

@@ -19,7 +19,7 @@ pub(crate) type Factory<'a> = Box<dyn Fn() -> Box<dyn BroadPhase + 'a> + 'a>;
 pub(crate) struct Contender<'a> {
     pub make: Factory<'a>,
     pub score: Score,
-    /// Only the lab's own algorithms can be forecast, and only they are ever dropped.
+    /// Only the lab's own algorithms have a predicted running time, and only they are ever skipped.
     pub(super) built_in: Option<(BroadPhaseKind, Settings)>,
     /// The seconds that its audited instance has taken.
     pub(super) spent: f64,
@@ -40,17 +40,18 @@ impl<'a> Contender<'a> {
         Self { make, score: Score::named(name, false), built_in: None, spent: 0.0 }
     }
 
-    /// Times one frame, and returns whether the algorithm stays in the comparison. A built-in one
-    /// that fails or runs out of time is dropped. The failure of a custom one is the caller's own,
-    /// so it is passed on.
-    pub(super) fn time(
+    /// Times one frame. A built-in algorithm that fails or runs out of time is marked as skipped.
+    /// The error or panic of a custom algorithm is passed on to the caller.
+    pub(super) fn time_frame(
         &mut self,
         phase: &mut dyn BroadPhase,
         frame: &Frame,
-        (limit, watchdog): (f64, &Watchdog),
+        limit: f64,
+        watchdog: &Watchdog,
         pairs: &mut Vec<Pair>,
-    ) -> Result<bool> {
-        let (score, is_custom) = (&mut self.score, self.built_in.is_none());
+    ) -> Result<()> {
+        let score = &mut self.score;
+        let is_custom = self.built_in.is_none();
         let limit = if is_custom { f64::INFINITY } else { limit };
         let stop = watchdog.arm(limit - self.spent);
         let find = AssertUnwindSafe(|| overlapping_pairs_until(phase, &frame.aabbs, stop, pairs));
@@ -70,11 +71,12 @@ impl<'a> Contender<'a> {
             Err(error) => {
                 let cause = error.to_string();
                 let cause = cause.lines().next().unwrap_or_default();
-                (score.skipped, score.failed) =
-                    (Some(format!("in frame {}, {cause}", frame.number)), true);
+                score.skipped = Some(format!("in frame {}, {cause}", frame.number));
+                score.failed = true;
             }
             Ok(_) if self.spent > limit || stop.is_due(&[]) => {
-                let (time, number) = (duration(limit), frame.number);
+                let time = duration(limit);
+                let number = frame.number;
                 score.skipped =
                     Some(format!("it reached the time limit of {time} in frame {number}"));
             }
@@ -84,6 +86,6 @@ impl<'a> Contender<'a> {
                 score.memory_bytes = score.memory_bytes.max(phase.memory_bytes());
             }
         }
-        Ok(score.skipped.is_none())
+        Ok(())
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::path::Path;
 
-use super::audit::{Watch, truth};
+use super::audit::{ProgressCallback, truth};
 use super::score::Score;
 use crate::base::error::Result;
 use crate::collision::broad_phase::MAX_PAIRS;
@@ -13,10 +13,17 @@ use crate::formats::trace::Frames;
 pub(super) const NAME: &str = "external";
 
 /// Returns the score and the number of frames. A frame that the table leaves out has no pairs.
-pub(super) fn run(frames: &mut dyn Frames, path: &Path, watch: Watch) -> Result<(Score, u64)> {
+pub(super) fn run(
+    frames: &mut dyn Frames,
+    path: &Path,
+    on_progress: ProgressCallback,
+) -> Result<(Score, u64)> {
     let mut rows = FrameRows::open(path, ["frame", "a", "b"])?;
-    let (mut score, mut done) = (Score::named(NAME, false), 0);
-    let (mut ids, mut indices, mut pairs) = (Vec::new(), HashMap::new(), Vec::new());
+    let mut score = Score::named(NAME, false);
+    let mut done = 0;
+    let mut ids = Vec::new();
+    let mut indices = HashMap::new();
+    let mut pairs = Vec::new();
     while let Some(frame) = frames.next()? {
         if rows.frame().is_some_and(|listed| listed < frame.number) {
             break;
@@ -37,7 +44,8 @@ pub(super) fn run(frames: &mut dyn Frames, path: &Path, watch: Watch) -> Result<
                     ))
                 })
             };
-            let (a, b) = (index(1, "a")?, index(2, "b")?);
+            let a = index(1, "a")?;
+            let b = index(2, "b")?;
             if a == b {
                 return Err(
                     table.error(format_args!("id {} is paired with itself", ids[a as usize]))
@@ -53,7 +61,7 @@ pub(super) fn run(frames: &mut dyn Frames, path: &Path, watch: Watch) -> Result<
         score.candidates += pairs.len() as u64;
         score.check(frame, done, &truth(frame)?, &pairs);
         done += 1;
-        watch(done, frames.expected())?;
+        on_progress(done, frames.expected())?;
     }
     match rows.frame() {
         Some(listed) => {

@@ -21,10 +21,10 @@ use crate::base::error::{Error, Result};
 use crate::base::text::counted;
 use crate::collision::broad_phase::{BroadPhase, BroadPhaseKind};
 use crate::formats::trace;
-use audit::Watch;
+use audit::ProgressCallback;
 use contender::Contender;
 use score::Score;
-use shrink::{Quality, Shrunk};
+use shrink::{ShrinkStatus, Shrunk};
 pub use workload::Workload;
 
 /// An algorithm of the lab's is skipped if it takes, or is forecast to take, more seconds than this.
@@ -37,8 +37,16 @@ pub struct Comparison {
     scores: Vec<Score>,
     /// The share of the time that other programs took.
     interference: f64,
-    /// For each algorithm that missed a pair: its name, what happened, and a small trace of it.
-    misses: Vec<(String, String, Shrunk)>,
+    /// One for each algorithm that missed a pair.
+    misses: Vec<MissReport>,
+}
+
+#[derive(Clone, Debug)]
+struct MissReport {
+    algorithm: String,
+    description: String,
+    /// A small trace on which the algorithm still misses a pair.
+    shrunk: Shrunk,
 }
 
 /// Times a broad phase of your own beside the lab's, and checks every frame's pairs.
@@ -79,7 +87,7 @@ impl Comparison {
         custom: Option<Contender>,
         algorithms: &[BroadPhaseKind],
         limit: f64,
-        watch: Watch,
+        on_progress: ProgressCallback,
     ) -> Result<Self> {
         let mut source = workload.frames()?;
         let settings = workload.settings(source.as_ref());
@@ -88,7 +96,8 @@ impl Comparison {
             .map(|&algorithm| Contender::built_in(algorithm, settings))
             .chain(custom)
             .collect();
-        let (frames, interference) = audit::run(source.as_mut(), &mut contenders, limit, watch)?;
+        let (frames, interference) =
+            audit::run(source.as_mut(), &mut contenders, limit, on_progress)?;
         drop(source);
         let mut comparison = Self { frames, interference, scores: Vec::new(), misses: Vec::new() };
         for Contender { make, score, .. } in contenders {
@@ -102,8 +111,12 @@ impl Comparison {
         Ok(comparison)
     }
 
-    pub(crate) fn of_pairs(workload: &Workload, pairs: &Path, watch: Watch) -> Result<Self> {
-        let (score, frames) = external::run(workload.frames()?.as_mut(), pairs, watch)?;
+    pub(crate) fn of_pairs(
+        workload: &Workload,
+        pairs: &Path,
+        on_progress: ProgressCallback,
+    ) -> Result<Self> {
+        let (score, frames) = external::run(workload.frames()?.as_mut(), pairs, on_progress)?;
         let mut comparison =
             Self { frames, interference: 0.0, scores: Vec::new(), misses: Vec::new() };
         let shrunk = score.first_miss.as_ref().map(Shrunk::pair_only);
@@ -113,16 +126,14 @@ impl Comparison {
 
     fn add(&mut self, workload: &Workload, score: Score, shrunk: Option<Shrunk>) {
         if let Some((miss, shrunk)) = score.first_miss.as_ref().zip(shrunk) {
-            let (count, place, ids) = (
-                counted(score.missed, "pair", "pairs"),
-                workload.describe_frame(miss.pair.number),
-                &miss.pair.ids,
-            );
-            let what = format!(
+            let count = counted(score.missed, "pair", "pairs");
+            let place = workload.describe_frame(miss.pair.number);
+            let ids = &miss.pair.ids;
+            let description = format!(
                 "{} missed {count}; the first at {place}: bodies {} and {}",
                 score.name, ids[0], ids[1]
             );
-            self.misses.push((score.name.clone(), what, shrunk));
+            self.misses.push(MissReport { algorithm: score.name.clone(), description, shrunk });
         }
         self.scores.push(score);
     }
@@ -145,25 +156,27 @@ impl Comparison {
     pub fn save_misses(&self, folder: impl AsRef<Path>) -> Result<Vec<PathBuf>> {
         self.misses
             .iter()
-            .map(|(name, _, shrunk)| save(folder.as_ref(), name, &trace::to_csv(&shrunk.frames)))
+            .map(|miss| save(folder.as_ref(), &miss.algorithm, &trace::to_csv(&miss.shrunk.frames)))
             .collect()
     }
 
     /// For each miss, what happened, and what its saved trace holds.
     pub(crate) fn miss_reports(&self) -> impl Iterator<Item = (&str, String)> {
-        self.misses.iter().map(|(name, what, shrunk)| {
+        self.misses.iter().map(|MissReport { algorithm, description, shrunk }| {
             let size = format!(
                 "{} in {}",
                 counted(shrunk.bodies().len() as u64, "body", "bodies"),
                 counted(shrunk.frames.len() as u64, "frame", "frames")
             );
-            let holds = match shrunk.quality {
-                Quality::Minimal => format!("{size} that still fail"),
-                Quality::OutOfTime => format!("{size} that still fail (shrinking ran out of time)"),
-                Quality::PairOnly if name == external::NAME => "the two AABBs".into(),
-                Quality::PairOnly => "the two AABBs (the miss could not be reproduced)".into(),
+            let holds = match shrunk.status {
+                ShrinkStatus::Minimal => format!("{size} that still fail"),
+                ShrinkStatus::OutOfTime => {
+                    format!("{size} that still fail (shrinking ran out of time)")
+                }
+                ShrinkStatus::PairOnly if algorithm == external::NAME => "the two AABBs".into(),
+                ShrinkStatus::PairOnly => "the two AABBs (the miss could not be reproduced)".into(),
             };
-            (what.as_str(), holds)
+            (description.as_str(), holds)
         })
     }
 }

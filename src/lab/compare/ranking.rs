@@ -3,7 +3,7 @@
 use crate::base::text::listed;
 use crate::formats::records::Record;
 use crate::lab::interference::{ADVICE, TOLERATED};
-use crate::lab::statistics::paired::{Outcome, Ratio, equal_within, ranking_fields};
+use crate::lab::statistics::paired::{Difference, Rank, Ratio, equal_within, ranking_fields};
 
 pub(crate) struct Ranking {
     /// By total time, the least first.
@@ -25,12 +25,12 @@ struct Entry {
 }
 
 impl Entry {
-    fn outcome(&self) -> Option<Outcome> {
+    fn outcome(&self) -> Option<Difference> {
         self.ratio.map(Ratio::outcome)
     }
 
     fn is_slower(&self) -> bool {
-        self.outcome() == Some(Outcome::Higher)
+        self.outcome() == Some(Difference::Higher)
     }
 }
 
@@ -55,13 +55,13 @@ impl Ranking {
                 index,
                 name: name.into(),
                 ratio: Ratio::of_frames(times, best).filter(|_| index != first),
-                loses_by_spikes: typical == Some(Outcome::Lower),
+                loses_by_spikes: typical == Some(Difference::Lower),
             }
         });
         Self { entries: entries.collect(), interference: None, samples: "frames" }
     }
 
-    /// Says that the frames were repeated, and what share of the time other programs took.
+    /// Records the share of the time that other programs took, as measured by repeating frames.
     pub fn with_interference(self, share: f64) -> Self {
         Self { interference: Some(share), ..self }
     }
@@ -76,7 +76,7 @@ impl Ranking {
         self.entries.get(1).map(|_| self.entries[0].name.as_str())
     }
 
-    /// Those that cannot be told from the first.
+    /// The entries that are not significantly slower than the first.
     fn tied(&self) -> impl Iterator<Item = &Entry> {
         self.entries.iter().skip(1).filter(|entry| !entry.is_slower())
     }
@@ -85,8 +85,9 @@ impl Ranking {
     /// contender that was `None`, or had no frames.
     pub fn add_fields(&self, index: usize, unranked: &str, record: &mut Record) {
         let place = self.entries.iter().position(|entry| entry.index == index);
+        let rank = place.map_or(Rank::Unranked(Some(unranked)), Rank::Place);
         let rivals = self.entries.iter().filter_map(|entry| Some((entry.outcome()?, entry.ratio)));
-        record.extend(ranking_fields(place.ok_or(Some(unranked)), &rivals.collect::<Vec<_>>()));
+        record.extend(ranking_fields(rank, &rivals.collect::<Vec<_>>()));
     }
 
     /// The ranking in words. Each line ends in a newline.
@@ -102,7 +103,7 @@ impl Ranking {
         if self.tied().next().is_some() {
             let names: Vec<_> =
                 [best].into_iter().chain(self.tied()).map(|it| it.name.clone()).collect();
-            let why = match Outcome::all_equal(self.tied().filter_map(Entry::outcome)) {
+            let why = match Difference::all_equal(self.tied().filter_map(Entry::outcome)) {
                 Some(within) => format!("they are {}", equal_within(within)),
                 None => format!(
                     "there are too few {} to tell, as {} the time of {}",

@@ -12,10 +12,10 @@ const MIN_PARALLEL_ITEMS: usize = 2048;
 
 type Item = (Aabb, u32);
 
-struct Branch<'a> {
+struct Node<'a> {
     bounds: Aabb,
     items: &'a [Item],
-    halves: Option<Box<[Branch<'a>; 2]>>,
+    halves: Option<Box<[Node<'a>; 2]>>,
 }
 
 /// A pair as one sortable number, the lower index first.
@@ -30,9 +30,9 @@ pub(crate) fn decode(code: u64) -> [usize; 2] {
 /// The sorted codes of the pairs that overlap or touch, or nothing if there are more than `limit`.
 pub(crate) fn overlapping(aabbs: &[Aabb], limit: usize) -> Option<Vec<u64>> {
     let mut items: Vec<Item> = aabbs.iter().copied().zip(0..).collect();
-    arrange(&mut items);
+    median_split(&mut items);
     let mut codes = Vec::new();
-    Branch::over(&items).within(limit, &mut codes);
+    Node::over(&items).within(limit, &mut codes);
     (codes.len() <= limit).then(|| {
         codes.par_sort_unstable();
         codes
@@ -54,7 +54,7 @@ fn bounds<'a>(aabbs: impl Iterator<Item = &'a Aabb>) -> Aabb {
 }
 
 /// Orders the items so that each half, and each half of those, is compact. This is only for speed.
-fn arrange(items: &mut [Item]) {
+fn median_split(items: &mut [Item]) {
     if items.len() <= MAX_LEAF_ITEMS {
         return;
     }
@@ -68,14 +68,14 @@ fn arrange(items: &mut [Item]) {
     items.select_nth_unstable_by(middle, |a, b| a.0.min[axis].total_cmp(&b.0.min[axis]));
     let (low, high) = items.split_at_mut(middle);
     if middle < MIN_PARALLEL_ITEMS {
-        arrange(low);
-        arrange(high);
+        median_split(low);
+        median_split(high);
     } else {
-        rayon::join(|| arrange(low), || arrange(high));
+        rayon::join(|| median_split(low), || median_split(high));
     }
 }
 
-impl<'a> Branch<'a> {
+impl<'a> Node<'a> {
     fn over(items: &'a [Item]) -> Self {
         if items.len() <= MAX_LEAF_ITEMS {
             return Self { bounds: bounds(items.iter().map(|item| &item.0)), items, halves: None };

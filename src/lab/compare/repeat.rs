@@ -1,8 +1,8 @@
 //! Times every frame again with fresh instances of each algorithm, and keeps the least time.
 //!
 //! An algorithm's own slow frames are slow for every instance, and a preemption hits only one. The
-//! instances follow the audited one a block of frames behind. So the source is read only once, and
-//! the branch predictor has not just seen the same frame.
+//! fresh instances run a block of frames behind the audited one, so the source is read only once,
+//! and the branch predictor has not just seen the same frame.
 
 use std::time::Instant;
 
@@ -68,7 +68,8 @@ impl<'a> Repeats<'a> {
         contenders: &mut [Contender],
         mut proceed: impl FnMut() -> Result<()>,
     ) -> Result<()> {
-        let (mut pairs, count) = (Vec::new(), self.replicas.len());
+        let mut pairs = Vec::new();
+        let count = self.replicas.len();
         for repeat in 0..REPEATS {
             for (frame, aabbs) in (self.done..).zip(&self.block) {
                 for index in (0..count).map(|turn| (turn + frame + repeat + 1) % count) {

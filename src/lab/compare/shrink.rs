@@ -23,11 +23,11 @@ const SHRINK_TIME_LIMIT: Duration = Duration::from_secs(20);
 #[derive(Clone, Debug)]
 pub(crate) struct Shrunk {
     pub frames: Vec<Frame>,
-    pub quality: Quality,
+    pub status: ShrinkStatus,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Quality {
+pub(crate) enum ShrinkStatus {
     /// Leaving out any one body or frame ends the miss.
     Minimal,
     OutOfTime,
@@ -37,7 +37,7 @@ pub(crate) enum Quality {
 
 impl Shrunk {
     pub fn pair_only(miss: &Miss) -> Self {
-        Self { frames: vec![miss.pair.clone()], quality: Quality::PairOnly }
+        Self { frames: vec![miss.pair.clone()], status: ShrinkStatus::PairOnly }
     }
 
     pub fn bodies(&self) -> Vec<u64> {
@@ -49,7 +49,7 @@ impl Shrunk {
 
 pub(super) fn shrink(workload: &Workload, make: &Factory, miss: &Miss) -> Result<Shrunk> {
     let mut history = if workload.can_replay() { history(workload, miss)? } else { Vec::new() };
-    // Most faults need little or none of the past, so the shortest endings are tried first.
+    // Most faults depend on few earlier frames, so the shortest suffixes are tried first.
     let count = history.len();
     let mut lengths = (0..usize::BITS)
         .map(|power| 1 << power)
@@ -60,7 +60,8 @@ pub(super) fn shrink(workload: &Workload, make: &Factory, miss: &Miss) -> Result
     else {
         return Ok(Shrunk::pair_only(miss));
     };
-    let mut case = Shrunk { frames: history.split_off(count - length), quality: Quality::Minimal };
+    let mut case =
+        Shrunk { frames: history.split_off(count - length), status: ShrinkStatus::Minimal };
     drop(history);
 
     let start = Instant::now();
@@ -83,7 +84,9 @@ pub(super) fn shrink(workload: &Workload, make: &Factory, miss: &Miss) -> Result
 
 /// The frames up to and including that of the miss, as far back as memory allows.
 fn history(workload: &Workload, miss: &Miss) -> Result<Vec<Frame>> {
-    let (mut frames, mut kept, mut aabbs) = (workload.frames()?, VecDeque::new(), 0);
+    let mut frames = workload.frames()?;
+    let mut kept = VecDeque::new();
+    let mut aabbs = 0;
     for _ in 0..=miss.after {
         let Some(frame) = frames.next()? else { break };
         aabbs += frame.aabbs.len();
@@ -97,7 +100,9 @@ fn history(workload: &Workload, miss: &Miss) -> Result<Vec<Frame>> {
 
 /// The index of the first frame with a miss, with the bodies placed as the trace reader would.
 fn first_miss(make: &Factory, frames: &[Frame]) -> Option<usize> {
-    let (mut phase, mut slots, mut pairs) = (make(), Slots::default(), Vec::new());
+    let mut phase = make();
+    let mut slots = Slots::default();
+    let mut pairs = Vec::new();
     frames.iter().position(|rows| {
         let Ok(frame) = slots.fill(rows) else { return false };
         overlapping_pairs(phase.as_mut(), &frame.aabbs, &mut pairs).is_ok()
@@ -112,20 +117,21 @@ struct Shrinker<'a, 'b> {
 }
 
 impl Shrinker<'_, '_> {
-    /// Leaves out ever shorter runs of the sorted `keys`, and returns whether any cut held.
+    /// Leaves out ever shorter runs of the sorted `keys`, and returns whether any was removed.
     /// `without` copies a frame, less the keys that its second argument picks.
     fn cut(
         &mut self,
         mut keys: Vec<u64>,
         without: impl Fn(&Frame, &dyn Fn(u64) -> bool) -> Option<Frame>,
     ) -> bool {
-        let (count, mut run) = (keys.len(), keys.len());
+        let count = keys.len();
+        let mut run = keys.len();
         while run > 1 {
             run = run.div_ceil(2);
             let mut at = 0;
             while at < keys.len() {
                 if self.start.elapsed() > SHRINK_TIME_LIMIT {
-                    self.case.quality = Quality::OutOfTime;
+                    self.case.status = ShrinkStatus::OutOfTime;
                     return false;
                 }
                 let end = keys.len().min(at + run);

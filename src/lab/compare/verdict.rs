@@ -7,7 +7,7 @@ use super::ranking::Ranking;
 use super::score::Score;
 use crate::base::text::{columns, counted, duration, grouped, size};
 
-/// Whether it ran to the end with no miss, and cannot miss by design.
+/// Whether the algorithm ran to the end, missed no pair, and is not lossy.
 fn is_ranked(score: &Score) -> bool {
     score.status() == "ok" && !score.lossy
 }
@@ -115,7 +115,7 @@ impl Display for Comparison {
             writeln!(f, "{} was skipped: {}.", score.name, score.skipped.as_deref().unwrap_or(""))?;
         }
         self.failures().try_for_each(|failure| writeln!(f, "{failure}."))?;
-        self.misses.iter().try_for_each(|(_, what, _)| writeln!(f, "{what}."))?;
+        self.misses.iter().try_for_each(|miss| writeln!(f, "{}.", miss.description))?;
         f.write_str(&self.verdict())
     }
 }

@@ -38,7 +38,8 @@ impl Watchdog {
 
     /// Returns a signal that is raised after `seconds`, which may be infinite.
     pub fn arm(&self, seconds: f64) -> Stop<'_> {
-        let (mut deadline, wait) = (self.deadline(), Duration::try_from_secs_f64(seconds.max(0.0)));
+        let mut deadline = self.deadline();
+        let wait = Duration::try_from_secs_f64(seconds.max(0.0));
         *deadline = wait.ok().and_then(|wait| Instant::now().checked_add(wait));
         self.expired.store(false, Relaxed);
         Stop(&self.expired)

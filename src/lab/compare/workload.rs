@@ -14,10 +14,10 @@ use crate::sim::stats::StepStats;
 /// The work to audit an algorithm on. A scene serves any; a trace of AABBs serves a broad phase, and
 /// a folder of queries a narrow phase.
 #[derive(Clone, Debug)]
-pub struct Workload(pub(super) Source);
+pub struct Workload(pub(super) WorkloadSource);
 
 #[derive(Clone, Debug)]
-pub(super) enum Source {
+pub(super) enum WorkloadSource {
     Scene(Box<Scene>),
     Trace(PathBuf, Settings),
     Queries(PathBuf),
@@ -25,7 +25,7 @@ pub(super) enum Source {
 
 impl From<Scene> for Workload {
     fn from(scene: Scene) -> Self {
-        Self(Source::Scene(Box::new(scene)))
+        Self(WorkloadSource::Scene(Box::new(scene)))
     }
 }
 
@@ -35,7 +35,7 @@ impl Workload {
     pub fn open(file_or_name: impl AsRef<Path>) -> Result<Self> {
         let path = file_or_name.as_ref();
         if Self::is_queries(path) {
-            Ok(Self(Source::Queries(path.into())))
+            Ok(Self(WorkloadSource::Queries(path.into())))
         } else if trace::is_trace(path) {
             Ok(Self::trace(path, Settings::default()))
         } else {
@@ -48,15 +48,15 @@ impl Workload {
     }
 
     pub(crate) fn trace(path: &Path, settings: Settings) -> Self {
-        Self(Source::Trace(path.into(), settings))
+        Self(WorkloadSource::Trace(path.into(), settings))
     }
 
     /// Starts from the first frame.
     pub(crate) fn frames(&self) -> Result<Box<dyn Frames>> {
         let scene = match &self.0 {
-            Source::Scene(scene) => scene,
-            Source::Trace(path, _) => return trace::open(path),
-            Source::Queries(folder) => {
+            WorkloadSource::Scene(scene) => scene,
+            WorkloadSource::Trace(path, _) => return trace::open(path),
+            WorkloadSource::Queries(folder) => {
                 let cause = "a folder of queries has no frames of AABBs";
                 return Err(Error::at(folder.display(), cause).with_help(
                     "compare broad phases on a scene, or on a trace from `run --trace`",
@@ -65,31 +65,33 @@ impl Workload {
         };
         // Every complete broad phase gives the same motion, so the fastest makes the frames.
         let mut scene = Scene::clone(scene);
-        (scene.spec.broad_phase, scene.spec.aabb_test) = (BroadPhaseKind::Auto, true);
+        scene.spec.broad_phase = BroadPhaseKind::Auto;
+        scene.spec.aabb_test = true;
         scene.need_bodies("comparing broad phases")?;
-        let (rigid, spec) = (scene.rigid()?, scene.spec);
+        let rigid = scene.rigid()?;
+        let spec = scene.spec;
         let frame = Frame { ids: (0..rigid.bodies.len() as u64).collect(), ..Frame::default() };
-        Ok(Box::new(Simulated { rigid, spec, frame }))
+        Ok(Box::new(SimulatedFrames { rigid, spec, frame }))
     }
 
     /// A pipe gives its frames only once.
     pub(super) fn can_replay(&self) -> bool {
-        !matches!(&self.0, Source::Trace(path, _) if !path.is_file())
+        !matches!(&self.0, WorkloadSource::Trace(path, _) if !path.is_file())
     }
 
     pub(crate) fn settings(&self, frames: &dyn Frames) -> Settings {
         match &self.0 {
-            Source::Scene(scene) => scene.spec.broad_settings(),
-            Source::Trace(_, settings) => Settings { arena: frames.arena(), ..*settings },
-            Source::Queries(_) => Settings::default(),
+            WorkloadSource::Scene(scene) => scene.spec.broad_settings(),
+            WorkloadSource::Trace(_, settings) => Settings { arena: frames.arena(), ..*settings },
+            WorkloadSource::Queries(_) => Settings::default(),
         }
     }
 
     /// A frame in the words that the user knows it by.
     pub(super) fn describe_frame(&self, frame: u64) -> String {
         match &self.0 {
-            Source::Trace(..) | Source::Queries(_) => format!("frame {frame}"),
-            Source::Scene(scene) => match u64::from(scene.spec.substeps) {
+            WorkloadSource::Trace(..) | WorkloadSource::Queries(_) => format!("frame {frame}"),
+            WorkloadSource::Scene(scene) => match u64::from(scene.spec.substeps) {
                 1 => format!("step {frame}"),
                 each => {
                     format!("step {}, sub-step {}", (frame - 1) / each + 1, (frame - 1) % each + 1)
@@ -100,18 +102,19 @@ impl Workload {
 }
 
 /// A frame for each sub-step, numbered from 1 as in the trace that `run` records.
-struct Simulated {
+struct SimulatedFrames {
     rigid: Rigid,
     spec: Spec,
     frame: Frame,
 }
 
-impl Frames for Simulated {
+impl Frames for SimulatedFrames {
     fn next(&mut self) -> Result<Option<&Frame>> {
         if self.frame.number == self.expected() {
             return Ok(None);
         }
-        let (rigid, settings) = (&mut self.rigid, &self.spec.settings());
+        let rigid = &mut self.rigid;
+        let settings = &self.spec.settings();
         let step_of = |frame: u64| frame.div_ceil(settings.substeps.into());
         if self.frame.number > 0 {
             rigid.finish_substep(settings, &mut StepStats::default())?;

@@ -24,7 +24,8 @@ pub(super) struct Figures<'a> {
 impl Figures<'_> {
     /// The charts that have a line for each algorithm.
     pub fn comparisons(&self, plotted: &[Field]) -> Vec<Chart> {
-        let (panel, mut charts) = (self.panel, Vec::new());
+        let panel = self.panel;
+        let mut charts = Vec::new();
         for &field in plotted.iter().filter(|&&field| panel.has(field)) {
             let name = field.name();
             charts.push(self.chart(name, name, name, self.fitted(field)));
@@ -59,7 +60,7 @@ impl Figures<'_> {
         charts
     }
 
-    /// The charts that take each algorithm's time and pairs apart.
+    /// The charts that break each algorithm's time and pairs down by stage.
     pub fn breakdowns(&self) -> Vec<Chart> {
         let all = &self.panel.series;
         // With no x axis of their own the algorithms stand along x, and can share one line.
@@ -74,8 +75,8 @@ impl Figures<'_> {
                     parts.iter().map(|(name, field)| line(name, *field, cells.iter().copied()));
                 let mut chart = self.chart(family, title, y_label, lines.collect());
                 if groups.len() > 1 {
-                    (chart.name, chart.title) =
-                        (format!("{family}-{}", index + 1), format!("{title}: {group}"));
+                    chart.name = format!("{family}-{}", index + 1);
+                    chart.title = format!("{title}: {group}");
                 }
                 Chart { shared_trials: true, ..chart }
             };
@@ -161,7 +162,7 @@ impl Figures<'_> {
 
     fn published(&self, field: Field, series: &[Series]) -> Vec<Line> {
         let tables = self.design.published.iter().filter(|table| table.field == field.name());
-        tables.filter_map(|table| beside(table, field, self.scale, series)).collect()
+        tables.filter_map(|table| published_line(table, field, self.scale, series)).collect()
     }
 }
 
@@ -177,7 +178,12 @@ fn line<'a>(name: &str, field: Field, cells: impl IntoIterator<Item = &'a Cell<'
 
 /// A published table at the x values it shares with ours. Times come from another machine, so they
 /// are scaled to have the same total as ours: only the shape compares. Counts are left alone.
-fn beside(table: &Published, field: Field, scale: &Scale, series: &[Series]) -> Option<Line> {
+fn published_line(
+    table: &Published,
+    field: Field,
+    scale: &Scale,
+    series: &[Series],
+) -> Option<Line> {
     scale.axis.filter(|axis| axis.key == table.key)?;
     let ours = series.iter().find(|series| {
         table.broad_phase.as_ref().is_none_or(|phase| *phase == series.broad_phase)

@@ -78,7 +78,8 @@ impl Growth {
 
     /// The quadratic and its R². A term that is only the fit's own rounding error reads 0.
     pub fn formula(&self) -> Option<[String; 2]> {
-        let (fit, x) = (self.quadratic.as_ref()?, self.span[1]);
+        let fit = self.quadratic.as_ref()?;
+        let x = self.span[1];
         let term = |coefficient: f64, power| match (coefficient * x.powi(power) / fit.at(x)).abs() {
             ..1e-9 => "0".into(),
             _ => rounded(coefficient),
@@ -91,7 +92,8 @@ impl Growth {
 
     /// A clause that follows the series' value.
     pub fn clause(&self, field: Field, scale: &Scale) -> Option<String> {
-        let (x, it) = (&scale.label, if field == TIME { "the time" } else { "this" });
+        let x = &scale.label;
+        let it = if field == TIME { "the time" } else { "this" };
         // Against the time step, the exponent of an error is the method's order of accuracy.
         let is_order = scale.key() == Some("dt") && is_error(field);
         Some(match self.trend? {

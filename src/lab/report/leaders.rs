@@ -3,10 +3,10 @@
 use super::fields::{CANDIDATES, Field, RATE, TIME};
 use super::standings::Standing;
 use crate::base::text::listed;
-use crate::lab::statistics::paired::{Outcome, equal_within};
+use crate::lab::statistics::paired::{Difference, equal_within};
 
 /// The standings on one field, with the names that the sentences need.
-pub(super) struct Race<'a> {
+pub(super) struct Leaderboard<'a> {
     pub field: Field,
     pub standings: Vec<Standing>,
     pub names: Vec<&'a str>,
@@ -15,15 +15,18 @@ pub(super) struct Race<'a> {
     pub labels: Vec<&'a str>,
 }
 
-impl Race<'_> {
+impl Leaderboard<'_> {
     /// One sentence for each range of x that has the same leaders.
     pub fn leaders(&self) -> Vec<String> {
-        let state =
-            |at: usize| (self.standings[at].front(), self.standings[at].runner_up().is_some());
+        let state = |at: usize| {
+            (self.standings[at].leading_series(), self.standings[at].runner_up().is_some())
+        };
         let all: Vec<_> = (0..self.labels.len()).collect();
         let sentence = |run: &[usize]| {
-            let (from, to) = (run[0], run[run.len() - 1]);
-            let (outcome, labels) = (self.outcome(from, to), &self.labels);
+            let from = run[0];
+            let to = run[run.len() - 1];
+            let outcome = self.outcome(from, to);
+            let labels = &self.labels;
             match self.key {
                 None => format!("On this scene, {outcome}."),
                 Some(key) if from == to => format!("At {key} = {}, {outcome}.", labels[from]),
@@ -34,9 +37,10 @@ impl Race<'_> {
     }
 
     fn outcome(&self, from: usize, to: usize) -> String {
-        let (last, field) = (&self.standings[to], self.field.name());
-        let front: Vec<_> =
-            last.front().iter().map(|&series| self.names[series].to_owned()).collect();
+        let last = &self.standings[to];
+        let field = self.field.name();
+        let leading_series: Vec<_> =
+            last.leading_series().iter().map(|&series| self.names[series].to_owned()).collect();
         let best = match self.field {
             TIME => "fastest".into(),
             CANDIDATES => "the fewest candidate pairs".into(),
@@ -46,7 +50,8 @@ impl Race<'_> {
         let there = if from == to { String::new() } else { format!(" at {}", self.labels[to]) };
         let runner_up = last.runner_up();
         let lead = runner_up.and_then(|(series, comparison)| {
-            let (next, ratio) = (self.names[series], comparison.ratio?);
+            let next = self.names[series];
+            let ratio = comparison.ratio?;
             Some(match self.field {
                 TIME | RATE => format!("{ratio} the speed of {next}{there}"),
                 CANDIDATES => format!("and {next} has {ratio} as many{there}"),
@@ -54,8 +59,9 @@ impl Race<'_> {
             })
         });
         let lead = lead.map(|lead| format!(", {lead}")).unwrap_or_default();
-        let (names, tie) = (listed(&front), self.tie(from, to));
-        match (front.len(), runner_up.is_some()) {
+        let names = listed(&leading_series);
+        let tie = self.tie(from, to);
+        match (leading_series.len(), runner_up.is_some()) {
             (0, _) => "there is no result".into(),
             (1, false) => format!("only {names} has a result"),
             (1, true) if self.field == TIME => format!("{names} is {best}{lead}"),
@@ -69,8 +75,8 @@ impl Race<'_> {
     /// What kind of tie the leaders have over a range.
     fn tie(&self, from: usize, to: usize) -> String {
         let run = &self.standings[from..=to];
-        let open = run.iter().filter(|it| Outcome::all_equal(it.ties()).is_none()).count();
-        match Outcome::all_equal(run.iter().flat_map(Standing::ties)) {
+        let open = run.iter().filter(|it| Difference::all_equal(it.ties()).is_none()).count();
+        match Difference::all_equal(run.iter().flat_map(Standing::ties)) {
             Some(0.0) => "identical in every trial".into(),
             Some(within) => equal_within(within),
             None if open == run.len() => "too few trials to tell".into(),
@@ -94,7 +100,8 @@ impl Race<'_> {
                 .map(|(label, it)| (label, it.between(a, b)));
             let clear: Vec<_> = outcomes.filter(|(_, outcome)| outcome.tie().is_none()).collect();
             for change in clear.windows(2).filter(|pair| pair[0].1 != pair[1].1) {
-                let [winner, loser] = if change[1].1 == Outcome::Lower { [a, b] } else { [b, a] };
+                let [winner, loser] =
+                    if change[1].1 == Difference::Lower { [a, b] } else { [b, a] };
                 sentences.push(format!(
                     "{} overtakes {}{on} between {key} = {} and {}.",
                     self.names[winner], self.names[loser], change[0].0, change[1].0
@@ -122,7 +129,7 @@ mod tests {
             &[10.0, 20.0, 40.0],
         ];
         let samples = |values: &[f64]| (1..).zip(values.iter().copied()).collect();
-        let race = Race {
+        let leaderboard = Leaderboard {
             field: TIME,
             standings: a.map(|a| Standing::of(TIME, vec![samples(a), samples(&b)])).into(),
             names: vec!["a", "b"],
@@ -137,9 +144,12 @@ mod tests {
             "At n = 6, only b has a result.",
             "At n = 7, a and b are tied (identical in every trial).",
         ];
-        assert_eq!(race.leaders(), expected);
-        assert_eq!(race.crossovers(), ["b overtakes a between n = 2 and 4."]);
-        let race = Race { field: CANDIDATES, ..race };
-        assert_eq!(race.crossovers(), ["b overtakes a on candidate_pairs between n = 2 and 4."]);
+        assert_eq!(leaderboard.leaders(), expected);
+        assert_eq!(leaderboard.crossovers(), ["b overtakes a between n = 2 and 4."]);
+        let leaderboard = Leaderboard { field: CANDIDATES, ..leaderboard };
+        assert_eq!(
+            leaderboard.crossovers(),
+            ["b overtakes a on candidate_pairs between n = 2 and 4."]
+        );
     }
 }

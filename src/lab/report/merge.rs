@@ -87,7 +87,8 @@ pub(crate) fn merge(folders: &[PathBuf]) -> Result<Vec<AnnotatedSweep>> {
 }
 
 pub(crate) fn caveats(sweep: &Sweep) -> Vec<String> {
-    let (design, mut notes) = (&sweep.design, Vec::new());
+    let design = &sweep.design;
+    let mut notes = Vec::new();
     let count = sweep.runs.iter().map(|run| run.shard.count).max().unwrap_or(1);
     let absent = (1..=count)
         .map(|index| Shard { index, count })

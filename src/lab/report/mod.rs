@@ -38,23 +38,25 @@ pub(crate) const PAGE: &str = "report.html";
 /// Past this many panels, one sweep's page would be too long to read.
 const MAX_PANELS: usize = 16;
 
-/// What the terminal is told.
-pub(crate) struct Digest {
+/// The part of a report that is printed on the terminal.
+pub(crate) struct ConsoleReport {
     pub verdicts: String,
     /// The rows of `summary.csv`.
     pub summary: Vec<Record>,
 }
 
-/// Writes everything that is made from the trials. The folder must be claimed. `title` is for a
+/// Writes everything that is made from the trials. The folder must be locked. `title` is for a
 /// page of several sweeps.
 pub(crate) fn write(
     folder: &Path,
     title: Option<&str>,
     sweeps: &mut [AnnotatedSweep],
-) -> Result<Digest> {
+) -> Result<ConsoleReport> {
     let charts = folder.join("charts");
     std::fs::create_dir_all(&charts).map_err(|cause| Error::io("write", &charts, &cause))?;
-    let (mut sections, mut verdicts, is_alone) = (Vec::new(), String::new(), sweeps.len() == 1);
+    let mut sections = Vec::new();
+    let mut verdicts = String::new();
+    let is_alone = sweeps.len() == 1;
     for (index, annotated) in sweeps.iter_mut().enumerate() {
         let name = annotated.sweep.name.chars();
         let safe: String =
@@ -66,19 +68,20 @@ pub(crate) fn write(
     let summary = joined(sweeps, summary_rows);
     write_whole(&folder.join("summary.csv"), &records::csv(&summary))?;
     write_whole(&folder.join(PAGE), &page::document(title, sweeps, &sections))?;
-    Ok(Digest { verdicts, summary })
+    Ok(ConsoleReport { verdicts, summary })
 }
 
-/// Writes one sweep's charts, adds its verdicts to `spoken`, and returns its panels as HTML.
+/// Writes one sweep's charts, adds its verdicts to `console_text`, and returns its panels as HTML.
 fn draw(
     annotated: &mut AnnotatedSweep,
     folder: &Path,
     prefix: &str,
-    spoken: &mut String,
+    console_text: &mut String,
 ) -> Result<String> {
     let heading = annotated.heading();
     let AnnotatedSweep { sweep, notes, .. } = annotated;
-    let (design, mut plotted) = (&sweep.design, Vec::new());
+    let design = &sweep.design;
+    let mut plotted = Vec::new();
     for name in &sweep.plot {
         match Field::named(name, "") {
             Ok(field) => plotted.extend(Some(field).filter(|&field| field != TIME)),
@@ -87,7 +90,8 @@ fn draw(
             }
         }
     }
-    let (scale, summaries) = (Scale::of(design), summary::summaries(sweep));
+    let scale = Scale::of(design);
+    let summaries = summary::summaries(sweep);
     let mut panels = panels::panels(design, &scale, &summaries);
     if panels.len() > MAX_PANELS {
         notes.push(format!(
@@ -120,9 +124,9 @@ fn draw(
         body += &page::panel(panel, &scale, &provenance, &verdicts, &[comparisons?, breakdowns?]);
 
         let comma = if panel.title.is_empty() { "" } else { ", " };
-        *spoken += &format!("{heading}{comma}{}\n", printable(&panel.title));
+        *console_text += &format!("{heading}{comma}{}\n", printable(&panel.title));
         let sentences = provenance.iter().chain(verdicts.iter().flat_map(|it| &it.sentences));
-        spoken.extend(sentences.map(|sentence| format!("  {}\n", printable(sentence))));
+        console_text.extend(sentences.map(|sentence| format!("  {}\n", printable(sentence))));
     }
     Ok(body)
 }

@@ -6,7 +6,7 @@ use super::merge::AnnotatedSweep;
 use super::panels::Panel;
 use super::scale::Scale;
 use super::text::printable;
-use super::verdict::Verdict;
+use super::verdict::FieldVerdict;
 use crate::base::text::counted;
 use crate::lab::statistics::trend::Trend;
 
@@ -112,7 +112,7 @@ pub(super) fn panel(
     panel: &Panel,
     scale: &Scale,
     provenance: &[String],
-    verdicts: &[Verdict],
+    verdicts: &[FieldVerdict],
     charts: &[Vec<String>; 2],
 ) -> String {
     let heading = if panel.title.is_empty() { String::new() } else { element("h3", &panel.title) };

@@ -122,13 +122,15 @@ fn marked(name: String, key: &str, value: &str) -> String {
 
 /// A series with no cells yet, from one of its points.
 fn series<'a>(summary: &Summary, keys: &[&str], own_phase: &str) -> Series<'a> {
-    let (design, point) = (summary.design, summary.point);
+    let design = summary.design;
+    let point = summary.point;
     let broad_phase = design.choice_of("broad_phase", point).unwrap_or(own_phase.into());
     let chosen = design.vary.iter().zip(design.choices(point));
     let chosen: Vec<_> = chosen.filter(|(axis, _)| keys.contains(&axis.key.as_str())).collect();
-    // An idle key is named only where an older folder ran its other values too.
-    let named =
-        chosen.iter().filter(|(axis, choice)| *choice > 0 || !design.is_idle(&axis.key, point));
+    // A key without effect is named only if the folder has trials of its other values too.
+    let named = chosen
+        .iter()
+        .filter(|(axis, choice)| *choice > 0 || !design.has_no_effect(&axis.key, point));
     let parts: Vec<_> = named
         .map(|(axis, choice)| match &axis.values[*choice] {
             Value::String(word) => marked(word.clone(), &axis.key, word),

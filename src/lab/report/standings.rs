@@ -4,7 +4,7 @@ use super::fields::{Field, RATE, ROUNDING, TIME};
 use super::panels::Panel;
 use super::summary::Summary;
 use crate::formats::records::Record;
-use crate::lab::statistics::paired::{Outcome, Ratio, ranking_fields};
+use crate::lab::statistics::paired::{Difference, Rank, Ratio, ranking_fields};
 use crate::lab::statistics::{self, Estimate};
 
 /// An algorithm's trial numbers and values at one x.
@@ -12,8 +12,8 @@ type Samples = Vec<(u32, f64)>;
 
 /// One algorithm against another. `Higher` means worse.
 #[derive(Clone, Copy)]
-pub(super) struct Comparison {
-    pub outcome: Outcome,
+pub(super) struct PairedComparison {
+    pub outcome: Difference,
     /// There is none if a value is zero or negative.
     pub ratio: Option<Ratio>,
 }
@@ -22,7 +22,7 @@ pub(super) struct Comparison {
 pub(super) struct Standing {
     /// The index of each series that is ranked here, best mean first, and how it compares with the
     /// best.
-    pub places: Vec<(usize, Comparison)>,
+    pub places: Vec<(usize, PairedComparison)>,
     field: Field,
     /// By series. Empty for one that is not ranked here.
     samples: Vec<Samples>,
@@ -32,7 +32,7 @@ fn average(samples: &Samples) -> f64 {
     samples.iter().map(|sample| sample.1).sum::<f64>() / samples.len() as f64
 }
 
-fn compare(field: Field, ours: &Samples, theirs: &Samples) -> Comparison {
+fn compare(field: Field, ours: &Samples, theirs: &Samples) -> PairedComparison {
     let partner =
         |trial| theirs.binary_search_by_key(&trial, |it| it.0).ok().map(|at| theirs[at].1);
     let pair = |&(trial, ours): &(u32, f64)| {
@@ -41,29 +41,33 @@ fn compare(field: Field, ours: &Samples, theirs: &Samples) -> Comparison {
         Some(if is_same { (theirs, theirs) } else { (ours, theirs) })
     };
     let mut pairs: Vec<_> = ours.iter().filter_map(pair).collect();
-    // What no clock measured would come out the same again, so one trial is enough for its seed.
+    // A field that is not a time is deterministic, so one trial counts as two identical ones.
     if pairs.len() == 1 && !field.is_timed() {
         pairs.push(pairs[0]);
     }
     let ratio = Ratio::of_trials(&pairs);
     let differences: Vec<_> = pairs.iter().map(|(ours, theirs)| ours - theirs).collect();
     let difference = statistics::mean(&differences).filter(|mean| mean.margin.is_some());
-    let outcome = ratio.map_or_else(|| difference.map_or(Outcome::Undecided, sign), Ratio::outcome);
+    let outcome =
+        ratio.map_or_else(|| difference.map_or(Difference::Undecided, sign), Ratio::outcome);
     // A lead in most trials is no win if the other trials outweigh it.
     let is_contradicted = match outcome {
-        Outcome::Lower => average(ours) > average(theirs),
-        Outcome::Higher => average(ours) < average(theirs),
+        Difference::Lower => average(ours) > average(theirs),
+        Difference::Higher => average(ours) < average(theirs),
         _ => false,
     };
-    Comparison { outcome: if is_contradicted { Outcome::Undecided } else { outcome }, ratio }
+    PairedComparison {
+        outcome: if is_contradicted { Difference::Undecided } else { outcome },
+        ratio,
+    }
 }
 
-fn sign(difference: Estimate) -> Outcome {
+fn sign(difference: Estimate) -> Difference {
     match (difference.low(), difference.high()) {
-        (0.0, 0.0) => Outcome::Equal(0.0),
-        (low, _) if low > 0.0 => Outcome::Higher,
-        (_, high) if high < 0.0 => Outcome::Lower,
-        _ => Outcome::Undecided,
+        (0.0, 0.0) => Difference::Equal(0.0),
+        (low, _) if low > 0.0 => Difference::Higher,
+        (_, high) if high < 0.0 => Difference::Lower,
+        _ => Difference::Undecided,
     }
 }
 
@@ -98,25 +102,26 @@ impl Standing {
         Self { places: order.iter().map(place).collect(), field, samples }
     }
 
-    pub fn between(&self, ours: usize, theirs: usize) -> Outcome {
+    pub fn between(&self, ours: usize, theirs: usize) -> Difference {
         compare(self.field, &self.samples[ours], &self.samples[theirs]).outcome
     }
 
-    /// The best series and those that cannot be told from it, in the panel's order.
-    pub fn front(&self) -> Vec<usize> {
-        let front = self.places.iter().filter(|place| place.1.outcome != Outcome::Higher);
-        let mut front: Vec<_> = front.map(|place| place.0).collect();
-        front.sort_unstable();
-        front
+    /// The best series and those that are not significantly worse, in the panel's order.
+    pub fn leading_series(&self) -> Vec<usize> {
+        let leading_series =
+            self.places.iter().filter(|place| place.1.outcome != Difference::Higher);
+        let mut leading_series: Vec<_> = leading_series.map(|place| place.0).collect();
+        leading_series.sort_unstable();
+        leading_series
     }
 
     /// The best of those that are clearly behind.
-    pub fn runner_up(&self) -> Option<(usize, Comparison)> {
-        self.places.iter().copied().find(|place| place.1.outcome == Outcome::Higher)
+    pub fn runner_up(&self) -> Option<(usize, PairedComparison)> {
+        self.places.iter().copied().find(|place| place.1.outcome == Difference::Higher)
     }
 
     /// How a series compares with the best, unless it is the best or is not ranked.
-    pub fn comparison(&self, series: usize) -> Option<Comparison> {
+    pub fn comparison(&self, series: usize) -> Option<PairedComparison> {
         self.places.iter().skip(1).find(|place| place.0 == series).map(|place| place.1)
     }
 
@@ -125,10 +130,10 @@ impl Standing {
         average(&self.samples[series]) / average(&self.samples[self.places[0].0])
     }
 
-    /// How the others of the front compare with the best.
-    pub fn ties(&self) -> impl Iterator<Item = Outcome> + Clone {
+    /// How the other leaders compare with the best.
+    pub fn ties(&self) -> impl Iterator<Item = Difference> + Clone {
         let outcomes = self.places.iter().skip(1).map(|place| place.1.outcome);
-        outcomes.filter(|outcome| *outcome != Outcome::Higher)
+        outcomes.filter(|outcome| *outcome != Difference::Higher)
     }
 }
 
@@ -143,7 +148,7 @@ pub(super) fn verdict_fields(panel: &Panel) -> Vec<(usize, Record)> {
             let unranked = series.inexact.map(|how| how.word());
             rows.push((
                 series.cells[at].summary.point,
-                ranking_fields(place.ok_or(unranked), &rivals),
+                ranking_fields(place.map_or(Rank::Unranked(unranked), Rank::Place), &rivals),
             ));
         }
     }
@@ -155,7 +160,7 @@ mod tests {
     use super::*;
     use crate::lab::report::fields::CANDIDATES;
 
-    fn outcome(field: Field, ours: &[f64], theirs: &[f64]) -> Outcome {
+    fn outcome(field: Field, ours: &[f64], theirs: &[f64]) -> Difference {
         let samples = |values: &[f64]| (1..).zip(values.iter().copied()).collect();
         Standing::of(field, vec![samples(ours), samples(theirs)]).between(0, 1)
     }
@@ -163,19 +168,19 @@ mod tests {
     #[test]
     fn a_win_in_every_trial_is_a_win_however_much_the_workloads_differ() {
         let (ours, theirs) = ([1.0, 9.0, 2.0, 40.0, 3.0], [8.0, 200.0, 30.0, 1000.0, 20.0]);
-        assert_eq!(outcome(TIME, &ours, &theirs), Outcome::Lower);
+        assert_eq!(outcome(TIME, &ours, &theirs), Difference::Lower);
         // Twenty small wins do not make up for one loss that is larger than them all.
         let mut ours = [1.0; 21];
         ours[0] = 50.0;
-        assert_eq!(outcome(TIME, &ours, &[3.0; 21]), Outcome::Undecided);
+        assert_eq!(outcome(TIME, &ours, &[3.0; 21]), Difference::Undecided);
     }
 
     #[test]
     fn counts_need_no_second_trial_and_may_be_zero() {
-        assert_eq!(outcome(CANDIDATES, &[5.0], &[6.0]), Outcome::Lower);
-        assert_eq!(outcome(TIME, &[5.0], &[60.0]), Outcome::Undecided);
-        assert_eq!(outcome(CANDIDATES, &[9.0, 9.0, 9.0], &[0.0, 1.0, 0.0]), Outcome::Higher);
-        assert_eq!(outcome(CANDIDATES, &[0.0, 4.0], &[0.0, 4.0]), Outcome::Equal(0.0));
-        assert_eq!(outcome(CANDIDATES, &[0.5], &[0.5 + 1e-13]), Outcome::Equal(0.0));
+        assert_eq!(outcome(CANDIDATES, &[5.0], &[6.0]), Difference::Lower);
+        assert_eq!(outcome(TIME, &[5.0], &[60.0]), Difference::Undecided);
+        assert_eq!(outcome(CANDIDATES, &[9.0, 9.0, 9.0], &[0.0, 1.0, 0.0]), Difference::Higher);
+        assert_eq!(outcome(CANDIDATES, &[0.0, 4.0], &[0.0, 4.0]), Difference::Equal(0.0));
+        assert_eq!(outcome(CANDIDATES, &[0.5], &[0.5 + 1e-13]), Difference::Equal(0.0));
     }
 }

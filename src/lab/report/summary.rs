@@ -23,7 +23,7 @@ pub(super) fn summaries(sweep: &Sweep) -> Vec<Summary<'_>> {
     let first = |point| sweep.trials.partition_point(|trial| trial.point < point);
     let trials = |point| &sweep.trials[first(point)..first(point + 1)];
     let summary = |point| {
-        // Older folders have trials at every point.
+        // A point that repeats another takes that one's trials, unless the folder has its own.
         let source = if trials(point).is_empty() { sweep.design.original(point) } else { point };
         let values = |trial: &Trial| Some((trial.number, fields::values(trial.measurement()?)));
         Summary {
@@ -58,7 +58,7 @@ impl Summary<'_> {
         value.abs() <= field.rounding(first.map_or(0.0, |first| first.energy_start.abs()))
     }
 
-    /// Whether no trial failed or timed out. Otherwise the rest would be the lucky ones.
+    /// Whether no trial failed or timed out. Otherwise the means would have survivorship bias.
     pub fn is_unbiased(&self) -> bool {
         self.values.len() == self.trials.len()
     }

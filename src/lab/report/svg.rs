@@ -76,7 +76,8 @@ impl Canvas<'_> {
         };
         // Markers that coincide stand side by side. A line that later ones cover all the way is
         // wider, so that its edges show.
-        let (mut covered_by, mut dodged) = (3, Vec::new());
+        let mut covered_by = 3;
+        let mut dodged = Vec::new();
         for (x, y) in &line.points {
             let group = self.coinciding(*x, y.value);
             let rank = group.iter().filter(|&&other| other < index).count();
@@ -215,7 +216,8 @@ impl Chart {
             .with_legend_entries(canvas.legend)
             .with_legend_box(false)
             .with_legend_position(LegendPosition::OutsideBottomColumns);
-        (layout.log_x, layout.log_y) = (x.is_logarithmic, y.is_logarithmic);
+        layout.log_x = x.is_logarithmic;
+        layout.log_y = y.is_logarithmic;
         if let Some(names) = &self.x_names {
             layout = layout.with_x_categories(names.iter().map(|name| label(name)).collect());
             layout.x_tick_rotate = is_crowded.then_some(-40.0);

@@ -2,7 +2,7 @@
 
 use super::fields::{CANDIDATES, Field, RATE, TIME};
 use super::growth::{Growth, is_error};
-use super::leaders::Race;
+use super::leaders::Leaderboard;
 use super::panels::{Cell, Panel, Series};
 use super::scale::Scale;
 use super::standings::standings;
@@ -15,17 +15,17 @@ const HAS: Verb = ["has", "have"];
 const TAKES: Verb = ["takes", "take"];
 
 /// The sentences on one field.
-pub(super) struct Verdict {
+pub(super) struct FieldVerdict {
     pub field: Field,
     pub sentences: Vec<String>,
 }
 
 /// One verdict for each plotted field, then one on time and one on the candidate pairs.
-pub(super) fn verdicts(panel: &Panel, scale: &Scale, plotted: &[Field]) -> Vec<Verdict> {
+pub(super) fn verdicts(panel: &Panel, scale: &Scale, plotted: &[Field]) -> Vec<FieldVerdict> {
     let mut verdicts: Vec<_> = plotted.iter().map(|&field| verdict(panel, scale, field)).collect();
     let mut time = verdict(panel, scale, TIME);
     if panel.series.len() > 1 {
-        time.sentences.extend(shared(panel.series.iter().filter_map(|series| {
+        time.sentences.extend(merge_sentences(panel.series.iter().filter_map(|series| {
             let why = format!("not ranked, because of {}", series.inexact?.reason());
             Some((&series.name, IS, why))
         })));
@@ -38,17 +38,17 @@ pub(super) fn verdicts(panel: &Panel, scale: &Scale, plotted: &[Field]) -> Vec<V
     verdicts
 }
 
-fn verdict(panel: &Panel, scale: &Scale, field: Field) -> Verdict {
+fn verdict(panel: &Panel, scale: &Scale, field: Field) -> FieldVerdict {
     let first = &panel.series[0];
     let design = first.cells[0].summary.design;
-    let only = |sentence| Verdict { field, sentences: vec![sentence] };
+    let only = |sentence| FieldVerdict { field, sentences: vec![sentence] };
     if design.parallel && field.is_timed() {
         return only("No verdict on speed: the trials ran in parallel.".into());
     }
     if field != TIME && !panel.has(field) {
         return only(format!("No trial has a value of {}.", field.name()));
     }
-    let race = Race {
+    let leaderboard = Leaderboard {
         field,
         standings: standings(panel, field),
         names: panel.series.iter().map(|series| series.name.as_str()).collect(),
@@ -60,20 +60,20 @@ fn verdict(panel: &Panel, scale: &Scale, field: Field) -> Verdict {
         if design.trials == 1 && field.is_timed() {
             sentences.push("One trial gives no confidence interval, so the algorithms' times cannot be ranked. Use --trials 5 or more.".into());
         } else {
-            sentences.extend(race.leaders());
-            sentences.extend(scale.amounts.iter().flat_map(|_| race.crossovers()));
+            sentences.extend(leaderboard.leaders());
+            sentences.extend(scale.amounts.iter().flat_map(|_| leaderboard.crossovers()));
         }
     }
     let each = panel.series.iter().enumerate();
-    sentences.extend(shared(each.map(|(index, series)| {
-        let (verb, rest) = account(&race, index, series, scale);
+    sentences.extend(merge_sentences(each.map(|(index, series)| {
+        let (verb, rest) = describe_series(&leaderboard, index, series, scale);
         (&series.name, verb, rest)
     })));
-    Verdict { field, sentences }
+    FieldVerdict { field, sentences }
 }
 
 /// A sentence for each subject, verb and rest. Subjects of which the same is said share one.
-fn shared<'a>(parts: impl Iterator<Item = (&'a String, Verb, String)>) -> Vec<String> {
+fn merge_sentences<'a>(parts: impl Iterator<Item = (&'a String, Verb, String)>) -> Vec<String> {
     let mut groups: Vec<(Vec<String>, Verb, String)> = Vec::new();
     for (name, verb, rest) in parts {
         match groups.iter_mut().find(|group| group.1 == verb && group.2 == rest) {
@@ -88,8 +88,14 @@ fn shared<'a>(parts: impl Iterator<Item = (&'a String, Verb, String)>) -> Vec<St
 }
 
 /// One series' value at its last x, its ratio to the best there, and its growth.
-fn account(race: &Race, index: usize, series: &Series, scale: &Scale) -> (Verb, String) {
-    let (field, name) = (race.field, race.field.name());
+fn describe_series(
+    leaderboard: &Leaderboard,
+    index: usize,
+    series: &Series,
+    scale: &Scale,
+) -> (Verb, String) {
+    let field = leaderboard.field;
+    let name = leaderboard.field.name();
     let mut cells =
         series.cells.iter().enumerate().rev().filter(|(_, it)| it.summary.is_unbiased());
     let Some((at, cell, mean)) = cells.find_map(|(at, it)| Some((at, it, it.summary.mean(field)?)))
@@ -108,14 +114,14 @@ fn account(race: &Race, index: usize, series: &Series, scale: &Scale) -> (Verb, 
         CANDIDATES => (HAS, format!("{} candidate pairs", field.show(mean))),
         _ => (HAS, format!("{name} = {}", field.show(mean))),
     };
-    text.extend(race.key.map(|key| format!(" at {key} = {}", cell.label)));
-    let standing = &race.standings[at];
+    text.extend(leaderboard.key.map(|key| format!(" at {key} = {}", cell.label)));
+    let standing = &leaderboard.standings[at];
     if let Some(ratio) =
         standing.comparison(index).and_then(|it| it.ratio).filter(|it| it.value() != 1.0)
     {
         let what = if matches!(field, TIME | RATE) { "the time" } else { "that" };
-        text += &format!(", {ratio} {what} of {}", race.names[standing.places[0].0]);
-        // The heaviest trials dominate a total, and weigh no more than the others in the ratio.
+        text += &format!(", {ratio} {what} of {}", leaderboard.names[standing.places[0].0]);
+        // Large trials dominate the total but not the geometric mean, so give both if they differ.
         let overall = standing.ratio_of_means(index);
         if (overall / ratio.value()).ln().abs() > 0.2 {
             text += &format!(" per trial and {}× in total", rounded(overall));

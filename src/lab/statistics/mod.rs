@@ -9,15 +9,15 @@ use statrs::distribution::{ContinuousCDF, StudentsT};
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Estimate {
     pub value: f64,
-    /// Half the width of the interval. There is none without a sample to spare.
+    /// Half the width of the interval. There is none without a degree of freedom.
     pub margin: Option<f64>,
     /// The least value that the quantity can have.
     floor: f64,
 }
 
 impl Estimate {
-    fn new(value: f64, variance: f64, freedom: usize) -> Self {
-        let t = StudentsT::new(0.0, 1.0, freedom as f64).ok();
+    fn new(value: f64, variance: f64, degrees_of_freedom: usize) -> Self {
+        let t = StudentsT::new(0.0, 1.0, degrees_of_freedom as f64).ok();
         Self::with_margin(value, t.map(|t| t.inverse_cdf(0.975) * variance.max(0.0).sqrt()))
     }
 
@@ -25,7 +25,7 @@ impl Estimate {
         Self { value, margin, floor: f64::NEG_INFINITY }
     }
 
-    /// Cuts the interval off at zero. It holds the truth as often as before.
+    /// Cuts the interval off at zero. The quantity is never negative, so coverage is unchanged.
     pub fn non_negative(self) -> Self {
         Self { floor: 0.0, ..self }
     }
@@ -40,10 +40,11 @@ impl Estimate {
 }
 
 pub(crate) fn mean(samples: &[f64]) -> Option<Estimate> {
-    let (count, freedom) = (samples.len() as f64, samples.len().checked_sub(1)?);
+    let count = samples.len() as f64;
+    let degrees_of_freedom = samples.len().checked_sub(1)?;
     let mean = samples.iter().sum::<f64>() / count;
     let squares: f64 = samples.iter().map(|sample| (sample - mean).powi(2)).sum();
-    Some(Estimate::new(mean, squares / freedom as f64 / count, freedom))
+    Some(Estimate::new(mean, squares / degrees_of_freedom as f64 / count, degrees_of_freedom))
 }
 
 pub(crate) struct Fit {
@@ -60,7 +61,10 @@ impl Fit {
 
 /// Needs more points than coefficients, since a curve through every point says nothing.
 pub(crate) fn polynomial(points: &[(f64, f64)], degree: usize) -> Option<Fit> {
-    let freedom = points.len().checked_sub(degree + 1).filter(|&freedom| freedom > 0)?;
+    let degrees_of_freedom = points
+        .len()
+        .checked_sub(degree + 1)
+        .filter(|&degrees_of_freedom| degrees_of_freedom > 0)?;
     // With x scaled to 1, its powers are of one size and the system is well conditioned.
     let unit = points.iter().map(|point| point.0.abs()).fold(f64::MIN_POSITIVE, f64::max);
     let powers = DMatrix::from_fn(points.len(), degree + 1, |row, power| {
@@ -73,8 +77,8 @@ pub(crate) fn polynomial(points: &[(f64, f64)], degree: usize) -> Option<Fit> {
     let unexplained = (&ys - powers * &solution).norm_squared();
     let coefficient = |power: usize| {
         let scale = unit.powi(power as i32);
-        let variance = unexplained / freedom as f64 * inverse.row(power).norm_squared();
-        Estimate::new(solution[power] / scale, variance / (scale * scale), freedom)
+        let variance = unexplained / degrees_of_freedom as f64 * inverse.row(power).norm_squared();
+        Estimate::new(solution[power] / scale, variance / (scale * scale), degrees_of_freedom)
     };
     let total = ys.add_scalar(-ys.mean()).norm_squared();
     let r_squared = if total > 0.0 { 1.0 - unexplained / total } else { 1.0 };

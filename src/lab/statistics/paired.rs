@@ -9,13 +9,13 @@ use crate::formats::records::Record;
 
 /// A tie counts as equality if its interval excludes any difference larger than this fraction.
 const EQUAL_WITHIN: f64 = 0.1;
-/// Chance alone puts this many trials all on one side one time in 16.
-const UNANIMOUS: usize = 5;
+/// The fewest trials for the sign test. By chance, five trials all agree one time in 16.
+const MIN_SIGN_TEST_TRIALS: usize = 5;
 /// Neighbouring frames are alike, and some algorithms work in cycles, so frames are not independent
 /// samples. The sums of this many batches of consecutive frames nearly are.
 const BATCHES: usize = 10;
 /// A frame is a spike if its ratio is this many times off the median frame's.
-const SPIKE: f64 = 8.0;
+const SPIKE_FACTOR: f64 = 8.0;
 
 /// One algorithm's measurement divided by another's, with a 95% interval on the logarithm.
 #[derive(Clone, Copy, Debug)]
@@ -26,7 +26,7 @@ pub(crate) struct Ratio {
 
 /// What a [`Ratio`] says about its numerator.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Outcome {
+pub(crate) enum Difference {
     Lower,
     Higher,
     /// The two differ by at most this fraction.
@@ -35,7 +35,7 @@ pub(crate) enum Outcome {
     Undecided,
 }
 
-impl Outcome {
+impl Difference {
     /// The `tie` field of a table.
     pub fn tie(self) -> Option<&'static str> {
         match self {
@@ -59,29 +59,36 @@ pub(crate) fn equal_within(fraction: f64) -> String {
     format!("equal within {}%", (100.0 * fraction).ceil().max(1.0))
 }
 
-/// The fields that say where an algorithm stands on time. `place` counts from the fastest, or is
-/// the verdict on one that is not ranked. `rivals` compares each of the others with the fastest.
-pub(crate) fn ranking_fields(
-    place: Result<usize, Option<&str>>,
-    rivals: &[(Outcome, Option<Ratio>)],
-) -> Record {
+/// An algorithm's position in a ranking by time.
+#[derive(Clone, Copy)]
+pub(crate) enum Rank<'a> {
+    /// From 0, which is the fastest.
+    Place(usize),
+    /// With the text for its `verdict` field, if there is any.
+    Unranked(Option<&'a str>),
+}
+
+/// The fields that say where an algorithm stands on time. `rivals` compares each algorithm after the
+/// first with the fastest.
+pub(crate) fn ranking_fields(rank: Rank, rivals: &[(Difference, Option<Ratio>)]) -> Record {
     let mut ties =
-        rivals.iter().map(|rival| rival.0).filter(|it| *it != Outcome::Higher).peekable();
-    let (verdict, tie) = match place {
-        Err(unranked) => (unranked, None),
-        Ok(0) if rivals.is_empty() => (Some("complete"), None),
-        Ok(0) if ties.peek().is_none() => (Some("fastest"), None),
-        Ok(0) => (
+        rivals.iter().map(|rival| rival.0).filter(|it| *it != Difference::Higher).peekable();
+    let (verdict, tie) = match rank {
+        Rank::Unranked(unranked) => (unranked, None),
+        Rank::Place(0) if rivals.is_empty() => (Some("complete"), None),
+        Rank::Place(0) if ties.peek().is_none() => (Some("fastest"), None),
+        Rank::Place(0) => (
             Some("tied"),
-            Outcome::all_equal(ties).map_or(Outcome::Undecided, Outcome::Equal).tie(),
+            Difference::all_equal(ties).map_or(Difference::Undecided, Difference::Equal).tie(),
         ),
-        Ok(place) if rivals[place - 1].0 == Outcome::Higher => (Some("slower"), None),
-        Ok(place) => (Some("tied"), rivals[place - 1].0.tie()),
+        Rank::Place(place) if rivals[place - 1].0 == Difference::Higher => (Some("slower"), None),
+        Rank::Place(place) => (Some("tied"), rivals[place - 1].0.tie()),
     };
-    let ratio = place.ok().and_then(|place| match place {
-        0 => Some(Ratio { value: 1.0, interval: Some([1.0; 2]) }),
-        _ => rivals[place - 1].1,
-    });
+    let ratio = match rank {
+        Rank::Unranked(_) => None,
+        Rank::Place(0) => Some(Ratio { value: 1.0, interval: Some([1.0; 2]) }),
+        Rank::Place(place) => rivals[place - 1].1,
+    };
     let interval = ratio.and_then(Ratio::interval);
     Record::from_iter([
         ("verdict".into(), verdict.into()),
@@ -106,7 +113,9 @@ impl Ratio {
         let logarithm = |&(a, b): &(f64, f64)| (a > 0.0 && b > 0.0).then(|| (a / b).ln());
         let logarithms = pairs.iter().map(logarithm).collect::<Option<Vec<_>>>()?;
         let mut ratio = Self::from_logarithm(mean(&logarithms)?);
-        if let Some([low, high]) = ratio.interval.as_mut().filter(|_| pairs.len() >= UNANIMOUS) {
+        if let Some([low, high]) =
+            ratio.interval.as_mut().filter(|_| pairs.len() >= MIN_SIGN_TEST_TRIALS)
+        {
             let ratios = pairs.iter().map(|(a, b)| a / b);
             let least = ratios.clone().fold(f64::INFINITY, f64::min);
             let most = ratios.fold(0.0, f64::max);
@@ -138,9 +147,10 @@ impl Ratio {
         ratios.sort_unstable_by(f64::total_cmp);
         let median = (ratios[ratios.len().checked_sub(1)? / 2] * ratios[ratios.len() / 2]).sqrt();
         for (a, b) in &mut frames {
-            (*a, *b) = (a.min(*b * median * SPIKE), b.min(*a / median * SPIKE));
+            (*a, *b) = (a.min(*b * median * SPIKE_FACTOR), b.min(*a / median * SPIKE_FACTOR));
         }
-        let (count, batches) = (frames.len(), BATCHES.min(frames.len()));
+        let count = frames.len();
+        let batches = BATCHES.min(frames.len());
         let batch = |index| &frames[index * count / batches..(index + 1) * count / batches];
         let logarithms: Vec<_> = (0..batches).map(|index| total_ratio(batch(index)).ln()).collect();
         mean(&logarithms).map(Self::from_logarithm)
@@ -155,14 +165,14 @@ impl Ratio {
         self.interval
     }
 
-    pub fn outcome(self) -> Outcome {
+    pub fn outcome(self) -> Difference {
         match self.interval() {
-            Some([low, _]) if low > 1.0 => Outcome::Higher,
-            Some([_, high]) if high < 1.0 => Outcome::Lower,
+            Some([low, _]) if low > 1.0 => Difference::Higher,
+            Some([_, high]) if high < 1.0 => Difference::Lower,
             Some([low, high]) if high.max(1.0 / low) <= 1.0 + EQUAL_WITHIN => {
-                Outcome::Equal(high.max(1.0 / low) - 1.0)
+                Difference::Equal(high.max(1.0 / low) - 1.0)
             }
-            _ => Outcome::Undecided,
+            _ => Difference::Undecided,
         }
     }
 }
@@ -202,7 +212,7 @@ mod tests {
         let [low, high] = ratio.interval().unwrap();
         assert!((low * factor - 4.0).abs() < 1e-4 && (high / factor - 4.0).abs() < 1e-4);
         assert_eq!(ratio.to_string(), "4.00× (0.715 to 22.4)");
-        assert_eq!(Ratio::of_trials(&[(2.0, 1.0)]).unwrap().outcome(), Outcome::Undecided);
+        assert_eq!(Ratio::of_trials(&[(2.0, 1.0)]).unwrap().outcome(), Difference::Undecided);
         assert!(Ratio::of_trials(&[(1.0, 0.0)]).is_none() && Ratio::of_frames(&[], &[]).is_none());
     }
 
@@ -211,9 +221,9 @@ mod tests {
         let wins = [1.3, 1.4, 2.0, 9.0, 90.0];
         let of = |pairs: &[(f64, f64)]| Ratio::of_trials(pairs).unwrap();
         assert_eq!(of(&wins.map(|win| (win, 1.0))).interval().unwrap()[0], 1.3);
-        assert_eq!(of(&wins.map(|win| (1.0, win))).outcome(), Outcome::Lower);
-        assert_eq!(of(&wins.map(|win| (win, 1.0))[1..]).outcome(), Outcome::Undecided);
-        assert_eq!(of(&wins.map(|win| (win, 1.25))).outcome(), Outcome::Undecided);
+        assert_eq!(of(&wins.map(|win| (1.0, win))).outcome(), Difference::Lower);
+        assert_eq!(of(&wins.map(|win| (win, 1.0))[1..]).outcome(), Difference::Undecided);
+        assert_eq!(of(&wins.map(|win| (win, 1.25))).outcome(), Difference::Undecided);
     }
 
     /// How often five trials give a win, an equality and no decision. The workloads span a factor
@@ -228,9 +238,9 @@ mod tests {
                 (truth * timed(), timed())
             });
             rates[match Ratio::of_trials(&pairs).unwrap().outcome() {
-                Outcome::Lower | Outcome::Higher => 0,
-                Outcome::Equal(_) => 1,
-                Outcome::Undecided => 2,
+                Difference::Lower | Difference::Higher => 0,
+                Difference::Equal(_) => 1,
+                Difference::Undecided => 2,
             }] += 1.0 / 2000.0;
         }
         println!("truth {truth}, noise {noise}: win, equal, undecided {rates:.4?}");

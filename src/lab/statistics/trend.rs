@@ -3,13 +3,13 @@
 use super::{Estimate, polynomial};
 
 /// An exponent whose interval lies within this of zero is flat.
-const FLAT: f64 = 0.15;
+const MAX_FLAT_EXPONENT: f64 = 0.15;
 /// A curve is no power law if its local exponent changes by more than this, and by more than a
 /// fifth of the fitted one.
-const BEND: f64 = 0.4;
-/// Nor is it if a point is clearly off the fit by more than this, in natural logarithms, and by
-/// more than 3% of the curve's whole rise.
-const STRAY: f64 = 0.2;
+const MAX_EXPONENT_CHANGE: f64 = 0.4;
+/// A curve is also no power law if a point's whole interval is off the fit by more than this, in
+/// natural logarithms, and by more than 3% of the curve's whole rise.
+const MAX_RESIDUAL: f64 = 0.2;
 
 /// y = factor · x^exponent, fitted on log-log axes over `span`.
 #[derive(Clone, Copy, Debug)]
@@ -32,7 +32,8 @@ pub(crate) enum Trend {
 impl PowerLaw {
     /// `logarithms` has at least two points, in order of x. Two give no interval.
     fn through(logarithms: &[(f64, f64)]) -> Option<Self> {
-        let (first, last) = (logarithms.first()?, logarithms.last()?);
+        let first = logarithms.first()?;
+        let last = logarithms.last()?;
         let (constant, exponent) = if logarithms.len() == 2 {
             let slope = (last.1 - first.1) / (last.0 - first.0);
             (first.1 - slope * first.0, Estimate::with_margin(slope, None))
@@ -54,25 +55,28 @@ impl Trend {
         let points: Vec<_> = points.iter().filter(|(x, y)| *x > 0.0 && y.value > 0.0).collect();
         let logarithms: Vec<_> = points.iter().map(|(x, y)| (x.ln(), y.value.ln())).collect();
         let law = PowerLaw::through(&logarithms).filter(|_| points.len() >= 3)?;
-        let (exponent, width) = (law.exponent, (law.span[1] / law.span[0]).ln());
+        let exponent = law.exponent;
+        let width = (law.span[1] / law.span[0]).ln();
 
         let bends = polynomial(&logarithms, 2).is_some_and(|fit| {
             let curvature = fit.coefficients[2];
             (curvature.low() > 0.0 || curvature.high() < 0.0)
-                && 2.0 * curvature.value.abs() * width > BEND.max(0.2 * exponent.value.abs())
+                && 2.0 * curvature.value.abs() * width
+                    > MAX_EXPONENT_CHANGE.max(0.2 * exponent.value.abs())
         });
-        let allowed = STRAY.max(0.03 * exponent.value.abs() * width).exp();
-        let strays = points
+        let allowed = MAX_RESIDUAL.max(0.03 * exponent.value.abs() * width).exp();
+        let has_outlier = points
             .iter()
             .any(|(x, y)| y.low() > law.at(*x) * allowed || y.high() < law.at(*x) / allowed);
 
-        Some(if bends || strays {
-            let (lower, upper) = (..points.len().div_ceil(2), points.len() / 2..);
+        Some(if bends || has_outlier {
+            let lower = ..points.len().div_ceil(2);
+            let upper = points.len() / 2..;
             Self::Curved([
                 PowerLaw::through(&logarithms[lower])?,
                 PowerLaw::through(&logarithms[upper])?,
             ])
-        } else if exponent.low() >= -FLAT && exponent.high() <= FLAT {
+        } else if exponent.low() >= -MAX_FLAT_EXPONENT && exponent.high() <= MAX_FLAT_EXPONENT {
             Self::Flat(law)
         } else if exponent.low() <= 0.0 && exponent.high() >= 0.0 {
             Self::Uncertain(law)

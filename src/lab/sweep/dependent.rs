@@ -18,7 +18,7 @@ const DEPENDENCIES: [Dependency; 3] = [
 
 impl Design {
     /// Whether an axis has no effect at a point because of the value of another axis.
-    pub fn is_idle(&self, key: &str, point: usize) -> bool {
+    pub fn has_no_effect(&self, key: &str, point: usize) -> bool {
         let mut dependencies = DEPENDENCIES.iter().filter(|it| key.starts_with(it.prefix));
         dependencies.any(|Dependency { chooser, reader, .. }| {
             self.choice_of(chooser, point).is_some_and(|choice| {
@@ -29,10 +29,11 @@ impl Design {
         })
     }
 
-    /// The first point that differs from this one only in idle keys. Only that one is run.
+    /// The first point that differs from this one only in keys without effect. Only that one is run.
     pub fn original(&self, point: usize) -> usize {
         self.vary.iter().zip(self.choices(point)).fold(0, |number, (axis, choice)| {
-            number * axis.values.len() + if self.is_idle(&axis.key, point) { 0 } else { choice }
+            number * axis.values.len()
+                + if self.has_no_effect(&axis.key, point) { 0 } else { choice }
         })
     }
 

@@ -19,7 +19,7 @@ pub(crate) struct Design {
     pub scene: String,
     /// A digest of each mesh file that some point uses, by its path.
     pub meshes: BTreeMap<String, String>,
-    /// The same for each picture. Early folders of format 1 have none.
+    /// The same for each picture. It is optional in format 1.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub pictures: BTreeMap<String, String>,
     pub vary: Vec<Axis>,
@@ -71,7 +71,8 @@ impl Design {
     pub fn choices(&self, mut point: usize) -> Vec<usize> {
         let mut choices = vec![0; self.vary.len()];
         for (choice, axis) in choices.iter_mut().zip(&self.vary).rev() {
-            (*choice, point) = (point % axis.values.len(), point / axis.values.len());
+            *choice = point % axis.values.len();
+            point = point / axis.values.len();
         }
         choices
     }

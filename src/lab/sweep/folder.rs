@@ -1,9 +1,10 @@
-//! A sweep's folder: claiming it, resuming in it, and adding to it a trial at a time.
+//! A sweep's folder: locking it, resuming in it, and adding to it a trial at a time.
 
 use std::fs::{self, File, OpenOptions, TryLockError};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
+use super::design::Design;
 use super::inputs;
 use super::manifest::{self, Manifest, Sweep};
 use super::results;
@@ -16,15 +17,15 @@ const SCENE_FILE: &str = "sweep.toml";
 const ELSEWHERE: &str = "choose another folder with -o, or delete this one";
 
 /// The right to write in a folder, held until this is dropped or the process ends.
-pub(crate) struct Claim {
+pub(crate) struct FolderLock {
     _lock: File,
     /// What the folder holds already.
     pub manifest: Option<Manifest>,
 }
 
-impl Claim {
-    /// Rejects a folder that is in use, or that has files of someone else's under our names.
-    pub fn on(folder: &Path) -> Result<Self> {
+impl FolderLock {
+    /// Rejects a folder that is in use, or that has files with a sweep's names but no manifest.
+    pub fn acquire(folder: &Path) -> Result<Self> {
         let failed = |cause| Error::io("write", folder, &cause);
         let has_manifest = || folder.join(manifest::FILE).exists();
         let ours = [results::FILE, SCENE_FILE, "summary.csv", "report.html", "charts"];
@@ -76,18 +77,16 @@ pub(crate) struct Folder {
     path: PathBuf,
     /// Open only while rows are appended: some file systems refuse to replace an open file.
     results: Option<File>,
-    _claim: Claim,
+    _folder_lock: FolderLock,
 }
 
 impl Folder {
     /// Starts `sweep`, which has one run and no trials, or picks up where the same sweep stopped.
     pub fn open(folder: &Path, mut sweep: Sweep) -> Result<Self> {
-        let (mut claim, path) = (Claim::on(folder)?, folder.join(results::FILE));
-        if let Some(before) = claim.manifest.take() {
-            // A folder without the digests of its pictures stays so, to match its fellow shards.
-            if before.sweeps[0].design.pictures.is_empty() {
-                sweep.design.pictures.clear();
-            }
+        let mut folder_lock = FolderLock::acquire(folder)?;
+        let path = folder.join(results::FILE);
+        if let Some(before) = folder_lock.manifest.take() {
+            match_stored_picture_digests(&before.sweeps[0].design, &mut sweep.design);
             if let Some(difference) = difference(&before, &sweep) {
                 let cause = format_args!("the folder holds a different sweep: {difference}");
                 return Err(Error::at(folder.display(), cause).with_help(ELSEWHERE));
@@ -106,10 +105,9 @@ impl Folder {
         }
         Manifest::new(false, vec![sweep.clone()]).write(folder)?;
         write_whole(&folder.join(SCENE_FILE), &sweep.to_scene_file())?;
-        // Written from scratch, so that new rows match the old even if a spreadsheet has saved
-        // those.
+        // Rewrite the whole table, since a spreadsheet may have saved it in another dialect of CSV.
         write_whole(&path, &table(&sweep))?;
-        Ok(Self { sweep, path, results: None, _claim: claim })
+        Ok(Self { sweep, path, results: None, _folder_lock: folder_lock })
     }
 
     pub fn add(&mut self, trial: Trial) -> Result<()> {
@@ -130,14 +128,24 @@ impl Folder {
     }
 }
 
+/// Format 1 allows a manifest without the digests of its pictures. Such a sweep resumes without
+/// them too, so that its design stays equal to that of its other shards.
+fn match_stored_picture_digests(stored: &Design, planned: &mut Design) {
+    if stored.pictures.is_empty() {
+        planned.pictures.clear();
+    }
+}
+
 fn table(sweep: &Sweep) -> String {
     let rows = sweep.trials.iter().map(|trial| records::csv_row(&trial.record(&sweep.design)));
     results::header(&sweep.design) + &rows.collect::<String>()
 }
 
 fn difference(before: &Manifest, now: &Sweep) -> Option<String> {
-    let (old, new) = (&before.sweeps[0].design, &now.design);
-    let (old_run, new_run) = (&before.sweeps[0].runs[0], &now.runs[0]);
+    let old = &before.sweeps[0].design;
+    let new = &now.design;
+    let old_run = &before.sweeps[0].runs[0];
+    let new_run = &now.runs[0];
     let scene_line = old.scene.lines().zip(new.scene.lines()).find(|(old, new)| old != new);
     let differences = [
         (before.merged, "`report` merged it from other folders".into()),

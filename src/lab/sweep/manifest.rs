@@ -31,14 +31,14 @@ pub(crate) struct Sweep {
     pub plot: Vec<String>,
     #[serde(flatten)]
     pub design: Design,
-    pub runs: Vec<Origin>,
+    pub runs: Vec<RunInfo>,
     #[serde(skip)]
     pub trials: Vec<Trial>,
 }
 
 /// Where some of the trials ran.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Origin {
+pub(crate) struct RunInfo {
     pub shard: Shard,
     pub version: String,
     pub machine: Machine,
@@ -65,7 +65,7 @@ impl Sweep {
     }
 }
 
-impl Origin {
+impl RunInfo {
     pub fn here(shard: Shard) -> Result<Self> {
         let cpus = sysinfo::System::new_with_specifics(
             sysinfo::RefreshKind::nothing().with_cpu(sysinfo::CpuRefreshKind::nothing()),

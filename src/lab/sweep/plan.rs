@@ -24,6 +24,13 @@ pub(crate) struct Plan {
     vary: Vec<Varied>,
 }
 
+/// What the varied keys select at one point.
+struct PointSettings {
+    spec: Spec,
+    threads: Option<u16>,
+    draw: bool,
+}
+
 impl Plan {
     pub fn new(
         scene: Scene,
@@ -53,9 +60,10 @@ impl Plan {
                 .past_limit());
         }
         let mut plan = Self { design, scene, vary: experiment.vary };
-        let (mut needs_adapter, mut pictures) = (false, HashSet::new());
+        let mut needs_adapter = false;
+        let mut pictures = HashSet::new();
         for point in 0..points {
-            let (spec, _, draw) = plan.at(point).map_err(|error| {
+            let PointSettings { spec, draw, .. } = plan.at(point).map_err(|error| {
                 error.noting(format_args!("at {}", plan.design.describe(point, |_| true)))
             })?;
             needs_adapter |=
@@ -81,9 +89,10 @@ impl Plan {
         &self.scene.experiment
     }
 
-    /// The scene at a point, its threads, and whether it is drawn.
-    fn at(&self, point: usize) -> Result<(Spec, Option<u16>, bool)> {
-        let (mut threads, mut draw, mut overrides) = (self.design.threads, false, Vec::new());
+    fn at(&self, point: usize) -> Result<PointSettings> {
+        let mut threads = self.design.threads;
+        let mut draw = false;
+        let mut overrides = Vec::new();
         for (Varied { key, values }, choice) in self.vary.iter().zip(self.design.choices(point)) {
             match key.as_str() {
                 "threads" => threads = Some(thread_count(&values[choice])?),
@@ -91,11 +100,11 @@ impl Plan {
                 _ => overrides.push(Override { key: key.clone(), node: values[choice].clone() }),
             }
         }
-        Ok((self.scene.spec_with(&overrides)?, threads, draw))
+        Ok(PointSettings { spec: self.scene.spec_with(&overrides)?, threads, draw })
     }
 
     pub fn job(&self, point: usize, trial: u32) -> Result<Job> {
-        let (mut spec, threads, draw) = self.at(point)?;
+        let PointSettings { mut spec, threads, draw } = self.at(point)?;
         spec.seed = trial_seed(spec.seed, trial);
         let threads = threads.or(self.design.parallel.then_some(1));
         let inputs = Inputs::of(&spec, &self.design);

@@ -27,8 +27,8 @@ pub(crate) fn point_fields(design: &Design, point: usize) -> Record {
 
 impl Trial {
     pub fn record(&self, design: &Design) -> Record {
-        let (mut record, (status, detail)) =
-            (point_fields(design, self.point), self.status_and_detail());
+        let mut record = point_fields(design, self.point);
+        let (status, detail) = self.status_and_detail();
         record.extend([("trial".into(), self.number.into()), ("status".into(), status.into())]);
         for (name, value) in run_fields(self.measurement().unwrap_or(&Measurement::default())) {
             // `steps` may be a varied key too, and has one column.
@@ -72,7 +72,8 @@ pub(crate) fn read(path: &Path, sweeps: &mut [Sweep]) -> Result<()> {
         }
         let whole = |name: &str| table.whole(column(name)?, name);
         let index = if sweeps.len() == 1 { 1 } else { whole("sweep_number")? };
-        let (point, number) = (whole("point")?, whole("trial")?);
+        let point = whole("point")?;
+        let number = whole("trial")?;
         let sweep = sweeps.get_mut(index.wrapping_sub(1) as usize).filter(|sweep| {
             (1..=sweep.design.points() as u64).contains(&point)
                 && (1..=sweep.design.trials.into()).contains(&number)

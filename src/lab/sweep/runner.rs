@@ -26,22 +26,25 @@ pub(crate) fn run(
 ) -> Result<()> {
     // Unlike the count of cores, this follows RAYON_NUM_THREADS, as a trial's threads do.
     let cores = rayon::current_num_threads();
-    let lanes = if plan.design.parallel {
+    let runners = if plan.design.parallel {
         (cores / plan.design.threads.map_or(1, usize::from)).max(1)
     } else {
         1
     };
-    let (next, failed) = (AtomicUsize::new(0), AtomicBool::new(false));
+    let next = AtomicUsize::new(0);
+    let failed = AtomicBool::new(false);
     let stop = || interrupted() || failed.load(Relaxed);
     std::thread::scope(|scope| {
-        // Each lane waits until its trial is on disk, so that writing never disturbs a timed run.
+        // Each runner waits until its trial is on disk, so that writing never disturbs a timed run.
         let (sender, finished) = mpsc::channel();
-        for _ in 0..lanes {
-            let (sender, next, stop) = (sender.clone(), &next, &stop);
+        for _ in 0..runners {
+            let sender = sender.clone();
+            let next = &next;
+            let stop = &stop;
             scope.spawn(move || {
-                let mut lane = Lane { plan, worker: None, warmed: HashSet::new(), stop };
+                let mut runner = TrialRunner { plan, worker: None, warmed: HashSet::new(), stop };
                 while let Some(&(point, number)) = pending.get(next.fetch_add(1, Relaxed)) {
-                    let Some(trial) = lane.trial(point, number).transpose() else { return };
+                    let Some(trial) = runner.trial(point, number).transpose() else { return };
                     let (receipt, kept) = mpsc::channel::<()>();
                     let _ = sender.send((trial, receipt));
                     let _ = kept.recv();
@@ -56,7 +59,7 @@ pub(crate) fn run(
     })
 }
 
-struct Lane<'a> {
+struct TrialRunner<'a> {
     plan: &'a Plan,
     worker: Option<Worker>,
     /// The algorithms that the present worker has run.
@@ -64,15 +67,16 @@ struct Lane<'a> {
     stop: &'a (dyn Fn() -> bool + Sync),
 }
 
-impl Lane<'_> {
+impl TrialRunner<'_> {
     fn trial(&mut self, point: usize, number: u32) -> Result<Option<Trial>> {
-        let (design, job) = (&self.plan.design, self.plan.job(point, number)?);
+        let design = &self.plan.design;
+        let job = self.plan.job(point, number)?;
         if !design.parallel && self.warmed.insert(design.number_among(point, Axis::is_algorithm)) {
             self.perform(&Job { warm_up: true, ..job.clone() })?;
         }
         let mut result = self.perform(&job)?;
-        // A signal that is ending the whole sweep may reach the worker first, so one death is no
-        // proof.
+        // A signal that is ending the whole sweep may reach the worker first, so retry once
+        // before recording a dead worker as a failed trial.
         if self.worker.is_none() && matches!(result, Some(TrialResult::Failed(_))) {
             result = self.perform(&job)?;
         }

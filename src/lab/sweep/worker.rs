@@ -40,14 +40,14 @@ pub(crate) struct Job {
     pub warm_up: bool,
 }
 
-pub(crate) struct Painter {
+pub(crate) struct TrialRenderer {
     pub adapter: AdapterName,
     /// Returns once the picture is whole.
     pub draw: Draw,
 }
 
 type Draw = Box<dyn FnMut(&World) -> Result<()>>;
-type NewPainter = fn(&Scene, &World) -> Result<Painter>;
+type NewRenderer = fn(&Scene, &World) -> Result<TrialRenderer>;
 
 /// A measurement and the warnings that go with it, or why there is none.
 type Answer = Result<(Measurement, Vec<String>), String>;
@@ -65,7 +65,7 @@ fn lines(source: impl io::Read + Send + 'static, at_end: fn()) -> Receiver<Strin
 }
 
 /// The worker's side. It ends the moment its input closes, so it cannot outlive a killed sweep.
-pub(crate) fn serve(painter: NewPainter) -> Result<()> {
+pub(crate) fn serve(trial_renderer: NewRenderer) -> Result<()> {
     let mut pools = HashMap::new();
     for line in lines(io::stdin(), || std::process::exit(0)) {
         let job: Job = serde_json::from_str(&line).map_err(Error::new)?;
@@ -80,23 +80,26 @@ pub(crate) fn serve(painter: NewPainter) -> Result<()> {
         };
         // The place in an error would be in the job's text, which the user never sees.
         let answer: Answer =
-            pool.install(|| perform(&job, painter)).map_err(|error| error.message().into());
+            pool.install(|| perform(&job, trial_renderer)).map_err(|error| error.message().into());
         writeln!(io::stdout(), "{}", serde_json::to_string(&answer).map_err(Error::new)?)
             .map_err(Error::new)?;
     }
     Ok(())
 }
 
-fn perform(job: &Job, painter: NewPainter) -> Result<(Measurement, Vec<String>)> {
+fn perform(job: &Job, trial_renderer: NewRenderer) -> Result<(Measurement, Vec<String>)> {
     let scene = Scene::parse(&job.scene)?;
     let mut run = Run::start(&scene)?;
     job.inputs.check_world(&scene.spec, &run.world)?;
-    let mut painter = job.draw.then(|| painter(&scene, &run.world)).transpose()?;
-    let mut draw = |world: &World| painter.iter_mut().try_for_each(|painter| (painter.draw)(world));
+    let mut trial_renderer = job.draw.then(|| trial_renderer(&scene, &run.world)).transpose()?;
+    let mut draw = |world: &World| {
+        trial_renderer.iter_mut().try_for_each(|trial_renderer| (trial_renderer.draw)(world))
+    };
     // The first picture compiles the shaders.
     draw(&run.world)?;
-    let (mut drawing, start, cautions) =
-        (Duration::ZERO, Instant::now(), scene.spec.short_warnings(&run.world));
+    let mut drawing = Duration::ZERO;
+    let start = Instant::now();
+    let warnings = scene.spec.short_warnings(&run.world);
     let interference = Interference::start();
     while !(run.is_done() || job.warm_up && start.elapsed() > WARM_UP) {
         run.step(|_| Ok(()))?;
@@ -109,12 +112,12 @@ fn perform(job: &Job, painter: NewPainter) -> Result<(Measurement, Vec<String>)>
     // A graphics driver has threads of its own, which ours may have waited for.
     let is_alone = !job.draw && measurement.adapter.is_none();
     measurement.preempted_seconds = waited.filter(|_| is_alone && measurement.steps > 0);
-    if let Some(Painter { adapter, .. }) = painter {
+    if let Some(TrialRenderer { adapter, .. }) = trial_renderer {
         measurement.draw_seconds = Some(drawing.as_secs_f64());
         measurement.draw_device = Some(adapter.kind().into());
         measurement.draw_adapter = Some(adapter.name);
     }
-    Ok((measurement, cautions))
+    Ok((measurement, warnings))
 }
 
 pub(super) struct Worker {
@@ -151,7 +154,8 @@ impl Worker {
         let line = serde_json::to_string(job).expect("a job is plain data") + "\n";
         // If the process has died, the wait below finds that out.
         let _ = self.child.stdin.as_mut().map(|input| input.write_all(line.as_bytes()));
-        let (start, limit) = (Instant::now(), limit.map_or(Duration::MAX, Duration::from_secs_f64));
+        let start = Instant::now();
+        let limit = limit.map_or(Duration::MAX, Duration::from_secs_f64);
         while !stop() {
             let Some(left) = limit.checked_sub(start.elapsed()) else {
                 return Some((TrialResult::Timeout, None));

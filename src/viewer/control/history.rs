@@ -1,4 +1,4 @@
-//! Going back: states kept now and then, from which any earlier step is run again.
+//! Stepping back: periodic checkpoints, from which any earlier step is simulated again.
 
 use std::time::{Duration, Instant};
 
@@ -37,7 +37,7 @@ impl History {
             .push(Checkpoint { snapshot: world.snapshot(), scene: Some(scene.clone()) });
     }
 
-    /// `took` is by the host's clock, since a GPU's own leaves out the wait for it.
+    /// `took` is wall-clock time, since a GPU's timestamps leave out the host's wait for it.
     pub fn stepped(&mut self, world: &World, took: Duration) {
         self.seconds_since += took.as_secs_f64();
         if self.seconds_since < SPACING {
@@ -55,7 +55,7 @@ impl History {
         self.checkpoints.push(Checkpoint { snapshot, scene: None });
     }
 
-    /// Takes the world back to `step` as it was, then hands it to the algorithms of `now`.
+    /// Replays the world to `step` under the settings that it had then, and then applies `now`.
     pub fn rewind(&mut self, world: &mut World, step: u64, now: &Scene) -> Result<()> {
         self.checkpoints.retain(|checkpoint| checkpoint.snapshot.step <= step);
         let then = self.checkpoints.iter().rev().find_map(|checkpoint| checkpoint.scene.as_ref());

@@ -24,7 +24,7 @@ use crate::viewer::debug_draw::{self, DebugDrawer, DrawStyle, Drawing, Overlay};
 use history::History;
 use pace::Pace;
 #[cfg_attr(not(feature = "viewer"), allow(unused_imports, reason = "for the viewer"))]
-pub(crate) use source::{Source, free_name};
+pub(crate) use source::{SceneSource, free_name};
 
 /// How many steps the plots hold.
 const MAX_SAMPLES: usize = 400;
@@ -40,7 +40,7 @@ const LIVE_KEYS: [&str; 7] = [
     "octree.depth",
     "grid.layout",
 ];
-/// These too, among rigid bodies.
+/// The further keys that can change under a moving scene of rigid bodies.
 const LIVE_RIGID_KEYS: [&str; 4] = ["continuous", "dt", "gravity", "substeps"];
 /// While it plays, a contact stays in the picture for this many real seconds.
 pub(crate) const LINGER_SECONDS: f64 = 0.2;
@@ -49,10 +49,10 @@ pub(crate) enum Command {
     PlayOrPause,
     Step,
     StepBack,
-    /// As fast as it can, until two bodies come into contact.
+    /// Runs at full speed until two bodies come into contact.
     RunToContact,
     Reset,
-    /// A built-in scene, or else the one that it began with.
+    /// Opens a built-in scene, or with `None` the scene that the viewer began with.
     Open(Option<&'static str>),
     Speed(f64),
     /// A scene key and its value, as for `--set`.
@@ -70,7 +70,7 @@ pub(crate) struct Sample {
     pub step: u64,
     pub stats: StepStats,
     pub energy: f64,
-    /// That of the [`Status`] when it was taken.
+    /// The revision of the [`Status`] when the sample was taken.
     pub revision: u64,
 }
 
@@ -91,12 +91,12 @@ pub(crate) struct Status {
     pub outcome: Option<Result<String>>,
 }
 
-pub(crate) struct Frame {
+pub(crate) struct ViewState {
     pub name: String,
     pub spec: Spec,
     pub step: u64,
     pub state_hash: u64,
-    /// The one that steps the world, if any does.
+    /// The GPU adapter that steps the world, if there is one.
     pub adapter: Option<AdapterName>,
     /// Linear and angular, of rigid bodies.
     pub momentum: Option<[Vec3; 2]>,
@@ -105,8 +105,8 @@ pub(crate) struct Frame {
 }
 
 pub(crate) struct Controller {
-    source: Source,
-    first_source: Source,
+    source: SceneSource,
+    first_source: SceneSource,
     scene: Scene,
     world: World,
     drawer: DebugDrawer,
@@ -116,9 +116,9 @@ pub(crate) struct Controller {
 }
 
 impl Controller {
-    /// `on_step` is told each step of a picture's first run, and may give up.
+    /// `on_step` is called in each step of the run that colours particles, and may cancel that run.
     pub fn new(
-        source: Source,
+        source: SceneSource,
         scene: Scene,
         style: DrawStyle,
         paused: bool,
@@ -137,10 +137,8 @@ impl Controller {
             warnings: scene.spec.warnings(&world),
             outcome: None,
         };
-        let (drawer, history) = (
-            DebugDrawer::new(&scene.spec, &world).revealing(&scene, on_step)?,
-            History::new(&scene, &world),
-        );
+        let drawer = DebugDrawer::new(&scene.spec, &world).with_picture_colors(&scene, on_step)?;
+        let history = History::new(&scene, &world);
         Ok(Self {
             first_source: source.clone(),
             source,
@@ -154,10 +152,12 @@ impl Controller {
     }
 
     /// Runs until the commands' sender is dropped. `latest` holds the newest frame not yet taken.
-    pub fn serve(mut self, commands: &Receiver<Command>, latest: &Mutex<Option<Frame>>) {
+    pub fn serve(mut self, commands: &Receiver<Command>, latest: &Mutex<Option<ViewState>>) {
         let latest = || latest.lock().expect("no holder panics");
-        let (mut clock, mut polled, mut changed, mut wait) =
-            (Instant::now(), Instant::now(), false, IDLE);
+        let mut clock = Instant::now();
+        let mut polled = Instant::now();
+        let mut changed = false;
+        let mut wait = IDLE;
         loop {
             match commands.recv_timeout(wait) {
                 Err(RecvTimeoutError::Disconnected) => return,
@@ -166,7 +166,8 @@ impl Controller {
                     std::iter::once(command)
                         .chain(commands.try_iter())
                         .for_each(|command| self.execute(command));
-                    (changed, clock) = (true, Instant::now());
+                    changed = true;
+                    clock = Instant::now();
                 }
             }
             if polled.elapsed() > FILE_POLL {
@@ -174,15 +175,17 @@ impl Controller {
                 polled = Instant::now();
             }
             let stepped = self.play(std::mem::replace(&mut clock, Instant::now()).elapsed());
-            (changed, wait) = (changed || stepped, if stepped { Duration::ZERO } else { IDLE });
+            changed = changed || stepped;
+            wait = if stepped { Duration::ZERO } else { IDLE };
             if changed && (self.status.paused || latest().is_none()) {
                 let frame = self.frame();
-                (*latest(), changed) = (frame.ok(), false);
+                *latest() = frame.ok();
+                changed = false;
             }
         }
     }
 
-    pub fn frame(&mut self) -> Result<Frame> {
+    pub fn frame(&mut self) -> Result<ViewState> {
         let Status { paused, seeks_contact, speed, .. } = self.status;
         let linger =
             if paused || seeks_contact { 0.0 } else { LINGER_SECONDS * speed / self.scene.spec.dt };
@@ -194,7 +197,7 @@ impl Controller {
             );
             self.drawer.draw(&self.world, &self.status.style)
         })?;
-        Ok(Frame {
+        Ok(ViewState {
             name: self.source.name(),
             momentum: self.world.solver.rigid().map(|rigid| rigid.momentum()),
             spec: self.scene.spec.clone(),
@@ -215,7 +218,8 @@ impl Controller {
         self.status.pace.pass(elapsed.as_secs_f64(), period);
         let due = self.status.pace.take(period) || self.status.seeks_contact;
         if due && let Err(error) = self.step() {
-            (self.status.paused, self.status.outcome) = (true, Some(Err(error)));
+            self.status.paused = true;
+            self.status.outcome = Some(Err(error));
         }
         due
     }
@@ -225,13 +229,15 @@ impl Controller {
         // A step that fails has moved the world part of the way.
         let stats = self.drawer.recent.step(&mut self.world, &self.status.style);
         let stats = stats.or_else(|error| self.rewind(self.world.steps_done).and(Err(error)))?;
-        let (step, took) = (self.world.steps_done, start.elapsed());
+        let step = self.world.steps_done;
+        let took = start.elapsed();
         self.status.paused |= self.pause_at == Some(step);
         self.status.paused |= self.status.seeks_contact && self.drawer.recent.has_new_contact;
         if self.status.samples.len() == MAX_SAMPLES {
             self.status.samples.pop_front();
         }
-        let (energy, revision) = (self.world.energy(), self.status.revision);
+        let energy = self.world.energy();
+        let revision = self.status.revision;
         self.status.samples.push_back(Sample { step, stats, energy, revision });
         self.history.stepped(&self.world, took);
         Ok(())
@@ -262,16 +268,20 @@ impl Controller {
             }
             Command::RunToContact => {
                 self.scene.need_bodies("running to a contact")?;
-                (status.paused, status.seeks_contact, status.pace) = (false, true, Pace::default());
+                status.paused = false;
+                status.seeks_contact = true;
+                status.pace = Pace::default();
             }
             Command::Open(name) => {
-                let source = name
-                    .map_or(self.first_source.clone(), |it| Source::new(it.as_ref(), Vec::new()));
+                let source = name.map_or(self.first_source.clone(), |it| {
+                    SceneSource::new(it.as_ref(), Vec::new())
+                });
                 let before = std::mem::replace(&mut self.source, source.fresh());
                 let started = self.source.load().and_then(|scene| self.start(scene));
                 started.inspect_err(|_| self.source = before)?;
-                (self.pause_at, self.status.style.pair, self.status.style.stage) =
-                    (None, None, None);
+                self.pause_at = None;
+                self.status.style.pair = None;
+                self.status.style.stage = None;
             }
             Command::Speed(speed) => (status.speed, status.pace) = (speed, Pace::default()),
             Command::Step => {
@@ -294,7 +304,8 @@ impl Controller {
                 let style = &mut status.style;
                 if style.shows(Overlay::Traversal) {
                     let pair = body.map(|body| [style.body, body].map(|it| it as u32));
-                    (style.pair, style.stage) = (pair.filter(|it| it[0] != it[1]), None);
+                    style.pair = pair.filter(|it| it[0] != it[1]);
+                    style.stage = None;
                 } else {
                     style.show(Overlay::Bvh, body.is_some());
                 }
@@ -339,12 +350,16 @@ impl Controller {
             true => Err(Error::new("the scene file changed again before its picture was ready")),
             false => Ok(()),
         };
-        let drawer = DebugDrawer::new(&scene.spec, &world).revealing(&scene, &mut on_step)?;
-        (self.drawer, self.history) = (drawer, History::new(&scene, &world));
-        (self.status.warnings, self.status.pace) = (scene.spec.warnings(&world), Pace::default());
+        let drawer =
+            DebugDrawer::new(&scene.spec, &world).with_picture_colors(&scene, &mut on_step)?;
+        self.drawer = drawer;
+        self.history = History::new(&scene, &world);
+        self.status.warnings = scene.spec.warnings(&world);
+        self.status.pace = Pace::default();
         self.status.samples.clear();
         self.status.outcome = None;
-        (self.scene, self.world) = (scene, world);
+        self.scene = scene;
+        self.world = world;
         Ok(())
     }
 }

@@ -1,13 +1,13 @@
 //! Decides when the world steps. The step itself never changes, so the viewer moves as `run` does.
 
-/// Real time that could not be simulated is given up beyond this, not rushed through later.
+/// The most seconds of lag to accumulate. Any more are dropped, and are not caught up later.
 const MAX_ACCUMULATED: f64 = 0.25;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Pace {
-    /// Real seconds that no step has yet answered.
+    /// Real seconds that have not yet been simulated.
     accumulator: f64,
-    /// Real seconds given up, and all that have passed.
+    /// Real seconds that were dropped, and all that have passed.
     behind: f64,
     elapsed: f64,
 }
@@ -28,7 +28,7 @@ impl Pace {
         due
     }
 
-    /// The real seconds lost, and the fraction of the chosen speed kept up, if it is worth saying.
+    /// The real seconds lost, and the fraction of the chosen speed reached, if over 2% was lost.
     pub fn lag(&self) -> Option<(f64, f64)> {
         let lost = self.behind / self.elapsed;
         (lost > 0.02).then_some((self.behind, 1.0 - lost))

@@ -11,9 +11,9 @@ use crate::scene::Scene;
 type Stamp = Option<(SystemTime, u64)>;
 
 #[derive(Clone)]
-pub(crate) struct Source {
+pub(crate) struct SceneSource {
     path: PathBuf,
-    /// The command line's, which outlast every edit.
+    /// The command line's overrides, which are applied again on every reload.
     overrides: Vec<Override>,
     loaded: Stamp,
     seen: Stamp,
@@ -24,12 +24,12 @@ fn stamp(path: &Path) -> Stamp {
     Some((about.modified().ok()?, about.len()))
 }
 
-impl Source {
+impl SceneSource {
     pub fn new(path: &Path, overrides: Vec<Override>) -> Self {
         Self { path: path.into(), overrides, loaded: stamp(path), seen: stamp(path) }
     }
 
-    /// The same, with no edit pending.
+    /// The same source, with the file's present state taken as loaded.
     pub(super) fn fresh(self) -> Self {
         Self::new(&self.path, self.overrides)
     }
@@ -46,7 +46,7 @@ impl Source {
         stamp(&self.path) != self.loaded
     }
 
-    /// Whether the file has changed, and has since stood still: an editor may be halfway through.
+    /// Whether the file has changed, and was the same at the last poll, so that a save is over.
     pub(super) fn was_edited(&mut self) -> bool {
         let now = stamp(&self.path);
         let edited = std::mem::replace(&mut self.seen, now) == now && now != self.loaded;

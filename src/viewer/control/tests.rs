@@ -3,7 +3,7 @@ use std::path::Path;
 use super::*;
 
 fn controller(scene: impl AsRef<Path>) -> Controller {
-    let source = Source::new(scene.as_ref(), Vec::new());
+    let source = SceneSource::new(scene.as_ref(), Vec::new());
     let scene = source.load().unwrap();
     Controller::new(source, scene, DrawStyle::default(), true, None, &mut |_| Ok(())).unwrap()
 }

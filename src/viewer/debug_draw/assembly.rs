@@ -8,7 +8,7 @@ use super::palette::{self, Rgb, Theme};
 use crate::base::Vec3;
 use crate::base::aabb::Aabb;
 use crate::base::text::counted;
-use crate::check::{Assembly, Finding, Frame, Pair, Verdict};
+use crate::check::{Assembly, Finding, Keyframe, PartIndices, Verdict};
 use crate::collision::motion::Motion;
 use crate::collision::pose::Pose;
 use crate::collision::query::Query;
@@ -18,9 +18,9 @@ const MAX_NAMED: usize = 6;
 
 pub(crate) struct AssemblyDrawer<'a> {
     assembly: &'a Assembly,
-    frames: &'a [Frame],
+    frames: &'a [Keyframe],
     /// Each frame's, worst first.
-    findings: &'a [Vec<(Pair, Finding)>],
+    findings: &'a [Vec<(PartIndices, Finding)>],
     /// Each part's poses, with the index of the frame that sets each.
     tracks: Vec<Vec<(usize, Pose)>>,
     models: Arc<[Model]>,
@@ -41,8 +41,8 @@ fn look(verdict: Option<Verdict>) -> (Rgb, f32) {
 impl<'a> AssemblyDrawer<'a> {
     pub fn new(
         assembly: &'a Assembly,
-        frames: &'a [Frame],
-        findings: &'a [Vec<(Pair, Finding)>],
+        frames: &'a [Keyframe],
+        findings: &'a [Vec<(PartIndices, Finding)>],
         theme: Theme,
     ) -> Self {
         let mut tracks = vec![vec![(0, Pose::default())]; assembly.parts.len()];
@@ -85,7 +85,8 @@ impl<'a> AssemblyDrawer<'a> {
     /// A frame, at the moment of its worst finding.
     pub fn draw(&self, frame: usize) -> Drawing {
         let mut drawing = Drawing::new(self.models.clone(), &self.bounds, self.theme);
-        let (parts, findings) = (&self.assembly.parts, &self.findings[frame]);
+        let parts = &self.assembly.parts;
+        let findings = &self.findings[frame];
         let time = findings.first().map_or(0.0, |it| it.1.time);
         if self.frames.len() > 1 {
             let number = self.frames[frame].number;

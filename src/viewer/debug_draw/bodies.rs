@@ -1,9 +1,9 @@
 //! Rigid bodies: their meshes, their colours, and which one a ray meets.
 
-use super::coloring::{Subject, colors};
+use super::coloring::{ColorInputs, colors};
 use super::drawing::{Drawing, Model};
 use super::palette::{self, Rgb};
-use super::recent::Recent;
+use super::recent::RecentSteps;
 use super::style::{DrawStyle, Overlay};
 use super::{broad, motion, narrow, sweep, traversal};
 use crate::base::Vec3;
@@ -27,25 +27,26 @@ pub(super) fn model(Shape { mesh, pivot, facing, .. }: &Shape) -> Model {
 pub(super) fn draw(
     drawing: &mut Drawing,
     spec: &Spec,
-    (rigid, recent): (&Rigid, &Recent),
+    rigid: &Rigid,
+    recent: &RecentSteps,
     style: &DrawStyle,
 ) -> Result<()> {
     let aabbs: Vec<Aabb> = rigid.colliders().iter().map(Collider::aabb).collect();
     let given: Vec<_> = spec.bodies.iter().map(|group| rgb(group.color.as_ref()?)).collect();
     let all = rigid.bodies.iter().zip(&aabbs).zip(spec.body_groups());
-    let subjects = all.enumerate().map(|(index, ((body, &aabb), group))| {
+    let inputs = all.enumerate().map(|(index, ((body, &aabb), group))| {
         let own =
             given[group].unwrap_or(palette::nth(if given.len() == 1 { index } else { group }));
-        Subject { own, group, aabb, velocity: body.velocity }
+        ColorInputs { own, group, aabb, velocity: body.velocity }
     });
-    let colors = colors(drawing, style.coloring, subjects);
+    let colors = colors(drawing, style.coloring, inputs);
     let mut looks: Vec<_> = colors.iter().map(|&color| (color, 1.0)).collect();
 
     broad::draw(drawing, spec, &aabbs, &colors, style);
     if style.shows(Overlay::Sweep) {
         sweep::draw(drawing, spec, &aabbs, style, &mut looks);
     }
-    pair_overlays(drawing, spec, (rigid, recent), &aabbs, style, &mut looks)?;
+    pair_overlays(drawing, spec, rigid, recent, &aabbs, style, &mut looks)?;
     if style.shows(Overlay::Bvh) {
         narrow::bvh(drawing, rigid, style);
     }
@@ -63,7 +64,8 @@ pub(super) fn draw(
     let mut asleep = 0;
     for (index, ((body, collider), (mut color, opacity))) in bodies.zip(looks).enumerate() {
         if rigid.dynamics.as_ref().is_some_and(|it| it.is_asleep(index)) {
-            (color, asleep) = (drawing.theme.dimmed(color), asleep + 1);
+            color = drawing.theme.dimmed(color);
+            asleep = asleep + 1;
         }
         let axes = collider.pose.rotation.to_rotation_matrix().into_inner() * collider.scale;
         drawing.place(body.shape as usize, collider.pose.position, axes, color).opacity = opacity;
@@ -74,11 +76,12 @@ pub(super) fn draw(
     Ok(())
 }
 
-/// Those that need the broad phase's pairs.
+/// The overlays that need the broad phase's pairs.
 fn pair_overlays(
     drawing: &mut Drawing,
     spec: &Spec,
-    (rigid, recent): (&Rigid, &Recent),
+    rigid: &Rigid,
+    recent: &RecentSteps,
     aabbs: &[Aabb],
     style: &DrawStyle,
     looks: &mut [(Rgb, f32)],
@@ -89,15 +92,17 @@ fn pair_overlays(
     if !needs_contacts && !style.shows(Overlay::Pairs) {
         return Ok(());
     }
-    let (mut phase, mut found) = (spec.broad_phase.build(&spec.broad_settings()), Vec::new());
+    let mut phase = spec.broad_phase.build(&spec.broad_settings());
+    let mut found = Vec::new();
     let candidates = overlapping_pairs(phase.as_mut(), aabbs, &mut found)?;
     if style.shows(Overlay::Pairs) {
         broad::pairs(drawing, spec, aabbs, candidates, &found)?;
     }
-    let mut standing = if needs_contacts { rigid.contacts_among(&found) } else { Vec::new() };
+    let mut current_contacts =
+        if needs_contacts { rigid.contacts_among(&found) } else { Vec::new() };
     // Under `impulse`, bodies in contact stop just short of crossing.
-    standing.extend(rigid.dynamics.iter().flat_map(|_| &rigid.contacts));
-    let contacts = narrow::Contacts::new(rigid, recent, &standing);
+    current_contacts.extend(rigid.dynamics.iter().flat_map(|_| &rigid.contacts));
+    let contacts = narrow::Contacts::new(rigid, recent, &current_contacts);
     if style.shows(Overlay::Contacts) {
         contacts.draw_triangles(drawing, looks);
     }
@@ -105,9 +110,10 @@ fn pair_overlays(
         contacts.draw_manifolds(drawing, looks);
     }
     if style.shows(Overlay::Traversal) {
-        let pair =
-            style.pair.unwrap_or_else(|| traversal::likeliest_pair(rigid, &standing, &found));
-        traversal::draw(drawing, (rigid, spec.narrow_phase), pair, style, looks);
+        let pair = style
+            .pair
+            .unwrap_or_else(|| traversal::likeliest_pair(rigid, &current_contacts, &found));
+        traversal::draw(drawing, rigid, spec.narrow_phase, pair, style, looks);
     }
     Ok(())
 }

@@ -58,7 +58,8 @@ fn joined_edges(drawing: &Drawing, cells: &[Aabb], axis: usize) -> Vec<[[f32; 3]
         let sides = |k: usize| &corners[..1 + usize::from(cell.min[k] < cell.max[k])];
         for (a, b) in sides(u).iter().flat_map(|a| sides(v).iter().map(move |b| (a[u], b[v]))) {
             edges.push(corners.map(|mut end| {
-                (end[u], end[v]) = (a, b);
+                end[u] = a;
+                end[v] = b;
                 end
             }));
         }
@@ -93,7 +94,8 @@ pub(super) fn spans(spec: &Spec, aabbs: &[Aabb], axis: usize) -> Vec<[f64; 2]> {
 pub(super) fn lanes(spans: &[[f64; 2]]) -> (Vec<usize>, usize) {
     let mut order: Vec<usize> = (0..spans.len()).collect();
     order.sort_by(|&a, &b| spans[a][0].total_cmp(&spans[b][0]));
-    let (mut ends, mut lanes) = (Vec::<f64>::new(), vec![0; spans.len()]);
+    let mut ends = Vec::<f64>::new();
+    let mut lanes = vec![0; spans.len()];
     for body in order {
         let [low, high] = spans[body];
         lanes[body] = ends.iter().position(|&end| end < low).unwrap_or(ends.len());
@@ -107,7 +109,8 @@ pub(super) fn lanes(spans: &[[f64; 2]]) -> (Vec<usize>, usize) {
 fn intervals(drawing: &mut Drawing, spec: &Spec, aabbs: &[Aabb], colors: &[Rgb]) {
     let shown = limit_items(drawing, "intervals on each axis", aabbs).len();
     let arena = spec.arena();
-    let ([left, bottom, _], [right, _, front]) = (arena.min, arena.max);
+    let [left, bottom, _] = arena.min;
+    let [right, _, front] = arena.max;
     let edges = [
         (Vec3::new(0.0, bottom, front), Vec3::z()),
         (Vec3::new(left, 0.0, front), -Vec3::x()),

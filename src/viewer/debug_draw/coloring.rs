@@ -7,8 +7,8 @@ use crate::base::Vec3;
 use crate::base::aabb::Aabb;
 use crate::base::text::rounded;
 
-/// What a colouring goes by.
-pub(super) struct Subject {
+/// The properties of an object that its colour may depend on.
+pub(super) struct ColorInputs {
     pub own: Rgb,
     pub group: usize,
     pub aabb: Aabb,
@@ -18,12 +18,12 @@ pub(super) struct Subject {
 pub(super) fn colors(
     drawing: &mut Drawing,
     coloring: Coloring,
-    subjects: impl Iterator<Item = Subject> + Clone,
+    inputs: impl Iterator<Item = ColorInputs> + Clone,
 ) -> Vec<Rgb> {
     let mut fastest = 0.0;
     match coloring {
         Coloring::Speed => {
-            fastest = subjects.clone().map(|subject| subject.velocity.norm()).fold(0.0, f64::max);
+            fastest = inputs.clone().map(|input| input.velocity.norm()).fold(0.0, f64::max);
             drawing.legend.push(format!("speed: from 0 (blue) to {} (yellow)", rounded(fastest)));
         }
         Coloring::Octant => {
@@ -31,12 +31,12 @@ pub(super) fn colors(
         }
         _ => {}
     }
-    let color = |subject: Subject| match coloring {
-        Coloring::Scene => subject.own,
-        Coloring::Group => palette::nth(subject.group),
-        Coloring::Octant => palette::octant(&subject.aabb),
-        Coloring::Speed => palette::ramp(subject.velocity.norm() / fastest.max(1e-300)),
-        Coloring::Direction => palette::direction(&subject.velocity),
+    let color = |input: ColorInputs| match coloring {
+        Coloring::Scene => input.own,
+        Coloring::Group => palette::nth(input.group),
+        Coloring::Octant => palette::octant(&input.aabb),
+        Coloring::Speed => palette::ramp(input.velocity.norm() / fastest.max(1e-300)),
+        Coloring::Direction => palette::direction(&input.velocity),
     };
-    subjects.map(color).collect()
+    inputs.map(color).collect()
 }

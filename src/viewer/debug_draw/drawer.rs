@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::drawing::{Drawing, Model, Pen};
 use super::palette::Rgb;
-use super::recent::Recent;
+use super::recent::RecentSteps;
 use super::style::{DrawStyle, Overlay};
 use super::{bodies, motion, particles};
 use crate::base::error::Result;
@@ -17,9 +17,9 @@ pub(crate) struct DebugDrawer {
     spec: Spec,
     models: Arc<[Model]>,
     /// Each particle's colour in the scene's picture, if it has one.
-    revealed: Vec<Rgb>,
-    /// Step the world through this.
-    pub recent: Recent,
+    colors_by_id: Vec<Rgb>,
+    /// Step the world with its `step`, so that the overlays see every sub-step.
+    pub recent: RecentSteps,
 }
 
 impl DebugDrawer {
@@ -31,7 +31,12 @@ impl DebugDrawer {
             (_, Kind::Particles(own)) => particles::particle_models(own).into(),
             _ => [particles::boid_model()].into(),
         };
-        Self { spec: spec.clone(), models, revealed: Vec::new(), recent: Recent::default() }
+        Self {
+            spec: spec.clone(),
+            models,
+            colors_by_id: Vec::new(),
+            recent: RecentSteps::default(),
+        }
     }
 
     /// Follows a change of algorithm under the same bodies.
@@ -44,15 +49,15 @@ impl DebugDrawer {
         self.spec = spec.clone();
     }
 
-    /// If the scene has a picture, runs all of it once to colour the particles. `on_step` is told
-    /// each step, and may give up.
-    pub fn revealing(
+    /// If the scene has a picture, runs all of it once to colour the particles. `on_step` is called
+    /// in each step, and may cancel the run.
+    pub fn with_picture_colors(
         mut self,
         scene: &Scene,
         on_step: &mut dyn FnMut(u64) -> Result<()>,
     ) -> Result<Self> {
         if let Some(name) = scene.spec.picture() {
-            self.revealed = particles::reveal(scene, name, on_step)?;
+            self.colors_by_id = particles::colors_from_picture(scene, name, on_step)?;
         }
         Ok(self)
     }
@@ -65,7 +70,7 @@ impl DebugDrawer {
         }
         match &world.solver {
             Solver::Rigid(rigid) => {
-                bodies::draw(&mut drawing, &self.spec, (rigid, &self.recent), style)?
+                bodies::draw(&mut drawing, &self.spec, rigid, &self.recent, style)?
             }
             Solver::Boids(boids) => particles::boids(&mut drawing, boids, style),
             Solver::Particles(particles) => {
@@ -74,7 +79,7 @@ impl DebugDrawer {
                     &mut drawing,
                     particles,
                     self.spec.body_count(),
-                    &self.revealed,
+                    &self.colors_by_id,
                     style,
                 );
             }

@@ -109,7 +109,8 @@ impl Drawing {
         axes: Matrix3<f64>,
         color: Rgb,
     ) -> &mut Instance {
-        let (position, axes) = (self.point(position), (axes * self.zoom).cast().into());
+        let position = self.point(position);
+        let axes = (axes * self.zoom).cast().into();
         self.instances[model].push_mut(Instance { position, axes, color, opacity: 1.0 })
     }
 
@@ -130,7 +131,8 @@ impl Drawing {
 
     pub(super) fn arrow(&mut self, from: Vec3, vector: Vec3, pen: Pen) {
         let Some(along) = vector.try_normalize(1e-3 / self.zoom) else { return };
-        let (tip, head) = (from + vector, (0.3 * vector.norm()).min(0.15 / self.zoom));
+        let tip = from + vector;
+        let head = (0.3 * vector.norm()).min(0.15 / self.zoom);
         let side = Vec3::ith(along.iamin(), 1.0).cross(&along).normalize();
         self.line(from, tip, pen);
         for barb in [side, -side, along.cross(&side), side.cross(&along)] {
@@ -154,7 +156,8 @@ impl Drawing {
                 );
             }
             Outline::Sphere { center, radius } => {
-                let (center, radius) = (placed.to_world(&center), radius * placed.scale);
+                let center = placed.to_world(&center);
+                let radius = radius * placed.scale;
                 for axis in 0..3 {
                     let rim = (0..=CIRCLE_SIDES).map(|k| {
                         let (sine, cosine) = (std::f64::consts::TAU * f64::from(k)

@@ -3,7 +3,7 @@
 use super::palette::{self, Rgb};
 
 use super::drawing::{Drawing, MAX_OVERLAY_ITEMS, Pen};
-use super::recent::{Recent, TRAIL_STEPS};
+use super::recent::{RecentSteps, TRAIL_STEPS};
 use crate::base::Vec3;
 use crate::base::text::{counted, duration, rounded};
 
@@ -40,7 +40,7 @@ pub(super) fn velocities(drawing: &mut Drawing, motions: &[[Vec3; 2]]) {
     ));
 }
 
-pub(super) fn trails(drawing: &mut Drawing, recent: &Recent, colors: &[Rgb]) {
+pub(super) fn trails(drawing: &mut Drawing, recent: &RecentSteps, colors: &[Rgb]) {
     let steps = recent.trails.iter().zip(recent.trails.iter().skip(1));
     for (before, after) in steps.map(|(before, after)| (&before.1, &after.1)) {
         for ((&from, &to), &color) in

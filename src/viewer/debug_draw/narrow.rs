@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::drawing::{Drawing, MAX_OVERLAY_ITEMS, Pen, limit_items};
 use super::palette::{self, Rgb};
-use super::recent::Recent;
+use super::recent::RecentSteps;
 use super::style::DrawStyle;
 use crate::base::simd::LANES;
 use crate::base::text::{counted, rounded};
@@ -25,14 +25,14 @@ const IMPULSE_LENGTH: f64 = 1.5;
 /// The pairs in contact, with their poses: as they stand, or as they were a moment ago.
 pub(super) struct Contacts<'a> {
     rigid: &'a Rigid,
-    recent: &'a Recent,
+    recent: &'a RecentSteps,
     poses: BTreeMap<Pair, [Pose; 2]>,
 }
 
 impl<'a> Contacts<'a> {
-    pub fn new(rigid: &'a Rigid, recent: &'a Recent, standing: &[Pair]) -> Self {
+    pub fn new(rigid: &'a Rigid, recent: &'a RecentSteps, current_contacts: &[Pair]) -> Self {
         let past = recent.contacts.iter().map(|(&pair, &(_, poses))| (pair, poses));
-        let pairs = standing.iter().map(|&[a, b]| [a.min(b), a.max(b)]);
+        let pairs = current_contacts.iter().map(|&[a, b]| [a.min(b), a.max(b)]);
         let now = pairs.map(|pair| (pair, pair.map(|body| rigid.colliders()[body as usize].pose)));
         Self { rigid, recent, poses: past.chain(now).collect() }
     }
@@ -60,7 +60,9 @@ impl<'a> Contacts<'a> {
     pub fn draw_triangles(&self, drawing: &mut Drawing, looks: &mut [(Rgb, f32)]) {
         looks.iter_mut().for_each(|look| look.0 = palette::GREY);
         self.poses.keys().flatten().for_each(|&body| looks[body as usize].0 = palette::ORANGE);
-        let (mut scratch, mut crossing, mut outlined) = (Scratch::default(), Vec::new(), 0);
+        let mut scratch = Scratch::default();
+        let mut crossing = Vec::new();
+        let mut outlined = 0;
         for (pair, placed) in self.placed() {
             scratch.crossing_faces(&pair, &mut TestCounts::default(), &mut crossing);
             for (side, color) in [palette::INK, palette::SKY].into_iter().enumerate() {
@@ -86,8 +88,8 @@ impl<'a> Contacts<'a> {
 
     pub fn draw_manifolds(&self, drawing: &mut Drawing, looks: &mut [(Rgb, f32)]) {
         looks.iter_mut().for_each(|look| look.1 = look.1.min(0.3));
-        let (pen, mut scratch) =
-            (|color, width| Pen { color, width, on_top: true }, Scratch::default());
+        let pen = |color, width| Pen { color, width, on_top: true };
+        let mut scratch = Scratch::default();
         let limit = drawing.lines.len() + 12 * MAX_OVERLAY_ITEMS;
         for (pair, [a, _]) in self.placed() {
             for curve in scratch.crossing_curves(&pair, &mut TestCounts::default()) {
@@ -143,9 +145,11 @@ pub(super) fn bvh(drawing: &mut Drawing, rigid: &Rigid, style: &DrawStyle) {
         return drawing.legend.push(format!("bvh: there is no body {}", style.body));
     };
     let placed = body.placed();
-    let (mesh, nodes) = (placed.mesh, &placed.mesh.tree.nodes);
+    let mesh = placed.mesh;
+    let nodes = &placed.mesh.tree.nodes;
     let child = |&(node, lane): &(usize, usize)| nodes[node].children[lane];
-    let (mut obbs, mut level) = (vec![(0, 0)], 0);
+    let mut obbs = vec![(0, 0)];
+    let mut level = 0;
     let is_last = |obbs: &[(usize, usize)]| obbs.iter().all(|slot| child(slot) & LEAF != 0);
     while level < style.level && !is_last(&obbs) {
         let below = |slot: &(usize, usize)| match child(slot) as usize {
@@ -154,7 +158,8 @@ pub(super) fn bvh(drawing: &mut Drawing, rigid: &Rigid, style: &DrawStyle) {
                 (0..LANES).filter(|&k| nodes[node].half[0][k] >= 0.0).map(|k| (node, k)).collect()
             }
         };
-        (obbs, level) = (obbs.iter().flat_map(below).collect(), level + 1);
+        obbs = obbs.iter().flat_map(below).collect();
+        level = level + 1;
     }
     drawing.legend.push(format!(
         "bvh: body {}, level {level}{}, {}",

@@ -18,7 +18,7 @@ const BLUE: Rgb = [0, 114, 178];
 /// For lines and text, which the light theme turns black.
 pub(crate) const INK: Rgb = [245, 245, 245];
 pub(crate) const GREY: Rgb = [120, 120, 120];
-/// For what is wrong, whose line is also the thickest.
+/// For errors, such as missed pairs. Their lines are also the thickest.
 pub(crate) const RED: Rgb = [255, 40, 30];
 /// The set's eighth colour is black. That, or white in the shade, would pass for grey.
 const VIOLET: Rgb = [140, 70, 255];
@@ -37,7 +37,7 @@ impl Theme {
         if self == Self::Dark { [25, 28, 34] } else { [255; 3] }
     }
 
-    /// Halfway and more to the background.
+    /// The colour, blended a little more than halfway to the background.
     pub fn dimmed(self, color: Rgb) -> Rgb {
         blend([(color, 0.45), (self.background(), 0.55)].into_iter())
     }

@@ -5,7 +5,7 @@ use std::f32::consts::TAU;
 use nalgebra::{Matrix3, Vector3};
 
 use super::broad;
-use super::coloring::{Subject, colors};
+use super::coloring::{ColorInputs, colors};
 use super::drawing::{Drawing, Model};
 use super::palette::{self, Rgb};
 use super::style::{DrawStyle, Overlay};
@@ -67,13 +67,14 @@ fn particle_model(is_flat: bool, sides: u32, divisions: u32) -> Model {
 }
 
 /// Runs the scene to its end, and colours each particle from where it lies in the picture.
-/// `on_step` is told each step, and may give up.
-pub(super) fn reveal(
+/// `on_step` is called in each step, and may cancel the run.
+pub(super) fn colors_from_picture(
     scene: &Scene,
     name: &str,
     on_step: &mut dyn FnMut(u64) -> Result<()>,
 ) -> Result<Vec<Rgb>> {
-    let (picture, mut world) = (picture::load(name)?, World::new(scene)?);
+    let picture = picture::load(name)?;
+    let mut world = World::new(scene)?;
     while world.steps_done < scene.steps() {
         world.step()?;
         on_step(world.steps_done)?;
@@ -81,24 +82,23 @@ pub(super) fn reveal(
     Ok(picture_colors(&picture, &world.states().collect::<Vec<_>>()))
 }
 
-/// `revealed` is by id, and empty if there is no picture.
+/// `colors_by_id` is by id, and empty if there is no picture.
 pub(super) fn particles(
     drawing: &mut Drawing,
     particles: &Particles,
     total: usize,
-    revealed: &[Rgb],
+    colors_by_id: &[Rgb],
     style: &DrawStyle,
 ) {
     let radius = particles.diameter / 2.0;
-    let subjects = particles.states().map(|particle| {
+    let inputs = particles.states().map(|particle| {
         // Bands in emission order show how a pile has mixed.
         let band = palette::nth(12 * particle.id as usize / total);
-        let own = revealed.get(particle.id as usize).copied().unwrap_or(if revealed.is_empty() {
-            band
-        } else {
-            palette::GREY
-        });
-        Subject {
+        let own = colors_by_id
+            .get(particle.id as usize)
+            .copied()
+            .unwrap_or(if colors_by_id.is_empty() { band } else { palette::GREY });
+        ColorInputs {
             own,
             group: 0,
             aabb: Aabb::cube(particle.position.into(), radius),
@@ -106,7 +106,7 @@ pub(super) fn particles(
         }
     });
     for (color, particle) in
-        colors(drawing, style.coloring, subjects).into_iter().zip(particles.states())
+        colors(drawing, style.coloring, inputs).into_iter().zip(particles.states())
     {
         drawing.place(0, particle.position, Matrix3::identity() * radius, color);
     }
@@ -115,22 +115,21 @@ pub(super) fn particles(
 
 /// A dart that points along z, and is 1 long.
 pub(super) fn boid_model() -> Model {
-    let (tip, [a, b, c]) =
-        ([0.0, 0.0, 0.6], [[0.2, 0.0, -0.4], [-0.1, 0.17, -0.4], [-0.1, -0.17, -0.4]]);
+    let tip = [0.0, 0.0, 0.6];
+    let [a, b, c] = [[0.2, 0.0, -0.4], [-0.1, 0.17, -0.4], [-0.1, -0.17, -0.4]];
     Model { corners: vec![a, b, tip, b, c, tip, c, a, tip, c, b, a], round: false, solid: true }
 }
 
 pub(super) fn boids(drawing: &mut Drawing, boids: &Boids, style: &DrawStyle) {
     // Half as long as the perception radius, as far as the picture allows.
     let length = (boids.perception_radius / 2.0).clamp(0.05 / drawing.zoom, 0.5 / drawing.zoom);
-    let subjects = boids.states().map(|Particle { position, velocity, .. }| Subject {
+    let inputs = boids.states().map(|Particle { position, velocity, .. }| ColorInputs {
         own: palette::direction(&velocity),
         group: 0,
         aabb: Aabb::cube(position.into(), 0.0),
         velocity,
     });
-    for (color, particle) in
-        colors(drawing, style.coloring, subjects).into_iter().zip(boids.states())
+    for (color, particle) in colors(drawing, style.coloring, inputs).into_iter().zip(boids.states())
     {
         let ahead = particle.velocity.try_normalize(0.0).unwrap_or(Vec3::z());
         let side = Vec3::ith(ahead.iamin(), 1.0).cross(&ahead).normalize();
@@ -159,7 +158,8 @@ fn overlays(drawing: &mut Drawing, style: &DrawStyle, cells: impl FnOnce() -> Ve
 /// stretched.
 pub(super) fn picture_colors(picture: &image::RgbImage, particles: &[Particle]) -> Vec<[u8; 3]> {
     let bounds = Aabb::around(particles.iter().map(|particle| particle.position.into()));
-    let ([x, y, _], [wide, high, _]) = (bounds.center(), bounds.sides());
+    let [x, y, _] = bounds.center();
+    let [wide, high, _] = bounds.sides();
     let [width, height] = [picture.width(), picture.height()].map(f64::from);
     let scale = (width / wide).min(height / high).min(1e30);
     let mut colors = vec![[0; 3]; particles.len()];

@@ -21,7 +21,7 @@ const MAX_TRAIL_POINTS: usize = 100_000;
 
 /// Each entry has the step that it is from.
 #[derive(Default)]
-pub(crate) struct Recent {
+pub(crate) struct RecentSteps {
     /// Where the bodies were at the end of each sub-step.
     pub(super) trails: VecDeque<(u64, Vec<Vec3>)>,
     /// Where each missed contact was.
@@ -42,10 +42,11 @@ fn positions(rigid: &Rigid) -> Vec<Vec3> {
     rigid.colliders().iter().take(MAX_TRAILS).map(|it| it.pose.position).collect()
 }
 
-impl Recent {
+impl RecentSteps {
     /// Takes a step, and notes what the style will need. The motion is that of a plain step.
     pub fn step(&mut self, world: &mut World, style: &DrawStyle) -> Result<StepStats> {
-        let (step, audits) = (world.steps_done + 1, world.settings.audit_tunnelling);
+        let step = world.steps_done + 1;
+        let audits = world.settings.audit_tunnelling;
         if let Some(rigid) = world.solver.rigid().filter(|_| self.trails.is_empty()) {
             self.trails.push_back((step - 1, positions(rigid)));
         }
@@ -79,7 +80,8 @@ impl Recent {
         for &(pair, time) in rigid.audit.last.iter().filter(|_| style.shows(Overlay::Trails)) {
             let [a, b] = pair.map(|body| &colliders[body as usize]);
             let smaller = if a.bounding_radius() < b.bounding_radius() { a } else { b };
-            let (now, then) = (smaller.pose.position, before.get(smaller.slot as usize));
+            let now = smaller.pose.position;
+            let then = before.get(smaller.slot as usize);
             self.misses.push((step, then.map_or(now, |then| then.lerp(&now, time))));
         }
         self.trails.push_back((step, positions(rigid)));
@@ -89,7 +91,8 @@ impl Recent {
     }
 
     fn keep(&mut self, first_of_trails: u64, first_of_contacts: u64, last: u64) {
-        let (trails, contacts) = (first_of_trails..=last, first_of_contacts..=last);
+        let trails = first_of_trails..=last;
+        let contacts = first_of_contacts..=last;
         self.trails.retain(|it| trails.contains(&it.0));
         self.misses.retain(|it| trails.contains(&it.0));
         self.contacts.retain(|_, it| contacts.contains(&it.0));

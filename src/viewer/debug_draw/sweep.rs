@@ -37,7 +37,9 @@ pub(super) fn draw(
     let busiest = lengths.enumerate().min_by_key(|it| -it.1).map_or(0, |it| it.0);
     let stage = drawing.set_stage(style.stage, events.len(), busiest);
 
-    let (mut active, mut tests, mut overlaps) = (Vec::<usize>::new(), 0, 0);
+    let mut active = Vec::<usize>::new();
+    let mut tests = 0;
+    let mut overlaps = 0;
     for &(end, body) in &events[..=stage] {
         if end == 1 {
             active.retain(|&other| other != body);
@@ -48,7 +50,9 @@ pub(super) fn draw(
             active.iter().filter(|&&other| aabbs[other].overlaps(&aabbs[body])).count() as u64;
         active.push(body);
     }
-    let ((end, newest), arena, (lanes, count)) = (events[stage], spec.arena(), lanes(&spans));
+    let (end, newest) = events[stage];
+    let arena = spec.arena();
+    let (lanes, count) = lanes(&spans);
     let center = |body: usize| Vec3::from(aabbs[body].center());
     let gap = arena.longest_side() * (0.3 / count as f64).min(0.045);
     let width = (120.0 * gap / arena.longest_side()).max(1.0) as f32;
@@ -57,7 +61,8 @@ pub(super) fn draw(
     for (body, (color, opacity)) in looks.iter_mut().enumerate() {
         let y = arena.min[1] - gap * (lanes[body] + 1) as f64;
         let [from, to] = spans[body].map(|x| Vec3::new(x, y, center(body).z));
-        let (color, is_active) = (*color, is_active[body]);
+        let color = *color;
+        let is_active = is_active[body];
         let faded = drawing.theme.dimmed(color);
         drawing.line(
             from,
@@ -86,7 +91,8 @@ pub(super) fn draw(
         let (color, width) = if is_overlap { (palette::INK, 3.5) } else { (palette::SKY, 1.5) };
         drawing.line(center(newest), center(other), Pen { color, width, on_top: true });
     }
-    let (x, bottom) = (spans[newest][end], arena.min[1] - gap * (count + 1) as f64);
+    let x = spans[newest][end];
+    let bottom = arena.min[1] - gap * (count + 1) as f64;
     let plane = Aabb::new([x, bottom, arena.min[2]], [x, arena.max[1], arena.max[2]]);
     drawing.aabb(&plane, Pen { color: palette::YELLOW, width: 2.5, on_top: true });
 

@@ -31,7 +31,8 @@ pub(super) fn likeliest_pair(rigid: &Rigid, contacts: &[Pair], overlapping: &[Pa
 /// `looks` are the bodies' colours and opacities.
 pub(super) fn draw(
     drawing: &mut Drawing,
-    (rigid, kind): (&Rigid, NarrowPhaseKind),
+    rigid: &Rigid,
+    kind: NarrowPhaseKind,
     pair: Pair,
     style: &DrawStyle,
     looks: &mut [(Rgb, f32)],
@@ -42,11 +43,13 @@ pub(super) fn draw(
     }
     let bodies = pair.map(|body| &rigid.colliders()[body as usize]);
     looks.fill((palette::GREY, 0.05));
-    (looks[a as usize], looks[b as usize]) = ((SIDES[0], 0.3), (SIDES[1], 0.3));
+    looks[a as usize] = (SIDES[0], 0.3);
+    looks[b as usize] = (SIDES[1], 0.3);
     let around = bodies.map(|it| Aabb::cube(it.pose.position.into(), it.bounding_radius()));
     drawing.set_focus(&around[0].union(&around[1]));
 
-    let (stages, placed) = (rigid.traversal(pair), bodies.map(|it| it.placed()));
+    let stages = rigid.traversal(pair);
+    let placed = bodies.map(|it| it.placed());
     let heading = format!("traversal: {} on bodies {a} and {b}", kind.name());
     if !kind.shows_descent() {
         let choices = "mesh, sphere-tree, aabb-tree or obb-tree";

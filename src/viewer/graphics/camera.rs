@@ -45,11 +45,13 @@ impl Camera {
             (0..8).map(|bits| Vec3::from([0, 1, 2].map(|k| [min[k], max[k]][bits >> k & 1])));
         let lines = drawing.lines.iter().filter(|_| drawing.focus.is_none());
         let points = corners.chain(lines.flat_map(|line| line.0.map(Vec3::from)));
-        // The four planes of the view each come in until they touch, which centres the picture too.
-        let (mut above, mut below) = (Vec2::MIN, Vec2::MIN);
+        // Move each side plane of the frustum in until it touches a point, which centres the view too.
+        let mut above = Vec2::MIN;
+        let mut below = Vec2::MIN;
         for point in points.map(|point| turn.inverse() * point) {
             let nearness = if look.is_orthographic { Vec2::ZERO } else { slope * point.z };
-            (above, below) = (above.max(nearness + point.xy()), below.max(nearness - point.xy()));
+            above = above.max(nearness + point.xy());
+            below = below.max(nearness - point.xy());
         }
         let distance = ((above + below) / (2.0 * slope)).max_element().max(0.2) / zoom;
         let middle = turn * ((above - below) / 2.0).extend(0.0);
@@ -89,16 +91,16 @@ impl Camera {
     }
 
     fn projection(&self) -> Mat4 {
-        let (shift, distance) =
-            (Mat4::from_translation(self.centre().extend(0.0)), self.orbit.dist());
+        let shift = Mat4::from_translation(self.centre().extend(0.0));
+        let distance = self.orbit.dist();
         if !self.is_orthographic {
             // The orbit learns the picture's shape only once a frame has been drawn.
             let mut perspective = self.orbit.view_transform_pair(0).1;
             perspective.x_axis.x = perspective.y_axis.y / self.aspect;
             return shift * perspective;
         }
-        let (half_height, depth) =
-            (distance * (FIELD_OF_VIEW / 2.0).tan(), 2.0 * ORTHOGRAPHIC_DEPTH);
+        let half_height = distance * (FIELD_OF_VIEW / 2.0).tan();
+        let depth = 2.0 * ORTHOGRAPHIC_DEPTH;
         let scale =
             Vec4::new(1.0 / (half_height * self.aspect), 1.0 / half_height, -1.0 / depth, 1.0);
         shift

@@ -47,7 +47,8 @@ impl Captions {
         if text.is_empty() {
             return 0.0;
         }
-        let (ink, room) = (color(self.theme, palette::INK), self.free.shrink(MARGIN));
+        let ink = color(self.theme, palette::INK);
+        let room = self.free.shrink(MARGIN);
         let fitting = std::iter::successors(Some(self.font.size), |size| Some(size * 0.9))
             .take_while(|&size| size >= MIN_TEXT_SIZE)
             .map(|size| {
@@ -55,17 +56,18 @@ impl Captions {
             })
             .find(|laid| laid.size().y + MARGIN <= MAX_BLOCK_HEIGHT * self.free.height());
         let Some(laid) = fitting else { return 0.0 };
-        let (size, top) =
-            (laid.size(), if is_at_top { room.top() } else { room.bottom() - laid.size().y });
+        let size = laid.size();
+        let top = if is_at_top { room.top() } else { room.bottom() - laid.size().y };
         let corner = Pos2::new(room.left(), top);
         self.backing(Rect::from_min_size(corner, size));
         self.painter.galley(corner, laid, ink);
         size.y + MARGIN
     }
 
-    /// One that would cover an earlier one moves aside, or else is left out.
+    /// A label that would cover an earlier label moves aside, or else is left out.
     pub fn labels(&self, drawing: &Drawing, view_projection: Mat4) {
-        let (screen, mut taken) = (self.free.max, Vec::<Rect>::new());
+        let screen = self.free.max;
+        let mut taken = Vec::<Rect>::new();
         for label in &drawing.labels {
             let clip = view_projection * Vec3::from(label.position).extend(1.0);
             let at =

@@ -3,7 +3,7 @@
 use kiss3d::prelude::Key;
 
 use crate::base::named::Named;
-use crate::viewer::control::{Command, Frame, free_name};
+use crate::viewer::control::{Command, ViewState, free_name};
 use crate::viewer::debug_draw::{DrawStyle, Overlay};
 
 pub(super) const SPEEDS: std::ops::RangeInclusive<f64> = 1.0 / 64.0..=64.0;
@@ -47,7 +47,7 @@ pub(super) fn style(change: impl FnOnce(&mut DrawStyle) + Send + 'static) -> Com
 }
 
 /// What a key asks of the controller. The window's own keys are not here.
-pub(super) fn command(key: Key, frame: &Frame) -> Option<Command> {
+pub(super) fn command(key: Key, frame: &ViewState) -> Option<Command> {
     use Key::*;
     let speed = |factor: f64| {
         Command::Speed((frame.status.speed * factor).clamp(*SPEEDS.start(), *SPEEDS.end()))

@@ -14,7 +14,7 @@ mod startup;
 mod viewport;
 mod window;
 
-pub(crate) use offscreen::{Offscreen, painter};
+pub(crate) use offscreen::{Offscreen, trial_renderer};
 pub(crate) use picture_file::PictureFile;
 pub(crate) use slides::show_slides;
 pub(crate) use startup::{check_display, guarded};

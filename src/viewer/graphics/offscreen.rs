@@ -7,7 +7,7 @@ use pollster::block_on;
 use super::startup;
 use super::viewport::{Controls, Viewport};
 use crate::base::error::Result;
-use crate::lab::sweep::worker::Painter;
+use crate::lab::sweep::worker::TrialRenderer;
 use crate::sim::world::World;
 use crate::viewer::debug_draw::{DebugDrawer, DrawStyle, Drawing, Look};
 
@@ -34,7 +34,7 @@ impl Offscreen {
     /// Returns once the adapter has finished. Tracing ends early if `stop` says so.
     pub fn picture(&mut self, drawing: &Drawing, stop: fn() -> bool) -> RgbImage {
         let viewport = &mut self.viewport;
-        viewport.renew();
+        viewport.invalidate();
         if let Some((tracer, paths)) = &mut self.tracer {
             viewport.stage.set_rods(drawing);
             tracer.mark_dirty();
@@ -55,7 +55,7 @@ impl Offscreen {
 }
 
 /// Draws a sweep's trial as the window would, but off the screen.
-pub(crate) fn painter(scene: &crate::scene::Scene, world: &World) -> Result<Painter> {
+pub(crate) fn trial_renderer(scene: &crate::scene::Scene, world: &World) -> Result<TrialRenderer> {
     thread_local! {
         /// kiss3d cannot open a second surface on a thread where it has closed one.
         static KEPT: RefCell<Option<Rc<RefCell<Offscreen>>>> = RefCell::default();
@@ -66,11 +66,11 @@ pub(crate) fn painter(scene: &crate::scene::Scene, world: &World) -> Result<Pain
     let surface: Rc<RefCell<Offscreen>> = KEPT.take().map_or_else(open, Ok)?;
     KEPT.set(Some(Rc::clone(&surface)));
     surface.borrow_mut().viewport.camera = None;
-    let (adapter, drawer) =
-        (surface.borrow().viewport.adapter.clone(), DebugDrawer::new(&scene.spec, world));
+    let adapter = surface.borrow().viewport.adapter.clone();
+    let drawer = DebugDrawer::new(&scene.spec, world);
     let draw = move |world: &World| {
         let drawing = drawer.draw(world, &DrawStyle::default())?;
         startup::guarded(|| Ok(surface.borrow_mut().picture(&drawing, || false))).map(drop)
     };
-    Ok(Painter { adapter, draw: Box::new(draw) })
+    Ok(TrialRenderer { adapter, draw: Box::new(draw) })
 }

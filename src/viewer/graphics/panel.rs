@@ -3,12 +3,12 @@
 use kiss3d::egui::{self, DragValue, Id, Label, Ui};
 
 use super::fields::{Fields, menu};
-use super::viewport::{Controls, Settings};
+use super::viewport::{Controls, DisplaySettings};
 use super::{captions, keys, plots};
 use crate::base::named::Named;
 use crate::base::text::{counted, duration, rounded};
 use crate::scene::builtin;
-use crate::viewer::control::{Command, Frame, free_name};
+use crate::viewer::control::{Command, ViewState, free_name};
 use crate::viewer::debug_draw::palette::{self, Rgb, Theme};
 use crate::viewer::debug_draw::{Coloring, DrawStyle, Overlay};
 
@@ -44,13 +44,14 @@ impl Panel {
     pub fn show(
         &mut self,
         context: &egui::Context,
-        frame: &Frame,
-        settings: &mut Settings,
+        frame: &ViewState,
+        settings: &mut DisplaySettings,
     ) -> Controls {
         if self.hidden {
             return Controls::default();
         }
-        let (screen, scale) = (context.content_rect(), settings.look.text_scale);
+        let screen = context.content_rect();
+        let scale = settings.look.text_scale;
         let width = WIDTH * scale.max(1.0);
         context.all_styles_mut(|style| {
             style.text_styles.values_mut().for_each(|font| font.size = TEXT_SIZE * scale)
@@ -89,7 +90,7 @@ impl Panel {
         Controls { panel_width: width, help: if has_room { keys::HELP } else { "" } }
     }
 
-    fn contents(&mut self, ui: &mut Ui, frame: &Frame, settings: &mut Settings) {
+    fn contents(&mut self, ui: &mut Ui, frame: &ViewState, settings: &mut DisplaySettings) {
         let section = |name: &str, is_open| egui::CollapsingHeader::new(name).default_open(is_open);
         section("Overlays", true).show_unindented(ui, |ui| self.overlays(ui, frame));
         section("Scene", true).show_unindented(ui, |ui| self.scene(ui, frame));
@@ -99,9 +100,13 @@ impl Panel {
         section("Keys", false).show_unindented(ui, |ui| ui.label(keys::HELP.replace(" · ", "\n")));
     }
 
-    fn transport(&mut self, ui: &mut Ui, Frame { name, status, drawing, step, spec, .. }: &Frame) {
-        let ([one, many], count) =
-            (spec.nouns(), drawing.instances.iter().map(Vec::len).sum::<usize>());
+    fn transport(
+        &mut self,
+        ui: &mut Ui,
+        ViewState { name, status, drawing, step, spec, .. }: &ViewState,
+    ) {
+        let [one, many] = spec.nouns();
+        let count = drawing.instances.iter().map(Vec::len).sum::<usize>();
         ui.add(
             Label::new(format!("step {step}, {}: {name}", counted(count as u64, one, many)))
                 .truncate(),
@@ -140,7 +145,7 @@ impl Panel {
         });
     }
 
-    fn scene(&mut self, ui: &mut Ui, frame: &Frame) {
+    fn scene(&mut self, ui: &mut Ui, frame: &ViewState) {
         egui::Grid::new("scene").num_columns(2).show(ui, |ui| {
             ui.label("open");
             let picker = egui::ComboBox::from_id_salt("open")
@@ -178,7 +183,7 @@ impl Panel {
         });
     }
 
-    fn overlays(&mut self, ui: &mut Ui, Frame { status, drawing, .. }: &Frame) {
+    fn overlays(&mut self, ui: &mut Ui, ViewState { status, drawing, .. }: &ViewState) {
         let style = &status.style;
         egui::Grid::new("overlays").spacing([4.0, 2.0]).show(ui, |ui| {
             for (index, (&overlay, (_, key))) in
@@ -196,7 +201,8 @@ impl Panel {
             }
         });
         ui.horizontal(|ui| {
-            let ([shown, count], mut level) = (drawing.stage.unwrap_or([0, 1]), style.level);
+            let [shown, count] = drawing.stage.unwrap_or([0, 1]);
+            let mut level = style.level;
             let mut stage = shown + 1;
             ui.label("stage");
             if ui.add_enabled(count > 1, egui::Slider::new(&mut stage, 1..=count)).changed() {
@@ -212,7 +218,7 @@ impl Panel {
         });
     }
 
-    fn look(&mut self, ui: &mut Ui, style: &DrawStyle, settings: &mut Settings) {
+    fn look(&mut self, ui: &mut Ui, style: &DrawStyle, settings: &mut DisplaySettings) {
         egui::Grid::new("look").show(ui, |ui| {
             ui.label("colour by");
             let chosen = menu(ui, "coloring", style.coloring, Coloring::ALL);
@@ -235,7 +241,7 @@ impl Panel {
     }
 }
 
-fn messages(Frame { status, adapter, .. }: &Frame) -> Vec<(Rgb, String)> {
+fn messages(ViewState { status, adapter, .. }: &ViewState) -> Vec<(Rgb, String)> {
     let mut all: Vec<_> = status.warnings.iter().map(|it| (palette::YELLOW, it.clone())).collect();
     all.extend(status.outcome.iter().map(|outcome| match outcome {
         Ok(done) => (palette::SKY, done.clone()),
@@ -251,7 +257,8 @@ fn messages(Frame { status, adapter, .. }: &Frame) -> Vec<(Rgb, String)> {
         _ if status.seeks_contact => (palette::INK, "running to the next contact".into()),
         None => (palette::INK, "running at the chosen speed".into()),
         Some((behind, fraction)) => {
-            let (behind, speed) = (duration(behind), rounded(fraction * status.speed));
+            let behind = duration(behind);
+            let speed = rounded(fraction * status.speed);
             (palette::YELLOW, format!("{behind} behind: running at {speed}× real time"))
         }
     });

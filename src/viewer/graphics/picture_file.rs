@@ -24,7 +24,8 @@ pub(crate) struct PictureFile {
 impl PictureFile {
     /// It is an animation if its frames have a length.
     pub fn create(path: &Path, frame_seconds: Option<f64>) -> Result<Self> {
-        let (mut file, mut animation) = (OutputFile::create(path)?, None);
+        let mut file = OutputFile::create(path)?;
+        let mut animation = None;
         if let Some(seconds) = frame_seconds {
             file.record(|out| {
                 let mut encoder = GifEncoder::new_with_speed(out.get_ref().try_clone()?, 10);
@@ -40,7 +41,8 @@ impl PictureFile {
     pub fn add(&mut self, picture: RgbImage) -> Result<()> {
         self.frames += 1;
         let ends = [self.frames - 1, self.frames].map(f64::from);
-        let (picture, animation) = (DynamicImage::from(picture), &mut self.animation);
+        let picture = DynamicImage::from(picture);
+        let animation = &mut self.animation;
         let write = |out: &mut dyn Write| -> ImageResult<()> {
             match animation {
                 Some((encoder, length)) => {

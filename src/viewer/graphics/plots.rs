@@ -5,7 +5,7 @@ use kiss3d::egui::{Label, Sense, Ui};
 
 use super::captions::color;
 use crate::base::text::{duration, grouped, rounded};
-use crate::viewer::control::{Frame, Sample};
+use crate::viewer::control::{Sample, ViewState};
 use crate::viewer::debug_draw::palette::{GREEN, ORANGE, PINK, Rgb, SKY, YELLOW};
 use crate::viewer::debug_draw::vector_text;
 
@@ -29,13 +29,14 @@ const STAGES: [Series; 5] = [
 ];
 const ENERGY: [Series; 1] = [("energy", YELLOW, |sample| sample.energy)];
 
-/// The last step's, unless the scene has changed since.
-fn current(Frame { status, .. }: &Frame) -> Option<&Sample> {
+/// The last step's sample, unless the scene has changed since.
+fn current(ViewState { status, .. }: &ViewState) -> Option<&Sample> {
     status.samples.back().filter(|last| last.revision == status.revision)
 }
 
-pub(super) fn show(ui: &mut Ui, frame: &Frame) {
-    let (samples, has_aabbs) = (&frame.status.samples, !frame.spec.bodies.is_empty());
+pub(super) fn show(ui: &mut Ui, frame: &ViewState) {
+    let samples = &frame.status.samples;
+    let has_aabbs = !frame.spec.bodies.is_empty();
     let heading = match (current(frame), frame.spec.substeps) {
         (None, _) => "Take a step to measure these settings.".into(),
         (_, 1) => "In the last step:".into(),
@@ -44,7 +45,7 @@ pub(super) fn show(ui: &mut Ui, frame: &Frame) {
     ui.add(Label::new(heading).truncate());
     let counts: Vec<_> =
         FUNNEL.into_iter().filter(|(name, ..)| has_aabbs || *name != "overlapping").collect();
-    // Counts span many powers of ten, and none at all is drawn just below one.
+    // Counts go on a logarithmic axis, where 0 is drawn just below 1.
     let funnel = plot("funnel").include_y(0.0).y_grid_spacer(|input| marks(input, 1.0));
     let funnel =
         funnel.y_axis_formatter(|mark, _| format!("{:e}", 10_f64.powf(mark.value).round()));
@@ -56,7 +57,7 @@ pub(super) fn show(ui: &mut Ui, frame: &Frame) {
     let stages = stages.y_axis_formatter(|mark, _| duration(mark.value));
     draw(ui, stages, frame, &STAGES, |seconds| seconds, duration);
 
-    // A least range keeps the last digits of a conserved energy from looking like noise.
+    // A minimum range keeps the last digits of a conserved energy from looking like noise.
     let last = samples.back().map_or(0.0, |sample| sample.energy);
     let energy = plot("energy").include_y(last * 0.95).include_y(last * 1.05);
     let energy = energy.y_axis_formatter(|mark, _| rounded(mark.value));
@@ -92,12 +93,13 @@ fn plot(name: &str) -> Plot<'static> {
 fn draw(
     ui: &mut Ui,
     plot: Plot,
-    frame: &Frame,
+    frame: &ViewState,
     series: &[Series],
     height: fn(f64) -> f64,
     written: fn(f64) -> String,
 ) {
-    let (samples, color) = (&frame.status.samples, |rgb| color(frame.drawing.theme, rgb));
+    let samples = &frame.status.samples;
+    let color = |rgb| color(frame.drawing.theme, rgb);
     for &(name, rgb, of) in series {
         let value = current(frame).map_or("–".into(), |last| written(of(last)));
         kiss3d::egui::Sides::new().show(

@@ -16,7 +16,8 @@ const HELP: [&str; 2] = [
 /// Starts at `first` of `count`, and runs until the window is closed or `interrupted` says to stop.
 pub(crate) fn show_slides(
     title: &str,
-    [first, count]: [usize; 2],
+    first: usize,
+    count: usize,
     draw: impl Fn(usize) -> Drawing,
     look: Look,
     interrupted: fn() -> bool,
@@ -24,11 +25,14 @@ pub(crate) fn show_slides(
     let mut viewport = Viewport::open(None, look)?;
     startup::guarded(move || {
         viewport.window.set_title(title);
-        let (mut wanted, mut shown, mut drawing) = (first, first, draw(first));
+        let mut wanted = first;
+        let mut shown = first;
+        let mut drawing = draw(first);
         while !interrupted() {
             if wanted != shown {
-                (shown, drawing) = (wanted, draw(wanted));
-                viewport.renew();
+                shown = wanted;
+                drawing = draw(wanted);
+                viewport.invalidate();
             }
             viewport.compose(&drawing, |context, _| {
                 if count > 1 {

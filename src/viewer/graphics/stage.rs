@@ -101,7 +101,8 @@ impl Stage {
     }
 
     pub fn set_surroundings(&mut self, window: &mut Window, drawing: &Drawing, has_floor: bool) {
-        let ([x, y, z], is_dark) = (drawing.half, drawing.theme == Theme::Dark);
+        let [x, y, z] = drawing.half;
+        let is_dark = drawing.theme == Theme::Dark;
         window.set_background_color(self.color(drawing.theme.background(), 1.0));
         window.set_ambient(if is_dark { 0.14 } else { 0.25 });
         window.set_shadows_enabled(has_floor && z > 0.0);
@@ -112,7 +113,8 @@ impl Stage {
 
     /// Lines last for one frame only.
     pub fn draw_lines(&self, window: &mut Window, drawing: &Drawing) {
-        let (mut line, scale) = (Polyline3d::default(), window.height() as f32 / 800.0);
+        let mut line = Polyline3d::default();
+        let scale = window.height() as f32 / 800.0;
         for (ends, pen) in &drawing.lines {
             line.vertices.splice(.., ends.map(Vec3::from));
             line.color = self.color(drawing.theme.stroke(pen.color), 1.0);

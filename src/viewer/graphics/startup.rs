@@ -10,7 +10,8 @@ use crate::base::gpu::{Adapter, AdapterName, INSTALL_HELP};
 
 /// Runs drawing code, and turns a panic of the graphics libraries into an error.
 pub(crate) fn guarded<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
-    let (hook, drawing) = (panic::take_hook(), std::thread::current().id());
+    let hook = panic::take_hook();
+    let drawing = std::thread::current().id();
     panic::set_hook(Box::new(move |info| {
         if std::thread::current().id() != drawing {
             hook(info);

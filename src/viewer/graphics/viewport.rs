@@ -24,7 +24,7 @@ pub(super) const TEXT_SIZE: f32 = 15.0;
 
 pub(super) struct Viewport {
     pub adapter: AdapterName,
-    pub settings: Settings,
+    pub settings: DisplaySettings,
     pub stage: Stage,
     /// Framed on the first drawing, so that it stands still through an animation.
     pub camera: Option<Camera>,
@@ -40,7 +40,7 @@ pub(super) struct Viewport {
 
 /// What a window's controls may change.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) struct Settings {
+pub(super) struct DisplaySettings {
     pub look: Look,
     pub has_floor: bool,
     pub is_smooth: bool,
@@ -61,8 +61,9 @@ impl Viewport {
         let (mut window, adapter) = startup::open(size)?;
         window.rebind_close_key(None);
         let has_floor = look.has_floor.unwrap_or(!adapter.is_software);
-        let settings = Settings { look, has_floor, is_smooth: window.samples() > 1 };
-        let (stage, is_window) = (Stage::new(&mut window), size.is_none());
+        let settings = DisplaySettings { look, has_floor, is_smooth: window.samples() > 1 };
+        let stage = Stage::new(&mut window);
+        let is_window = size.is_none();
         Ok(Self {
             adapter,
             settings,
@@ -77,16 +78,17 @@ impl Viewport {
         })
     }
 
-    /// Says that the next drawing is not the last one again.
-    pub fn renew(&mut self) {
-        (self.staged_for, self.quiet_frames) = (None, 0);
+    /// Marks the drawing as changed, so that its bodies are uploaded again.
+    pub fn invalidate(&mut self) {
+        self.staged_for = None;
+        self.quiet_frames = 0;
     }
 
     /// Everything for one frame but the lines.
     pub fn compose(
         &mut self,
         drawing: &Drawing,
-        controls: impl FnOnce(&egui::Context, &mut Settings) -> Controls,
+        controls: impl FnOnce(&egui::Context, &mut DisplaySettings) -> Controls,
     ) {
         let Self { settings, window, camera, is_window, selects_all, .. } = self;
         let size = window.size().as_vec2().max(Vec2::ONE);
@@ -96,7 +98,8 @@ impl Viewport {
         window.draw_ui(|context| {
             // kiss3d gives egui the modifiers of a frame's end, by when Ctrl may be up again.
             if std::mem::take(selects_all) {
-                let (key, modifiers) = (egui::Key::A, egui::Modifiers::COMMAND);
+                let key = egui::Key::A;
+                let modifiers = egui::Modifiers::COMMAND;
                 let event = egui::Event::Key {
                     key,
                     physical_key: None,
@@ -112,10 +115,8 @@ impl Viewport {
                 egui::Theme::Light
             });
             let Controls { panel_width, help } = controls(context, settings);
-            let (look, free) = (
-                settings.look,
-                egui::Rect::from_x_y_ranges(panel_width..=points.x, 0.0..=points.y),
-            );
+            let look = settings.look;
+            let free = egui::Rect::from_x_y_ranges(panel_width..=points.x, 0.0..=points.y);
             let text_size =
                 if *is_window { TEXT_SIZE } else { (size.min_element() / 42.0).max(12.0) };
             let captions = Captions::new(context, free, text_size * look.text_scale, drawing.theme);
@@ -135,8 +136,9 @@ impl Viewport {
             });
             let camera =
                 camera.get_or_insert_with(|| Camera::framing(drawing, &look, aspect, insets));
-            (camera.aspect, camera.insets.left, camera.is_orthographic) =
-                (aspect, insets.left, look.is_orthographic);
+            camera.aspect = aspect;
+            camera.insets.left = insets.left;
+            camera.is_orthographic = look.is_orthographic;
             captions.labels(drawing, camera.transformation());
         });
         if settings.is_smooth != smoothed {
@@ -144,7 +146,8 @@ impl Viewport {
         }
         self.stage.set_surroundings(window, drawing, settings.has_floor);
         let Some(camera) = camera else { return };
-        let (matrix, before) = (camera.transformation(), self.staged_for);
+        let matrix = camera.transformation();
+        let before = self.staged_for;
         if before.is_none_or(|it| it != matrix && drawing.detail_pixels.is_some()) {
             let per_pixel = 2.0 / (camera.view_transform_pair(0).1.y_axis.y * size.y);
             let least = drawing.detail_pixels.unwrap_or_default() * per_pixel;
@@ -163,12 +166,13 @@ impl Viewport {
         camera.as_mut().is_some_and(|camera| block_on(window.render_3d(&mut stage.root, camera)))
     }
 
-    /// The events since the last frame, without the keys that the controls take. It rests while
+    /// The events since the last frame, without the keys that the controls take. It sleeps while
     /// nothing happens.
     pub fn events(&mut self) -> Vec<WindowEvent> {
         let is_typing = self.window.is_egui_capturing_keyboard()
             || egui::Popup::is_any_open(self.window.egui_context());
-        let (mut events, mut held) = (Vec::new(), Vec::new());
+        let mut events = Vec::new();
+        let mut held = Vec::new();
         for mut event in self.window.events().iter() {
             match event.value {
                 WindowEvent::Key(Key::LControl | Key::RControl, action, _) => {

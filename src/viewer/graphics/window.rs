@@ -1,5 +1,6 @@
 //! The window's loop: show the newest frame, and pass on what the user asks for.
 
+use std::ops::ControlFlow;
 use std::sync::{Arc, Mutex, mpsc};
 
 use kiss3d::prelude::*;
@@ -10,14 +11,14 @@ use super::{keys, startup};
 use crate::base::Vec3;
 use crate::base::error::{Error, Result};
 use crate::base::named::Named;
-use crate::viewer::control::{Command, Controller, Frame};
+use crate::viewer::control::{Command, Controller, ViewState};
 use crate::viewer::debug_draw::Look;
 
 /// A press and a release this few pixels apart are a click, and no drag.
 const CLICK: f32 = 4.0;
 
 struct Viewer {
-    frame: Frame,
+    frame: ViewState,
     panel: Panel,
     cursor: Vec2,
     pressed_at: Option<Vec2>,
@@ -31,10 +32,11 @@ pub(crate) fn show(
     pool: &rayon::ThreadPool,
     look: Look,
     interrupted: fn() -> bool,
-) -> Result<Frame> {
+) -> Result<ViewState> {
     let viewport = Viewport::open(None, look)?;
     let frame = pool.install(|| controller.frame())?;
-    let ((commands, inbox), latest) = (mpsc::channel(), Arc::new(Mutex::new(None)));
+    let (commands, inbox) = mpsc::channel();
+    let latest = Arc::new(Mutex::new(None));
     let outbox = Arc::clone(&latest);
     pool.spawn(move || controller.serve(&inbox, &outbox));
 
@@ -47,7 +49,13 @@ pub(crate) fn show(
                 title = viewer.title();
                 viewer.viewport.window.set_title(&title);
             }
-            if !viewer.viewport.events().into_iter().all(|event| viewer.handle(event)) {
+            if viewer
+                .viewport
+                .events()
+                .into_iter()
+                .try_for_each(|event| viewer.handle(event))
+                .is_break()
+            {
                 break;
             }
             let sent =
@@ -62,10 +70,10 @@ pub(crate) fn show(
 }
 
 impl Viewer {
-    fn take(&mut self, frame: Frame) {
+    fn take(&mut self, frame: ViewState) {
         let old = std::mem::replace(&mut self.frame, frame);
-        let Frame { drawing, status, name, .. } = &self.frame;
-        self.viewport.renew();
+        let ViewState { drawing, status, name, .. } = &self.frame;
+        self.viewport.invalidate();
         // Some overlays reach outside the arena, and a traversal is framed on its pair.
         let has_new_subject = old.status.style.overlays != status.style.overlays
             || (status.paused && old.drawing.focus != drawing.focus);
@@ -83,7 +91,7 @@ impl Viewer {
     }
 
     fn title(&self) -> String {
-        let Frame { name, spec, step, status, .. } = &self.frame;
+        let ViewState { name, spec, step, status, .. } = &self.frame;
         let state = match status.pace.lag() {
             _ if status.paused => format!("paused at step {step}"),
             _ if status.seeks_contact => "running to a contact".into(),
@@ -94,12 +102,12 @@ impl Viewer {
         format!("collision-lab: {name}, {}, {state}{problem}", spec.broad_phase.name())
     }
 
-    /// False if the event says to quit.
-    fn handle(&mut self, event: WindowEvent) -> bool {
+    /// Breaks if the event says to quit.
+    fn handle(&mut self, event: WindowEvent) -> ControlFlow<()> {
         let size = self.viewport.window.size().as_vec2();
         match (event, &self.viewport.camera) {
             (WindowEvent::Key(key, Action::Press, _), _) => match key {
-                Key::Q | Key::Escape => return false,
+                Key::Q | Key::Escape => return ControlFlow::Break(()),
                 Key::H => self.panel.hidden ^= true,
                 _ => self.panel.commands.extend(keys::command(key, &self.frame)),
             },
@@ -119,6 +127,6 @@ impl Viewer {
             }
             _ => {}
         }
-        true
+        ControlFlow::Continue(())
     }
 }

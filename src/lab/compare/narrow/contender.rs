@@ -31,7 +31,7 @@ pub trait NarrowPhase {
 }
 
 /// A narrow phase with its models built.
-pub(super) trait Contender {
+pub(super) trait NarrowContender {
     fn answer(&mut self, queries: &[PairQuery], answers: &mut [bool]);
     fn test_counts(&self) -> Option<[u64; 2]>;
 }
@@ -47,7 +47,7 @@ impl<N: NarrowPhase> Custom<N> {
     }
 }
 
-impl<N: NarrowPhase> Contender for Custom<N> {
+impl<N: NarrowPhase> NarrowContender for Custom<N> {
     fn answer(&mut self, queries: &[PairQuery], answers: &mut [bool]) {
         for (query, answer) in queries.iter().zip(answers) {
             let [a, b] = query.meshes.map(|mesh| &self.models[mesh as usize]);
@@ -82,11 +82,13 @@ impl BuiltIn {
     }
 }
 
-impl Contender for BuiltIn {
+impl NarrowContender for BuiltIn {
     fn answer(&mut self, queries: &[PairQuery], answers: &mut [bool]) {
-        let ([fixed, moved], mut scratch) = (&mut self.sides, self.scratch.guard());
+        let [fixed, moved] = &mut self.sides;
+        let mut scratch = self.scratch.guard();
         for (query, answer) in queries.iter().zip(answers) {
-            let (a, b) = (&fixed[query.meshes[0] as usize], &mut moved[query.meshes[1] as usize]);
+            let a = &fixed[query.meshes[0] as usize];
+            let b = &mut moved[query.meshes[1] as usize];
             b.pose = query.pose;
             *answer = self.detector.touch([a, b], &mut scratch, &mut self.counts);
         }

@@ -27,7 +27,7 @@ pub(crate) fn check_unused(folder: &Path) -> Result<()> {
 }
 
 impl QuerySet {
-    /// The table comes last, so a folder that has one is whole.
+    /// The table is written last, so a folder that has one is complete.
     pub(crate) fn save(&self, folder: &Path) -> Result<()> {
         check_unused(folder)?;
         std::fs::create_dir_all(folder).map_err(|cause| Error::io("write", folder, &cause))?;
@@ -55,9 +55,12 @@ impl QuerySet {
         let required = [&["a", "b"], &poses::NAMES[..]].concat();
         let mut table = Table::open(&folder.join(TABLE), &required)?;
         let column = |name| table.column(name).expect("the header has every required name");
-        let (files, pose_columns) = (["a", "b"].map(column), poses::NAMES.map(column));
+        let files = ["a", "b"].map(column);
+        let pose_columns = poses::NAMES.map(column);
         let numbered = table.column("query");
-        let (mut set, mut indices, mut numbers) = (Self::default(), HashMap::new(), HashSet::new());
+        let mut set = Self::default();
+        let mut indices = HashMap::new();
+        let mut numbers = HashSet::new();
         let mut triangles = 0;
         while table.advance()? {
             let row = set.queries.len();
@@ -68,7 +71,8 @@ impl QuerySet {
             } else if !numbers.insert(number) {
                 return Err(table.error(format_args!("query {number} is listed twice")));
             }
-            let (pose, mut meshes) = (poses::of_row(&table, &pose_columns)?, [0; 2]);
+            let pose = poses::of_row(&table, &pose_columns)?;
+            let mut meshes = [0; 2];
             for (index, column) in meshes.iter_mut().zip(files) {
                 let name = table.text(column);
                 if !indices.contains_key(&*name) {

@@ -13,24 +13,24 @@ use std::time::Instant;
 
 use rayon::prelude::*;
 
-use super::audit::Watch;
-use super::workload::{Source, Workload};
+use super::audit::ProgressCallback;
+use super::workload::{Workload, WorkloadSource};
 use super::{TIME_LIMIT, numbered_name};
 use crate::base::error::{Error, Result};
 use crate::base::named::Named;
 use crate::collision::narrow_phase::{NarrowPhaseKind, Relation, reference_relation};
 use crate::lab::interference::Interference;
 pub use contender::NarrowPhase;
-use contender::{BuiltIn, Contender, Custom};
+use contender::{BuiltIn, Custom, NarrowContender};
 pub(crate) use folder::check_unused;
 pub(crate) use queries::QueryRecorder;
 use queries::QuerySet;
 use replay::Entry;
-use score::Score;
+use score::NarrowScore;
 
 /// The narrow phases that are compared unless others are named. `parry` and `brute` are left out,
 /// since one misses containment and the other is far too slow.
-pub(crate) const USUAL: [NarrowPhaseKind; 6] = {
+pub(crate) const DEFAULT_KINDS: [NarrowPhaseKind; 6] = {
     use NarrowPhaseKind::*;
     [Mesh, SphereTree, AabbTree, ObbTree, Gjk, Sphere]
 };
@@ -40,7 +40,7 @@ pub(crate) const USUAL: [NarrowPhaseKind; 6] = {
 pub struct NarrowComparison {
     queries: u64,
     contacts: u64,
-    scores: Vec<Score>,
+    scores: Vec<NarrowScore>,
     /// The share of the time that other programs took.
     interference: f64,
 }
@@ -84,22 +84,26 @@ pub fn audit_narrow_phase(
     phase: impl NarrowPhase,
     workload: &Workload,
 ) -> Result<NarrowComparison> {
-    let watch: Watch = &mut |_, _| Ok(());
-    let set = queries_of(workload, watch)?;
-    let mut entries = built_in(&USUAL, &set, TIME_LIMIT)?;
-    let score = Score::named(name, phase.is_conservative());
+    let on_progress: ProgressCallback = &mut |_, _| Ok(());
+    let set = queries_of(workload, on_progress)?;
+    let mut entries = built_in(&DEFAULT_KINDS, &set, TIME_LIMIT)?;
+    let score = NarrowScore::named(name, phase.is_conservative());
     entries.push(entry(score, f64::INFINITY, || Custom::new(phase, &set)));
-    NarrowComparison::of_entries(&set, entries, watch)
+    NarrowComparison::of_entries(&set, entries, on_progress)
 }
 
-fn entry<'a, C: Contender + 'a>(score: Score, limit: f64, build: impl FnOnce() -> C) -> Entry<'a> {
+fn entry<'a, C: NarrowContender + 'a>(
+    score: NarrowScore,
+    limit: f64,
+    build: impl FnOnce() -> C,
+) -> Entry<'a> {
     let start = Instant::now();
     let contender = Box::new(build());
-    let score = Score { build_seconds: Some(start.elapsed().as_secs_f64()), ..score };
+    let score = NarrowScore { build_seconds: Some(start.elapsed().as_secs_f64()), ..score };
     Entry { contender, score, limit }
 }
 
-/// They are built on one thread, as a user's own is.
+/// The built-in models are built on one thread, as those of a custom narrow phase are.
 fn built_in<'a>(kinds: &[NarrowPhaseKind], set: &QuerySet, limit: f64) -> Result<Vec<Entry<'a>>> {
     let pool = rayon::ThreadPoolBuilder::new().num_threads(1).build().map_err(Error::new)?;
     let of_kind = |&kind: &NarrowPhaseKind| {
@@ -110,16 +114,20 @@ fn built_in<'a>(kinds: &[NarrowPhaseKind], set: &QuerySet, limit: f64) -> Result
             }
             BuiltIn::new(kind, set)
         };
-        entry(Score::named(kind.name(), kind.is_conservative()), limit, || pool.install(build))
+        entry(NarrowScore::named(kind.name(), kind.is_conservative()), limit, || {
+            pool.install(build)
+        })
     };
     Ok(kinds.iter().map(of_kind).collect())
 }
 
-fn queries_of(workload: &Workload, watch: Watch) -> Result<QuerySet> {
+fn queries_of(workload: &Workload, on_progress: ProgressCallback) -> Result<QuerySet> {
     let (set, name) = match &workload.0 {
-        Source::Scene(scene) => (QuerySet::of_scene(scene, watch)?, scene.name.clone()),
-        Source::Queries(folder) => (QuerySet::load(folder)?, folder.display().to_string()),
-        Source::Trace(path, _) => {
+        WorkloadSource::Scene(scene) => {
+            (QuerySet::of_scene(scene, on_progress)?, scene.name.clone())
+        }
+        WorkloadSource::Queries(folder) => (QuerySet::load(folder)?, folder.display().to_string()),
+        WorkloadSource::Trace(path, _) => {
             return Err(Error::at(path.display(), "a trace has only AABBs, and no meshes")
                 .with_help(
                     "compare narrow phases on a scene, or on a folder from `run --queries`",
@@ -138,41 +146,48 @@ impl NarrowComparison {
         workload: &Workload,
         kinds: &[NarrowPhaseKind],
         limit: f64,
-        watch: Watch,
+        on_progress: ProgressCallback,
     ) -> Result<Self> {
-        let set = queries_of(workload, watch)?;
-        Self::of_entries(&set, built_in(kinds, &set, limit)?, watch)
+        let set = queries_of(workload, on_progress)?;
+        Self::of_entries(&set, built_in(kinds, &set, limit)?, on_progress)
     }
 
     pub(crate) fn of_answers(
         workload: &Workload,
         path: &Path,
         is_conservative: bool,
-        watch: Watch,
+        on_progress: ProgressCallback,
     ) -> Result<Self> {
-        let set = queries_of(workload, watch)?;
-        let answered = (Score::named("external", is_conservative), answers::read(path, &set)?);
-        Self::checked(&set, [answered], watch)
+        let set = queries_of(workload, on_progress)?;
+        let answered =
+            (NarrowScore::named("external", is_conservative), answers::read(path, &set)?);
+        Self::checked(&set, [answered], on_progress)
     }
 
-    fn of_entries(set: &QuerySet, mut entries: Vec<Entry>, watch: Watch) -> Result<Self> {
+    fn of_entries(
+        set: &QuerySet,
+        mut entries: Vec<Entry>,
+        on_progress: ProgressCallback,
+    ) -> Result<Self> {
         let mut interference = Interference::start();
-        let answers = replay::run(set, &mut entries, &mut interference, watch)?;
-        let (interference, scores) = (interference.share(), entries.into_iter().map(|it| it.score));
-        Ok(Self { interference, ..Self::checked(set, scores.zip(answers), watch)? })
+        let answers = replay::run(set, &mut entries, &mut interference, on_progress)?;
+        let interference = interference.share();
+        let scores = entries.into_iter().map(|it| it.score);
+        Ok(Self { interference, ..Self::checked(set, scores.zip(answers), on_progress)? })
     }
 
     fn checked(
         set: &QuerySet,
-        answered: impl IntoIterator<Item = (Score, Vec<bool>)>,
-        watch: Watch,
+        answered: impl IntoIterator<Item = (NarrowScore, Vec<bool>)>,
+        on_progress: ProgressCallback,
     ) -> Result<Self> {
-        let (mut truth, queries) = (Vec::new(), set.queries.len() as u64);
+        let mut truth = Vec::new();
+        let queries = set.queries.len() as u64;
         for some in set.queries.chunks(1024) {
             truth.par_extend(some.par_iter().map(|query| reference_relation(&set.pair(query))));
-            watch(truth.len() as u64, queries)?;
+            on_progress(truth.len() as u64, queries)?;
         }
-        let check = |(mut score, answers): (Score, Vec<bool>)| {
+        let check = |(mut score, answers): (NarrowScore, Vec<bool>)| {
             score.check(set, &truth, &answers);
             score
         };
@@ -188,7 +203,7 @@ impl NarrowComparison {
     /// The false negatives of all the algorithms together, plus the false positives of those that
     /// are not conservative.
     pub fn wrong_answers(&self) -> u64 {
-        self.scores.iter().map(Score::wrong_answers).sum()
+        self.scores.iter().map(NarrowScore::wrong_answers).sum()
     }
 
     /// Saves one wrong answer of each algorithm that gave any, as a folder of queries that holds two

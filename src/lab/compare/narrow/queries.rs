@@ -11,12 +11,12 @@ use crate::collision::collider::{Collider, Placed};
 use crate::collision::mesh::{MAX_TRIANGLES, Mesh};
 use crate::collision::narrow_phase::MeshPair;
 use crate::collision::pose::Pose;
-use crate::lab::compare::audit::Watch;
+use crate::lab::compare::audit::ProgressCallback;
 use crate::scene::Scene;
 use crate::sim::rigid::Rigid;
 use crate::sim::world::World;
 
-/// They are held in memory, at about 100 bytes each.
+/// Queries are held in memory, at about 100 bytes each.
 pub(super) const MAX_QUERIES: usize = 5_000_000;
 
 #[derive(Clone, Copy, Debug)]
@@ -36,12 +36,13 @@ pub(crate) struct QuerySet {
 }
 
 impl QuerySet {
-    pub(super) fn of_scene(scene: &Scene, watch: Watch) -> Result<Self> {
+    pub(super) fn of_scene(scene: &Scene, on_progress: ProgressCallback) -> Result<Self> {
         scene.need_bodies("comparing narrow phases")?;
-        let (mut world, mut recorder) = (World::new(scene)?, QueryRecorder::new(scene));
+        let mut world = World::new(scene)?;
+        let mut recorder = QueryRecorder::new(scene);
         for step in 1..=scene.steps() {
             world.step_watched(|rigid| recorder.record(step, rigid))?;
-            watch(step, scene.steps())?;
+            on_progress(step, scene.steps())?;
         }
         Ok(recorder.finish())
     }
@@ -75,7 +76,7 @@ impl QueryRecorder {
         Self { finder, distinct, indices, triangles: 0, queries }
     }
 
-    /// Takes a sub-step as its broad phase is about to see it.
+    /// Records the pairs of one sub-step. Call it just before that sub-step's broad phase.
     pub fn record(&mut self, step: u64, rigid: &Rigid) -> Result<()> {
         self.finder.run(rigid.world.aabbs())?;
         self.finder.sort();

@@ -12,7 +12,7 @@ use crate::collision::query::Query;
 use crate::formats::records::{self, Record};
 
 #[derive(Clone, Debug, Default)]
-pub(super) struct Score {
+pub(super) struct NarrowScore {
     pub name: String,
     pub is_conservative: bool,
     pub false_positives: u64,
@@ -41,7 +41,7 @@ impl WrongAnswer {
     }
 }
 
-impl Score {
+impl NarrowScore {
     pub fn named(name: &str, is_conservative: bool) -> Self {
         Self { name: name.into(), is_conservative, ..Self::default() }
     }

@@ -3,7 +3,7 @@
 use std::fmt::{self, Display};
 
 use super::NarrowComparison;
-use super::score::Score;
+use super::score::NarrowScore;
 use crate::base::text::{columns, counted, duration, grouped, rounded};
 use crate::formats::records::Record;
 use crate::lab::compare::ranking::Ranking;
@@ -26,7 +26,7 @@ impl NarrowComparison {
 
     pub(crate) fn records(&self) -> Vec<Record> {
         let ranking = self.ranking();
-        let record = |(index, score): (usize, &Score)| {
+        let record = |(index, score): (usize, &NarrowScore)| {
             let unranked = match score.status() {
                 "wrong" => "wrong answers",
                 "skipped" => "skipped",
@@ -40,7 +40,7 @@ impl NarrowComparison {
         self.scores.iter().enumerate().map(record).collect()
     }
 
-    fn row(&self, score: &Score) -> [String; 7] {
+    fn row(&self, score: &NarrowScore) -> [String; 7] {
         let per_query = |total: f64| total / self.queries as f64;
         let tests = |kind: usize| score.test_counts.map(|it| rounded(per_query(it[kind] as f64)));
         let mark = if score.is_conservative { " (conservative)" } else { "" };
