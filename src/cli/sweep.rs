@@ -18,7 +18,7 @@ use crate::lab::sweep::folder::Folder;
 use crate::lab::sweep::manifest::{RunInfo, Sweep};
 use crate::lab::sweep::plan::Plan;
 use crate::lab::sweep::runner;
-use crate::scene::document::{Place, plain_key};
+use crate::scene::document::{Place, normalize_key};
 use crate::scene::experiment::{Experiment, Varied};
 use crate::scene::{Override, values};
 
@@ -115,7 +115,7 @@ fn plan(args: &Args) -> Result<Plan> {
     let mut seen = HashSet::new();
     for argument in &args.vary {
         let (key, text) = key_and_value("--vary", argument)?;
-        let key = plain_key(key);
+        let key = normalize_key(key);
         let place = Place::argument(format_args!("--vary {argument}"));
         if is_held(&key) || !seen.insert(key.clone()) {
             return Err(Error::at(

@@ -5,10 +5,11 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::document::Node;
+use super::experiment::Experiment;
+use super::keys::reader::{Meshes, TableReader};
 use super::overrides::Override;
-use super::read::{self, Meshes};
 use super::spec::Spec;
-use super::{builtin, experiment, fields, keys};
+use super::{builtin, read};
 use crate::base::error::{Error, ErrorKind, Result, closest};
 use crate::collision::mesh::Mesh;
 
@@ -27,7 +28,7 @@ const MAX_FILE_BYTES: u64 = 16 << 20;
 pub struct Scene {
     pub(crate) name: String,
     pub(crate) spec: Spec,
-    pub(crate) experiment: experiment::Experiment,
+    pub(crate) experiment: Experiment,
     document: Node,
     meshes: Meshes,
 }
@@ -64,7 +65,7 @@ impl Scene {
         Self::checked("scene".into(), Node::parse("scene", text)?, meshes, &[])
     }
 
-    /// The text of a scene file with every key as it stands, without `[sweep]`.
+    /// The text of a scene file with the current value of every key, without `[sweep]`.
     pub fn to_toml(&self) -> String {
         self.spec.to_toml()
     }
@@ -74,14 +75,14 @@ impl Scene {
         self.meshes.get(name).cloned().map_or_else(|| Mesh::load(name).map(Arc::new), Ok)
     }
 
-    /// The files that it is read from: its own, its meshes and its picture.
+    /// The files that the scene is read from: the scene file, its meshes and its picture.
     pub(crate) fn files(&self) -> Vec<&Path> {
         let meshes = self.spec.bodies.iter().filter_map(|group| group.mesh.as_deref());
         let names = meshes.chain(self.spec.picture()).chain([self.name.as_str()]);
         names.map(Path::new).filter(|path| path.is_file()).collect()
     }
 
-    /// Changes one key, as `--set KEY=VALUE` does. After an error the scene is as it was.
+    /// Changes one key, as `--set KEY=VALUE` does. An error leaves the scene unchanged.
     pub fn set(&mut self, key: &str, value: impl Display) -> Result<()> {
         let change = Override::new(key, &value.to_string(), &self.name)?;
         *self = Self::checked(
@@ -98,7 +99,7 @@ impl Scene {
         self.spec.steps
     }
 
-    /// The overrides come before the checks, so they can mend a file's values.
+    /// The overrides are applied before the checks, so they can correct a file's invalid values.
     pub(crate) fn load_with(path: &Path, overrides: &[Override]) -> Result<Self> {
         let name = path.display().to_string();
         let text = match builtin::text(&name) {
@@ -110,7 +111,7 @@ impl Scene {
         Self::checked(name, document, Meshes::new(), overrides)
     }
 
-    /// The checked values alone, which spares a sweep from reading its own table at every point.
+    /// The checked values after `overrides`. It skips `[sweep]`, which is the same at every point.
     pub(crate) fn spec_with(&self, overrides: &[Override]) -> Result<Spec> {
         let mut document = self.document.without("sweep");
         overrides.iter().try_for_each(|change| change.apply(&mut document))?;
@@ -127,13 +128,13 @@ impl Scene {
         Ok(Self {
             spec: read::spec(&document, folder_of(&name), &meshes)?,
             name,
-            experiment: experiment::read(&document)?,
+            experiment: read::experiment(&document)?,
             document,
             meshes,
         })
     }
 
-    /// Rejects particles and boids, for which `what` means nothing.
+    /// Rejects particles and boids, which the feature named by `what` does not support.
     pub(crate) fn need_bodies(&self, what: &str) -> Result<()> {
         if self.spec.bodies.is_empty() {
             let cause = format_args!(
@@ -145,17 +146,15 @@ impl Scene {
         Ok(())
     }
 
-    /// An error at one key of `[boids]`, for what only a device can refuse.
+    /// An error at one key of `[boids]`, for limits that are known only once a GPU is open.
     pub(crate) fn boids_error(&self, key: &str, cause: impl Display) -> Error {
-        let top = fields::Fields::of(&self.document, "", &keys::TOP);
-        top.and_then(|top| top.table(&keys::BOIDS, |own| Ok(own.error(key, cause))))
-            .unwrap_or_else(|error| error)
+        let top = TableReader::top_level(&self.document);
+        top.child("boids").unwrap_or(top).error(key, cause)
     }
 
     /// An error at one key of one group, for faults that only show once the bodies are generated.
     pub(crate) fn group_error(&self, group: usize, key: &str, cause: impl Display) -> Error {
-        read::groups(&self.document)
-            .map_or_else(|error| error, |groups| groups[group].error(key, cause))
+        TableReader::top_level(&self.document).numbered_children("bodies")[group].error(key, cause)
     }
 }
 
@@ -175,22 +174,4 @@ fn not_found(path: &Path) -> Error {
         Some(name) => error.with_help(format_args!("did you mean `{name}`?")),
         None => error.with_help("`collision-lab scenes` lists the built-in scenes"),
     }
-}
-
-/// The broad phases' settings from overrides alone, for a trace.
-pub(crate) fn broad_settings(
-    overrides: &[Override],
-) -> Result<crate::collision::broad_phase::Settings> {
-    let mut document = Node::parse("", "")?;
-    for change in overrides {
-        if !keys::TRACE.keys.contains(&change.key.split('.').next().unwrap_or("")) {
-            return Err(Error::at(
-                &change.node.place,
-                format_args!("{}: a trace has no such setting", change.key),
-            )
-            .with_help("only octree.depth, grid.layout and grid.neighbors apply to a trace"));
-        }
-        change.apply(&mut document)?;
-    }
-    read::broad_settings(&fields::Fields::of(&document, "", &keys::TRACE)?)
 }

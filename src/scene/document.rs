@@ -11,7 +11,7 @@ use crate::base::error::{Error, Result};
 #[derive(Debug)]
 struct Source {
     name: String,
-    /// A command-line argument has no lines to count.
+    /// The contents of a file, for counting lines. `None` for a command-line argument.
     text: Option<String>,
 }
 
@@ -33,7 +33,7 @@ pub(crate) enum Value {
     Text(String),
     Integer(i128),
     Float(f64),
-    Flag(bool),
+    Boolean(bool),
     List(Vec<Node>),
     Table(Vec<Entry>),
 }
@@ -46,7 +46,8 @@ pub(crate) struct Entry {
     pub node: Node,
 }
 
-pub(crate) fn plain_key(key: &str) -> String {
+/// A key in lower case, with `_` between words.
+pub(crate) fn normalize_key(key: &str) -> String {
     key.trim().to_lowercase().replace('-', "_")
 }
 
@@ -55,7 +56,7 @@ impl Place {
         Self { source: Arc::new(Source { name: name.to_string(), text: None }), offset: 0 }
     }
 
-    fn moved(&self, offset: usize) -> Self {
+    fn at_offset(&self, offset: usize) -> Self {
         Self { source: self.source.clone(), offset }
     }
 
@@ -78,15 +79,23 @@ impl Display for Place {
 }
 
 impl Node {
+    pub fn empty_table() -> Self {
+        Self { value: Value::Table(Vec::new()), place: Place::argument("") }
+    }
+
     /// Parses a whole file, which errors will call `name`.
     pub fn parse(name: &str, text: &str) -> Result<Self> {
         let text = text.replace("\r\n", "\n").replace('\r', "\n");
-        // Text pasted from a web page or a word processor brings these along.
+        // Text pasted from a web page or a word processor often has no-break spaces and U+2212
+        // minus signs.
         let text = text.replace(['\u{a0}', '\u{202f}'], " ").replace('\u{2212}', "-");
         let source = Arc::new(Source { name: name.into(), text: Some(text.clone()) });
         let file = Place { source, offset: 0 };
         let table = DeTable::parse(&text).map_err(|error| {
-            syntax_error(&file.moved(error.span().map_or(0, |span| span.start)), error.message())
+            syntax_error(
+                &file.at_offset(error.span().map_or(0, |span| span.start)),
+                error.message(),
+            )
         })?;
         Self::convert(Spanned::new(0..0, DeValue::Table(table.into_inner())), &file)
     }
@@ -100,11 +109,11 @@ impl Node {
     }
 
     fn convert(value: Spanned<DeValue>, file: &Place) -> Result<Self> {
-        let place = file.moved(value.span().start);
+        let place = file.at_offset(value.span().start);
         let value = match value.into_inner() {
             DeValue::String(text) => Value::Text(text.into_owned()),
             DeValue::Datetime(date) => Value::Text(date.to_string()),
-            DeValue::Boolean(flag) => Value::Flag(flag),
+            DeValue::Boolean(boolean) => Value::Boolean(boolean),
             DeValue::Float(number) => Value::Float(number.as_str().parse().unwrap_or(f64::NAN)),
             DeValue::Integer(number) => i128::from_str_radix(number.as_str(), number.radix())
                 .map_or_else(
@@ -119,7 +128,8 @@ impl Node {
                 pairs.sort_by_key(|(key, _)| key.span().start);
                 let mut seen = std::collections::HashSet::new();
                 let entries = pairs.into_iter().map(|(key, value)| {
-                    let (place, key) = (file.moved(key.span().start), plain_key(key.get_ref()));
+                    let (place, key) =
+                        (file.at_offset(key.span().start), normalize_key(key.get_ref()));
                     if !seen.insert(key.clone()) {
                         return Err(Error::at(
                             &place,
@@ -139,7 +149,7 @@ impl Node {
         entries.iter().find(|entry| entry.key == key).map(|entry| &entry.node)
     }
 
-    /// A copy of this table, less one key.
+    /// A copy of this table, without one key.
     pub fn without(&self, key: &str) -> Self {
         let Value::Table(entries) = &self.value else { return self.clone() };
         let kept = entries.iter().filter(|entry| entry.key != key).cloned().collect();
@@ -148,9 +158,14 @@ impl Node {
 
     /// The tables under `key`, whether written as `[[key]]` or once as `[key]`.
     pub fn tables(&self, key: &str) -> &[Node] {
-        match self.get(key) {
-            Some(Node { value: Value::List(nodes), .. }) => nodes,
-            single => single.map_or(&[], std::slice::from_ref),
+        self.get(key).map_or(&[], Node::items)
+    }
+
+    /// The items of a list. Any other value counts as a list of one.
+    pub fn items(&self) -> &[Node] {
+        match &self.value {
+            Value::List(items) => items,
+            _ => std::slice::from_ref(self),
         }
     }
 
@@ -161,11 +176,18 @@ impl Node {
                 i64::try_from(*number).map_or((*number as f64).into(), Into::into)
             }
             Value::Float(number) => (*number).into(),
-            Value::Flag(flag) => (*flag).into(),
+            Value::Boolean(boolean) => (*boolean).into(),
             Value::List(items) => items.iter().map(Node::to_json).collect(),
             Value::Table(entries) => {
                 entries.iter().map(|entry| (entry.key.clone(), entry.node.to_json())).collect()
             }
+        }
+    }
+
+    pub fn text(&self) -> Option<&str> {
+        match &self.value {
+            Value::Text(text) => Some(text),
+            _ => None,
         }
     }
 
@@ -186,7 +208,7 @@ impl Display for Node {
             Value::Integer(number) => write!(f, "{number}"),
             Value::Float(number) if number.is_nan() => f.write_str("nan"),
             Value::Float(number) => write!(f, "{number:?}"),
-            Value::Flag(flag) => write!(f, "{flag}"),
+            Value::Boolean(boolean) => write!(f, "{boolean}"),
             Value::List(items) => {
                 write!(f, "[{}]", items.iter().map(Node::to_string).collect::<Vec<_>>().join(", "))
             }

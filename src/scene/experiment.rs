@@ -1,25 +1,35 @@
-//! A scene's `[sweep]` table: what to vary, how often, and what was published.
+//! The keys of a `[sweep]` table: what to vary, how often, and what was published.
 
 use serde::{Deserialize, Serialize};
-use serde_json::json;
+use serde_json::{Value as Json, json};
 
-use super::document::{Node, Place, Value};
-use super::fields::Fields;
-use super::{keys, values};
+use super::document::{Node, Place, Value, normalize_key};
+use super::keys::key::ValueType;
+use super::keys::reader::Input;
+use super::keys::table::{scene_table, table_list};
+use super::keys::types::{ChoiceName, Number, Text, choice, integer};
+use super::values;
 use crate::base::error::{Error, Result};
 use crate::base::named::{Named, named_enum};
 use crate::collision::broad_phase::BroadPhaseKind;
 
-#[derive(Clone, Debug)]
-pub(crate) struct Experiment {
-    pub title: Option<String>,
-    /// The names of output fields to chart. The report checks them, since it knows the fields.
-    pub plot: Vec<(String, Place)>,
-    pub trials: u32,
-    /// Seconds for one trial, with its set-up.
-    pub time_limit: Option<f64>,
-    pub vary: Vec<Varied>,
-    pub published: Vec<Published>,
+scene_table! {
+    #[derive(Clone, Debug)]
+    pub(crate) struct Experiment {
+        /// The report's heading.
+        title: Option<String> = Text::ANY.optional("the folder's name"),
+        /// A list of output fields to chart, fit and rank, as well as the time.
+        plot: Vec<(String, Place)> = FieldNames.or_described("nothing"),
+        /// The number of trials per point.
+        trials: u32 = integer(1..=100_000).or(5),
+        /// The time limit per trial, in seconds, including set-up.
+        time_limit: Option<f64> = Number(1e-3..=1e9).optional("none"),
+        /// A table of the keys to vary. Each has a TOML list, or a string in the syntax of
+        /// `--vary`.
+        vary: Vec<Varied> = VariedKeys.or_described("nothing"),
+        /// Tables of figures from another source, to plot beside the results.
+        published: Vec<Published> = table_list().or_described("nothing"),
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -28,17 +38,25 @@ pub(crate) struct Varied {
     pub values: Vec<Node>,
 }
 
-/// Someone else's figures, to draw beside ours.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Published {
-    pub name: String,
-    pub field: String,
-    /// The figures are for the values `at` of the varied `key`.
-    pub key: String,
-    pub at: String,
-    pub values: Vec<f64>,
-    /// The series that times are scaled to.
-    pub broad_phase: Option<String>,
+scene_table! {
+    /// Figures from another source, to plot beside a sweep's results.
+    #[derive(Clone, Debug, Serialize, Deserialize)]
+    pub(crate) struct Published {
+        /// The label of the series.
+        name: String = Text::ANY.required(),
+        /// What was measured: `step_seconds`, `possible_pairs` or `candidate_pairs`.
+        field: String =
+            ChoiceName(choice::<PublishedField>()).or(PublishedField::StepSeconds.name().into()),
+        /// The varied key that the figures are plotted against.
+        key: String = Text(|input| Ok(normalize_key(&Text::ANY.read(input)?))).required(),
+        /// The values of `key` that have figures, as a string in the syntax of `--vary`.
+        at: String = Text::ANY.required(),
+        /// The figure at each value in `at`.
+        values: Vec<f64> = Figures.required(),
+        /// The broad phase of the series that times are scaled to.
+        broad_phase: Option<String> =
+            ChoiceName(choice::<BroadPhaseKind>()).optional("the first series"),
+    }
 }
 
 /// The name is only a label, so a sweep still resumes and merges after it has changed.
@@ -58,48 +76,57 @@ named_enum! {
     }
 }
 
-pub(super) fn read(document: &Node) -> Result<Experiment> {
-    Fields::of(document, "", &keys::TOP)?.table(&keys::SWEEP, |sweep| {
-        sweep.holds("vary", || json!({"type": "object"}));
-        let mut vary = Vec::new();
-        if let Some(table) = sweep.node.get("vary") {
-            if !matches!(table.value, Value::Table(_)) {
-                return Err(sweep.error("vary", "expected a table").with_help(
-                    "write [sweep.vary], then lines such as bodies.count = \"5..50:5\"",
-                ));
-            }
-            flatten(table, "", &mut vary)?;
-        }
-        Ok(Experiment {
-            title: sweep.text("title", "text in quotes")?,
-            plot: plot(sweep)?,
-            trials: sweep.whole("trials", 1..=100_000)?.unwrap_or(5) as u32,
-            time_limit: sweep.number("time_limit", 1e-3..=1e9)?,
-            vary,
-            published: sweep
-                .node
-                .tables("published")
-                .iter()
-                .map(published)
-                .collect::<Result<_>>()?,
-        })
-    })
+/// One name of an output field, or a list. The report checks the names, since it knows the fields,
+/// so each keeps its place.
+struct FieldNames;
+
+impl ValueType for FieldNames {
+    type Value = Vec<(String, Place)>;
+
+    fn read(&self, input: &Input) -> Result<Self::Value> {
+        let name = |item: &Node| match item.text() {
+            Some(name) => Ok((name.into(), item.place.clone())),
+            None => Err(input
+                .error(format_args!("expected a field's name in quotes, found {item}"))
+                .placed(&item.place)),
+        };
+        input.node.items().iter().map(name).collect()
+    }
+
+    fn schema(&self) -> Json {
+        json!({"type": ["array", "string"], "items": {"type": "string"}})
+    }
+
+    fn save(&self, names: &Self::Value) -> Json {
+        names.iter().map(|(name, _)| name.as_str()).collect()
+    }
 }
 
-fn plot(sweep: &Fields) -> Result<Vec<(String, Place)>> {
-    sweep.holds("plot", || json!({"type": ["array", "string"], "items": {"type": "string"}}));
-    let items = match sweep.node.get("plot") {
-        Some(Node { value: Value::List(items), .. }) => items.iter().collect(),
-        one => Vec::from_iter(one),
-    };
-    let name = |item: &Node| match &item.value {
-        Value::Text(name) => Ok((name.clone(), item.place.clone())),
-        _ => Err(Error::at(
-            &item.place,
-            format_args!("sweep.plot: expected a field's name in quotes, found {item}"),
-        )),
-    };
-    items.into_iter().map(name).collect()
+/// A table from the paths of keys to the values that each takes.
+struct VariedKeys;
+
+impl ValueType for VariedKeys {
+    type Value = Vec<Varied>;
+
+    fn read(&self, input: &Input) -> Result<Self::Value> {
+        if !matches!(input.node.value, Value::Table(_)) {
+            return Err(input
+                .error("expected a table")
+                .with_help("write [sweep.vary], then lines such as bodies.count = \"5..50:5\""));
+        }
+        let mut vary = Vec::new();
+        flatten(input.node, "", &mut vary)?;
+        Ok(vary)
+    }
+
+    fn schema(&self) -> Json {
+        json!({"type": "object"})
+    }
+
+    fn save(&self, vary: &Self::Value) -> Json {
+        let values = |varied: &Varied| Json::from_iter(varied.values.iter().map(Node::to_json));
+        vary.iter().map(|varied| (varied.key.clone(), values(varied))).collect()
+    }
 }
 
 /// Unquoted, `bodies.count` is a table within a table; quoted, it is one key. Both mean the same.
@@ -117,34 +144,34 @@ fn flatten(node: &Node, key: &str, vary: &mut Vec<Varied>) -> Result<()> {
         .try_for_each(|entry| flatten(&entry.node, &format!("{key}{dot}{}", entry.key), vary))
 }
 
-fn published(node: &Node) -> Result<Published> {
-    let fields = Fields::of(node, "sweep.published", &keys::PUBLISHED)?;
-    let missing = |key| fields.error(key, "the key is missing");
-    let text = |key| fields.text(key, "text in quotes")?.ok_or_else(|| missing(key));
-    fields.holds("values", || json!({"type": "array", "items": {"type": "number", "minimum": 0}}));
-    let at = text("at")?;
-    let count = values::parse(&at, &node.get("at").unwrap_or(node).place)?.len();
-    let values = match node.get("values").map(|values| &values.value) {
-        Some(Value::List(items)) if items.len() == count => items
-            .iter()
-            .map(|item| item.number().filter(|number| (0.0..1e30).contains(number)))
-            .collect(),
-        _ => None,
-    };
-    let wrong = || {
-        fields.error(
-            "values",
-            format_args!("expected {count} numbers of 0 or more, one for each value of `at`"),
-        )
-    };
-    Ok(Published {
-        name: text("name")?,
-        field: fields.choice("field")?.unwrap_or(PublishedField::StepSeconds).name().into(),
-        key: super::document::plain_key(&text("key")?),
-        at,
-        values: values.ok_or_else(wrong)?,
-        broad_phase: fields
-            .choice::<BroadPhaseKind>("broad_phase")?
-            .map(|phase| phase.name().into()),
-    })
+/// A list with one number for each value in the same table's `at`.
+struct Figures;
+
+impl ValueType for Figures {
+    type Value = Vec<f64>;
+
+    fn read(&self, input: &Input) -> Result<Vec<f64>> {
+        let at = input.table.node.get("at").expect("`at` is required, and is read first");
+        let count = values::parse(at.text().unwrap_or(""), &at.place)?.len();
+        let figures = match &input.node.value {
+            Value::List(items) if items.len() == count => items
+                .iter()
+                .map(|item| item.number().filter(|number| (0.0..1e30).contains(number)))
+                .collect(),
+            _ => None,
+        };
+        figures.ok_or_else(|| {
+            input.error(format_args!(
+                "expected {count} numbers of 0 or more, one for each value of `at`"
+            ))
+        })
+    }
+
+    fn schema(&self) -> Json {
+        json!({"type": "array", "items": {"type": "number", "minimum": 0}})
+    }
+
+    fn save(&self, figures: &Vec<f64>) -> Json {
+        figures.as_slice().into()
+    }
 }

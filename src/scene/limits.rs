@@ -3,8 +3,10 @@
 use std::ops::RangeInclusive;
 
 pub(super) const MAX_BODIES: u64 = 5_000_000;
+pub(super) const MAX_STEPS: u64 = 1_000_000_000;
+/// The limit on distinct shapes in one group.
 pub(super) const MAX_SHAPES: u64 = 1024;
-/// Over all groups. A shape costs about 8 kB besides its triangles.
+/// The limit on distinct shapes in all groups together. A shape costs about 8 kB besides its triangles.
 pub(super) const MAX_ALL_SHAPES: u64 = 100_000;
 /// The largest whole number that TOML can hold.
 pub(crate) const MAX_SEED: u64 = i64::MAX as u64;

@@ -1,6 +1,6 @@
 //! Changes to a scene's keys from outside its file, such as `--set bodies.count=50`.
 
-use super::document::{Entry, Node, Place, Value, plain_key};
+use super::document::{Entry, Node, Place, Value, normalize_key};
 use crate::base::error::{Error, Result};
 
 #[derive(Clone, Debug)]
@@ -13,7 +13,10 @@ pub(crate) struct Override {
 impl Override {
     /// `value` is TOML or a bare word. Errors about it will name `origin`.
     pub fn new(key: &str, value: &str, origin: impl std::fmt::Display) -> Result<Self> {
-        Ok(Self { key: plain_key(key), node: Node::parse_value(value, &Place::argument(origin))? })
+        Ok(Self {
+            key: normalize_key(key),
+            node: Node::parse_value(value, &Place::argument(origin))?,
+        })
     }
 
     pub(super) fn apply(&self, document: &mut Node) -> Result<()> {
@@ -21,7 +24,7 @@ impl Override {
         if path.len() > 4 {
             return Err(self.error("no key is nested that deep"));
         }
-        // These two keys say the same thing, so one from outside replaces the other too.
+        // Both keys set the length of the run, so overriding either one removes the other.
         match self.key.as_str() {
             "steps" => *document = document.without("duration"),
             "duration" => *document = document.without("steps"),

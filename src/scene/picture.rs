@@ -1,4 +1,4 @@
-//! The picture that a pile reveals.
+//! Loads the picture whose colours a settled pile of particles shows.
 
 use std::io::Cursor;
 
@@ -11,7 +11,7 @@ pub(crate) const BUILT_IN_PICTURE: &str = "sunset";
 const MAX_FILE_BYTES: u64 = 64 << 20;
 const MAX_PIXELS: u64 = 64_000_000;
 
-/// Reads a PNG or a JPEG, whatever its name ends in, the way up that a camera marked.
+/// Reads a PNG or a JPEG, whatever its extension, and applies its EXIF orientation.
 pub(crate) fn load(name: &str) -> Result<RgbImage> {
     if name == BUILT_IN_PICTURE {
         return Ok(RgbImage::from_fn(600, 400, |x, y| {
@@ -42,7 +42,7 @@ pub(crate) fn load(name: &str) -> Result<RgbImage> {
     let mut picture = DynamicImage::from_decoder(decoder).map_err(refused)?;
     picture.apply_orientation(orientation);
     let picture = picture.into_rgba8();
-    // What is transparent is white, as on a page.
+    // Blend transparent pixels onto white.
     Ok(RgbImage::from_fn(picture.width(), picture.height(), |x, y| {
         let [red, green, blue, alpha] = picture[(x, y)].0.map(u32::from);
         Rgb([red, green, blue].map(|level| ((level * alpha) / 255 + 255 - alpha) as u8))

@@ -1,60 +1,108 @@
-//! A scene with every default filled in and every value checked. It serialises to a scene file.
+//! The top-level keys of a scene, and the checked values that they are read into.
 
-use serde::Serialize;
-
-use super::fields::Span;
-use super::particles::ParticleSpec;
+use super::bodies::Group;
+use super::experiment::Experiment;
+use super::keys::key::ValueType;
+use super::keys::table::{deferred, scene_table, subtable, table_list};
+use super::keys::types::{Boolean, IntegerChoice, Number, ScalarOrVector, Vector, choice, integer};
+use super::limits::{MAX_SEED, MAX_STEPS, POSITIVE, SIGNED, UNSIGNED};
 use crate::base::aabb::Aabb;
 use crate::base::named::{Named, named_enum};
-use crate::collision::broad_phase::{self, BroadPhaseKind, GridOptions};
+use crate::collision::broad_phase::{self, BroadPhaseKind, GridOptions, Layout};
 use crate::collision::narrow_phase::NarrowPhaseKind;
 use crate::sim::boids::settings::BoidSettings;
 use crate::sim::particles::settings::ParticleSettings;
 use crate::sim::settings::{Integrator, Response, Settings};
 
-#[derive(Clone, Debug, Serialize)]
-pub(crate) struct Spec {
-    pub version: u64,
-    pub seed: u64,
-    #[serde(flatten)]
-    pub length: RunLength,
-    #[serde(skip)]
-    pub steps: u64,
-    pub dt: f64,
-    pub substeps: u32,
-    #[serde(rename = "box")]
-    pub sides: [f64; 3],
-    pub gravity: [f64; 3],
-    pub broad_phase: BroadPhaseKind,
-    /// Written only if it is off, so that a sweep folder from before the key has the same scene.
-    #[serde(skip_serializing_if = "Clone::clone")]
-    pub aabb_test: bool,
-    pub narrow_phase: NarrowPhaseKind,
-    pub integrator: Integrator,
-    pub response: Response,
-    pub reverse_spin: bool,
-    #[serde(skip_serializing_if = "Clone::clone")]
-    pub sleep: bool,
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
-    pub continuous: bool,
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
-    pub audit_tunnelling: bool,
-    pub placement: Placement,
-    pub octree: Octree,
-    pub grid: GridOptions,
-    /// A scene has only one of these.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub bodies: Vec<Group>,
-    pub particles: Option<ParticleSpec>,
-    pub boids: Option<BoidSettings>,
+/// The newest version of the file format.
+pub(super) const VERSION: u64 = 1;
+/// A scene has exactly one of these tables.
+pub(super) const KINDS: [&str; 3] = ["bodies", "particles", "boids"];
+const PARTICLES_AND_BOIDS: &[&str] = &["particles", "boids"];
+
+scene_table! {
+    /// A scene with every default filled in and every value checked. If it has a `duration`, then
+    /// `steps` is computed from that.
+    #[derive(Clone, Debug)]
+    pub(crate) struct Spec {
+        /// The version of the file format, which is 1. A newer version is rejected.
+        version: u64 = integer(1..=VERSION).required(),
+        /// The seed for all random numbers.
+        seed: u64 = integer(0..=MAX_SEED).or(1),
+        /// The number of steps in a run.
+        steps: u64 = integer(0..=MAX_STEPS).or(1000),
+        /// The simulated time in seconds, in place of `steps`. It is rounded to a whole number of
+        /// steps. `--set` or `--steps` on either key replaces the other.
+        duration: Option<f64> = Number(UNSIGNED).optional("none"),
+        /// The time step, in seconds.
+        dt: f64 = Number(POSITIVE).or(0.01),
+        /// Sub-steps per step. Each is a full pass of integration, collision detection and
+        /// response.
+        substeps: u32 = integer(1..=10_000).or(1),
+        /// The side lengths of the arena (the world box), or one number for a cube. The arena is
+        /// centred on the origin, and y is up.
+        sides as "box": [f64; 3] = ScalarOrVector(POSITIVE).or([10.0; 3]),
+        /// The gravitational acceleration.
+        gravity: [f64; 3] = Vector(SIGNED).or([0.0; 3]).ignored_by(&["boids"]),
+        /// `none`, `octree`, `cube-sap`, `sap`, `grid`, `bvh`, `auto`, or `adjacent-sap`, which is
+        /// lossy (it has false negatives).
+        broad_phase: BroadPhaseKind = choice().or(BroadPhaseKind::Auto),
+        /// Whether a candidate pair must have overlapping AABBs to reach the narrow phase. With
+        /// `false`, every candidate goes straight to it.
+        aabb_test: bool = Boolean.or(true).ignored_by(PARTICLES_AND_BOIDS),
+        /// `mesh`, `sphere-tree`, `aabb-tree`, `obb-tree` or `brute`, which are exact; `parry`; or
+        /// `gjk` or `sphere`, which are conservative (they have false positives).
+        narrow_phase: NarrowPhaseKind =
+            choice().or(NarrowPhaseKind::Mesh).ignored_by(PARTICLES_AND_BOIDS),
+        /// `euler`, `semi-implicit`, `midpoint` or `rk4`.
+        integrator: Integrator = choice().or(Integrator::Euler).ignored_by(PARTICLES_AND_BOIDS),
+        /// The collision response: `reflect`, or `impulse` for rigid-body physics.
+        response: Response = choice().or(Response::Reflect).ignored_by(PARTICLES_AND_BOIDS),
+        /// Whether a collision also reverses the angular velocity, with `response = "reflect"`.
+        reverse_spin: bool = Boolean.or(true).ignored_by(PARTICLES_AND_BOIDS),
+        /// Whether islands of bodies at rest stop being simulated until something comes near, with
+        /// `response = "impulse"`.
+        sleep: bool = Boolean.or(true).ignored_by(PARTICLES_AND_BOIDS),
+        /// Whether continuous collision detection keeps fast or thin bodies from passing through
+        /// each other.
+        continuous: bool = Boolean.or(false).ignored_by(PARTICLES_AND_BOIDS),
+        /// Whether to count the contacts that are missed between sub-steps, as `run
+        /// --audit-tunnelling` does.
+        audit_tunnelling: bool = Boolean.or(false).ignored_by(PARTICLES_AND_BOIDS),
+        /// `apart` starts with no bounding spheres overlapping; `random` allows overlaps.
+        placement: Placement = choice().or(Placement::Apart).ignored_by(PARTICLES_AND_BOIDS),
+        /// The settings of the octree broad phase.
+        octree: Octree = subtable().or(Octree::defaults()).ignored_by(PARTICLES_AND_BOIDS),
+        /// The settings of the uniform grid.
+        grid: GridOptions = subtable().or(GridOptions::defaults()).ignored_by(&["particles"]),
+        /// Groups of rigid bodies.
+        bodies: Vec<Group> = table_list().numbered().or_described("none"),
+        /// Verlet particles, in place of `bodies`.
+        particles: Option<ParticleSettings> = subtable().optional("none"),
+        /// A flock of boids, in place of `bodies`.
+        boids: Option<BoidSettings> = subtable().optional("none"),
+        /// An experiment for the `sweep` command.
+        sweep: () = deferred::<Experiment>().or_described("none"),
+    }
 }
 
-/// The key that says how long a run is.
-#[derive(Clone, Copy, Debug, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub(crate) enum RunLength {
-    Steps(u64),
-    Duration(f64),
+scene_table! {
+    #[derive(Clone, Debug)]
+    pub(crate) struct Octree {
+        /// The maximum depth of the octree, up to 20.
+        depth: u32 = integer(1..=20).or(1),
+    }
+}
+
+scene_table! {
+    impl GridOptions {
+        /// The grid's memory layout: `"coherent"` copies the AABBs into cell order, and
+        /// `"scattered"` leaves them in place.
+        layout: Layout = choice().or(GridOptions::DEFAULT.layout),
+        /// The grid's search neighbourhood: 27 cells that are one AABB wide, or 8 cells that are
+        /// two AABBs wide.
+        neighbors: u32 = IntegerChoice(&[27, 8]).or(GridOptions::DEFAULT.neighbors),
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -64,45 +112,6 @@ pub(crate) enum Kind<'a> {
     Boids(&'a BoidSettings),
 }
 
-#[derive(Clone, Debug, Serialize)]
-pub(crate) struct Octree {
-    pub depth: u32,
-}
-
-#[derive(Clone, Debug, Serialize)]
-pub(crate) struct Group {
-    pub count: usize,
-    pub shape: Form,
-    /// An absolute path, or the name of a mesh in memory. It takes the place of `shape`, and
-    /// `scale` that of `radius`.
-    pub mesh: Option<String>,
-    pub scale: Option<Span>,
-    /// The sides of the box that a generated shape fits, unless it goes by `radius`.
-    pub size: Option<[f64; 3]>,
-    pub fixed: bool,
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
-    pub at_rest: bool,
-    pub restitution: f64,
-    pub friction: f64,
-    pub degree: u32,
-    pub jaggedness: f64,
-    pub shapes: usize,
-    pub radius: Span,
-    pub speed: Span,
-    pub spin: Span,
-    pub density: f64,
-    /// The sides of the space that the centres start in, and how many such spaces there are.
-    pub region: Option<[f64; 3]>,
-    pub clusters: Option<usize>,
-    pub position: Option<[f64; 3]>,
-    pub velocity: Option<[f64; 3]>,
-    /// A quaternion of any length but zero: x, y, z, w.
-    pub orientation: Option<[f64; 4]>,
-    pub angular_velocity: Option<[f64; 3]>,
-    /// `#rrggbb`.
-    pub color: Option<String>,
-}
-
 named_enum! {
     pub(crate) enum Placement {
         Apart = "apart",
@@ -110,40 +119,25 @@ named_enum! {
     }
 }
 
-named_enum! {
-    pub(crate) enum Form {
-        Sphere = "sphere",
-        Torus = "torus",
-        Box = "box",
-        Cylinder = "cylinder",
-        Capsule = "capsule",
-    }
-}
-
 impl Spec {
-    pub fn to_toml(&self) -> String {
-        toml::to_string(self).expect("checked values fit in TOML")
-    }
-
     pub fn kind(&self) -> Kind<'_> {
-        let boids = self.boids.as_ref().map(Kind::Boids);
-        self.particles
-            .as_ref()
-            .map(|own| Kind::Particles(&own.settings))
-            .or(boids)
-            .unwrap_or(Kind::Bodies)
-    }
-
-    /// With any that are yet to be emitted.
-    pub fn body_count(&self) -> usize {
-        match self.kind() {
-            Kind::Bodies => self.bodies.iter().map(|group| group.count).sum(),
-            Kind::Particles(own) => own.count,
-            Kind::Boids(own) => own.count,
+        match (&self.particles, &self.boids) {
+            (Some(particles), _) => Kind::Particles(particles),
+            (_, Some(boids)) => Kind::Boids(boids),
+            (None, None) => Kind::Bodies,
         }
     }
 
-    /// What one of its things is called, and what several are.
+    /// The number of bodies, particles or boids, including particles not yet emitted.
+    pub fn body_count(&self) -> usize {
+        match self.kind() {
+            Kind::Bodies => self.bodies.iter().map(|group| group.count).sum(),
+            Kind::Particles(particles) => particles.count,
+            Kind::Boids(boids) => boids.count,
+        }
+    }
+
+    /// The singular and plural name of what the scene simulates.
     pub fn nouns(&self) -> [&'static str; 2] {
         match self.kind() {
             Kind::Bodies => ["body", "bodies"],
@@ -156,7 +150,7 @@ impl Spec {
         self.particles.as_ref()?.picture.as_deref()
     }
 
-    /// Those that this kind of scene can use.
+    /// The broad phases that this kind of scene can use.
     pub fn broad_phases(&self) -> &'static [BroadPhaseKind] {
         match self.kind() {
             Kind::Bodies => BroadPhaseKind::ALL,
@@ -164,60 +158,21 @@ impl Spec {
         }
     }
 
-    /// A warning for each key that was changed from its default, and means nothing here.
-    pub fn ignored_key_warnings(&self) -> Vec<String> {
-        let own = match self.kind() {
-            Kind::Bodies => return self.response_warnings(),
-            Kind::Particles(_) => ("grid", self.grid != GridOptions::default()),
-            Kind::Boids(_) => ("gravity", self.gravity != [0.0; 3]),
-        };
-        let changed = [
-            ("aabb_test", !self.aabb_test),
-            ("narrow_phase", self.narrow_phase != NarrowPhaseKind::Mesh),
-            ("integrator", self.integrator != Integrator::Euler),
-            ("response", self.response != Response::Reflect),
-            ("reverse_spin", !self.reverse_spin),
-            ("sleep", !self.sleep),
-            ("continuous", self.continuous),
-            ("audit_tunnelling", self.audit_tunnelling),
-            ("placement", self.placement != Placement::Apart),
-            ("octree", self.octree.depth != 1),
-            own,
-        ];
-        let idle = changed.into_iter().filter(|(_, changed)| *changed);
-        idle.map(|(key, _)| format!("{key} has no effect on {}", self.nouns()[1])).collect()
-    }
-
-    fn response_warnings(&self) -> Vec<String> {
-        let is_own = [NarrowPhaseKind::Mesh, NarrowPhaseKind::Sphere].contains(&self.narrow_phase);
-        let changed = match self.response {
-            Response::Reflect => vec![("sleep", !self.sleep)],
-            Response::Impulse => vec![("aabb_test", !self.aabb_test), ("narrow_phase", !is_own)],
-        };
-        let idle = changed.into_iter().filter(|(_, changed)| *changed);
-        let response = self.response.name();
-        idle.map(|(key, _)| format!("this {key} has no effect under response = \"{response}\""))
-            .collect()
-    }
-
     pub fn settings(&self) -> Settings {
-        let Self { seed, dt, substeps, sides, gravity, broad_phase, narrow_phase, .. } = *self;
-        let Self { aabb_test, integrator, response, reverse_spin, sleep, .. } = *self;
-        let broad_settings = self.broad_settings();
         Settings {
-            seed,
-            dt,
-            substeps,
-            sides,
-            gravity,
-            broad_phase,
-            broad_settings,
-            aabb_test,
-            narrow_phase,
-            integrator,
-            response,
-            reverse_spin,
-            sleep,
+            seed: self.seed,
+            dt: self.dt,
+            substeps: self.substeps,
+            sides: self.sides,
+            gravity: self.gravity,
+            broad_phase: self.broad_phase,
+            broad_settings: self.broad_settings(),
+            aabb_test: self.aabb_test,
+            narrow_phase: self.narrow_phase,
+            integrator: self.integrator,
+            response: self.response,
+            reverse_spin: self.reverse_spin,
+            sleep: self.sleep,
             continuous: self.continuous,
             audit_tunnelling: self.audit_tunnelling,
         }
@@ -229,10 +184,10 @@ impl Spec {
         groups.flat_map(|(index, group)| std::iter::repeat_n(index, group.count))
     }
 
-    /// Flat for particles in two dimensions.
+    /// The arena's bounds, which have no depth for particles in two dimensions.
     pub fn arena(&self) -> Aabb {
-        let ([x, y, z], flat) =
-            (self.sides, self.particles.as_ref().is_some_and(|own| own.settings.dimensions == 2));
+        let [x, y, z] = self.sides;
+        let flat = self.particles.as_ref().is_some_and(|particles| particles.dimensions == 2);
         let half = [x / 2.0, y / 2.0, if flat { 0.0 } else { z / 2.0 }];
         Aabb::new(half.map(|end| 0.0 - end), half)
     }
@@ -244,43 +199,4 @@ impl Spec {
             grid: self.grid,
         }
     }
-}
-
-impl Group {
-    /// How many meshes are really made.
-    pub fn distinct_shapes(&self) -> usize {
-        self.count.min(if self.is_jagged_spheres() { self.shapes } else { 1 })
-    }
-
-    /// Whether its mesh has a size of its own, which `scale` multiplies, and not a `radius`.
-    pub fn is_scaled(&self) -> bool {
-        self.mesh.is_some() || self.size.is_some()
-    }
-
-    /// One fixed body of that kind stands as it was modelled, unless it is told otherwise.
-    pub fn is_scenery(&self) -> bool {
-        self.fixed && self.is_scaled() && self.count == 1
-    }
-
-    /// How many segments a generated shape has around its axis, and how many bands a capsule's end has.
-    pub fn segments(&self) -> [u32; 2] {
-        [2 * self.degree, self.degree.div_ceil(2)]
-    }
-
-    pub fn is_placed(&self) -> bool {
-        self.position.is_some() || self.is_scenery()
-    }
-
-    pub fn is_jagged_spheres(&self) -> bool {
-        self.mesh.is_none() && self.shape == Form::Sphere
-    }
-}
-
-/// Red, green and blue from `#rrggbb`.
-pub(crate) fn rgb(color: &str) -> Option<[u8; 3]> {
-    let digits = color
-        .strip_prefix('#')
-        .filter(|d| d.len() == 6 && d.bytes().all(|b| b.is_ascii_hexdigit()))?;
-    let [_, red, green, blue] = u32::from_str_radix(digits, 16).ok()?.to_be_bytes();
-    Some([red, green, blue])
 }

@@ -1,3 +1,9 @@
+use serde_json::{Value as Json, json};
+
+use super::document::{Node, Place};
+use super::keys::info::{KeyDefault, KeyInfo};
+use super::keys::table::Table;
+use super::spec::Spec;
 use super::*;
 use crate::sim::settings::Integrator;
 
@@ -90,23 +96,103 @@ fn every_scene_in_the_folder_is_built_in_and_its_resolved_form_reads_back() {
 }
 
 #[test]
-fn the_manual_has_every_key() {
-    let manual = include_str!("../../docs/scenes.md");
-    for key in keys::TABLES.iter().flat_map(|table| table.keys) {
-        assert!(
-            [format!("`{key}`"), format!("[{key}]")].iter().any(|form| manual.contains(form)),
-            "{key}"
-        );
-    }
+fn a_key_that_a_kind_of_scene_ignores_causes_a_warning_only_if_it_is_changed() {
+    let warnings = |tables: &str| {
+        let top = "version = 1\nsleep = true\ncontinuous = true\ngrid.neighbors = 8";
+        let scene = Scene::parse(&format!("{top}\n{tables}\ncount = 5")).unwrap();
+        scene.spec.warnings(&crate::sim::world::World::new(&scene).unwrap())
+    };
+    assert_eq!(warnings("[boids]"), ["continuous has no effect on boids"]);
+    assert_eq!(
+        warnings("[particles]"),
+        ["continuous has no effect on particles", "grid has no effect on particles"]
+    );
 }
 
 #[test]
-fn the_schema_has_the_readers_ranges_and_defaults_and_the_manuals_words() {
+fn a_scene_stored_with_fewer_keys_migrates_to_the_current_saved_form() {
+    let manifest = include_str!("../../tests/fixtures/v1/sweep/manifest.json");
+    let manifest: Json = serde_json::from_str(manifest).unwrap();
+    let stored = manifest["sweeps"][0]["scene"].as_str().unwrap();
+    let current = resolved(&Scene::parse(stored).unwrap());
+    assert_ne!(stored, current);
+    assert_eq!(saved::migrate(stored), current);
+
+    for (name, text) in builtin::ALL {
+        let current = resolved(&Scene::parse(text).unwrap());
+        assert_eq!(saved::migrate(&current), current, "{name}");
+    }
+    let migrated = saved::migrate("duration = 2.0\nnovelty = 1\n[[bodies]]\nmesh = 'gone.obj'");
+    assert!(migrated.contains("novelty = 1") && migrated.contains("gone.obj"), "{migrated}");
+    assert!(!migrated.contains("\nsteps"), "{migrated}");
+    assert_eq!(saved::migrate("not = = TOML"), "not = = TOML");
+}
+
+/// The key, default and meaning in each row of the manual's section on one table.
+fn manual_rows(path: &str) -> Vec<[&'static str; 3]> {
+    let heading = if path.is_empty() { "Top-level".into() } else { format!("[{path}]") };
+    let section = include_str!("../../docs/scenes.md")
+        .split("\n## ")
+        .find(|section| section.lines().next().unwrap().contains(&heading))
+        .unwrap_or_else(|| panic!("the manual has no section on {heading}"));
+    let rows = section.lines().filter(|line| line.starts_with("| `"));
+    rows.map(|row| Vec::from_iter(row.split('|').map(str::trim))[1..4].try_into().unwrap())
+        .collect()
+}
+
+/// Replaces each `[text](target)` with its text.
+fn without_links(markdown: &str) -> String {
+    let Some((before, after)) = markdown.split_once("](") else { return markdown.into() };
+    let (start, text) = before.rsplit_once('[').unwrap();
+    format!("{start}{text}{}", without_links(after.split_once(')').unwrap().1))
+}
+
+/// Makes every number a float, so that 1 equals 1.0.
+fn as_floats(value: &Json) -> Json {
+    match value {
+        Json::Array(items) => items.iter().map(as_floats).collect(),
+        _ => value.as_f64().map_or_else(|| value.clone(), Json::from),
+    }
+}
+
+fn compare_with_manual(path: &str, keys: &[KeyInfo]) {
+    let mut rows = manual_rows(path);
+    for key in keys {
+        let name = format!("{path}.{}", key.name).trim_start_matches('.').to_owned();
+        if key.is_table() {
+            compare_with_manual(&name, key.children);
+        }
+        let Some(row) = rows.iter().position(|row| row[0].trim_matches('`') == key.name) else {
+            assert!(key.is_table(), "docs/scenes.md has no row for {name}");
+            continue;
+        };
+        let [_, default, meaning] = rows.remove(row);
+        assert_eq!(without_links(meaning), key.description, "{name}");
+        match &key.default {
+            KeyDefault::Required => assert_eq!(default, "required", "{name}"),
+            KeyDefault::Described(words) => assert_eq!(default, *words, "{name}"),
+            KeyDefault::Constant(value) => {
+                let written = Node::parse_value(default.trim_matches('`'), &Place::argument(&name));
+                assert_eq!(as_floats(&written.unwrap().to_json()), as_floats(value), "{name}");
+            }
+        }
+    }
+    assert!(rows.is_empty(), "docs/scenes.md has rows for undeclared keys: {rows:?}");
+}
+
+#[test]
+fn the_manuals_tables_agree_with_the_declarations() {
+    compare_with_manual("", Spec::keys());
+}
+
+#[test]
+fn the_schema_has_the_declared_limits_defaults_and_descriptions() {
     let schema = schema::schema();
+    assert_eq!(schema["required"], json!(["version"]));
     let top = &schema["properties"];
     let degree = &top["bodies"]["anyOf"][0]["items"]["properties"]["degree"];
     assert!(degree["minimum"] == 3 && degree["maximum"] == 1000 && degree["default"] == 10);
-    assert_eq!(top["boids"]["properties"]["device"]["enum"], serde_json::json!(["cpu", "gpu"]));
+    assert_eq!(top["boids"]["properties"]["device"]["enum"], json!(["cpu", "gpu"]));
     for table in ["particles", "boids", "grid", "octree", "sweep"] {
         for (key, shape) in top[table]["properties"].as_object().unwrap() {
             assert!(shape["description"].as_str().is_some_and(|words| words.len() > 5), "{key}");

@@ -55,7 +55,8 @@ fn range(first: &str, last: &str, step: &str) -> Result<Vec<String>, &'static st
     let (from, to) = ends.ok_or("the ends must be two numbers, or two lists of the same length")?;
     let factor = step.strip_prefix(['x', 'X', '×', '*']);
     let size: f64 = factor.unwrap_or(step).parse().map_err(|_| "the step is not a number")?;
-    // A series is a range of logarithms. The ends give the direction, so a step has no sign.
+    // A geometric sequence is a range of logarithms.
+    // The ends give the direction, so a step has no sign.
     let scaled = |value: f64| if factor.is_some() { value.ln() } else { value };
     let stride = scaled(size).abs();
     if !(stride > 0.0 && stride.is_finite()) {
@@ -75,10 +76,12 @@ fn range(first: &str, last: &str, step: &str) -> Result<Vec<String>, &'static st
     }
 
     let value = |index: u32, from: f64, to: f64| {
-        let way = f64::from(index) * stride * f64::from(i8::from(to > from) - i8::from(to < from));
-        let exact = if factor.is_some() { from * way.exp() } else { from + way };
-        // Twelve figures of the terms turn 0.1 + 0.2 back into 0.3, and 0.3 - 0.1 - 0.2 into 0.
-        let largest = if factor.is_some() { exact } else { from.abs().max(way.abs()) };
+        let offset =
+            f64::from(index) * stride * f64::from(i8::from(to > from) - i8::from(to < from));
+        let exact = if factor.is_some() { from * offset.exp() } else { from + offset };
+        // Round to twelve significant figures of the largest term, so that 0.1 + 0.2 gives 0.3 and
+        // 0.3 - 0.1 - 0.2 gives 0.
+        let largest = if factor.is_some() { exact } else { from.abs().max(offset.abs()) };
         let decimals = (11.0 - largest.abs().log10().floor()).clamp(0.0, 40.0) as usize;
         (format!("{exact:.decimals$}").parse::<f64>().unwrap_or(exact) + 0.0).to_string()
     };
@@ -90,7 +93,7 @@ fn range(first: &str, last: &str, step: &str) -> Result<Vec<String>, &'static st
     Ok((0..=steps as u32).map(text).collect())
 }
 
-/// The values of a scene's entry: text in the form above, a TOML list, or one value.
+/// The values of a scene's entry: text for [`parse`], a TOML list, or one value.
 pub(super) fn of(node: &Node) -> Result<Vec<Node>> {
     match &node.value {
         Value::Text(text) => parse(text, &node.place),
@@ -115,7 +118,7 @@ mod tests {
     }
 
     #[test]
-    fn every_form_expands_with_both_ends_and_no_float_dust() {
+    fn every_form_expands_with_both_ends_and_no_rounding_error() {
         for (text, values) in [
             ("none, octree", "\"none\" \"octree\""),
             ("5..20:5", "5 10 15 20"),

@@ -113,7 +113,10 @@ impl Manifest {
             );
             return Err(Error::at(path.display(), cause).with_help("install a newer collision-lab"));
         }
-        let manifest: Self = serde_json::from_str(&text).map_err(invalid)?;
+        let mut manifest: Self = serde_json::from_str(&text).map_err(invalid)?;
+        for Sweep { design, .. } in &mut manifest.sweeps {
+            design.scene = crate::scene::saved::migrate(&design.scene);
+        }
         let sound = |Sweep { design, runs, .. }: &Sweep| {
             (1..=MAX_TRIALS).contains(&design.points().saturating_mul(design.trials as usize))
                 && !runs.is_empty()

@@ -1,4 +1,4 @@
-//! Builds a world from a scene, which the world then no longer needs.
+//! Builds a world from a scene. The world keeps no reference to the scene.
 
 mod placement;
 mod spawn;
@@ -24,11 +24,11 @@ impl World {
         let settings = scene.spec.settings();
         let solver = match scene.spec.kind() {
             Kind::Bodies => Solver::Rigid(scene.rigid()?.into()),
-            Kind::Particles(own) => {
+            Kind::Particles(particles) => {
                 scene.spec.picture().map(picture::load).transpose()?;
-                Solver::Particles(Particles::new(&settings, own).into())
+                Solver::Particles(Particles::new(&settings, particles).into())
             }
-            Kind::Boids(own) => Solver::Boids(scene.boids(own, None)?.into()),
+            Kind::Boids(boid_settings) => Solver::Boids(scene.boids(boid_settings, None)?.into()),
         };
         Ok(Self { settings, solver, steps_done: 0 })
     }
@@ -45,14 +45,15 @@ impl Scene {
         Ok(Rigid::new(&self.spec.settings(), shapes, colliders, bodies))
     }
 
-    fn boids(&self, own: &BoidSettings, flock: Option<Vec<Boid>>) -> Result<Boids> {
+    fn boids(&self, boid_settings: &BoidSettings, flock: Option<Vec<Boid>>) -> Result<Boids> {
         let at_key = |key: &str, cause: &dyn Display| self.boids_error(key, cause);
-        Boids::new(&self.spec.settings(), own, flock, &at_key)
+        Boids::new(&self.spec.settings(), boid_settings, flock, &at_key)
     }
 
     /// Switches a running world to this scene's algorithms. The scene must have the same bodies.
     pub(crate) fn apply_to(&self, world: &mut World) -> Result<()> {
-        let (old, settings) = (world.settings, self.spec.settings());
+        let old = world.settings;
+        let settings = self.spec.settings();
         match (&mut world.solver, self.spec.kind()) {
             (Solver::Rigid(rigid), _) => {
                 // The response decides a shape's centre of mass, and parry limits the triangles.
@@ -63,7 +64,8 @@ impl Scene {
                 let groups = self.spec.body_groups().map(|group| &self.spec.bodies[group]);
                 let all = rigid.bodies.iter().zip(rigid.colliders()).zip(groups);
                 let renewed = all.map(|((body, collider), group)| {
-                    let (shape, mut pose) = (&shapes[body.shape as usize], collider.pose);
+                    let shape = &shapes[body.shape as usize];
+                    let mut pose = collider.pose;
                     if shape.geometry.pivot != collider.shape.pivot {
                         let shift = shape.geometry.pivot - collider.shape.pivot;
                         pose.position += pose.rotation * shift * collider.scale;
@@ -76,8 +78,8 @@ impl Scene {
                 let (colliders, bodies) = renewed.unzip();
                 **rigid = Rigid::new(&settings, shapes, colliders, bodies);
             }
-            (Solver::Boids(boids), Kind::Boids(own)) => {
-                **boids = self.boids(own, Some(boids.flock()))?
+            (Solver::Boids(boids), Kind::Boids(boid_settings)) => {
+                **boids = self.boids(boid_settings, Some(boids.flock()))?
             }
             _ => {}
         }

@@ -8,7 +8,7 @@ use std::cell::Cell;
 use rand::RngExt;
 use rayon::prelude::*;
 
-use super::spawn::{Stream, region, region_centers, within};
+use super::spawn::{Stream, random_point, region, region_centers};
 use crate::base::Vec3;
 use crate::base::aabb::Aabb;
 use crate::base::error::Result;
@@ -21,15 +21,15 @@ use crate::scene::checked::Scene;
 use crate::scene::spec::Spec;
 use crate::sim::rigid::ball_volume;
 
-/// Equal spheres cannot fill more, and mixed ones only by design.
+/// The densest packing of equal spheres. Mixed sizes exceed it only in special arrangements.
 const MAX_FILL: f64 = 0.74;
-/// Bodies are pushed until this much farther apart than they need be, so that the last overlaps
-/// end rather than fade.
+/// Bodies are pushed apart as if their radii were larger by this factor, so that the last overlaps
+/// reach zero in a finite number of iterations.
 const MARGIN: f64 = 1.02;
 /// The budget, in iterations times bodies. It is a count, not a time, so every machine agrees.
 const WORK_BUDGET: usize = 12_000_000;
 const MIN_ITERATIONS: usize = 60;
-/// How many positions fixed meshes may reject, beyond a few per body, before placement fails.
+/// How many positions fixed meshes may reject, beyond a few per body, previous_overlap placement fails.
 const MAX_REJECTIONS: usize = 50_000;
 /// Iterations in which the overlap must fall by a tenth, or the bodies count as jammed.
 const STALL_ITERATIONS: usize = 25;
@@ -45,15 +45,16 @@ pub(super) fn move_apart(scene: &Scene, colliders: &mut [Collider]) -> Result<()
         collider.is_static && !collider.shape.is_sphere && spec.bodies[*group].is_placed()
     });
     let rejections = MAX_REJECTIONS + STALL_ITERATIONS * (bodies.len() + obstacles.len());
-    let (rejections_left, mut scratch) = (Cell::new(rejections), Scratch::default());
+    let rejections_left = Cell::new(rejections);
+    let mut scratch = Scratch::default();
     let mut blocked = |(collider, group): &Member, position: Vec3| {
-        let meets = |(obstacle, _): &Member| {
+        let intersects = |(obstacle, _): &Member| {
             let moved =
                 Collider { pose: Pose { position, ..collider.pose }, ..Collider::clone(collider) };
             let pair = MeshPair::new(&obstacle.placed(), &moved.placed());
             scratch.relation(&pair, &mut TestCounts::default()) != Relation::Apart
         };
-        let is_blocked = obstacles.iter().any(meets);
+        let is_blocked = obstacles.iter().any(intersects);
         let left = rejections_left.get().checked_sub(is_blocked.into()).ok_or_else(|| {
             scene.group_error(*group, "count", "the bodies cannot be placed clear of the fixed meshes").with_help(
                 "a closed mesh is solid, so a container needs an opening or thick walls; or set placement = \"random\"",
@@ -98,7 +99,7 @@ pub(super) fn move_apart(scene: &Scene, colliders: &mut [Collider]) -> Result<()
 /// The centre and the sides of the space that a body's centre is to stay in.
 type Region = [Vec3; 2];
 
-/// Of every body, by its index.
+/// Each body's region, by body index.
 fn regions(spec: &Spec) -> Vec<Region> {
     let of_group = |(index, group)| {
         region_centers(spec, index).map(move |center| [center, region(spec, group)])
@@ -109,8 +110,8 @@ fn regions(spec: &Spec) -> Vec<Region> {
 struct Sphere {
     center: Vec3,
     radius: f64,
-    /// The last move, part of which is repeated.
-    drift: Vec3,
+    /// Part of this is repeated in the next iteration, as momentum.
+    last_move: Vec3,
     /// This iteration's pushes and overlap, in fixed-point fractions of the radius. Integers sum
     /// the same in any order, so the result does not depend on how the broad phase lists its pairs.
     push: [i32; 3],
@@ -132,7 +133,7 @@ fn relax(
     let sphere = |(collider, group): &Member| Sphere {
         center: collider.pose.position,
         radius: collider.bounding_radius(),
-        drift: Vec3::zeros(),
+        last_move: Vec3::zeros(),
         push: [0; 3],
         overlap: 0,
         free: spec.bodies[*group].position.is_none(),
@@ -143,10 +144,11 @@ fn relax(
     };
     let mut spheres: Vec<Sphere> = bodies.iter().map(sphere).collect();
     let mut rng = Stream::Placement.of(spec, 0, 0);
-    // The pushes are too erratic for a Verlet list to repay its time or its memory.
+    // The pushes are too erratic for a Verlet list to save time.
     let mut phase = RebuiltTree::default();
     let (mut aabbs, mut pairs) = (Vec::new(), Vec::new());
-    let (mut margin, mut before) = (MARGIN, u64::MAX);
+    let mut margin = MARGIN;
+    let mut previous_overlap = u64::MAX;
     for iteration in 1..=(WORK_BUDGET / (spheres.len() + 40)).max(MIN_ITERATIONS) {
         aabbs.clear();
         aabbs.extend(
@@ -169,7 +171,7 @@ fn relax(
                     if !blocked(body, sphere.center)? {
                         break;
                     }
-                    let place = center + within(room, &mut rng);
+                    let place = center + random_point(room, &mut rng);
                     (sphere.center, clear) = (sphere.confined(place, spec, region), false);
                 }
             }
@@ -183,19 +185,21 @@ fn relax(
         }
         if iteration % STALL_ITERATIONS == 0 {
             let overlap: u64 = spheres.iter().map(|sphere| u64::from(sphere.overlap)).sum();
-            if overlap > before / 10 * 9 {
+            if overlap > previous_overlap / 10 * 9 {
                 margin = 1.0 + (0.5 * (margin - 1.0)).max(0.002);
                 let free = spheres.iter_mut().filter(|sphere| sphere.free && sphere.can_relocate);
-                // Chance in the choice keeps one large body from being picked every time.
+                // A random weight keeps one large body from being picked every time.
                 if let Some(worst) =
                     free.max_by_key(|sphere| u64::from(sphere.overlap) * rng.random_range(1..16))
                 {
-                    worst.center =
-                        within(Vec3::from(spec.sides).add_scalar(-2.0 * worst.radius), &mut rng);
+                    worst.center = random_point(
+                        Vec3::from(spec.sides).add_scalar(-2.0 * worst.radius),
+                        &mut rng,
+                    );
                 }
-                before = u64::MAX;
+                previous_overlap = u64::MAX;
             } else {
-                before = overlap;
+                previous_overlap = overlap;
             }
         }
         let all = spheres.par_iter_mut().zip(&*bodies).with_min_len(4096);
@@ -204,22 +208,23 @@ fn relax(
     Ok(false)
 }
 
-/// Whether the two are apart already.
+/// Adds the pushes that would separate two spheres, and returns whether they are already apart.
 fn push_apart(a: &mut Sphere, b: &mut Sphere, margin: f64) -> bool {
-    let (between, touching) = (b.center - a.center, a.radius + b.radius);
+    let between = b.center - a.center;
+    let touching = a.radius + b.radius;
     if between.norm_squared() >= (touching * margin).powi(2) || !(a.free || b.free) {
         return true;
     }
     let distance = between.norm();
-    let (depth, direction) =
-        (touching * margin - distance, if distance > 0.0 { between / distance } else { Vec3::x() });
+    let depth = touching * margin - distance;
+    let direction = if distance > 0.0 { between / distance } else { Vec3::x() };
     // The smaller body gives way more.
     let weight = |sphere: &Sphere, other: &Sphere| {
         if sphere.free { other.radius * other.radius } else { 0.0 }
     };
     let fraction = weight(a, b) / (weight(a, b) + weight(b, a));
-    for (sphere, way) in [(a, -depth * fraction), (b, depth * (1.0 - fraction))] {
-        let parts = (way / sphere.radius).clamp(-64.0, 64.0) * FIXED_POINT_SCALE;
+    for (sphere, displacement) in [(a, -depth * fraction), (b, depth * (1.0 - fraction))] {
+        let parts = (displacement / sphere.radius).clamp(-64.0, 64.0) * FIXED_POINT_SCALE;
         (0..3).for_each(|k| {
             sphere.push[k] = sphere.push[k].wrapping_add((direction[k] * parts) as i32)
         });
@@ -229,7 +234,7 @@ fn push_apart(a: &mut Sphere, b: &mut Sphere, margin: f64) -> bool {
 }
 
 impl Sphere {
-    /// The nearest place that is in the region, and that keeps it within the arena.
+    /// The point nearest to `place` that is in the region and keeps the sphere inside the arena.
     fn confined(&self, place: Vec3, spec: &Spec, [center, sides]: Region) -> Vec3 {
         let place = place.sup(&(center - sides / 2.0)).inf(&(center + sides / 2.0));
         let room = |k: usize| (spec.sides[k] / 2.0 - self.radius).max(0.0);
@@ -242,9 +247,9 @@ impl Sphere {
         let momentum = if self.overlap == 0 { 0.0 } else { 0.8 };
         (self.push, self.overlap) = ([0; 3], 0);
         if self.free {
-            let target = self.center + push * 0.9 + self.drift * momentum;
+            let target = self.center + push * 0.9 + self.last_move * momentum;
             let center = self.confined(target, spec, region);
-            (self.drift, self.center) = (center - self.center, center);
+            (self.last_move, self.center) = (center - self.center, center);
         }
     }
 }

@@ -14,9 +14,10 @@ use crate::collision::collider::Collider;
 use crate::collision::mesh::{MAX_TRIANGLES, Mesh, jagged, primitives};
 use crate::collision::narrow_phase::NarrowPhaseKind;
 use crate::collision::pose::Pose;
+use crate::scene::bodies::{Group, ShapeKind};
 use crate::scene::checked::Scene;
-use crate::scene::fields::Span;
-use crate::scene::spec::{Form, Group, Spec};
+use crate::scene::keys::types::UniformRange;
+use crate::scene::spec::Spec;
 use crate::sim::rigid::{Body, BodyShape, Material};
 use crate::sim::settings::Response;
 
@@ -41,8 +42,10 @@ impl Stream {
 }
 
 pub(super) fn shapes(scene: &Scene) -> Result<Vec<BodyShape>> {
-    let (spec, mut shapes, mut triangles) = (&scene.spec, Vec::new(), 0);
-    let tumbles = spec.response == Response::Impulse;
+    let spec = &scene.spec;
+    let mut shapes = Vec::new();
+    let mut triangles = 0;
+    let needs_inertia = spec.response == Response::Impulse;
     for (index, group) in spec.bodies.iter().enumerate().filter(|(_, group)| group.count > 0) {
         if group.is_jagged_spheres() {
             shapes.par_extend((0..group.distinct_shapes()).into_par_iter().map(|shape| {
@@ -51,7 +54,7 @@ pub(super) fn shapes(scene: &Scene) -> Result<Vec<BodyShape>> {
                     group.jaggedness,
                     &mut Stream::Shape.of(spec, index, shape),
                 );
-                if tumbles {
+                if needs_inertia {
                     BodyShape::of(mesh.into(), true, true)
                 } else {
                     BodyShape::ideal_ball(mesh.into())
@@ -65,8 +68,8 @@ pub(super) fn shapes(scene: &Scene) -> Result<Vec<BodyShape>> {
             .map_or_else(|| Ok(generated(group).into()), |name| scene.mesh(name))?;
         let copies = if spec.narrow_phase == NarrowPhaseKind::Parry { group.count } else { 1 };
         triangles += (mesh.faces.len() * copies) as u64;
-        let shape = BodyShape::of(mesh, false, tumbles);
-        let width = 2.0 * shape.geometry.bounding_radius * sizes(group).0[1];
+        let shape = BodyShape::of(mesh, false, needs_inertia);
+        let width = 2.0 * shape.geometry.bounding_radius * scale_range(group).0[1];
         let error = |key, cause: &str| scene.group_error(index, key, cause);
         if triangles > MAX_TRIANGLES {
             return Err(error(
@@ -95,20 +98,22 @@ pub(super) fn shapes(scene: &Scene) -> Result<Vec<BodyShape>> {
     Ok(shapes)
 }
 
-/// Any shape but the jagged sphere.
+/// The mesh of any generated shape except the jagged sphere.
 fn generated(group: &Group) -> Mesh {
-    let (sides, [around, bands]) = (group.size.unwrap_or_default().into(), group.segments());
+    let sides = group.size.unwrap_or_default().into();
+    let [around, bands] = group.segments();
     match group.shape {
-        Form::Box => primitives::cuboid(sides),
-        Form::Cylinder => primitives::cylinder(sides, around),
-        Form::Capsule => primitives::capsule(sides, around, bands),
-        Form::Torus if group.size.is_some() => primitives::ring(sides, around, group.degree),
-        Form::Sphere | Form::Torus => primitives::torus(around, group.degree),
+        ShapeKind::Box => primitives::cuboid(sides),
+        ShapeKind::Cylinder => primitives::cylinder(sides, around),
+        ShapeKind::Capsule => primitives::capsule(sides, around, bands),
+        ShapeKind::Torus if group.size.is_some() => primitives::ring(sides, around, group.degree),
+        ShapeKind::Sphere | ShapeKind::Torus => primitives::torus(around, group.degree),
     }
 }
 
-fn sizes(group: &Group) -> Span {
-    if group.is_scaled() { group.scale.unwrap_or(Span([1.0; 2])) } else { group.radius }
+/// The range of the factor that the group's meshes are scaled by.
+fn scale_range(group: &Group) -> UniformRange {
+    if group.is_scaled() { group.scale.unwrap_or(UniformRange([1.0; 2])) } else { group.radius }
 }
 
 /// The sides of the space that a group's centres start in.
@@ -118,11 +123,12 @@ pub(super) fn region(spec: &Spec, group: &Group) -> Vec3 {
 
 /// The centre of the region of each body of a group.
 pub(super) fn region_centers(spec: &Spec, index: usize) -> impl Iterator<Item = Vec3> + use<> {
-    let (group, places) = (&spec.bodies[index], &mut Stream::Cluster.of(spec, index, 0));
+    let group = &spec.bodies[index];
+    let rng = &mut Stream::Cluster.of(spec, index, 0);
     let room = Vec3::from(spec.sides) - region(spec, group);
     let centers: Vec<Vec3> = match group.clusters {
         None => vec![Vec3::zeros()],
-        Some(count) => (0..count.min(group.count)).map(|_| within(room, places)).collect(),
+        Some(count) => (0..count.min(group.count)).map(|_| random_point(room, rng)).collect(),
     };
     centers.into_iter().cycle().take(group.count)
 }
@@ -138,31 +144,35 @@ fn groups(spec: &Spec) -> impl Iterator<Item = (usize, &Group, impl Iterator<Ite
 /// Each body's collider, wholly inside the arena unless it was given a position, but not yet apart
 /// from the others.
 pub(super) fn colliders(spec: &Spec, shapes: &[BodyShape]) -> Vec<Collider> {
-    let (mut colliders, sides) = (Vec::with_capacity(spec.body_count()), Vec3::from(spec.sides));
-    for (index, group, own_shapes) in groups(spec) {
+    let mut colliders = Vec::with_capacity(spec.body_count());
+    let sides = Vec3::from(spec.sides);
+    for (index, group, shape_indices) in groups(spec) {
         use Stream::{Orientation, Position, Radius};
         let [radii, positions, orientations] =
             &mut [Radius, Position, Orientation].map(|stream| stream.of(spec, index, 0));
-        let (region, scenery) = (region(spec, group), group.is_scenery());
-        for (shape, center) in own_shapes.zip(region_centers(spec, index)) {
-            let (shape, scale) = (shapes[shape].geometry.clone(), sample(sizes(group), radii));
+        let region = region(spec, group);
+        let keeps_pose = group.keeps_modelled_pose();
+        for (shape, center) in shape_indices.zip(region_centers(spec, index)) {
+            let shape = shapes[shape].geometry.clone();
+            let scale = sample(scale_range(group), radii);
             let rotation =
-                group.orientation.or((scenery || group.at_rest).then_some([0.0, 0.0, 0.0, 1.0]));
+                group.orientation.or((keeps_pose || group.at_rest).then_some([0.0, 0.0, 0.0, 1.0]));
             let rotation = UnitQuaternion::new_normalize(Quaternion::from(
                 rotation.map_or_else(|| direction(orientations), Into::into),
             ));
-            let position = match group.position.or(scenery.then_some([0.0; 3])) {
+            let position = match group.position.or(keeps_pose.then_some([0.0; 3])) {
                 // A given position is for the mesh's own origin.
                 Some(origin) => Vec3::from(origin) + rotation * shape.pivot * scale,
                 None => {
                     let room = sides
                         .add_scalar(-2.0 * (scale * shape.bounding_radius))
                         .sup(&Vec3::zeros());
-                    let place = center + within(room.inf(&region), positions);
+                    let place = center + random_point(room.inf(&region), positions);
                     place.inf(&(room / 2.0)).sup(&(-room / 2.0))
                 }
             };
-            let (pose, slot) = (Pose { position, rotation }, colliders.len() as u32);
+            let pose = Pose { position, rotation };
+            let slot = colliders.len() as u32;
             colliders.push(Collider { pose, scale, shape, slot, is_static: group.fixed });
         }
     }
@@ -172,12 +182,12 @@ pub(super) fn colliders(spec: &Spec, shapes: &[BodyShape]) -> Vec<Collider> {
 /// Each collider's body: its velocity, mass and material.
 pub(super) fn bodies(spec: &Spec, shapes: &[BodyShape], colliders: &[Collider]) -> Vec<Body> {
     let mut bodies = Vec::with_capacity(colliders.len());
-    for (index, group, own_shapes) in groups(spec) {
+    for (index, group, shape_indices) in groups(spec) {
         let [linear, angular] = &mut [Stream::Velocity, Stream::AngularVelocity]
             .map(|stream| stream.of(spec, index, 0));
-        // A flat region keeps its bodies: none moves across it.
+        // In a flat region, random velocities stay in the plane.
         let free = region(spec, group).map(|side| f64::from(side > 0.0));
-        for shape in own_shapes {
+        for shape in shape_indices {
             let velocity = group.velocity.map(Vec3::from).unwrap_or_else(|| {
                 let heading = direction::<3>(linear).component_mul(&free).try_normalize(0.0);
                 heading.unwrap_or_default() * sample(group.speed, linear)
@@ -199,17 +209,18 @@ pub(super) fn bodies(spec: &Spec, shapes: &[BodyShape], colliders: &[Collider]) 
     bodies
 }
 
-/// Never the lower end itself, so a radius from a range that starts at 0 is positive.
-fn sample(Span([low, high]): Span, rng: &mut ChaCha8Rng) -> f64 {
+/// A uniform sample that excludes the lower end, so a radius from a range that starts at 0 is positive.
+fn sample(UniformRange([low, high]): UniformRange, rng: &mut ChaCha8Rng) -> f64 {
     low + (high - low) * (1.0 - rng.random::<f64>())
 }
 
-/// A point in a cuboid of these sides about the origin.
-pub(super) fn within(sides: Vec3, rng: &mut ChaCha8Rng) -> Vec3 {
+/// A uniformly random point in a box with these sides, centred on the origin.
+pub(super) fn random_point(sides: Vec3, rng: &mut ChaCha8Rng) -> Vec3 {
     sides.map(|side| side * (rng.random::<f64>() - 0.5))
 }
 
-/// A uniform unit vector, by rejection: unlike a sine, that is the same on every platform.
+/// A uniformly random unit vector. Rejection sampling avoids trigonometric functions, whose results
+/// differ between platforms.
 fn direction<const N: usize>(rng: &mut ChaCha8Rng) -> SVector<f64, N> {
     loop {
         let vector = SVector::<f64, N>::from_fn(|_, _| 2.0 * rng.random::<f64>() - 1.0);

@@ -1,11 +1,9 @@
 //! What the boid solver is told, beyond the common settings.
 
-use serde::Serialize;
-
 use crate::base::error::Error;
 use crate::base::named::named_enum;
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug)]
 pub(crate) struct BoidSettings {
     pub count: usize,
     pub device: Device,

@@ -2,9 +2,7 @@
 
 use std::f64::consts::PI;
 
-use serde::Serialize;
-
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug)]
 pub(crate) struct ParticleSettings {
     pub count: usize,
     pub radius: f64,
@@ -13,6 +11,8 @@ pub(crate) struct ParticleSettings {
     pub damping: f64,
     /// Particles per second.
     pub emit_rate: Option<f64>,
+    /// The picture that colours the particles: an absolute path, or the built-in picture's name.
+    pub picture: Option<String>,
 }
 
 impl ParticleSettings {

@@ -181,7 +181,6 @@ fn a_deep_pile_settles_to_the_height_of_a_packing_and_sub_steps_reduce_its_overl
             .spec
             .particles
             .unwrap()
-            .settings
             .fill(&[sides[0], depth, sides[2]]);
         assert!(packing.contains(&filled), "{filled}");
         let [coarse, fine] = [&coarse, &fine].map(|world| particles(world).overlap());

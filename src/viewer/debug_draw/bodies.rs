@@ -15,7 +15,8 @@ use crate::collision::collider::{Collider, Shape};
 use crate::collision::mesh::Triangle;
 use crate::collision::probe::Ray;
 use crate::collision::world::Filter;
-use crate::scene::spec::{Spec, rgb};
+use crate::scene::bodies::rgb;
+use crate::scene::spec::Spec;
 use crate::sim::rigid::Rigid;
 
 pub(super) fn model(Shape { mesh, pivot, facing, .. }: &Shape) -> Model {
