@@ -4,8 +4,6 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
-use comfy_table::{CellAlignment, Table, presets};
-
 use crate::base::error::{Error, Result};
 
 /// Reads at most `limit` bytes, and refuses a file with more.
@@ -90,21 +88,28 @@ pub(crate) fn size(bytes: usize) -> String {
 }
 
 /// Lines up rows of cells. `alignment` has one letter per column, `l` or `r`; the last one repeats.
-pub(crate) fn columns<R: Into<comfy_table::Row>>(
+pub(crate) fn columns<Row: IntoIterator<Item: Into<String>>>(
     alignment: &str,
-    rows: impl IntoIterator<Item = R>,
+    rows: impl IntoIterator<Item = Row>,
 ) -> String {
-    let mut table = Table::new();
-    table.load_style(presets::NOTHING).add_rows(rows);
-    for (index, column) in table.column_iter_mut().enumerate() {
-        let right = alignment.as_bytes()[index.min(alignment.len() - 1)] == b'r';
-        column.set_padding((0, 2)).set_cell_alignment(if right {
-            CellAlignment::Right
-        } else {
-            CellAlignment::Left
+    let rows: Vec<Vec<String>> =
+        rows.into_iter().map(|row| row.into_iter().map(Into::into).collect()).collect();
+    let width = |column: usize| {
+        let cells = rows.iter().filter_map(|row| row.get(column));
+        cells.map(|cell| cell.chars().count()).max().unwrap_or(0)
+    };
+    let mut text = String::new();
+    for row in &rows {
+        let cells = row.iter().enumerate().map(|(column, cell)| {
+            match alignment.as_bytes()[column.min(alignment.len() - 1)] {
+                b'r' => format!("{cell:>0$}  ", width(column)),
+                _ => format!("{cell:<0$}  ", width(column)),
+            }
         });
+        text += cells.collect::<String>().trim_end();
+        text.push('\n');
     }
-    table.trim_fmt() + "\n"
+    text
 }
 
 #[cfg(test)]
@@ -119,5 +124,11 @@ mod tests {
             ["0.0123", "-12.3", "1234", "1.50e-7"]
         );
         assert_eq!([2.5, 0.0421, 3e-7].map(duration), ["2.50 s", "42.1 ms", "300 ns"]);
+    }
+
+    #[test]
+    fn columns_line_up_and_leave_no_trailing_spaces() {
+        let rows = [["stage", "time", "share"], ["", "", ""], ["broad phase", "12 µs", ""]];
+        assert_eq!(columns("lr", rows), "stage         time  share\n\nbroad phase  12 µs\n");
     }
 }

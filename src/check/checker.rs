@@ -1,4 +1,5 @@
-//! Finds the pairs of parts to judge in each frame, and keeps the findings of those that stay still.
+//! Finds the pairs of parts to judge in each frame, and keeps the findings of those that stay
+//! still.
 
 use std::collections::BTreeMap;
 

@@ -23,7 +23,8 @@ pub(super) struct Names {
 }
 
 impl PartSource<'_> {
-    /// From the shortest to the most specific. `number` tells apart objects of one name in one file.
+    /// From the shortest to the most specific. `number` tells apart objects of one name in one
+    /// file.
     fn candidates(&self, number: usize) -> Vec<String> {
         let files = [self.file.file_stem(), self.file.file_name(), Some(self.file.as_os_str())];
         let files = files.into_iter().flatten().map(|it| it.to_string_lossy().into_owned());

@@ -1,4 +1,5 @@
-//! A part with its surface moved a little way along its normals, so that a flush neighbour clears it.
+//! A part with its surface moved a little way along its normals, so that a flush neighbour clears
+//! it.
 
 use crate::base::Vec3;
 use crate::base::half_spaces::{HalfSpace, nearest_point};

@@ -161,8 +161,8 @@ impl<'a> PartPair<'a> {
         Finding { time_of_impact, is_resolved, ..self.measure(Verdict::Interfering, time, point) }
     }
 
-    /// The closest approach, found by bisecting the margin, if it is within the clearance. The parts
-    /// must not touch during the motion.
+    /// The closest approach, found by bisecting the margin, if it is within the clearance. The
+    /// parts must not touch during the motion.
     fn closest_approach(&self) -> Option<Finding> {
         let first = self.first_within(self.clearance?)?;
         let mut clear = self.tolerance;

@@ -50,8 +50,8 @@ impl Part {
         self.mesh.topology.closure == Closure::Oriented && self.mesh.topology.has_solid
     }
 
-    /// The surface moved inwards by `depth`. A part that is not a solid gives two meshes, one offset
-    /// to each side.
+    /// The surface moved inwards by `depth`. A part that is not a solid gives two meshes, one
+    /// offset to each side.
     pub(super) fn inset_meshes(&self, depth: f64) -> Arc<[Mesh]> {
         let kept = || self.inset_meshes.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some((_, inset_meshes)) = kept().as_ref().filter(|it| it.0 == depth) {
@@ -144,7 +144,8 @@ impl Assembly {
     }
 }
 
-/// In the order given, and by name within a folder. A file or a folder that is met twice counts once.
+/// In the order given, and by name within a folder. A file or a folder that is met twice counts
+/// once.
 fn find_files(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
     let mut files = Vec::new();
     let mut seen = HashSet::new();
@@ -180,7 +181,8 @@ fn identity(path: &Path) -> Result<PathBuf> {
         .map_or(resolved.clone(), |name| resolved.join(name)))
 }
 
-/// A folder's mesh files and folders, without hidden ones such as the `._part.stl` that macOS leaves.
+/// A folder's mesh files and folders, without hidden ones such as the `._part.stl` that macOS
+/// leaves.
 fn entries(folder: &Path) -> Result<Vec<PathBuf>> {
     let entries = folder.read_dir().and_then(|all| all.map(|it| Ok(it?.path())).collect());
     let mut entries: Vec<PathBuf> = entries.map_err(|cause| Error::io("read", folder, &cause))?;

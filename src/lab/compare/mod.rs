@@ -27,7 +27,8 @@ use score::Score;
 use shrink::{ShrinkStatus, Shrunk};
 pub use workload::Workload;
 
-/// An algorithm of the lab's is skipped if it takes, or is forecast to take, more seconds than this.
+/// An algorithm of the lab's is skipped if it takes, or is forecast to take, more seconds than
+/// this.
 pub(crate) const TIME_LIMIT: f64 = 30.0;
 
 /// The outcome of an [`audit()`]. It prints as the table of `collision-lab compare`.

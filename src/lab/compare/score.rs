@@ -88,7 +88,8 @@ impl Score {
         })
     }
 
-    /// The measured fields of one row of `compare`. What did not run to the end is null, never zero.
+    /// The measured fields of one row of `compare`. What did not run to the end is null, never
+    /// zero.
     pub fn record(&self) -> Record {
         let whole = self.skipped.is_none();
         let count = |count: u64| whole.then_some(count);

@@ -11,8 +11,8 @@ use crate::scene::spec::Spec;
 use crate::sim::rigid::Rigid;
 use crate::sim::stats::StepStats;
 
-/// The work to audit an algorithm on. A scene serves any; a trace of AABBs serves a broad phase, and
-/// a folder of queries a narrow phase.
+/// The work to audit an algorithm on. A scene serves any; a trace of AABBs serves a broad phase,
+/// and a folder of queries a narrow phase.
 #[derive(Clone, Debug)]
 pub struct Workload(pub(super) WorkloadSource);
 

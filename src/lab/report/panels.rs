@@ -96,8 +96,8 @@ impl Inexact {
 }
 
 /// The keys that tell one series from another. The rest of the algorithm's keys split the panels:
-/// `aabb_test`, since it sets what a broad phase is measured against, and then the first keys, until
-/// few enough series are left to read.
+/// `aabb_test`, since it sets what a broad phase is measured against, and then the first keys,
+/// until few enough series are left to read.
 fn series_keys<'a>(design: &'a Design, scale: &Scale) -> Vec<&'a str> {
     let is_series = |axis: &&Axis| axis.is_algorithm() && scale.key() != Some(&axis.key);
     let mut axes: Vec<_> = design.vary.iter().filter(is_series).collect();

@@ -68,8 +68,8 @@ pub(crate) enum Rank<'a> {
     Unranked(Option<&'a str>),
 }
 
-/// The fields that say where an algorithm stands on time. `rivals` compares each algorithm after the
-/// first with the fastest.
+/// The fields that say where an algorithm stands on time. `rivals` compares each algorithm after
+/// the first with the fastest.
 pub(crate) fn ranking_fields(rank: Rank, rivals: &[(Difference, Option<Ratio>)]) -> Record {
     let mut ties =
         rivals.iter().map(|rival| rival.0).filter(|it| *it != Difference::Higher).peekable();

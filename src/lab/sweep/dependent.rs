@@ -29,7 +29,8 @@ impl Design {
         })
     }
 
-    /// The first point that differs from this one only in keys without effect. Only that one is run.
+    /// The first point that differs from this one only in keys without effect. Only that one is
+    /// run.
     pub fn original(&self, point: usize) -> usize {
         self.vary.iter().zip(self.choices(point)).fold(0, |number, (axis, choice)| {
             number * axis.values.len()

@@ -2,6 +2,7 @@
 
 use std::fmt::{self, Display};
 use std::path::Path;
+use std::process::Command;
 
 use serde::{Deserialize, Serialize};
 
@@ -67,23 +68,37 @@ impl Sweep {
 
 impl RunInfo {
     pub fn here(shard: Shard) -> Result<Self> {
-        let cpus = sysinfo::System::new_with_specifics(
-            sysinfo::RefreshKind::nothing().with_cpu(sysinfo::CpuRefreshKind::nothing()),
-        );
-        let cpu = cpus
-            .iter()
-            .flat_map(sysinfo::System::cpus)
-            .next()
-            .map(|cpu| cpu.brand().trim())
-            .filter(|brand| !brand.is_empty());
         let machine = Machine {
-            cpu: cpu.unwrap_or("an unknown processor").into(),
+            cpu: processor_name().unwrap_or_else(|| "an unknown processor".into()),
             threads: rayon::current_num_threads(),
             simd: crate::base::simd::chosen()?.0.into(),
             system: format!("{} {}", std::env::consts::OS, std::env::consts::ARCH),
         };
         Ok(Self { shard, version: env!("CARGO_PKG_VERSION").into(), machine })
     }
+}
+
+fn processor_name() -> Option<String> {
+    let name = match std::env::consts::OS {
+        "windows" => std::env::var("PROCESSOR_IDENTIFIER").ok()?,
+        "macos" => {
+            let output = Command::new("sysctl").args(["-n", "machdep.cpu.brand_string"]).output();
+            String::from_utf8(output.ok()?.stdout).ok()?
+        }
+        _ => name_in_cpuinfo(&std::fs::read_to_string("/proc/cpuinfo").ok()?)?,
+    };
+    Some(name.trim().to_owned()).filter(|name| !name.is_empty())
+}
+
+/// Linux names an x86 processor, but gives only the numbers of an Arm processor's maker and core.
+fn name_in_cpuinfo(text: &str) -> Option<String> {
+    let value = |key: &str| {
+        let mut fields = text.lines().filter_map(|line| line.split_once(':'));
+        fields.find(|(name, _)| name.trim() == key).map(|(_, value)| value.trim())
+    };
+    value("model name").map(String::from).or_else(|| {
+        Some(format!("Arm implementer {} part {}", value("CPU implementer")?, value("CPU part")?))
+    })
 }
 
 impl Display for Machine {
@@ -136,5 +151,19 @@ impl Manifest {
             &folder.join(FILE),
             &(serde_json::to_string_pretty(self).map_err(Error::new)? + "\n"),
         )
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn cpuinfo_names_x86_and_arm_processors() {
+        let x86 = "model\t\t: 17\nmodel name\t: AMD EPYC 9654\n";
+        assert_eq!(name_in_cpuinfo(x86).unwrap(), "AMD EPYC 9654");
+        let arm = "CPU implementer\t: 0x41\nCPU part\t: 0xd0c\n";
+        assert_eq!(name_in_cpuinfo(arm).unwrap(), "Arm implementer 0x41 part 0xd0c");
+        assert_eq!(name_in_cpuinfo("processor\t: 0\n"), None);
     }
 }

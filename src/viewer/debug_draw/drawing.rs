@@ -69,7 +69,8 @@ pub(crate) struct Drawing {
     pub focus: Option<[[f32; 3]; 2]>,
     /// The index of the algorithm's stage that is shown, and how many there are.
     pub stage: Option<[usize; 2]>,
-    /// An instance of the first model whose radius is more pixels than this takes the second instead.
+    /// An instance of the first model whose radius is more pixels than this takes the second
+    /// instead.
     pub detail_pixels: Option<f32>,
     /// Drawn length for each unit of the scene's.
     pub zoom: f64,

@@ -45,7 +45,8 @@ impl Camera {
             (0..8).map(|bits| Vec3::from([0, 1, 2].map(|k| [min[k], max[k]][bits >> k & 1])));
         let lines = drawing.lines.iter().filter(|_| drawing.focus.is_none());
         let points = corners.chain(lines.flat_map(|line| line.0.map(Vec3::from)));
-        // Move each side plane of the frustum in until it touches a point, which centres the view too.
+        // Move each side plane of the frustum in until it touches a point, which centres the view
+        // too.
         let mut above = Vec2::MIN;
         let mut below = Vec2::MIN;
         for point in points.map(|point| turn.inverse() * point) {

@@ -206,8 +206,8 @@ impl NarrowComparison {
         self.scores.iter().map(NarrowScore::wrong_answers).sum()
     }
 
-    /// Saves one wrong answer of each algorithm that gave any, as a folder of queries that holds two
-    /// meshes and a pose. It is named `wrong-NAME`, with a number added if that name is taken.
+    /// Saves one wrong answer of each algorithm that gave any, as a folder of queries that holds
+    /// two meshes and a pose. It is named `wrong-NAME`, with a number added if that name is taken.
     pub fn save_wrong_answers(&self, folder: impl AsRef<Path>) -> Result<Vec<PathBuf>> {
         let wrong = self.scores.iter().filter_map(|it| Some((&it.name, it.first_wrong.as_ref()?)));
         let save = |(name, wrong): (&String, &score::WrongAnswer)| {

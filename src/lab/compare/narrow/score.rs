@@ -46,7 +46,8 @@ impl NarrowScore {
         Self { name: name.into(), is_conservative, ..Self::default() }
     }
 
-    /// Counts the wrong answers, and keeps the first false negative or else the first false positive.
+    /// Counts the wrong answers, and keeps the first false negative or else the first false
+    /// positive.
     pub fn check(&mut self, set: &QuerySet, truth: &[Relation], answers: &[bool]) {
         let wrong = |said: bool| {
             (0..answers.len())
