@@ -84,8 +84,8 @@ pub(super) fn execute(args: &Args) -> Result<Outcome> {
     let mut warned = false;
     let print = |batch: Vec<Answered>| {
         for answered in batch {
-            rows = rows + 1;
-            query_time = query_time + answered.query_time;
+            rows += 1;
+            query_time += answered.query_time;
             if let Some(warning) = answered.warning.filter(|_| !warned) {
                 warned = true;
                 match &progress {

@@ -72,7 +72,7 @@ impl Design {
         let mut choices = vec![0; self.vary.len()];
         for (choice, axis) in choices.iter_mut().zip(&self.vary).rev() {
             *choice = point % axis.values.len();
-            point = point / axis.values.len();
+            point /= axis.values.len();
         }
         choices
     }

@@ -66,7 +66,7 @@ pub(super) fn draw(
     for (index, ((body, collider), (mut color, opacity))) in bodies.zip(looks).enumerate() {
         if rigid.dynamics.as_ref().is_some_and(|it| it.is_asleep(index)) {
             color = drawing.theme.dimmed(color);
-            asleep = asleep + 1;
+            asleep += 1;
         }
         let axes = collider.pose.rotation.to_rotation_matrix().into_inner() * collider.scale;
         drawing.place(body.shape as usize, collider.pose.position, axes, color).opacity = opacity;

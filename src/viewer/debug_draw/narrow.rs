@@ -159,7 +159,7 @@ pub(super) fn bvh(drawing: &mut Drawing, rigid: &Rigid, style: &DrawStyle) {
             }
         };
         obbs = obbs.iter().flat_map(below).collect();
-        level = level + 1;
+        level += 1;
     }
     drawing.legend.push(format!(
         "bvh: body {}, level {level}{}, {}",
