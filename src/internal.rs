@@ -1,23 +1,27 @@
 //! Entry points for this package's own program, wheel and benchmarks. Any release may change them.
 
-use crate::base::aabb::Aabb;
-use crate::base::error::Result;
-use crate::base::simd::dispatch;
 pub use crate::cli::{main, main_hosted};
-use crate::collision::broad_phase::PairFinder;
-use crate::collision::collider::{Collider, Placed};
-use crate::collision::mesh::Mesh;
-use crate::collision::narrow_phase::{
-    MeshPair, Model, ParryMesh, Relation, Scratch, ScratchPool, TestCounts, reference_relation,
-};
-use crate::collision::pose::Pose;
+use geometry::broad_phase::PairFinder;
+use geometry::error::Result;
+use geometry::math::aabb::Aabb;
+use geometry::math::pose::Pose;
+use geometry::math::simd::dispatch;
+use geometry::query::context::Context;
+use geometry::query::intersect::{Relation, relation};
+use geometry::query::pair::MeshPair;
+use geometry::shape::collider::{Collider, Placed};
+use geometry::shape::mesh::Mesh;
+
+use crate::contenders::model::Model;
+use crate::contenders::parry::ParryMesh;
+use crate::contenders::reference::reference_relation;
 use crate::scene::Scene;
 use crate::sim::boids::rules::{Boid, SteeringRules};
 use crate::sim::world::World;
 
 /// The name of the instruction set in use.
 pub fn simd_level() -> Result<&'static str> {
-    Ok(crate::base::simd::chosen()?.0)
+    Ok(geometry::math::simd::chosen()?.0)
 }
 
 /// The mean and the maximum penetration of particles, as fractions of their diameter.
@@ -74,25 +78,17 @@ impl Replay {
 
     /// Whether each query is a contact, by the `mesh` narrow phase.
     pub fn mesh(&self) -> Vec<bool> {
-        let (counts, mut scratch) = (&mut TestCounts::default(), Scratch::default());
+        let mut context = Context::default();
         let placed = self.queries.iter().map(|query| self.placed(query));
-        placed
-            .map(|[a, b]| scratch.relation(&MeshPair::new(&a, &b), counts) != Relation::Apart)
-            .collect()
+        placed.map(|[a, b]| relation(&a, &b, &mut context) != Relation::Apart).collect()
     }
 
     /// The same by parry's stock query.
     pub fn parry(&self) -> Vec<bool> {
-        let (pool, counts) = (ScratchPool::default(), &mut TestCounts::default());
-        let mut scratch = pool.guard();
+        let mut context = Context::default();
         let answer = |query| {
             let ([a, b], &[(i, _), (j, _)]) = (self.placed(query), query);
-            ParryMesh::touches(
-                [i, j].map(|at| &self.parry_meshes[at]),
-                [&a, &b],
-                &mut scratch,
-                counts,
-            )
+            ParryMesh::touches([i, j].map(|at| &self.parry_meshes[at]), [&a, &b], &mut context)
         };
         self.queries.iter().map(answer).collect()
     }
@@ -137,7 +133,7 @@ impl Flock {
     /// `search` lists a boid's neighbours, itself among them, and their squared distances.
     pub fn step(&mut self, mut search: impl FnMut(usize, &mut Vec<u32>, &mut Vec<f32>)) {
         let (mut places, mut squares, mut next) = (Vec::new(), Vec::new(), self.boids.clone());
-        dispatch!(crate::base::simd::level(), simd => for (index, boid) in next.iter_mut().enumerate() {
+        dispatch!(geometry::math::simd::level(), simd => for (index, boid) in next.iter_mut().enumerate() {
             places.clear();
             squares.clear();
             search(index, &mut places, &mut squares);

@@ -22,7 +22,7 @@
 mod base;
 mod check;
 mod cli;
-mod collision;
+mod contenders;
 mod formats;
 #[doc(hidden)]
 pub mod internal;
@@ -33,21 +33,14 @@ mod sim;
 mod testing;
 mod viewer;
 
-pub use base::aabb::Aabb;
-pub use base::error::{Error, ErrorKind};
-pub use collision::broad_phase::{BroadPhase, BroadPhaseKind, PairFinder, Pairs};
-pub use collision::impact::{Continuous, Impact};
-pub use collision::mesh::Mesh;
-pub use collision::motion::Motion;
-pub use collision::narrow_phase::Relation;
-pub use collision::pose::Pose;
-pub use collision::probe::{Ray, SurfacePoint};
-pub use collision::query::{Closest, Penetration, Query};
-pub use collision::world::{Against, Batch, CollisionWorld, Filter, Handle, Object, Proximity};
+pub use geometry::{
+    Aabb, Against, Batch, BroadPhase, BroadPhaseKind, Closest, CollisionWorld, Continuous, Error,
+    ErrorKind, Filter, Handle, Impact, MassProperties, Mesh, Motion, Object, PairFinder, Pairs,
+    Penetration, Pose, Proximity, Query, Ray, Relation, SurfacePoint,
+};
 pub use lab::compare::narrow::{NarrowComparison, NarrowPhase, audit_narrow_phase};
 pub use lab::compare::{Comparison, Workload, audit};
 pub use scene::Scene;
-pub use sim::mass::MassProperties;
 pub use sim::state::{BodyState, ParticleState};
 pub use sim::stats::StepStats;
 pub use sim::world::World;

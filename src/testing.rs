@@ -1,12 +1,11 @@
 //! Seeded shapes and values for the unit tests.
 
+use geometry::math::Vec3;
+use geometry::shape::mesh::Mesh;
 use rand::rngs::ChaCha8Rng;
 use rand::{RngExt, SeedableRng};
 
-use crate::base::Vec3;
-use crate::collision::mesh::Mesh;
-pub(crate) use crate::collision::mesh::primitives::torus;
-use crate::collision::pose::Pose;
+pub(crate) use geometry::shape::mesh::primitives::torus;
 
 pub fn rng(seed: u64) -> ChaCha8Rng {
     ChaCha8Rng::seed_from_u64(seed)
@@ -14,11 +13,6 @@ pub fn rng(seed: u64) -> ChaCha8Rng {
 
 pub fn point(rng: &mut ChaCha8Rng, half: f64) -> Vec3 {
     Vec3::from_fn(|_, _| rng.random_range(-half..=half))
-}
-
-pub fn pose(rng: &mut ChaCha8Rng, half: f64) -> Pose {
-    let rotation = nalgebra::UnitQuaternion::from_scaled_axis(point(rng, 3.0));
-    Pose { position: point(rng, half), rotation }
 }
 
 pub fn cuboid(half: [f64; 3]) -> Mesh {

@@ -8,18 +8,8 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::path::{Path, PathBuf};
 
 /// The folders that `src` may have, from the bottom up.
-const LAYERS: &[&str] = &[
-    "base",
-    "collision",
-    "contenders",
-    "sim",
-    "formats",
-    "check",
-    "scene",
-    "lab",
-    "viewer",
-    "cli",
-];
+const LAYERS: &[&str] =
+    &["base", "contenders", "sim", "formats", "check", "scene", "lab", "viewer", "cli"];
 
 /// A path from the crate's root, such as `["sim", "rigid", "Body"]`.
 type ItemPath = Vec<String>;
@@ -235,7 +225,7 @@ fn scan(folder: &Path, module: &[String], imports: &mut Imports) {
     for path in entries(folder) {
         let stem = path.file_stem().unwrap().to_str().unwrap();
         let child = [module, &[stem.to_owned()]].concat();
-        if stem == "tests" || (stem == "main" && module.is_empty()) {
+        if stem.ends_with("tests") || (stem == "main" && module.is_empty()) {
             continue;
         } else if path.is_dir() {
             scan(&path, &child, imports);

@@ -1,73 +1,8 @@
 //! Text for people: reading the files they save, and writing numbers and tables for them.
 
-use std::fs::File;
-use std::io::Read;
-use std::path::Path;
-
-use crate::base::error::{Error, Result};
-
-/// Reads at most `limit` bytes, and refuses a file with more.
-pub(crate) fn read(path: &Path, limit: u64) -> Result<String> {
-    Ok(decode(&read_bytes(path, limit)?).into_owned())
-}
-
-pub(crate) fn read_bytes(path: &Path, limit: u64) -> Result<Vec<u8>> {
-    let too_large = path.metadata().is_ok_and(|about| about.len() > limit);
-    let mut bytes = Vec::new();
-    File::open(path)
-        .and_then(|file| file.take(if too_large { 0 } else { limit + 1 }).read_to_end(&mut bytes))
-        .map_err(|cause| Error::io("read", path, &cause))?;
-    if too_large || bytes.len() as u64 > limit {
-        return Err(Error::at(
-            path.display(),
-            format_args!("the file is larger than the limit of {} MiB", limit >> 20),
-        )
-        .past_limit());
-    }
-    Ok(bytes)
-}
-
-/// UTF-16 by its byte-order mark, otherwise UTF-8; the mark is dropped. A byte from an older code
-/// page becomes U+FFFD, which is harmless in a comment and an error anywhere else.
-pub(crate) fn decode(bytes: &[u8]) -> std::borrow::Cow<'_, str> {
-    encoding_rs::UTF_8.decode(bytes).0
-}
-
-/// A count with its thousands marked: 1,225,000.
-pub(crate) fn grouped(count: u64) -> String {
-    let digits = count.to_string();
-    let groups: Vec<_> = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy).collect();
-    groups.join(",")
-}
-
-/// A count with its noun: 1 body, 2,000 bodies.
-pub(crate) fn counted(count: u64, one: &str, many: &str) -> String {
-    format!("{} {}", grouped(count), if count == 1 { one } else { many })
-}
-
-/// `a, b and c`, cut short after a dozen.
-pub(crate) fn listed(items: &[String]) -> String {
-    match items {
-        [] => String::new(),
-        [only] => only.clone(),
-        _ if items.len() > 13 => {
-            format!("{} and {} more", items[..12].join(", "), items.len() - 12)
-        }
-        [first @ .., last] => format!("{} and {last}", first.join(", ")),
-    }
-}
-
-/// A number to three significant figures, or to the unit if it is larger.
-pub(crate) fn rounded(value: f64) -> String {
-    let size = value.abs();
-    if size == 0.0 || !size.is_finite() {
-        format!("{value}")
-    } else if (1e-4..1e9).contains(&size) {
-        format!("{value:.*}", (2.0 - size.log10().floor()).max(0.0) as usize)
-    } else {
-        format!("{value:.2e}")
-    }
-}
+pub(crate) use geometry::files::bytes::{read, read_bytes};
+pub(crate) use geometry::text::{counted, grouped, listed, rounded};
+use unicode_width::UnicodeWidthStr;
 
 /// A duration in the unit that suits it.
 pub(crate) fn duration(seconds: f64) -> String {
@@ -96,14 +31,15 @@ pub(crate) fn columns<Row: IntoIterator<Item: Into<String>>>(
         rows.into_iter().map(|row| row.into_iter().map(Into::into).collect()).collect();
     let width = |column: usize| {
         let cells = rows.iter().filter_map(|row| row.get(column));
-        cells.map(|cell| cell.chars().count()).max().unwrap_or(0)
+        cells.map(|cell| cell.width()).max().unwrap_or(0)
     };
     let mut text = String::new();
     for row in &rows {
         let cells = row.iter().enumerate().map(|(column, cell)| {
+            let padding = " ".repeat(width(column) - cell.width());
             match alignment.as_bytes()[column.min(alignment.len() - 1)] {
-                b'r' => format!("{cell:>0$}  ", width(column)),
-                _ => format!("{cell:<0$}  ", width(column)),
+                b'r' => format!("{padding}{cell}  "),
+                _ => format!("{cell}{padding}  "),
             }
         });
         text += cells.collect::<String>().trim_end();

@@ -3,17 +3,17 @@
 
 use std::collections::BTreeMap;
 
+use geometry::error::{Error, Result};
+use geometry::math::motion::Motion;
+use geometry::math::pose::Pose;
+use geometry::query::impact::options::Continuous;
+use geometry::world::{Against, CollisionWorld, Handle, Object};
 use rayon::prelude::*;
 
 use super::finding::{Finding, Limits, PartIndices};
 use super::pair::PartPair;
 use super::parts::Assembly;
 use super::tables::Keyframe;
-use crate::base::error::{Error, Result};
-use crate::collision::impact::Continuous;
-use crate::collision::motion::Motion;
-use crate::collision::pose::Pose;
-use crate::collision::world::{Against, CollisionWorld, Handle, Object};
 
 /// Goes through an assembly's frames. A pair is tested again only when one of its parts moves.
 pub(crate) struct Checker<'a> {

@@ -3,7 +3,8 @@
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
-use crate::base::error::{Error, Result, closest};
+use geometry::error::{Error, Result, closest};
+
 use crate::base::text::listed;
 
 /// Where a part comes from.

@@ -1,10 +1,10 @@
 //! A part with its surface moved a little way along its normals, so that a flush neighbour clears
 //! it.
 
-use crate::base::Vec3;
-use crate::base::half_spaces::{HalfSpace, nearest_point};
-use crate::collision::mesh::Mesh;
-use crate::collision::probe::Ray;
+use geometry::math::Vec3;
+use geometry::math::half_spaces::HalfSpace;
+use geometry::query::ray::Ray;
+use geometry::shape::mesh::{Mesh, insets};
 
 /// The most that a sharp corner moves, in multiples of the depth: first for a corner of the solid,
 /// and then for a corner of an open surface.
@@ -20,9 +20,7 @@ pub(super) fn offset(mesh: &Mesh, depth: f64, is_reversed: bool) -> Mesh {
     for face in 0..mesh.faces.len() as u32 {
         let corners = mesh.outward_corners(face);
         let is_solid = mesh.topology.bounds_solid(face);
-        let [a, b, c] = corners.map(|at| mesh.vertices[at as usize]);
-        // A needle's normal is only rounding error.
-        let normal = (c - a).cross(&(b - a)).try_normalize(1e-9 * (b - a).norm() * (c - a).norm());
+        let normal = insets::inward_plane(mesh, &mesh.topology, face).map(|plane| plane.normal);
         let normal = normal.map(|it| if is_reversed && !is_solid { -it } else { it });
         planes.extend(
             normal.into_iter().flat_map(|normal| corners.map(|at| (at, !is_solid, normal))),
@@ -36,8 +34,7 @@ pub(super) fn offset(mesh: &Mesh, depth: f64, is_reversed: bool) -> Mesh {
         let (vertex, is_open, _) = around[0];
         let own = around.iter().filter(|it| it.1 == is_open);
         let half_spaces: Vec<_> = own.map(|it| HalfSpace { normal: it.2, offset: 1.0 }).collect();
-        let unit =
-            nearest_point(&half_spaces, 0.05).unwrap_or_else(|| mesh.insets()[vertex as usize]);
+        let unit = insets::shortest(&half_spaces);
         let step = (unit.cap_magnitude(MAX_MOVES[usize::from(is_open)]) * depth)
             .cap_magnitude(mesh.radius);
         let start = mesh.vertices[vertex as usize] + step.cap_magnitude(1e-6 * mesh.radius) * 0.01;

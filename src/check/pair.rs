@@ -1,13 +1,14 @@
 //! The verdict on two parts, at rest or in motion.
 
+use geometry::math::motion::Motion;
+use geometry::query::impact::options::{Continuous, Impact};
+use geometry::query::intersect::Relation;
+use geometry::query::pairwise::Query;
+use geometry::shape::mesh::topology::Closure;
+use geometry::world::Proximity;
+
 use super::finding::{Finding, Limits, Verdict};
 use super::parts::Part;
-use crate::collision::impact::{Continuous, Impact};
-use crate::collision::mesh::Closure;
-use crate::collision::motion::Motion;
-use crate::collision::narrow_phase::Relation;
-use crate::collision::query::Query;
-use crate::collision::world::Proximity;
 
 /// The least distance in a motion is found to this relative precision.
 const PRECISION: f64 = 1e-4;

@@ -5,15 +5,17 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 
+use geometry::bvh::surface::Fit;
+use geometry::error::{Error, Result};
+use geometry::files::{MeshObject, is_mesh_file, read_objects};
+use geometry::shape::mesh::Mesh;
+use geometry::shape::mesh::soup::MAX_TRIANGLES;
+use geometry::shape::mesh::topology::Closure;
 use rayon::prelude::*;
 
 use super::names::{Names, PartSource};
 use super::offset::offset;
-use crate::base::error::{Error, Result};
 use crate::base::text::{counted, listed};
-use crate::collision::mesh::{
-    Closure, Fit, MAX_TRIANGLES, Mesh, MeshObject, is_mesh_file, read_objects,
-};
 
 /// After this many repairs have been reported, the rest are only counted.
 const MAX_NOTES: usize = 10;

@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
+use geometry::error::Result;
+use geometry::math::pose::Pose;
+
 use super::finding::PartIndices;
 use super::parts::Assembly;
-use crate::base::error::Result;
-use crate::collision::pose::Pose;
 use crate::formats::poses::PoseTable;
 use crate::formats::table::Table;
 

@@ -1,10 +1,10 @@
 //! `completions`: a shell completion script for the commands and their options.
 
 use clap_complete::Shell;
+use geometry::error::Result;
 
 use super::format::print;
 use super::outcome::Outcome;
-use crate::base::error::Result;
 
 #[derive(clap::Args)]
 pub(super) struct Args {

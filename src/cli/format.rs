@@ -3,9 +3,9 @@
 use std::io::Write;
 use std::path::Path;
 
+use geometry::error::{Error, Result};
 use serde::Serialize;
 
-use crate::base::error::{Error, Result};
 use crate::formats::records;
 
 #[derive(Clone, Copy, clap::Args)]

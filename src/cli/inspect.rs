@@ -2,15 +2,17 @@
 
 use std::path::PathBuf;
 
+use geometry::error::Result;
+use geometry::query::self_intersection::overlapping_pieces;
+use geometry::shape::mesh::Mesh;
+use geometry::shape::mesh::edges::open_edges;
+use geometry::shape::mesh::topology::{Closure, Role};
+use geometry::triangle::frame::normal;
 use serde_json::{Value, json};
 
 use super::format::FormatOption;
 use super::outcome::Outcome;
-use crate::base::error::Result;
 use crate::base::text::{columns, counted, rounded};
-use crate::collision::mesh::topology::open_edges;
-use crate::collision::mesh::{Closure, Mesh, Role};
-use crate::collision::narrow_phase::{normal, overlapping_pieces};
 use crate::formats::records::Record;
 
 /// A heap of loose triangles can have a quadratic number, so the count stops here.

@@ -13,7 +13,7 @@ pub(super) fn warn(warnings: impl IntoIterator<Item = impl Display>) {
 }
 
 #[cfg(not(feature = "viewer"))]
-pub(super) fn no_viewer() -> crate::base::error::Error {
-    crate::base::error::Error::device("this build has no viewer")
+pub(super) fn no_viewer() -> geometry::error::Error {
+    geometry::error::Error::device("this build has no viewer")
         .with_help("install it with `cargo install`, and without --no-default-features")
 }

@@ -26,17 +26,17 @@ mod sweep;
 mod view;
 
 use std::ffi::OsString;
-
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
+use geometry::error::{ErrorKind, Result};
 
-use crate::base::error::{ErrorKind, Result};
 use crate::lab::sweep::worker;
-#[cfg(feature = "viewer")]
-use crate::viewer::graphics::trial_renderer;
 use messages::tell;
 use outcome::Outcome;
+
+#[cfg(feature = "viewer")]
+use crate::viewer::graphics::trial_renderer;
 
 /// A lab for 3D collision detection
 #[derive(Parser)]
@@ -101,7 +101,7 @@ fn exit_status(arguments: Vec<OsString>) -> u8 {
 }
 
 fn execute(arguments: Vec<OsString>) -> Result<Outcome> {
-    crate::base::simd::chosen()?;
+    geometry::math::simd::chosen()?;
     interrupt::listen();
     // The parser does not know this command, so it stays out of the help and the completions.
     if arguments.get(1).is_some_and(|word| word == worker::COMMAND) {

@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+use geometry::error::{Error, Result};
+use geometry::named::Named;
 
-use crate::base::error::{Error, Result};
-use crate::base::named::Named;
 use crate::lab::sweep::plan::MAX_THREADS;
 use crate::scene::{Override, Scene};
 

@@ -42,12 +42,12 @@ impl Progress {
 
 /// Shows the progress of the run that colours particles from a picture, and stops it on Ctrl-C.
 #[cfg(feature = "viewer")]
-pub(super) fn coloring_run(steps: u64) -> impl FnMut(u64) -> crate::base::error::Result<()> {
+pub(super) fn coloring_run(steps: u64) -> impl FnMut(u64) -> geometry::error::Result<()> {
     let mut progress = Progress::new(steps, "steps to colour the particles");
     move |step| {
         progress.set(step);
         match super::interrupt::pressed() {
-            true => Err(crate::base::error::Error::interrupted("interrupted")),
+            true => Err(geometry::error::Error::interrupted("interrupted")),
             false => Ok(()),
         }
     }

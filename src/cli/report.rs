@@ -2,10 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
+use geometry::error::{Error, Result};
+
 use super::format::FormatOption;
 use super::messages::warn;
 use super::outcome::Outcome;
-use crate::base::error::{Error, Result};
 use crate::lab::report;
 use crate::lab::report::fields::Field;
 use crate::lab::report::merge::{AnnotatedSweep, merge};

@@ -1,9 +1,9 @@
 //! Prints a list of records row by row, so that none has to be kept.
 
+use geometry::error::Result;
 use serde_json::{Value, json};
 
 use super::format::{Format, FormatOption, print};
-use crate::base::error::Result;
 use crate::formats::records::{self, Record};
 
 /// The columns that hold words, and are aligned to the left.

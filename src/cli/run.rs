@@ -2,15 +2,16 @@
 
 use std::path::PathBuf;
 
+use geometry::error::{Error, Result};
+use geometry::math::Vec3;
+use geometry::named::Named;
+
 use super::format::{FormatOption, percent};
 use super::interrupt;
 use super::messages::warn;
 use super::options::{SceneOptions, named};
 use super::outcome::Outcome;
 use super::progress::Progress;
-use crate::base::Vec3;
-use crate::base::error::{Error, Result};
-use crate::base::named::Named;
 use crate::base::text::{columns, counted, duration, grouped, rounded};
 use crate::formats::contacts::ContactLog;
 use crate::formats::output::{OutputFile, check_distinct};

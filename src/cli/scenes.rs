@@ -1,8 +1,9 @@
 //! `scenes`: the built-in scenes.
 
+use geometry::error::Result;
+
 use super::format::{FormatOption, print};
 use super::outcome::Outcome;
-use crate::base::error::Result;
 use crate::base::text::columns;
 use crate::scene::builtin;
 

@@ -1,7 +1,8 @@
 //! The options of the commands that draw.
 
+use geometry::error::Error;
+
 use super::options::named;
-use crate::base::error::Error;
 use crate::viewer::debug_draw::palette::Theme;
 use crate::viewer::debug_draw::{Coloring, DrawStyle, Look, Overlay, Viewpoint};
 

@@ -3,6 +3,8 @@
 use std::collections::HashSet;
 use std::path::PathBuf;
 
+use geometry::error::{Error, Result};
+
 use super::format::FormatOption;
 use super::interrupt;
 use super::messages::tell;
@@ -10,7 +12,6 @@ use super::options::{SceneOptions, key_and_value};
 use super::outcome::Outcome;
 use super::progress::Progress;
 use super::report::ReportOptions;
-use crate::base::error::{Error, Result};
 use crate::lab::report::fields::Field;
 use crate::lab::report::merge::{AnnotatedSweep, caveats};
 use crate::lab::sweep::design::Shard;

@@ -1,9 +1,10 @@
 //! `view`: a scene in a window.
 
+use geometry::error::Result;
+
 use super::options::SceneOptions;
 use super::outcome::Outcome;
 use super::style::StyleOptions;
-use crate::base::error::Result;
 
 #[derive(clap::Args)]
 #[command(mut_arg("steps", |arg| arg.help("Pause after this many steps [default: never]")))]
@@ -36,12 +37,10 @@ pub(super) fn execute(Args { options, paused, style }: &Args) -> Result<Outcome>
     let last = crate::viewer::graphics::show(controller, &pool, look, interrupt::pressed)?;
     let ending = format!("step {}, state hash {:016x}", last.step, last.state_hash);
     if interrupt::pressed() {
-        return Err(crate::base::error::Error::interrupted(format_args!(
-            "interrupted at {ending}"
-        )));
+        return Err(geometry::error::Error::interrupted(format_args!("interrupted at {ending}")));
     }
     if let Some(Err(error)) = last.status.outcome
-        && error.kind() == crate::base::error::ErrorKind::Diverged
+        && error.kind() == geometry::error::ErrorKind::Diverged
     {
         return Err(error);
     }

@@ -3,8 +3,9 @@
 use std::io::Write;
 use std::path::Path;
 
+use geometry::error::{Error, Result};
+
 use super::output::{OutputFile, extension};
-use crate::base::error::{Error, Result};
 use crate::sim::rigid::Rigid;
 use crate::sim::rigid::impulse::{ContactPoint, Other};
 use crate::sim::settings::Settings;

@@ -2,11 +2,11 @@
 
 use std::path::Path;
 
+use geometry::error::Result;
+use geometry::math::pose::Pose;
 use serde_json::Value;
 
 use super::table::{Table, length_unit};
-use crate::base::error::Result;
-use crate::collision::pose::Pose;
 
 pub(crate) const NAMES: [&str; 7] = ["x", "y", "z", "qx", "qy", "qz", "qw"];
 /// Columns that hold a rotation in some other form, and the beginnings of the names of more.

@@ -3,9 +3,10 @@
 use std::io::{self, Write};
 use std::path::Path;
 
+use geometry::error::{Error, Result};
+use geometry::named::named_enum;
+
 use super::output::{OutputFile, extension};
-use crate::base::error::{Error, Result};
-use crate::base::named::named_enum;
 use crate::sim::world::{Solver, World};
 
 pub(crate) struct Trajectory {

@@ -1,7 +1,8 @@
 //! The integrator's error, against the closed form of free flight.
 
-use crate::base::Vec3;
-use crate::collision::pose::{Pose, rotation_by};
+use geometry::math::Vec3;
+use geometry::math::pose::{Pose, rotation_by};
+
 use crate::sim::settings::Response;
 use crate::sim::world::World;
 

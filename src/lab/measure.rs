@@ -2,16 +2,15 @@
 
 use std::time::Instant;
 
+use geometry::error::Result;
+use geometry::math::Vec3;
 use serde::{Deserialize, Serialize};
 
 use super::integration_error::FreeFlight;
-use crate::base::Vec3;
-use crate::base::error::Result;
 use crate::scene::Scene;
 use crate::sim::rigid::Rigid;
 use crate::sim::stats::StepStats;
-use crate::sim::world::Solver;
-use crate::sim::world::World;
+use crate::sim::world::{Solver, World};
 
 /// The fields of `run`. JSON, CSV and a sweep's rows all come from this one list. Those that are
 /// optional do not apply to every kind of scene.

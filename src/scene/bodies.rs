@@ -1,5 +1,8 @@
 //! The keys of a `[[bodies]]` table.
 
+use geometry::error::Result;
+use geometry::named::named_enum;
+
 use super::keys::key::ValueType;
 use super::keys::reader::Input;
 use super::keys::table::scene_table;
@@ -7,8 +10,6 @@ use super::keys::types::{
     Boolean, FilePath, Number, Range, ScalarOrVector, Text, UniformRange, Vector, choice, integer,
 };
 use super::limits::{MAX_BODIES, MAX_SHAPES, POSITIVE, SIGNED, UNSIGNED};
-use crate::base::error::Result;
-use crate::base::named::named_enum;
 
 pub(super) const DEFAULT_RADIUS: UniformRange = UniformRange([0.5, 1.0]);
 const ZERO: UniformRange = UniformRange([0.0; 2]);

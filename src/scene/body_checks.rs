@@ -1,15 +1,17 @@
 //! The checks on groups of bodies that involve more than one key.
 
+use geometry::error::{Error, Result};
+use geometry::math::aabb::Aabb;
+use geometry::named::Named;
+use geometry::shape::mesh::jagged;
+use geometry::shape::mesh::soup::MAX_TRIANGLES;
+
 use super::bodies::{DEFAULT_RADIUS, Group, ShapeKind};
 use super::keys::reader::TableReader;
 use super::limits::{MAX_ALL_SHAPES, MAX_BODIES, POSITIVE};
 use super::spec::{Placement, Spec};
-use crate::base::aabb::Aabb;
-use crate::base::error::{Error, Result};
-use crate::base::named::Named;
 use crate::base::text::{grouped, rounded};
-use crate::collision::mesh::{MAX_TRIANGLES, jagged};
-use crate::collision::narrow_phase::NarrowPhaseKind;
+use crate::contenders::kind::NarrowPhaseKind;
 
 pub(super) fn check(top: &TableReader, spec: &Spec) -> Result<()> {
     if spec.bodies.is_empty() {

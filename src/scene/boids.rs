@@ -1,11 +1,12 @@
 //! The keys of a `[boids]` table, and the checks that involve more than one of them.
 
+use geometry::error::Result;
+
 use super::keys::key::ValueType;
 use super::keys::reader::TableReader;
 use super::keys::table::scene_table;
 use super::keys::types::{Number, choice, integer};
 use super::limits::{MAX_BODIES, POSITIVE, UNSIGNED};
-use crate::base::error::Result;
 use crate::base::text::rounded;
 use crate::sim::boids::settings::{BoidSettings, Device};
 use crate::sim::settings::Settings;

@@ -1,6 +1,6 @@
 //! The scenes in `scenes/`, built into the program.
 
-use crate::base::error::{Error, Result};
+use geometry::error::{Error, Result};
 
 macro_rules! scenes {
     ($($name:literal),+ $(,)?) => {

@@ -4,14 +4,15 @@ use std::fmt::Display;
 use std::path::Path;
 use std::sync::Arc;
 
+use geometry::error::{Error, ErrorKind, Result, closest};
+use geometry::shape::mesh::Mesh;
+
 use super::document::Node;
 use super::experiment::Experiment;
 use super::keys::reader::{Meshes, TableReader};
 use super::overrides::Override;
 use super::spec::Spec;
 use super::{builtin, read};
-use crate::base::error::{Error, ErrorKind, Result, closest};
-use crate::collision::mesh::Mesh;
 
 const MAX_FILE_BYTES: u64 = 16 << 20;
 

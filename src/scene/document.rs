@@ -3,10 +3,9 @@
 use std::fmt::{self, Display};
 use std::sync::Arc;
 
+use geometry::error::{Error, Result};
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
-
-use crate::base::error::{Error, Result};
 
 #[derive(Debug)]
 struct Source {

@@ -1,5 +1,8 @@
 //! The keys of a `[sweep]` table: what to vary, how often, and what was published.
 
+use geometry::broad_phase::BroadPhaseKind;
+use geometry::error::{Error, Result};
+use geometry::named::{Named, named_enum};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value as Json, json};
 
@@ -9,9 +12,6 @@ use super::keys::reader::Input;
 use super::keys::table::{scene_table, table_list};
 use super::keys::types::{ChoiceName, Number, Text, choice, integer};
 use super::values;
-use crate::base::error::{Error, Result};
-use crate::base::named::{Named, named_enum};
-use crate::collision::broad_phase::BroadPhaseKind;
 
 scene_table! {
     #[derive(Clone, Debug)]

@@ -1,7 +1,8 @@
 //! Changes to a scene's keys from outside its file, such as `--set bodies.count=50`.
 
+use geometry::error::{Error, Result};
+
 use super::document::{Entry, Node, Place, Value, normalize_key};
-use crate::base::error::{Error, Result};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Override {

@@ -1,12 +1,13 @@
 //! The keys of a `[particles]` table, and the checks that involve more than one of them.
 
+use geometry::error::Result;
+
 use super::keys::key::ValueType;
 use super::keys::reader::{Context, TableReader};
 use super::keys::table::scene_table;
 use super::keys::types::{FilePath, Number, integer};
 use super::limits::{MAX_BODIES, POSITIVE, UNSIGNED};
 use super::picture::BUILT_IN_PICTURE;
-use crate::base::error::Result;
 use crate::base::text::{grouped, rounded};
 use crate::sim::particles::settings::ParticleSettings;
 

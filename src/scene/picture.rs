@@ -2,9 +2,8 @@
 
 use std::io::Cursor;
 
+use geometry::error::{Error, Result};
 use image::{DynamicImage, ImageDecoder, ImageError, ImageReader, Limits, Rgb, RgbImage};
-
-use crate::base::error::{Error, Result};
 
 /// The name of the picture that the lab draws itself.
 pub(crate) const BUILT_IN_PICTURE: &str = "sunset";

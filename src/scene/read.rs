@@ -2,6 +2,9 @@
 
 use std::path::Path;
 
+use geometry::error::{Error, Result};
+use geometry::named::Named;
+
 use super::document::Node;
 use super::experiment::Experiment;
 use super::keys::reader::{Context, Meshes, TableReader};
@@ -9,8 +12,6 @@ use super::keys::table::Table;
 use super::limits::MAX_STEPS;
 use super::spec::{KINDS, Spec, VERSION};
 use super::{body_checks, boids, particles};
-use crate::base::error::{Error, Result};
-use crate::base::named::Named;
 use crate::base::text::grouped;
 
 /// `folder` is where relative paths start from.

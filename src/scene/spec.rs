@@ -1,15 +1,16 @@
 //! The top-level keys of a scene, and the checked values that they are read into.
 
+use geometry::broad_phase::{self, BroadPhaseKind, GridOptions, Layout};
+use geometry::math::aabb::Aabb;
+use geometry::named::{Named, named_enum};
+
 use super::bodies::Group;
 use super::experiment::Experiment;
 use super::keys::key::ValueType;
 use super::keys::table::{deferred, scene_table, subtable, table_list};
 use super::keys::types::{Boolean, IntegerChoice, Number, ScalarOrVector, Vector, choice, integer};
 use super::limits::{MAX_SEED, MAX_STEPS, POSITIVE, SIGNED, UNSIGNED};
-use crate::base::aabb::Aabb;
-use crate::base::named::{Named, named_enum};
-use crate::collision::broad_phase::{self, BroadPhaseKind, GridOptions, Layout};
-use crate::collision::narrow_phase::NarrowPhaseKind;
+use crate::contenders::kind::NarrowPhaseKind;
 use crate::sim::boids::settings::BoidSettings;
 use crate::sim::particles::settings::ParticleSettings;
 use crate::sim::settings::{Integrator, Response, Settings};

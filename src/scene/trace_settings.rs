@@ -1,13 +1,14 @@
 //! The keys that can be set for a trace, which has AABBs but no scene.
 
+use geometry::broad_phase::{GridOptions, Settings};
+use geometry::error::{Error, Result};
+
 use super::document::Node;
 use super::keys::reader::{Context, TableReader};
 use super::keys::table::Table;
 use super::overrides::Override;
 use super::spec::{Octree, Spec};
-use crate::base::error::{Error, Result};
 use crate::base::text::listed;
-use crate::collision::broad_phase::{GridOptions, Settings};
 
 const TABLES: [&str; 2] = ["octree", "grid"];
 

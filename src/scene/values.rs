@@ -1,7 +1,8 @@
 //! The values that a sweep gives one key: `none,octree`, `5..50:5`, `1000..1000000:x10`.
 
+use geometry::error::{Error, Result};
+
 use super::document::{Node, Place, Value};
-use crate::base::error::{Error, Result};
 
 /// The maximum number of points in a sweep, and so the most values of one key.
 pub(crate) const MAX_POINTS: usize = 100_000;

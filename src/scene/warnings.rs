@@ -1,12 +1,13 @@
 //! What a user should know about a scene, and the world built from it, before trusting its results.
 
+use geometry::broad_phase::possible_pairs;
+use geometry::named::Named;
+use geometry::shape::collider::Collider;
+
 use super::keys::table::Table;
 use super::spec::{Kind, Spec};
-use crate::base::named::Named;
 use crate::base::text::{duration, rounded};
-use crate::collision::broad_phase::possible_pairs;
-use crate::collision::collider::Collider;
-use crate::collision::narrow_phase::NarrowPhaseKind;
+use crate::contenders::kind::NarrowPhaseKind;
 use crate::sim::particles::max_emit_rate;
 use crate::sim::particles::settings::ParticleSettings;
 use crate::sim::rigid::{Body, Rigid};

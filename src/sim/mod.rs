@@ -2,7 +2,6 @@
 //! files.
 
 pub(crate) mod boids;
-pub(crate) mod mass;
 pub(crate) mod particle;
 pub(crate) mod particles;
 pub(crate) mod rigid;

@@ -1,6 +1,6 @@
 //! A particle or a boid, as everything outside its solver sees it.
 
-use crate::base::Vec3;
+use geometry::math::Vec3;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Particle {

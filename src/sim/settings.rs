@@ -1,8 +1,9 @@
 //! What all three solvers are told: the time step, the arena and the algorithms.
 
-use crate::base::named::named_enum;
-use crate::collision::broad_phase::{self, BroadPhaseKind, Keep};
-use crate::collision::narrow_phase::NarrowPhaseKind;
+use geometry::broad_phase::{self, BroadPhaseKind, Keep};
+use geometry::named::named_enum;
+
+use crate::contenders::kind::NarrowPhaseKind;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Settings {

@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
+use geometry::math::aabb::Aabb;
+use geometry::math::pose::Pose;
+use geometry::shape::mesh::Mesh;
+
 use super::particle::{Particle, by_id};
 use super::world::{Solver, World};
-use crate::base::aabb::Aabb;
-use crate::collision::mesh::Mesh;
-use crate::collision::pose::Pose;
 
 /// One rigid body at one step. Vectors are in world axes.
 #[derive(Clone, Debug)]

@@ -2,6 +2,9 @@
 
 use std::time::Instant;
 
+use geometry::error::Result;
+use geometry::math::Vec3;
+
 use super::boids::Boids;
 use super::boids::rules::Boid;
 use super::particle::Particle;
@@ -9,8 +12,6 @@ use super::particles::Particles;
 use super::rigid::{Rigid, RigidState};
 use super::settings::Settings;
 use super::stats::StepStats;
-use crate::base::Vec3;
-use crate::base::error::Result;
 
 /// A scene in motion. Steps run on the current rayon thread pool.
 ///

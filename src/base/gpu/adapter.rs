@@ -1,7 +1,8 @@
 //! Finds a graphics adapter, and says what it is.
 
-use super::AdapterName;
-use crate::base::error::{Error, Result};
+use geometry::error::{Error, Result};
+
+use super::name::AdapterName;
 
 pub(crate) const INSTALL_HELP: &str = "install a Vulkan driver (on Debian: mesa-vulkan-drivers \
     libvulkan1 libxkbcommon-x11-0); without one, `collision-lab run` works with boids.device = \"cpu\" and any other scene";

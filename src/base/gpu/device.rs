@@ -2,10 +2,10 @@
 
 use std::sync::{Arc, OnceLock};
 
+use geometry::error::{Error, Result};
 use wgpu::{Buffer, BufferUsages as Usage, CommandEncoder, ShaderModule};
 
-use super::{Adapter, timer};
-use crate::base::error::{Error, Result};
+use super::adapter::Adapter;
 
 pub(crate) struct Device {
     device: wgpu::Device,
@@ -21,6 +21,10 @@ pub(crate) struct Kernel {
     groups: [u32; 2],
 }
 
+/// A stage starts with clears and copies, so its timestamps must go outside any pass.
+pub(super) const TIMER_FEATURES: wgpu::Features =
+    wgpu::Features::TIMESTAMP_QUERY.union(wgpu::Features::TIMESTAMP_QUERY_INSIDE_ENCODERS);
+
 pub(super) fn failed(cause: impl std::fmt::Display) -> Error {
     Error::device(format_args!("the graphics adapter failed: {cause}"))
 }
@@ -29,7 +33,7 @@ impl Device {
     pub fn new(Adapter(adapter): &Adapter) -> Result<Self> {
         let wanted = wgpu::DeviceDescriptor {
             required_limits: adapter.limits(),
-            required_features: adapter.features() & timer::FEATURES,
+            required_features: adapter.features() & TIMER_FEATURES,
             ..Default::default()
         };
         let (device, queue) =
@@ -124,7 +128,7 @@ impl Device {
     pub(super) fn timestamps(&self, count: u32) -> Option<wgpu::QuerySet> {
         let wanted =
             wgpu::QuerySetDescriptor { label: None, ty: wgpu::QueryType::Timestamp, count };
-        let has_them = self.device.features().contains(timer::FEATURES);
+        let has_them = self.device.features().contains(TIMER_FEATURES);
         has_them.then(|| self.device.create_query_set(&wanted))
     }
 

@@ -4,6 +4,7 @@
 mod adapter;
 #[cfg(feature = "gpu")]
 pub(crate) mod device;
+mod name;
 #[cfg(feature = "gpu")]
 pub(crate) mod readback;
 #[cfg(feature = "gpu")]
@@ -11,24 +12,10 @@ pub(crate) mod timer;
 
 #[cfg(feature = "gpu")]
 pub(crate) use adapter::*;
-
-#[derive(Clone, Debug)]
-#[cfg_attr(not(feature = "gpu"), allow(dead_code, reason = "only an adapter makes one"))]
-pub(crate) struct AdapterName {
-    pub name: String,
-    /// Whether it is a software adapter, which runs on the CPU.
-    pub is_software: bool,
-}
-
-impl AdapterName {
-    /// The `device` field of a result.
-    pub fn kind(&self) -> &'static str {
-        if self.is_software { "software" } else { "gpu" }
-    }
-}
+pub(crate) use name::AdapterName;
 
 /// Fails early if there is no adapter.
-pub(crate) fn require() -> crate::base::error::Result<()> {
+pub(crate) fn require() -> geometry::error::Result<()> {
     #[cfg(feature = "gpu")]
     return Adapter::find().map(drop);
     #[cfg(not(feature = "gpu"))]
@@ -36,7 +23,7 @@ pub(crate) fn require() -> crate::base::error::Result<()> {
 }
 
 #[cfg(not(feature = "gpu"))]
-pub(crate) fn not_built() -> crate::base::error::Error {
-    crate::base::error::Error::device("this build has no GPU support")
+pub(crate) fn not_built() -> geometry::error::Error {
+    geometry::error::Error::device("this build has no GPU support")
         .with_help("install it without --no-default-features, or set boids.device = \"cpu\"")
 }

@@ -1,10 +1,10 @@
 //! Brings a buffer's contents from the device to the host.
 
 use bytemuck::Pod;
+use geometry::error::Result;
 use wgpu::{Buffer, BufferUsages as Usage, CommandEncoder};
 
 use super::device::{Device, failed};
-use crate::base::error::Result;
 
 /// A buffer with a staging copy that the host can map. It serves any number of reads.
 pub(crate) struct Readback {

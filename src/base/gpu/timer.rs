@@ -2,15 +2,12 @@
 
 use std::time::Instant;
 
-use wgpu::{Buffer, BufferUsages as Usage, CommandEncoder, Features, QuerySet};
+use geometry::error::{Error, Result};
+use wgpu::{Buffer, BufferUsages as Usage, CommandEncoder, QuerySet};
 
 use super::device::Device;
 use super::readback::Readback;
-use crate::base::error::{Error, Result};
 
-/// A stage starts with clears and copies, so its timestamps must go outside any pass.
-pub(super) const FEATURES: Features =
-    Features::TIMESTAMP_QUERY.union(Features::TIMESTAMP_QUERY_INSIDE_ENCODERS);
 const VARIABLE: &str = "COLLISION_LAB_GPU_CLOCK";
 /// Before, between and after the stages.
 const TIMESTAMPS: u32 = 3;

@@ -4,6 +4,9 @@ mod picture;
 
 use std::path::PathBuf;
 
+use geometry::bvh::surface::Fit;
+use geometry::error::{Error, Result};
+
 use super::format::{Format, FormatOption, print};
 use super::interrupt;
 use super::messages::{tell, warn};
@@ -11,10 +14,8 @@ use super::options::{start_threads, thread_count};
 use super::outcome::Outcome;
 use super::progress::Progress;
 use super::rows::{EncodedRow, RowPrinter};
-use crate::base::error::{Error, Result};
 use crate::check::summary::CheckSummary;
 use crate::check::{Assembly, Checker, Keyframe, Limits};
-use crate::collision::mesh::Fit;
 use crate::formats::records::Record;
 
 /// How many rows set the widths of the table's columns.

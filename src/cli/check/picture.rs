@@ -2,7 +2,8 @@
 
 use std::path::PathBuf;
 
-use crate::base::error::{Error, Result};
+use geometry::error::{Error, Result};
+
 use crate::base::text::grouped;
 use crate::check::{Assembly, Finding, Keyframe, PartIndices};
 use crate::cli::style::{LookOptions, MAX_FRAMES, size};

@@ -2,8 +2,9 @@
 
 use std::path::PathBuf;
 
-use crate::base::error::{Error, Result};
-use crate::base::named::Named;
+use geometry::error::{Error, Result};
+use geometry::named::Named;
+
 use crate::cli::format::FormatOption;
 use crate::cli::options::SceneOptions;
 use crate::lab::compare::TIME_LIMIT;

@@ -1,11 +1,12 @@
 //! `compare` for broad phases.
 
+use geometry::broad_phase::BroadPhaseKind;
+use geometry::error::{Error, Result};
+
 use super::args::{Args, distinct};
 use super::output::{print, repeat_for_logs, warn_of_skipped, with_progress_bar};
-use crate::base::error::{Error, Result};
 use crate::cli::messages::{tell, warn};
 use crate::cli::outcome::Outcome;
-use crate::collision::broad_phase::BroadPhaseKind;
 use crate::formats::records;
 use crate::formats::trace::is_trace;
 use crate::lab::compare::{Comparison, Workload};

@@ -5,8 +5,9 @@ mod broad;
 mod narrow;
 mod output;
 
+use geometry::error::{Error, Result};
+
 use super::outcome::Outcome;
-use crate::base::error::{Error, Result};
 use crate::lab::compare::Workload;
 pub(super) use args::Args;
 

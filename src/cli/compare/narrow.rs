@@ -1,8 +1,9 @@
 //! `compare` for narrow phases.
 
+use geometry::error::{Error, Result};
+
 use super::args::{Args, distinct};
 use super::output::{print, repeat_for_logs, warn_of_skipped, with_progress_bar};
-use crate::base::error::{Error, Result};
 use crate::cli::messages::{tell, warn};
 use crate::cli::outcome::Outcome;
 use crate::formats::trace::is_trace;

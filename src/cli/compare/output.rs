@@ -2,8 +2,9 @@
 
 use std::io::IsTerminal;
 
+use geometry::error::{Error, Result};
+
 use super::args::Args;
-use crate::base::error::{Error, Result};
 use crate::cli::format::Format;
 use crate::cli::interrupt;
 use crate::cli::messages::tell;

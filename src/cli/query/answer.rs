@@ -1,13 +1,14 @@
 //! The kinds of query that are made at each pose, and the row that reports their answers.
 
+use geometry::error::{Error, Result};
+use geometry::math::motion::Motion;
+use geometry::math::pose::Pose;
+use geometry::query::impact::options::{Continuous, Impact};
+use geometry::query::intersect::Relation;
+use geometry::query::pairwise::{Closest, Query};
+use geometry::query::penetration::Penetration;
 use serde_json::{Value, json};
 
-use crate::base::error::{Error, Result};
-use crate::collision::impact::{Continuous, Impact};
-use crate::collision::motion::Motion;
-use crate::collision::narrow_phase::Relation;
-use crate::collision::pose::Pose;
-use crate::collision::query::{Closest, Penetration, Query};
 use crate::formats::records::Record;
 
 #[derive(Clone, Copy, clap::Args)]
@@ -115,11 +116,7 @@ impl Answer {
     pub fn record(&self, row: u64) -> Record {
         let mut record = Record::with_capacity(14);
         let mut put = |name: &str, value: Value| drop(record.insert(name.into(), value));
-        let result = match self.relation {
-            Relation::Apart => "apart",
-            Relation::Crossing => "crossing",
-            Relation::Inside => "inside",
-        };
+        let result = self.relation.name();
         put("row", json!(row));
         put("result", json!(result));
         put("distance", json!(self.closest.map(|closest| closest.distance)));

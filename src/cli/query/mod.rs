@@ -9,6 +9,12 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use geometry::error::{Error, Result};
+use geometry::math::pose::{Pose, check_scale};
+use geometry::query::intersect::Relation;
+use geometry::query::pairwise::Query;
+use geometry::shape::mesh::Mesh;
+
 use super::format::FormatOption;
 use super::interrupt;
 use super::messages::{tell, warn};
@@ -16,12 +22,7 @@ use super::options::{start_threads, thread_count};
 use super::outcome::Outcome;
 use super::progress::Progress;
 use super::rows::{EncodedRow, RowPrinter};
-use crate::base::error::{Error, Result};
 use crate::base::text::{counted, duration};
-use crate::collision::mesh::Mesh;
-use crate::collision::narrow_phase::Relation;
-use crate::collision::pose::{Pose, check_scale};
-use crate::collision::query::Query;
 use crate::formats::poses::{PoseRow, PoseTable};
 use answer::QueryKinds;
 use open_mesh::OpenMeshes;

@@ -4,9 +4,9 @@ use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use crate::base::aabb::Aabb;
-use crate::collision::mesh::Mesh;
-use crate::collision::pose::Pose;
+use geometry::math::aabb::Aabb;
+use geometry::math::pose::Pose;
+use geometry::shape::mesh::Mesh;
 
 pub(super) struct OpenMeshes {
     /// A and B, each if it is open.

@@ -9,7 +9,8 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender, SyncSender};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use crate::base::error::{Error, Result};
+use geometry::error::{Error, Result};
+
 use crate::cli::interrupt;
 
 /// Chunks depend on row numbers alone, so neither threads nor timing can change an answer.

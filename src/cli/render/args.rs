@@ -2,7 +2,8 @@
 
 use std::path::PathBuf;
 
-use crate::base::error::{Error, Result};
+use geometry::error::{Error, Result};
+
 use crate::base::text::grouped;
 use crate::cli::options::SceneOptions;
 use crate::cli::style::{MAX_FRAMES, StyleOptions, size};

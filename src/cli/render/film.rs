@@ -1,7 +1,8 @@
 //! Runs a scene to each frame, and draws it.
 
+use geometry::error::{Error, Result};
+
 use super::args::Args;
-use crate::base::error::{Error, Result};
 use crate::cli::messages::warn;
 use crate::cli::progress::{Progress, coloring_run};
 use crate::cli::{format, interrupt};

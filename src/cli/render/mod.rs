@@ -4,8 +4,9 @@ mod args;
 #[cfg(feature = "viewer")]
 mod film;
 
+use geometry::error::Result;
+
 use super::outcome::Outcome;
-use crate::base::error::Result;
 pub(super) use args::Args;
 
 #[cfg(feature = "viewer")]

@@ -8,7 +8,8 @@ use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use crate::base::error::{Error, Result};
+use geometry::error::{Error, Result};
+
 pub(crate) use paths::{check_distinct, extension, is_partial};
 
 /// Data goes to `name.partial.ext`, which takes the real name once it is whole. Until then an

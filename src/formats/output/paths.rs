@@ -3,7 +3,7 @@
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
-use crate::base::error::{Error, Result};
+use geometry::error::{Error, Result};
 
 const PARTIAL: &str = "partial";
 /// As in Linux. It ends a loop of links.

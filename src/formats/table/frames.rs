@@ -2,8 +2,9 @@
 
 use std::path::Path;
 
+use geometry::error::Result;
+
 use super::reader::Table;
-use crate::base::error::Result;
 
 pub(crate) struct FrameRows<const N: usize> {
     pub table: Table,

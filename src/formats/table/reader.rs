@@ -9,9 +9,9 @@ use std::rc::Rc;
 
 use csv::ByteRecord;
 use encoding_rs_io::DecodeReaderBytesBuilder;
+use geometry::error::{Error, Result};
 
 use super::lines::PlainLines;
-use crate::base::error::{Error, Result};
 
 /// The header must be within this many bytes of the start of the file.
 const MAX_HEADER_OFFSET: usize = 1 << 20;

@@ -6,9 +6,10 @@ use std::fs::File;
 use std::io::{self, BufReader, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
+use geometry::error::{Error, Result};
+use geometry::math::aabb::Aabb;
+
 use super::frame::{Frame, Frames, MAX_AABBS};
-use crate::base::aabb::Aabb;
-use crate::base::error::{Error, Result};
 use crate::formats::output::is_partial;
 
 const NAME: usize = 128;

@@ -3,10 +3,11 @@
 use std::io::{self, Write};
 use std::path::Path;
 
+use geometry::error::Result;
+use geometry::math::aabb::Aabb;
+
 use super::frame::{Frame, Frames, MAX_AABBS};
 use super::slots::{DuplicateId, Slots};
-use crate::base::aabb::Aabb;
-use crate::base::error::Result;
 use crate::formats::table::{FrameRows, Table};
 
 pub(super) const HEADER: &str = "frame,id,min_x,min_y,min_z,max_x,max_y,max_z\n";
@@ -17,7 +18,7 @@ pub(super) fn write_frame<'a>(
     number: u64,
     aabbs: impl Iterator<Item = (u64, &'a Aabb)>,
 ) -> io::Result<()> {
-    for (id, Aabb { min: [a, b, c], max: [d, e, f] }) in aabbs {
+    for (id, Aabb { min: [a, b, c], max: [d, e, f], .. }) in aabbs {
         writeln!(out, "{number},{id},{a:?},{b:?},{c:?},{d:?},{e:?},{f:?}")?;
     }
     Ok(())

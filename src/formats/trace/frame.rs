@@ -1,7 +1,7 @@
 //! One frame of a trace, and the interface of anything that yields frames.
 
-use crate::base::aabb::Aabb;
-use crate::base::error::Result;
+use geometry::error::Result;
+use geometry::math::aabb::Aabb;
 
 /// The maximum number of AABBs in one frame.
 pub(crate) const MAX_AABBS: usize = 10_000_000;

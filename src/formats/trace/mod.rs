@@ -7,9 +7,11 @@ pub(crate) mod slots;
 
 use std::path::Path;
 
+use geometry::error::{Error, Result};
+use geometry::math::aabb::Aabb;
+
 use super::output::{OutputFile, extension};
-use crate::base::aabb::Aabb;
-use crate::base::error::{Error, Result};
+
 pub(crate) use frame::{Frame, Frames};
 
 pub(crate) fn is_trace(path: &Path) -> bool {

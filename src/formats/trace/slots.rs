@@ -70,7 +70,7 @@ impl Slots {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::base::aabb::Aabb;
+    use geometry::math::aabb::Aabb;
 
     #[test]
     fn bodies_keep_their_places_as_others_come_and_go() {

@@ -1,12 +1,13 @@
 //! Gives several broad phases the same frames, times them, and checks each against the true pairs.
 
+use geometry::broad_phase::{MAX_PAIRS, too_many_pairs};
+use geometry::error::Result;
+
 use super::contender::Contender;
 use super::reference;
 use super::repeat::Repeats;
 use super::watchdog::Watchdog;
-use crate::base::error::Result;
 use crate::base::text::{counted, duration, grouped};
-use crate::collision::broad_phase::{MAX_PAIRS, too_many_pairs};
 use crate::formats::trace::{Frame, Frames};
 
 /// Called after each frame with the numbers of frames done and expected. It may stop the audit.
@@ -94,9 +95,9 @@ fn run_frames(
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::collision::broad_phase::{BroadPhase, BroadPhaseKind, Pairs, Settings};
     use crate::lab::compare::Workload;
     use crate::scene::Scene;
+    use geometry::broad_phase::{BroadPhase, BroadPhaseKind, Pairs, Settings};
 
     #[derive(Clone, Copy)]
     enum Faulty {
@@ -106,7 +107,7 @@ mod tests {
     }
 
     impl BroadPhase for Faulty {
-        fn find_pairs(&mut self, _: &[crate::base::aabb::Aabb], pairs: &mut Pairs) {
+        fn find_pairs(&mut self, _: &[geometry::math::aabb::Aabb], pairs: &mut Pairs) {
             match self {
                 Self::Panics => panic!("on purpose"),
                 Self::ReportsNonsense => pairs.push(0, 0),

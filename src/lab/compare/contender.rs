@@ -3,14 +3,13 @@
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::time::Instant;
 
+use geometry::broad_phase::{BroadPhase, BroadPhaseKind, Pair, Settings, overlapping_pairs_until};
+use geometry::error::{Error, Result};
+use geometry::named::Named;
+
 use super::score::Score;
 use super::watchdog::Watchdog;
-use crate::base::error::{Error, Result};
-use crate::base::named::Named;
 use crate::base::text::duration;
-use crate::collision::broad_phase::{
-    BroadPhase, BroadPhaseKind, Pair, Settings, overlapping_pairs_until,
-};
 use crate::formats::trace::Frame;
 
 /// Makes a fresh instance of an algorithm, as shrinking a miss needs many.

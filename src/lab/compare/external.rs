@@ -3,10 +3,11 @@
 use std::collections::HashMap;
 use std::path::Path;
 
+use geometry::broad_phase::MAX_PAIRS;
+use geometry::error::Result;
+
 use super::audit::{ProgressCallback, truth};
 use super::score::Score;
-use crate::base::error::Result;
-use crate::collision::broad_phase::MAX_PAIRS;
 use crate::formats::table::FrameRows;
 use crate::formats::trace::Frames;
 

@@ -17,14 +17,16 @@ use std::fs::File;
 use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
-use crate::base::error::{Error, Result};
+use geometry::broad_phase::{BroadPhase, BroadPhaseKind};
+use geometry::error::{Error, Result};
+
 use crate::base::text::counted;
-use crate::collision::broad_phase::{BroadPhase, BroadPhaseKind};
 use crate::formats::trace;
 use audit::ProgressCallback;
 use contender::Contender;
 use score::Score;
 use shrink::{ShrinkStatus, Shrunk};
+
 pub use workload::Workload;
 
 /// An algorithm of the lab's is skipped if it takes, or is forecast to take, more seconds than

@@ -3,9 +3,8 @@
 //! It is a plain median-split BVH, rebuilt for every frame, that only ever compares the f64
 //! coordinates it was given. With no arithmetic on them there is no rounding to get wrong.
 
+use geometry::math::aabb::Aabb;
 use rayon::prelude::*;
-
-use crate::base::aabb::Aabb;
 
 const MAX_LEAF_ITEMS: usize = 12;
 const MIN_PARALLEL_ITEMS: usize = 2048;

@@ -6,10 +6,11 @@
 
 use std::time::Instant;
 
+use geometry::broad_phase::{BroadPhase, overlapping_pairs};
+use geometry::error::Result;
+use geometry::math::aabb::Aabb;
+
 use super::contender::Contender;
-use crate::base::aabb::Aabb;
-use crate::base::error::Result;
-use crate::collision::broad_phase::{BroadPhase, overlapping_pairs};
 use crate::lab::interference::Interference;
 
 const REPEATS: usize = 2;
@@ -104,7 +105,7 @@ mod tests {
     use std::cell::RefCell;
 
     use super::*;
-    use crate::collision::broad_phase::Pairs;
+    use geometry::broad_phase::Pairs;
 
     /// Notes the size of each frame that it is given.
     struct Spy<'a>(usize, &'a RefCell<Vec<Vec<usize>>>);

@@ -1,11 +1,10 @@
 //! One algorithm's record in a comparison.
 
+use geometry::broad_phase::{Pair, possible_pairs};
 use rayon::slice::ParallelSliceMut;
 use serde_json::json;
 
 use super::reference::{code, decode};
-use crate::collision::broad_phase::Pair;
-use crate::collision::broad_phase::possible_pairs;
 use crate::formats::records::{self, Record};
 use crate::formats::trace::Frame;
 

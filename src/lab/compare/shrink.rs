@@ -7,12 +7,13 @@
 use std::collections::{BTreeSet, VecDeque};
 use std::time::{Duration, Instant};
 
+use geometry::broad_phase::overlapping_pairs;
+use geometry::error::Result;
+
 use super::audit::truth;
 use super::contender::Factory;
 use super::score::{Miss, missed_and_duplicated};
 use super::workload::Workload;
-use crate::base::error::Result;
-use crate::collision::broad_phase::overlapping_pairs;
 use crate::formats::trace::Frame;
 use crate::formats::trace::slots::Slots;
 

@@ -1,12 +1,13 @@
 //! Stops a broad phase in the middle of a frame, from another thread, so that the code being timed
 //! never reads a clock.
 
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
-use crate::collision::broad_phase::Stop;
+use geometry::broad_phase::Stop;
 
 /// How often the deadline is checked.
 const PERIOD: Duration = Duration::from_millis(50);

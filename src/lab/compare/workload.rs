@@ -2,9 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::base::aabb::Aabb;
-use crate::base::error::{Error, Result};
-use crate::collision::broad_phase::{BroadPhaseKind, Settings};
+use geometry::broad_phase::{BroadPhaseKind, Settings};
+use geometry::error::{Error, Result};
+use geometry::math::aabb::Aabb;
+
 use crate::formats::trace::{self, Frame, Frames};
 use crate::scene::Scene;
 use crate::scene::spec::Spec;

@@ -3,9 +3,9 @@
 use std::fmt::Display;
 use std::sync::LazyLock;
 
+use geometry::error::{Error, Result};
 use serde_json::Value;
 
-use crate::base::error::{Error, Result};
 use crate::base::text::{duration, grouped, rounded};
 use crate::formats::records::{self, Record};
 use crate::lab::measure::Measurement;

@@ -3,15 +3,15 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
+use geometry::error::Result;
+
 use super::text::printable;
-use crate::base::error::Result;
 use crate::base::text::{counted, grouped, listed};
 use crate::lab::interference::{ADVICE, TOLERATED};
 use crate::lab::measure::Measurement;
 use crate::lab::sweep::design::Shard;
-use crate::lab::sweep::folder;
-use crate::lab::sweep::inputs;
 use crate::lab::sweep::manifest::Sweep;
+use crate::lab::sweep::{folder, inputs};
 
 /// A sweep, and what its reader should know before trusting it.
 pub(crate) struct AnnotatedSweep {

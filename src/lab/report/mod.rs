@@ -19,11 +19,12 @@ mod verdict;
 use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 
+use geometry::error::{Error, Result};
+
 use super::measure::Measurement;
 use super::sweep::manifest::{Manifest, Sweep};
 use super::sweep::results;
 use super::sweep::trial::Trial;
-use crate::base::error::{Error, Result};
 use crate::formats::output::write_whole;
 use crate::formats::records::{self, Record};
 use axes::Range;

@@ -3,14 +3,14 @@
 
 use std::collections::{BTreeMap, HashSet};
 
+use geometry::broad_phase::BroadPhaseKind;
+use geometry::named::Named;
 use serde_json::Value;
 
 use super::fields::{CANDIDATES, Field};
 use super::scale::Scale;
 use super::summary::Summary;
-use crate::base::named::Named;
-use crate::collision::broad_phase::BroadPhaseKind;
-use crate::collision::narrow_phase::NarrowPhaseKind;
+use crate::contenders::kind::NarrowPhaseKind;
 use crate::lab::sweep::design::{Axis, Design};
 
 /// More combinations of algorithms than this are split between panels.

@@ -4,12 +4,12 @@ use std::fs::{self, File, OpenOptions, TryLockError};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
+use geometry::error::{Error, Result};
+
 use super::design::Design;
-use super::inputs;
 use super::manifest::{self, Manifest, Sweep};
-use super::results;
 use super::trial::Trial;
-use crate::base::error::{Error, Result};
+use super::{inputs, results};
 use crate::formats::output::write_whole;
 use crate::formats::records;
 

@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use geometry::error::{Error, Result};
+use geometry::shape::mesh::Mesh;
 use serde::{Deserialize, Serialize};
 
 use super::design::Design;
-use crate::base::error::{Error, Result};
-use crate::collision::mesh::Mesh;
 use crate::scene::picture;
 use crate::scene::spec::Spec;
 use crate::sim::world::{World, digest};

@@ -4,11 +4,11 @@ use std::fmt::{self, Display};
 use std::path::Path;
 use std::process::Command;
 
+use geometry::error::{Error, Result};
 use serde::{Deserialize, Serialize};
 
 use super::design::{Design, MAX_TRIALS, Shard};
 use super::trial::Trial;
-use crate::base::error::{Error, Result};
 use crate::formats::output::write_whole;
 
 pub(crate) const FILE: &str = "manifest.json";
@@ -71,7 +71,7 @@ impl RunInfo {
         let machine = Machine {
             cpu: processor_name().unwrap_or_else(|| "an unknown processor".into()),
             threads: rayon::current_num_threads(),
-            simd: crate::base::simd::chosen()?.0.into(),
+            simd: geometry::math::simd::chosen()?.0.into(),
             system: format!("{} {}", std::env::consts::OS, std::env::consts::ARCH),
         };
         Ok(Self { shard, version: env!("CARGO_PKG_VERSION").into(), machine })

@@ -3,12 +3,13 @@
 use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, HashSet};
 
+use geometry::error::{Error, Result};
+use geometry::shape::mesh::Mesh;
+
 use super::design::{Axis, Design, MAX_TRIALS, Shard, trial_seed};
 use super::inputs::{Inputs, mesh_digest, picture_digest};
 use super::worker::Job;
-use crate::base::error::{Error, Result};
 use crate::base::text::grouped;
-use crate::collision::mesh::Mesh;
 use crate::scene::document::Node;
 use crate::scene::experiment::{Experiment, Varied};
 use crate::scene::spec::Spec;

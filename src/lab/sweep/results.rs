@@ -3,12 +3,12 @@
 use std::collections::HashSet;
 use std::path::Path;
 
+use geometry::error::{Error, Result};
 use serde_json::Value;
 
 use super::design::Design;
 use super::manifest::Sweep;
 use super::trial::{Trial, TrialResult};
-use crate::base::error::{Error, Result};
 use crate::formats::records::{self, Record};
 use crate::formats::table::Table;
 use crate::lab::measure::Measurement;

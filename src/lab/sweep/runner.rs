@@ -1,14 +1,16 @@
 //! Runs the trials that a folder still lacks.
 
 use std::collections::HashSet;
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::sync::mpsc;
+
+use geometry::error::Result;
 
 use super::design::Axis;
 use super::plan::Plan;
 use super::trial::{Trial, TrialResult};
 use super::worker::{Job, Worker};
-use crate::base::error::Result;
 use crate::lab::measure::Measurement;
 
 /// How often a disturbed trial may be repeated, and for how many seconds in all.

@@ -10,11 +10,11 @@ use std::sync::OnceLock;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
+use geometry::error::{Error, Result};
 use serde::{Deserialize, Serialize};
 
 use super::inputs::Inputs;
 use super::trial::TrialResult;
-use crate::base::error::{Error, Result};
 use crate::base::gpu::AdapterName;
 use crate::lab::interference::Interference;
 use crate::lab::measure::{Measurement, Run};

@@ -5,11 +5,12 @@ mod spawn;
 
 use std::fmt::Display;
 
+use geometry::error::Result;
+use geometry::shape::collider::Collider;
+
 use super::checked::Scene;
 use super::picture;
 use super::spec::{Kind, Placement};
-use crate::base::error::Result;
-use crate::collision::collider::Collider;
 use crate::sim::boids::Boids;
 use crate::sim::boids::rules::Boid;
 use crate::sim::boids::settings::BoidSettings;

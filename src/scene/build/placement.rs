@@ -5,18 +5,20 @@
 
 use std::cell::Cell;
 
+use geometry::broad_phase::{RebuiltTree, overlapping_pairs};
+use geometry::error::Result;
+use geometry::math::Vec3;
+use geometry::math::aabb::Aabb;
+use geometry::math::pose::Pose;
+use geometry::query::context::Context;
+use geometry::query::intersect::{Relation, mesh_relation};
+use geometry::query::pair::MeshPair;
+use geometry::shape::collider::Collider;
 use rand::RngExt;
 use rayon::prelude::*;
 
 use super::spawn::{Stream, random_point, region, region_centers};
-use crate::base::Vec3;
-use crate::base::aabb::Aabb;
-use crate::base::error::Result;
 use crate::base::text::grouped;
-use crate::collision::broad_phase::{RebuiltTree, overlapping_pairs};
-use crate::collision::collider::Collider;
-use crate::collision::narrow_phase::{MeshPair, Relation, Scratch, TestCounts};
-use crate::collision::pose::Pose;
 use crate::scene::checked::Scene;
 use crate::scene::spec::Spec;
 use crate::sim::rigid::ball_volume;
@@ -46,13 +48,13 @@ pub(super) fn move_apart(scene: &Scene, colliders: &mut [Collider]) -> Result<()
     });
     let rejections = MAX_REJECTIONS + STALL_ITERATIONS * (bodies.len() + obstacles.len());
     let rejections_left = Cell::new(rejections);
-    let mut scratch = Scratch::default();
+    let mut context = Context::default();
     let mut blocked = |(collider, group): &Member, position: Vec3| {
         let intersects = |(obstacle, _): &Member| {
             let moved =
                 Collider { pose: Pose { position, ..collider.pose }, ..Collider::clone(collider) };
             let pair = MeshPair::new(&obstacle.placed(), &moved.placed());
-            scratch.relation(&pair, &mut TestCounts::default()) != Relation::Apart
+            mesh_relation(&pair, &mut context) != Relation::Apart
         };
         let is_blocked = obstacles.iter().any(intersects);
         let left = rejections_left.get().checked_sub(is_blocked.into()).ok_or_else(|| {

@@ -3,17 +3,18 @@
 //! Each property of each group has a random stream of its own. So a change of degree leaves the
 //! radii and velocities as they were, and a higher count only adds bodies.
 
+use geometry::error::Result;
+use geometry::math::Vec3;
+use geometry::math::pose::Pose;
+use geometry::shape::collider::Collider;
+use geometry::shape::mesh::soup::MAX_TRIANGLES;
+use geometry::shape::mesh::{Mesh, jagged, primitives};
 use nalgebra::{Quaternion, SVector, UnitQuaternion};
 use rand::rngs::ChaCha8Rng;
 use rand::{RngExt, SeedableRng};
 use rayon::prelude::*;
 
-use crate::base::Vec3;
-use crate::base::error::Result;
-use crate::collision::collider::Collider;
-use crate::collision::mesh::{MAX_TRIANGLES, Mesh, jagged, primitives};
-use crate::collision::narrow_phase::NarrowPhaseKind;
-use crate::collision::pose::Pose;
+use crate::contenders::kind::NarrowPhaseKind;
 use crate::scene::bodies::{Group, ShapeKind};
 use crate::scene::checked::Scene;
 use crate::scene::keys::types::UniformRange;

@@ -1,10 +1,10 @@
 //! One key's declaration: a type of value, with a default.
 
+use geometry::error::Result;
 use serde_json::Value as Json;
 
 use super::info::{KeyDefault, KeyInfo};
 use super::reader::{Context, Input, TableReader};
-use crate::base::error::Result;
 
 /// A type of value with its limits: how it is parsed, described in the schema, and saved.
 pub(crate) trait ValueType: Sized {

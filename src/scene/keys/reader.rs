@@ -5,9 +5,10 @@ use std::fmt::Display;
 use std::path::Path;
 use std::sync::Arc;
 
+use geometry::error::{Error, Result};
+use geometry::shape::mesh::Mesh;
+
 use super::info::KeyInfo;
-use crate::base::error::{Error, Result};
-use crate::collision::mesh::Mesh;
 use crate::scene::document::{Node, Value};
 
 /// Meshes in memory, by the names that `mesh` keys use.

@@ -2,12 +2,12 @@
 
 use std::marker::PhantomData;
 
+use geometry::error::Result;
 use serde_json::{Map, Value as Json, json};
 
 use super::info::{KeyDefault, KeyInfo};
 use super::key::ValueType;
 use super::reader::{Context, Input, TableReader};
-use crate::base::error::Result;
 use crate::scene::document::Node;
 
 /// A struct with one field for each key of a table. [`scene_table!`] implements it.
@@ -96,7 +96,7 @@ macro_rules! scene_table {
         const _: () = {
             use std::sync::LazyLock;
 
-            use $crate::base::error::Result;
+            use geometry::error::Result;
             use $crate::scene::keys::info::KeyInfo;
             use $crate::scene::keys::key::typed;
             use $crate::scene::keys::reader::{Context, TableReader};

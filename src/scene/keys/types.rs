@@ -3,12 +3,12 @@
 use std::marker::PhantomData;
 use std::ops::RangeInclusive;
 
+use geometry::error::{ErrorKind, Result};
+use geometry::named::Named;
 use serde_json::{Value as Json, json};
 
 use super::key::ValueType;
 use super::reader::{Context, Input};
-use crate::base::error::{ErrorKind, Result};
-use crate::base::named::Named;
 use crate::base::text::grouped;
 use crate::scene::document::{Node, Value};
 

@@ -3,13 +3,13 @@
 use std::ops::Range;
 use std::time::Instant;
 
+use geometry::math::cell_sort::CellSort;
+use geometry::math::simd::{self, *};
 use rayon::prelude::*;
 
 use super::cells::{BoidGrid, CellWindow};
 use super::rules::{Boid, SteeringRules};
 use super::search::{NeighborSearch, count_pairs};
-use crate::base::cell_sort::CellSort;
-use crate::base::simd::{self, *};
 use crate::sim::stats::StepStats;
 
 /// Boids per task.

@@ -3,14 +3,13 @@
 
 use std::sync::OnceLock;
 
-use wgpu::BufferUsages as Usage;
-use wgpu::{Buffer, CommandEncoder};
+use geometry::error::{Error, Result};
+use wgpu::{Buffer, BufferUsages as Usage, CommandEncoder};
 
 use super::cells::BoidGrid;
 use super::rules::{Boid, SteeringRules};
 use super::search::{NeighborSearch, count_pairs};
 use super::settings::{AtKey, BoidSettings};
-use crate::base::error::{Error, Result};
 use crate::base::gpu::device::{Device, Kernel};
 use crate::base::gpu::readback::Readback;
 use crate::base::gpu::timer::StageTimer;

@@ -13,13 +13,12 @@ mod tests;
 
 use std::array::from_fn;
 
+use geometry::broad_phase::Layout;
+use geometry::error::Result;
+use geometry::math::Vec3;
+use geometry::math::aabb::Aabb;
 use rand::rngs::ChaCha8Rng;
 use rand::{RngExt, SeedableRng};
-
-use crate::base::Vec3;
-use crate::base::aabb::Aabb;
-use crate::base::error::Result;
-use crate::collision::broad_phase::Layout;
 
 use crate::sim::particle::Particle;
 use crate::sim::settings::Settings;

@@ -7,9 +7,9 @@
 use std::array::from_fn;
 
 use bytemuck::{Pod, Zeroable};
+use geometry::math::simd::*;
 
 use super::settings::BoidSettings;
-use crate::base::simd::*;
 use crate::sim::settings::Settings;
 
 /// The arena's side, in a position's units.

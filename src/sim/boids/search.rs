@@ -1,6 +1,7 @@
 //! The choice of neighbour search, which the CPU and the GPU share.
 
-use crate::collision::broad_phase::possible_pairs;
+use geometry::broad_phase::possible_pairs;
+
 use crate::sim::stats::StepStats;
 
 #[derive(Clone, Copy, PartialEq)]

@@ -1,7 +1,7 @@
 //! What the boid solver is told, beyond the common settings.
 
-use crate::base::error::Error;
-use crate::base::named::named_enum;
+use geometry::error::Error;
+use geometry::named::named_enum;
 
 #[derive(Clone, Debug)]
 pub(crate) struct BoidSettings {

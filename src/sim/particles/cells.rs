@@ -3,7 +3,7 @@
 
 use std::array::from_fn;
 
-use crate::base::simd::*;
+use geometry::math::simd::*;
 
 /// Two particles that are this close at the sort are solved as a pair, since other contacts may push
 /// them together during the sub-step.

@@ -13,8 +13,9 @@ mod step;
 mod tasks;
 mod verlet;
 
-use crate::base::Vec3;
-use crate::base::aabb::Aabb;
+use geometry::math::Vec3;
+use geometry::math::aabb::Aabb;
+
 use crate::sim::particle::Particle;
 use crate::sim::settings::Settings;
 use crate::sim::stats::StepStats;

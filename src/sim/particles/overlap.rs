@@ -1,7 +1,7 @@
 //! The penetration depth of particles, measured independently of the solver's own search.
 
-use crate::base::Vec3;
-use crate::base::cell_sort::{CellSort, SpatialHash};
+use geometry::math::Vec3;
+use geometry::math::cell_sort::{CellSort, SpatialHash};
 
 /// Fractions of a diameter, over the pairs that overlap.
 #[derive(Clone, Copy, Debug, Default)]

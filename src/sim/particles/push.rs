@@ -4,7 +4,7 @@
 use std::array::from_fn;
 use std::cell::Cell;
 
-use crate::base::simd::{self, *};
+use geometry::math::simd::{self, *};
 
 /// A position, with zero for each axis that it lacks.
 pub(super) type Padded = [f32; 4];

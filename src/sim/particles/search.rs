@@ -6,9 +6,10 @@
 
 use std::ops::Range;
 
+use geometry::math::simd::{self, *};
+
 use super::cells::SEARCH_RADIUS;
 use super::pile::Pile;
-use crate::base::simd::{self, *};
 
 /// Pairs are passed to the solver this many at a time, which keeps them in the cache, and bounds
 /// their memory.

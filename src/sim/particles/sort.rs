@@ -5,11 +5,12 @@
 
 use std::array::from_fn;
 
+use geometry::math::cell_sort::counting_sort;
+use geometry::math::simd::{self, *};
+
 use super::pile::{Pile, Slab, Tagged, tag};
 use super::push::Padded;
 use super::tasks::{each, split};
-use crate::base::cell_sort::counting_sort;
-use crate::base::simd::{self, *};
 
 impl<const D: usize> Pile<D> {
     /// Takes in a new particle, which the next sort will place.

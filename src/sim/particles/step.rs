@@ -3,13 +3,14 @@
 use std::array::from_fn;
 use std::time::Instant;
 
+use geometry::broad_phase::possible_pairs;
+
 use super::cells::ParticleGrid;
 use super::pile::{Pile, Slab, Verlet};
 use super::push::push_all;
 use super::settings::ParticleSettings;
 use super::source::{self, Emitter};
 use super::tasks::{each, split};
-use crate::collision::broad_phase::possible_pairs;
 use crate::sim::settings::Settings;
 use crate::sim::stats::StepStats;
 
@@ -26,7 +27,7 @@ impl<const D: usize> Pile<D> {
         let mut pile = Self {
             verlet,
             cells,
-            sorted: from_fn(|_| Vec::with_capacity(own.count + crate::base::simd::LANES)),
+            sorted: from_fn(|_| Vec::with_capacity(own.count + geometry::math::simd::LANES)),
             solved: Vec::with_capacity(own.count),
             steps: Vec::with_capacity(own.count),
             starts: vec![0; cells.slabs * cells.per_slab + 1],

@@ -5,8 +5,7 @@ use super::push::{push_all, push_one};
 use super::tasks::MIN_PARALLEL_PARTICLES;
 use super::*;
 use crate::scene::Scene;
-use crate::sim::world::Solver;
-use crate::sim::world::World;
+use crate::sim::world::{Solver, World};
 
 fn scene(top: &str, own: &str) -> Scene {
     let substeps = if top.contains("substeps") { "" } else { "substeps = 8" };

@@ -3,9 +3,10 @@
 
 use std::array::from_fn;
 
+use geometry::math::simd::{self, *};
+
 use super::pile::{Pile, Slab, Tagged, Verlet};
 use super::tasks::{each, split};
-use crate::base::simd::{self, *};
 
 /// A push can stop a particle at once, but can add only this much to its step along an axis.
 /// Without the limit a deep pile gains energy from its own corrections, and becomes unstable.

@@ -1,9 +1,10 @@
 //! One rigid body's velocity, mass and material. Its pose and geometry are its collider's.
 
+use geometry::math::Vec3;
+use geometry::math::pose::Pose;
+use geometry::shape::collider::Collider;
+
 use super::shape::BodyShape;
-use crate::base::Vec3;
-use crate::collision::collider::Collider;
-use crate::collision::pose::Pose;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Body {

@@ -3,10 +3,11 @@
 //! Particles and boids need no such check: a particle's position is clamped to the arena in every
 //! sub-step, and a boid's state is integers.
 
+use geometry::error::{Error, ErrorKind, Result};
+use geometry::math::pose::Pose;
+use geometry::shape::collider::Collider;
+
 use super::body::Body;
-use crate::base::error::{Error, ErrorKind, Result};
-use crate::collision::collider::Collider;
-use crate::collision::pose::Pose;
 
 /// The largest magnitude of a position or a velocity. Up to it, every AABB is valid and the total
 /// energy of any scene is finite, so that neither needs a check of its own.

@@ -1,10 +1,10 @@
 //! Moves a body through one sub-step of free flight.
 
+use geometry::math::Vec3;
+use geometry::math::pose::Pose;
 use nalgebra::{Quaternion, UnitQuaternion};
 
 use super::body::Body;
-use crate::base::Vec3;
-use crate::collision::pose::Pose;
 use crate::sim::settings::Integrator;
 
 #[inline(always)]

@@ -13,22 +13,25 @@ mod tests;
 mod tumble;
 mod walls;
 
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Instant;
+
+use geometry::broad_phase::{Pair, possible_pairs, sort_pairs};
+use geometry::bvh::recording::Stage;
+use geometry::error::Result;
+use geometry::math::Vec3;
+use geometry::math::pose::Pose;
+use geometry::query::curve_normals::{CurveNormal, NormalFinder};
+use geometry::shape::collider::Collider;
+use geometry::world::CollisionWorld;
 
 use super::settings::{Response, Settings};
 use super::stats::StepStats;
-use crate::base::Vec3;
-use crate::base::error::Result;
-use crate::collision::broad_phase::{Pair, possible_pairs, sort_pairs};
-use crate::collision::collider::Collider;
-use crate::collision::narrow_phase::Detector;
-use crate::collision::narrow_phase::curve_normals::{CurveNormal, NormalFinder};
-use crate::collision::narrow_phase::traversal::Stage;
-use crate::collision::pose::Pose;
-use crate::collision::world::CollisionWorld;
-pub(crate) use body::{Body, Material};
+use crate::contenders::detector::Detector;
 use continuous::{Audit, Clamp, Paths, Rules, Sweeps};
+
+pub(crate) use body::{Body, Material};
 pub(crate) use shape::{BodyShape, ball_volume};
 
 pub(crate) struct Rigid {
@@ -162,8 +165,8 @@ impl Rigid {
     }
 
     fn end_paths(&mut self, settings: &Settings) {
-        let (colliders, scratch) = self.world.colliders_mut();
-        self.paths.end((&self.bodies, colliders, &self.shapes), settings, scratch);
+        let (colliders, context) = self.world.colliders_mut();
+        self.paths.end((&self.bodies, colliders, &self.shapes), settings, context);
         self.paths.apply(&mut self.bodies, colliders, settings);
     }
 
@@ -182,7 +185,7 @@ impl Rigid {
             Rules { bodies, colliders: world.colliders(), shapes, response: settings.response };
         let pairs =
             if is_reflect { world.pairs() } else { self.sweeps.pairs(paths, rules.colliders)? };
-        let tests = self.clamp.run(rules, paths, [pairs, contacts], world.scratch());
+        let tests = self.clamp.run(rules, paths, [pairs, contacts], world.contexts());
         let has_moved =
             |pair: &mut Pair| is_reflect && pair.iter().any(|&it| paths.has_stopped(it));
         let moved: Vec<_> = contacts.extract_if(.., has_moved).collect();
@@ -205,7 +208,7 @@ impl Rigid {
             (Instant::now(), self);
         let rules =
             Rules { bodies, colliders: world.colliders(), shapes, response: settings.response };
-        stats.missed_contacts += audit.count(rules, paths, contacts, world.scratch())?;
+        stats.missed_contacts += audit.count(rules, paths, contacts, world.contexts())?;
         stats.step_seconds -= start.elapsed().as_secs_f64();
         Ok(())
     }
@@ -254,7 +257,7 @@ impl Rigid {
 
     /// Gives the number of contacts with walls.
     fn reflect(&mut self, settings: &Settings) -> u64 {
-        let ((colliders, scratch), bodies) = (self.world.colliders_mut(), &mut self.bodies);
+        let ((colliders, context), bodies) = (self.world.colliders_mut(), &mut self.bodies);
         self.normals.clear();
         let mut contacts = &self.contacts;
         if settings.continuous {
@@ -272,14 +275,14 @@ impl Rigid {
         if self.needs_normals {
             let wanted =
                 |pair: Pair| pair.iter().any(|&i| reflect::needs_normal(&colliders[i as usize]));
-            self.finder.find(colliders, scratch, contacts, wanted, &mut self.normals);
+            self.finder.find(colliders, context, contacts, wanted, &mut self.normals);
         }
         reflect::off_each_other(bodies, colliders, contacts, &self.normals, settings);
         if settings.continuous {
             self.clamp.reflect(bodies, colliders, settings);
         }
         // The walls come last, so that no other body can turn one back into a wall.
-        reflect::off_walls(bodies, colliders, scratch, settings)
+        reflect::off_walls(bodies, colliders, context, settings)
     }
 
     /// The linear momentum, and the angular momentum about the centre of the arena.

@@ -1,14 +1,14 @@
 //! `response = "reflect"`: a contact mirrors each body's velocity, so no body's speed ever changes.
 
+use geometry::broad_phase::Pair;
+use geometry::math::Vec3;
+use geometry::query::curve_normals::CurveNormal;
+use geometry::query::pool::ContextPool;
+use geometry::shape::collider::Collider;
 use rayon::prelude::*;
 
 use super::body::Body;
 use super::walls::{self, Wall};
-use crate::base::Vec3;
-use crate::collision::broad_phase::Pair;
-use crate::collision::collider::Collider;
-use crate::collision::narrow_phase::ScratchPool;
-use crate::collision::narrow_phase::curve_normals::CurveNormal;
 use crate::sim::settings::Settings;
 
 /// Bodies per task.
@@ -55,14 +55,14 @@ pub(super) fn off_each_other(
 pub(super) fn off_walls(
     bodies: &mut [Body],
     colliders: &mut [Collider],
-    scratch: &ScratchPool,
+    contexts: &ContextPool,
     settings: &Settings,
 ) -> u64 {
     let task = |(bodies, colliders): (&mut [Body], &mut [Collider])| {
-        let (mut contacts, mut scratch) = (0, scratch.guard());
+        let (mut contacts, mut context) = (0, contexts.guard());
         for (body, collider) in bodies.iter_mut().zip(colliders) {
             for axis in 0..3 {
-                if let Some(wall) = walls::contact(collider, &settings.sides, axis, &mut scratch) {
+                if let Some(wall) = walls::contact(collider, &settings.sides, axis, &mut context) {
                     off_wall(body, &mut collider.pose.position, wall, settings);
                     contacts += 1;
                 }

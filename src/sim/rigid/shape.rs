@@ -2,11 +2,10 @@
 
 use std::sync::Arc;
 
+use geometry::math::Vec3;
+use geometry::shape::collider::Shape;
+use geometry::shape::mesh::Mesh;
 use nalgebra::{Matrix3, UnitQuaternion};
-
-use crate::base::Vec3;
-use crate::collision::collider::Shape;
-use crate::collision::mesh::Mesh;
 
 pub(crate) struct BodyShape {
     /// Its pivot is the centre of mass.

@@ -4,11 +4,11 @@
 //! the other two axes. Each part alone is a steady rotation. Taking them in turn is exact for a
 //! symmetric top, and of second order otherwise. A last small turn then restores the energy.
 
+use geometry::math::Vec3;
+use geometry::math::pose::rotation_by;
 use nalgebra::UnitQuaternion;
 
 use super::shape::Principal;
-use crate::base::Vec3;
-use crate::collision::pose::rotation_by;
 
 const NEWTON_ITERATIONS: usize = 4;
 /// A smaller relative change of energy is rounding.

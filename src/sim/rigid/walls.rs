@@ -1,8 +1,9 @@
 //! The six walls of the arena, each of which is a half-space.
 
-use crate::base::Vec3;
-use crate::collision::collider::{Collider, Shape};
-use crate::collision::narrow_phase::{Scratch, ScratchGuard};
+use geometry::math::Vec3;
+use geometry::query::context::Context;
+use geometry::query::support::vertices_past;
+use geometry::shape::collider::{Collider, Shape};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Wall {
@@ -30,7 +31,7 @@ pub(super) fn contact(
     collider: &Collider,
     sides: &[f64; 3],
     axis: usize,
-    scratch: &mut ScratchGuard,
+    context: &mut Context,
 ) -> Option<(Wall, f64)> {
     let along = collider.pose.position[axis];
     let offset = sides[axis] / 2.0 - along.abs();
@@ -38,7 +39,7 @@ pub(super) fn contact(
         return None;
     }
     let wall = Wall { axis, outwards: along.signum() };
-    Some((wall, penetration(collider, wall.normal(), offset, scratch.get())?))
+    Some((wall, penetration(collider, wall.normal(), offset, context)?))
 }
 
 /// Into the half-space that begins `offset` along `normal` from the collider's position.
@@ -47,12 +48,12 @@ fn penetration(
     collider: &Collider,
     normal: Vec3,
     offset: f64,
-    scratch: &mut Scratch,
+    context: &mut Context,
 ) -> Option<f64> {
     let (Shape { mesh, pivot, .. }, rotation) = (&*collider.shape, collider.pose.rotation);
     let direction = rotation.inverse() * normal;
     let limit = offset / collider.scale + pivot.dot(&direction);
-    let past = scratch.vertices_past(mesh, &direction, limit).iter();
+    let past = vertices_past(mesh, &direction, limit, context).iter();
     let arms =
         past.map(|&vertex| rotation * (mesh.vertices[vertex as usize] - pivot) * collider.scale);
     arms.map(|arm| (arm.dot(&normal) - offset).max(0.0)).reduce(f64::max)

@@ -2,10 +2,10 @@
 
 use std::time::{Duration, Instant};
 
-use crate::base::error::Result;
+use geometry::error::Result;
+
 use crate::scene::Scene;
-use crate::sim::world::Snapshot;
-use crate::sim::world::World;
+use crate::sim::world::{Snapshot, World};
 
 /// A state is kept after this many seconds of stepping, which is then what a step back costs.
 const SPACING: f64 = 0.05;

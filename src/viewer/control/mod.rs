@@ -13,8 +13,9 @@ use std::sync::Mutex;
 use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
-use crate::base::Vec3;
-use crate::base::error::{Error, Result};
+use geometry::error::{Error, Result};
+use geometry::math::Vec3;
+
 use crate::base::gpu::AdapterName;
 use crate::scene::Scene;
 use crate::scene::spec::Spec;
@@ -23,6 +24,7 @@ use crate::sim::world::World;
 use crate::viewer::debug_draw::{self, DebugDrawer, DrawStyle, Drawing, Overlay};
 use history::History;
 use pace::Pace;
+
 #[cfg_attr(not(feature = "viewer"), allow(unused_imports, reason = "for the viewer"))]
 pub(crate) use source::{SceneSource, free_name};
 

@@ -3,10 +3,10 @@
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use crate::base::error::{Error, Result};
+use geometry::error::{Error, Result};
+
 use crate::formats::output::write_whole;
-use crate::scene::Override;
-use crate::scene::Scene;
+use crate::scene::{Override, Scene};
 
 type Stamp = Option<(SystemTime, u64)>;
 

@@ -3,15 +3,16 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use geometry::math::Vec3;
+use geometry::math::aabb::Aabb;
+use geometry::math::motion::Motion;
+use geometry::math::pose::Pose;
+use geometry::query::pairwise::Query;
+
 use super::drawing::{Drawing, Model, Pen, limit_items};
 use super::palette::{self, Rgb, Theme};
-use crate::base::Vec3;
-use crate::base::aabb::Aabb;
 use crate::base::text::counted;
 use crate::check::{Assembly, Finding, Keyframe, PartIndices, Verdict};
-use crate::collision::motion::Motion;
-use crate::collision::pose::Pose;
-use crate::collision::query::Query;
 
 /// The parts of only this many findings are named, the worst first.
 const MAX_NAMED: usize = 6;
@@ -53,7 +54,7 @@ impl<'a> AssemblyDrawer<'a> {
             }
         }
         let corners = assembly.parts.iter().zip(&tracks).flat_map(|(part, track)| {
-            let Aabb { min, max } = part.mesh.bounds();
+            let Aabb { min, max, .. } = part.mesh.bounds();
             let corner = move |bits: usize| [0, 1, 2].map(|k| [min[k], max[k]][bits >> k & 1]);
             track
                 .iter()

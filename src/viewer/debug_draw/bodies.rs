@@ -1,20 +1,20 @@
 //! Rigid bodies: their meshes, their colours, and which one a ray meets.
 
+use geometry::broad_phase::overlapping_pairs;
+use geometry::error::Result;
+use geometry::math::aabb::Aabb;
+use geometry::math::{Triangle, Vec3};
+use geometry::query::ray::Ray;
+use geometry::shape::collider::{Collider, Shape};
+use geometry::world::Filter;
+
 use super::coloring::{ColorInputs, colors};
 use super::drawing::{Drawing, Model};
 use super::palette::{self, Rgb};
 use super::recent::RecentSteps;
 use super::style::{DrawStyle, Overlay};
 use super::{broad, motion, narrow, sweep, traversal};
-use crate::base::Vec3;
-use crate::base::aabb::Aabb;
-use crate::base::error::Result;
 use crate::base::text::counted;
-use crate::collision::broad_phase::overlapping_pairs;
-use crate::collision::collider::{Collider, Shape};
-use crate::collision::mesh::Triangle;
-use crate::collision::probe::Ray;
-use crate::collision::world::Filter;
 use crate::scene::bodies::rgb;
 use crate::scene::spec::Spec;
 use crate::sim::rigid::Rigid;

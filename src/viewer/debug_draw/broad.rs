@@ -1,13 +1,14 @@
 //! Overlays of the broad phases: AABBs, cells, intervals and pairs.
 
+use geometry::broad_phase::{self, BroadPhaseKind, MAX_PAIRS, Pair};
+use geometry::error::Result;
+use geometry::math::Vec3;
+use geometry::math::aabb::Aabb;
+
 use super::drawing::{Drawing, MAX_OVERLAY_ITEMS, Pen, limit_items};
 use super::palette::{self, Rgb};
 use super::style::{DrawStyle, Overlay};
-use crate::base::Vec3;
-use crate::base::aabb::Aabb;
-use crate::base::error::Result;
 use crate::base::text::{counted, grouped};
-use crate::collision::broad_phase::{self, BroadPhaseKind, MAX_PAIRS, Pair};
 use crate::lab::compare::reference;
 use crate::scene::spec::Spec;
 

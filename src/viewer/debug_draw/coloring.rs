@@ -1,10 +1,11 @@
 //! Chooses the colour of each body, particle or boid.
 
+use geometry::math::Vec3;
+use geometry::math::aabb::Aabb;
+
 use super::drawing::Drawing;
 use super::palette::{self, Rgb};
 use super::style::Coloring;
-use crate::base::Vec3;
-use crate::base::aabb::Aabb;
 use crate::base::text::rounded;
 
 /// The properties of an object that its colour may depend on.

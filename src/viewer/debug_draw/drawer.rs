@@ -2,12 +2,13 @@
 
 use std::sync::Arc;
 
+use geometry::error::Result;
+
 use super::drawing::{Drawing, Model, Pen};
 use super::palette::Rgb;
 use super::recent::RecentSteps;
 use super::style::{DrawStyle, Overlay};
 use super::{bodies, motion, particles};
-use crate::base::error::Result;
 use crate::scene::Scene;
 use crate::scene::spec::{Kind, Spec};
 use crate::sim::world::{Solver, World};

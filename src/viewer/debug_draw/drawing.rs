@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
+use geometry::bvh::recording::Outline;
+use geometry::math::Vec3;
+use geometry::math::aabb::Aabb;
+use geometry::shape::collider::Placed;
 use nalgebra::Matrix3;
 
 use super::palette::{Rgb, Theme};
-use crate::base::Vec3;
-use crate::base::aabb::Aabb;
 use crate::base::text::grouped;
-use crate::collision::collider::Placed;
-use crate::collision::narrow_phase::traversal::Outline;
 
 /// Every arena is drawn with its longest side this long, so one camera and light suit them all.
 const ARENA_LENGTH: f64 = 10.0;

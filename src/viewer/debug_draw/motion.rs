@@ -1,10 +1,10 @@
 //! The `velocities` and `trails` overlays.
 
-use super::palette::{self, Rgb};
+use geometry::math::Vec3;
 
 use super::drawing::{Drawing, MAX_OVERLAY_ITEMS, Pen};
+use super::palette::{self, Rgb};
 use super::recent::{RecentSteps, TRAIL_STEPS};
-use crate::base::Vec3;
 use crate::base::text::{counted, duration, rounded};
 
 /// No arrow is drawn longer than this, where the arena's longest side is 10.

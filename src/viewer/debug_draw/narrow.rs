@@ -2,18 +2,22 @@
 
 use std::collections::BTreeMap;
 
+use geometry::broad_phase::Pair;
+use geometry::bvh::recording::Outline;
+use geometry::bvh::tree::LEAF;
+use geometry::math::pose::Pose;
+use geometry::math::simd::LANES;
+use geometry::query::context::Context;
+use geometry::query::curves::crossing_curves;
+use geometry::query::intersect::crossing_faces;
+use geometry::query::pair::MeshPair;
+use geometry::shape::collider::Placed;
+
 use super::drawing::{Drawing, MAX_OVERLAY_ITEMS, Pen, limit_items};
 use super::palette::{self, Rgb};
 use super::recent::RecentSteps;
 use super::style::DrawStyle;
-use crate::base::simd::LANES;
 use crate::base::text::{counted, rounded};
-use crate::collision::broad_phase::Pair;
-use crate::collision::collider::Placed;
-use crate::collision::mesh::tree::LEAF;
-use crate::collision::narrow_phase::traversal::Outline;
-use crate::collision::narrow_phase::{MeshPair, Scratch, TestCounts};
-use crate::collision::pose::Pose;
 use crate::sim::rigid::Rigid;
 
 /// With more points than this, their separations are not written beside them.
@@ -60,11 +64,11 @@ impl<'a> Contacts<'a> {
     pub fn draw_triangles(&self, drawing: &mut Drawing, looks: &mut [(Rgb, f32)]) {
         looks.iter_mut().for_each(|look| look.0 = palette::GREY);
         self.poses.keys().flatten().for_each(|&body| looks[body as usize].0 = palette::ORANGE);
-        let mut scratch = Scratch::default();
+        let mut context = Context::default();
         let mut crossing = Vec::new();
         let mut outlined = 0;
         for (pair, placed) in self.placed() {
-            scratch.crossing_faces(&pair, &mut TestCounts::default(), &mut crossing);
+            crossing_faces(&pair, &mut context, &mut crossing);
             for (side, color) in [palette::INK, palette::SKY].into_iter().enumerate() {
                 let mut faces: Vec<u32> = crossing.iter().map(|both| both[side]).collect();
                 faces.sort_unstable();
@@ -89,11 +93,10 @@ impl<'a> Contacts<'a> {
     pub fn draw_manifolds(&self, drawing: &mut Drawing, looks: &mut [(Rgb, f32)]) {
         looks.iter_mut().for_each(|look| look.1 = look.1.min(0.3));
         let pen = |color, width| Pen { color, width, on_top: true };
-        let mut scratch = Scratch::default();
+        let mut context = Context::default();
         let limit = drawing.lines.len() + 12 * MAX_OVERLAY_ITEMS;
-        for (pair, [a, _]) in self.placed() {
-            for curve in scratch.crossing_curves(&pair, &mut TestCounts::default()) {
-                let points: Vec<_> = curve.iter().map(|point| a.to_world(point)).collect();
+        for (_, [a, b]) in self.placed() {
+            for points in crossing_curves(&a, &b, &mut context) {
                 drawing.polyline(&points, pen(palette::RED, 2.5));
             }
             if drawing.lines.len() > limit {

@@ -1,8 +1,8 @@
 //! Colours that stay distinct under the common kinds of colour blindness.
 
-use crate::base::Vec3;
-use crate::base::aabb::Aabb;
-use crate::base::named::named_enum;
+use geometry::math::Vec3;
+use geometry::math::aabb::Aabb;
+use geometry::named::named_enum;
 
 pub(crate) type Rgb = [u8; 3];
 

@@ -2,6 +2,9 @@
 
 use std::f32::consts::TAU;
 
+use geometry::error::Result;
+use geometry::math::Vec3;
+use geometry::math::aabb::Aabb;
 use nalgebra::{Matrix3, Vector3};
 
 use super::broad;
@@ -9,11 +12,7 @@ use super::coloring::{ColorInputs, colors};
 use super::drawing::{Drawing, Model};
 use super::palette::{self, Rgb};
 use super::style::{DrawStyle, Overlay};
-use crate::base::Vec3;
-use crate::base::aabb::Aabb;
-use crate::base::error::Result;
-use crate::scene::Scene;
-use crate::scene::picture;
+use crate::scene::{Scene, picture};
 use crate::sim::boids::Boids;
 use crate::sim::particle::Particle;
 use crate::sim::particles::Particles;

@@ -2,12 +2,13 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
+use geometry::broad_phase::Pair;
+use geometry::error::Result;
+use geometry::math::Vec3;
+use geometry::math::pose::Pose;
+
 use super::drawing::MAX_OVERLAY_ITEMS;
 use super::style::{DrawStyle, Overlay};
-use crate::base::Vec3;
-use crate::base::error::Result;
-use crate::collision::broad_phase::Pair;
-use crate::collision::pose::Pose;
 use crate::sim::rigid::Rigid;
 use crate::sim::rigid::impulse::ContactPoint;
 use crate::sim::stats::StepStats;

@@ -1,7 +1,8 @@
 //! The choices that change a picture, and never the motion.
 
+use geometry::named::named_enum;
+
 use super::palette::Theme;
-use crate::base::named::named_enum;
 
 named_enum! {
     pub(crate) enum Coloring {

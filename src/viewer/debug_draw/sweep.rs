@@ -1,11 +1,12 @@
 //! The `sweep` overlay: sweep and prune along x, one endpoint per stage.
 
+use geometry::math::Vec3;
+use geometry::math::aabb::Aabb;
+
 use super::broad::{lanes, spans};
 use super::drawing::{Drawing, MAX_OVERLAY_ITEMS, Pen};
 use super::palette::{self, Rgb};
 use super::style::DrawStyle;
-use crate::base::Vec3;
-use crate::base::aabb::Aabb;
 use crate::base::text::{counted, grouped};
 use crate::scene::spec::Spec;
 

@@ -1,10 +1,10 @@
+use geometry::math::Vec3;
+use geometry::math::aabb::Aabb;
+
 use super::drawing::Pen;
 use super::palette::Rgb;
 use super::*;
-use crate::base::Vec3;
-use crate::base::aabb::Aabb;
-use crate::scene::Scene;
-use crate::scene::picture;
+use crate::scene::{Scene, picture};
 use crate::sim::particle::Particle;
 use crate::sim::world::World;
 

@@ -2,15 +2,16 @@
 
 use std::collections::BTreeSet;
 
+use geometry::broad_phase::Pair;
+use geometry::bvh::recording::MAX_STAGES;
+use geometry::math::aabb::Aabb;
+use geometry::named::Named;
+
 use super::drawing::{Drawing, MAX_OVERLAY_ITEMS, Pen};
 use super::palette::{self, Rgb};
 use super::style::DrawStyle;
-use crate::base::aabb::Aabb;
-use crate::base::named::Named;
 use crate::base::text::{counted, grouped};
-use crate::collision::broad_phase::Pair;
-use crate::collision::narrow_phase::NarrowPhaseKind;
-use crate::collision::narrow_phase::traversal::MAX_STAGES;
+use crate::contenders::kind::NarrowPhaseKind;
 use crate::sim::rigid::Rigid;
 
 const SIDES: [Rgb; 2] = [palette::SKY, palette::ORANGE];

@@ -1,8 +1,8 @@
 //! The panel's rows of scene keys.
 
+use geometry::named::Named;
 use kiss3d::egui::{self, DragValue, Id, Ui};
 
-use crate::base::named::Named;
 use crate::scene::spec::{Kind, Spec};
 use crate::viewer::control::Command;
 

@@ -1,8 +1,8 @@
 //! The keyboard.
 
+use geometry::named::Named;
 use kiss3d::prelude::Key;
 
-use crate::base::named::Named;
 use crate::viewer::control::{Command, ViewState, free_name};
 use crate::viewer::debug_draw::{DrawStyle, Overlay};
 

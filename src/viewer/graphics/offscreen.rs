@@ -1,12 +1,12 @@
 //! Off-screen rendering, which needs no display.
 
+use geometry::error::Result;
 use image::RgbImage;
 use kiss3d::prelude::*;
 use pollster::block_on;
 
 use super::startup;
 use super::viewport::{Controls, Viewport};
-use crate::base::error::Result;
 use crate::lab::sweep::worker::TrialRenderer;
 use crate::sim::world::World;
 use crate::viewer::debug_draw::{DebugDrawer, DrawStyle, Drawing, Look};

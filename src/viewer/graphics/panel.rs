@@ -1,11 +1,11 @@
 //! The side panel.
 
+use geometry::named::Named;
 use kiss3d::egui::{self, DragValue, Id, Label, Ui};
 
 use super::fields::{Fields, menu};
 use super::viewport::{Controls, DisplaySettings};
 use super::{captions, keys, plots};
-use crate::base::named::Named;
 use crate::base::text::{counted, duration, rounded};
 use crate::scene::builtin;
 use crate::viewer::control::{Command, ViewState, free_name};

@@ -4,11 +4,11 @@ use std::fs::File;
 use std::io::{self, Write};
 use std::path::Path;
 
+use geometry::error::Result;
 use image::codecs::gif::{GifEncoder, Repeat};
 use image::codecs::png::{CompressionType, FilterType, PngEncoder};
 use image::{Delay, DynamicImage, Frame, ImageResult, RgbImage};
 
-use crate::base::error::Result;
 use crate::formats::output::OutputFile;
 
 /// Browsers slow down a GIF whose frames are any shorter, and the format holds none longer.

@@ -1,11 +1,11 @@
 //! A window that steps through numbered drawings.
 
+use geometry::error::Result;
 use kiss3d::egui;
 use kiss3d::prelude::*;
 
 use super::startup;
 use super::viewport::{Controls, Viewport};
-use crate::base::error::Result;
 use crate::viewer::debug_draw::{Drawing, Look};
 
 const HELP: [&str; 2] = [

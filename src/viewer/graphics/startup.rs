@@ -2,10 +2,10 @@
 
 use std::panic::{self, AssertUnwindSafe};
 
+use geometry::error::{Error, Result};
 use kiss3d::prelude::*;
 use pollster::block_on;
 
-use crate::base::error::{Error, Result};
 use crate::base::gpu::{Adapter, AdapterName, INSTALL_HELP};
 
 /// Runs drawing code, and turns a panic of the graphics libraries into an error.

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use geometry::error::Result;
 use kiss3d::egui;
 use kiss3d::glamx::Mat4;
 use kiss3d::prelude::*;
@@ -11,7 +12,6 @@ use super::camera::{Camera, Insets};
 use super::captions::{Captions, MAX_BLOCK_HEIGHT};
 use super::stage::Stage;
 use super::startup;
-use crate::base::error::Result;
 use crate::base::gpu::AdapterName;
 use crate::viewer::debug_draw::palette::Theme;
 use crate::viewer::debug_draw::{Drawing, Look};

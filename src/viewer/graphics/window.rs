@@ -3,14 +3,14 @@
 use std::ops::ControlFlow;
 use std::sync::{Arc, Mutex, mpsc};
 
+use geometry::error::{Error, Result};
+use geometry::math::Vec3;
+use geometry::named::Named;
 use kiss3d::prelude::*;
 
 use super::panel::Panel;
 use super::viewport::Viewport;
 use super::{keys, startup};
-use crate::base::Vec3;
-use crate::base::error::{Error, Result};
-use crate::base::named::Named;
 use crate::viewer::control::{Command, Controller, ViewState};
 use crate::viewer::debug_draw::Look;
 

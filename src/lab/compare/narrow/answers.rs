@@ -3,8 +3,9 @@
 use std::collections::HashMap;
 use std::path::Path;
 
+use geometry::error::{Error, Result};
+
 use super::queries::QuerySet;
-use crate::base::error::{Error, Result};
 use crate::base::text::counted;
 use crate::formats::table::Table;
 

@@ -1,10 +1,14 @@
 //! A narrow phase under audit: one of the lab's, or the user's.
 
+use geometry::math::pose::Pose;
+use geometry::query::context::Context;
+use geometry::shape::collider::{Collider, Shape};
+use geometry::shape::mesh::Mesh;
+use geometry::world::narrow_phase::ContactTest;
+
 use super::queries::{PairQuery, QuerySet};
-use crate::collision::collider::{Collider, Shape};
-use crate::collision::mesh::Mesh;
-use crate::collision::narrow_phase::{Detector, NarrowPhaseKind, ScratchPool, TestCounts};
-use crate::collision::pose::Pose;
+use crate::contenders::detector::Detector;
+use crate::contenders::kind::NarrowPhaseKind;
 
 /// An algorithm that decides whether two meshes are in contact.
 /// [`audit_narrow_phase`](crate::audit_narrow_phase) has an example.
@@ -65,8 +69,7 @@ pub(super) struct BuiltIn {
     kind: NarrowPhaseKind,
     detector: Detector,
     sides: [Vec<Collider>; 2],
-    scratch: ScratchPool,
-    counts: TestCounts,
+    context: Context,
 }
 
 impl BuiltIn {
@@ -75,26 +78,27 @@ impl BuiltIn {
             let shape = Shape::of(mesh.clone()).into();
             Collider { pose: Pose::default(), scale: 1.0, shape, slot, is_static: false }
         });
-        let (colliders, scratch, counts): (Vec<_>, _, _) =
-            (colliders.collect(), ScratchPool::default(), TestCounts::default());
+        let colliders: Vec<_> = colliders.collect();
         let detector = Detector::new(kind, &colliders);
-        Self { kind, detector, sides: [colliders.clone(), colliders], scratch, counts }
+        Self { kind, detector, sides: [colliders.clone(), colliders], context: Context::default() }
     }
 }
 
 impl NarrowContender for BuiltIn {
     fn answer(&mut self, queries: &[PairQuery], answers: &mut [bool]) {
         let [fixed, moved] = &mut self.sides;
-        let mut scratch = self.scratch.guard();
+
         for (query, answer) in queries.iter().zip(answers) {
             let a = &fixed[query.meshes[0] as usize];
             let b = &mut moved[query.meshes[1] as usize];
             b.pose = query.pose;
-            *answer = self.detector.touch([a, b], &mut scratch, &mut self.counts);
+            *answer = self.detector.touch([a, b], &mut self.context);
         }
     }
 
     fn test_counts(&self) -> Option<[u64; 2]> {
-        self.kind.counts_tests().then_some([self.counts.volumes, self.counts.triangles])
+        self.kind
+            .counts_tests()
+            .then_some([self.context.counts.volumes, self.context.counts.triangles])
     }
 }

@@ -4,9 +4,11 @@ use std::collections::{HashMap, HashSet};
 use std::io::Write;
 use std::path::{Component, Path};
 
+use geometry::error::{Error, Result};
+use geometry::shape::mesh::Mesh;
+use geometry::shape::mesh::soup::MAX_TRIANGLES;
+
 use super::queries::{MAX_QUERIES, PairQuery, QuerySet};
-use crate::base::error::{Error, Result};
-use crate::collision::mesh::{MAX_TRIANGLES, Mesh};
 use crate::formats::output::OutputFile;
 use crate::formats::poses;
 use crate::formats::table::Table;

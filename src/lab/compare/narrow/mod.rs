@@ -11,22 +11,25 @@ mod verdict;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
+use geometry::error::{Error, Result};
+use geometry::named::Named;
+use geometry::query::intersect::Relation;
 use rayon::prelude::*;
 
 use super::audit::ProgressCallback;
 use super::workload::{Workload, WorkloadSource};
 use super::{TIME_LIMIT, numbered_name};
-use crate::base::error::{Error, Result};
-use crate::base::named::Named;
-use crate::collision::narrow_phase::{NarrowPhaseKind, Relation, reference_relation};
+use crate::contenders::kind::NarrowPhaseKind;
+use crate::contenders::reference::reference_relation;
 use crate::lab::interference::Interference;
-pub use contender::NarrowPhase;
 use contender::{BuiltIn, Custom, NarrowContender};
-pub(crate) use folder::check_unused;
-pub(crate) use queries::QueryRecorder;
 use queries::QuerySet;
 use replay::Entry;
 use score::NarrowScore;
+
+pub use contender::NarrowPhase;
+pub(crate) use folder::check_unused;
+pub(crate) use queries::QueryRecorder;
 
 /// The narrow phases that are compared unless others are named. `parry` and `brute` are left out,
 /// since one misses containment and the other is far too slow.

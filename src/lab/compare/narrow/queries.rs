@@ -3,14 +3,15 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use geometry::broad_phase::{Pair, PairFinder};
+use geometry::error::{Error, Result};
+use geometry::math::pose::Pose;
+use geometry::query::pair::MeshPair;
+use geometry::shape::collider::{Collider, Placed};
+use geometry::shape::mesh::Mesh;
+use geometry::shape::mesh::soup::MAX_TRIANGLES;
 use rayon::prelude::*;
 
-use crate::base::error::{Error, Result};
-use crate::collision::broad_phase::{Pair, PairFinder};
-use crate::collision::collider::{Collider, Placed};
-use crate::collision::mesh::{MAX_TRIANGLES, Mesh};
-use crate::collision::narrow_phase::MeshPair;
-use crate::collision::pose::Pose;
 use crate::lab::compare::audit::ProgressCallback;
 use crate::scene::Scene;
 use crate::sim::rigid::Rigid;

@@ -2,10 +2,11 @@
 
 use std::time::Instant;
 
+use geometry::error::Result;
+
 use super::contender::NarrowContender;
 use super::queries::QuerySet;
 use super::score::NarrowScore;
-use crate::base::error::Result;
 use crate::base::text::{duration, grouped};
 use crate::lab::compare::audit::ProgressCallback;
 use crate::lab::interference::Interference;

@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
+use geometry::query::intersect::Relation;
+use geometry::query::pairwise::Query;
+use geometry::shape::mesh::Mesh;
 use serde_json::json;
 
 use super::queries::{PairQuery, QuerySet};
 use crate::base::text::{counted, rounded};
-use crate::collision::mesh::Mesh;
-use crate::collision::narrow_phase::Relation;
-use crate::collision::query::Query;
 use crate::formats::records::{self, Record};
 
 #[derive(Clone, Debug, Default)]
@@ -62,7 +62,7 @@ impl NarrowScore {
         let really = match truth[at] {
             Relation::Crossing => "the surfaces cross or touch".into(),
             Relation::Inside => "one mesh is inside the other".into(),
-            Relation::Apart => {
+            _ => {
                 let gap = Query::new(&meshes[0], &meshes[1], &query.pose).closest().distance;
                 format!("the meshes are {} apart", rounded(gap))
             }

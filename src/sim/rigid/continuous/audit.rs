@@ -1,12 +1,14 @@
 //! Counts the contacts that fall between two sub-steps, and changes no motion.
 
+use geometry::broad_phase::Pair;
+use geometry::error::Result;
+use geometry::query::impact::repeatable_impact;
+use geometry::query::intersect::{Relation, relation};
+use geometry::query::pool::{ContextGuard, ContextPool};
 use rayon::prelude::*;
 
-use super::obstacle::{Rules, first_impact};
+use super::obstacle::Rules;
 use super::paths::{Paths, Sweeps};
-use crate::base::error::Result;
-use crate::collision::broad_phase::Pair;
-use crate::collision::narrow_phase::{MeshPair, Relation, ScratchGuard, ScratchPool, TestCounts};
 
 /// Pairs per task.
 const TASK_SIZE: usize = 256;
@@ -29,21 +31,21 @@ impl Audit {
         rules: Rules,
         paths: &Paths,
         contacts: &[Pair],
-        scratch: &ScratchPool,
+        contexts: &ContextPool,
     ) -> Result<u64> {
-        let miss = |scratch: &mut ScratchGuard, &[a, b]: &Pair| {
-            let (pair, counts) = ([a.min(b), a.max(b)], &mut TestCounts::default());
+        let miss = |context: &mut ContextGuard, &[a, b]: &Pair| {
+            let pair = [a.min(b), a.max(b)];
             contacts.binary_search(&pair).err()?;
-            let time = rules.legs(paths, pair, 0.0).find_map(|([from, to], movers)| {
-                let gap = rules.gaps(pair, &movers).next()?;
-                Some(from + (to - from) * first_impact(&movers, gap, (scratch, counts))?.time)
+            let time = rules.legs(paths, pair, 0.0).find_map(|([from, to], moving)| {
+                let gap = rules.gaps(pair, &moving).next()?;
+                Some(from + (to - from) * repeatable_impact(&moving, gap, context)?.time)
             })?;
             let [a, b] = pair.map(|body| rules.colliders[body as usize].placed());
-            let end = scratch.get().relation(&MeshPair::new(&a, &b), counts);
+            let end = relation(&a, &b, context);
             (time > 0.0 && end == Relation::Apart).then_some((pair, time))
         };
         let pairs = self.sweeps.pairs(paths, rules.colliders)?.par_iter().with_min_len(TASK_SIZE);
-        let misses: Vec<_> = pairs.map_init(|| scratch.guard(), miss).flatten_iter().collect();
+        let misses: Vec<_> = pairs.map_init(|| contexts.guard(), miss).flatten_iter().collect();
         let first = misses.iter().min_by(|a, b| a.1.total_cmp(&b.1).then(a.0.cmp(&b.0)));
         self.first = self.first.or(first.map(|&(pair, time)| (pair, self.substeps as f64 + time)));
         self.substeps += 1;

@@ -11,13 +11,16 @@ mod paths;
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap};
 
+use geometry::broad_phase::Pair;
+use geometry::bvh::counts::TestCounts;
+use geometry::query::context::Context;
+use geometry::query::pool::ContextPool;
+use geometry::shape::collider::Collider;
 use rayon::prelude::*;
 
 use super::body::Body;
-use crate::collision::broad_phase::Pair;
-use crate::collision::collider::Collider;
-use crate::collision::narrow_phase::{ScratchGuard, ScratchPool, TestCounts};
 use crate::sim::settings::Settings;
+
 pub(crate) use audit::Audit;
 pub(super) use obstacle::{Obstacle, Rules};
 pub(super) use paths::{Paths, Sweeps};
@@ -45,27 +48,25 @@ impl Clamp {
         rules: Rules,
         paths: &mut Paths,
         [candidates, contacts]: [&[Pair]; 2],
-        scratch: &ScratchPool,
+        contexts: &ContextPool,
     ) -> TestCounts {
         let before = std::mem::take(&mut self.before);
-        let find =
-            |paths: &Paths, [a, b]: Pair, now, scratch: &mut ScratchGuard, counts: &mut _| {
-                let pair = [a.min(b), a.max(b)];
-                let is_seen = || contacts.binary_search(&pair).is_ok();
-                let was_seen = || before.binary_search(&pair).is_ok();
-                rules.obstacle(paths, pair, (now, [&was_seen, &is_seen]), (scratch, counts))
-            };
+        let find = |paths: &Paths, [a, b]: Pair, now, context: &mut Context| {
+            let pair = [a.min(b), a.max(b)];
+            let is_seen = || contacts.binary_search(&pair).is_ok();
+            let was_seen = || before.binary_search(&pair).is_ok();
+            rules.obstacle(paths, pair, (now, [&was_seen, &is_seen]), context)
+        };
         let task = |pairs: &[Pair]| {
-            let (mut scratch, mut counts) = (scratch.guard(), TestCounts::default());
-            let found =
-                pairs.iter().filter_map(|&it| find(paths, it, 0.0, &mut scratch, &mut counts));
-            (found.collect::<Vec<_>>(), counts)
+            let mut context = contexts.guard();
+            let found = pairs.iter().filter_map(|&it| find(paths, it, 0.0, &mut context));
+            (found.collect::<Vec<_>>(), context.counts)
         };
         let found: Vec<_> = candidates.par_chunks(TASK_SIZE).map(task).collect();
-        let (mut counts, mut scratch) = (TestCounts::default(), scratch.guard());
+        let mut context = contexts.guard();
         for (obstacles, tests) in found {
             obstacles.into_iter().for_each(|it| self.schedule(it));
-            counts += tests;
+            context.counts += tests;
         }
         self.hits.clear();
         self.adjacent.clear();
@@ -87,7 +88,7 @@ impl Clamp {
                     let [a, b] = self.adjacent[at];
                     self.pending.remove(&[a.min(b), a.max(b)]);
                     if [a.min(b), a.max(b)] != pair {
-                        let next = find(paths, [a, b], hit.time, &mut scratch, &mut counts);
+                        let next = find(paths, [a, b], hit.time, &mut context);
                         next.into_iter().for_each(|it| self.schedule(it));
                     }
                 }
@@ -96,7 +97,7 @@ impl Clamp {
         self.before = before;
         self.before.clear();
         self.before.extend_from_slice(contacts);
-        counts
+        context.counts
     }
 
     fn schedule(&mut self, obstacle: Obstacle) {
@@ -107,7 +108,7 @@ impl Clamp {
     /// The `reflect` response at each hit that has a normal. It reverses the approach of the points
     /// that met, spin included, so that the bodies can move in the next sub-step.
     pub fn reflect(&self, bodies: &mut [Body], colliders: &[Collider], settings: &Settings) {
-        let gravity = crate::base::Vec3::from(settings.gravity);
+        let gravity = geometry::math::Vec3::from(settings.gravity);
         for (pair, (point, normal)) in
             self.hits.iter().filter_map(|it| Some((it.pair, it.contact?)))
         {

@@ -3,13 +3,16 @@
 //! Bodies that touch already would hit at once, and never move. So they are tested by their *cores*:
 //! their surfaces moved inwards, by the least of several depths at which those start apart.
 
+use geometry::broad_phase::Pair;
+use geometry::math::Vec3;
+use geometry::query::context::Context;
+use geometry::query::impact::options::{Continuous, Impact, ImpactTolerances};
+use geometry::query::impact::relative_motion::MovingShape;
+use geometry::query::impact::{default_tolerances, repeatable_impact};
+use geometry::query::intersect::{Relation, relation};
+use geometry::shape::collider::Collider;
+
 use super::paths::Paths;
-use crate::base::Vec3;
-use crate::collision::broad_phase::Pair;
-use crate::collision::collider::Collider;
-use crate::collision::impact::{Continuous, Impact};
-use crate::collision::narrow_phase::continuous::{Course, Gap, Mover};
-use crate::collision::narrow_phase::{MeshPair, Relation, ScratchGuard, TestCounts};
 use crate::sim::rigid::body::Body;
 use crate::sim::rigid::shape::BodyShape;
 use crate::sim::settings::Response;
@@ -37,18 +40,6 @@ pub(crate) struct Rules<'a> {
     pub response: Response,
 }
 
-pub(super) type Tools<'a, 'b> = (&'a mut ScratchGuard<'b>, &'a mut TestCounts);
-
-pub(super) fn first_impact(
-    movers: &[Mover; 2],
-    gap: Gap,
-    (scratch, counts): Tools,
-) -> Option<Impact> {
-    let course = Course::new(movers, gap);
-    let course = course.as_ref()?;
-    Some(course.impact(&scratch.get().first_meeting_on(course, 1.0, true, counts)?))
-}
-
 impl<'a> Rules<'a> {
     /// Whether `reflect` goes by their centres, which keeps them from passing through each other.
     pub fn are_round(&self, pair: Pair) -> bool {
@@ -62,23 +53,24 @@ impl<'a> Rules<'a> {
         paths: &Paths,
         pair: Pair,
         now: f64,
-    ) -> impl Iterator<Item = ([f64; 2], [Mover<'a>; 2])> {
+    ) -> impl Iterator<Item = ([f64; 2], [MovingShape<'a>; 2])> {
         let own = pair.map(|body| (&self.colliders[body as usize], &paths.list[body as usize]));
         let [a, b] = own.map(|it| it.1.stop);
         let spans = [[now, a.min(b)], [now.max(a.min(b)), a.max(b)]];
         let legs = spans.into_iter().filter(|[from, to]| from < to).map(move |[from, to]| {
-            ([from, to], own.map(|(collider, path)| Mover::of(collider, path.part(from, to))))
+            ([from, to], own.map(|(collider, path)| MovingShape::of(collider, path.part(from, to))))
         });
-        legs.filter(|(_, movers)| !movers.iter().all(|it| it.motion.is_still()))
+        legs.filter(|(_, moving)| !moving.iter().all(|it| it.motion.is_still()))
     }
 
     /// What counts as a hit, from the strictest on. `impulse` lets surfaces touch and slide.
     pub(super) fn gaps(
         &self,
         pair: Pair,
-        movers: &[Mover; 2],
-    ) -> impl Iterator<Item = Gap> + use<> {
-        let (is_round, of_round) = (self.are_round(pair), Continuous::default().gap(movers));
+        moving: &[MovingShape; 2],
+    ) -> impl Iterator<Item = ImpactTolerances> + use<> {
+        let (is_round, of_round) =
+            (self.are_round(pair), default_tolerances(moving, Continuous::default()));
         let are_shells = self.thicknesses(pair) == [0.0; 2];
         let (levels, unit) = match (is_round, are_shells) {
             (true, _) => (&INSETS[..1], 0.0),
@@ -90,8 +82,8 @@ impl<'a> Rules<'a> {
         };
         let tolerance = if is_round { of_round.tolerance } else { TOLERANCE * unit };
         levels.iter().map(move |level| match are_shells {
-            true => Gap { margin: level * unit, tolerance, inset: 0.0 },
-            false => Gap { margin: 0.0, tolerance, inset: level * unit },
+            true => ImpactTolerances { margin: level * unit, tolerance, inset: 0.0 },
+            false => ImpactTolerances { margin: 0.0, tolerance, inset: level * unit },
         })
     }
 
@@ -115,7 +107,7 @@ impl<'a> Rules<'a> {
         paths: &Paths,
         pair: Pair,
         (now, [was_seen, is_seen]): (f64, [&dyn Fn() -> bool; 2]),
-        (scratch, counts): Tools,
+        context: &mut Context,
     ) -> Option<Obstacle> {
         if self.stay_clear(paths, pair) {
             return None;
@@ -125,9 +117,8 @@ impl<'a> Rules<'a> {
             true => (0.0, now == 0.0),
             false => (now, self.response == Response::Impulse),
         };
-        self.legs(paths, pair, from).find_map(|([from, to], movers)| {
-            let found =
-                self.on_leg(pair, &movers, [was_seen, &|| trusts && is_seen()], (scratch, counts))?;
+        self.legs(paths, pair, from).find_map(|([from, to], moving)| {
+            let found = self.on_leg(pair, &moving, [was_seen, &|| trusts && is_seen()], context)?;
             Some(Obstacle { time: (from + found.time * (to - from)).max(now), ..found })
         })
     }
@@ -145,12 +136,12 @@ impl<'a> Rules<'a> {
     fn on_leg(
         &self,
         pair: Pair,
-        movers: &[Mover; 2],
+        moving: &[MovingShape; 2],
         [was_seen, is_trusted]: [&dyn Fn() -> bool; 2],
-        (scratch, counts): Tools,
+        context: &mut Context,
     ) -> Option<Obstacle> {
-        let [a, b] = [&movers[0].motion, &movers[1].motion];
-        let turning = movers.iter().map(|it| it.motion.rotation.norm() * it.radius * it.scale);
+        let [a, b] = [&moving[0].motion, &moving[1].motion];
+        let turning = moving.iter().map(|it| it.motion.rotation.norm() * it.radius * it.scale);
         let travel = (b.translation - a.translation).norm() + turning.sum::<f64>();
         // A motion this short cannot take either past the other's middle.
         let solids = self.thicknesses(pair).into_iter().filter(|&it| it > 0.0);
@@ -162,13 +153,12 @@ impl<'a> Rules<'a> {
             (self.are_round(pair), Obstacle { pair, time: 1.0, contact: None, stops: true });
         let starts_crossing = is_round && was_seen() && {
             let placed = |side: usize| {
-                self.colliders[pair[side] as usize].placed_at(&movers[side].motion.start)
+                self.colliders[pair[side] as usize].placed_at(&moving[side].motion.start)
             };
-            scratch.get().relation(&MeshPair::new(&placed(0), &placed(1)), counts)
-                == Relation::Crossing
+            relation(&placed(0), &placed(1), context) == Relation::Crossing
         };
-        for gap in self.gaps(pair, movers).filter(|_| !starts_crossing) {
-            let Impact { time, points, normal, .. } = first_impact(movers, gap, (scratch, counts))?;
+        for gap in self.gaps(pair, moving).filter(|_| !starts_crossing) {
+            let Impact { time, points, normal, .. } = repeatable_impact(moving, gap, context)?;
             if time > 0.0 {
                 let contact = normal.filter(|_| !is_round).map(|it| (points[0].into(), it.into()));
                 return Some(Obstacle { pair, time, contact, stops: !is_round || travel > short });

@@ -1,15 +1,17 @@
 //! Each body's motion over a sub-step, and how much of it the body may make.
 
+use geometry::broad_phase::{BroadPhaseKind, Pair, PairFinder};
+use geometry::error::Result;
+use geometry::math::Vec3;
+use geometry::math::aabb::Aabb;
+use geometry::math::motion::Motion;
+use geometry::math::pose::Pose;
+use geometry::query::context::Context;
+use geometry::query::pool::{ContextGuard, ContextPool};
+use geometry::query::support::support_vertex;
+use geometry::shape::collider::Collider;
 use rayon::prelude::*;
 
-use crate::base::Vec3;
-use crate::base::aabb::Aabb;
-use crate::base::error::Result;
-use crate::collision::broad_phase::{BroadPhaseKind, Pair, PairFinder};
-use crate::collision::collider::Collider;
-use crate::collision::motion::Motion;
-use crate::collision::narrow_phase::{Scratch, ScratchGuard, ScratchPool};
-use crate::collision::pose::Pose;
 use crate::sim::rigid::body::Body;
 use crate::sim::rigid::shape::BodyShape;
 use crate::sim::rigid::walls::Wall;
@@ -76,9 +78,9 @@ impl Paths {
         &mut self,
         (bodies, colliders, shapes): (&[Body], &[Collider], &[BodyShape]),
         settings: &Settings,
-        scratch: &ScratchPool,
+        contexts: &ContextPool,
     ) {
-        let each = |scratch: &mut ScratchGuard,
+        let each = |context: &mut ContextGuard,
                     (path, body, collider): (&mut Path, &Body, &Collider)| {
             path.motion = Motion::between(&path.motion.start, &collider.pose);
             let rotation = body.angular_velocity * settings.substep();
@@ -97,15 +99,14 @@ impl Paths {
                         ahead(&path.motion.start.position).max(ahead(&collider.pose.position));
                     if farthest + collider.bounding_radius() > offset {
                         let plane = (wall.normal(), offset);
-                        let time =
-                            time_at_wall(collider, &path.motion, plane, depth, scratch.get());
+                        let time = time_at_wall(collider, &path.motion, plane, depth, context);
                         path.stop = path.stop.min(time);
                     }
                 }
             }
         };
         let all = (&mut self.list, bodies, colliders).into_par_iter().with_min_len(TASK_SIZE);
-        all.for_each_init(|| scratch.guard(), each);
+        all.for_each_init(|| contexts.guard(), each);
     }
 
     pub fn swept_aabb(&self, collider: &Collider) -> Aabb {
@@ -157,7 +158,7 @@ fn time_at_wall(
     motion: &Motion,
     (normal, offset): (Vec3, f64),
     depth: f64,
-    scratch: &mut Scratch,
+    context: &mut Context,
 ) -> f64 {
     let turning = motion.rotation.cross(&normal).norm() * collider.bounding_radius();
     let rate = motion.translation.dot(&normal) + turning;
@@ -166,7 +167,7 @@ fn time_at_wall(
     }
     let mut penetration = |pose: &Pose| {
         let placed = collider.placed_at(pose);
-        let vertex = scratch.support_vertex(placed.mesh, &(pose.rotation.inverse() * normal));
+        let vertex = support_vertex(placed.mesh, &(pose.rotation.inverse() * normal), context);
         placed.to_world(&placed.mesh.vertices[vertex as usize]).dot(&normal) - offset
     };
     let (allowed, mut time) = (penetration(&motion.start).max(0.0) + depth, 0.0);

@@ -3,11 +3,11 @@
 //! Velocities are scaled by the square root of the mass matrix. A row of the Jacobian is then also
 //! the effect of a unit impulse, and kinetic energy is half a squared length.
 
+use geometry::math::Vec3;
+use geometry::math::simd::{self, dispatch};
+use geometry::shape::collider::Collider;
 use nalgebra::{Matrix3, Vector6};
 
-use crate::base::Vec3;
-use crate::base::simd::{self, dispatch};
-use crate::collision::collider::Collider;
 use crate::sim::rigid::body::Body;
 use crate::sim::rigid::shape::BodyShape;
 

@@ -1,10 +1,12 @@
 //! The pairs whose AABBs overlap, each with the manifold that it keeps from step to step.
 
-use crate::base::Vec3;
-use crate::collision::broad_phase::{Pair, sort_pairs};
-use crate::collision::collider::Collider;
-use crate::collision::narrow_phase::manifold::{Approach, Contact, Manifold, ManifoldPoint};
-use crate::collision::pose::Pose;
+use geometry::broad_phase::{Pair, sort_pairs};
+use geometry::math::Vec3;
+use geometry::math::pose::Pose;
+use geometry::query::contact_point::{Contact, ManifoldPoint};
+use geometry::query::manifold::{Approach, Manifold};
+use geometry::shape::collider::Collider;
+
 use crate::sim::rigid::body::{Body, Material};
 use crate::sim::rigid::walls::Wall;
 

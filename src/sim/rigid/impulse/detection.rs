@@ -2,18 +2,19 @@
 
 use std::sync::Mutex;
 
+use geometry::broad_phase::Pair;
+use geometry::bvh::counts::TestCounts;
+use geometry::math::Vec3;
+use geometry::math::aabb::Aabb;
+use geometry::query::context::Context;
+use geometry::query::manifold::Approach;
+use geometry::shape::collider::Collider;
+use geometry::world::CollisionWorld;
 use rayon::prelude::*;
 
 use super::contact_pair::{ContactPair, FIRST_WALL};
 use super::sleep::SleepState;
 use super::time_step::TimeStep;
-use crate::base::Vec3;
-use crate::base::aabb::Aabb;
-use crate::collision::broad_phase::Pair;
-use crate::collision::collider::Collider;
-use crate::collision::narrow_phase::TestCounts;
-use crate::collision::narrow_phase::manifold::{Approach, Tools};
-use crate::collision::world::CollisionWorld;
 use crate::sim::rigid::body::Body;
 use crate::sim::rigid::shape::BodyShape;
 
@@ -104,15 +105,15 @@ impl ContactPair {
 pub(super) fn for_each_awake(
     pairs: &mut [ContactPair],
     world: &CollisionWorld,
-    work: impl Fn(&mut ContactPair, Tools) + Sync,
+    work: impl Fn(&mut ContactPair, &mut Context) + Sync,
 ) -> TestCounts {
     let total = Mutex::new(TestCounts::default());
     let task = |pairs: &mut [ContactPair]| {
-        let (mut counts, mut scratch) = (TestCounts::default(), world.scratch().guard());
+        let mut context = world.contexts().guard();
         for pair in pairs.iter_mut().filter(|pair| pair.is_awake) {
-            work(pair, Tools { scratch: scratch.get(), counts: &mut counts });
+            work(pair, &mut context);
         }
-        *total.lock().expect("no holder panics") += counts;
+        *total.lock().expect("no holder panics") += context.counts;
     };
     if pairs.len() <= 2 * TASK_SIZE {
         task(pairs);

@@ -3,13 +3,14 @@
 //! A point that is apart may close its gap and no more. Penetration is removed afterwards by moving
 //! the bodies, so it leaves no velocity behind.
 
+use geometry::math::Vec3;
+use geometry::query::contact_point::Contact;
+use geometry::shape::collider::Collider;
+
 use super::constraint::*;
 use super::contact_pair::ContactPair;
 use super::partition::Partition;
 use super::time_step::TimeStep;
-use crate::base::Vec3;
-use crate::collision::collider::Collider;
-use crate::collision::narrow_phase::manifold::Contact;
 use crate::sim::rigid::body::Body;
 use crate::sim::rigid::shape::BodyShape;
 

@@ -2,11 +2,11 @@
 
 use std::cmp::Reverse;
 
+use geometry::math::disjoint_sets::DisjointSets;
 use rayon::prelude::*;
 
 use super::constraint::{ConstraintGroup, FIXED};
 use super::island::{Island, SolverInput};
-use crate::base::disjoint::DisjointSets;
 
 /// Fewer contact pairs than this are solved on one thread.
 const MIN_PARALLEL_PAIRS: usize = 64;

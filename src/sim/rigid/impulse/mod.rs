@@ -18,6 +18,12 @@ mod time_step;
 
 use std::time::Instant;
 
+use geometry::broad_phase::{Pair, sort_pairs};
+use geometry::error::Result;
+use geometry::math::Vec3;
+use geometry::math::pose::{Pose, rotation_by};
+use geometry::shape::collider::Collider;
+use geometry::world::CollisionWorld;
 use rayon::prelude::*;
 
 use super::body::Body;
@@ -25,13 +31,7 @@ use super::shape::BodyShape;
 use super::tumble::tumble;
 use super::walls::Wall;
 use super::{divergence, integrator};
-use crate::base::Vec3;
-use crate::base::error::Result;
-use crate::collision::broad_phase::{Pair, sort_pairs};
-use crate::collision::collider::Collider;
-use crate::collision::narrow_phase::NarrowPhaseKind;
-use crate::collision::pose::{Pose, rotation_by};
-use crate::collision::world::CollisionWorld;
+use crate::contenders::kind::NarrowPhaseKind;
 use crate::sim::settings::Settings;
 use crate::sim::stats::StepStats;
 use contact_pair::{ContactPair, PairCache};
@@ -248,22 +248,22 @@ impl Dynamics {
         let approach =
             |pair: &ContactPair| pair.approach(bodies, (&self.rotation_bound, &self.marks), step);
         let as_spheres = settings.narrow_phase == NarrowPhaseKind::Sphere;
-        let mut tests = detection::for_each_awake(pairs, world, |pair, tools| {
+        let mut tests = detection::for_each_awake(pairs, world, |pair, context| {
             if pair.wall().is_none() && !as_spheres {
-                pair.manifold.cull(meshes(pair), &approach(pair), tools);
+                pair.manifold.cull(meshes(pair), &approach(pair), context);
             }
         });
         let culled = Instant::now();
-        tests += detection::for_each_awake(pairs, world, |pair, tools| {
+        tests += detection::for_each_awake(pairs, world, |pair, context| {
             let approach = approach(pair);
             match pair.wall() {
                 Some(wall) => {
                     let plane = (wall.normal(), settings.sides[wall.axis] / 2.0);
                     let collider = &colliders[pair.bodies[0] as usize];
-                    pair.manifold.update_with_plane(collider, plane, &approach, tools.scratch);
+                    pair.manifold.update_with_plane(collider, plane, &approach, context);
                 }
                 None if as_spheres => pair.manifold.update_as_spheres(meshes(pair), &approach),
-                None => pair.manifold.update(meshes(pair), &approach, tools),
+                None => pair.manifold.update(meshes(pair), &approach, context),
             }
             if !as_spheres || pair.wall().is_some() {
                 pair.linearize_contacts((bodies, colliders), &approach, step.dt);

@@ -4,9 +4,10 @@
 //! halves are independent, and those between them come after. The arrangement depends only on the
 //! bodies, so the result is the same for any number of threads.
 
+use geometry::math::aabb::Aabb;
+use geometry::shape::collider::Collider;
+
 use super::constraint::{Constraint, ConstraintGroup, FIXED, Twist};
-use crate::base::aabb::Aabb;
-use crate::collision::collider::Collider;
 
 /// A sweep over fewer bodies is too quick to share.
 const MIN_SPLIT: usize = 160;
@@ -32,7 +33,7 @@ impl Partition {
         if let [first, second] = &mut self.halves[..] {
             let position = |&body: &u32| colliders[body as usize].pose.position;
             let sides = Aabb::around(members.iter().map(|body| position(body).into())).sides();
-            let axis = crate::base::Vec3::from(sides).imax();
+            let axis = geometry::math::Vec3::from(sides).imax();
             members.select_nth_unstable_by(self.middle, |a, b| {
                 position(a)[axis].total_cmp(&position(b)[axis]).then(a.cmp(b))
             });

@@ -10,11 +10,12 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
+use geometry::query::contact_point::ManifoldPoint;
+use geometry::shape::collider::Collider;
+
 use super::constraint::*;
 use super::contact_pair::ContactPair;
 use super::time_step::TimeStep;
-use crate::collision::collider::Collider;
-use crate::collision::narrow_phase::manifold::ManifoldPoint;
 use crate::sim::rigid::body::Body;
 use crate::sim::rigid::shape::BodyShape;
 

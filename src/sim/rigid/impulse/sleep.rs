@@ -2,13 +2,14 @@
 //!
 //! All that holds a body up is fixed or is in its island, so a body that loses its support is awake.
 
+use geometry::math::Vec3;
+use geometry::math::aabb::Aabb;
+use geometry::math::pose::Pose;
+use geometry::shape::collider::Collider;
+
 use super::contact_pair::ContactPair;
 use super::island::Island;
 use super::time_step::TimeStep;
-use crate::base::Vec3;
-use crate::base::aabb::Aabb;
-use crate::collision::collider::Collider;
-use crate::collision::pose::Pose;
 use crate::sim::rigid::body::Body;
 
 /// A body is at rest if no point strays by more than this fraction of its contact margin.

@@ -1,5 +1,6 @@
-use crate::base::Vec3;
-use crate::collision::pose::Pose;
+use geometry::math::Vec3;
+use geometry::math::pose::Pose;
+
 use crate::scene::Scene;
 use crate::sim::world::World;
 use crate::testing::{cuboid, sheet};
@@ -181,7 +182,7 @@ fn a_meshs_box_is_tight_and_placement_keeps_clear_of_a_fixed_one() {
     assert_eq!(run(&mut world, 1), 0);
     for (body, aabb) in world.rigid().colliders().iter().zip(world.aabbs()) {
         let placed = body.placed();
-        let exact = crate::base::aabb::Aabb::around(
+        let exact = geometry::math::aabb::Aabb::around(
             placed
                 .mesh
                 .vertices

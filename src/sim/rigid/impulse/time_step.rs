@@ -1,6 +1,6 @@
 //! The constants of one sub-step.
 
-use crate::base::Vec3;
+use geometry::math::Vec3;
 
 /// The gravity and the length of a sub-step.
 #[derive(Clone, Copy)]

@@ -1,0 +1,112 @@
+//! Triangles with their BVH and bounds: what every traversal works on.
+
+use nalgebra::Vector3;
+
+use super::collapse;
+use super::support::SupportMap;
+use super::tree::{self, Tree};
+use crate::math::aabb::Aabb;
+use crate::math::simd::Lanes;
+use crate::math::{Triangle, Vec3};
+
+/// How much work goes into a mesh's tree.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Fit {
+    /// A generated shape has regular triangles, which need little.
+    Generated,
+    /// As little, for a user's mesh that will meet few queries.
+    Quick,
+    /// It is fitted to irregular triangles, which takes about three times as long.
+    Refined,
+}
+
+/// The vertices and faces decide every answer. `tree` and `support` only cull; they hold f32 values
+/// in the surface's *unit frame*, in which its bounding sphere is the unit ball.
+pub struct Surface {
+    pub vertices: Vec<Vec3>,
+    pub faces: Vec<[u32; 3]>,
+    /// The centre and radius of the bounding sphere.
+    pub center: Vec3,
+    pub radius: f64,
+    /// How far the farthest vertex is from the mesh's own origin.
+    pub radius_about_origin: f64,
+    pub tree: Tree,
+    pub(crate) support: SupportMap,
+    pub(crate) fit: Fit,
+    /// Whether it is generated, or all its vertices are near its bounding sphere. Few triangles of
+    /// such a mesh lie near its farthest point in any direction.
+    pub(crate) is_round: bool,
+}
+
+impl Surface {
+    /// It takes at least one face, indices in range and finite vertices. `beside` runs on them while
+    /// the tree is built.
+    pub(crate) fn build<T: Send>(
+        vertices: Vec<Vec3>,
+        faces: Vec<[u32; 3]>,
+        fit: Fit,
+        beside: impl FnOnce(&[Vec3], &[[u32; 3]]) -> T + Send,
+    ) -> (Self, T) {
+        let radius_about = |center: Vec3| {
+            vertices.iter().map(|v| (v - center).norm_squared()).fold(0.0, f64::max).sqrt()
+        };
+        let middle = Vec3::from(Aabb::around(vertices.iter().map(|&v| v.into())).center());
+        let radius_about_origin = radius_about(Vec3::zeros());
+        let (center, radius) = match radius_about(middle) {
+            radius if radius < radius_about_origin => (middle, radius),
+            _ => (Vec3::zeros(), radius_about_origin),
+        };
+        // Any sphere bounds a mesh that is one point.
+        let radius = if radius > 0.0 { radius } else { 1.0 };
+        let unit: Vec<Vector3<f32>> =
+            vertices.iter().map(|v| ((v - center) / radius).cast()).collect();
+
+        let (tree, (support, result)) = rayon::join(
+            || collapse::tree(&unit, &faces, fit == Fit::Refined),
+            || (SupportMap::build(&unit), beside(&vertices, &faces)),
+        );
+        let is_round = fit == Fit::Generated || unit.iter().all(|it| it.norm_squared() > 0.5);
+        (
+            Self {
+                vertices,
+                faces,
+                center,
+                radius,
+                radius_about_origin,
+                tree,
+                support,
+                fit,
+                is_round,
+            },
+            result,
+        )
+    }
+
+    /// An upper bound on the support function along a unit direction: the lesser of two quick
+    /// bounds, of which the table suits round shapes and the root OBB suits flat and thin ones.
+    #[inline(always)]
+    pub(crate) fn support_bound(&self, direction: &Vec3) -> f64 {
+        let (unit, whole) = (direction.cast::<f32>(), &self.tree.nodes[0]);
+        let along = |lanes: &[Lanes; 3]| (0..3).map(|k| lanes[k][0] * unit[k]).sum::<f32>();
+        let of_obb = along(&whole.center)
+            + (0..3).map(|k| whole.half[k][0] * along(&whole.axes[k]).abs()).sum::<f32>();
+        let bound = f64::from(self.support.bound(unit.into()).min(of_obb));
+        self.center.dot(direction) + (bound + 1e-5) * self.radius + 1e-14 * self.radius_about_origin
+    }
+
+    /// The margin for rounding in its f32 culls, in its own units.
+    #[inline(always)]
+    pub(crate) fn margin(&self) -> f64 {
+        tree::rounding_margin(self.radius, self.radius_about_origin)
+    }
+
+    #[inline]
+    pub fn triangle(&self, face: u32) -> Triangle {
+        let [a, b, c] = self.faces[face as usize];
+        [self.vertices[a as usize], self.vertices[b as usize], self.vertices[c as usize]]
+    }
+
+    pub fn corners(&self) -> impl Iterator<Item = Triangle> {
+        (0..self.faces.len() as u32).map(|face| self.triangle(face))
+    }
+}

@@ -1,0 +1,115 @@
+//! Chooses among the traversals of two trees, by the surfaces' sizes and how far their bounds overlap.
+
+use super::buffers::Traverser;
+use super::counts::TestCounts;
+use super::pair::{FaceVisitor, SurfacePair};
+use super::recording::{Observer, Recording, Stage, Unobserved};
+use super::size_mismatch::SizeMismatch;
+use super::surface::Surface;
+use super::transform::{BoundsOverlap, RelativeTransforms};
+use super::{descent, sweep};
+use crate::math::Vec3;
+use crate::math::simd::*;
+
+impl Traverser {
+    /// Visits the pairs of faces that may intersect, and returns whether `visit` stopped it.
+    /// Returns `None` if a plane separates the meshes.
+    pub fn search(
+        &mut self,
+        pair: &SurfacePair,
+        counts: &mut TestCounts,
+        visit: FaceVisitor,
+    ) -> Option<bool> {
+        dispatch!(self.level, simd => self.search_with(simd, pair, counts, visit, Unobserved))
+    }
+
+    /// Records the search that a test for intersection makes.
+    pub fn record(&mut self, pair: &SurfacePair, recording: &Recording) {
+        let (counts, visit) = (&mut TestCounts::default(), &mut |a, b| {
+            let is_hit = pair.faces_intersect(a, b);
+            recording.see(|| Stage::of_triangles([a, b], is_hit));
+            is_hit
+        });
+        if dispatch!(self.level, simd => self.search_with(simd, pair, counts, visit, recording))
+            .is_none()
+        {
+            recording.see(|| Stage {
+                what: "a plane between the two centres separates them",
+                ..Stage::default()
+            });
+        }
+    }
+
+    #[inline(always)]
+    fn search_with<S: Simd>(
+        &mut self,
+        simd: S,
+        pair: &SurfacePair,
+        counts: &mut TestCounts,
+        visit: FaceVisitor,
+        observer: impl Observer,
+    ) -> Option<bool> {
+        counts.volumes += 1;
+        let transforms = RelativeTransforms::of(pair)?;
+        let overlap = transforms.overlap(pair);
+        if matches!(overlap, BoundsOverlap::None) {
+            return None;
+        } else if let Some(nearby) = SizeMismatch::of(pair).and_then(|it| self.nearby(it, |_| true))
+        {
+            return Some(self.search_nearby(&nearby, counts, observer, visit));
+        }
+        let shallow = match &overlap {
+            BoundsOverlap::Shallow(caps) if pair.a.is_round && pair.b.is_round => self
+                .lens
+                .get_or_insert_default()
+                .search(simd, pair, &transforms, caps, counts, observer, visit),
+            _ => None,
+        };
+        if shallow.is_some() {
+            return shallow;
+        }
+        Some(descent::search(simd, pair, &transforms, &mut self.pairs, counts, observer, visit))
+    }
+
+    /// Visits the pairs of faces of one mesh that may intersect, the lower first, except below the
+    /// pairs of slots that `skips` accepts.
+    pub fn search_within(
+        &mut self,
+        mesh: &Surface,
+        skips: impl Fn([u32; 2]) -> bool,
+        visit: FaceVisitor,
+    ) {
+        let pair = SurfacePair::aligned(mesh, mesh);
+        let (transforms, counts) =
+            (RelativeTransforms::at_any_distance(&pair), &mut TestCounts::default());
+        let ordered = &mut |a, b| a < b && visit(a, b);
+        dispatch!(self.level, simd => descent::search(simd, &pair, &transforms, &mut self.pairs, counts, Skipping(&skips), ordered));
+    }
+
+    /// Visits the pairs of faces that may meet as `b` is translated by `motion`, roughly the earliest
+    /// first. `visit` returns the fraction of the motion that is still of interest.
+    pub fn sweep(
+        &mut self,
+        pair: &SurfacePair,
+        motion: &Vec3,
+        counts: &mut TestCounts,
+        visit: &mut dyn FnMut([u32; 2]) -> f64,
+    ) {
+        let stack = &mut self.bounded_pairs;
+        dispatch!(self.level, simd => sweep::search(simd, pair, motion, stack, counts, visit));
+    }
+}
+
+/// Prunes the pairs of slots that a function accepts.
+#[derive(Clone, Copy)]
+struct Skipping<F>(F);
+
+impl<F: Fn([u32; 2]) -> bool + Copy> Observer for Skipping<F> {
+    #[inline(always)]
+    fn see(self, _: impl FnOnce() -> Stage) {}
+
+    #[inline(always)]
+    fn skips(self, slots: [u32; 2]) -> bool {
+        self.0(slots)
+    }
+}

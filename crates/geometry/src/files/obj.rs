@@ -1,0 +1,101 @@
+//! Wavefront OBJ: vertices, faces, and the names of objects or groups.
+
+use super::builder::Builder;
+use super::parse::{ParseError, lines, number, parse_error};
+use crate::shape::mesh::soup::Soup;
+
+pub(super) fn parse(bytes: &[u8]) -> Result<Soup, ParseError> {
+    let (text, mut mesh) = (crate::files::bytes::decode(bytes), Builder::default());
+    // A face may name a vertex that comes later, so the faces wait: each with its line and its end.
+    let (mut corners, mut faces, mut joined) = (Vec::new(), Vec::new(), String::new());
+    let (mut curved, mut after_backslash) = (false, false);
+    // Each name, with the number of faces before it.
+    let (mut objects, mut groups) = (Vec::new(), Vec::new());
+    let mut lines = lines(&text).peekable();
+    while let Some((line, uncut)) = lines.next() {
+        let content = without_comment(uncut);
+        // A `#` within a word is part of a name, as in `Component#2`.
+        let name = || uncut.split(" #").next().and_then(|it| it.get(1..)).unwrap_or_default();
+        if let Some(start) = content
+            .strip_suffix('\\')
+            .filter(|_| !joined.is_empty() || content.starts_with(['v', 'f', 'V', 'F']))
+        {
+            joined.extend([start, " "]);
+            continue;
+        }
+        // After a name, `\` may continue the line or end a Windows path. The next line counts
+        // only if it is a whole vertex or face.
+        let may_be_name = std::mem::replace(&mut after_backslash, content.ends_with('\\'));
+        // A last line with no line ending may have been cut short, so it must be whole.
+        let may_be_cut = lines.peek().is_none();
+        let whole =
+            if joined.is_empty() { None } else { Some(std::mem::take(&mut joined) + content) };
+        let mut words = whole.as_deref().unwrap_or(content).split_ascii_whitespace();
+        match words.next() {
+            Some("v" | "V") => match position(words) {
+                Err(_) if may_be_name => {}
+                Err(cause) if may_be_cut => return parse_error(line, cause),
+                read => mesh.vertex(read, line).map_err(|cause| (line, cause))?,
+            },
+            Some("f" | "F") => {
+                let (first, vertices) = (corners.len(), mesh.soup.vertices.len() as i64);
+                let read = words.try_for_each(|it| index(it, vertices).map(|it| corners.push(it)));
+                let short = corners.len() - first < 3;
+                match read {
+                    _ if may_be_name && (short || read.is_err()) => corners.truncate(first),
+                    Err(cause) => return parse_error(line, cause),
+                    Ok(()) if short && may_be_cut => {
+                        return parse_error(line, "the file is truncated within its last face");
+                    }
+                    Ok(()) => faces.push((line, corners.len())),
+                }
+            }
+            Some("l" | "L" | "p" | "P") if !may_be_name => mesh.lines_and_points += 1,
+            Some("o" | "O") if !may_be_name => objects.push((faces.len(), name())),
+            Some("g" | "G") if !may_be_name => groups.push((faces.len(), name())),
+            Some("surf") => curved = true,
+            _ => {}
+        }
+    }
+    if !joined.is_empty() {
+        return parse_error(0, "the last line ends in `\\`, so the file is truncated");
+    }
+    mesh.soup.objects_are_groups = objects.is_empty();
+    let mut names = if objects.is_empty() { groups } else { objects }.into_iter().peekable();
+    let mut first = 0;
+    for (face, (line, end)) in faces.into_iter().enumerate() {
+        while let Some((_, name)) = names.next_if(|it| it.0 == face) {
+            mesh.soup.begin_object(name);
+        }
+        mesh.face(&corners[first..end], 1, line)?;
+        first = end;
+    }
+    mesh.soup.notes.extend(curved.then(|| "its free-form surfaces are ignored".into()));
+    mesh.finish(1)
+}
+
+fn position<'a>(mut words: impl Iterator<Item = &'a str>) -> Result<[f64; 3], String> {
+    Ok([number(words.next())?, number(words.next())?, number(words.next())?])
+}
+
+/// The vertex of a corner such as `7/1/2`. A negative index counts back from the last of `vertices`.
+fn index(word: &str, vertices: i64) -> Result<i64, String> {
+    let digits = &word[..word.bytes().position(|byte| byte == b'/').unwrap_or(word.len())];
+    // Scripts that hold their indices as floats write `7.0`.
+    let as_float = || number(Some(digits)).ok().filter(|it| it.fract() == 0.0).map(|it| it as i64);
+    let index = digits.parse().ok().or_else(as_float).ok_or_else(|| {
+        format!("expected a vertex index, found {:?}", word.chars().take(30).collect::<String>())
+    })?;
+    let counted_back = (vertices + 1).saturating_add(index);
+    Ok(if index < 0 && counted_back > 0 { counted_back } else { index })
+}
+
+/// Microsoft's C library wrote NaN and infinity as `1.#QNAN` and `1.#INF`, which are not 1.
+fn without_comment(line: &str) -> &str {
+    match line.split_once('#') {
+        Some((start, rest)) if !(start.ends_with("1.") && rest.starts_with(['I', 'Q', 'S'])) => {
+            start
+        }
+        _ => line,
+    }
+}

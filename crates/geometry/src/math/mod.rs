@@ -1,0 +1,15 @@
+//! Vectors, AABBs, poses and motions, SIMD, exact predicates, and small general algorithms.
+
+pub mod aabb;
+pub mod cell_sort;
+pub mod disjoint_sets;
+pub mod half_spaces;
+pub mod motion;
+pub mod pose;
+pub mod predicates;
+pub mod simd;
+
+pub type Vec3 = nalgebra::Vector3<f64>;
+pub type Triangle = [Vec3; 3];
+/// The indices of two things, such as AABBs or objects.
+pub type Pair = [u32; 2];

@@ -1,0 +1,193 @@
+//! Whether a solid contains a point, or another mesh whose surface is known not to meet its own.
+//!
+//! For two meshes it is decided on the same coordinates as crossing is. On any others, rounding could put a part
+//! that rests on a table just inside it.
+
+use super::context::Context;
+use super::inset_pair::InsetPair;
+use super::pair::MeshPair;
+use crate::bvh::pair::SurfacePair;
+use crate::bvh::prism::Prism;
+use crate::bvh::ray::RayCull;
+use crate::bvh::size_mismatch::SizeMismatch;
+use crate::math::Vec3;
+use crate::math::aabb::Aabb;
+use crate::math::predicates::AxisRay;
+use crate::shape::mesh::Mesh;
+use crate::shape::mesh::components::Component;
+use crate::triangle::intersection::triangles_intersect;
+
+impl InsetPair<'_> {
+    /// A ray from a vertex of one side, for the winding number of the other side about it.
+    fn ray(&self, side: usize, vertex: u32) -> AxisRay {
+        let center =
+            if side == 0 { self.pair.to_a(&self.pair.b.center) } else { self.pair.a.center };
+        AxisRay::away_from(&center, self.vertex(side, vertex), [-1, 1][side])
+    }
+
+    /// A point of one side, in the other mesh's own coordinates.
+    #[inline(always)]
+    fn in_other(&self, side: usize, point: &Vec3) -> Vec3 {
+        if side == 0 { self.pair.to_b(point) } else { self.pair.to_a(point) }
+    }
+
+    /// A bound on the rounding of `in_other` and on the inset, in the other mesh's units.
+    #[inline(always)]
+    fn rounding(&self, side: usize) -> f64 {
+        let SurfacePair { a, b, scale, .. } = *self.pair;
+        let error =
+            1e-14 * (a.radius_about_origin + b.radius_about_origin * scale) + 40.0 * self.inset;
+        if side == 0 { error / scale } else { error }
+    }
+
+    /// Calls `visit` with a vertex of each component of one side that could lie wholly inside the
+    /// other's solid, until it returns true. `among` narrows the components to try.
+    #[inline(always)]
+    pub(super) fn any_enclosed(
+        &self,
+        side: usize,
+        among: Option<Vec<Component>>,
+        mut visit: impl FnMut(u32) -> bool,
+    ) -> bool {
+        let (inner, outer) = (self.mesh(side), self.mesh(1 - side));
+        if !outer.topology.has_solid {
+            return false;
+        }
+        let margin = outer.margin() + self.rounding(side);
+        let mut test = |Component { extremes, .. }: &Component| {
+            let mut aabb = Aabb::EMPTY;
+            for &index in extremes {
+                let point = self.in_other(side, &inner.vertices[index as usize]);
+                if (point - outer.center).norm_squared() > (outer.radius + margin).powi(2) {
+                    return false;
+                }
+                let [low, high] = [margin, -margin].map(|by| point.add_scalar(by).into());
+                aabb = aabb.union(&Aabb::new(low, high));
+            }
+            outer.components.may_hold(&aabb) && visit(extremes[0])
+        };
+        if let [only] = &inner.components.list[..] {
+            return test(only);
+        } else if let Some(some) = among {
+            return some.iter().any(test);
+        }
+        let ratio = if side == 0 { self.pair.scale } else { 1.0 / self.pair.scale };
+        let radius = (outer.radius + margin) * ratio + inner.margin();
+        let near = Aabb::cube(self.in_other(1 - side, &outer.center).into(), radius);
+        let components = &inner.components;
+        components.tree.any(&|aabb| aabb.overlaps(&near), &mut |at| test(&components.list[at]))
+    }
+}
+
+/// Whether one mesh holds a component of the other, given that their surfaces do not meet.
+#[inline]
+pub fn is_contained(pair: &MeshPair, context: &mut Context) -> bool {
+    contained_vertex(&InsetPair::exact(pair), context).is_some()
+}
+
+/// A vertex of either mesh that is inside the other, if any component is.
+#[inline]
+pub(crate) fn contained_vertex(surfaces: &InsetPair, context: &mut Context) -> Option<Vec3> {
+    let mut found = None;
+    let mut search = |side: usize| {
+        let among = representatives(surfaces, side, context);
+        surfaces.any_enclosed(side, among, |vertex| {
+            let winding = winding_number(surfaces, side, vertex, context);
+            let is_inside = surfaces.mesh(1 - side).topology.is_inside(winding);
+            found = is_inside.then(|| surfaces.vertex(side, vertex));
+            is_inside
+        })
+    };
+    _ = search(1) || search(0);
+    found
+}
+
+/// For a small mesh of many components beside a large solid: one component from each of the
+/// cells into which the nearby triangles' planes cut it. No surface passes through a cell, so all
+/// that is in one is inside, or none.
+#[inline]
+fn representatives(
+    surfaces: &InsetPair,
+    side: usize,
+    context: &mut Context,
+) -> Option<Vec<Component>> {
+    let (inner, outer) = (surfaces.mesh(side), surfaces.mesh(1 - side));
+    if inner.components.list.len() < 4 || !outer.topology.has_solid {
+        return None;
+    }
+    let mismatch = SizeMismatch::of(&surfaces.pair).filter(|mismatch| mismatch.side == side)?;
+    let (center, radius) = mismatch.sphere();
+    if !outer.components.may_meet(&Aabb::cube(center.into(), radius + outer.margin())) {
+        return Some(Vec::new());
+    }
+    let nearby = context.traverser.nearby(mismatch, |face| outer.topology.bounds_solid(face))?;
+    let prisms: Vec<_> = nearby.prisms().map(|(_, prism)| prism).collect();
+    let (mut cells, per_radius) = (Vec::new(), 1.0 / inner.radius);
+    let is_first = |component: &&Component| {
+        let point = (inner.vertices[component.extremes[0] as usize] - inner.center) * per_radius;
+        let add = |cell: u64, prism: &Prism| {
+            Some(2 * cell + u64::from(prism.side(point.cast::<f32>().into())?))
+        };
+        let Some(cell) = prisms.iter().try_fold(0, add) else { return true };
+        let is_new = !cells.contains(&cell);
+        cells.extend(is_new.then_some(cell));
+        is_new
+    };
+    let count = if prisms.is_empty() { 1 } else { usize::MAX };
+    Some(inner.components.list.iter().take(count).filter(is_first).copied().collect())
+}
+
+/// The winding number of the other side's solid about a vertex of one side.
+pub(crate) fn winding_number(
+    surfaces: &InsetPair,
+    side: usize,
+    vertex: u32,
+    context: &mut Context,
+) -> i32 {
+    let (ray, outer, pair) = (surfaces.ray(side, vertex), surfaces.mesh(1 - side), &surfaces.pair);
+    let (start, direction) = match side {
+        0 => (pair.to_b(&ray.start), pair.rotation.tr_mul(&ray.direction())),
+        _ => (ray.start, ray.direction()),
+    };
+    let mut winding = 0;
+    if let Some(cull) = RayCull::new(outer, &start, &direction, surfaces.rounding(side)) {
+        context.traverser.faces_along(outer, &cull, |face| {
+            if outer.topology.bounds_solid(face) {
+                winding += ray.crossing(&surfaces.triangle(1 - side, face));
+            }
+        });
+    }
+    winding
+}
+
+/// Whether a point is in the solid or exactly on its surface.
+pub fn contains_point(mesh: &Mesh, point: &Vec3, context: &mut Context) -> bool {
+    let (spot, ray) =
+        (Aabb::around([(*point).into()]), AxisRay::away_from(&mesh.center, *point, 1));
+    let cull =
+        mesh.components.may_hold(&spot).then(|| RayCull::new(mesh, point, &ray.direction(), 0.0));
+    let Some(cull) = cull.flatten() else { return false };
+    let (mut winding, mut is_on) = (0, false);
+    context.traverser.faces_along(mesh, &cull, |face| {
+        if mesh.topology.bounds_solid(face) {
+            let triangle = mesh.triangle(face);
+            winding += ray.crossing(&triangle);
+            is_on |= Aabb::around(triangle.map(Into::into)).contains(&spot)
+                && triangles_intersect(&[*point; 3], &triangle);
+        }
+    });
+    is_on || mesh.topology.is_inside(winding)
+}
+
+/// Like [`is_contained`], by a pass over every triangle for every component.
+pub fn contained_by_scan(pair: &MeshPair) -> bool {
+    let surfaces = InsetPair::exact(pair);
+    (0..2).any(|side| {
+        let outer = surfaces.mesh(1 - side);
+        surfaces.mesh(side).components.list.iter().any(|component| {
+            let ray = surfaces.ray(side, component.extremes[3]);
+            let crossing = |face| ray.crossing(&surfaces.triangle(1 - side, face));
+            outer.topology.is_inside(outer.topology.solid_faces(outer).map(crossing).sum())
+        })
+    })
+}

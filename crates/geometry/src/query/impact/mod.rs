@@ -1,0 +1,117 @@
+//! Continuous collision detection: the first time at which two moving shapes come within a margin.
+//!
+//! The descent of both BVHs rules out the times at which two volumes or triangles cannot be that near.
+//! Conservative advancement then follows each pair of triangles that is left.
+
+mod advance;
+mod descent;
+mod linearized;
+pub mod options;
+pub mod relative_motion;
+
+use super::context::Context;
+use super::distance::closest_of_solids;
+use super::inset_pair::InsetPair;
+use super::intersect::{Relation, mesh_relation};
+use crate::bvh::front::FrontCache;
+use crate::math::Vec3;
+use crate::math::simd::dispatch;
+use crate::triangle::sweep::{TimeInterval, contact_interval};
+use options::{Continuous, Impact, ImpactTolerances};
+use relative_motion::{MovingShape, RelativeMotion, TriangleImpact};
+
+/// The meshes together turn by at most this many radians in one slice of time, so that their motion is
+/// nearly linear there.
+const SLICE_ANGLE: f64 = 0.5;
+
+/// The first impact that is no later than `limit`. It is at time 0 if the shapes start in contact.
+pub fn time_of_impact(
+    shapes: [MovingShape; 2],
+    options: Continuous,
+    limit: f64,
+    context: &mut Context,
+) -> Option<Impact> {
+    let relative = RelativeMotion::new(&shapes, default_tolerances(&shapes, options))?;
+    let start = (relative.span[0] == 0.0).then(|| relative.at(0.0).pair);
+    let mut first = match start.is_some_and(|it| mesh_relation(&it, context) != Relation::Apart) {
+        true => TriangleImpact::default(),
+        false => first_triangle_impact(&relative, limit, false, context)?,
+    };
+    if let Some(pair) = start.filter(|_| first.time == 0.0 && first.is_resolved) {
+        let reach = relative.margin + relative.tolerance;
+        let closest = closest_of_solids(&pair, reach, &mut FrontCache::default(), context);
+        first.points = closest.unwrap_or(first.points);
+    }
+    Some(relative.impact(&first))
+}
+
+/// The first impact of the surfaces alone. One after time 0 has the same bits at every SIMD level, as
+/// a simulation needs, which costs a little more.
+pub fn repeatable_impact(
+    shapes: &[MovingShape; 2],
+    tolerances: ImpactTolerances,
+    context: &mut Context,
+) -> Option<Impact> {
+    let relative = RelativeMotion::new(shapes, tolerances)?;
+    Some(relative.impact(&first_triangle_impact(&relative, 1.0, true, context)?))
+}
+
+/// What the options mean for two shapes of these sizes.
+pub fn default_tolerances([a, b]: &[MovingShape; 2], options: Continuous) -> ImpactTolerances {
+    options.tolerances((a.mesh.radius * a.scale).min(b.mesh.radius * b.scale))
+}
+
+fn first_triangle_impact(
+    relative: &RelativeMotion,
+    limit: f64,
+    is_repeatable: bool,
+    context: &mut Context,
+) -> Option<TriangleImpact> {
+    let [first, last] = relative.span;
+    let slices = (relative.total_angle() * (last - first) / SLICE_ANGLE).ceil().max(1.0);
+    let boundary = |at: f64| if at == slices { last } else { first + (last - first) * at / slices };
+    let spans = (0..slices as u32).map(|at| [at, at + 1].map(|it| boundary(it.into())));
+    spans.take_while(|span| span[0] <= limit).find_map(|slice| {
+        let mut best: Option<([u32; 2], TriangleImpact)> = None;
+        let mut visit = |faces: [u32; 2], [from, to]: [f64; 2]| {
+            let until = best.map_or(limit, |it| it.1.time);
+            // f32 chose `from`. So a repeatable meeting is found again from the start of the slice.
+            let mut impact = relative.advance(faces, [from, to.min(until)], slice[1], is_repeatable);
+            if is_repeatable && impact.is_some() {
+                impact = relative.advance(faces, [slice[0], until.min(slice[1])], slice[1], false);
+            }
+            let is_first = |impact: &TriangleImpact| {
+                best.is_none_or(|(others, best)| (impact.time, faces) < (best.time, others))
+            };
+            best = impact.filter(is_first).map(|impact| (faces, impact)).or(best);
+            match best {
+                Some((_, impact)) if impact.time == 0.0 => -1.0,
+                _ => best.map_or(limit, |it| it.1.time),
+            }
+        };
+        let span = [slice[0], slice[1].min(limit)];
+dispatch!(context.traverser.level, simd => descent::search(simd, relative, span, context, &mut visit));
+        best.map(|it| it.1)
+    })
+}
+
+/// The first triangles to meet as the second mesh is translated by `motion`, if any do. The interval
+/// is exact, where conservative advancement would stop a tolerance short.
+pub(crate) fn first_contact_along(
+    surfaces: &InsetPair,
+    motion: &Vec3,
+    context: &mut Context,
+) -> Option<([u32; 2], TimeInterval)> {
+    let mut first = None::<([u32; 2], TimeInterval)>;
+    let mut limit = 1.0;
+    context.traverser.sweep(&surfaces.pair, motion, &mut context.counts, &mut |faces| {
+        if let Some(interval) = contact_interval(&surfaces.triangles(faces), motion, limit)
+            && first.as_ref().is_none_or(|best| (interval.enter, faces) < (best.1.enter, best.0))
+        {
+            limit = interval.enter.max(0.0);
+            first = Some((faces, interval));
+        }
+        limit
+    });
+    first
+}

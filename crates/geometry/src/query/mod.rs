@@ -1,0 +1,26 @@
+//! One module per question. Each is a function of shapes in place and a [`Context`](context::Context).
+//!
+//! A module's first function takes two [`Placed`](crate::shape::collider::Placed) shapes and answers
+//! in world coordinates. The functions below it are for two meshes, in the first one's coordinates.
+
+pub mod contact_point;
+pub mod contains;
+pub mod context;
+pub mod curve_normals;
+pub mod curves;
+pub mod distance;
+pub mod impact;
+mod inset_pair;
+pub mod intersect;
+pub mod manifold;
+pub mod on_face;
+pub mod pair;
+pub mod pairwise;
+pub mod penetration;
+pub(crate) mod point;
+pub mod pool;
+pub(crate) mod probe;
+pub mod ray;
+pub mod self_intersection;
+pub mod support;
+pub mod volume;

@@ -1,0 +1,58 @@
+//! Two meshes in place, seen from the first one.
+
+use nalgebra::Matrix3;
+
+use crate::bvh::pair::SurfacePair;
+use crate::math::Vec3;
+use crate::shape::collider::Placed;
+use crate::shape::mesh::Mesh;
+use crate::shape::mesh::topology::Closure;
+
+/// Mesh `b` in the coordinates of mesh `a`. Only differences of position enter, so a pair far from
+/// the origin loses nothing more than its positions already have.
+#[derive(Clone, Copy)]
+pub struct MeshPair<'a> {
+    pub a: &'a Mesh,
+    pub b: &'a Mesh,
+    surfaces: SurfacePair<'a>,
+}
+
+impl<'a> MeshPair<'a> {
+    #[inline(always)]
+    pub fn new(a: &Placed<'a>, b: &Placed<'a>) -> Self {
+        let back = a.rotation.inverse();
+        let rotation = (back * b.rotation).to_rotation_matrix().into_inner();
+        let shift = back * (b.position - a.position) / a.scale;
+        Self::with_transform([a.mesh, b.mesh], b.scale / a.scale, rotation, shift)
+    }
+
+    #[inline(always)]
+    pub(crate) fn with_transform(
+        [a, b]: [&'a Mesh; 2],
+        scale: f64,
+        rotation: Matrix3<f64>,
+        shift: Vec3,
+    ) -> Self {
+        Self { a, b, surfaces: SurfacePair { a, b, scale, rotation, shift } }
+    }
+
+    /// With the second mesh translated.
+    pub(crate) fn moved(mut self, offset: &Vec3) -> Self {
+        self.surfaces.shift += offset;
+        self
+    }
+
+    /// Whether both meshes are closed, and have an outside.
+    pub(crate) fn is_solid(&self) -> bool {
+        [self.a, self.b].iter().all(|mesh| mesh.topology.closure == Closure::Oriented)
+    }
+}
+
+impl<'a> std::ops::Deref for MeshPair<'a> {
+    type Target = SurfacePair<'a>;
+
+    #[inline(always)]
+    fn deref(&self) -> &SurfacePair<'a> {
+        &self.surfaces
+    }
+}

@@ -1,0 +1,165 @@
+//! A short translation that separates two meshes.
+//!
+//! The shortest is too costly to find for non-convex meshes. This finds a few translations that
+//! separate them, shortens each until the meshes hold it (after PolyDepth, Je et al. 2012), and
+//! keeps the best. The convex hulls' answer is one of those, so a convex pair gets the shortest.
+//! Every starting direction comes from the shapes, never from how they are cut into triangles.
+
+mod configuration_space;
+mod epa;
+
+use super::context::Context;
+use super::inset_pair::InsetPair;
+use super::pair::MeshPair;
+use super::volume::{self, Overlap, mesh_overlap_volume};
+use crate::math::Vec3;
+use crate::shape::collider::Placed;
+use configuration_space::{ConfigurationSpace, Minimum};
+
+/// Solids that overlap by less than about this fraction of the smaller radius only touch.
+const TOUCHING: f64 = 1e-9;
+/// A cone's penetration is 3 times its overlap's volume over its base. A translation that is longer
+/// than this many times that ratio suggests a jam, which has a shorter way out.
+const JAMMED: f64 = 6.0;
+const MAX_RELAXATIONS: usize = 100;
+
+/// How far the second of two meshes must move to be clear of the first.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Penetration {
+    /// A translation of the second mesh, after which the two at most touch.
+    pub separation: [f64; 3],
+    /// Its length: 0 if they are apart, or only touch.
+    pub depth: f64,
+}
+
+/// A translation of `b`, in world axes, after which the shapes at most touch.
+pub fn penetration(a: &Placed, b: &Placed, context: &mut Context) -> Penetration {
+    let separation = a.rotation * separating_translation(&MeshPair::new(a, b), context) * a.scale;
+    // Adding zero turns -0 into 0.
+    Penetration { separation: separation.add_scalar(0.0).into(), depth: separation.norm() }
+}
+
+/// A translation of `b`, in `a`'s coordinates, after which the meshes at most touch. It is zero
+/// if they do already.
+pub(crate) fn separating_translation(pair: &MeshPair, context: &mut Context) -> Vec3 {
+    let (radius_a, radius_b) = (pair.a.radius, pair.b.radius * pair.scale);
+    let extent = pair.a.radius_about_origin + pair.b.radius_about_origin * pair.scale;
+    let inset =
+        (TOUCHING * radius_a.min(radius_b) + 2e-14 * extent).min(1e-7 * radius_a.max(radius_b));
+    let mut space = ConfigurationSpace { surfaces: InsetPair { pair: *pair, inset }, context };
+    if space.is_free(&Vec3::zeros()) {
+        return Vec3::zeros();
+    }
+    let between =
+        (pair.to_a(&pair.b.center) - pair.a.center).try_normalize(0.0).unwrap_or(Vec3::x());
+    // The bounding spheres are apart at this offset.
+    let apart = Minimum { offset: between * (2.0 * (radius_a + radius_b)), contacts: Vec::new() };
+    let mut search = DepthSearch { space, best: apart };
+    let overlap = search.overlap(&Vec3::zeros());
+    // A solid cannot shrink at an edge where it touches itself, so the true volume has the last word.
+    let size = overlap.perimeter.min(radius_a.min(radius_b));
+
+    if overlap.volume <= 100.0 * inset * overlap.perimeter.powi(2)
+        && mesh_overlap_volume(pair, search.space.context)
+            .is_some_and(|volume| volume <= 1e-15 * size.powi(3))
+    {
+        return Vec3::zeros();
+    }
+    search.run(overlap, &between);
+    let separation = search.space.at_true_size(&search.best);
+    if separation.norm() < inset { Vec3::zeros() } else { separation }
+}
+
+struct DepthSearch<'a> {
+    space: ConfigurationSpace<'a>,
+    best: Minimum,
+}
+
+impl DepthSearch<'_> {
+    fn depth(&self) -> f64 {
+        self.best.offset.norm()
+    }
+
+    fn run(&mut self, overlap: Overlap, between: &Vec3) {
+        let pair = self.space.surfaces.pair;
+        let direction = overlap.gradient.try_normalize(0.0);
+        let is_jammed = |depth: f64| {
+            depth * overlap.gradient.norm() >= JAMMED * overlap.volume || direction.is_none()
+        };
+        if let Some(direction) = &direction {
+            self.leave_along(direction, 2.0 * JAMMED * overlap.volume / overlap.gradient.norm());
+        }
+        let (guess, limit) = (direction.unwrap_or(*between), self.depth() * (1.0 - 1e-12));
+        if let Some(offset) = epa::separation(&pair, &guess, limit, self.space.context) {
+            let outwards = offset.try_normalize(0.0).unwrap_or_default();
+            self.descend_from(offset + outwards * self.space.skin());
+        }
+        if is_jammed(self.depth()) {
+            self.relax(overlap);
+            for axes in [nalgebra::Matrix3::identity(), pair.rotation] {
+                for k in 0..6 {
+                    self.leave_along(&(axes.column(k / 2) * [1.0, -1.0][k % 2]), self.depth());
+                }
+            }
+        }
+        self.sample_cone();
+    }
+
+    /// Nothing, unless both meshes have a solid with an outside.
+    fn overlap(&mut self, offset: &Vec3) -> Overlap {
+        let surfaces = self.space.surfaces.moved(offset);
+        let topologies = [0, 1].map(|side| &surfaces.mesh(side).topology);
+        match topologies.iter().all(|it| it.has_solid && it.facing != 0) {
+            true => volume::overlap(&surfaces, self.space.context),
+            false => Overlap::default(),
+        }
+    }
+
+    fn descend_from(&mut self, offset: Vec3) {
+        let found = self.space.descend(offset);
+        if found.offset.norm() < self.depth() {
+            self.best = found;
+        }
+    }
+
+    fn leave_along(&mut self, direction: &Vec3, limit: f64) {
+        if let Some(offset) = self.space.exit(direction, limit.min(self.depth())) {
+            self.descend_from(offset);
+        }
+    }
+
+    /// Follows the overlap volume down to zero by Newton's method. Its path can bend into a gap that
+    /// no straight line from the origin would find, such as the one place where a part fits.
+    fn relax(&mut self, mut overlap: Overlap) {
+        let mut offset = Vec3::zeros();
+        for _ in 0..MAX_RELAXATIONS {
+            offset += overlap.gradient * (1.5 * overlap.volume / overlap.gradient.norm_squared());
+            if overlap.volume == 0.0 || !(0.0..2.0 * self.depth()).contains(&offset.norm()) {
+                return;
+            } else if self.space.is_free(&offset) {
+                return self.descend_from(offset);
+            }
+            overlap = self.overlap(&offset);
+        }
+    }
+
+    /// Tries offsets that are a little shorter than the best, in rings around it.
+    fn sample_cone(&mut self) {
+        const RINGS: [(f64, u32); 3] = [(0.35, 5), (0.7, 7), (1.2, 8)];
+        let Some(axis) = self.best.offset.try_normalize(0.0) else { return };
+        let across = axis.cross(&Vec3::ith(axis.iamin(), 1.0)).normalize();
+        for (tilt, count) in RINGS {
+            for turn in 0..count {
+                let (sine, cosine) =
+                    libm::sincos(std::f64::consts::TAU * f64::from(turn) / f64::from(count) + tilt);
+                let sideways = across * cosine + axis.cross(&across) * sine;
+                let offset =
+                    (axis * libm::cos(tilt) + sideways * libm::sin(tilt)) * (0.999 * self.depth());
+                if self.space.is_free(&offset) {
+                    self.descend_from(offset);
+                }
+            }
+        }
+    }
+}

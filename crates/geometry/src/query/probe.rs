@@ -1,0 +1,101 @@
+//! Points and rays against one mesh, in batches.
+
+use rayon::prelude::*;
+
+use super::contains::contains_point;
+use super::context::Context;
+use super::on_face::SurfacePoint;
+use super::point;
+use super::ray::{Ray, first_hit};
+use super::self_intersection::self_intersections;
+use crate::error::Result;
+use crate::math::Vec3;
+use crate::math::pose::check_range;
+use crate::shape::mesh::Mesh;
+
+/// Points or rays per task.
+const TASK_SIZE: usize = 256;
+
+/// Answers each item, on all threads.
+pub(crate) fn each<I: Sync, T: Send>(
+    items: &[I],
+    answer: impl Fn(&mut Context, &I) -> T + Send + Sync,
+) -> Vec<T> {
+    items.par_iter().with_min_len(TASK_SIZE).map_init(Context::default, answer).collect()
+}
+
+pub(crate) fn each_point<T: Send>(
+    points: &[[f64; 3]],
+    answer: impl Fn(&mut Context, &Vec3) -> T + Sync,
+) -> Result<Vec<T>> {
+    check_points(points)?;
+    Ok(each(points, |context, &point| answer(context, &point.into())))
+}
+
+fn check_points(points: &[[f64; 3]]) -> Result<()> {
+    // One pass with no branch, as nearly every batch is sound.
+    if points.as_flattened().iter().fold(true, |all, part| all & (part.abs() <= 1e30)) {
+        return Ok(());
+    }
+    let check = |(index, point)| {
+        check_range(point).map_err(|error| error.placed(format_args!("point {index}")))
+    };
+    points.iter().enumerate().try_for_each(check)
+}
+
+/// Points and rays are in the mesh's own coordinates, and a batch runs on all threads. A question
+/// about points fails if a coordinate is not from -1e30 to 1e30.
+///
+/// ```
+/// use collision_lab_geometry::{Mesh, Ray};
+///
+/// let corners = [[0.0, 0.0, 0.0], [4.0, 0.0, 0.0], [0.0, 4.0, 0.0], [0.0, 0.0, 4.0]];
+/// let solid = Mesh::new(&corners, &[[0, 2, 1], [0, 1, 3], [0, 3, 2], [1, 2, 3]])?;
+/// assert_eq!(solid.signed_distances(&[[1.0, 1.0, 0.5], [1.0, 1.0, -2.0]])?, [-0.5, 2.0]);
+/// let hits = solid.cast_rays(&[Ray::new([1.0, 1.0, -3.0], [0.0, 0.0, 1.0])?]);
+/// assert_eq!(hits[0].map(|hit| (hit.triangle, hit.distance)), Some((0, 3.0)));
+/// # Ok::<(), collision_lab_geometry::Error>(())
+/// ```
+impl Mesh {
+    /// For each point, the closest point of the surface.
+    pub fn closest_points(&self, points: &[[f64; 3]]) -> Result<Vec<SurfacePoint>> {
+        check_points(points)?;
+        Ok(point::closest_points(self, points).into_iter().map(Into::into).collect())
+    }
+
+    /// For each point, its distance from the surface, which is negative inside the solid.
+    pub fn signed_distances(&self, points: &[[f64; 3]]) -> Result<Vec<f64>> {
+        check_points(points).map(|()| point::signed_distances(self, points))
+    }
+
+    /// For each point, exactly whether it is in the solid or on its boundary. A mesh with no closed
+    /// piece contains none.
+    pub fn contains(&self, points: &[[f64; 3]]) -> Result<Vec<bool>> {
+        each_point(points, |context, point| contains_point(self, point, context))
+    }
+
+    /// For each ray, where it first meets the surface, from either side. No ray slips between two
+    /// triangles that share an edge. One that lies in a triangle's plane does not hit that triangle.
+    pub fn cast_rays(&self, rays: &[Ray]) -> Vec<Option<SurfacePoint>> {
+        each(rays, |context, ray| {
+            first_hit(self, &ray.origin, &ray.direction, ray.max_distance, context).map(Into::into)
+        })
+    }
+
+    /// The pairs of its triangles that cross or touch, exactly and in order. It does not count a
+    /// shared vertex or edge, a triangle that repeats another, or one with no area.
+    pub fn self_intersections(&self) -> Vec<[u32; 2]> {
+        self.self_intersections_up_to(usize::MAX)
+    }
+
+    #[doc(hidden)]
+    pub fn self_intersections_up_to(&self, limit: usize) -> Vec<[u32; 2]> {
+        let mut pairs = Vec::new();
+        self_intersections(self, &mut Context::default(), &mut |pair| {
+            pairs.push(pair);
+            pairs.len() == limit
+        });
+        pairs.sort_unstable();
+        pairs
+    }
+}

@@ -1,0 +1,70 @@
+//! A mesh's connected components, indexed so that a containment test can skip nearly all of them.
+
+use super::topology::Topology;
+use crate::bvh::aabb_tree::AabbTree;
+use crate::math::Vec3;
+use crate::math::aabb::Aabb;
+use crate::math::disjoint_sets::DisjointSets;
+
+/// Triangles that are joined by shared vertices.
+#[derive(Clone, Copy)]
+pub struct Component {
+    /// Its vertices of least x, y and z, then of greatest. If it crosses no surface, it is wholly on
+    /// the side where any of them is.
+    pub extremes: [u32; 6],
+    /// Whether some of it bounds the solid.
+    pub is_solid: bool,
+}
+
+pub struct Components {
+    pub list: Vec<Component>,
+    /// Over their AABBs.
+    pub tree: AabbTree,
+    /// Over the AABBs of the solid ones alone.
+    solids: AabbTree,
+}
+
+impl Components {
+    pub fn of(vertices: &[Vec3], faces: &[[u32; 3]], topology: &Topology) -> Self {
+        let mut sets = DisjointSets::new(vertices.len());
+        for &[a, b, c] in faces {
+            sets.join(a, b);
+            sets.join(a, c);
+        }
+        let (numbers, count) = sets.numbered();
+        let mut list: Vec<Option<Component>> = vec![None; count];
+        for (face, corners) in (0..).zip(faces) {
+            let component = list[numbers[corners[0] as usize] as usize]
+                .get_or_insert(Component { extremes: [corners[0]; 6], is_solid: false });
+            component.is_solid |= topology.bounds_solid(face);
+        }
+        for (index, (vertex, &number)) in (0..).zip(vertices.iter().zip(&numbers)) {
+            let Some(Component { extremes, .. }) = &mut list[number as usize] else { continue };
+            for k in 0..3 {
+                if vertex[k] < vertices[extremes[k] as usize][k] {
+                    extremes[k] = index;
+                } else if vertex[k] > vertices[extremes[k + 3] as usize][k] {
+                    extremes[k + 3] = index;
+                }
+            }
+        }
+        let list: Vec<_> = list.into_iter().flatten().collect();
+        let aabb =
+            |it: &Component| Aabb::around(it.extremes.map(|at| vertices[at as usize].into()));
+        let all: Vec<_> = list.iter().map(aabb).collect();
+        let solids: Vec<_> = list.iter().filter(|it| it.is_solid).map(aabb).collect();
+        Self { tree: AabbTree::new(&all), solids: AabbTree::new(&solids), list }
+    }
+
+    /// Whether the AABB of some solid component overlaps `aabb`.
+    #[inline]
+    pub fn may_meet(&self, aabb: &Aabb) -> bool {
+        self.solids.any(&|node| node.overlaps(aabb), &mut |_| true)
+    }
+
+    /// Whether the AABB of some solid component holds all of `aabb`.
+    #[inline]
+    pub fn may_hold(&self, aabb: &Aabb) -> bool {
+        self.solids.any(&|node| node.contains(aabb), &mut |_| true)
+    }
+}

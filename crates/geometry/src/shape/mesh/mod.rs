@@ -1,0 +1,19 @@
+//! Triangle meshes, and the data precomputed for each to make queries fast.
+
+mod adjacency;
+pub(crate) mod components;
+pub mod edges;
+pub(crate) mod face_features;
+pub(crate) mod feature_lanes;
+pub(crate) mod features;
+pub mod insets;
+pub mod jagged;
+pub mod mass;
+pub mod primitives;
+mod solid;
+pub mod soup;
+pub mod topology;
+mod triangle_mesh;
+pub(crate) mod weld;
+
+pub use triangle_mesh::Mesh;

@@ -1,0 +1,87 @@
+//! Triangles as a file or a program gives them, checked against the limits on a mesh.
+
+use crate::error::{Error, Result};
+use crate::math::Vec3;
+
+/// The maximum number of triangles in one mesh, and in all the meshes of a scene. Each takes about
+/// 100 bytes.
+pub const MAX_TRIANGLES: u64 = 20_000_000;
+/// Beyond this, the products in the exact tests could overflow.
+pub(crate) const MAX_COORDINATE: f64 = 1e30;
+
+/// Triangles as a file gives them, and what a user should be told about reading it.
+#[derive(Default)]
+pub(crate) struct Soup {
+    pub vertices: Vec<Vec3>,
+    pub faces: Vec<[u32; 3]>,
+    pub notes: Vec<String>,
+    /// The unit of length, if the format states one.
+    pub unit: Option<&'static str>,
+    /// Each object's first triangle and its name.
+    #[cfg(feature = "files")]
+    pub objects: Vec<(usize, String)>,
+    /// Whether those are an OBJ file's groups, which may not be separate bodies.
+    #[cfg(feature = "files")]
+    pub objects_are_groups: bool,
+}
+
+/// The ending of every message about a size limit.
+pub(crate) const PAST_LIMIT: &str = "which is the limit";
+
+pub(crate) fn to_error(cause: String) -> Error {
+    if cause.ends_with(PAST_LIMIT) { Error::new(cause).past_limit() } else { Error::new(cause) }
+}
+
+pub(crate) fn check_coordinates(vertex: [f64; 3]) -> Result<[f64; 3], String> {
+    match vertex.iter().find(|value| value.is_nan() || value.abs() > MAX_COORDINATE) {
+        Some(bad) => Err(format!("a coordinate is {bad:e}; expected a number from -1e30 to 1e30")),
+        None => Ok(vertex),
+    }
+}
+
+impl Soup {
+    /// Checks triangles that a program made, as a file's are checked.
+    pub fn checked(vertices: &[[f64; 3]], faces: &[[u32; 3]]) -> Result<Self> {
+        let mut soup = Self::default();
+        for (index, &vertex) in vertices.iter().enumerate() {
+            soup.vertex(vertex).map_err(|cause| to_error(format!("vertex {index}: {cause}")))?;
+        }
+        for (index, &face) in faces.iter().enumerate() {
+            soup.check_polygon(&face.map(i64::from), 0)
+                .map_err(|cause| to_error(format!("triangle {index}: {cause}")))?;
+            soup.faces.push(face);
+        }
+        soup.not_empty().map_err(to_error)
+    }
+
+    pub fn vertex(&mut self, vertex: [f64; 3]) -> Result<(), String> {
+        check_coordinates(vertex)?;
+        if self.vertices.len() as u64 >= 3 * MAX_TRIANGLES {
+            return Err(format!("there are more than 60,000,000 vertices, {PAST_LIMIT}"));
+        }
+        self.vertices.push(vertex.into());
+        Ok(())
+    }
+
+    /// Checks a polygon of three or more corners, which are numbered from `base`, before it is added.
+    pub fn check_polygon(&self, corners: &[i64], base: i64) -> Result<(), String> {
+        let count = self.vertices.len() as i64;
+        if let Some(bad) = corners.iter().find(|corner| !(base..base + count).contains(corner)) {
+            Err(format!(
+                "vertex index {bad} is out of range: there are {count} vertices, numbered from {base}"
+            ))
+        } else if (self.faces.len() + corners.len() - 2) as u64 > MAX_TRIANGLES {
+            Err(format!("there are more than 20,000,000 triangles, {PAST_LIMIT}"))
+        } else {
+            Ok(())
+        }
+    }
+
+    pub fn not_empty(self) -> Result<Self, String> {
+        match (self.faces.is_empty(), self.vertices.is_empty()) {
+            (true, true) => Err("the mesh is empty".into()),
+            (true, false) => Err("the mesh has vertices but no faces".into()),
+            (false, _) => Ok(self),
+        }
+    }
+}

@@ -1,0 +1,4 @@
+//! Shapes, and shapes in place.
+
+pub mod collider;
+pub mod mesh;

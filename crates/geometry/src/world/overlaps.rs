@@ -1,0 +1,57 @@
+//! How deeply objects overlap, and where.
+
+use rayon::prelude::*;
+
+use super::CollisionWorld;
+use super::handle::Handle;
+use super::questions::{Against, Other};
+use crate::error::Result;
+use crate::query::curves::crossing_curves;
+use crate::query::penetration::{Penetration, penetration};
+use crate::query::volume::overlap_volume;
+use crate::shape::collider::Placed;
+
+/// The answers are those of [`Query`](crate::Query), in world coordinates. A question about two
+/// handles ignores the filters.
+impl CollisionWorld {
+    /// A translation of `b` that separates it from `a`.
+    pub fn penetration(&self, a: Handle, b: Handle) -> Result<Penetration> {
+        let [a, b] = self.placed([a, b])?;
+        Ok(penetration(&a, &b, &mut self.contexts().guard()))
+    }
+
+    /// The same for every pair in contact, on all threads, sorted by handle.
+    pub fn penetrations(&mut self, against: Against) -> Result<Vec<([Handle; 2], Penetration)>> {
+        let (contacts, other) = (self.contacts(against)?, Other::new(against)?);
+        let answer = |[a, b]: [Handle; 2]| {
+            let second = match &other {
+                Other::Itself => self.placed([b])?[0],
+                Other::World(world) => world.placed([b])?[0],
+                Other::Object(set, _) => set.colliders[0].placed(),
+            };
+            Ok(([a, b], penetration(&self.placed([a])?[0], &second, &mut self.contexts().guard())))
+        };
+        contacts.into_par_iter().map(answer).collect()
+    }
+
+    /// The volume that two objects share, if both meshes are closed.
+    pub fn overlap_volume(&self, a: Handle, b: Handle) -> Result<Option<f64>> {
+        let [a, b] = self.placed([a, b])?;
+        Ok(overlap_volume(&a, &b, &mut self.contexts().guard()))
+    }
+
+    /// The curves along which two objects' surfaces cross.
+    pub fn crossing_curves(&self, a: Handle, b: Handle) -> Result<Vec<Vec<[f64; 3]>>> {
+        let [a, b] = self.placed([a, b])?;
+        let curves = crossing_curves(&a, &b, &mut self.contexts().guard());
+        Ok(curves.iter().map(|curve| curve.iter().map(|&point| point.into()).collect()).collect())
+    }
+
+    fn placed<const N: usize>(&self, objects: [Handle; N]) -> Result<[Placed<'_>; N]> {
+        let mut indices = [0; N];
+        for (index, object) in indices.iter_mut().zip(objects) {
+            *index = self.handles.index(object)?;
+        }
+        Ok(indices.map(|index| self.set.colliders[index].placed()))
+    }
+}

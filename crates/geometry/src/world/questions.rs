@@ -1,0 +1,131 @@
+//! The public questions about a world's objects as they stand.
+
+use super::CollisionWorld;
+use super::filter::Filters;
+use super::handle::Handle;
+use super::object::Object;
+use super::search::{Found, Question, Scope};
+use super::set::ColliderSet;
+use crate::error::{Error, Result};
+
+/// What a world's objects are tested against.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub enum Against<'a> {
+    /// Each other, except for ignored pairs and pairs of static objects. In an answer, the lesser
+    /// handle of a pair comes first.
+    Itself,
+    /// The objects of another world, whose handles come second in an answer. Only groups and masks
+    /// filter these pairs.
+    World(&'a CollisionWorld),
+    /// One object that is in no world. It comes second in an answer, as [`Handle::OUTSIDE`].
+    Object(&'a Object),
+}
+
+/// Two objects, and how near they are.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Proximity {
+    /// Ordered as [`Against`] describes.
+    pub objects: [Handle; 2],
+    /// 0 if they are in contact, which includes one inside the other.
+    pub distance: f64,
+    /// The closest point of each, in world coordinates. In contact, both are one shared point.
+    pub points: [[f64; 3]; 2],
+}
+
+/// The colliders on the other side of a question, unless those are the world's own.
+pub(super) enum Other<'a> {
+    Itself,
+    World(&'a CollisionWorld),
+    Object(ColliderSet, Filters),
+}
+
+impl<'a> Other<'a> {
+    pub fn new(against: Against<'a>) -> Result<Self> {
+        Ok(match against {
+            Against::Itself => Self::Itself,
+            Against::World(world) => Self::World(world),
+            Against::Object(object) => {
+                let mut filters = Filters::default();
+                filters.set(0, object.filter);
+                Self::Object(ColliderSet::new(vec![object.collider()?]), filters)
+            }
+        })
+    }
+
+    pub fn parts(&self) -> Option<(&ColliderSet, &Filters)> {
+        match self {
+            Self::Itself => None,
+            Self::World(world) => Some((&world.set, &world.filters)),
+            Self::Object(set, filters) => Some((set, filters)),
+        }
+    }
+
+    pub fn handles(&self, world: &CollisionWorld, [a, b]: [u32; 2]) -> [Handle; 2] {
+        let second = match self {
+            Self::Itself => world.handles.handle(b),
+            Self::World(other) => other.handles.handle(b),
+            Self::Object(..) => Handle::OUTSIDE,
+        };
+        [world.handles.handle(a), second]
+    }
+
+    /// Sorted by handle, with any repeats from a custom broad phase dropped.
+    pub fn answer(&self, world: &CollisionWorld, found: &mut Vec<Found>) -> Vec<Proximity> {
+        found.sort_unstable_by_key(|found| found.slots);
+        found.dedup_by_key(|found| found.slots);
+        let public = |&Found { slots, distance, points }: &Found| Proximity {
+            objects: self.handles(world, slots),
+            distance,
+            points: points.map(Into::into),
+        };
+        found.iter().map(public).collect()
+    }
+}
+
+pub(super) fn within(distance: f64) -> Result<Question> {
+    match distance >= 0.0 {
+        true => Ok(Question::Within(distance)),
+        false => {
+            Err(Error::new(format_args!("expected a distance of 0 or more, found {distance}")))
+        }
+    }
+}
+
+pub(super) fn handles(pairs: Vec<Proximity>) -> Vec<[Handle; 2]> {
+    pairs.into_iter().map(|pair| pair.objects).collect()
+}
+
+/// A question fails past 50,000,000 candidate pairs, if a custom broad phase gives an index out of
+/// range, or if an outside object's scale is out of range.
+impl CollisionWorld {
+    /// Whether any pair is in contact. It stops at the first.
+    pub fn any_contact(&mut self, against: Against) -> Result<bool> {
+        Ok(!self.ask(Question::AnyContact, against)?.is_empty())
+    }
+
+    /// The pairs in contact, sorted.
+    pub fn contacts(&mut self, against: Against) -> Result<Vec<[Handle; 2]>> {
+        self.ask(Question::Contacts, against).map(handles)
+    }
+
+    /// The pairs that are at most `distance` apart, sorted by handle, with their closest points.
+    pub fn pairs_within(&mut self, against: Against, distance: f64) -> Result<Vec<Proximity>> {
+        self.ask(within(distance)?, against)
+    }
+
+    /// The pair with the least distance, or one of them if several tie. There is none if no pair
+    /// passes the filters. Pairs whose bounds are farther apart than the best so far are skipped.
+    pub fn nearest(&mut self, against: Against) -> Result<Option<Proximity>> {
+        Ok(self.ask(Question::Nearest, against)?.pop())
+    }
+
+    fn ask(&mut self, question: Question, against: Against) -> Result<Vec<Proximity>> {
+        let (other, mut found) = (Other::new(against)?, Vec::new());
+        let (set, filters) = other.parts().unwrap_or((&self.set, &self.filters));
+        let scope = Scope { sets: [&self.set, set], filters: [&self.filters, filters] };
+        self.search.ask(question, scope, &mut found)?;
+        Ok(other.answer(self, &mut found))
+    }
+}
