@@ -7,7 +7,7 @@ use geometry::error::{Error, Result};
 
 use super::output::{OutputFile, extension};
 use crate::sim::rigid::Rigid;
-use crate::sim::rigid::impulse::{ContactPoint, Other};
+use crate::sim::rigid::impulse::{ContactPartner, ContactPoint};
 use crate::sim::settings::Settings;
 
 const HEADER: &str = "step,substep,time,a,b,wall,x,y,z,normal_x,normal_y,normal_z,separation,\
@@ -47,8 +47,8 @@ impl ContactLog {
                 |ContactPoint { body, other, point, normal, separation, impulse }| {
                     write!(out, "{step},{substep},{time:?},{body},")?;
                     match other {
-                        Other::Body(other) => write!(out, "{other},"),
-                        Other::Wall(wall) => {
+                        ContactPartner::Body(other) => write!(out, "{other},"),
+                        ContactPartner::Wall(wall) => {
                             let end = if wall.outwards > 0.0 { "max" } else { "min" };
                             write!(out, ",{}_{end}", ['x', 'y', 'z'][wall.axis])
                         }

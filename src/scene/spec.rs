@@ -1,6 +1,6 @@
 //! The top-level keys of a scene, and the checked values that they are read into.
 
-use geometry::broad_phase::{self, BroadPhaseKind, GridOptions, Layout};
+use geometry::broad_phase::{self, BroadPhaseKind, GridLayout, GridOptions};
 use geometry::math::aabb::Aabb;
 use geometry::named::{Named, named_enum};
 
@@ -99,7 +99,7 @@ scene_table! {
     impl GridOptions {
         /// The grid's memory layout: `"coherent"` copies the AABBs into cell order, and
         /// `"scattered"` leaves them in place.
-        layout: Layout = choice().or(GridOptions::DEFAULT.layout),
+        layout: GridLayout = choice().or(GridOptions::DEFAULT.layout),
         /// The grid's search neighbourhood: 27 cells that are one AABB wide, or 8 cells that are
         /// two AABBs wide.
         neighbors: u32 = IntegerChoice(&[27, 8]).or(GridOptions::DEFAULT.neighbors),
@@ -193,8 +193,8 @@ impl Spec {
         Aabb::new(half.map(|end| 0.0 - end), half)
     }
 
-    pub fn broad_settings(&self) -> broad_phase::Settings {
-        broad_phase::Settings {
+    pub fn broad_settings(&self) -> broad_phase::BroadPhaseOptions {
+        broad_phase::BroadPhaseOptions {
             arena: Some(self.arena()),
             octree_depth: self.octree.depth,
             grid: self.grid,

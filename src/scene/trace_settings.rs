@@ -1,6 +1,6 @@
 //! The keys that can be set for a trace, which has AABBs but no scene.
 
-use geometry::broad_phase::{GridOptions, Settings};
+use geometry::broad_phase::{BroadPhaseOptions, GridOptions};
 use geometry::error::{Error, Result};
 
 use super::document::Node;
@@ -13,7 +13,7 @@ use crate::base::text::listed;
 const TABLES: [&str; 2] = ["octree", "grid"];
 
 /// The broad phases' settings, from overrides alone.
-pub(crate) fn broad_settings(overrides: &[Override]) -> Result<Settings> {
+pub(crate) fn broad_settings(overrides: &[Override]) -> Result<BroadPhaseOptions> {
     let mut document = Node::empty_table();
     for change in overrides {
         if !TABLES.contains(&change.key.split('.').next().unwrap_or("")) {
@@ -25,7 +25,7 @@ pub(crate) fn broad_settings(overrides: &[Override]) -> Result<Settings> {
     }
     let top = TableReader::top_level(&document);
     let context = Context::without_files(Spec::keys());
-    Ok(Settings {
+    Ok(BroadPhaseOptions {
         arena: None,
         octree_depth: Octree::read_child(&top, "octree", &context)?.depth,
         grid: GridOptions::read_child(&top, "grid", &context)?,

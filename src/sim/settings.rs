@@ -14,7 +14,7 @@ pub(crate) struct Settings {
     pub sides: [f64; 3],
     pub gravity: [f64; 3],
     pub broad_phase: BroadPhaseKind,
-    pub broad_settings: broad_phase::Settings,
+    pub broad_settings: broad_phase::BroadPhaseOptions,
     pub aabb_test: bool,
     pub narrow_phase: NarrowPhaseKind,
     pub integrator: Integrator,
@@ -48,7 +48,7 @@ impl Settings {
     }
 
     /// Whether the motion within a sub-step matters.
-    pub fn follows_paths(&self) -> bool {
+    pub fn tracks_motions(&self) -> bool {
         self.continuous || self.audit_tunnelling
     }
 

@@ -79,7 +79,8 @@ impl World {
         self.step_watched(|_| Ok(()))
     }
 
-    /// Shows `watch` each rigid sub-step as the broad phase is about to see it, outside the clock.
+    /// Like `step`, and calls `watch` in each rigid sub-step just before the broad phase. Its time
+    /// is not counted.
     pub(crate) fn step_watched(
         &mut self,
         watch: impl FnMut(&Rigid) -> Result<()>,
@@ -87,7 +88,7 @@ impl World {
         self.step_between(watch, |_| ())
     }
 
-    /// The same, and shows `after` the end of each.
+    /// Like `step_watched`, and also calls `after` at the end of each rigid sub-step.
     pub(crate) fn step_between(
         &mut self,
         mut watch: impl FnMut(&Rigid) -> Result<()>,

@@ -97,7 +97,7 @@ mod tests {
     use super::*;
     use crate::lab::compare::Workload;
     use crate::scene::Scene;
-    use geometry::broad_phase::{BroadPhase, BroadPhaseKind, Pairs, Settings};
+    use geometry::broad_phase::{BroadPhase, BroadPhaseKind, BroadPhaseOptions, Pairs};
 
     #[derive(Clone, Copy)]
     enum Faulty {
@@ -124,7 +124,7 @@ mod tests {
     fn statuses(faulty: Faulty, limit: f64) -> [&'static str; 2] {
         let mut scene = Scene::load("dense").unwrap();
         scene.set("steps", 5).unwrap();
-        let (kind, settings) = (BroadPhaseKind::Auto, Settings::default());
+        let (kind, settings) = (BroadPhaseKind::Auto, BroadPhaseOptions::default());
         let mut contenders = [
             Contender {
                 make: Box::new(move || Box::new(faulty)),

@@ -3,7 +3,9 @@
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::time::Instant;
 
-use geometry::broad_phase::{BroadPhase, BroadPhaseKind, Pair, Settings, overlapping_pairs_until};
+use geometry::broad_phase::{
+    BroadPhase, BroadPhaseKind, BroadPhaseOptions, Pair, overlapping_pairs_until,
+};
 use geometry::error::{Error, Result};
 use geometry::named::Named;
 
@@ -19,13 +21,13 @@ pub(crate) struct Contender<'a> {
     pub make: Factory<'a>,
     pub score: Score,
     /// Only the lab's own algorithms have a predicted running time, and only they are ever skipped.
-    pub(super) built_in: Option<(BroadPhaseKind, Settings)>,
+    pub(super) built_in: Option<(BroadPhaseKind, BroadPhaseOptions)>,
     /// The seconds that its audited instance has taken.
     pub(super) spent: f64,
 }
 
 impl<'a> Contender<'a> {
-    pub fn built_in(algorithm: BroadPhaseKind, settings: Settings) -> Self {
+    pub fn built_in(algorithm: BroadPhaseKind, settings: BroadPhaseOptions) -> Self {
         let make: Factory = Box::new(move || algorithm.build(&settings));
         Self {
             make,

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use geometry::broad_phase::{BroadPhaseKind, Settings};
+use geometry::broad_phase::{BroadPhaseKind, BroadPhaseOptions};
 use geometry::error::{Error, Result};
 use geometry::math::aabb::Aabb;
 
@@ -20,7 +20,7 @@ pub struct Workload(pub(super) WorkloadSource);
 #[derive(Clone, Debug)]
 pub(super) enum WorkloadSource {
     Scene(Box<Scene>),
-    Trace(PathBuf, Settings),
+    Trace(PathBuf, BroadPhaseOptions),
     Queries(PathBuf),
 }
 
@@ -38,7 +38,7 @@ impl Workload {
         if Self::is_queries(path) {
             Ok(Self(WorkloadSource::Queries(path.into())))
         } else if trace::is_trace(path) {
-            Ok(Self::trace(path, Settings::default()))
+            Ok(Self::trace(path, BroadPhaseOptions::default()))
         } else {
             Ok(Scene::load(path)?.into())
         }
@@ -48,7 +48,7 @@ impl Workload {
         path.join("queries.csv").exists()
     }
 
-    pub(crate) fn trace(path: &Path, settings: Settings) -> Self {
+    pub(crate) fn trace(path: &Path, settings: BroadPhaseOptions) -> Self {
         Self(WorkloadSource::Trace(path.into(), settings))
     }
 
@@ -80,11 +80,13 @@ impl Workload {
         !matches!(&self.0, WorkloadSource::Trace(path, _) if !path.is_file())
     }
 
-    pub(crate) fn settings(&self, frames: &dyn Frames) -> Settings {
+    pub(crate) fn settings(&self, frames: &dyn Frames) -> BroadPhaseOptions {
         match &self.0 {
             WorkloadSource::Scene(scene) => scene.spec.broad_settings(),
-            WorkloadSource::Trace(_, settings) => Settings { arena: frames.arena(), ..*settings },
-            WorkloadSource::Queries(_) => Settings::default(),
+            WorkloadSource::Trace(_, settings) => {
+                BroadPhaseOptions { arena: frames.arena(), ..*settings }
+            }
+            WorkloadSource::Queries(_) => BroadPhaseOptions::default(),
         }
     }
 

@@ -8,7 +8,7 @@ use super::rules::SIDE;
 use super::settings::BoidSettings;
 use crate::sim::settings::Settings;
 
-/// Along one axis. BoidGrid are found from a position's top 16 bits, as a GPU has no wider product.
+/// Along one axis. Cells are found from a position's top 16 bits, as a GPU has no wider product.
 const MAX_CELLS: f64 = 4096.0;
 
 /// The shader has the same fields.
@@ -26,7 +26,7 @@ pub(super) struct BoidGrid {
 pub(super) type CellWindow = [[u32; 2]; 3];
 
 impl BoidGrid {
-    /// For 27 neighbours a cell is at least one perception radius wide, and for 8, two. BoidGrid widen
+    /// For 27 neighbours a cell is at least one perception radius wide, and for 8, two. Cells widen
     /// if there would be far more of them than boids.
     pub fn new(settings: &Settings, own: &BoidSettings) -> Self {
         let perception_radius = 1.0001 * own.perception_radius();

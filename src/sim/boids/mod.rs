@@ -13,7 +13,7 @@ mod tests;
 
 use std::array::from_fn;
 
-use geometry::broad_phase::Layout;
+use geometry::broad_phase::GridLayout;
 use geometry::error::Result;
 use geometry::math::Vec3;
 use geometry::math::aabb::Aabb;
@@ -73,8 +73,8 @@ impl Boids {
     ) -> Result<Self> {
         let search = match settings.broad_settings.grid.layout {
             _ if settings.tests_all_pairs() => NeighborSearch::Naive,
-            Layout::Scattered => NeighborSearch::Scattered,
-            Layout::Coherent => NeighborSearch::Coherent,
+            GridLayout::Scattered => NeighborSearch::Scattered,
+            GridLayout::Coherent => NeighborSearch::Coherent,
         };
         let (rules, cells) = (SteeringRules::new(settings, own), BoidGrid::new(settings, own));
         let flock = flock.unwrap_or_else(|| spawn(settings, own));

@@ -30,7 +30,7 @@ pub(super) struct ParticleGrid<const D: usize> {
 
 impl<const D: usize> ParticleGrid<D> {
     /// For centres that stay within `limits`. An empty cell surrounds them on every side, so no
-    /// cell is a special case. ParticleGrid widen if there would be far more of them than particles.
+    /// cell is a special case. Cells widen if there would be far more of them than particles.
     pub fn new(limits: [f32; D], gravity: [f32; D], particles: usize) -> Self {
         let mut width = MIN_CELL_WIDTH;
         let halves =

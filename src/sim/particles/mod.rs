@@ -19,7 +19,7 @@ use geometry::math::aabb::Aabb;
 use crate::sim::particle::Particle;
 use crate::sim::settings::Settings;
 use crate::sim::stats::StepStats;
-pub(crate) use overlap::Overlap;
+pub(crate) use overlap::PenetrationDepths;
 use pile::Pile;
 use settings::ParticleSettings;
 pub(crate) use source::max_emit_rate;
@@ -75,7 +75,7 @@ impl Particles {
         })
     }
 
-    pub fn overlap(&self) -> Overlap {
+    pub fn overlap(&self) -> PenetrationDepths {
         overlap::measure(self.len(), self.diameter, |index| self.state(index).position)
     }
 

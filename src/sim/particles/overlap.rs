@@ -5,13 +5,17 @@ use geometry::math::cell_sort::{CellSort, SpatialHash};
 
 /// Fractions of a diameter, over the pairs that overlap.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Overlap {
+pub(crate) struct PenetrationDepths {
     pub mean: f64,
     pub worst: f64,
 }
 
 /// `position` gives each of `count` centres.
-pub(crate) fn measure(count: usize, diameter: f64, position: impl Fn(usize) -> Vec3) -> Overlap {
+pub(crate) fn measure(
+    count: usize,
+    diameter: f64,
+    position: impl Fn(usize) -> Vec3,
+) -> PenetrationDepths {
     let hash = SpatialHash::for_items(count);
     let cell =
         |index: usize| <[f64; 3]>::from(position(index) / diameter).map(|at| at.floor() as i64);
@@ -29,5 +33,5 @@ pub(crate) fn measure(count: usize, diameter: f64, position: impl Fn(usize) -> V
             }
         }
     }
-    Overlap { mean: sum / pairs.max(1) as f64, worst }
+    PenetrationDepths { mean: sum / pairs.max(1) as f64, worst }
 }

@@ -208,7 +208,7 @@ fn overlap_is_what_brute_force_measures() {
         .enumerate()
         .flat_map(|(i, a)| all[..i].iter().map(|b| 1.0 - (a.position - b.position).norm()));
     let depths: Vec<_> = depths.filter(|&depth| depth > 0.0).collect();
-    let Overlap { mean, worst } = particles(&world).overlap();
+    let PenetrationDepths { mean, worst } = particles(&world).overlap();
     assert!(
         depths.len() > 500
             && (mean - depths.iter().sum::<f64>() / depths.len() as f64).abs() < 1e-12

@@ -31,7 +31,7 @@ fn is_within_limit(squared: f64) -> bool {
 
 /// One comparison, which is true of every body that [`check`] would name.
 #[inline(always)]
-pub(super) fn is_suspect(body: &Body, pose: &Pose) -> bool {
+pub(super) fn may_have_diverged(body: &Body, pose: &Pose) -> bool {
     let [a, b, c, d] = squared_magnitudes(body, pose);
     !is_within_limit((a + b) + (c + d))
 }

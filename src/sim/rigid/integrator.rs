@@ -30,25 +30,25 @@ pub(super) fn translate(
 #[inline(always)]
 pub(super) fn rotate(integrator: Integrator, body: &Body, pose: &mut Pose, dt: f64) {
     let orientation = pose.rotation.into_inner();
-    let rate = |at: Quaternion<f64>| Quaternion::from_imag(body.angular_velocity * 0.5) * at;
-    let mean_rate = match integrator {
-        Integrator::Euler | Integrator::SemiImplicit => rate(orientation),
-        Integrator::Midpoint => rate(orientation + rate(orientation) * (dt / 2.0)),
-        Integrator::Rk4 => runge_kutta(orientation, rate, dt),
+    let derivative = |at: Quaternion<f64>| Quaternion::from_imag(body.angular_velocity * 0.5) * at;
+    let mean_derivative = match integrator {
+        Integrator::Euler | Integrator::SemiImplicit => derivative(orientation),
+        Integrator::Midpoint => derivative(orientation + derivative(orientation) * (dt / 2.0)),
+        Integrator::Rk4 => runge_kutta(orientation, derivative, dt),
     };
-    pose.rotation = UnitQuaternion::new_normalize(orientation + mean_rate * dt);
+    pose.rotation = UnitQuaternion::new_normalize(orientation + mean_derivative * dt);
 }
 
 /// The classical fourth-order estimate of the mean rate of change over a step.
 #[inline(never)]
 fn runge_kutta(
     start: Quaternion<f64>,
-    rate: impl Fn(Quaternion<f64>) -> Quaternion<f64>,
+    derivative: impl Fn(Quaternion<f64>) -> Quaternion<f64>,
     dt: f64,
 ) -> Quaternion<f64> {
-    let k1 = rate(start);
-    let k2 = rate(start + k1 * (dt / 2.0));
-    let k3 = rate(start + k2 * (dt / 2.0));
-    let k4 = rate(start + k3 * dt);
+    let k1 = derivative(start);
+    let k2 = derivative(start + k1 * (dt / 2.0));
+    let k3 = derivative(start + k2 * (dt / 2.0));
+    let k4 = derivative(start + k3 * dt);
     (k1 + (k2 + k3) * 2.0 + k4) / 6.0
 }

@@ -24,21 +24,23 @@ use geometry::math::Vec3;
 use geometry::math::pose::Pose;
 use geometry::query::curve_normals::{CurveNormal, NormalFinder};
 use geometry::shape::collider::Collider;
-use geometry::world::CollisionWorld;
+use geometry::world::{CollisionWorld, Filter};
 
 use super::settings::{Response, Settings};
 use super::stats::StepStats;
 use crate::contenders::detector::Detector;
-use continuous::{Audit, Clamp, Paths, Rules, Sweeps};
+use continuous::{ClampedMotions, ImpactFinder, MotionClamping, SweptBroadPhase, TunnellingAudit};
 
 pub(crate) use body::{Body, Material};
 pub(crate) use shape::{BodyShape, ball_volume};
 
 pub(crate) struct Rigid {
     pub shapes: Vec<BodyShape>,
-    /// Body `i` has collider `i` of the world.
+    /// Body `i` has collider `i` of the world. No body is ever removed, so that is also its slot.
     pub bodies: Vec<Body>,
     pub world: CollisionWorld,
+    /// Under `reflect`, the broad phase's pairs.
+    candidates: Vec<Pair>,
     /// The last sub-step's pairs in contact.
     pub contacts: Vec<Pair>,
     detector: Detector,
@@ -49,13 +51,13 @@ pub(crate) struct Rigid {
     /// Only under `impulse`.
     pub dynamics: Option<Box<impulse::Dynamics>>,
     /// Whether the last half of a sub-step may have left a body diverged.
-    has_suspect: bool,
+    may_have_diverged: bool,
     /// These are used only with `continuous` or the audit.
-    paths: Paths,
-    clamp: Clamp,
-    sweeps: Sweeps,
+    motions: ClampedMotions,
+    clamp: MotionClamping,
+    swept_broad_phase: SweptBroadPhase,
     discrete: Vec<Pair>,
-    pub audit: Audit,
+    pub audit: TunnellingAudit,
 }
 
 /// Everything that changes as the bodies move.
@@ -78,30 +80,32 @@ impl Rigid {
         colliders: Vec<Collider>,
         bodies: Vec<Body>,
     ) -> Self {
-        let (contacts, finder, normals, has_suspect, paths, clamp, sweeps, audit) =
-            Default::default();
         let detector = Detector::new(settings.narrow_phase, &colliders);
         let needs_normals = colliders.iter().any(reflect::needs_normal);
         let dynamics = (settings.response == Response::Impulse)
             .then(|| impulse::Dynamics::new(&shapes, &colliders).into());
-        let world =
-            CollisionWorld::of_colliders(colliders, settings.broad_phase, settings.broad_settings);
+        let mut world = CollisionWorld::with_options(settings.broad_phase, settings.broad_settings);
+        world.reserve(colliders.len());
+        for collider in colliders {
+            world.add_collider(collider, Filter::default());
+        }
         Self {
             shapes,
             bodies,
             world,
-            contacts,
+            candidates: Vec::new(),
+            contacts: Vec::new(),
             detector,
             needs_normals,
-            finder,
-            normals,
+            finder: NormalFinder::default(),
+            normals: Vec::new(),
             dynamics,
-            has_suspect,
-            paths,
-            clamp,
-            sweeps,
+            may_have_diverged: false,
+            motions: ClampedMotions::default(),
+            clamp: MotionClamping::default(),
+            swept_broad_phase: SweptBroadPhase::default(),
             discrete: Vec::new(),
-            audit,
+            audit: TunnellingAudit::default(),
         }
     }
 
@@ -117,7 +121,7 @@ impl Rigid {
         }
     }
 
-    /// Puts the bodies back as they once were.
+    /// Restores the bodies from an earlier state.
     pub fn restore(&mut self, RigidState { bodies, persistent }: &RigidState) {
         self.bodies.iter_mut().zip(bodies).for_each(|(body, then)| body.clone_from(&then.0));
         self.world.move_all(&mut self.bodies, |it, _| it.pose = bodies[it.slot as usize].1);
@@ -128,7 +132,9 @@ impl Rigid {
 
     /// Those of `pairs` that the narrow phase finds in contact as the bodies stand.
     pub fn contacts_among(&self, pairs: &[Pair]) -> Vec<Pair> {
-        self.world.contacts_among(&self.detector, pairs)
+        let mut contacts = Vec::new();
+        self.world.find_contacts(&self.detector, pairs, &mut contacts);
+        contacts
     }
 
     /// What the narrow phase tests on two bodies as they stand.
@@ -138,39 +144,40 @@ impl Rigid {
 
     /// The first half of a sub-step, which leaves the AABBs ready for the broad phase.
     pub fn begin_substep(&mut self, settings: &Settings) {
-        if settings.follows_paths() {
-            self.paths.begin(self.world.colliders());
+        if settings.tracks_motions() {
+            self.motions.begin(self.world.colliders());
         }
         if let Some(dynamics) = &mut self.dynamics {
-            self.has_suspect =
+            self.may_have_diverged =
                 dynamics.sweep_aabbs(settings, &mut self.world, &self.bodies, &self.shapes);
             return;
         }
         let (gravity, dt) = (Vec3::from(settings.gravity), settings.substep());
-        let (integrator, has_suspect) = (settings.integrator, AtomicBool::new(false));
+        let integrator = settings.integrator;
+        let may_have_diverged = AtomicBool::new(false);
         self.world.move_all(&mut self.bodies, |collider, body| {
             integrator::translate(integrator, body, &mut collider.pose, &gravity, dt);
             integrator::rotate(integrator, body, &mut collider.pose, dt);
-            if divergence::is_suspect(body, &collider.pose) {
-                has_suspect.store(true, Relaxed);
+            if divergence::may_have_diverged(body, &collider.pose) {
+                may_have_diverged.store(true, Relaxed);
             }
         });
-        self.has_suspect = has_suspect.into_inner();
-        if settings.follows_paths() && !self.has_suspect {
-            self.end_paths(settings);
+        self.may_have_diverged = may_have_diverged.into_inner();
+        if settings.tracks_motions() && !self.may_have_diverged {
+            self.end_motions(settings);
             if settings.continuous {
-                self.world.set_aabbs(|it| (!it.is_static).then(|| self.paths.swept_aabb(it)));
+                self.world.set_aabbs(|it| (!it.is_static).then(|| self.motions.swept_aabb(it)));
             }
         }
     }
 
-    fn end_paths(&mut self, settings: &Settings) {
+    fn end_motions(&mut self, settings: &Settings) {
         let (colliders, context) = self.world.colliders_mut();
-        self.paths.end((&self.bodies, colliders, &self.shapes), settings, context);
-        self.paths.apply(&mut self.bodies, colliders, settings);
+        self.motions.end(&self.bodies, colliders, &self.shapes, settings, context);
+        self.motions.apply(&mut self.bodies, colliders, settings);
     }
 
-    fn follow_paths(&mut self, settings: &Settings, stats: &mut StepStats) -> Result<()> {
+    fn detect_continuously(&mut self, settings: &Settings, stats: &mut StepStats) -> Result<()> {
         if settings.continuous {
             self.clamp(settings, stats)?;
         }
@@ -179,19 +186,29 @@ impl Rigid {
 
     /// With `continuous`, stops each body at its first hit, and adds those to the contacts.
     fn clamp(&mut self, settings: &Settings, stats: &mut StepStats) -> Result<()> {
-        let (start, is_reflect) = (Instant::now(), settings.response == Response::Reflect);
-        let Self { bodies, world, shapes, paths, contacts, .. } = self;
-        let rules =
-            Rules { bodies, colliders: world.colliders(), shapes, response: settings.response };
-        let pairs =
-            if is_reflect { world.pairs() } else { self.sweeps.pairs(paths, rules.colliders)? };
-        let tests = self.clamp.run(rules, paths, [pairs, contacts], world.contexts());
+        let start = Instant::now();
+        let is_reflect = settings.response == Response::Reflect;
+        let Self { bodies, world, shapes, motions, contacts, .. } = self;
+        let finder = ImpactFinder {
+            bodies,
+            colliders: world.colliders(),
+            shapes,
+            response: settings.response,
+        };
+        let pairs = if is_reflect {
+            &self.candidates
+        } else {
+            self.swept_broad_phase.pairs(motions, finder.colliders)?
+        };
+        let tests = self.clamp.run(finder, motions, pairs, contacts, world.contexts());
         let has_moved =
-            |pair: &mut Pair| is_reflect && pair.iter().any(|&it| paths.has_stopped(it));
+            |pair: &mut Pair| is_reflect && pair.iter().any(|&it| motions.has_stopped(it));
         let moved: Vec<_> = contacts.extract_if(.., has_moved).collect();
-        paths.apply(bodies, world.colliders_mut().0, settings);
+        motions.apply(bodies, world.colliders_mut().0, settings);
         if !moved.is_empty() {
-            contacts.extend(world.contacts_among(&self.detector, &moved));
+            let mut remaining = Vec::new();
+            world.find_contacts(&self.detector, &moved, &mut remaining);
+            contacts.extend(remaining);
         }
         contacts.extend(self.clamp.hits.iter().map(|hit| hit.pair));
         sort_pairs(contacts);
@@ -204,11 +221,15 @@ impl Rigid {
 
     /// The audit is no part of the simulation, so its time is taken off the step's.
     fn count_misses(&mut self, settings: &Settings, stats: &mut StepStats) -> Result<()> {
-        let (start, Self { bodies, world, shapes, audit, paths, contacts, .. }) =
-            (Instant::now(), self);
-        let rules =
-            Rules { bodies, colliders: world.colliders(), shapes, response: settings.response };
-        stats.missed_contacts += audit.count(rules, paths, contacts, world.contexts())?;
+        let start = Instant::now();
+        let Self { bodies, world, shapes, audit, motions, contacts, .. } = self;
+        let finder = ImpactFinder {
+            bodies,
+            colliders: world.colliders(),
+            shapes,
+            response: settings.response,
+        };
+        stats.missed_contacts += audit.count(finder, motions, contacts, world.contexts())?;
         stats.step_seconds -= start.elapsed().as_secs_f64();
         Ok(())
     }
@@ -217,28 +238,38 @@ impl Rigid {
     pub fn finish_substep(&mut self, settings: &Settings, stats: &mut StepStats) -> Result<()> {
         stats.possible_pairs += possible_pairs(self.bodies.len());
         if let Some(dynamics) = &mut self.dynamics {
-            let scene = (&mut self.world, &mut self.bodies[..], &self.shapes[..]);
-            self.has_suspect = dynamics.step(settings, scene, &mut self.contacts, stats)?;
-            if settings.follows_paths() && !self.has_suspect {
-                self.end_paths(settings);
-                self.follow_paths(settings, stats)?;
+            self.may_have_diverged = dynamics.step(
+                settings,
+                &mut self.world,
+                &mut self.bodies,
+                &self.shapes,
+                &mut self.contacts,
+                stats,
+            )?;
+            if settings.tracks_motions() && !self.may_have_diverged {
+                self.end_motions(settings);
+                self.detect_continuously(settings, stats)?;
             }
             return Ok(());
         }
         let start = Instant::now();
-        let candidates = self.world.find_pairs(settings.aabb_test)?;
+        let candidates = self.world.find_candidates(settings.kept_pairs(), &mut self.candidates)?;
         let between = Instant::now();
-        let tests = self.world.find_contacts(&self.detector, &mut self.contacts);
+        let tests = self.world.find_contacts(&self.detector, &self.candidates, &mut self.contacts);
         let end = Instant::now();
         stats.narrow_seconds += (end - between).as_secs_f64();
         stats.broad_seconds += (between - start).as_secs_f64();
         stats.candidate_pairs += candidates;
-        stats.overlapping_pairs += self.world.overlapping_pairs();
-        if !settings.aabb_test {
+        if settings.aabb_test {
+            stats.overlapping_pairs += self.candidates.len() as u64;
+        } else {
+            let aabbs = self.world.aabbs();
+            let overlap = |&&[a, b]: &&Pair| aabbs[a as usize].overlaps(&aabbs[b as usize]);
+            stats.overlapping_pairs += self.candidates.iter().filter(overlap).count() as u64;
             // That count took a pass over the pairs, which is no part of the simulation.
             stats.step_seconds -= end.elapsed().as_secs_f64();
         }
-        self.follow_paths(settings, stats)?;
+        self.detect_continuously(settings, stats)?;
         stats.contacts += self.contacts.len() as u64;
         stats.volume_tests += tests.volumes;
         stats.triangle_tests += tests.triangles;
@@ -248,20 +279,21 @@ impl Rigid {
 
     /// Fails if the last half of a sub-step, which was part of `step`, left a body diverged.
     pub fn check_divergence(&self, step: u64) -> Result<()> {
-        if self.has_suspect {
+        if self.may_have_diverged {
             divergence::check(&self.bodies, self.colliders(), step)
         } else {
             Ok(())
         }
     }
 
-    /// Gives the number of contacts with walls.
+    /// The `reflect` response. Returns the number of contacts with walls.
     fn reflect(&mut self, settings: &Settings) -> u64 {
         let ((colliders, context), bodies) = (self.world.colliders_mut(), &mut self.bodies);
         self.normals.clear();
         let mut contacts = &self.contacts;
         if settings.continuous {
-            // The discrete response is only for spheres, and for bodies that are too deep to follow.
+            // The discrete response is only for spheres, and for bodies that are too deep in each
+            // other to have a time of impact.
             let are_spheres =
                 |pair: &&Pair| pair.iter().all(|&it| colliders[it as usize].shape.is_sphere);
             let without_normal = self.clamp.hits.iter().filter(|hit| hit.contact.is_none());

@@ -62,8 +62,10 @@ pub(super) fn off_walls(
         let (mut contacts, mut context) = (0, contexts.guard());
         for (body, collider) in bodies.iter_mut().zip(colliders) {
             for axis in 0..3 {
-                if let Some(wall) = walls::contact(collider, &settings.sides, axis, &mut context) {
-                    off_wall(body, &mut collider.pose.position, wall, settings);
+                if let Some((wall, depth)) =
+                    walls::contact(collider, &settings.sides, axis, &mut context)
+                {
+                    off_wall(body, &mut collider.pose.position, wall, depth, settings);
                     contacts += 1;
                 }
             }
@@ -77,13 +79,13 @@ pub(super) fn off_walls(
 }
 
 /// Mirrors the velocity if it leads into the wall, and moves the body back out of the wall.
-fn off_wall(body: &mut Body, position: &mut Vec3, (wall, depth): (Wall, f64), settings: &Settings) {
+fn off_wall(body: &mut Body, position: &mut Vec3, wall: Wall, depth: f64, settings: &Settings) {
     let Wall { axis, outwards } = wall;
     let mut speed = body.velocity[axis].abs();
     if settings.reverse_spin && body.velocity[axis] * outwards > 0.0 {
         body.angular_velocity = -body.angular_velocity;
     }
-    // Kinetic energy pays for a correction against gravity, which goes no farther than that allows.
+    // Lifting the body against gravity takes kinetic energy, so the lift is limited to what it has.
     let (pull, mut lift) = (settings.gravity[axis] * outwards, depth);
     if pull != 0.0 {
         if pull > 0.0 {

@@ -12,11 +12,14 @@ pub(crate) struct BodyShape {
     pub geometry: Arc<Shape>,
     /// The mass at scale 1 and density 1.
     mass: f64,
-    /// Three times the volume per area at scale 1, which is a ball's radius. It is 0 for a shell.
+    /// Three times the volume per area at scale 1, which is a ball's radius. It is 0 for a shell, and 1
+    /// for an ideal ball. Otherwise it differs from the thickness of the mesh's contact features by
+    /// rounding, and by the triangles that those leave out. State hashes depend on every bit of both:
+    /// this one sets where continuous detection stops a body, and the other sets the contact margin.
     pub thickness: f64,
     /// The inertia tensor per unit mass at scale 1.
     pub unit_inertia: Matrix3<f64>,
-    /// Only if it tumbles.
+    /// Present only for a shape that tumbles.
     principal: Option<Box<Principal>>,
 }
 

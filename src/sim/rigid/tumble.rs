@@ -24,18 +24,18 @@ pub(super) fn tumble(
         return;
     }
     let start = *rotation * axes;
-    let rate = start.inverse() * *angular_velocity;
-    let before = rate.component_mul(moments);
-    let energy = before.dot(&rate);
+    let local_velocity = start.inverse() * *angular_velocity;
+    let before = local_velocity.component_mul(moments);
+    let energy = before.dot(&local_velocity);
     // The ball's rotation is about the angular momentum, and so leaves that as it is.
-    let (mut turn, mut momentum) = (rotation_by(before * (dt / moments.y)), before);
-    let mut turn_by = |momentum: &mut Vec3, vector: Vec3| {
+    let (mut increment, mut momentum) = (rotation_by(before * (dt / moments.y)), before);
+    let mut rotate_by = |momentum: &mut Vec3, vector: Vec3| {
         let further = rotation_by(vector);
-        (turn, *momentum) = (turn * further, further.inverse() * *momentum);
+        (increment, *momentum) = (increment * further, further.inverse() * *momentum);
     };
     for (k, time) in [(0, dt / 2.0), (2, dt), (0, dt / 2.0)] {
         let angle = momentum[k] * (1.0 / moments[k] - 1.0 / moments.y) * time;
-        turn_by(&mut momentum, Vec3::ith(k, angle));
+        rotate_by(&mut momentum, Vec3::ith(k, angle));
     }
     let excess = |momentum: &Vec3| momentum.dot(&momentum.component_div(moments)) - energy;
     for _ in 0..NEWTON_ITERATIONS {
@@ -44,11 +44,11 @@ pub(super) fn tumble(
         if excess(&momentum).abs() <= ROUNDING * energy || !step.norm().is_finite() {
             break;
         }
-        turn_by(&mut momentum, step.cap_magnitude((rate.norm() * dt).min(1.0) / 2.0));
+        rotate_by(&mut momentum, step.cap_magnitude((local_velocity.norm() * dt).min(1.0) / 2.0));
     }
     if excess(&momentum) > ROUNDING * energy {
         momentum *= (energy / (energy + excess(&momentum))).sqrt();
     }
-    *rotation = UnitQuaternion::new_normalize((start * turn * axes.inverse()).into_inner());
+    *rotation = UnitQuaternion::new_normalize((start * increment * axes.inverse()).into_inner());
     *angular_velocity = *rotation * (axes * momentum.component_div(moments));
 }

@@ -4,14 +4,14 @@
 use super::kind::BroadPhaseKind;
 use super::pairs::possible_pairs;
 use super::sap::overlap_fractions;
-use super::settings::Settings;
+use super::settings::BroadPhaseOptions;
 use crate::math::aabb::Aabb;
 
 impl BroadPhaseKind {
     /// Rough seconds on a desktop processor, from the pairs that the algorithm must visit. It reads
     /// no clock, so the same AABBs always get the same forecast.
     #[doc(hidden)]
-    pub fn forecast(self, aabbs: &[Aabb], settings: &Settings) -> f64 {
+    pub fn forecast(self, aabbs: &[Aabb], settings: &BroadPhaseOptions) -> f64 {
         let (fraction, seconds_per_pair) = match self {
             Self::None => (1.0, 3e-9),
             Self::Octree => (0.125f64.powi(settings.octree_depth as i32), 5e-9),

@@ -5,7 +5,7 @@ use std::sync::{Mutex, PoisonError};
 use super::algorithm::{BroadPhase, run};
 use super::kind::BroadPhaseKind;
 use super::pairs::{Keep, Pair, Stop, sort_pairs};
-use super::settings::Settings;
+use super::settings::BroadPhaseOptions;
 use crate::error::{Error, Result};
 use crate::math::aabb::Aabb;
 
@@ -33,7 +33,7 @@ pub struct PairFinder {
 impl PairFinder {
     /// With a built-in broad phase. The octree may go to any depth.
     pub fn new(kind: BroadPhaseKind) -> Self {
-        Self::of(kind.build(&Settings::DEEP))
+        Self::of(kind.build(&BroadPhaseOptions::DEEP))
     }
 
     /// With a broad phase of your own.
@@ -83,6 +83,17 @@ impl PairFinder {
     pub fn run(&mut self, aabbs: &[Aabb]) -> Result<u64> {
         let phase = self.phase.get_mut().unwrap_or_else(PoisonError::into_inner);
         run(phase.as_mut(), aabbs, self.keep, Stop::NEVER, &mut self.pairs)
+    }
+
+    /// Like `run`, but into the caller's list.
+    pub(crate) fn run_into(
+        &mut self,
+        aabbs: &[Aabb],
+        keep: Keep,
+        out: &mut Vec<Pair>,
+    ) -> Result<u64> {
+        let phase = self.phase.get_mut().unwrap_or_else(PoisonError::into_inner);
+        run(phase.as_mut(), aabbs, keep, Stop::NEVER, out)
     }
 
     #[doc(hidden)]

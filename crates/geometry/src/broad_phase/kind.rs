@@ -9,7 +9,7 @@ use super::cube_sap::CubeSap;
 use super::grid::Grid;
 use super::octree::Octree;
 use super::sap::Sap;
-use super::settings::Settings;
+use super::settings::BroadPhaseOptions;
 use crate::error::Error;
 use crate::named::{Named, named_enum};
 
@@ -53,7 +53,7 @@ impl std::fmt::Display for BroadPhaseKind {
 
 impl BroadPhaseKind {
     #[doc(hidden)]
-    pub fn build(self, settings: &Settings) -> Box<dyn BroadPhase + Send> {
+    pub fn build(self, settings: &BroadPhaseOptions) -> Box<dyn BroadPhase + Send> {
         match self {
             Self::None => Box::new(AllPairs),
             Self::Octree => Box::new(Octree::new(settings.arena, settings.octree_depth)),

@@ -9,7 +9,7 @@ use std::ops::Range;
 use super::algorithm::BroadPhase;
 use super::memory::bytes;
 use super::pairs::Pairs;
-use super::settings::Settings;
+use super::settings::BroadPhaseOptions;
 use crate::math::aabb::Aabb;
 
 /// Below the first level, an octant with no more bodies than this is not worth dividing.
@@ -116,7 +116,7 @@ fn pair_up(
 }
 
 /// The octants that hold a body and are not divided further.
-pub fn octree_cells(aabbs: &[Aabb], settings: &Settings) -> Vec<Aabb> {
+pub fn octree_cells(aabbs: &[Aabb], settings: &BroadPhaseOptions) -> Vec<Aabb> {
     let mut cells = Vec::new();
     Octree::new(settings.arena, settings.octree_depth).divide(aabbs, &mut |octant, members| {
         cells.extend(members.first().map(|_| octant.bounds));

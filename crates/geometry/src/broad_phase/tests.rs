@@ -9,24 +9,26 @@ use crate::math::aabb::Aabb;
 use crate::testing::{point, rng};
 
 fn contenders() -> Vec<(String, Box<dyn BroadPhase + Send>)> {
-    let plain = Settings::default();
+    let plain = BroadPhaseOptions::default();
     let mut all: Vec<_> =
         BroadPhaseKind::complete().into_iter().map(|algorithm| (algorithm, plain)).collect();
     for (layout, neighbors) in
-        [(Layout::Coherent, 8), (Layout::Scattered, 8), (Layout::Scattered, 27)]
+        [(GridLayout::Coherent, 8), (GridLayout::Scattered, 8), (GridLayout::Scattered, 27)]
     {
         all.push((
             BroadPhaseKind::Grid,
-            Settings { grid: GridOptions { layout, neighbors }, ..plain },
+            BroadPhaseOptions { grid: GridOptions { layout, neighbors }, ..plain },
         ));
     }
-    let walled = Settings { arena: Some(Aabb::cube([0.0; 3], 4.0)), ..plain };
+    let walled = BroadPhaseOptions { arena: Some(Aabb::cube([0.0; 3], 4.0)), ..plain };
     all.extend(
-        [2, 5, 20].map(|octree_depth| (BroadPhaseKind::Octree, Settings { octree_depth, ..plain })),
+        [2, 5, 20].map(|octree_depth| {
+            (BroadPhaseKind::Octree, BroadPhaseOptions { octree_depth, ..plain })
+        }),
     );
-    all.extend(
-        [1, 3].map(|octree_depth| (BroadPhaseKind::Octree, Settings { octree_depth, ..walled })),
-    );
+    all.extend([1, 3].map(|octree_depth| {
+        (BroadPhaseKind::Octree, BroadPhaseOptions { octree_depth, ..walled })
+    }));
     all.into_iter()
         .map(|(algorithm, settings)| {
             (format!("{algorithm:?} {settings:?}"), algorithm.build(&settings))
@@ -163,7 +165,10 @@ fn the_octree_reports_each_pair_that_shares_an_octant_once() {
     let sharing = (0..80)
         .flat_map(|a| (0..a).map(move |b| (a, b)))
         .filter(|&(a, b)| shares(&aabbs[a], &aabbs[b]));
-    let settings = Settings { arena: Some(Aabb::cube([0.0; 3], 5.0)), ..Settings::default() };
+    let settings = BroadPhaseOptions {
+        arena: Some(Aabb::cube([0.0; 3], 5.0)),
+        ..BroadPhaseOptions::default()
+    };
     assert_eq!(
         found(BroadPhaseKind::Octree.build(&settings).as_mut(), &aabbs).0,
         sharing.count() as u64
@@ -173,7 +178,7 @@ fn the_octree_reports_each_pair_that_shares_an_octant_once() {
 #[test]
 fn adjacent_sap_misses_a_pair_with_a_body_between_them_on_one_axis() {
     let aabbs = [[0.0; 3], [0.5; 3], [0.25, 9.0, 9.0]].map(|center| Aabb::cube(center, 0.5));
-    let mut phase = BroadPhaseKind::AdjacentSap.build(&Settings::default());
+    let mut phase = BroadPhaseKind::AdjacentSap.build(&BroadPhaseOptions::default());
     assert_eq!(found(phase.as_mut(), &aabbs[..2]).1, [[0, 1]]);
     assert_eq!(found(phase.as_mut(), &aabbs).1, [[0; 2]; 0]);
 }
@@ -194,7 +199,7 @@ fn unbounded_walls_and_floors() {
 fn a_few_moving_among_many_at_rest() {
     let (rng, mut contenders) = (
         &mut rng(2),
-        [BroadPhaseKind::Auto, BroadPhaseKind::Bvh].map(|a| a.build(&Settings::default())),
+        [BroadPhaseKind::Auto, BroadPhaseKind::Bvh].map(|a| a.build(&BroadPhaseOptions::default())),
     );
     let mut centers: Vec<_> = (0..700).map(|_| point(rng, 6.0)).collect();
     for frame in 0..260 {
@@ -216,7 +221,8 @@ fn a_few_moving_among_many_at_rest() {
 /// (2/n)³.
 #[test]
 fn adjacent_sap_reports_about_4_over_n_pairs_of_random_aabbs() {
-    let (rng, mut phase) = (&mut rng(3), BroadPhaseKind::AdjacentSap.build(&Settings::default()));
+    let (rng, mut phase) =
+        (&mut rng(3), BroadPhaseKind::AdjacentSap.build(&BroadPhaseOptions::default()));
     let mut frame =
         |_| found(phase.as_mut(), &[(); 50].map(|()| Aabb::cube(point(rng, 3.9).into(), 1.1))).0;
     let mean = (0..20_000).map(&mut frame).sum::<u64>() as f64 / 20_000.0;
@@ -285,8 +291,8 @@ fn arranged(arrangement: Arrangement, frames: usize, one_in: usize) -> Vec<Vec<A
 #[test]
 fn awkward_arrangements_are_exact_and_take_linear_memory() {
     for (name, arrangement) in ARRANGEMENTS {
-        let mut phases =
-            [BroadPhaseKind::Auto, BroadPhaseKind::Bvh].map(|it| it.build(&Settings::default()));
+        let mut phases = [BroadPhaseKind::Auto, BroadPhaseKind::Bvh]
+            .map(|it| it.build(&BroadPhaseOptions::default()));
         let mut most = 0;
         for (frame, aabbs) in arranged(arrangement, 18, 1).iter().enumerate() {
             let truth = truth(aabbs);
@@ -310,7 +316,7 @@ fn auto_is_exact_through_spread_rebuilds_sleep_and_waking_on_any_number_of_threa
         let truths: Vec<_> = frames.iter().map(|aabbs| truth(aabbs)).collect();
         for threads in [1, 3] {
             let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
-            let mut auto = BroadPhaseKind::Auto.build(&Settings::default());
+            let mut auto = BroadPhaseKind::Auto.build(&BroadPhaseOptions::default());
             for (frame, (aabbs, truth)) in frames.iter().zip(&truths).enumerate() {
                 let pairs = pool.install(|| found(auto.as_mut(), aabbs).1);
                 assert!(pairs == *truth, "one in {one_in} moving, frame {frame}");

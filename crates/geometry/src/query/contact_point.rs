@@ -3,10 +3,10 @@
 use crate::math::Vec3;
 use crate::math::pose::Pose;
 
-/// A contact as two objects now stand, in world axes.
+/// A contact at the two objects' current poses, in world axes.
 #[derive(Clone, Copy, Default)]
-pub struct Contact {
-    /// To the point, from the position of the object on `side`.
+pub struct ContactGeometry {
+    /// The offset of the point from the position of the object on `side`.
     pub arm: Vec3,
     pub side: usize,
     /// From the first object towards the second.
@@ -17,21 +17,17 @@ pub struct Contact {
 
 #[derive(Clone, Copy, Default)]
 pub struct ManifoldPoint {
-    /// Names its two features, so that it is recognised in the next search.
+    /// The feature id, by which the point is recognised in the next search.
     pub(crate) id: u64,
     /// A point on each object, in that object's axes.
     pub(crate) anchors: [Vec3; 2],
     /// In the axes of the object on `face_side`.
     pub(crate) normal: Vec3,
     pub(crate) face_side: usize,
-    pub contact: Contact,
-    /// A solver's last impulse on the second object, which passes to the point that replaces this one.
-    pub impulse: Vec3,
-    /// A solver's further impulse, which does not.
-    pub impact: Vec3,
+    pub contact: ContactGeometry,
 }
 
-impl Contact {
+impl ContactGeometry {
     /// From each object's position to the point, where the second is at `between` from the first.
     #[inline]
     pub fn arms(&self, between: &Vec3) -> [Vec3; 2] {
@@ -41,22 +37,18 @@ impl Contact {
 
 impl ManifoldPoint {
     #[inline]
-    pub fn contact_at(&self, poses: [&Pose; 2]) -> Contact {
+    pub fn contact_at(&self, poses: [&Pose; 2]) -> ContactGeometry {
         let arms = [poses[0].rotation * self.anchors[0], poses[1].rotation * self.anchors[1]];
         let (normal, side) = (poses[self.face_side].rotation * self.normal, self.contact.side);
         let gap = (poses[1].position - poses[0].position) + (arms[1] - arms[0]);
-        Contact { arm: arms[side], side, normal, separation: gap.dot(&normal) }
-    }
-
-    pub fn is_loaded(&self) -> bool {
-        self.impulse != Vec3::zeros()
+        ContactGeometry { arm: arms[side], side, normal, separation: gap.dot(&normal) }
     }
 }
 
 /// A contact point, in the first mesh's coordinates.
 #[derive(Clone, Copy)]
 pub(crate) struct Candidate {
-    /// Names its two features.
+    /// The feature id, which is the same whenever the same two features make the point.
     pub id: u64,
     /// On each mesh.
     pub points: [Vec3; 2],
@@ -70,4 +62,12 @@ impl Candidate {
     pub fn separation(&self) -> f64 {
         (self.points[1] - self.points[0]).dot(&self.normal)
     }
+}
+
+/// A point of a manifold's last search, and the point of its new search that continues it. Both are
+/// indices. Several old points may match one new point.
+#[derive(Clone, Copy)]
+pub struct PointMatch {
+    pub old: usize,
+    pub new: usize,
 }

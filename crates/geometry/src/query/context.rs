@@ -1,6 +1,6 @@
 //! What every query works in.
 
-use super::contact_point::{Candidate, ManifoldPoint};
+use super::contact_point::{Candidate, ManifoldPoint, PointMatch};
 use crate::bvh::axis_extents::AxisExtents;
 use crate::bvh::buffers::Traverser;
 use crate::bvh::counts::TestCounts;
@@ -28,7 +28,9 @@ pub(crate) struct ManifoldBuffers {
     pub candidates: Vec<Candidate>,
     /// Where an edge of one mesh passes through a face of the other.
     pub piercings: Vec<Vec3>,
-    pub previous: Vec<ManifoldPoint>,
+    /// The tracked points of the last search, with their indices.
+    pub previous: Vec<(usize, ManifoldPoint)>,
+    pub matches: Vec<PointMatch>,
 }
 
 impl Default for Context {

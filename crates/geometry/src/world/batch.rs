@@ -8,20 +8,21 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use rayon::prelude::*;
 
-use super::CollisionWorld;
+use super::candidates::list_pairs;
+use super::collision_world::CollisionWorld;
+use super::domain::PairDomain;
+use super::engine::{QueryEngine, QueryKind};
 use super::handle::Handle;
-use super::questions::{Against, Other, Proximity, handles, within};
-use super::roster::Roster;
-use super::search::{Question, Scope, Search};
+use super::queries::{Against, OtherSide, Proximity, handles, within};
 use super::set::ColliderSet;
 use crate::error::{Error, Result};
 use crate::math::pose::Pose;
 use crate::shape::collider::Collider;
 
-/// A batch is cut into about this many tasks, whatever the number of threads: what a task carries
-/// from one configuration to the next then cannot depend on that number.
+/// A batch is cut into about this many tasks, whatever the number of threads. A task keeps caches
+/// from one configuration to the next, so its bounds could otherwise affect the rounding of an answer.
 const TASKS: usize = 128;
-const LEAST_TASK_SIZE: usize = 8;
+const MIN_TASK_SIZE: usize = 8;
 
 /// Configurations of some of a world's objects, from [`CollisionWorld::batch`]. Each question gives
 /// one answer per configuration, as the world's question of the same name would.
@@ -36,17 +37,17 @@ pub struct Batch<'a> {
     stop: Option<&'a AtomicBool>,
 }
 
-/// A batch's colliders, by whether it moves them.
-pub(super) struct Cast<'a> {
+/// A batch's colliders, partitioned into those that it moves and the rest.
+pub(super) struct BatchPartition<'a> {
     batch: Batch<'a>,
-    pub other: Other<'a>,
+    pub other: OtherSide<'a>,
     moved: Vec<Collider>,
     rest: ColliderSet,
     outside_moves: bool,
 }
 
 /// One task's copy of the colliders that move: the world's, and the outside object if that does.
-pub(super) struct Moving {
+pub(super) struct MovingColliders {
     own: ColliderSet,
     outside: Option<ColliderSet>,
 }
@@ -85,12 +86,12 @@ impl<'a> Batch<'a> {
 
     /// See [`CollisionWorld::any_contact`].
     pub fn any_contact(&self, against: Against) -> Result<Vec<bool>> {
-        self.ask(Question::AnyContact, against, |pairs| !pairs.is_empty())
+        self.ask(QueryKind::AnyContact, against, |pairs| !pairs.is_empty())
     }
 
     /// See [`CollisionWorld::contacts`].
     pub fn contacts(&self, against: Against) -> Result<Vec<Vec<[Handle; 2]>>> {
-        self.ask(Question::Contacts, against, handles)
+        self.ask(QueryKind::Contacts, against, handles)
     }
 
     /// See [`CollisionWorld::pairs_within`].
@@ -100,61 +101,59 @@ impl<'a> Batch<'a> {
 
     /// See [`CollisionWorld::nearest`].
     pub fn nearest(&self, against: Against) -> Result<Vec<Option<Proximity>>> {
-        self.ask(Question::Nearest, against, |mut pairs| pairs.pop())
+        self.ask(QueryKind::Nearest, against, |mut pairs| pairs.pop())
     }
 
     fn ask<T: Send>(
         &self,
-        question: Question,
+        kind: QueryKind,
         against: Against,
         finish: impl Fn(Vec<Proximity>) -> T + Sync,
     ) -> Result<Vec<T>> {
-        let cast = Cast::new(*self, against)?;
-        let (world, width, mut constant) = (self.world, self.objects.len(), Vec::new());
-        if let Some(scope) = cast.constant() {
-            world.new_search().ask(question, scope, &mut constant)?;
+        let partition = BatchPartition::new(*self, against)?;
+        let world = self.world;
+        let width = self.objects.len();
+        let mut constant = Vec::new();
+        if let Some(domain) = partition.constant() {
+            world.new_engine().ask(kind, domain, &mut constant)?;
         }
         let count = self.poses.len() / width;
-        let is_about_contact = matches!(question, Question::AnyContact | Question::Contacts);
-        let rosters = (world.is_auto && is_about_contact && count >= LEAST_TASK_SIZE)
-            .then(|| cast.varying(&cast.moving()).map(Roster::of).collect::<Option<Vec<_>>>())
-            .flatten();
-        cast.in_tasks(count, |at, moving, search| {
-            let (poses, mut found) = (&self.poses[at * width..], constant.clone());
-            let is_answered = rosters.as_ref().is_some_and(|rosters| {
-                // The AABBs are out of date until the poses are set again below.
-                cast.place(moving, |set, index, column| set.colliders[index].pose = poses[column]);
-                let mut scopes = cast.varying(moving).zip(rosters);
-                scopes.all(|(scope, roster)| {
-                    roster.ask(question, scope, &mut search.roster, &mut found)
-                })
+        let is_about_contact = matches!(kind, QueryKind::AnyContact | QueryKind::Contacts);
+        let pair_lists: Option<Vec<_>> =
+            (world.is_auto && is_about_contact && count >= MIN_TASK_SIZE)
+                .then(|| partition.varying(&partition.moving()).map(list_pairs).collect())
+                .flatten();
+        partition.in_tasks(count, |at, moving, engine| {
+            let poses = &self.poses[at * width..];
+            partition.place(moving, |set, index, column| match pair_lists {
+                // A domain with a pair list reads no AABB.
+                Some(_) => set.colliders[index].pose = poses[column],
+                None => set.change(index, |it| it.pose = poses[column]),
             });
-            if !is_answered {
-                cast.place(moving, |set, index, column| {
-                    set.change(index, |it| it.pose = poses[column])
-                });
-                cast.varying(moving)
-                    .try_for_each(|scope| search.ask(question, scope, &mut found))?;
+            let mut found = constant.clone();
+            for (number, domain) in partition.varying(moving).enumerate() {
+                let pair_list = pair_lists.as_ref().map(|lists| &lists[number][..]);
+                engine.ask(kind, domain.with_pair_list(pair_list), &mut found)?;
             }
-            Ok(finish(cast.other.answer(world, &mut found)))
+            Ok(finish(partition.other.answer(world, &mut found)))
         })
     }
 }
 
-impl<'a> Cast<'a> {
+impl<'a> BatchPartition<'a> {
     pub fn new(
         batch @ Batch { world, objects, .. }: Batch<'a>,
         against: Against<'a>,
     ) -> Result<Self> {
-        let (other, outside_moves) = (Other::new(against)?, objects.contains(&Handle::OUTSIDE));
+        let (other, outside_moves) = (OtherSide::new(against)?, objects.contains(&Handle::OUTSIDE));
         match other {
-            Other::Object(..) => {}
+            OtherSide::Object(..) => {}
             _ if outside_moves => {
                 return Err(Error::new(
                     "the batch moves Handle::OUTSIDE, which needs Against::Object",
                 ));
             }
-            Other::World(other) if std::ptr::eq(other, world) => {
+            OtherSide::World(other) if std::ptr::eq(other, world) => {
                 return Err(Error::new("the other world is this one; use Against::Itself"));
             }
             _ => {}
@@ -171,33 +170,34 @@ impl<'a> Cast<'a> {
         self.other.parts().map_or(&self.rest, |parts| parts.0)
     }
 
-    fn scope<'b>(&'b self, sets: [&'b ColliderSet; 2]) -> Scope<'b> {
+    fn domain<'b>(&'b self, sets: [&'b ColliderSet; 2]) -> PairDomain<'b> {
         let own = &self.batch.world.filters;
-        Scope { sets, filters: [own, self.other.parts().map_or(own, |parts| parts.1)] }
+        PairDomain::new(sets, [own, self.other.parts().map_or(own, |parts| parts.1)])
     }
 
-    /// The pairs in which nothing moves.
-    pub fn constant(&self) -> Option<Scope<'_>> {
-        (!self.outside_moves).then(|| self.scope([&self.rest, self.theirs()]))
+    /// The domain of the pairs in which nothing moves, whose answer is the same in every configuration.
+    pub fn constant(&self) -> Option<PairDomain<'_>> {
+        (!self.outside_moves).then(|| self.domain([&self.rest, self.theirs()]))
     }
 
-    /// All the other pairs.
+    /// The domains of the pairs in which something moves.
     pub fn varying<'b>(
         &'b self,
-        Moving { own, outside }: &'b Moving,
-    ) -> impl Iterator<Item = Scope<'b>> {
+        MovingColliders { own, outside }: &'b MovingColliders,
+    ) -> impl Iterator<Item = PairDomain<'b>> {
         let pairings = match (outside, &self.other) {
             (Some(outside), _) => [Some([own, outside]), Some([&self.rest, outside])],
-            (None, Other::Itself) => [Some([own, own]), Some([own, &self.rest])],
+            (None, OtherSide::Itself) => [Some([own, own]), Some([own, &self.rest])],
             (None, _) => [Some([own, self.theirs()]), None],
         };
-        pairings.into_iter().flatten().map(|sets| self.scope(sets))
+        pairings.into_iter().flatten().map(|sets| self.domain(sets))
     }
 
-    /// Gives `change` each moving collider's set, its index there, and its place among the batch's objects.
+    /// Gives `change` each moving collider's set, its index there, and its place among the batch's
+    /// objects.
     pub fn place(
         &self,
-        moving: &mut Moving,
+        moving: &mut MovingColliders,
         mut change: impl FnMut(&mut ColliderSet, usize, usize),
     ) {
         let mut next = 0..;
@@ -209,25 +209,25 @@ impl<'a> Cast<'a> {
         }
     }
 
-    fn moving(&self) -> Moving {
+    fn moving(&self) -> MovingColliders {
         let outside = self.outside_moves.then(|| ColliderSet::new(self.theirs().colliders.clone()));
-        Moving { own: ColliderSet::new(self.moved.clone()), outside }
+        MovingColliders { own: ColliderSet::new(self.moved.clone()), outside }
     }
 
-    /// Answers each of `count` numbered questions, on all threads.
+    /// Calls `answer` for each of `count` configurations or motions, on all threads.
     pub fn in_tasks<T: Send>(
         &self,
         count: usize,
-        answer: impl Fn(usize, &mut Moving, &mut Search) -> Result<T> + Sync,
+        answer: impl Fn(usize, &mut MovingColliders, &mut QueryEngine) -> Result<T> + Sync,
     ) -> Result<Vec<T>> {
-        let size = count.div_ceil(TASKS).max(LEAST_TASK_SIZE);
+        let size = count.div_ceil(TASKS).max(MIN_TASK_SIZE);
         let task = |first: usize| -> Result<Vec<T>> {
             let mut moving = self.moving();
-            let mut search = self.batch.world.new_search();
+            let mut engine = self.batch.world.new_engine();
             (first..count.min(first + size))
                 .map(|at| match self.batch.stop.is_some_and(|it| it.load(Ordering::Relaxed)) {
                     true => Err(Error::interrupted("the batch was stopped")),
-                    false => answer(at, &mut moving, &mut search),
+                    false => answer(at, &mut moving, &mut engine),
                 })
                 .collect()
         };

@@ -75,7 +75,7 @@ impl Filters {
         self.get(a).allows(self.get(b)) && !self.ignored.contains(&[a, b])
     }
 
-    /// Leaves nothing for the slot's next object to inherit.
+    /// Resets a slot's filter and its ignored pairs, before the slot is reused.
     pub fn clear(&mut self, slot: u32) {
         self.set(slot, Filter::default());
         while let Some(&pair) = self.ignored.range([slot, 0]..=[slot, u32::MAX]).next() {

@@ -21,32 +21,32 @@ impl Handle {
     pub const OUTSIDE: Self = Self { slot: VACANT, generation: 0, world: 0 };
 }
 
-struct Slot {
-    /// In the dense list, or [`VACANT`].
+struct HandleSlot {
+    /// The object's index in the dense list, or [`VACANT`].
     index: u32,
     generation: u32,
 }
 
 pub(super) struct HandleTable {
     world: u32,
-    slots: Vec<Slot>,
+    slots: Vec<HandleSlot>,
     vacant: Vec<u32>,
 }
 
 impl HandleTable {
-    /// For `count` objects, each in the slot of its index.
-    pub fn new(count: usize) -> Self {
+    /// An empty table, with a number that no other world has.
+    pub fn new() -> Self {
         static WORLDS: AtomicU32 = AtomicU32::new(1);
         Self {
             world: WORLDS.fetch_add(1, Ordering::Relaxed),
-            slots: (0..count as u32).map(|index| Slot { index, generation: 0 }).collect(),
+            slots: Vec::new(),
             vacant: Vec::new(),
         }
     }
 
     pub fn insert(&mut self, index: usize) -> Handle {
         let slot = self.vacant.pop().unwrap_or_else(|| {
-            self.slots.push(Slot { index: VACANT, generation: 0 });
+            self.slots.push(HandleSlot { index: VACANT, generation: 0 });
             self.slots.len() as u32 - 1
         });
         self.relocate(slot, index);
@@ -58,7 +58,7 @@ impl HandleTable {
     }
 
     pub fn remove(&mut self, slot: u32) {
-        let Slot { index, generation } = &mut self.slots[slot as usize];
+        let HandleSlot { index, generation } = &mut self.slots[slot as usize];
         (*index, *generation) = (VACANT, *generation + 1);
         // A slot that has run out of generations is never used again.
         self.vacant.extend((*generation < u32::MAX).then_some(slot));

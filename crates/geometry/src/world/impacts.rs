@@ -2,11 +2,12 @@
 
 use rayon::prelude::*;
 
-use super::CollisionWorld;
-use super::batch::{Batch, Cast};
+use super::batch::{Batch, BatchPartition};
+use super::collision_world::CollisionWorld;
+use super::domain::PairDomain;
+use super::engine::QueryEngine;
 use super::handle::Handle;
-use super::questions::Against;
-use super::search::{Scope, Search};
+use super::queries::Against;
 use crate::broad_phase::Pair;
 use crate::error::{Error, Result};
 use crate::math::motion::Motion;
@@ -20,7 +21,13 @@ use crate::query::impact::time_of_impact;
 const TASK_SIZE: usize = 16;
 
 /// Two objects, ordered as [`Against`] describes, and their first impact.
-type Hit = ([Handle; 2], Impact);
+type PairImpact = ([Handle; 2], Impact);
+
+#[derive(Clone, Copy, PartialEq)]
+enum WantedImpacts {
+    All,
+    Earliest,
+}
 
 impl CollisionWorld {
     /// Every pair that hits as `objects` move from where they are to `ends`, the earliest first. Each
@@ -31,7 +38,7 @@ impl CollisionWorld {
         ends: &[Pose],
         against: Against,
         options: Continuous,
-    ) -> Result<Vec<Hit>> {
+    ) -> Result<Vec<PairImpact>> {
         if objects.len() != ends.len() {
             return Err(Error::new(format_args!(
                 "expected a pose for each of {} objects, found {}",
@@ -53,13 +60,17 @@ impl CollisionWorld {
 /// next. A pair that starts a motion in contact hits at time 0, whether or not it moves.
 impl Batch<'_> {
     /// Every pair that hits, the earliest first.
-    pub fn impacts(&self, against: Against, options: Continuous) -> Result<Vec<Vec<Hit>>> {
-        self.sweep(against, options, false)
+    pub fn impacts(&self, against: Against, options: Continuous) -> Result<Vec<Vec<PairImpact>>> {
+        self.sweep(against, options, WantedImpacts::All)
     }
 
     /// The first pair to hit, or one of them if several tie. It is faster than finding all.
-    pub fn first_impact(&self, against: Against, options: Continuous) -> Result<Vec<Option<Hit>>> {
-        let all = self.sweep(against, options, true)?;
+    pub fn first_impact(
+        &self,
+        against: Against,
+        options: Continuous,
+    ) -> Result<Vec<Option<PairImpact>>> {
+        let all = self.sweep(against, options, WantedImpacts::Earliest)?;
         Ok(all.into_iter().map(|hits| hits.first().copied()).collect())
     }
 
@@ -67,61 +78,70 @@ impl Batch<'_> {
         &self,
         against: Against,
         options: Continuous,
-        only_first: bool,
-    ) -> Result<Vec<Vec<Hit>>> {
-        let cast = Cast::new(*self, against)?;
-        let (world, width, mut constant) = (self.world, self.objects.len(), Vec::new());
-        if let Some(scope) = cast.constant() {
-            world.new_search().impacts(scope, options, only_first, &mut constant)?;
+        wanted: WantedImpacts,
+    ) -> Result<Vec<Vec<PairImpact>>> {
+        let partition = BatchPartition::new(*self, against)?;
+        let world = self.world;
+        let width = self.objects.len();
+        let mut constant = Vec::new();
+        if let Some(domain) = partition.constant() {
+            world.new_engine().impacts(domain, options, wanted, &mut constant)?;
         }
-        cast.in_tasks((self.poses.len() / width).saturating_sub(1), |at, moving, search| {
-            let (poses, mut found) = (&self.poses[at * width..], constant.clone());
-            cast.place(moving, |set, index, column| {
+        partition.in_tasks((self.poses.len() / width).saturating_sub(1), |at, moving, engine| {
+            let poses = &self.poses[at * width..];
+            let mut found = constant.clone();
+            partition.place(moving, |set, index, column| {
                 set.sweep(index, Motion::between(&poses[column], &poses[width + column]));
             });
-            for scope in cast.varying(moving) {
-                search.impacts(scope, options, only_first, &mut found)?;
+            for domain in partition.varying(moving) {
+                engine.impacts(domain, options, wanted, &mut found)?;
             }
             found.sort_unstable_by(|a, b| a.1.time.total_cmp(&b.1.time).then(a.0.cmp(&b.0)));
             found.dedup_by_key(|it| it.0);
-            Ok(found.iter().map(|&(slots, it)| (cast.other.handles(world, slots), it)).collect())
+            Ok(found
+                .iter()
+                .map(|&(slots, it)| (partition.other.handles(world, slots), it))
+                .collect())
         })
     }
 }
 
-impl Search {
-    /// Adds this scope's impacts to `found`. If `only_first`, that holds at most the earliest so far.
+impl QueryEngine {
+    /// Adds this domain's impacts to `found`. If only the earliest is wanted, `found` holds at most
+    /// one.
     fn impacts(
         &mut self,
-        scope: Scope,
+        domain: PairDomain,
         options: Continuous,
-        only_first: bool,
+        wanted: WantedImpacts,
         found: &mut Vec<(Pair, Impact)>,
     ) -> Result<()> {
         let radius = |side: usize| {
-            scope.sets[side].colliders.iter().map(|it| it.bounding_radius()).reduce(f64::max)
+            domain.sets[side].colliders.iter().map(|it| it.bounding_radius()).reduce(f64::max)
         };
         let Some((ours, theirs)) = radius(0).zip(radius(1)) else { return Ok(()) };
-        self.find_candidates(scope, options.reach(ours.min(theirs)))?;
+        self.find_candidates(domain, options.reach(ours.min(theirs)))?;
         let test = |context: &mut Context, pair: Pair, limit: f64| {
-            let ([first, _], slots) = scope.resolve(pair)?;
-            let collider = |side: usize| &scope.sets[side].colliders[pair[side] as usize];
+            let ([first, _], slots) = domain.resolve(pair)?;
+            let collider = |side: usize| &domain.sets[side].colliders[pair[side] as usize];
             let mut shapes = [0, 1]
-                .map(|it| MovingShape::of(collider(it), scope.sets[it].motion(pair[it] as usize)));
+                .map(|it| MovingShape::of(collider(it), domain.sets[it].motion(pair[it] as usize)));
             shapes.swap(0, usize::from(!std::ptr::eq(first, collider(0))));
             Some((slots, time_of_impact(shapes, options, limit, context)?))
         };
-        if !only_first {
-            let pairs = self.finder.pairs.par_iter().with_min_len(TASK_SIZE);
-            let hits =
-                pairs.map_init(|| self.contexts.guard(), |context, &it| test(context, it, 1.0));
+        if wanted == WantedImpacts::All {
+            let pairs = self.candidates.par_iter().with_min_len(TASK_SIZE);
+            let hits = pairs.map_init(
+                || self.narrow_phase.contexts.guard(),
+                |context, &it| test(context, it, 1.0),
+            );
             found.par_extend(hits.flatten_iter());
             return Ok(());
         }
         // The limit affects the rounding of later times, so the order must not be the broad phase's.
-        self.finder.pairs.sort_unstable();
-        let mut context = self.contexts.guard();
-        for &pair in &self.finder.pairs {
+        self.candidates.sort_unstable();
+        let mut context = self.narrow_phase.contexts.guard();
+        for &pair in &self.candidates {
             let limit = found.first().map_or(1.0, |it| it.1.time);
             if limit > 0.0
                 && let Some(hit) = test(&mut context, pair, limit)

@@ -37,29 +37,44 @@ impl ContactTest for Exact {
     }
 }
 
-/// Appends the pairs that are in contact. `resolve` gives a pair's colliders, and the pair as it is to
-/// be listed, or nothing if it is filtered out.
-pub(super) fn find_contacts<'a>(
-    test: &impl ContactTest,
-    pairs: &[Pair],
-    resolve: impl Fn(Pair) -> Option<([&'a Collider; 2], Pair)> + Sync,
-    contexts: &ContextPool,
-    batches: &mut Batches,
-    contacts: &mut Vec<Pair>,
-) -> TestCounts {
-    let total = Mutex::new(TestCounts::default());
-    batches.fill(pairs.len(), test.task_size(pairs.len()), contacts, |some, contacts| {
-        let mut context = contexts.guard();
-        for some in pairs[some].chunks(LOOKAHEAD) {
-            let mut resolved = [None; LOOKAHEAD];
-            resolved.iter_mut().zip(some).for_each(|(slot, &pair)| *slot = resolve(pair));
-            for &(colliders, pair) in resolved.iter().flatten() {
-                if test.touch(colliders, &mut context) {
-                    contacts.push(pair);
+/// The buffers of the narrow phase.
+#[derive(Default)]
+pub(super) struct NarrowPhase {
+    pub contexts: ContextPool,
+    /// Taken out while it is in use, so that no lock is held during a test.
+    batches: Mutex<Batches>,
+}
+
+impl NarrowPhase {
+    /// Leaves in `contacts` those of `pairs` that are in contact. `resolve` gives a pair's
+    /// colliders and the pair as it is to be listed, or `None` if it is filtered out.
+    pub fn find_contacts<'a>(
+        &self,
+        test: &impl ContactTest,
+        pairs: &[Pair],
+        resolve: impl Fn(Pair) -> Option<([&'a Collider; 2], Pair)> + Sync,
+        contacts: &mut Vec<Pair>,
+    ) -> TestCounts {
+        contacts.clear();
+        if pairs.is_empty() {
+            return TestCounts::default();
+        }
+        let total = Mutex::new(TestCounts::default());
+        let mut batches = std::mem::take(&mut *self.batches.lock().expect("no holder panics"));
+        batches.fill(pairs.len(), test.task_size(pairs.len()), contacts, |some, contacts| {
+            let mut context = self.contexts.guard();
+            for some in pairs[some].chunks(LOOKAHEAD) {
+                let mut resolved = [None; LOOKAHEAD];
+                resolved.iter_mut().zip(some).for_each(|(slot, &pair)| *slot = resolve(pair));
+                for &(colliders, pair) in resolved[..some.len()].iter().flatten() {
+                    if test.touch(colliders, &mut context) {
+                        contacts.push(pair);
+                    }
                 }
             }
-        }
-        *total.lock().expect("no holder panics") += context.counts;
-    });
-    total.into_inner().expect("no holder panics")
+            *total.lock().expect("no holder panics") += context.counts;
+        });
+        *self.batches.lock().expect("no holder panics") = batches;
+        total.into_inner().expect("no holder panics")
+    }
 }

@@ -2,9 +2,9 @@
 
 use rayon::prelude::*;
 
-use super::CollisionWorld;
+use super::collision_world::CollisionWorld;
 use super::handle::Handle;
-use super::questions::{Against, Other};
+use super::queries::{Against, OtherSide};
 use crate::error::Result;
 use crate::query::curves::crossing_curves;
 use crate::query::penetration::{Penetration, penetration};
@@ -22,12 +22,12 @@ impl CollisionWorld {
 
     /// The same for every pair in contact, on all threads, sorted by handle.
     pub fn penetrations(&mut self, against: Against) -> Result<Vec<([Handle; 2], Penetration)>> {
-        let (contacts, other) = (self.contacts(against)?, Other::new(against)?);
+        let (contacts, other) = (self.contacts(against)?, OtherSide::new(against)?);
         let answer = |[a, b]: [Handle; 2]| {
             let second = match &other {
-                Other::Itself => self.placed([b])?[0],
-                Other::World(world) => world.placed([b])?[0],
-                Other::Object(set, _) => set.colliders[0].placed(),
+                OtherSide::Itself => self.placed([b])?[0],
+                OtherSide::World(world) => world.placed([b])?[0],
+                OtherSide::Object(set, _) => set.colliders[0].placed(),
             };
             Ok(([a, b], penetration(&self.placed([a])?[0], &second, &mut self.contexts().guard())))
         };

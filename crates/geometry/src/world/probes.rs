@@ -1,6 +1,6 @@
 //! Points and rays against all of a world's objects, in batches.
 
-use super::CollisionWorld;
+use super::collision_world::CollisionWorld;
 use super::filter::Filter;
 use super::handle::Handle;
 use crate::error::Result;
@@ -32,7 +32,7 @@ impl CollisionWorld {
     pub fn signed_distances(&self, points: &[[f64; 3]], filter: Filter) -> Result<Vec<f64>> {
         each_point(points, |context, point| {
             let mut deepest = None;
-            self.for_each_holder(context, point, filter, |context, _, placed| {
+            self.for_each_containing(context, point, filter, |context, _, placed| {
                 let found =
                     closest_point(placed.mesh, &placed.to_local(point), f64::INFINITY, context);
                 let depth = found.map_or(0.0, |found| found.distance * placed.scale);
@@ -49,14 +49,15 @@ impl CollisionWorld {
     pub fn containing(&self, points: &[[f64; 3]], filter: Filter) -> Result<Vec<Option<Handle>>> {
         each_point(points, |context, point| {
             let mut least = None;
-            self.for_each_holder(context, point, filter, |_, slot, _| {
+            self.for_each_containing(context, point, filter, |_, slot, _| {
                 least = Some(slot.min(least.unwrap_or(slot)))
             });
             least.map(|slot| self.handles.handle(slot))
         })
     }
 
-    /// For each ray, the first object that it meets, and where. See [`Mesh::cast_rays`](crate::Mesh::cast_rays).
+    /// For each ray, the first object that it meets, and where. See
+    /// [`Mesh::cast_rays`](crate::Mesh::cast_rays).
     pub fn cast_rays(&self, rays: &[Ray], filter: Filter) -> Vec<Option<(Handle, SurfacePoint)>> {
         each(rays, |context, ray| {
             let hit = |placed: &Placed, limit| {
@@ -110,7 +111,7 @@ impl CollisionWorld {
     }
 
     /// Visits the slot and placement of each object that contains a point.
-    fn for_each_holder(
+    fn for_each_containing(
         &self,
         context: &mut Context,
         point: &Vec3,

@@ -16,7 +16,7 @@ const TASK_SIZE: usize = 1024;
 pub(super) struct ColliderSet {
     pub colliders: Vec<Collider>,
     pub aabbs: Vec<Aabb>,
-    /// Empty unless they are swept. The AABBs are then around these motions.
+    /// Each collider's motion, which its AABB then encloses. It is empty unless the set is swept.
     motions: Vec<Motion>,
     /// Built when a query first needs it.
     tree: OnceLock<AabbTree>,
@@ -38,7 +38,7 @@ impl ColliderSet {
         self.colliders.push(collider);
     }
 
-    /// The last collider takes its place.
+    /// Removes a collider, and moves the last one to its index.
     pub fn swap_remove(&mut self, index: usize) {
         self.tree.take();
         self.aabbs.swap_remove(index);
@@ -73,7 +73,7 @@ impl ColliderSet {
         all.for_each(|(aabb, collider)| *aabb = bound(collider).unwrap_or(*aabb));
     }
 
-    /// Changes each collider that is not static, beside its item of `data`, on all threads.
+    /// Changes each collider that is not static, with the item of `data` at its index, on all threads.
     #[inline]
     pub fn change_moving<T: Send>(
         &mut self,

@@ -7,44 +7,48 @@ use geometry::query::intersect::{Relation, relation};
 use geometry::query::pool::{ContextGuard, ContextPool};
 use rayon::prelude::*;
 
-use super::obstacle::Rules;
-use super::paths::{Paths, Sweeps};
+use super::motions::{ClampedMotions, SweptBroadPhase};
+use super::time_of_impact::ImpactFinder;
 
 /// Pairs per task.
 const TASK_SIZE: usize = 256;
 
 #[derive(Default)]
-pub(crate) struct Audit {
+pub(crate) struct TunnellingAudit {
     /// The first missed contact, and its time in sub-steps from the start.
     pub first: Option<(Pair, f64)>,
     /// Those of the last sub-step, each with its time as a fraction of that.
     pub last: Vec<(Pair, f64)>,
     substeps: u64,
-    sweeps: Sweeps,
+    swept_broad_phase: SweptBroadPhase,
 }
 
-impl Audit {
+impl TunnellingAudit {
     /// How many pairs were apart before and after this sub-step, touched during it, and are not among
     /// its sorted `contacts`.
     pub(crate) fn count(
         &mut self,
-        rules: Rules,
-        paths: &Paths,
+        finder: ImpactFinder,
+        motions: &ClampedMotions,
         contacts: &[Pair],
         contexts: &ContextPool,
     ) -> Result<u64> {
         let miss = |context: &mut ContextGuard, &[a, b]: &Pair| {
             let pair = [a.min(b), a.max(b)];
             contacts.binary_search(&pair).err()?;
-            let time = rules.legs(paths, pair, 0.0).find_map(|([from, to], moving)| {
-                let gap = rules.gaps(pair, &moving).next()?;
+            let time = finder.intervals(motions, pair, 0.0).find_map(|([from, to], moving)| {
+                let gap = finder.gaps(pair, &moving).next()?;
                 Some(from + (to - from) * repeatable_impact(&moving, gap, context)?.time)
             })?;
-            let [a, b] = pair.map(|body| rules.colliders[body as usize].placed());
+            let [a, b] = pair.map(|body| finder.colliders[body as usize].placed());
             let end = relation(&a, &b, context);
             (time > 0.0 && end == Relation::Apart).then_some((pair, time))
         };
-        let pairs = self.sweeps.pairs(paths, rules.colliders)?.par_iter().with_min_len(TASK_SIZE);
+        let pairs = self
+            .swept_broad_phase
+            .pairs(motions, finder.colliders)?
+            .par_iter()
+            .with_min_len(TASK_SIZE);
         let misses: Vec<_> = pairs.map_init(|| contexts.guard(), miss).flatten_iter().collect();
         let first = misses.iter().min_by(|a, b| a.1.total_cmp(&b.1).then(a.0.cmp(&b.0)));
         self.first = self.first.or(first.map(|&(pair, time)| (pair, self.substeps as f64 + time)));

@@ -5,8 +5,8 @@
 //! into it. Each stops at most once, so the work is bounded however crowded the scene is.
 
 mod audit;
-mod obstacle;
-mod paths;
+mod motions;
+mod time_of_impact;
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap};
@@ -21,51 +21,53 @@ use rayon::prelude::*;
 use super::body::Body;
 use crate::sim::settings::Settings;
 
-pub(crate) use audit::Audit;
-pub(super) use obstacle::{Obstacle, Rules};
-pub(super) use paths::{Paths, Sweeps};
+pub(crate) use audit::TunnellingAudit;
+pub(super) use motions::{ClampedMotions, SweptBroadPhase};
+pub(super) use time_of_impact::{BodyImpact, ImpactFinder};
 
 /// Pairs per task.
 const TASK_SIZE: usize = 512;
 
 #[derive(Default)]
-pub(super) struct Clamp {
-    /// The last sub-step's, in order of time.
-    pub hits: Vec<Obstacle>,
+pub(super) struct MotionClamping {
+    /// The last sub-step's impacts, in order of time.
+    pub hits: Vec<BodyImpact>,
     /// The bits of a time, and a pair. An entry is stale unless `pending` has that time for the pair.
     queue: BinaryHeap<Reverse<(u64, Pair)>>,
-    pending: BTreeMap<Pair, Obstacle>,
+    pending: BTreeMap<Pair, BodyImpact>,
     /// Each candidate pair in both orders, sorted, once a body has stopped.
     adjacent: Vec<Pair>,
-    /// The last sub-step's discrete contacts. They only save time.
+    /// The last sub-step's discrete contacts. They are a hint that saves time, and affect no result.
     before: Vec<Pair>,
 }
 
-impl Clamp {
-    /// Lowers the paths' stops. `contacts` are sorted, and are what discrete detection found.
+impl MotionClamping {
+    /// Clamps each body's motion at its first impact. `contacts` are the sorted pairs that discrete
+    /// detection found.
     pub fn run(
         &mut self,
-        rules: Rules,
-        paths: &mut Paths,
-        [candidates, contacts]: [&[Pair]; 2],
+        finder: ImpactFinder,
+        motions: &mut ClampedMotions,
+        candidates: &[Pair],
+        contacts: &[Pair],
         contexts: &ContextPool,
     ) -> TestCounts {
         let before = std::mem::take(&mut self.before);
-        let find = |paths: &Paths, [a, b]: Pair, now, context: &mut Context| {
+        let find = |motions: &ClampedMotions, [a, b]: Pair, now, context: &mut Context| {
             let pair = [a.min(b), a.max(b)];
-            let is_seen = || contacts.binary_search(&pair).is_ok();
-            let was_seen = || before.binary_search(&pair).is_ok();
-            rules.obstacle(paths, pair, (now, [&was_seen, &is_seen]), context)
+            let is_in_contact = || contacts.binary_search(&pair).is_ok();
+            let was_in_contact = || before.binary_search(&pair).is_ok();
+            finder.impact(motions, pair, now, &was_in_contact, &is_in_contact, context)
         };
         let task = |pairs: &[Pair]| {
             let mut context = contexts.guard();
-            let found = pairs.iter().filter_map(|&it| find(paths, it, 0.0, &mut context));
+            let found = pairs.iter().filter_map(|&it| find(motions, it, 0.0, &mut context));
             (found.collect::<Vec<_>>(), context.counts)
         };
         let found: Vec<_> = candidates.par_chunks(TASK_SIZE).map(task).collect();
         let mut context = contexts.guard();
-        for (obstacles, tests) in found {
-            obstacles.into_iter().for_each(|it| self.schedule(it));
+        for (impacts, tests) in found {
+            impacts.into_iter().for_each(|it| self.schedule(it));
             context.counts += tests;
         }
         self.hits.clear();
@@ -76,7 +78,7 @@ impl Clamp {
             };
             self.pending.remove(&pair);
             self.hits.push(hit);
-            let stopped = pair.map(|body| hit.stops && paths.stop(body, hit.time));
+            let stopped = pair.map(|body| hit.stops && motions.stop(body, hit.time));
             for (body, _) in pair.into_iter().zip(stopped).filter(|it| it.1) {
                 if self.adjacent.is_empty() {
                     self.adjacent.extend(candidates.iter().flat_map(|&[a, b]| [[a, b], [b, a]]));
@@ -88,7 +90,7 @@ impl Clamp {
                     let [a, b] = self.adjacent[at];
                     self.pending.remove(&[a.min(b), a.max(b)]);
                     if [a.min(b), a.max(b)] != pair {
-                        let next = find(paths, [a, b], hit.time, &mut context);
+                        let next = find(motions, [a, b], hit.time, &mut context);
                         next.into_iter().for_each(|it| self.schedule(it));
                     }
                 }
@@ -100,9 +102,9 @@ impl Clamp {
         context.counts
     }
 
-    fn schedule(&mut self, obstacle: Obstacle) {
-        self.queue.push(Reverse((obstacle.time.to_bits(), obstacle.pair)));
-        self.pending.insert(obstacle.pair, obstacle);
+    fn schedule(&mut self, impact: BodyImpact) {
+        self.queue.push(Reverse((impact.time.to_bits(), impact.pair)));
+        self.pending.insert(impact.pair, impact);
     }
 
     /// The `reflect` response at each hit that has a normal. It reverses the approach of the points
@@ -130,7 +132,9 @@ impl Clamp {
                 {
                     body.angular_velocity = -body.angular_velocity;
                 }
-                // Unless it leaves this fast, gravity stops it again at once. It keeps its speed.
+                // A body that leaves a fixed one more slowly than this would fall back within a
+                // sub-step, and be clamped again. So its velocity is turned outwards, at the same
+                // speed.
                 let least = (-gravity.dot(&away) * settings.substep()).min(body.velocity.norm());
                 if colliders[a + b - at].is_static
                     && body.velocity.dot(&away) < least

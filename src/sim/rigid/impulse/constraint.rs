@@ -120,7 +120,7 @@ impl std::ops::Add for Residual {
     }
 }
 
-/// Its sums pair up as two-lane vectors do.
+/// The relative speed along one direction. The order of the sum suits two-lane SIMD.
 #[inline(always)]
 fn speed(rows: &[Twist; 2], twists: &[Twist; 2]) -> f64 {
     let sum = rows[0].component_mul(&twists[0]) + rows[1].component_mul(&twists[1]);
@@ -303,8 +303,8 @@ impl ConjugateSweeps {
     }
 }
 
-/// The greatest share, up to 1, of the change from `start` to `end` that adds at most `allowance` to
-/// the squared length. A converged solution needs none of this, and no other may add energy.
+/// The greatest fraction, up to 1, of the change from `start` to `end` that adds at most `allowance` to
+/// twice the kinetic energy. It is 1 for a converged solution, and stops any other from adding energy.
 pub(super) fn energy_limited_fraction(
     changes: impl Iterator<Item = [Twist; 2]>,
     allowance: f64,

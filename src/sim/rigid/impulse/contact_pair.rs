@@ -3,23 +3,25 @@
 use geometry::broad_phase::{Pair, sort_pairs};
 use geometry::math::Vec3;
 use geometry::math::pose::Pose;
-use geometry::query::contact_point::{Contact, ManifoldPoint};
-use geometry::query::manifold::{Approach, Manifold};
+use geometry::query::contact_point::{ContactGeometry, ManifoldPoint};
+use geometry::query::manifold::{Manifold, PredictedMotion};
 use geometry::shape::collider::Collider;
 
+use super::impulses::PointImpulse;
 use crate::sim::rigid::body::{Body, Material};
 use crate::sim::rigid::walls::Wall;
 
 /// The walls take the six numbers from this one on, in place of a second body.
 pub(super) const FIRST_WALL: u32 = u32::MAX - 6;
 
-/// In a sub-step that turns a body by less, its points move straight. If by more, an impact could leave
-/// them far from where they were expected.
+/// The rotations per sub-step, in radians, for which contacts are linearised along their arcs. Below
+/// this range the points move almost straight. Above it, an impact could leave them far from where they
+/// were predicted to be.
 const ARC_ANGLES: std::ops::Range<f64> = 2e-3..0.6;
 
 #[derive(Clone)]
 pub(super) struct ContactPair {
-    /// The first can move. If both can, it is the lower.
+    /// The first body can move. If both can, the first has the lower index.
     pub bodies: Pair,
     /// Whether the second is a wall or a fixed body.
     pub has_fixed_side: bool,
@@ -27,7 +29,9 @@ pub(super) struct ContactPair {
     pub is_awake: bool,
     pub material: Material,
     pub manifold: Manifold,
-    /// When in this sub-step it is next due to bounce, or infinity.
+    /// One for each of the manifold's points.
+    pub impulses: Vec<PointImpulse>,
+    /// The time in this sub-step of the pair's next bounce, or infinity.
     pub impact_time: f64,
     pub bounces: u8,
 }
@@ -37,7 +41,7 @@ impl ContactPair {
         self.bodies[1].checked_sub(FIRST_WALL).map(Wall::numbered)
     }
 
-    /// Its bodies that can move.
+    /// Those of the pair's bodies that can move.
     pub fn moving(&self) -> &[u32] {
         &self.bodies[..2 - usize::from(self.has_fixed_side)]
     }
@@ -47,27 +51,31 @@ impl ContactPair {
     }
 
     pub fn is_loaded(&self) -> bool {
-        self.manifold.points.iter().any(ManifoldPoint::is_loaded)
+        self.impulses.iter().any(PointImpulse::is_loaded)
     }
 
-    /// Its points that are within the slop, or that took an impulse.
-    pub fn touching(&self) -> impl Iterator<Item = &ManifoldPoint> {
-        self.manifold.points.iter().filter(|point| {
+    /// The points that are within the slop, or that took an impulse.
+    pub fn touching(&self) -> impl Iterator<Item = (&ManifoldPoint, &PointImpulse)> {
+        self.manifold.points.iter().zip(&self.impulses).filter(|(point, impulse)| {
             point.contact.separation <= self.manifold.slop
-                || point.is_loaded()
-                || point.impact != Vec3::zeros()
+                || impulse.is_loaded()
+                || impulse.impact != Vec3::zeros()
         })
     }
 
-    /// From the first body's position to the second's. A wall's is the origin.
+    /// From the first body's position to the second's. A wall's position is the origin.
     pub fn between(&self, colliders: &[Collider]) -> Vec3 {
         let position = |body: u32| colliders.get(body as usize).map(|it| it.pose.position);
         position(self.bodies[1]).unwrap_or_default() - position(self.bodies[0]).unwrap_or_default()
     }
 
-    /// Gives the separating speed of any of its points.
+    /// A function that gives the separating speed at any of the pair's points.
     #[inline]
-    pub fn speeds(&self, bodies: &[Body], between: Vec3) -> impl Fn(&Contact) -> f64 + use<> {
+    pub fn speeds(
+        &self,
+        bodies: &[Body],
+        between: Vec3,
+    ) -> impl Fn(&ContactGeometry) -> f64 + use<> {
         let motion = |body: u32| {
             bodies
                 .get(body as usize)
@@ -81,30 +89,33 @@ impl ContactPair {
         }
     }
 
-    /// The poses of its two objects. A wall's is the identity.
+    /// The poses of its two objects. A wall's pose is the identity.
     pub fn poses(&self, colliders: &[Collider]) -> [Pose; 2] {
         self.bodies
             .map(|body| colliders.get(body as usize).map_or_else(Pose::default, |it| it.pose))
     }
 
-    /// Makes each contact linear about the time that it acts, since a rotation_bound body's points move on
-    /// arcs. For a point that touches already that is the middle of the sub-step, and for one that
-    /// only just arrives it is the end. With the arms of the start, a ball would roll as if uphill.
+    /// Linearises each contact about the time at which it acts, since a rotating body's points move on
+    /// arcs. That time is the middle of the sub-step for a point that already touches, and the end for
+    /// one that only just arrives. Linearised about the start, a rolling ball would slow as if uphill.
     pub fn linearize_contacts(
         &mut self,
-        (bodies, colliders): (&[Body], &[Collider]),
-        approach: &Approach,
+        bodies: &[Body],
+        colliders: &[Collider],
+        prediction: &PredictedMotion,
         dt: f64,
     ) {
-        let angle =
-            approach.rotations[0].norm_squared().max(approach.rotations[1].norm_squared()).sqrt();
+        let angle = prediction.rotations[0]
+            .norm_squared()
+            .max(prediction.rotations[1].norm_squared())
+            .sqrt();
         if !self.has_points() || !ARC_ANGLES.contains(&angle) {
             return;
         }
         let mut ends = self.poses(colliders);
         for (side, &body) in self.moving().iter().enumerate() {
             ends[side] =
-                ends[side].moved(bodies[body as usize].velocity * dt, approach.rotations[side]);
+                ends[side].moved(bodies[body as usize].velocity * dt, prediction.rotations[side]);
         }
         let speeds = self.speeds(bodies, self.between(colliders));
         for point in &mut self.manifold.points {
@@ -122,21 +133,25 @@ impl ContactPair {
     }
 }
 
-/// The buffers that bring the contact pairs up to date.
+/// Matches each sub-step's overlapping pairs to the contact pairs of the sub-step before.
 #[derive(Default)]
 pub(super) struct PairCache {
-    /// The pairs with a body that is awake, each in the order of a contact pair's.
+    /// This sub-step's overlapping pairs that have an awake body, each ordered as
+    /// [`ContactPair::bodies`].
     pub keys: Vec<Pair>,
     old: Vec<ContactPair>,
-    spare: Vec<Manifold>,
+    /// The allocations of pairs that have parted.
+    spare: Vec<(Manifold, Vec<PointImpulse>)>,
 }
 
 impl PairCache {
-    /// Leaves a contact pair for each of the pairs, and those that are asleep, sorted by pair.
+    /// Leaves in `pairs` a contact pair for each key, and the old ones that are asleep, sorted by
+    /// bodies.
     pub fn update(
         &mut self,
         pairs: &mut Vec<ContactPair>,
-        (bodies, colliders): (&[Body], &[Collider]),
+        bodies: &[Body],
+        colliders: &[Collider],
         is_awake: impl Fn(u32) -> bool,
     ) {
         sort_pairs(&mut self.keys);
@@ -145,15 +160,16 @@ impl PairCache {
         for key in self.keys.iter().copied().chain([[u32::MAX; 2]]) {
             while let Some(pair) = old.next_if(|pair| pair.bodies < key) {
                 match pair.moving().iter().any(|&body| is_awake(body)) {
-                    true => self.spare.push(pair.manifold),
+                    true => self.spare.push((pair.manifold, pair.impulses)),
                     false => pairs.push(ContactPair { is_awake: false, ..pair }),
                 }
             }
             if let Some(pair) = old.next_if(|pair| pair.bodies == key) {
                 pairs.push(ContactPair { is_awake: true, ..pair });
             } else if let Some(first) = bodies.get(key[0] as usize) {
-                let mut manifold = self.spare.pop().unwrap_or_default();
+                let (mut manifold, mut impulses) = self.spare.pop().unwrap_or_default();
                 manifold.reset();
+                impulses.clear();
                 let second = bodies.get(key[1] as usize).unwrap_or(first);
                 pairs.push(ContactPair {
                     bodies: key,
@@ -161,6 +177,7 @@ impl PairCache {
                     is_awake: true,
                     material: first.material.combined(second.material),
                     manifold,
+                    impulses,
                     impact_time: f64::INFINITY,
                     bounces: 0,
                 });

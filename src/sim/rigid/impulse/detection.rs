@@ -7,7 +7,7 @@ use geometry::bvh::counts::TestCounts;
 use geometry::math::Vec3;
 use geometry::math::aabb::Aabb;
 use geometry::query::context::Context;
-use geometry::query::manifold::Approach;
+use geometry::query::manifold::PredictedMotion;
 use geometry::shape::collider::Collider;
 use geometry::world::CollisionWorld;
 use rayon::prelude::*;
@@ -37,7 +37,7 @@ pub(super) fn rotation_bound(
     by_axis.min((angular_velocity.norm() * dt).min(2.0) * collider.bounding_radius())
 }
 
-/// Around everywhere that the body may be in a sub-step, with its contact margin.
+/// An AABB around every pose that the body may have in a sub-step, with its contact margin.
 pub(super) fn swept_aabb(
     body: &Body,
     collider: &Collider,
@@ -52,9 +52,10 @@ pub(super) fn swept_aabb(
     Aabb::new((Vec3::from(min) + back).into(), (Vec3::from(max) + on).into())
 }
 
-/// The broad phase's pairs and the walls, for the bodies that are awake.
+/// Lists the `candidates` that have an awake body, and each awake body with each wall that it reaches.
 pub(super) fn list_pairs(
-    world: &CollisionWorld,
+    candidates: &[Pair],
+    aabbs: &[Aabb],
     sleep_states: &[SleepState],
     sides: &[f64; 3],
     pairs: &mut Vec<Pair>,
@@ -65,8 +66,8 @@ pub(super) fn list_pairs(
         if matches!(sleep_states[a as usize], SleepState::Fixed) { [b, a] } else { [a, b] }
     };
     pairs.clear();
-    pairs.extend(world.pairs().iter().filter(|&&[a, b]| is_awake(a) || is_awake(b)).map(ordered));
-    for (aabb, body) in world.aabbs().iter().zip(0..).filter(|(_, body)| is_awake(*body)) {
+    pairs.extend(candidates.iter().filter(|&&[a, b]| is_awake(a) || is_awake(b)).map(ordered));
+    for (aabb, body) in aabbs.iter().zip(0..).filter(|(_, body)| is_awake(*body)) {
         let reach = |wall: usize| [-aabb.min[wall / 2], aabb.max[wall / 2]][wall % 2];
         let reached = (0..6).filter(|&wall| reach(wall) >= sides[wall / 2] / 2.0);
         pairs.extend(reached.map(|wall| [body, FIRST_WALL + wall as u32]));
@@ -74,21 +75,24 @@ pub(super) fn list_pairs(
 }
 
 impl ContactPair {
-    /// `rotation_bound` is each body's bound. `is_held` says whether a contact pushed it in the last sub-step.
-    pub fn approach(
+    /// The pair's relative motion in the coming sub-step. `is_held` says whether a contact pushed each
+    /// body in the last one.
+    pub fn predicted_motion(
         &self,
         bodies: &[Body],
-        (rotation_bound, is_held): (&[f64], &[bool]),
+        rotation_bound: &[f64],
+        is_held: &[bool],
         step: TimeStep,
-    ) -> Approach {
+    ) -> PredictedMotion {
         let velocity =
             |body: u32| bodies.get(body as usize).map(|it| it.velocity).unwrap_or_default();
-        // Of two bodies, one may fall and the other be held up.
+        // Only an unsupported body above something fixed is sure to fall. Otherwise the fall is a
+        // possible motion, since either body may be held up.
         let will_fall = self.has_fixed_side && !is_held[self.bodies[0] as usize];
         let fall = if will_fall { step.gravity * step.dt } else { Vec3::zeros() };
         let rotation_bound: f64 =
             self.moving().iter().map(|&body| rotation_bound[body as usize]).sum();
-        Approach {
+        PredictedMotion {
             translation: (velocity(self.bodies[1]) - velocity(self.bodies[0]) - fall) * step.dt,
             rotations: self.bodies.map(|body| {
                 bodies
@@ -96,7 +100,7 @@ impl ContactPair {
                     .map(|it| it.angular_velocity * step.dt)
                     .unwrap_or_default()
             }),
-            slack: rotation_bound + if will_fall { 0.0 } else { step.fall() },
+            extra_travel: rotation_bound + if will_fall { 0.0 } else { step.fall() },
         }
     }
 }

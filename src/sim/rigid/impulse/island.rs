@@ -4,7 +4,7 @@
 //! the bodies, so it leaves no velocity behind.
 
 use geometry::math::Vec3;
-use geometry::query::contact_point::Contact;
+use geometry::query::contact_point::ContactGeometry;
 use geometry::shape::collider::Collider;
 
 use super::constraint::*;
@@ -14,17 +14,19 @@ use super::time_step::TimeStep;
 use crate::sim::rigid::body::Body;
 use crate::sim::rigid::shape::BodyShape;
 
-/// An island that has not converged gets this many constraint updates, within these numbers of sweeps.
+/// The budget of an island: this many constraint updates, but a number of sweeps within `SWEEPS`.
 const UPDATES: usize = 20_000;
 const SWEEPS: [usize; 2] = [12, 400];
-/// A stack or a chain of n bodies needs about this many times n² sweeps, and may have this many updates.
+/// A stack or a chain of n bodies needs about this many times n² sweeps, and may have this many
+/// updates.
 const SLENDER_SWEEPS: usize = 4;
 const SLENDER_UPDATES: usize = 400_000;
 /// It has converged when no point's error over a sub-step is above this fraction of the slop.
 const TOLERANCE: f64 = 1e-4;
 /// A sub-step removes at most this fraction of the excess penetration.
 const CORRECTION_RATE: f64 = 0.5;
-/// Nor does it go faster than this many times the excess per second, plus this many slops per second.
+/// The correction's speed is at most the first value times the excess, plus the second times the slop,
+/// per second.
 const CORRECTION_SPEED: [f64; 2] = [6.0, 1000.0];
 
 /// What the islands are solved from.
@@ -56,7 +58,7 @@ pub(super) struct Island {
     pub updates: Vec<BodyUpdate>,
     /// The impulse at each point that took one, by contact pair and point.
     pub impulses: Vec<(u32, u32, Vec3)>,
-    /// Whether something that cannot move is pushing it, and it is losing kinetic energy.
+    /// Whether the island rests on something fixed, and is losing kinetic energy.
     pub is_settling: bool,
     masses: Vec<InverseRootMass>,
     before: Vec<Twist>,
@@ -87,10 +89,10 @@ impl Island {
         let max_sweeps = self.max_sweeps(count.max(1));
         self.iterate(SolvedRows::All, TOLERANCE * self.slop / dt, max_sweeps);
         self.finish(input);
-        let needs = self.part.sum(0, &mut self.twists, &|part, _, twists| {
+        let penetrating = self.part.sum(0, &mut self.twists, &|part, _, twists| {
             set_up_position_correction(part, twists, input)
         });
-        if needs > 0 {
+        if penetrating > 0 {
             self.twists.fill(Twist::zeros());
             self.iterate(SolvedRows::Normal, 0.05 * self.slop, max_sweeps / 2);
             for ((update, mass), twist) in
@@ -101,7 +103,7 @@ impl Island {
         }
     }
 
-    /// A slender island converges the slowest, and its errors add up to a sway.
+    /// A stack or a chain gets more sweeps, since it converges slowly and its errors make it sway.
     fn max_sweeps(&self, constraints: usize) -> usize {
         let (usual, bodies) =
             ((UPDATES / constraints).clamp(SWEEPS[0], SWEEPS[1]), self.members.len());
@@ -139,22 +141,23 @@ impl Island {
                 }
             }
         });
-        // A pushed body moves by its new velocity, which loses as much as this in free fall.
+        // A body with a contact is integrated semi-implicitly, which in free fall would lose this much
+        // energy. The contacts may give that much back.
         let pushed = || (0..masses.len()).filter(|&at| updates[at].velocity.is_some());
         let fall = |at: usize| masses[at].falling(&gravity, dt);
         let allowance = pushed().map(|at| fall(at).norm_squared()).sum();
-        let share = energy_limited_fraction(
+        let fraction = energy_limited_fraction(
             pushed().map(|at| [before[at], twists[at] - fall(at)]),
             allowance,
         );
         for (at, update) in updates.iter_mut().enumerate() {
             if let Some(velocity) = &mut update.velocity {
                 let unpushed = before[at] + fall(at);
-                twists[at] = twists[at].lerp(&unpushed, 1.0 - share);
+                twists[at] = twists[at].lerp(&unpushed, 1.0 - fraction);
                 *velocity = masses[at].unscaled(&twists[at]);
             }
         }
-        impulses.iter_mut().for_each(|it| it.2 *= share);
+        impulses.iter_mut().for_each(|it| it.2 *= fraction);
         let energy = |twists: &[Twist]| twists.iter().map(Twist::norm_squared).sum::<f64>();
         self.is_settling = is_supported && energy(twists) < (1.0 - 1e-4) * energy(before);
     }
@@ -177,10 +180,10 @@ fn set_up(
         let speeds = pair.speeds(input.bodies, between);
         let reach = 2.0 * pair.manifold.slop + input.step.fall();
         for (point, number) in pair.manifold.points.iter().zip(0..) {
-            let Contact { normal, separation, .. } = point.contact;
+            let ContactGeometry { normal, separation, .. } = point.contact;
             // Stopping one end of a body can double the speed of the other.
             if number == 0
-                || point.is_loaded()
+                || pair.impulses[number as usize].is_loaded()
                 || separation + 2.0 * dt * speeds(&point.contact).min(0.0) < reach
             {
                 let mut constraint =
@@ -192,9 +195,9 @@ fn set_up(
         group.count = (constraints.len() - before) as u32;
     }
     for_each_group(groups, constraints, twists, |group, constraints, twists| {
-        let points = &input.pairs[group.pair as usize].manifold.points;
-        for it in constraints.iter_mut().filter(|it| points[it.point as usize].is_loaded()) {
-            it.set(it.basis.tr_mul(&points[it.point as usize].impulse), twists);
+        let impulses = &input.pairs[group.pair as usize].impulses;
+        for it in constraints.iter_mut().filter(|it| impulses[it.point as usize].is_loaded()) {
+            it.set(it.basis.tr_mul(&impulses[it.point as usize].solved), twists);
         }
     });
     constraints.len()
@@ -206,20 +209,21 @@ fn set_up_position_correction(
     twists: &mut [Twist],
     input: SolverInput,
 ) -> usize {
-    let (mut needs, dt) = (0, input.step.dt);
+    let (mut penetrating, dt) = (0, input.step.dt);
     for_each_group(&part.groups, &mut part.constraints, twists, |group, constraints, twists| {
         let manifold = &input.pairs[group.pair as usize].manifold;
         for it in constraints {
             let travel = it.normal_speed(twists) * dt;
             let separation = manifold.points[it.point as usize].contact.separation + travel;
             let excess = -separation - manifold.slop;
-            let gentle = dt * (CORRECTION_SPEED[0] * excess + CORRECTION_SPEED[1] * manifold.slop);
-            // A point that is leaving anyway needs that much less.
-            let wanted =
-                (CORRECTION_RATE * (excess + manifold.slop / 2.0)).min(gentle) - travel.max(0.0);
+            let speed_limit =
+                dt * (CORRECTION_SPEED[0] * excess + CORRECTION_SPEED[1] * manifold.slop);
+            // A point that is already separating needs less correction by that distance.
+            let wanted = (CORRECTION_RATE * (excess + manifold.slop / 2.0)).min(speed_limit)
+                - travel.max(0.0);
             it.reset(if excess > 0.0 { wanted.max(0.0) } else { excess });
-            needs += usize::from(it.target > 0.0);
+            penetrating += usize::from(it.target > 0.0);
         }
     });
-    needs
+    penetrating
 }

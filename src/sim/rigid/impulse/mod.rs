@@ -7,6 +7,7 @@
 mod constraint;
 mod contact_pair;
 mod detection;
+mod impulses;
 mod island;
 mod islands;
 mod partition;
@@ -18,7 +19,7 @@ mod time_step;
 
 use std::time::Instant;
 
-use geometry::broad_phase::{Pair, sort_pairs};
+use geometry::broad_phase::{Keep, Pair, sort_pairs};
 use geometry::error::Result;
 use geometry::math::Vec3;
 use geometry::math::pose::{Pose, rotation_by};
@@ -45,16 +46,20 @@ use time_step::TimeStep;
 const TASK_SIZE: usize = 128;
 
 /// What one sub-step leaves for the next, besides the bodies.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub(crate) struct PersistentState {
     pairs: Vec<ContactPair>,
     sleep_states: Vec<SleepState>,
 }
 
+#[derive(Default)]
 pub(crate) struct Dynamics {
     pub(super) persistent: PersistentState,
-    /// The counts that stay as they are while everything sleeps, if it does.
+    /// While every body is asleep, the counts that each sub-step repeats.
     idle: Option<StepStats>,
+    /// The broad phase's pairs.
+    candidates: Vec<Pair>,
+    /// For each body, how far its rotation can move a point in this sub-step.
     rotation_bound: Vec<f64>,
     updates: Vec<BodyUpdate>,
     marks: Vec<bool>,
@@ -65,7 +70,7 @@ pub(crate) struct Dynamics {
 
 /// The other side of a contact.
 #[derive(Clone, Copy)]
-pub(crate) enum Other {
+pub(crate) enum ContactPartner {
     Body(u32),
     Wall(Wall),
 }
@@ -74,12 +79,12 @@ pub(crate) enum Other {
 #[derive(Clone, Copy)]
 pub(crate) struct ContactPoint {
     pub body: u32,
-    pub other: Other,
+    pub other: ContactPartner,
     pub point: Vec3,
     /// From the body towards the other.
     pub normal: Vec3,
     pub separation: f64,
-    /// On the other, in that sub-step.
+    /// The impulse on the other side in that sub-step.
     pub impulse: Vec3,
 }
 
@@ -89,7 +94,10 @@ impl PersistentState {
     }
 
     pub(super) fn bytes(&self) -> usize {
-        let points = self.pairs.iter().map(|pair| size_of_val(&pair.manifold.points[..]));
+        let points = self
+            .pairs
+            .iter()
+            .map(|pair| size_of_val(&pair.manifold.points[..]) + size_of_val(&pair.impulses[..]));
         size_of_val(&self.pairs[..]) + size_of_val(&self.sleep_states[..]) + points.sum::<usize>()
     }
 }
@@ -100,15 +108,12 @@ fn step_of(settings: &Settings) -> TimeStep {
 
 impl Dynamics {
     pub(super) fn new(shapes: &[BodyShape], colliders: &[Collider]) -> Self {
-        // So that their cost is part of the set-up.
+        // The meshes' features are built lazily. Building them now keeps that out of the first step.
         shapes.par_iter().for_each(|shape| _ = shape.geometry.mesh.features());
-        let (idle, rotation_bound, updates, marks, pair_cache, impacts, islands) =
-            Default::default();
-        let persistent = PersistentState::new(colliders);
-        Self { persistent, idle, rotation_bound, updates, marks, pair_cache, impacts, islands }
+        Self { persistent: PersistentState::new(colliders), ..Self::default() }
     }
 
-    /// The world must have its poses back already.
+    /// The world's poses must already have been restored.
     pub(super) fn restore(&mut self, then: Option<&PersistentState>, world: &mut CollisionWorld) {
         self.persistent = then.cloned().unwrap_or_else(|| PersistentState::new(world.colliders()));
         self.idle = None;
@@ -131,15 +136,17 @@ impl Dynamics {
     pub fn contact_points(&self, colliders: &[Collider]) -> impl Iterator<Item = ContactPoint> {
         self.persistent.pairs.iter().flat_map(move |pair| {
             let poses = pair.poses(colliders);
-            pair.touching().map(move |point| {
+            pair.touching().map(move |(point, impulse)| {
                 let contact = point.contact_at(poses.each_ref());
                 ContactPoint {
                     body: pair.bodies[0],
-                    other: pair.wall().map_or(Other::Body(pair.bodies[1]), Other::Wall),
+                    other: pair
+                        .wall()
+                        .map_or(ContactPartner::Body(pair.bodies[1]), ContactPartner::Wall),
                     point: poses[contact.side].position + contact.arm,
                     normal: contact.normal,
                     separation: contact.separation,
-                    impulse: point.impulse + point.impact,
+                    impulse: impulse.solved + impulse.impact,
                 }
             })
         })
@@ -156,17 +163,16 @@ impl Dynamics {
         let mut all = bodies.iter().zip(world.colliders());
         if self.idle.is_some() {
             return false;
-        } else if all.any(|(body, collider)| divergence::is_suspect(body, &collider.pose)) {
+        } else if all.any(|(body, collider)| divergence::may_have_diverged(body, &collider.pose)) {
             return true;
         }
-        let (step, sleep_states) = (step_of(settings), &self.persistent.sleep_states);
+        let step = step_of(settings);
+        let sleep_states = &self.persistent.sleep_states;
         let all = bodies.iter().zip(world.colliders()).zip(sleep_states);
         self.rotation_bound.clear();
-        self.rotation_bound.extend(all.map(|((body, collider), sleep_states)| {
-            match sleep_states.is_awake() {
-                true => detection::rotation_bound(body, collider, shapes, step.dt),
-                false => 0.0,
-            }
+        self.rotation_bound.extend(all.map(|((body, collider), state)| match state.is_awake() {
+            true => detection::rotation_bound(body, collider, shapes, step.dt),
+            false => 0.0,
         }));
         world.set_aabbs(|collider| {
             let at = collider.slot as usize;
@@ -181,7 +187,9 @@ impl Dynamics {
     pub(super) fn step(
         &mut self,
         settings: &Settings,
-        (world, bodies, shapes): (&mut CollisionWorld, &mut [Body], &[BodyShape]),
+        world: &mut CollisionWorld,
+        bodies: &mut [Body],
+        shapes: &[BodyShape],
         contacts: &mut Vec<Pair>,
         stats: &mut StepStats,
     ) -> Result<bool> {
@@ -189,19 +197,22 @@ impl Dynamics {
             *stats += counts;
             return Ok(false);
         }
-        let (step, start) = (step_of(settings), Instant::now());
-        let mut counts =
-            StepStats { candidate_pairs: world.find_pairs(true)?, ..StepStats::default() };
-        counts.overlapping_pairs = world.overlapping_pairs();
+        let step = step_of(settings);
+        let start = Instant::now();
+        let mut counts = StepStats {
+            candidate_pairs: world.find_candidates(Keep::Overlapping, &mut self.candidates)?,
+            ..StepStats::default()
+        };
+        counts.overlapping_pairs = self.candidates.len() as u64;
         stats.broad_seconds += start.elapsed().as_secs_f64();
         let is_idle = !self.persistent.sleep_states.iter().any(SleepState::is_awake);
         self.detect(settings, world, bodies, stats);
 
         let start = Instant::now();
-        let (PersistentState { pairs, sleep_states }, (colliders, _)) =
-            (&mut self.persistent, world.colliders_mut());
+        let PersistentState { pairs, sleep_states } = &mut self.persistent;
+        let (colliders, _) = world.colliders_mut();
         sleep::wake(sleep_states, pairs, colliders, &mut self.marks);
-        self.impacts.resolve(pairs, (bodies, colliders, shapes), step);
+        self.impacts.resolve(pairs, bodies, colliders, shapes, step);
         self.islands.solve(SolverInput { pairs, bodies, colliders, shapes, step });
         self.collect(bodies.len());
         stats.solver_seconds += start.elapsed().as_secs_f64();
@@ -217,12 +228,18 @@ impl Dynamics {
         counts.contacts = contacts.len() as u64;
         *stats += counts;
         self.idle = is_idle.then_some(counts);
-        let has_suspect = self.integrate(settings, (bodies, colliders, shapes));
+        let may_have_diverged = self.integrate(settings, bodies, colliders, shapes);
         for island in self.islands.all().iter().filter(|_| settings.sleep) {
-            let input = (&mut *bodies, world.colliders(), world.aabbs());
-            sleep::try_sleep(island, &mut self.persistent.sleep_states, input, step);
+            sleep::try_sleep(
+                island,
+                &mut self.persistent.sleep_states,
+                bodies,
+                world.colliders(),
+                world.aabbs(),
+                step,
+            );
         }
-        Ok(has_suspect)
+        Ok(may_have_diverged)
     }
 
     /// Brings the contact pairs and their manifolds up to date.
@@ -233,44 +250,60 @@ impl Dynamics {
         bodies: &[Body],
         stats: &mut StepStats,
     ) {
-        let (PersistentState { pairs, sleep_states }, colliders) =
-            (&mut self.persistent, world.colliders());
-        let (step, start) = (step_of(settings), Instant::now());
+        let PersistentState { pairs, sleep_states } = &mut self.persistent;
+        let colliders = world.colliders();
+        let step = step_of(settings);
+        let start = Instant::now();
         self.marks.clear();
         self.marks.resize(bodies.len(), false);
         for pair in pairs.iter().filter(|pair| pair.is_loaded()) {
             pair.moving().iter().for_each(|&body| self.marks[body as usize] = true);
         }
-        detection::list_pairs(world, sleep_states, &settings.sides, &mut self.pair_cache.keys);
+        detection::list_pairs(
+            &self.candidates,
+            world.aabbs(),
+            sleep_states,
+            &settings.sides,
+            &mut self.pair_cache.keys,
+        );
         self.pair_cache
-            .update(pairs, (bodies, colliders), |body| sleep_states[body as usize].is_awake());
+            .update(pairs, bodies, colliders, |body| sleep_states[body as usize].is_awake());
         let meshes = |pair: &ContactPair| pair.bodies.map(|body| &colliders[body as usize]);
-        let approach =
-            |pair: &ContactPair| pair.approach(bodies, (&self.rotation_bound, &self.marks), step);
+        let motion = |pair: &ContactPair| {
+            pair.predicted_motion(bodies, &self.rotation_bound, &self.marks, step)
+        };
         let as_spheres = settings.narrow_phase == NarrowPhaseKind::Sphere;
         let mut tests = detection::for_each_awake(pairs, world, |pair, context| {
             if pair.wall().is_none() && !as_spheres {
-                pair.manifold.cull(meshes(pair), &approach(pair), context);
+                pair.manifold.cull(meshes(pair), &motion(pair), context);
             }
         });
         let culled = Instant::now();
         tests += detection::for_each_awake(pairs, world, |pair, context| {
-            let approach = approach(pair);
-            match pair.wall() {
+            let motion = motion(pair);
+            let is_loaded = |point: usize| pair.impulses[point].is_loaded();
+            let change = match pair.wall() {
                 Some(wall) => {
-                    let plane = (wall.normal(), settings.sides[wall.axis] / 2.0);
+                    let offset = settings.sides[wall.axis] / 2.0;
                     let collider = &colliders[pair.bodies[0] as usize];
-                    pair.manifold.update_with_plane(collider, plane, &approach, context);
+                    pair.manifold.update_with_plane(
+                        collider,
+                        wall.normal(),
+                        offset,
+                        &motion,
+                        is_loaded,
+                        context,
+                    )
                 }
-                None if as_spheres => pair.manifold.update_as_spheres(meshes(pair), &approach),
-                None => pair.manifold.update(meshes(pair), &approach, context),
-            }
+                None if as_spheres => pair.manifold.update_as_spheres(meshes(pair), &motion),
+                None => pair.manifold.update(meshes(pair), &motion, is_loaded, context),
+            };
+            impulses::carry_over(&mut pair.impulses, change, pair.manifold.points.len());
             if !as_spheres || pair.wall().is_some() {
-                pair.linearize_contacts((bodies, colliders), &approach, step.dt);
+                pair.linearize_contacts(bodies, colliders, &motion, step.dt);
             }
-            pair.manifold.points.iter_mut().for_each(|point| point.impact = Vec3::zeros());
             pair.bounces = 0;
-            pair.predict((bodies, colliders), step, 0.0);
+            pair.predict_impact(bodies, colliders, step, 0.0);
         });
         stats.narrow_seconds += (culled - start).as_secs_f64();
         stats.manifold_seconds += culled.elapsed().as_secs_f64();
@@ -278,11 +311,11 @@ impl Dynamics {
         stats.triangle_tests += tests.triangles;
     }
 
-    /// Hands the islands' results to the bodies and the manifolds.
+    /// Hands the islands' results to the bodies and the contact pairs.
     fn collect(&mut self, bodies: usize) {
         let pairs = &mut self.persistent.pairs;
         for pair in pairs.iter_mut().filter(|pair| pair.is_awake) {
-            pair.manifold.points.iter_mut().for_each(|point| point.impulse = Vec3::zeros());
+            pair.impulses.iter_mut().for_each(|it| it.solved = Vec3::zeros());
         }
         self.updates.clear();
         self.updates.resize(bodies, BodyUpdate::default());
@@ -291,7 +324,7 @@ impl Dynamics {
                 self.updates[body as usize] = *update;
             }
             for &(pair, point, impulse) in &island.impulses {
-                pairs[pair as usize].manifold.points[point as usize].impulse = impulse;
+                pairs[pair as usize].impulses[point as usize].solved = impulse;
             }
         }
     }
@@ -300,14 +333,15 @@ impl Dynamics {
     fn integrate(
         &mut self,
         settings: &Settings,
-        (bodies, colliders, shapes): (&mut [Body], &mut [Collider], &[BodyShape]),
+        bodies: &mut [Body],
+        colliders: &mut [Collider],
+        shapes: &[BodyShape],
     ) -> bool {
         let TimeStep { gravity, dt } = step_of(settings);
         let all =
             (bodies, colliders, &mut self.persistent.sleep_states, &self.updates).into_par_iter();
-        let awake =
-            all.with_min_len(TASK_SIZE).filter(|(_, _, sleep_states, _)| sleep_states.is_awake());
-        let advance = |(body, collider, sleep_states, update): (
+        let awake = all.with_min_len(TASK_SIZE).filter(|(_, _, state, _)| state.is_awake());
+        let advance = |(body, collider, state, update): (
             &mut Body,
             &mut Collider,
             &mut SleepState,
@@ -330,8 +364,8 @@ impl Dynamics {
                 pose.rotation.renormalize_fast();
                 body.angular_velocity = turn * body.angular_velocity;
             }
-            sleep_states.observe(collider, dt);
-            divergence::is_suspect(body, &collider.pose)
+            state.observe(collider, dt);
+            divergence::may_have_diverged(body, &collider.pose)
         };
         awake.map(advance).reduce(|| false, |a, b| a | b)
     }

@@ -1,4 +1,4 @@
-//! Restitution. ImpactSolver are taken in order of time, and each may set off others.
+//! Restitution. Impacts are taken in order of time, and each may set off others.
 //!
 //! Only the points that are closing at an instant take part in its impulse (generalised reflections,
 //! Smith et al. 2012). So an impact travels down a row of touching bodies, whatever their order.
@@ -21,20 +21,22 @@ use crate::sim::rigid::shape::BodyShape;
 
 /// A point that closes no faster than gravity makes it in this many sub-steps is resting.
 const RESTING_STEPS: f64 = 2.0;
-/// Nor does one bounce that closes by less than this fraction of the slop per sub-step.
+/// A point bounces only if it closes by more than this fraction of the slop per sub-step.
 const RESTITUTION_THRESHOLD: f64 = 1e-2;
 /// Inelastic bodies can bounce endlessly in a finite time. After this many, the solver stops them.
 const MAX_BOUNCES: u8 = 16;
 const MAX_SWEEPS: usize = 100;
-/// Of an impact's speeds, as a fraction of the closing speed.
+/// The tolerance on an impact's speeds, as a fraction of the closing speed.
 const TOLERANCE: f64 = 1e-7;
 
 impl ContactPair {
-    /// Gives the speed at which any of its points is closing, or 0 if it is too slow to bounce.
+    /// A function that gives the closing speed at any of the pair's points, or 0 if that is too slow to
+    /// bounce.
     #[inline]
-    fn closing(
+    fn closing_speeds(
         &self,
-        (bodies, colliders): (&[Body], &[Collider]),
+        bodies: &[Body],
+        colliders: &[Collider],
         TimeStep { gravity, dt }: TimeStep,
     ) -> impl Fn(&ManifoldPoint) -> f64 + use<> {
         let speeds = self.speeds(bodies, self.between(colliders));
@@ -44,20 +46,27 @@ impl ContactPair {
         move |point| {
             let (speed, pull) = (-speeds(&point.contact), gravity.dot(&point.contact.normal));
             let weight = if is_loaded { gravity.norm() } else { pull.abs() };
-            // It must reach whatever the solver would, which takes all of the sub-step's fall.
+            // The contact solver applies the whole sub-step's gravity at once. Including it here finds
+            // every point that the solver would otherwise stop without a bounce.
             let fall = if has_fixed_side { pull * dt } else { 0.0 };
             if speed > RESTING_STEPS * weight * dt + threshold { speed + fall } else { 0.0 }
         }
     }
 
-    /// Sets its time of impact, which is not before `now`.
+    /// Sets the pair's time of impact, which is not before `now`.
     #[inline]
-    pub fn predict(&mut self, input: (&[Body], &[Collider]), step: TimeStep, now: f64) {
+    pub fn predict_impact(
+        &mut self,
+        bodies: &[Body],
+        colliders: &[Collider],
+        step: TimeStep,
+        now: f64,
+    ) {
         self.impact_time = f64::INFINITY;
         if self.has_points() && self.material.restitution > 0.0 && self.bounces < MAX_BOUNCES {
-            let closing = self.closing(input, step);
+            let closing_speeds = self.closing_speeds(bodies, colliders, step);
             for point in &self.manifold.points {
-                let (speed, separation) = (closing(point), point.contact.separation);
+                let (speed, separation) = (closing_speeds(point), point.contact.separation);
                 if speed > 0.0 && separation < speed * step.dt {
                     self.impact_time = self.impact_time.min((separation / speed).max(now));
                 }
@@ -68,7 +77,8 @@ impl ContactPair {
 
 #[derive(Default)]
 pub(super) struct ImpactSolver {
-    /// The bits of a time, and a contact pair. An entry is stale if that is no longer the contact pair's time.
+    /// The bits of a time, and a contact pair. An entry is stale if that is no longer the contact
+    /// pair's time.
     queue: BinaryHeap<Reverse<(u64, u32)>>,
     /// The contact pairs of each body.
     starts: Vec<u32>,
@@ -88,7 +98,9 @@ impl ImpactSolver {
     pub fn resolve(
         &mut self,
         pairs: &mut [ContactPair],
-        (bodies, colliders, shapes): (&mut [Body], &mut [Collider], &[BodyShape]),
+        bodies: &mut [Body],
+        colliders: &mut [Collider],
+        shapes: &[BodyShape],
         step: TimeStep,
     ) {
         let due = pairs.iter().zip(0..).filter(|(pair, _)| pair.impact_time.is_finite());
@@ -102,7 +114,7 @@ impl ImpactSolver {
             if pairs[first as usize].impact_time != now {
                 continue;
             }
-            self.gather(pairs, first, (bodies, colliders, shapes), (step, now));
+            self.gather(pairs, first, bodies, colliders, shapes, step);
             self.bounce(pairs);
             for (place, &body) in self.members.iter().enumerate() {
                 let change =
@@ -122,7 +134,7 @@ impl ImpactSolver {
                 self.places[body as usize] = FIXED;
                 for &at in &self.adjacent[self.pairs_of(body)] {
                     let pair = &mut pairs[at as usize];
-                    pair.predict((bodies, colliders), step, now);
+                    pair.predict_impact(bodies, colliders, step, now);
                     if pair.impact_time.is_finite() {
                         self.queue.push(Reverse((pair.impact_time.abs().to_bits(), at)));
                     }
@@ -156,9 +168,12 @@ impl ImpactSolver {
         &mut self,
         pairs: &mut [ContactPair],
         first: u32,
-        (bodies, colliders, shapes): (&[Body], &[Collider], &[BodyShape]),
-        (step, now): (TimeStep, f64),
+        bodies: &[Body],
+        colliders: &[Collider],
+        shapes: &[BodyShape],
+        step: TimeStep,
     ) {
+        let now = pairs[first as usize].impact_time.abs();
         self.members.clear();
         self.masses.clear();
         self.before.clear();
@@ -186,13 +201,13 @@ impl ImpactSolver {
                 if pair.impact_time.is_infinite() {
                     continue;
                 }
-                let closing = pair.closing((bodies, colliders), step);
+                let closing_speeds = pair.closing_speeds(bodies, colliders, step);
                 let velocity =
                     |body: u32| bodies.get(body as usize).map(|it| it.velocity).unwrap_or_default();
                 let displacement = (velocity(pair.bodies[1]) - velocity(pair.bodies[0])) * now;
                 let (between, mut places) = (pair.between(colliders) + displacement, [FIXED; 2]);
                 for (point, number) in pair.manifold.points.iter().zip(0..) {
-                    let speed = closing(point);
+                    let speed = closing_speeds(point);
                     if speed > 0.0 && point.contact.separation - speed * now <= pair.manifold.slop {
                         (0..pair.moving().len())
                             .for_each(|side| places[side] = admit(self, pair.bodies[side]));
@@ -225,7 +240,7 @@ impl ImpactSolver {
     }
 
     /// Poisson's rule: find the impulses that just stop the points closing, and give `restitution`
-    /// times as much again. Friction then draws on the whole.
+    /// times as much again. Friction is then bounded by the total normal impulse.
     fn bounce(&mut self, pairs: &mut [ContactPair]) {
         let Self { before, twists, groups, constraints, iteration, .. } = self;
         twists.clone_from(before);
@@ -247,7 +262,7 @@ impl ImpactSolver {
             0.0,
         );
         scale(twists, &|_| share);
-        // With no momentum, no sweep adds energy.
+        // Plain Gauss-Seidel sweeps, without the conjugate-gradient momentum, cannot add energy.
         for _ in 0..MAX_SWEEPS {
             if sweep(groups, constraints, twists, SolvedRows::Tangents, 0.0).worst
                 <= (1e-3 * fastest).powi(2)
@@ -256,10 +271,10 @@ impl ImpactSolver {
             }
         }
         for_each_group(groups, constraints, twists, |group, constraints, _| {
-            let points = &mut pairs[group.pair as usize].manifold.points;
+            let impulses = &mut pairs[group.pair as usize].impulses;
             constraints
                 .iter()
-                .for_each(|it| points[it.point as usize].impact += it.basis * it.impulse);
+                .for_each(|it| impulses[it.point as usize].impact += it.basis * it.impulse);
         });
     }
 }

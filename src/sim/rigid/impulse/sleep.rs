@@ -1,6 +1,7 @@
 //! Sleep: an island that has stayed where it is costs no time until something comes near it.
 //!
-//! All that holds a body up is fixed or is in its island, so a body that loses its support is awake.
+//! Whatever supports a body is either fixed or in the same island. So a support cannot move without
+//! waking the bodies that rest on it.
 
 use geometry::math::Vec3;
 use geometry::math::aabb::Aabb;
@@ -12,18 +13,19 @@ use super::island::Island;
 use super::time_step::TimeStep;
 use crate::sim::rigid::body::Body;
 
-/// A body is at rest if no point strays by more than this fraction of its contact margin.
+/// A body is at rest if no point moves by more than this fraction of its contact margin.
 const REST_DISTANCE: f64 = 0.5;
-/// It must be so for this many seconds, or as long as it takes to fall this many bounding radii.
+/// A body must be at rest for this many seconds, and for as long as it takes to fall this many
+/// bounding radii.
 const REST_SECONDS: f64 = 0.5;
 const REST_RADII: f64 = 1.5;
-/// A body that would stray less than this fraction as far in that time is not moving at all.
+/// A body that would move less than this fraction as far in that time is not moving at all.
 const STILL: f64 = 1e-5;
 
 #[derive(Clone, Copy)]
 pub(super) enum SleepState {
     Fixed,
-    /// It has been near this pose for this long.
+    /// The body has stayed near `anchor` for `seconds`.
     Awake {
         anchor: Pose,
         seconds: f64,
@@ -48,7 +50,7 @@ impl SleepState {
         matches!(self, Self::Awake { .. })
     }
 
-    /// After each sub-step that it is awake for.
+    /// Updates an awake body's time at rest, after a sub-step.
     pub fn observe(&mut self, collider: &Collider, dt: f64) {
         if let Self::Awake { anchor, seconds } = self {
             *seconds += dt;
@@ -95,11 +97,14 @@ pub(super) fn wake(
     }
 }
 
-/// Puts an island to sleep if all its bodies have rested, and it is not setting off or coasting.
+/// Puts an island to sleep if all its bodies have rested, and it is either still or settling. So an
+/// island that is slowly gaining speed, or that drifts freely, stays awake.
 pub(super) fn try_sleep(
     Island { members, is_settling, .. }: &Island,
     sleep_states: &mut [SleepState],
-    (bodies, colliders, aabbs): (&mut [Body], &[Collider], &[Aabb]),
+    bodies: &mut [Body],
+    colliders: &[Collider],
+    aabbs: &[Aabb],
     TimeStep { gravity, .. }: TimeStep,
 ) {
     let indices = || members.iter().map(|&body| body as usize);

@@ -22,7 +22,7 @@ use crate::math::simd::{self, *};
 use cells::CellMap;
 
 pub use cells::grid_cells;
-pub use options::{GridOptions, Layout};
+pub use options::{GridLayout, GridOptions};
 
 /// Up to this many AABBs, one cell for all is the fastest grid.
 const MAX_SINGLE_CELL: usize = 64;
@@ -103,7 +103,7 @@ impl Grid {
         );
         self.sort.sort(hash.slots(), &self.keys);
         let (small, oversized) = self.sort.items();
-        let copied = if self.options.layout == Layout::Coherent { small } else { &[] };
+        let copied = if self.options.layout == GridLayout::Coherent { small } else { &[] };
         self.columns.gather(aabbs, copied, cells.origin);
         let keys = small.par_iter().with_min_len(8 * TASK_SIZE).map(|&id| self.keys[id as usize]);
         keys.collect_into_vec(&mut self.sorted_keys);
@@ -237,7 +237,7 @@ impl Grid {
         if indices.is_empty() {
             return;
         }
-        if self.options.layout == Layout::Coherent {
+        if self.options.layout == GridLayout::Coherent {
             view.scan(probe, indices, out);
         } else {
             let overlapping = self.sort.items().0[indices]

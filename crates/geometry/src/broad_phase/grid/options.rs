@@ -3,7 +3,7 @@
 use crate::named::named_enum;
 
 named_enum! {
-    pub enum Layout {
+    pub enum GridLayout {
         /// The AABBs are copied into the order of the cells, so neighbours are near in memory.
         Coherent = "coherent",
         /// Only their indices are sorted, and each AABB is read through its index.
@@ -13,13 +13,13 @@ named_enum! {
 
 #[derive(Clone, Copy, Debug, PartialEq, serde::Serialize)]
 pub struct GridOptions {
-    pub layout: Layout,
+    pub layout: GridLayout,
     /// 27 cells as wide as one AABB, or 8 cells of twice that width.
     pub neighbors: u32,
 }
 
 impl GridOptions {
-    pub const DEFAULT: Self = Self { layout: Layout::Coherent, neighbors: 27 };
+    pub const DEFAULT: Self = Self { layout: GridLayout::Coherent, neighbors: 27 };
 }
 
 impl Default for GridOptions {

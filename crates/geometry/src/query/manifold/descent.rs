@@ -39,7 +39,7 @@ pub(crate) struct FeatureTolerances {
 
 /// The same in one mesh's unit frame, with the margin for rounding.
 #[derive(Clone, Copy)]
-struct Limits {
+struct LaneTolerances {
     distance: f32,
     beside: f32,
     tilt: f32,
@@ -62,7 +62,7 @@ pub(super) fn search<S: Simd>(
         let [distance, beside] =
             [near.distance, near.beside].map(|it| (it / unit) as f32 + rounding);
         transform.margin = distance;
-        Limits { distance, beside, tilt: near.tilt as f32 + 1e-4, rounding }
+        LaneTolerances { distance, beside, tilt: near.tilt as f32 + 1e-4, rounding }
     };
     let unit_b = transforms.unit * f64::from(transforms.from_a.scale);
     let limits =
@@ -116,7 +116,7 @@ pub(super) fn search<S: Simd>(
 
 /// The faces that a point may lie over or under.
 #[inline(always)]
-fn under<S: Simd>(simd: S, point: Vec3x8<S>, faces: &FaceLanes, limits: Limits) -> u64 {
+fn under<S: Simd>(simd: S, point: Vec3x8<S>, faces: &FaceLanes, limits: LaneTolerances) -> u64 {
     let [a, b, c] = (point.along(&Vec3x8::load_three(simd, &faces.borders))
         - Vec3x8::load(simd, &faces.limits))
     .0;
@@ -151,7 +151,7 @@ impl<S: Simd> EdgeLanesSeen<S> {
 
     /// Those that may pass over edge `i` of the first mesh, with a separating plane between them.
     #[inline(always)]
-    fn meeting(&self, simd: S, ours: &EdgeLanes, i: usize, limits: Limits) -> u64 {
+    fn meeting(&self, simd: S, ours: &EdgeLanes, i: usize, limits: LaneTolerances) -> u64 {
         let direction = Vec3x8::pick(simd, &ours.direction, i);
         let normal = direction.cross(self.direction);
         let sine = normal.dot(normal).sqrt();

@@ -21,10 +21,11 @@ use crate::triangle::piercing::{Piercing, pierce};
 const TILT: f64 = 0.05;
 /// Edges at a smaller sine than this are parallel, and touch only by their ends.
 const PARALLEL: f64 = 1e-6;
-/// In slops: how far each solid is inset, how far past its border a feature still counts, and what
-/// is taken for rounding.
+/// How far each solid is inset, in slops.
 const INSET: f64 = 2.0;
+/// How far past its border a feature still counts, in slops.
 const OVERHANG: f64 = 0.5;
+/// The allowance for rounding, in slops.
 const ROUNDING: f64 = 1e-3;
 
 /// Lengths, in the first mesh's coordinates.
@@ -120,12 +121,13 @@ impl<'a> FeatureSearch<'a> {
             FeaturePair::VertexAndFace { side, corner, face } => {
                 self.vertex_and_face(
                     side,
-                    (&self.facet(side, corner / 3), k(corner)),
+                    &self.facet(side, corner / 3),
+                    k(corner),
                     &self.facet(1 - side, face),
                 );
             }
             FeaturePair::Edges([a, b]) => {
-                self.edges((&self.facet(0, a / 3), k(a)), (&self.facet(1, b / 3), k(b)));
+                self.edges(&self.facet(0, a / 3), k(a), &self.facet(1, b / 3), k(b));
             }
             FeaturePair::Faces([a, b]) => {
                 let (a, b) = (self.facet(0, a), self.facet(1, b));
@@ -161,7 +163,7 @@ impl<'a> FeatureSearch<'a> {
 
     /// Corner `k` of `own`, which is of the mesh on `side`, may lie over the other's face.
     #[inline(always)]
-    fn vertex_and_face(&mut self, side: usize, (own, k): (&Facet, usize), face: &Facet) {
+    fn vertex_and_face(&mut self, side: usize, own: &Facet, k: usize, face: &Facet) {
         let height = (own.corners[k] - face.corners[0]).dot(&face.normal);
         // Under a concave edge there is a wedge that neither of its faces covers.
         let wedge = |edge: usize| {
@@ -207,7 +209,7 @@ impl<'a> FeatureSearch<'a> {
     }
 
     #[inline(always)]
-    fn edges(&mut self, (a, i): (&Facet, usize), (b, j): (&Facet, usize)) {
+    fn edges(&mut self, a: &Facet, i: usize, b: &Facet, j: usize) {
         let edge = |corners: &Triangle, k: usize| corners[(k + 1) % 3] - corners[k];
         let (ours, theirs) = (edge(&a.corners, i), edge(&b.corners, j));
         let across = ours.cross(&theirs);
@@ -247,7 +249,8 @@ impl<'a> FeatureSearch<'a> {
             (_, true) => -b.normal.dot(&normal),
             _ => height,
         };
-        // But each solid must lie behind its edge, as two that coincide do not.
+        // Each solid must also lie behind its own edge. This rejects the edges of two coincident
+        // solids.
         let inwards = [(a, i, 1.0), (b, j, -1.0)].map(|(facet, k, way)| {
             let inset = |k: usize| (facet.inset[k % 3] - facet.corners[k % 3]).dot(&normal) * way;
             [inset(k), inset(k + 1)]

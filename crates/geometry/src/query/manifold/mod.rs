@@ -1,14 +1,18 @@
 //! Persistent contact manifolds, between two meshes or a mesh and a half-space.
 //!
 //! A manifold holds speculative points: those within a margin that grows with the coming motion. It
-//! is reused while the relative pose hardly changes. A search is only reliable near touching, so a
-//! pair that is far apart or deep in each other is searched where a translation makes it touch.
+//! is reused while the relative pose hardly changes. The search for points is reliable only when the
+//! meshes nearly touch. So a pair that is far apart, or that penetrates deeply, is first translated
+//! until it touches.
+//!
+//! A manifold holds geometry only. A caller that keeps data for each point, such as a solver's
+//! impulses, says which points it *tracks*, and is told which new points continue those.
 
 mod descent;
 mod features;
 mod reduce;
 
-use super::contact_point::{Candidate, Contact, ManifoldPoint};
+use super::contact_point::{Candidate, ContactGeometry, ManifoldPoint, PointMatch};
 use super::context::{Context, ManifoldBuffers};
 use super::distance::best::DistanceGoal;
 use super::distance::closest_of_surfaces;
@@ -25,11 +29,13 @@ use crate::triangle::distance::ClosestPoints;
 use features::Tolerances;
 use reduce::reduce;
 
-/// Penetration up to this fraction of the least margin is left alone.
+/// The tolerated penetration, as a fraction of the minimum margin.
 const SLOP: f64 = 0.1;
-/// Even for fast motion, a search serves until the meshes have moved this fraction of its margin.
+/// However fast a pair moves, its points are reused until it has moved this fraction of the maximum
+/// margin.
 const REUSE: f64 = 0.8;
-/// It never serves beyond this many least margins, as a point slides off its features.
+/// Points are never reused after a motion of this many minimum margins, since they slide off their
+/// features.
 const MAX_DRIFT: f64 = 2.0;
 /// A search's margin is at most this fraction of the finer resolution, which bounds its cost.
 const MAX_MARGIN: f64 = 0.5;
@@ -37,19 +43,21 @@ const MAX_MARGIN: f64 = 0.5;
 const LOOK_AHEAD: f64 = 3.0;
 /// A fast pair that was too near to be culled by its distance is tried again after this many steps.
 const RETRY_STEPS: u8 = 6;
+/// An old point matches a new one only if the cosine between their normals exceeds this.
+const MATCH_COSINE: f64 = 0.7;
 
 /// How the second object may move in the coming step, relative to the first.
 #[derive(Clone, Copy)]
-pub struct Approach {
+pub struct PredictedMotion {
     pub translation: Vec3,
-    /// Of each object about its own position, as an axis times an angle.
+    /// The rotation of each object about its own position, as an axis times an angle.
     pub rotations: [Vec3; 2],
-    /// A bound on how far any point moves, besides the translation.
-    pub slack: f64,
+    /// A bound on how far any point moves in addition to the translation.
+    pub extra_travel: f64,
 }
 
 /// Whether a pair may touch in the coming step.
-enum Outlook {
+enum CullResult {
     /// It may, and is to be searched with the second object translated by this.
     SearchAt(Vec3),
     /// A lower bound on its distance, which the step cannot close.
@@ -58,11 +66,32 @@ enum Outlook {
 
 /// What a manifold needs for the coming step.
 #[derive(Clone, Copy, Default)]
-enum Need {
+enum PendingUpdate {
     #[default]
     Nothing,
+    /// The pair cannot touch in the coming step, so its points are to be dropped.
+    Clear,
     /// A search, with the second object translated by this, in the first mesh's coordinates.
     Search(Vec3),
+}
+
+/// What an update did to a manifold's points.
+#[must_use]
+pub enum PointChange<'a> {
+    /// They are the same points, in the same order.
+    Kept,
+    /// They are new. Each tracked old point that has a successor is listed, in order.
+    Replaced(&'a [PointMatch]),
+}
+
+/// How candidates become points that move with the two objects.
+struct Anchoring {
+    /// The pose that the second object was searched at, relative to the position of the first.
+    second: Pose,
+    /// The object that the points move with.
+    side: usize,
+    /// The points are taken as this much deeper than they are.
+    skin: f64,
 }
 
 #[derive(Clone, Default)]
@@ -72,13 +101,13 @@ pub struct Manifold {
     pub slop: f64,
     /// The relative pose at the last search, if there was one.
     searched_at: Option<Pose>,
-    /// There, no feature within this distance was left out.
+    /// At that pose, the search found every pair of features within this distance.
     margin: f64,
-    /// Whether one may be inside the other, with no crossing to show it.
+    /// Whether one mesh may be inside the other, although their surfaces do not cross.
     is_deep: bool,
-    /// For how many steps it has been too near to be culled by its distance.
+    /// For how many steps the pair has been too near to be culled by its distance.
     near_steps: u8,
-    need: Need,
+    pending: PendingUpdate,
 }
 
 impl Collider {
@@ -92,7 +121,8 @@ impl Collider {
         (self.scale * self.shape.mesh.features().resolution * MAX_MARGIN).max(self.contact_margin())
     }
 
-    /// A greater penetration could be between the far sides of two thin parts.
+    /// The deepest penetration that a pair of features may have. A deeper one could be between the far
+    /// sides of two thin parts.
     fn max_depth(&self, other: &Self) -> f64 {
         (self.thickness() + other.thickness()) / 4.0
     }
@@ -102,14 +132,14 @@ impl Collider {
     }
 }
 
-impl Approach {
+impl PredictedMotion {
     fn travel(&self) -> f64 {
-        self.translation.norm() + self.slack
+        self.translation.norm() + self.extra_travel
     }
 }
 
 impl Manifold {
-    /// Starts again for another pair, and keeps only its memory.
+    /// Empties the manifold for another pair, and keeps its allocation.
     pub fn reset(&mut self) {
         self.points.clear();
         *self = Self { points: std::mem::take(&mut self.points), ..Self::default() };
@@ -120,118 +150,129 @@ impl Manifold {
         self.points.iter().map(|point| point.contact.separation).fold(f64::INFINITY, f64::min)
     }
 
-    fn follow(&mut self, poses: [&Pose; 2]) {
+    fn refresh_contacts(&mut self, poses: [&Pose; 2]) {
         self.points.iter_mut().for_each(|point| point.contact = point.contact_at(poses));
     }
 
-    /// Whether the last search still serves, for an object of this radius at this relative pose.
-    /// `margins` are the least and the greatest that a search has.
+    /// Whether the last search's points can be reused, for an object of this radius at the relative
+    /// pose `now`.
     fn is_cache_valid(
         &self,
-        (now, radius): (&Pose, f64),
-        [least, most]: [f64; 2],
+        now: &Pose,
+        radius: f64,
+        [min_margin, max_margin]: [f64; 2],
         travel: f64,
     ) -> bool {
         self.searched_at.is_some_and(|then| {
             let moved = then.displacement(now, radius);
             match self.points.is_empty() {
-                true => moved + least + travel < self.margin,
+                true => moved + min_margin + travel < self.margin,
                 false => {
-                    moved < MAX_DRIFT * least
-                        && moved + travel.min((1.0 - REUSE) * most) <= self.margin
+                    moved < MAX_DRIFT * min_margin
+                        && moved + travel.min((1.0 - REUSE) * max_margin) <= self.margin
                 }
             }
         })
     }
 
     /// The narrow phase: finds out whether two meshes may touch in the coming step, and where.
-    pub fn cull(&mut self, [a, b]: [&Collider; 2], approach: &Approach, context: &mut Context) {
-        let (least, travel) = (a.contact_margin().min(b.contact_margin()), approach.travel());
-        let most = a.max_contact_margin().min(b.max_contact_margin());
+    pub fn cull(
+        &mut self,
+        [a, b]: [&Collider; 2],
+        prediction: &PredictedMotion,
+        context: &mut Context,
+    ) {
+        let travel = prediction.travel();
+        let min_margin = a.contact_margin().min(b.contact_margin());
+        let max_margin = a.max_contact_margin().min(b.max_contact_margin());
         let [small, large] =
             if a.bounding_radius() < b.bounding_radius() { [a, b] } else { [b, a] };
         let relative = small.pose.seen_from(&large.pose);
-        (self.slop, self.need) = (SLOP * least, Need::Nothing);
-        self.follow([&a.pose, &b.pose]);
-        if self.is_cache_valid((&relative, small.bounding_radius()), [least, most], travel) {
+        self.slop = SLOP * min_margin;
+        self.pending = PendingUpdate::Nothing;
+        self.refresh_contacts([&a.pose, &b.pose]);
+        if self.is_cache_valid(&relative, small.bounding_radius(), [min_margin, max_margin], travel)
+        {
             return;
         }
         self.is_deep |= self.searched_at.replace(relative).is_none();
-        self.margin = (least + 1.5 * travel - self.separation().min(0.0)).min(most);
-        if self.separation() <= least {
-            self.need = Need::Search(self.depenetration_offset(a, self.margin));
+        self.margin = (min_margin + 1.5 * travel - self.separation().min(0.0)).min(max_margin);
+        if self.separation() <= min_margin {
+            self.pending = PendingUpdate::Search(self.depenetration_offset(a, self.margin));
             return;
         }
         let between = (b.pose.position - a.pose.position).norm();
         let gap = between - a.bounding_radius() - b.bounding_radius();
-        let found = match gap > least + travel {
-            true => Outlook::Clear(gap),
-            false => self.first_touch([a, b], approach, least, context),
+        let found = match gap > min_margin + travel {
+            true => CullResult::Clear(gap),
+            false => self.predict_touch([a, b], prediction, min_margin, context),
         };
         match found {
-            Outlook::SearchAt(offset) => self.need = Need::Search(offset),
-            Outlook::Clear(clearance) => {
-                self.points.clear();
-                (self.margin, self.is_deep) = (clearance, false);
+            CullResult::SearchAt(offset) => self.pending = PendingUpdate::Search(offset),
+            CullResult::Clear(clearance) => {
+                self.pending = PendingUpdate::Clear;
+                self.margin = clearance;
+                self.is_deep = false;
             }
         }
     }
 
-    /// For a pair that is not known to touch.
-    fn first_touch(
+    /// Decides whether a pair that has no touching point may touch in the coming step.
+    fn predict_touch(
         &mut self,
         [a, b]: [&Collider; 2],
-        approach: &Approach,
-        least: f64,
+        prediction: &PredictedMotion,
+        min_margin: f64,
         context: &mut Context,
-    ) -> Outlook {
-        let (pair, travel) = (MeshPair::new(&a.placed(), &b.placed()), approach.travel());
+    ) -> CullResult {
+        let (pair, travel) = (MeshPair::new(&a.placed(), &b.placed()), prediction.travel());
         self.is_deep = self.is_deep && mesh_relation(&pair, context) != Relation::Apart;
         if self.is_deep {
-            return Outlook::SearchAt(Vec3::zeros());
+            return CullResult::SearchAt(Vec3::zeros());
         }
-        // A slow pair's exact distance serves for many steps, and a fast one's would not.
+        // A slow pair's exact distance culls it for many steps. For a fast pair it is enough to know
+        // whether anything is within the limit.
         let goal = DistanceGoal {
-            limit: (2.0 * least + LOOK_AHEAD * travel) / a.scale,
-            any: travel > least,
+            limit: (2.0 * min_margin + LOOK_AHEAD * travel) / a.scale,
+            any: travel > min_margin,
         };
         self.near_steps = (self.near_steps + 1) % RETRY_STEPS;
         if !goal.any || self.near_steps == 1 {
             let nearest = closest_uncached(&pair, goal, context);
             let distance =
                 a.scale * nearest.map_or(goal.limit, |[on_a, on_b]| (on_b - on_a).norm());
-            if nearest.is_none() || (!goal.any && distance > least + travel) {
+            if nearest.is_none() || (!goal.any && distance > min_margin + travel) {
                 self.near_steps = 0;
-                return Outlook::Clear(distance);
+                return CullResult::Clear(distance);
             } else if !goal.any {
-                return Outlook::SearchAt(Vec3::zeros());
+                return CullResult::SearchAt(Vec3::zeros());
             }
         }
         let ends = [
-            (a, Vec3::zeros(), approach.rotations[0]),
-            (b, approach.translation, approach.rotations[1]),
+            (a, Vec3::zeros(), prediction.rotations[0]),
+            (b, prediction.translation, prediction.rotations[1]),
         ];
         let [end_a, end_b] = ends
             .map(|(it, translation, rotation)| it.placed_at(&it.pose.moved(translation, rotation)));
-        let (end, length) = (MeshPair::new(&end_a, &end_b), approach.translation.norm());
+        let (end, length) = (MeshPair::new(&end_a, &end_b), prediction.translation.norm());
         let will_cross = context.search(&end, &mut |a, b| end.faces_intersect(a, b)) == Some(true);
-        let motion = a.pose.rotation.inverse() * approach.translation / a.scale;
+        let motion = a.pose.rotation.inverse() * prediction.translation / a.scale;
         if (will_cross || length > a.max_depth(b))
             && let Some((_, interval)) =
                 first_contact_along(&InsetPair::exact(&pair), &motion, context)
         {
-            return Outlook::SearchAt(if interval.enter * length <= least {
+            return CullResult::SearchAt(if interval.enter * length <= min_margin {
                 Vec3::zeros()
             } else {
                 motion * interval.enter
             });
         } else if !will_cross {
-            self.margin = self.margin.min(least);
-            return Outlook::SearchAt(Vec3::zeros());
+            self.margin = self.margin.min(min_margin);
+            return CullResult::SearchAt(Vec3::zeros());
         }
         let nearest = closest_uncached(&pair, DistanceGoal { any: false, ..goal }, context);
         let gap = nearest.map(|[on_a, on_b]| on_a - on_b);
-        Outlook::SearchAt(
+        CullResult::SearchAt(
             gap.filter(|gap| gap.norm() * a.scale > self.margin / 2.0).unwrap_or_default(),
         )
     }
@@ -245,29 +286,41 @@ impl Manifold {
         })
     }
 
-    /// Finds the points, if [`cull`](Self::cull) found that new ones are needed.
-    pub fn update(&mut self, [a, b]: [&Collider; 2], approach: &Approach, context: &mut Context) {
-        let Need::Search(mut offset) = self.need else { return };
+    /// Finds new points, if [`cull`](Self::cull) found that they are needed. `is_tracked` takes the
+    /// index of an old point. Tracked points are preferred in the reduction, and are matched to new
+    /// points.
+    pub fn update<'c>(
+        &mut self,
+        [a, b]: [&Collider; 2],
+        prediction: &PredictedMotion,
+        is_tracked: impl Fn(usize) -> bool,
+        context: &'c mut Context,
+    ) -> PointChange<'c> {
+        let mut offset = match self.pending {
+            PendingUpdate::Nothing => return PointChange::Kept,
+            PendingUpdate::Clear => return self.clear(),
+            PendingUpdate::Search(offset) => offset,
+        };
         let pair = MeshPair::new(&a.placed(), &b.placed());
         let moved = |offset: &Vec3| pair.moved(offset);
         let slop = self.slop / a.scale;
         let max_depth = (a.max_depth(b) / a.scale).max(2.0 * slop);
         let tolerances = Tolerances { margin: self.margin / a.scale, max_depth, slop };
-        with_buffers(context, |context, own| {
-            let is_shallow = own.search(&moved(&offset), tolerances, context);
-            let touches = own.candidates.iter().any(|it| it.separation() <= slop);
+        with_buffers(context, |context, buffers| {
+            let is_shallow = buffers.search(&moved(&offset), tolerances, context);
+            let touches = buffers.candidates.iter().any(|it| it.separation() <= slop);
             let may_be_inside = self.is_deep && !touches;
             self.is_deep &= offset != Vec3::zeros();
             if !is_shallow || (may_be_inside && mesh_relation(&pair, context) != Relation::Apart) {
                 offset = separating_translation(&pair, context);
                 self.is_deep = offset.norm() > 4.0 * slop;
-                own.search(&moved(&offset), tolerances, context);
-                let holds =
+                buffers.search(&moved(&offset), tolerances, context);
+                let opposes_offset =
                     |it: &Candidate| it.separation() <= slop && it.normal.dot(&offset) > 0.0;
-                if self.is_deep && !own.candidates.iter().any(holds) {
+                if self.is_deep && !buffers.candidates.iter().any(opposes_offset) {
                     let goal = DistanceGoal { limit: f64::INFINITY, any: false };
                     let nearest = closest_uncached(&moved(&offset), goal, context);
-                    own.candidates.extend(nearest.map(|points| Candidate {
+                    buffers.candidates.extend(nearest.map(|points| Candidate {
                         id: u64::MAX,
                         points,
                         normal: offset.normalize(),
@@ -279,79 +332,94 @@ impl Manifold {
             let skin = if a.max_depth(b) == 0.0 { 4.0 * slop } else { 0.0 };
             let second = b.pose.position - a.pose.position + a.pose.rotation * offset * a.scale;
             let side = usize::from(!b.is_static && b.bounding_radius() < a.bounding_radius());
-            self.replace_points(
-                (a, Pose { position: second, ..b.pose }),
-                approach,
-                (side, skin),
-                own,
-            );
+            let anchoring = Anchoring { second: Pose { position: second, ..b.pose }, side, skin };
+            self.replace_points(a, anchoring, prediction, is_tracked, buffers);
         });
-        // Points that were found elsewhere say nothing of the features here.
+        // A search at a translated pose may have missed features at the true pose, so it is not reused.
         if self.points.is_empty() || (offset != Vec3::zeros() && !self.is_deep) {
             self.margin = 0.0;
         }
-        self.follow([&a.pose, &b.pose]);
+        self.refresh_contacts([&a.pose, &b.pose]);
+        last_matches(context)
     }
 
-    /// For the half-space that begins at the world's `offset` along `normal`. It is the second object,
-    /// and has the identity as its pose.
-    pub fn update_with_plane(
+    fn clear(&mut self) -> PointChange<'static> {
+        self.points.clear();
+        PointChange::Replaced(&[])
+    }
+
+    /// Like `cull` and `update`, against the half-space that begins `offset` along `normal` from
+    /// the world's origin. The half-space is the second object, and its pose is the identity.
+    pub fn update_with_plane<'c>(
         &mut self,
         a: &Collider,
-        (normal, offset): (Vec3, f64),
-        approach: &Approach,
-        context: &mut Context,
-    ) {
-        let (least, plane) = (a.contact_margin(), Pose::default());
-        let travel = (-approach.translation.dot(&normal)).max(0.0) + approach.slack;
+        normal: Vec3,
+        offset: f64,
+        prediction: &PredictedMotion,
+        is_tracked: impl Fn(usize) -> bool,
+        context: &'c mut Context,
+    ) -> PointChange<'c> {
+        let min_margin = a.contact_margin();
+        let plane = Pose::default();
+        let travel = (-prediction.translation.dot(&normal)).max(0.0) + prediction.extra_travel;
         let relative = Pose { position: normal * a.pose.position.dot(&normal), ..a.pose };
-        self.slop = SLOP * least;
-        if !self.is_cache_valid(
-            (&relative, a.bounding_radius()),
-            [least, a.max_contact_margin()],
+        self.slop = SLOP * min_margin;
+        if self.is_cache_valid(
+            &relative,
+            a.bounding_radius(),
+            [min_margin, a.max_contact_margin()],
             travel,
         ) {
-            let (mesh, direction) = (&*a.shape.mesh, a.pose.rotation.inverse() * normal);
-            let level =
-                (offset - a.pose.position.dot(&normal)) / a.scale + a.shape.pivot.dot(&direction);
-            let gap = |vertex: u32| level - mesh.vertices[vertex as usize].dot(&direction);
-            let distance = a.scale * gap(context.traverser.support_vertex(mesh, &direction));
-            (self.searched_at, self.margin) = (Some(relative), distance);
-            if distance > least + travel {
-                return self.points.clear();
-            }
-            let band = (least + 1.5 * travel).min(a.max_contact_margin());
-            self.margin = distance.max(0.0) + band;
-            with_buffers(context, |context, own| {
-                let limit = level - (distance + band) / a.scale;
-                let candidate = |&vertex: &u32| {
-                    let point = mesh.vertices[vertex as usize];
-                    let points = [point, point + direction * gap(vertex)];
-                    Candidate { id: vertex.into(), points, normal: direction, face_side: 1 }
-                };
-                own.candidates.clear();
-                let near = context.traverser.vertices_past(mesh, &direction, limit);
-                own.candidates.extend(near.iter().map(candidate));
-                self.replace_points(
-                    (a, Pose { position: -a.pose.position, ..plane }),
-                    approach,
-                    (0, 0.0),
-                    own,
-                );
-            });
-            self.points.iter_mut().for_each(|point| point.normal = normal);
+            self.refresh_contacts([&a.pose, &plane]);
+            return PointChange::Kept;
         }
-        self.follow([&a.pose, &plane]);
+        let (mesh, direction) = (&*a.shape.mesh, a.pose.rotation.inverse() * normal);
+        let level =
+            (offset - a.pose.position.dot(&normal)) / a.scale + a.shape.pivot.dot(&direction);
+        let gap = |vertex: u32| level - mesh.vertices[vertex as usize].dot(&direction);
+        let distance = a.scale * gap(context.traverser.support_vertex(mesh, &direction));
+        (self.searched_at, self.margin) = (Some(relative), distance);
+        if distance > min_margin + travel {
+            return self.clear();
+        }
+        let band = (min_margin + 1.5 * travel).min(a.max_contact_margin());
+        self.margin = distance.max(0.0) + band;
+        with_buffers(context, |context, buffers| {
+            let limit = level - (distance + band) / a.scale;
+            let candidate = |&vertex: &u32| {
+                let point = mesh.vertices[vertex as usize];
+                let points = [point, point + direction * gap(vertex)];
+                Candidate { id: vertex.into(), points, normal: direction, face_side: 1 }
+            };
+            buffers.candidates.clear();
+            let near = context.traverser.vertices_past(mesh, &direction, limit);
+            buffers.candidates.extend(near.iter().map(candidate));
+            let second = Pose { position: -a.pose.position, ..plane };
+            self.replace_points(
+                a,
+                Anchoring { second, side: 0, skin: 0.0 },
+                prediction,
+                is_tracked,
+                buffers,
+            );
+        });
+        self.points.iter_mut().for_each(|point| point.normal = normal);
+        self.refresh_contacts([&a.pose, &plane]);
+        last_matches(context)
     }
 
     /// One point between the bounding spheres, in place of `cull` and `update`.
-    pub fn update_as_spheres(&mut self, [a, b]: [&Collider; 2], approach: &Approach) {
-        let (between, least) =
-            (b.pose.position - a.pose.position, a.contact_margin().min(b.contact_margin()));
+    pub fn update_as_spheres(
+        &mut self,
+        [a, b]: [&Collider; 2],
+        prediction: &PredictedMotion,
+    ) -> PointChange<'static> {
+        let between = b.pose.position - a.pose.position;
+        let min_margin = a.contact_margin().min(b.contact_margin());
         let gap = between.norm() - a.bounding_radius() - b.bounding_radius();
-        let impulse = self.points.pop().unwrap_or_default().impulse;
-        self.slop = SLOP * least;
-        if gap <= least + approach.travel() {
+        let had_point = self.points.pop().is_some();
+        self.slop = SLOP * min_margin;
+        if gap <= min_margin + prediction.travel() {
             let normal = between.try_normalize(0.0).unwrap_or(Vec3::y());
             let [in_a, in_b] = [a, b].map(|it| it.pose.rotation.inverse() * normal);
             let anchors = [in_a * a.bounding_radius(), in_b * -b.bounding_radius()];
@@ -359,36 +427,40 @@ impl Manifold {
                 anchors,
                 normal: in_b,
                 face_side: 1,
-                impulse,
                 ..Default::default()
             });
-            self.follow([&a.pose, &b.pose]);
+            self.refresh_contacts([&a.pose, &b.pose]);
+        }
+        match had_point && !self.points.is_empty() {
+            true => PointChange::Replaced(&[PointMatch { old: 0, new: 0 }]),
+            false => PointChange::Replaced(&[]),
         }
     }
 
-    /// Reduces the candidates to the new points. `second` is the pose that the second object was
-    /// searched at, from the position of the first. The points move with the object on `side`, and are
-    /// taken as `skin` deeper than they are.
+    /// Reduces the candidates to the new points. Each tracked old point is then matched to a new
+    /// point with a similar normal: the one with the same feature id, or else the nearest.
     fn replace_points(
         &mut self,
-        (a, second): (&Collider, Pose),
-        approach: &Approach,
-        (side, skin): (usize, f64),
-        own: &mut ManifoldBuffers,
+        a: &Collider,
+        Anchoring { second, side, skin }: Anchoring,
+        prediction: &PredictedMotion,
+        is_tracked: impl Fn(usize) -> bool,
+        buffers: &mut ManifoldBuffers,
     ) {
-        let ManifoldBuffers { candidates, previous, .. } = own;
+        let ManifoldBuffers { candidates, previous, matches, .. } = buffers;
         previous.clear();
-        previous.extend(self.points.drain(..).filter(ManifoldPoint::is_loaded));
+        previous.extend(self.points.drain(..).enumerate().filter(|(index, _)| is_tracked(*index)));
         let into_a = |vector: Vec3| a.pose.rotation.inverse() * vector;
-        let [of_a, of_b] = approach.rotations.map(into_a);
+        let [of_a, of_b] = prediction.rotations.map(into_a);
         let shift =
-            into_a(approach.translation - approach.rotations[1].cross(&second.position)) / a.scale;
-        let forecast = |it: &Candidate| {
+            into_a(prediction.translation - prediction.rotations[1].cross(&second.position))
+                / a.scale;
+        let predicted_separation = |it: &Candidate| {
             it.separation()
                 + (shift + (of_b - of_a).cross(&(it.points[0] - a.shape.pivot))).dot(&it.normal)
         };
-        reduce(candidates, self.slop / a.scale, forecast, |id| {
-            previous.iter().any(|it| it.id == id)
+        reduce(candidates, self.slop / a.scale, predicted_separation, |id| {
+            previous.iter().any(|(_, it)| it.id == id)
         });
         let (back, to_b) = (second.rotation.inverse(), second.rotation.inverse() * a.pose.rotation);
         let shift = back * second.position;
@@ -398,21 +470,22 @@ impl Manifold {
                     [points[0], points[1] - normal * skin].map(|it| (it - a.shape.pivot) * a.scale);
                 let normal = if face_side == 1 { to_b * normal } else { normal };
                 let anchors = [on_a, to_b * on_b - shift];
-                let contact = Contact { side, ..Contact::default() };
-                ManifoldPoint { id, anchors, normal, face_side, contact, ..Default::default() }
+                let contact = ContactGeometry { side, ..ContactGeometry::default() };
+                ManifoldPoint { id, anchors, normal, face_side, contact }
             },
         ));
-        for old in previous {
-            let remoteness = |it: &ManifoldPoint| match it.id == old.id {
+        matches.clear();
+        for &(index, old) in &*previous {
+            let squared_distance = |it: &ManifoldPoint| match it.id == old.id {
                 true => -1.0,
                 false => (it.anchors[0] - old.anchors[0]).norm_squared(),
             };
             let normal = a.pose.rotation.inverse() * old.contact.normal;
-            let alike = self.points.iter_mut().zip(&*candidates);
-            let alike = alike.filter(|(_, new)| new.normal.dot(&normal) > 0.7).map(|(it, _)| it);
-            if let Some(matched) = alike.min_by(|p, q| remoteness(p).total_cmp(&remoteness(q))) {
-                matched.impulse += old.impulse;
-            }
+            let alike = (0..candidates.len())
+                .filter(|&new| candidates[new].normal.dot(&normal) > MATCH_COSINE);
+            let cost = |&new: &usize| squared_distance(&self.points[new]);
+            let nearest = alike.min_by(|p, q| cost(p).total_cmp(&cost(q)));
+            matches.extend(nearest.map(|new| PointMatch { old: index, new }));
         }
     }
 }
@@ -424,6 +497,10 @@ fn closest_uncached(
     context: &mut Context,
 ) -> Option<ClosestPoints> {
     closest_of_surfaces(pair, goal, &mut FrontCache::default(), context)
+}
+
+fn last_matches(context: &mut Context) -> PointChange<'_> {
+    PointChange::Replaced(&context.manifold.get_or_insert_default().matches)
 }
 
 fn with_buffers(context: &mut Context, work: impl FnOnce(&mut Context, &mut ManifoldBuffers)) {

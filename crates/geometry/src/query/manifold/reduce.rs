@@ -5,16 +5,17 @@ use crate::query::contact_point::Candidate;
 
 /// Points whose normals have at least this cosine are of one patch.
 const SAME_PATCH: f64 = 0.95;
-/// A point that carried a load counts as this much farther out, so that ties do not flicker.
+/// A tracked point's score is multiplied by this, so that near ties do not alternate between steps.
 const HYSTERESIS: f64 = 1.1;
 
-/// Keeps, for each patch, its deepest point, the one that `forecast` says will be, four that span those
-/// which are nearly as deep, and four that span all. The result does not depend on the order of `candidates`.
+/// Keeps up to ten points of each patch: the deepest, the one that is predicted to be deepest after the
+/// step, four that span the points within `slop` of the deepest, and four that span the whole patch.
+/// The result does not depend on the order of `candidates`.
 pub(super) fn reduce(
     candidates: &mut Vec<Candidate>,
     slop: f64,
-    forecast: impl Fn(&Candidate) -> f64,
-    is_loaded: impl Fn(u64) -> bool,
+    predicted_separation: impl Fn(&Candidate) -> f64,
+    is_tracked: impl Fn(u64) -> bool,
 ) {
     candidates
         .sort_unstable_by(|a, b| a.separation().total_cmp(&b.separation()).then(a.id.cmp(&b.id)));
@@ -32,24 +33,25 @@ pub(super) fn reduce(
                 size += 1;
             }
         }
-        let count = span(&mut rest[..size], slop, &forecast, &is_loaded);
+        let count = reduce_patch(&mut rest[..size], slop, &predicted_separation, &is_tracked);
         (0..count).for_each(|at| candidates.swap(kept + at, start + at));
         (kept, start) = (kept + count, start + size);
     }
     candidates.truncate(kept);
 }
 
-/// Moves the points to keep to the front, behind the deepest, and returns how many they are.
-fn span(
+/// Moves the points to keep to the front of a patch, whose first point is its deepest, and returns
+/// their number.
+fn reduce_patch(
     patch: &mut [Candidate],
     slop: f64,
-    forecast: &impl Fn(&Candidate) -> f64,
-    is_loaded: &impl Fn(u64) -> bool,
+    predicted_separation: &impl Fn(&Candidate) -> f64,
+    is_tracked: &impl Fn(u64) -> bool,
 ) -> usize {
     let (deepest, mut kept) = (patch[0], 1);
-    let forecasts = patch.iter().map(forecast).zip(0..);
-    if let Some((least, at)) = forecasts.min_by(|a, b| a.0.total_cmp(&b.0))
-        && least < forecast(&deepest) - 0.01 * slop
+    let predictions = patch.iter().map(predicted_separation).zip(0..);
+    if let Some((least, at)) = predictions.min_by(|a, b| a.0.total_cmp(&b.0))
+        && least < predicted_separation(&deepest) - 0.01 * slop
     {
         patch.swap(1, at);
         kept += 1;
@@ -63,14 +65,14 @@ fn span(
             for (at, it) in patch.iter().enumerate().filter(|(_, it)| it.separation() <= limit) {
                 let plain = score(&it.points[0]);
                 if plain * HYSTERESIS > best.1 {
-                    let scored = if is_loaded(it.id) { plain * HYSTERESIS } else { plain };
+                    let scored = if is_tracked(it.id) { plain * HYSTERESIS } else { plain };
                     best = if scored > best.1 { (at, scored) } else { best };
                 }
             }
             let point = patch[best.0].points[0];
-            let is_beside =
+            let is_duplicate =
                 |it: &Candidate| (it.points[0] - point).norm_squared() < 25.0 * slop * slop;
-            if !patch[..kept].iter().any(is_beside) {
+            if !patch[..kept].iter().any(is_duplicate) {
                 patch.swap(kept, best.0);
                 kept += 1;
             }

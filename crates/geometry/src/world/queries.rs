@@ -1,11 +1,15 @@
-//! The public questions about a world's objects as they stand.
+//! Queries about the pairs of a world's objects, at their current poses.
 
-use super::CollisionWorld;
+use super::collision_world::CollisionWorld;
+use super::domain::PairDomain;
+use super::engine::{PairResult, QueryKind};
 use super::filter::Filters;
 use super::handle::Handle;
+use super::narrow_phase::ContactTest;
 use super::object::Object;
-use super::search::{Found, Question, Scope};
 use super::set::ColliderSet;
+use crate::broad_phase::{Keep, Pair, sort_pairs};
+use crate::bvh::counts::TestCounts;
 use crate::error::{Error, Result};
 
 /// What a world's objects are tested against.
@@ -34,14 +38,14 @@ pub struct Proximity {
     pub points: [[f64; 3]; 2],
 }
 
-/// The colliders on the other side of a question, unless those are the world's own.
-pub(super) enum Other<'a> {
+/// An [`Against`], with an outside object made into a set of one collider.
+pub(super) enum OtherSide<'a> {
     Itself,
     World(&'a CollisionWorld),
     Object(ColliderSet, Filters),
 }
 
-impl<'a> Other<'a> {
+impl<'a> OtherSide<'a> {
     pub fn new(against: Against<'a>) -> Result<Self> {
         Ok(match against {
             Against::Itself => Self::Itself,
@@ -71,11 +75,12 @@ impl<'a> Other<'a> {
         [world.handles.handle(a), second]
     }
 
-    /// Sorted by handle, with any repeats from a custom broad phase dropped.
-    pub fn answer(&self, world: &CollisionWorld, found: &mut Vec<Found>) -> Vec<Proximity> {
+    /// Converts `found` to the public answer: sorted by handle, and without any repeats from a custom
+    /// broad phase.
+    pub fn answer(&self, world: &CollisionWorld, found: &mut Vec<PairResult>) -> Vec<Proximity> {
         found.sort_unstable_by_key(|found| found.slots);
         found.dedup_by_key(|found| found.slots);
-        let public = |&Found { slots, distance, points }: &Found| Proximity {
+        let public = |&PairResult { slots, distance, points }: &PairResult| Proximity {
             objects: self.handles(world, slots),
             distance,
             points: points.map(Into::into),
@@ -84,9 +89,9 @@ impl<'a> Other<'a> {
     }
 }
 
-pub(super) fn within(distance: f64) -> Result<Question> {
+pub(super) fn within(distance: f64) -> Result<QueryKind> {
     match distance >= 0.0 {
-        true => Ok(Question::Within(distance)),
+        true => Ok(QueryKind::Within(distance)),
         false => {
             Err(Error::new(format_args!("expected a distance of 0 or more, found {distance}")))
         }
@@ -102,12 +107,42 @@ pub(super) fn handles(pairs: Vec<Proximity>) -> Vec<[Handle; 2]> {
 impl CollisionWorld {
     /// Whether any pair is in contact. It stops at the first.
     pub fn any_contact(&mut self, against: Against) -> Result<bool> {
-        Ok(!self.ask(Question::AnyContact, against)?.is_empty())
+        Ok(!self.ask(QueryKind::AnyContact, against)?.is_empty())
     }
 
     /// The pairs in contact, sorted.
     pub fn contacts(&mut self, against: Against) -> Result<Vec<[Handle; 2]>> {
-        self.ask(Question::Contacts, against).map(handles)
+        self.ask(QueryKind::Contacts, against).map(handles)
+    }
+
+    /// The broad phase of [`contacts`](Self::contacts) among the world's own objects, for a caller that
+    /// times the phases or has its own use for the pairs. Leaves the candidates' indices in `pairs`, in
+    /// any order, and returns their number, including any false positives that `keep` dropped.
+    #[doc(hidden)]
+    pub fn find_candidates(&mut self, keep: Keep, pairs: &mut Vec<Pair>) -> Result<u64> {
+        self.engine.candidate_search.find(
+            PairDomain::within(&self.set, &self.filters),
+            0.0,
+            keep,
+            pairs,
+        )
+    }
+
+    /// The narrow phase of [`contacts`](Self::contacts), with any test. Leaves in `contacts` those
+    /// of the `candidates` that pass the filters and the test. They are sorted, with the lower
+    /// index first, so that nothing later depends on the order of the candidates.
+    #[doc(hidden)]
+    pub fn find_contacts(
+        &self,
+        test: &impl ContactTest,
+        candidates: &[Pair],
+        contacts: &mut Vec<Pair>,
+    ) -> TestCounts {
+        let domain = PairDomain::within(&self.set, &self.filters);
+        let resolve = |[i, j]: Pair| Some((domain.resolve([i, j])?.0, [i.min(j), i.max(j)]));
+        let counts = self.engine.narrow_phase.find_contacts(test, candidates, resolve, contacts);
+        sort_pairs(contacts);
+        counts
     }
 
     /// The pairs that are at most `distance` apart, sorted by handle, with their closest points.
@@ -118,14 +153,14 @@ impl CollisionWorld {
     /// The pair with the least distance, or one of them if several tie. There is none if no pair
     /// passes the filters. Pairs whose bounds are farther apart than the best so far are skipped.
     pub fn nearest(&mut self, against: Against) -> Result<Option<Proximity>> {
-        Ok(self.ask(Question::Nearest, against)?.pop())
+        Ok(self.ask(QueryKind::Nearest, against)?.pop())
     }
 
-    fn ask(&mut self, question: Question, against: Against) -> Result<Vec<Proximity>> {
-        let (other, mut found) = (Other::new(against)?, Vec::new());
+    fn ask(&mut self, kind: QueryKind, against: Against) -> Result<Vec<Proximity>> {
+        let (other, mut found) = (OtherSide::new(against)?, Vec::new());
         let (set, filters) = other.parts().unwrap_or((&self.set, &self.filters));
-        let scope = Scope { sets: [&self.set, set], filters: [&self.filters, filters] };
-        self.search.ask(question, scope, &mut found)?;
+        let domain = PairDomain::new([&self.set, set], [&self.filters, filters]);
+        self.engine.ask(kind, domain, &mut found)?;
         Ok(other.answer(self, &mut found))
     }
 }
