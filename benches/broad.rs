@@ -6,7 +6,6 @@ use std::io::{BufRead, BufReader, Write};
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
 
-use collision_lab::internal::unchecked_pairs;
 use collision_lab::{Aabb, PairFinder, Scene, World};
 use common::{Outcome, flag, median, peer, pool, timed, wanted};
 
@@ -70,6 +69,12 @@ impl Entry<'_> {
         sorted.sort_by(f64::total_cmp);
         sorted[(99 * sorted.len()).div_ceil(100) - 1] / median(&sorted)
     }
+}
+
+/// [`PairFinder::find_unsorted`] without its check of the input, which no peer makes either.
+fn unchecked_pairs<'a>(finder: &'a mut PairFinder, aabbs: &[Aabb]) -> Outcome<&'a [[u32; 2]]> {
+    finder.run(aabbs)?;
+    Ok(&finder.pairs)
 }
 
 fn main() -> Outcome {

@@ -43,6 +43,11 @@ pub fn scratch(name: &str) -> PathBuf {
     Path::new(env!("CARGO_TARGET_TMPDIR")).join(name)
 }
 
+/// The name of the instruction set in use.
+pub fn simd_level() -> Outcome<&'static str> {
+    Ok(geometry::math::simd::chosen()?.0)
+}
+
 pub fn pool(threads: usize) -> Outcome<rayon::ThreadPool> {
     Ok(rayon::ThreadPoolBuilder::new().num_threads(threads).build()?)
 }

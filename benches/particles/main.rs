@@ -6,8 +6,9 @@ mod common;
 mod lammps;
 mod plain;
 
-use collision_lab::{Scene, World, internal};
-use common::{Outcome, median, pool, ratio, timed, wanted};
+use collision_lab::internal::measure_overlap;
+use collision_lab::{Scene, World};
+use common::{Outcome, median, pool, ratio, simd_level, timed, wanted};
 use lammps::Lammps;
 use plain::Plain;
 use rayon::ThreadPool;
@@ -47,7 +48,8 @@ impl Pile {
 }
 
 fn overlaps(centres: &[[f64; 3]]) -> String {
-    let [mean, worst] = internal::overlap(centres, 1.0).map(|fraction| 100.0 * fraction);
+    let overlap = measure_overlap(centres.len(), 1.0, |index| centres[index].into());
+    let [mean, worst] = [overlap.mean, overlap.worst].map(|fraction| 100.0 * fraction);
     format!("mean penetration {mean:.2}%, maximum {worst:.1}%")
 }
 
@@ -142,7 +144,7 @@ fn main() -> Outcome {
     let pools = [pool(1)?, pool(2)?];
     println!(
         "time per particle per sub-step, in ns, on {}, median of {ROUNDS} rounds",
-        internal::simd_level()?
+        simd_level()?
     );
     for (name, sides) in [("pile", [600.0, 240.0, 1.0]), ("pile-3d", [50.0; 3])] {
         if wanted(name) {

@@ -10,7 +10,8 @@ use geometry::triangle::intersection::triangles_intersect;
 
 type Item = (Aabb, Triangle);
 
-pub(crate) fn reference_relation(pair: &MeshPair) -> Relation {
+/// The true relation between two meshes.
+pub fn reference_relation(pair: &MeshPair) -> Relation {
     let item = |triangle: Triangle| (Aabb::around(triangle.map(Into::into)), triangle);
     let moved: Vec<Vec3> = pair.b.vertices.iter().map(|vertex| pair.to_a(vertex)).collect();
     let around_b = Aabb::around(moved.iter().map(|&vertex| vertex.into()));

@@ -38,7 +38,8 @@ pub(crate) struct PoseTable {
     is_empty: bool,
 }
 
-pub(crate) fn read(path: &Path) -> Result<Vec<Pose>> {
+/// Every pose of a table, without its labels.
+pub fn read(path: &Path) -> Result<Vec<Pose>> {
     PoseTable::open(path)?.map(|row| Ok(row?.pose)).collect()
 }
 

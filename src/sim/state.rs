@@ -6,6 +6,7 @@ use geometry::math::aabb::Aabb;
 use geometry::math::pose::Pose;
 use geometry::shape::mesh::Mesh;
 
+use super::boids::rules::{Boid, SteeringRules};
 use super::particle::{Particle, by_id};
 use super::world::{Solver, World};
 
@@ -97,4 +98,9 @@ impl World {
     pub fn time(&self) -> f64 {
         self.steps_done as f64 * self.settings.dt
     }
+}
+
+/// The steering rules, and the boids in fixed point and in storage order, if it is a scene of boids.
+pub fn raw_flock(world: &World) -> Option<(SteeringRules, &[Boid])> {
+    world.solver.boids().map(|boids| (boids.rules, boids.unordered()))
 }

@@ -4,6 +4,7 @@ use std::time::Instant;
 
 use geometry::error::Result;
 use geometry::math::Vec3;
+use geometry::shape::collider::Collider;
 
 use super::boids::Boids;
 use super::boids::rules::Boid;
@@ -188,6 +189,17 @@ impl World {
         }
         self.steps_done = snapshot.step;
     }
+}
+
+/// [`World::step`], which shows `observe` the colliders just before each sub-step's broad phase.
+pub fn step_observing_colliders(
+    world: &mut World,
+    mut observe: impl FnMut(&[Collider]),
+) -> Result<StepStats> {
+    world.step_watched(|rigid| {
+        observe(rigid.colliders());
+        Ok(())
+    })
 }
 
 pub(crate) fn digest(values: impl Iterator<Item = f64>) -> u64 {

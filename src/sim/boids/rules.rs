@@ -21,36 +21,38 @@ const SUM_SCALE: f32 = 524_288.0;
 /// So that a sum of this many neighbours fits in 32 bits.
 pub(super) const SAFE_TERMS: usize = 2048;
 
+/// One boid's state, laid out as one SIMD vector.
 #[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
 #[repr(C, align(32))]
-pub(crate) struct Boid {
+pub struct Boid {
+    /// Its position, as 32-bit fractions of the arena's sides.
     pub at: [u32; 3],
-    pub id: u32,
-    pub velocity: [i32; 3],
-    pub spare: u32,
+    pub(crate) id: u32,
+    pub(crate) velocity: [i32; 3],
+    pub(crate) spare: u32,
 }
 
 /// Lengths are in units of the largest perception radius, and speeds in units of the speed limit.
 /// The shader has the same fields.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-pub(crate) struct SteeringRules {
+pub struct SteeringRules {
     /// Along each axis, the length of one unit of a position.
     pub unit: [f32; 3],
-    pub min_speed: f32,
+    pub(crate) min_speed: f32,
     /// The squared perception radii, for cohesion, separation and alignment.
-    pub radii_squared: [f32; 3],
-    pub sum_scale: f32,
+    pub(crate) radii_squared: [f32; 3],
+    pub(crate) sum_scale: f32,
     /// What one unit of each rule's sum or mean adds to the velocity in a sub-step.
-    pub gains: [f32; 3],
-    pub speed_scale: f32,
+    pub(crate) gains: [f32; 3],
+    pub(crate) speed_scale: f32,
     /// Along each axis, the units of position that the speed limit covers in a sub-step.
-    pub stride: [f32; 3],
-    pub spare: f32,
+    pub(crate) stride: [f32; 3],
+    pub(crate) spare: f32,
 }
 
 impl SteeringRules {
-    pub fn new(settings: &Settings, own: &BoidSettings) -> Self {
+    pub(crate) fn new(settings: &Settings, own: &BoidSettings) -> Self {
         let (perception_radius, dt, fine) =
             (own.perception_radius(), settings.substep(), f64::from(SUM_SCALE));
         let pull = dt * perception_radius / own.max_speed / fine;

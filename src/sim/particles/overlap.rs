@@ -5,17 +5,15 @@ use geometry::math::cell_sort::{CellSort, SpatialHash};
 
 /// Fractions of a diameter, over the pairs that overlap.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct PenetrationDepths {
+pub struct PenetrationDepths {
+    /// The mean penetration depth.
     pub mean: f64,
+    /// The greatest penetration depth.
     pub worst: f64,
 }
 
 /// `position` gives each of `count` centres.
-pub(crate) fn measure(
-    count: usize,
-    diameter: f64,
-    position: impl Fn(usize) -> Vec3,
-) -> PenetrationDepths {
+pub fn measure(count: usize, diameter: f64, position: impl Fn(usize) -> Vec3) -> PenetrationDepths {
     let hash = SpatialHash::for_items(count);
     let cell =
         |index: usize| <[f64; 3]>::from(position(index) / diameter).map(|at| at.floor() as i64);

@@ -1,11 +1,13 @@
 //! A formed flock on one thread: the coherent grid against the scattered one and against a k-d
 //! tree, and how the cost per boid grows.
 
+#[path = "../common/mod.rs"]
 mod common;
+mod flock;
 
-use collision_lab::internal::{self, Flock};
 use collision_lab::{Scene, World};
-use common::{Outcome, median, pool, ratio, timed, wanted};
+use common::{Outcome, median, pool, ratio, simd_level, timed, wanted};
+use flock::Flock;
 use kiddo::{ImmutableKdTree, SquaredEuclidean};
 
 const ROUNDS: usize = 15;
@@ -100,10 +102,7 @@ fn growth() -> Outcome {
 }
 
 fn main() -> Outcome {
-    println!(
-        "time per boid per step, in ns, on {}, median of {ROUNDS} rounds",
-        internal::simd_level()?
-    );
+    println!("time per boid per step, in ns, on {}, median of {ROUNDS} rounds", simd_level()?);
     if wanted("searches") {
         searches()?;
     }

@@ -1,12 +1,14 @@
 //! `mesh` against parry's stock query and FCL, on one thread, replaying a running scene's pairs.
 
+#[path = "../common/mod.rs"]
 mod common;
+mod replay;
 
 use std::path::Path;
 
 use collision_lab::Scene;
-use collision_lab::internal::{Replay, simd_level};
-use common::{Outcome, fcl, flag, median, peer, ratio, timed, wanted};
+use common::{Outcome, fcl, flag, median, peer, ratio, simd_level, timed, wanted};
+use replay::Replay;
 
 const ROUNDS: usize = 5;
 /// `mesh` is timed over this many passes per round, so that its sample is not far the shortest.
@@ -31,7 +33,7 @@ fn main() -> Outcome {
 }
 
 fn measure(name: &str, replay: &Replay, fcl: Option<&Path>) -> Outcome {
-    let queries = fcl::write(&replay.meshes(), &replay.placements())?;
+    let queries = fcl::write(&replay.meshes(), replay.placements())?;
     let ours = replay.mesh();
     let mut times = Vec::new();
     let mut peers = [("parry", Vec::new(), Vec::new()), ("FCL", Vec::new(), Vec::new())];
