@@ -5,8 +5,8 @@ mod brute;
 pub(crate) mod detector;
 mod gjk;
 pub(crate) mod kind;
-pub(crate) mod model;
-pub(crate) mod parry;
+mod model;
+mod parry;
 pub(crate) mod reference;
 #[cfg(test)]
 mod size_mismatch_tests;

@@ -11,7 +11,7 @@ use geometry::shape::mesh::Mesh;
 use rayon::prelude::*;
 
 /// What a narrow phase precomputes for a mesh, and its test on two of them.
-pub(crate) trait Model: Send + Sync + Sized + 'static {
+pub(super) trait Model: Send + Sync + Sized + 'static {
     /// Whether `new` depends on the scale. If not, all sizes of a mesh share one model.
     const IS_SCALED: bool = false;
 

@@ -11,7 +11,7 @@ use parry3d::shape::TriMesh;
 use super::model::Model;
 
 /// A parry pose has no scale, so each size of a shape needs a mesh of its own.
-pub(crate) struct ParryMesh(TriMesh);
+pub(super) struct ParryMesh(TriMesh);
 
 pub(super) fn vector(point: Vec3) -> Vector {
     Vector::from_array(point.cast::<f32>().into())

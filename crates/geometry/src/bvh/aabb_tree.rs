@@ -40,7 +40,8 @@ impl AabbTree {
 
     /// Splits at the median centre, along the axis on which the centres are most spread.
     fn build(&mut self, aabbs: &[Aabb], items: &mut [u32], parent: u32) -> u32 {
-        let (node, first) = (self.nodes.len() as u32, items[0]);
+        let node = self.nodes.len() as u32;
+        let first = items[0];
         self.nodes.push(AabbNode {
             aabb: aabbs[first as usize],
             content: Content::Leaf(first),
@@ -69,7 +70,7 @@ impl AabbTree {
         }
     }
 
-    /// Follows one AABB's move, and says whether the tree is still worth keeping.
+    /// Refits after one AABB has moved, and returns whether the tree is still worth keeping.
     pub fn update(&mut self, index: usize, aabb: Aabb) -> bool {
         let mut node = self.leaves[index];
         self.nodes[node as usize].aabb = aabb;
@@ -81,7 +82,8 @@ impl AabbTree {
         self.moves < MOVES_PER_BUILD * self.leaves.len()
     }
 
-    /// Whether `visit` accepts the index of some AABB that, like every node above it, `enters` accepts.
+    /// Descends into the nodes for which `enters` returns true, and calls `visit` with the index of
+    /// each AABB reached. Returns whether `visit` stopped the search by returning true.
     #[inline]
     pub fn any(
         &self,
@@ -117,7 +119,8 @@ impl AabbTree {
     ) {
         let bounded = |node: u32| Some((bound(&self.nodes.get(node as usize)?.aabb)?, node));
         // A median split is at most 32 levels deep, and each leaves one node waiting.
-        let (mut stack, mut height) = ([bounded(0); 34], 1);
+        let mut stack = [bounded(0); 34];
+        let mut height = 1;
         while height > 0 {
             height -= 1;
             let Some((_, node)) = stack[height].filter(|&(least, _)| least <= limit) else {
@@ -143,7 +146,7 @@ impl AabbTree {
     }
 }
 
-/// What is below two different nodes.
+/// The result of descending one level from two different nodes.
 pub(crate) enum Opened {
     /// Two pairs of nodes, from opening the larger one.
     Below([Pair; 2]),

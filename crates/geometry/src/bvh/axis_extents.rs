@@ -28,8 +28,8 @@ impl AxisExtents {
         256 + (pair.a.faces.len() + pair.b.faces.len()) / 4
     }
 
-    /// Takes the axis from the closest points of two triangles. If `snaps`, it takes the normal of
-    /// either instead when that is close, since flat faces tie along their normal.
+    /// Takes the axis from the closest points of two triangles. If `snaps`, a triangle's normal
+    /// replaces an axis that is nearly parallel to it, since flat faces tie along their normal.
     pub fn measure(
         &mut self,
         pair: &SurfacePair,
@@ -53,8 +53,8 @@ impl AxisExtents {
                 + pair.shift.amax());
     }
 
-    /// A lower bound on the distance between two slots, if it shows that they are apart, and no
-    /// nearer than `best` up to rounding.
+    /// A lower bound on the distance between two slots, if the extents show that they are apart
+    /// and, up to rounding, no nearer than `best`.
     pub fn bound(&self, [a, b]: [u32; 2], best: f64) -> Option<f64> {
         let gap = -self.extents[0][a as usize] - self.extents[1][b as usize];
         (gap > self.rounding && gap >= best - self.rounding).then_some(gap)
@@ -73,7 +73,7 @@ fn fill(extents: &mut Vec<f64>, mesh: &Surface, direction: &Vec3, offset: f64) {
     let tree = &mesh.tree;
     extents.clear();
     extents.resize(tree.nodes.len() * LANES, f64::MIN);
-    // A node comes before those below it.
+    // A node is stored before its descendants, so the reverse order fills children first.
     for slot in (0..extents.len()).rev().filter(|&slot| tree.is_used(slot)) {
         let child = tree.nodes[slot / LANES].children[slot % LANES];
         extents[slot] = if child & LEAF == 0 {

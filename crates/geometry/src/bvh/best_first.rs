@@ -28,7 +28,8 @@ fn least<S: Simd>(simd: S, bounds: f32x8<S>, lanes: u64) -> usize {
     (if best == 0 { lanes } else { best }).trailing_zeros() as usize % LANES
 }
 
-/// Visits faces, the most promising first. `visit` takes a face and its bound, and returns the new limit.
+/// Visits faces, the most promising first. `visit` takes a face and its bound, and returns the new
+/// limit.
 #[inline(always)]
 pub(crate) fn search<S: Simd>(
     simd: S,
@@ -77,11 +78,13 @@ pub(crate) fn search<S: Simd>(
 struct PointDistance([f32; 3]);
 
 impl PointDistance {
-    /// It comes with the function that turns a distance into a limit on this cost.
+    /// Also returns the function that converts a distance into a limit on this cost.
     #[inline(always)]
     fn new(mesh: &Surface, point: &Vec3) -> (Self, impl Fn(f64) -> f32 + use<>) {
-        let (offset, unit) = (point - mesh.center, 1.0 / mesh.radius);
-        // From afar, a point on the way there stands in. No face is nearer the point than the stand-in.
+        let offset = point - mesh.center;
+        let unit = 1.0 / mesh.radius;
+        // A very distant point is replaced by a nearer one in the same direction, to stay within the
+        // range of f32. Every face is nearer to the replacement, so the bounds stay conservative.
         let far = (offset.amax() * unit / 1e8).max(1.0);
         let margin = mesh.margin() + 1e-6 * offset.amax();
         let square =
@@ -112,15 +115,17 @@ impl Bounds for PointDistance {
     }
 
     /// The gap along any direction is a lower bound. The normal gives the true distance if a
-    /// triangle's face is nearest, and the way to its outline does otherwise.
+    /// triangle's face is nearest, and the direction to its nearest edge does otherwise.
     #[inline(always)]
     fn of_triangles<S: Simd>(&self, simd: S, leaf: &Leaf, limit: f32) -> (f32x8<S>, u64) {
-        let (point, [a, b, c]) =
-            (Vec3x8::splat(simd, self.0), Vec3x8::load_three(simd, &leaf.corners));
+        let point = Vec3x8::splat(simd, self.0);
+        let [a, b, c] = Vec3x8::load_three(simd, &leaf.corners);
         let corners = [a - point, b - point, c - point];
-        let (mut nearest, mut square) = (corners[0], f32x8::splat(simd, f32::MAX));
+        let mut nearest = corners[0];
+        let mut square = f32x8::splat(simd, f32::MAX);
         for i in 0..3 {
-            let (from, edge) = (corners[i], corners[(i + 1) % 3] - corners[i]);
+            let from = corners[i];
+            let edge = corners[(i + 1) % 3] - corners[i];
             let along = (-from.dot(edge) / edge.dot(edge).max(1e-30)).max(0.0).min(1.0);
             let on_edge = from + Vec3x8([edge.0[0] * along, edge.0[1] * along, edge.0[2] * along]);
             let is_nearer = on_edge.dot(on_edge).simd_lt(square);
@@ -176,7 +181,8 @@ impl Traverser {
         limit: f64,
         mut visit: impl FnMut(u32) -> f64,
     ) {
-        let ((cost, square), stack) = (PointDistance::new(mesh, point), &mut self.bounded);
+        let (cost, square) = PointDistance::new(mesh, point);
+        let stack = &mut self.bounded;
         let square = |distance: f64| if distance < 0.0 { -1.0 } else { square(distance) };
         dispatch!(self.level, simd => search(simd, &mesh.tree, &cost, stack, square(limit), |face, _| square(visit(face))));
     }
@@ -195,7 +201,7 @@ impl Traverser {
         dispatch!(self.level, simd => mesh.tree.any_face_in(simd, &ball, &mut self.stack, visit))
     }
 
-    /// Visits the faces that a ray may meet first. `visit` returns the least distance so far.
+    /// Visits the faces that a ray may hit first. `visit` returns the least distance so far.
     pub(crate) fn faces_ahead(
         &mut self,
         mesh: &Surface,
@@ -203,15 +209,18 @@ impl Traverser {
         limit: f64,
         mut visit: impl FnMut(u32) -> f64,
     ) {
-        let (unit, stack) = (1.0 / mesh.radius, &mut self.bounded);
+        let unit = 1.0 / mesh.radius;
+        let stack = &mut self.bounded;
         let local = |distance: f64| (((distance - ray.skipped) * unit) as f32).min(f32::MAX);
         dispatch!(self.level, simd => search(simd, &mesh.tree, ray, stack, local(limit), |face, _| local(visit(face))));
     }
 
-    /// A vertex that is farthest along a unit direction. Of several, it is the first.
+    /// A vertex that is farthest along a unit direction. The lowest index breaks a tie.
     pub fn support_vertex(&mut self, mesh: &Surface, direction: &Vec3) -> u32 {
-        let (cost, stack) = (Extent(direction.cast::<f32>().into()), &mut self.bounded);
-        let (base, mut best) = (mesh.center.dot(direction) + mesh.margin(), (f64::MIN, 0));
+        let cost = Extent(direction.cast::<f32>().into());
+        let stack = &mut self.bounded;
+        let base = mesh.center.dot(direction) + mesh.margin();
+        let mut best = (f64::MIN, 0);
         let visit = |face: u32, _| {
             for vertex in mesh.faces[face as usize] {
                 let extent = mesh.vertices[vertex as usize].dot(direction);

@@ -1,4 +1,4 @@
-//! The memory that traversals work in, and the instruction set that runs them.
+//! The scratch buffers of the traversals, and the instruction set that runs them.
 
 use super::descent::Stack;
 use super::lens::Lens;

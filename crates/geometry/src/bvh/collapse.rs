@@ -50,7 +50,8 @@ struct Binary {
 impl Binary {
     /// Reads the subtree at `index`, or the whole BVH, and returns the number of its branch.
     fn read(&mut self, bvh: &Bvh, index: Option<BvhNodeIndex>) -> u32 {
-        let (first, mut below) = (self.order.len() as u32, [None; 2]);
+        let first = self.order.len() as u32;
+        let mut below = [None; 2];
         bvh.traverse_indexed(index, |node, at| {
             if Some(at) == index {
                 self.order.extend(node.leaf_data());
@@ -102,7 +103,8 @@ impl Collapser<'_> {
                 return self.refine(part, parent, lane);
             }
         }
-        let (node, first) = (self.tree.nodes.len(), self.gathered.len());
+        let node = self.tree.nodes.len();
+        let first = self.gathered.len();
         self.tree.nodes.push(Node::EMPTY);
         if branch.faces as usize <= LANES * LANES {
             self.pack(&mut self.binary.faces_below(branch), node, 0);
@@ -118,7 +120,7 @@ impl Collapser<'_> {
         self.attach(node as u32, &Obb::around(&self.gathered[first..]), parent, lane);
     }
 
-    /// Like `collapse`, with splits of its own.
+    /// Like `collapse`, but with the splits of `refine` in place of parry's.
     fn refine(&mut self, part: Part, parent: usize, lane: usize) {
         let node = self.tree.nodes.len();
         self.tree.nodes.push(Node::EMPTY);
@@ -147,7 +149,8 @@ impl Collapser<'_> {
         let mut centroids: Vec<_> = faces.iter().map(|&face| (centroid(face), face)).collect();
         let start = (centroids[0].0, centroids[0].0);
         let (low, high) = centroids.iter().fold(start, |(l, h), (m, _)| (l.inf(m), h.sup(m)));
-        let (axis, cut) = ((high - low).imax(), faces.len() * (leaves / 2) / leaves);
+        let axis = (high - low).imax();
+        let cut = faces.len() * (leaves / 2) / leaves;
         centroids.select_nth_unstable_by(cut, |a, b| a.0[axis].total_cmp(&b.0[axis]));
         faces.iter_mut().zip(centroids).for_each(|(face, (_, sorted))| *face = sorted);
         let (left, right) = faces.split_at_mut(cut);

@@ -12,7 +12,8 @@ use crate::triangle::intersection_filter::IntersectionFilter;
 
 /// The most pairs that are taken from the stack at once.
 const BATCH: usize = 8;
-/// A leaf that is this many times the size of the other OBB has its triangles tested against that.
+/// Once a leaf is this many times the size of the other OBB, its triangles are tested against that
+/// OBB.
 const LARGE_LEAF: f32 = 3.5;
 
 /// Pairs of slots, as a list for each mesh. Each list has room for a batch's children past its top.
@@ -43,7 +44,7 @@ pub(crate) fn search<S: Simd>(
     )
 }
 
-/// Visits the triangles in these lanes of two leaves that may intersect, until it is told to stop.
+/// Visits the triangles in these lanes of two leaves that may intersect, until `visit` returns true.
 #[inline(always)]
 pub(crate) fn crossings<S: Simd>(
     simd: S,
@@ -64,11 +65,11 @@ pub(crate) fn crossings<S: Simd>(
     ours.any_pair(simd, &theirs, lanes, margin, |i, j| visit(a.faces[i], b.faces[j]))
 }
 
-/// Gives `at_leaves` each pair of leaves within the views' margin, with the lanes of each that are
-/// near the other, until it returns true.
+/// Calls `at_leaves` with each pair of leaves that are within the transforms' margin, and the lanes
+/// of each leaf that are near the other, until it returns true.
 ///
-/// One step must wait for the last only if it takes that one's result. So once the likeliest path
-/// has found no contact, pairs are taken several at a time, and their results stored with no branch.
+/// The CPU can overlap steps that do not depend on each other. So once the likeliest path has found
+/// no contact, pairs are taken in batches, and their results are stored with no branch.
 #[inline(always)]
 pub(crate) fn descend<S: Simd>(
     simd: S,
@@ -79,10 +80,13 @@ pub(crate) fn descend<S: Simd>(
     observer: impl Observer,
     mut at_leaves: impl FnMut([u32; 2], [u64; 2]) -> bool,
 ) -> bool {
-    let (trees, seen_from) =
-        ([&pair.a.tree, &pair.b.tree], [&transforms.from_a, &transforms.from_b]);
+    let trees = [&pair.a.tree, &pair.b.tree];
+    let seen_from = [&transforms.from_a, &transforms.from_b];
     let transform = &transforms.from_a;
-    let (mut batch, mut top, mut size, mut rounds) = ([[0; 2]; BATCH], 0, 1, 0);
+    let mut batch = [[0; 2]; BATCH];
+    let mut top = 0;
+    let mut size = 1;
+    let mut rounds = 0;
     let mut leaf_pairs = [([0; 2], [0; 2]); BATCH];
     while size > 0 {
         if stack[0].len() < top + (BATCH + 1) * LANES {
@@ -97,13 +101,13 @@ pub(crate) fn descend<S: Simd>(
             let both =
                 |what, is_pruned| Stage::of_volumes(what, [outline(0), outline(1)], is_pruned);
             counts.volumes += LANES as u64;
-            // A triangle fills at most half of its leaf's OBB, which matters to a much smaller one.
+            // A triangle fills at most half of its leaf's OBB, so a much smaller OBB often misses it.
             let sizes = [slots[0].size(), slots[1].size() * transform.scale];
             let large = usize::from(sizes[1] > sizes[0]);
             if (slots[large].child() & LEAF != 0) & (sizes[large] > LARGE_LEAF * sizes[1 - large]) {
                 let leaf = &trees[large].leaves[(slots[large].child() ^ LEAF) as usize];
                 counts.volumes += LANES as u64;
-                if !slots[1 - large].transformed(simd, seen_from[large]).may_meet(simd, leaf) {
+                if !slots[1 - large].transformed(simd, seen_from[large]).may_overlap(simd, leaf) {
                     observer.see(|| both("a large leaf's triangles against a small OBB", true));
                     continue;
                 }
@@ -137,10 +141,8 @@ pub(crate) fn descend<S: Simd>(
             // The deepest overlap goes on the stack last, as it is the likeliest to hold a contact.
             let near = gaps.simd_le(0.0).to_bitmask();
             observer.see(|| {
-                let (what, node) = (
-                    "a node's OBBs against one of the other tree",
-                    &trees[open].nodes[node as usize],
-                );
+                let what = "a node's OBBs against one of the other tree";
+                let node = &trees[open].nodes[node as usize];
                 Stage {
                     against: Some((1 - open, outline(1 - open))),
                     ..Stage::of_node(what, (open, meshes[open]), node, near)

@@ -1,8 +1,8 @@
-//! What a distance query keeps for the next one on the same two meshes.
+//! The front cache: what a distance query keeps for the next one on the same two meshes.
 //!
-//! A search ends at a *front*: the pairs of subtrees that it pruned, each with a lower bound on its
-//! distance. A small motion lowers no bound by more than it moves any point, so the next search
-//! reopens only the pairs that were nearly the nearest.
+//! A search ends at a *front* of the bounding volume test tree (BVTT): the pairs of subtrees that it
+//! pruned, each with a lower bound on its distance. A motion lowers a bound by at most the farthest
+//! that it moves any point, so after a small one the next search reopens only the closest pairs.
 
 use nalgebra::Matrix3;
 
@@ -18,7 +18,7 @@ const MAX_GROWTH: usize = 3;
 /// A pair of slots, and which children of the one to be opened are yet to be searched.
 #[derive(Clone, Copy)]
 pub(crate) struct FrontNode {
-    /// On the distance, in the first mesh's unit frame.
+    /// A lower bound on the distance, in the first mesh's unit frame.
     pub bound: f32,
     pub slots: [u32; 2],
     pub lanes: u8,
@@ -28,6 +28,7 @@ pub(crate) struct FrontNode {
 pub struct FrontCache {
     /// The last query's rotation, the second mesh's centre, and the two meshes' units.
     last: Option<(Matrix3<f64>, Vec3, [f64; 2])>,
+    /// The closest pair of faces in the last query.
     pub(crate) faces: Option<[u32; 2]>,
     /// Either empty, or it covers every pair of triangles.
     pub(crate) front: Vec<FrontNode>,
@@ -40,20 +41,18 @@ impl FrontCache {
         self.front.clear();
     }
 
-    /// Follows the meshes to their new pose, and says whether that is near the last one.
+    /// Updates the front's bounds for a new pose, and returns whether that pose is near the last one.
     #[inline]
     pub(crate) fn advance(&mut self, pair: &SurfacePair, transforms: &RelativeTransforms) -> bool {
-        let (center, units) = (
-            pair.to_a(&pair.b.center) - pair.a.center,
-            [transforms.unit, transforms.from_a.scale.into()],
-        );
+        let center = pair.to_a(&pair.b.center) - pair.a.center;
+        let units = [transforms.unit, transforms.from_a.scale.into()];
         let (radius_a, radius_b) = (pair.a.radius, pair.b.radius * pair.scale);
         let last = self.last.replace((pair.rotation, center, units)).filter(|last| last.2 == units);
         // Either mesh can be taken as the one that moved.
         let motion = last.map_or(f64::INFINITY, |(rotation, before, _)| {
-            let turn = (pair.rotation - rotation).norm() / std::f64::consts::SQRT_2;
+            let angle = (pair.rotation - rotation).norm() / std::f64::consts::SQRT_2;
             let of_a = (pair.rotation.tr_mul(&center) - rotation.tr_mul(&before)).norm();
-            (of_a + turn * radius_a).min((center - before).norm() + turn * radius_b)
+            (of_a + angle * radius_a).min((center - before).norm() + angle * radius_b)
         });
         let is_near = motion <= MAX_MOTION * radius_a.min(radius_b);
         self.first_size = if self.first_size == 0 { self.front.len() } else { self.first_size };
@@ -63,7 +62,7 @@ impl FrontCache {
         }
         // The margin covers the rounding of the subtraction, however often it is done.
         let loss = (motion / transforms.unit) as f32 + transforms.from_a.margin / 8.0;
-        self.front.iter_mut().for_each(|pending| pending.bound -= loss);
+        self.front.iter_mut().for_each(|node| node.bound -= loss);
         self.faces = self.faces.filter(|_| is_near);
         is_near
     }

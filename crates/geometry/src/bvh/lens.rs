@@ -53,7 +53,7 @@ impl Default for Gathered {
 }
 
 impl Lens {
-    /// Finds the triangles of each mesh that are in its cap, unless they are too many.
+    /// Finds the triangles of each mesh that are in its cap. Returns `None` if there are too many.
     #[inline(always)]
     pub fn gather<S: Simd>(
         &mut self,
@@ -96,7 +96,8 @@ impl Lens {
     ) -> Option<bool> {
         self.gather(simd, pair, caps, counts, observer)?;
         let Self { a, b } = self;
-        let (transform, margin) = (&transforms.from_a, transforms.from_a.margin);
+        let transform = &transforms.from_a;
+        let margin = transforms.from_a.margin;
         for first_b in (0..b.count).step_by(LANES) {
             let (corners, lanes_b) = b.block(simd, first_b);
             let block_b = IntersectionFilter::new(simd, transform.triangles(simd, corners), margin);
@@ -134,8 +135,8 @@ impl Gathered {
             for at in level {
                 let children =
                     u32x8::load_array_ref(simd, &tree.nodes[self.nodes[at] as usize].children);
-                let (near, is_leaf) =
-                    (u64::from(self.near[at]), children.simd_ge(LEAF).to_bitmask());
+                let near = u64::from(self.near[at]);
+                let is_leaf = children.simd_ge(LEAF).to_bitmask();
                 nodes += append(children, near & !is_leaf, &mut self.nodes[nodes..]);
                 leaves += append(children ^ LEAF, near & is_leaf, &mut self.leaves[leaves..]);
                 if nodes > MAX_GATHERED || leaves > MAX_GATHERED {
@@ -165,7 +166,8 @@ impl Gathered {
             if count > MAX_GATHERED {
                 return None;
             }
-            let (leaf, near) = (&tree.leaves[leaf as usize], u64::from(near));
+            let leaf = &tree.leaves[leaf as usize];
+            let near = u64::from(near);
             for (from, to) in
                 leaf.corners.as_flattened().iter().zip(self.corners.as_flattened_mut())
             {

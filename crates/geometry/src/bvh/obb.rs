@@ -22,22 +22,23 @@ impl Obb {
         if principal.area() < axis_aligned.area() { principal } else { axis_aligned }
     }
 
-    /// This OBB, or a smaller one in the frames of the largest triangle, which suit long and flat ones.
+    /// This OBB, or a smaller one in the frames of the largest triangle, which suit long and flat
+    /// ones.
     pub fn or_along_largest(self, triangles: &[Corners]) -> Self {
         let normal = |[a, b, c]: &Corners| (b - a).cross(&(c - a));
         let sized = triangles.iter().map(|triangle| (normal(triangle).norm_squared(), triangle));
         let (_, largest) = sized.max_by(|a, b| a.0.total_cmp(&b.0)).expect("there is a triangle");
         let [a, b, c] = largest.map(|corner| corner.cast::<f64>());
         let frames = [b - a, c - b, a - c].into_iter().filter_map(|edge| {
-            let (along, up) =
-                (edge.try_normalize(0.0)?, (b - a).cross(&(c - a)).try_normalize(0.0)?);
+            let along = edge.try_normalize(0.0)?;
+            let up = (b - a).cross(&(c - a)).try_normalize(0.0)?;
             let axes = Matrix3::from_columns(&[along, up.cross(&along), up]);
             axes.is_orthogonal(1e-9).then(|| Self::along(axes.transpose().cast(), triangles))
         });
         frames.fold(self, |best, next| if next.area() < best.area() { next } else { best })
     }
 
-    /// Turns this OBB about each of its axes, by ever smaller angles, wherever that shrinks it.
+    /// Rotates this OBB about each of its axes, by ever smaller angles, wherever that shrinks it.
     pub fn polished(mut self, triangles: &[Corners]) -> Self {
         let mut axes = self.axes.cast::<f64>();
         // Half-angle tangents, from about 23 degrees down to 3.
@@ -47,7 +48,9 @@ impl Obb {
             for tangent in [tangent, -tangent] {
                 let [cosine, sine] = [1.0 - tangent * tangent, 2.0 * tangent]
                     .map(|it: f64| it / (1.0 + tangent * tangent));
-                let (i, j, mut turned) = ((k + 1) % 3, (k + 2) % 3, axes);
+                let i = (k + 1) % 3;
+                let j = (k + 2) % 3;
+                let mut turned = axes;
                 turned.set_row(i, &(axes.row(i) * cosine + axes.row(j) * sine));
                 turned.set_row(j, &(axes.row(j) * cosine - axes.row(i) * sine));
                 let next = Self::along(turned.cast(), triangles);

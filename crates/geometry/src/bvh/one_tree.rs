@@ -1,4 +1,4 @@
-//! The traversals of one tree that visit all that is in a region.
+//! Traversals of one BVH that visit every face or vertex in a region.
 
 use super::buffers::Traverser;
 use super::ray::RayCull;
@@ -8,7 +8,7 @@ use crate::math::Vec3;
 use crate::math::simd::*;
 
 impl Traverser {
-    /// Visits the faces that a ray may meet.
+    /// Visits the faces that a ray may hit.
     pub fn faces_along(&mut self, mesh: &Surface, ray: &RayCull, visit: impl FnMut(u32)) {
         dispatch!(self.level, simd => mesh.tree.faces_in(simd, ray, &mut self.stack, visit));
     }

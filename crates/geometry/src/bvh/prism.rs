@@ -29,7 +29,7 @@ fn axes_of(normal: Vec3, [a, b, c]: &[Vec3; 3]) -> [Vec3; 4] {
     [normal, normal.cross(a), normal.cross(b), normal.cross(c)]
 }
 
-/// A triangle with no area has no normal, so any direction across its line stands in.
+/// A triangle with no area has no normal, so any direction perpendicular to its line is used.
 #[cold]
 fn axes_of_sliver(triangle: &Triangle, edges: &[Vec3; 3]) -> [Vec3; 4] {
     let [base, height] = TriangleFrame::of(triangle).axes;
@@ -72,19 +72,21 @@ impl Prism {
 impl Region for Prism {
     #[inline(always)]
     fn obbs<S: Simd>(&self, simd: S, node: &Node) -> u64 {
-        let mut meets = node.support(simd, -Vec3x8::splat(simd, self.axes[0])).simd_ge(-self.high);
+        let mut overlaps =
+            node.support(simd, -Vec3x8::splat(simd, self.axes[0])).simd_ge(-self.high);
         for (&axis, &low) in self.axes.iter().zip(&self.low) {
-            meets &= node.support(simd, Vec3x8::splat(simd, axis)).simd_ge(low);
+            overlaps &= node.support(simd, Vec3x8::splat(simd, axis)).simd_ge(low);
         }
-        (meets & load(simd, &node.half[0]).simd_ge(0.0)).to_bitmask()
+        (overlaps & load(simd, &node.half[0]).simd_ge(0.0)).to_bitmask()
     }
 
     #[inline(always)]
     fn triangles<S: Simd>(&self, simd: S, leaf: &Leaf) -> u64 {
-        let mut meets = leaf.support(simd, -Vec3x8::splat(simd, self.axes[0])).simd_ge(-self.high);
+        let mut overlaps =
+            leaf.support(simd, -Vec3x8::splat(simd, self.axes[0])).simd_ge(-self.high);
         for (&axis, &low) in self.axes.iter().zip(&self.low) {
-            meets &= leaf.support(simd, Vec3x8::splat(simd, axis)).simd_ge(low);
+            overlaps &= leaf.support(simd, Vec3x8::splat(simd, axis)).simd_ge(low);
         }
-        meets.to_bitmask()
+        overlaps.to_bitmask()
     }
 }

@@ -7,10 +7,11 @@ use crate::math::simd::*;
 
 pub(crate) struct RayCull {
     origin: [f32; 3],
-    /// The unit direction, after two unit vectors across it.
+    /// An orthonormal basis whose last vector is the ray's direction.
     frame: [[f32; 3]; 3],
     margin: f32,
-    /// How far along the real ray `origin` is. It skips to the bounding sphere, to keep f32's digits.
+    /// How far `origin` is along the real ray. Starting at the bounding sphere preserves f32
+    /// precision.
     pub skipped: f64,
 }
 
@@ -21,11 +22,13 @@ impl RayCull {
     pub fn new(mesh: &Surface, origin: &Vec3, direction: &Vec3, slack: f64) -> Option<Self> {
         let offset = origin - mesh.center;
         let margin = mesh.margin() + slack + 1e-14 * offset.amax();
-        let (radius, nearest) = (mesh.radius + margin, -offset.dot(direction));
+        let radius = mesh.radius + margin;
+        let nearest = -offset.dot(direction);
         if (offset + direction * nearest.max(0.0)).norm_squared() > radius * radius {
             return None;
         }
-        let (skipped, unit) = ((nearest - radius).max(0.0), 1.0 / mesh.radius);
+        let skipped = (nearest - radius).max(0.0);
+        let unit = 1.0 / mesh.radius;
         let [x, y, z]: [f32; 3] = direction.cast::<f32>().into();
         // An orthonormal basis with no branch (Duff et al. 2017).
         let sign = 1f32.copysign(z);
@@ -43,7 +46,7 @@ impl RayCull {
         })
     }
 
-    /// Where it enters each OBB, and a bit for each that it meets no later than `limit`.
+    /// Where the ray enters each OBB, and a bit for each OBB that it hits no later than `limit`.
     #[inline(always)]
     pub fn entries<S: Simd>(&self, simd: S, node: &Node, limit: f32) -> (f32x8<S>, u64) {
         let axes = Vec3x8::load_three(simd, &node.axes);
@@ -64,8 +67,8 @@ impl Region for RayCull {
     /// A ray misses a triangle that is behind it, or two of whose edges it passes in opposite senses.
     #[inline(always)]
     fn triangles<S: Simd>(&self, simd: S, leaf: &Leaf) -> u64 {
-        let (origin, frame) =
-            (Vec3x8::splat(simd, self.origin), Vec3x8::splat_three(simd, &self.frame));
+        let origin = Vec3x8::splat(simd, self.origin);
+        let frame = Vec3x8::splat_three(simd, &self.frame);
         let [a, b, c] = Vec3x8::load_three(simd, &leaf.corners);
         let [ax, ay, az] = (a - origin).along(&frame).0;
         let [bx, by, bz] = (b - origin).along(&frame).0;

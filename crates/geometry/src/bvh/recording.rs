@@ -1,6 +1,7 @@
 //! Records what a tree narrow phase tests, in order, for the viewer.
 //!
-//! The searches take their watcher as a type parameter. With [`Unobserved`], nothing of it is compiled.
+//! The traversals take their [`Observer`] as a type parameter. With [`Unobserved`], the recording
+//! compiles to nothing.
 
 use std::cell::RefCell;
 
@@ -25,11 +26,11 @@ pub struct Stage {
     pub what: &'static str,
     /// The volumes that are tested, each with its side and whether it is pruned.
     pub tested: Vec<(usize, Outline, bool)>,
-    /// The volume that they are tested against, if that is one of a tree.
+    /// The volume that they are tested against, if it belongs to a tree.
     pub against: Option<(usize, Outline)>,
     /// The triangles that it reaches, each with its side.
     pub faces: Vec<(usize, u32)>,
-    /// Whether those two intersect, if it is the exact test.
+    /// Whether the two triangles intersect, if this stage is the exact test.
     pub is_hit: Option<bool>,
 }
 
@@ -49,13 +50,13 @@ pub struct Unobserved;
 pub type Recording = RefCell<Vec<Stage>>;
 
 /// A region that reports the tests against it.
-pub(crate) struct Observed<'a, R, W> {
+pub(crate) struct Observed<'a, R, O> {
     pub region: &'a R,
     pub mesh: &'a Surface,
     pub side: usize,
     /// What is tested: OBBs, and triangles.
     pub what: [&'static str; 2],
-    pub observer: W,
+    pub observer: O,
 }
 
 impl Observer for Unobserved {
@@ -111,7 +112,7 @@ impl Stage {
     }
 }
 
-impl<R: Region, W: Observer> Region for Observed<'_, R, W> {
+impl<R: Region, O: Observer> Region for Observed<'_, R, O> {
     #[inline(always)]
     fn obbs<S: Simd>(&self, simd: S, node: &Node) -> u64 {
         let kept = self.region.obbs(simd, node);

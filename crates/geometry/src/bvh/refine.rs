@@ -6,9 +6,10 @@
 use super::obb::{Corners, Obb};
 use crate::math::simd::LANES;
 
-/// Larger groups are left to parry, and so are those whose OBB is smaller than this fraction of the
-/// mesh, which another mesh is seldom fine enough to notice.
+/// Groups of more faces than this keep parry's splits.
 pub(crate) const MAX_FACES: usize = 1024;
+/// A group whose OBB is smaller than this fraction of the mesh keeps parry's splits too, since
+/// another mesh is seldom fine enough to gain from tighter OBBs there.
 const MIN_SIZE: f32 = 0.06;
 /// A few triangles are split further if their own OBBs cost less than this share of their joint one.
 const LOOSE: f32 = 0.8;
@@ -32,7 +33,8 @@ fn longest_edge([a, b, c]: &Corners) -> f32 {
     (b - a).norm_squared().max((c - b).norm_squared()).max((a - c).norm_squared()).sqrt()
 }
 
-/// In proportion to how often a small object meets a box, from its area and its half-extents' sum.
+/// A surface area heuristic: proportional to how often a small object overlaps a box. `size` is the
+/// sum of the box's half-extents.
 fn exposure(area: f32, size: f32) -> f32 {
     area + 0.02 * size
 }
@@ -101,7 +103,8 @@ impl Part {
             };
             let mut order: Vec<(f32, usize)> = self.triangles.iter().map(key).zip(0..).collect();
             order.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
-            // Positions are cut in the middle, so as to fill whole leaves, and the rest at their widest gap.
+            // Positions are cut in the middle, so as to fill whole leaves, and the rest at their
+            // widest gap.
             let step = |at: &usize| order[*at].0 - order[at - 1].0;
             let cut = match kind {
                 0..3 if count > LANES => {

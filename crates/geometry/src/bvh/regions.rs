@@ -16,8 +16,8 @@ impl BeyondPlane {
     /// wholly outside it.
     pub fn clipped_to(mesh: &Surface, direction: &Vec3, limit: f64) -> Option<Self> {
         let limit = limit - mesh.center.dot(direction) - mesh.margin();
-        let (direction, limit) =
-            (direction.cast::<f32>().into(), (limit / mesh.radius).max(-2.0) as f32);
+        let direction = direction.cast::<f32>().into();
+        let limit = (limit / mesh.radius).max(-2.0) as f32;
         (mesh.support.bound(direction) >= limit).then_some(Self { direction, limit })
     }
 }
@@ -52,8 +52,8 @@ impl Region for Cap {
     fn triangles<S: Simd>(&self, simd: S, leaf: &Leaf) -> u64 {
         // Any direction may show that a triangle misses the sphere. The one from the triangle's
         // middle to the sphere's centre nearly always does, if any can.
-        let ([a, b, c], center) =
-            (Vec3x8::load_three(simd, &leaf.corners), Vec3x8::splat(simd, self.center));
+        let [a, b, c] = Vec3x8::load_three(simd, &leaf.corners);
+        let center = Vec3x8::splat(simd, self.center);
         let to_center = [center - a, center - b, center - c];
         let axis = to_center[0] + to_center[1] + to_center[2];
         let [a, b, c] = axis.along(&to_center).0;

@@ -2,7 +2,7 @@
 //!
 //! In the large mesh's unit frame, f32 has too few digits for the small one's triangles. But few of
 //! the large one's triangles come near. Their planes are moved to the small mesh's frame in f64, and
-//! its BVH is searched for each of them.
+//! the small BVH is searched for each of them.
 
 use super::buffers::Traverser;
 use super::counts::TestCounts;
@@ -45,7 +45,7 @@ impl<'a> SizeMismatch<'a> {
         [self.pair.b, self.pair.a][self.side]
     }
 
-    /// The length in the first mesh's coordinates of 1 in the small mesh's, and in the large one's.
+    /// The scales of the small mesh and of the large one, relative to the first mesh's coordinates.
     #[inline]
     pub fn scales(self) -> [f64; 2] {
         if self.side == 0 { [1.0, self.pair.scale] } else { [self.pair.scale, 1.0] }
@@ -61,7 +61,8 @@ impl<'a> SizeMismatch<'a> {
     /// The centre and radius of the small mesh's bounding sphere, in the large one's coordinates.
     #[inline]
     pub fn sphere(self) -> (Vec3, f64) {
-        let (small, [own, other]) = (self.small(), self.scales());
+        let small = self.small();
+        let [own, other] = self.scales();
         let center = match self.side {
             0 => self.pair.to_b(&small.center),
             _ => self.pair.to_a(&small.center),
@@ -78,8 +79,10 @@ impl<'a> SizeMismatch<'a> {
     /// A triangle of the large mesh, in the small one's unit frame.
     #[inline]
     pub fn triangle(self, face: u32) -> Triangle {
-        let (pair, small) = (self.pair, self.small());
-        let (per_scale, per_radius) = (1.0 / pair.scale, 1.0 / small.radius);
+        let pair = self.pair;
+        let small = self.small();
+        let per_scale = 1.0 / pair.scale;
+        let per_radius = 1.0 / small.radius;
         let mut corners = self.large().triangle(face);
         for corner in &mut corners {
             let moved = match self.side {
@@ -100,7 +103,7 @@ pub(crate) struct Nearby<'a> {
 }
 
 impl Traverser {
-    /// Those that `keeps` accepts, or `None` if they are many.
+    /// The nearby faces for which `keeps` returns true, or `None` if there are over `MAX_NEAR`.
     #[inline(never)]
     pub(crate) fn nearby<'a>(
         &mut self,
@@ -128,7 +131,8 @@ impl Traverser {
         observer: impl Observer,
         visit: FaceVisitor,
     ) -> bool {
-        let (side, mesh) = (nearby.mismatch.side, nearby.mismatch.small());
+        let side = nearby.mismatch.side;
+        let mesh = nearby.mismatch.small();
         nearby.prisms().any(|(face, prism)| {
             counts.volumes += LANES as u64;
             let what = "a triangle of the large mesh that is near the small one";
@@ -146,7 +150,8 @@ impl Traverser {
 impl Nearby<'_> {
     #[inline]
     pub fn prisms(&self) -> impl Iterator<Item = (u32, Prism)> {
-        let (mismatch, margin) = (self.mismatch, self.mismatch.margin());
+        let mismatch = self.mismatch;
+        let margin = self.mismatch.margin();
         let prism = move |&face| (face, Prism::of(&mismatch.triangle(face), margin));
         self.faces[..self.count].iter().map(prism)
     }

@@ -27,14 +27,15 @@ impl<'a> Slot<'a> {
         self.node.half.iter().map(|half| half[self.lane]).sum()
     }
 
-    /// The centre and the radius of a sphere around it, in the unit frame.
+    /// The centre and the radius of a sphere around its OBB, in the unit frame.
     #[inline(always)]
     pub(crate) fn sphere(&self) -> (Vec3, f64) {
         let pick = |lanes: &[Lanes; 3]| Vec3::from_fn(|k, _| lanes[k][self.lane].into());
         (pick(&self.node.center), pick(&self.node.half).norm() + 1e-6)
     }
 
-    /// Which of two to descend into: the larger, unless it is a leaf. Neither, if both are leaves.
+    /// Which of two slots to descend into: the larger, unless it is a leaf. Neither, if both are
+    /// leaves.
     #[inline(always)]
     pub(crate) fn to_descend([a, b]: &[Self; 2], from_a: &RelativeTransform) -> Option<usize> {
         let (a_is_leaf, b_is_leaf) = (a.child() & LEAF != 0, b.child() & LEAF != 0);
@@ -82,31 +83,33 @@ impl<S: Simd> TransformedObb<S> {
     /// nine edge axes would cost more than they cull.
     #[inline(always)]
     pub fn gaps(&self, simd: S, node: &Node) -> [Vec3x8<S>; 2] {
-        let (axes, half) = (Vec3x8::load_three(simd, &node.axes), Vec3x8::load(simd, &node.half));
+        let axes = Vec3x8::load_three(simd, &node.axes);
+        let half = Vec3x8::load(simd, &node.half);
         let between = Vec3x8::load(simd, &node.center) - self.center;
         let [x, y, z] = self.axes;
-        let turned = [x.along(&axes).abs(), y.along(&axes).abs(), z.along(&axes).abs()];
-        let ours = between.along(&self.axes).abs() - self.half - half.along(&turned);
+        let rotated = [x.along(&axes).abs(), y.along(&axes).abs(), z.along(&axes).abs()];
+        let ours = between.along(&self.axes).abs() - self.half - half.along(&rotated);
         let mut theirs = between.along(&axes).abs() - half;
         for (k, gap) in theirs.0.iter_mut().enumerate() {
-            *gap -= self.half.dot(Vec3x8([turned[0].0[k], turned[1].0[k], turned[2].0[k]]));
+            *gap -= self.half.dot(Vec3x8([rotated[0].0[k], rotated[1].0[k], rotated[2].0[k]]));
         }
         [ours, theirs]
     }
 
-    /// The first and last times at which it may meet each of a node's OBBs, as it moves by `motion`.
+    /// The first and last times at which this OBB may overlap each of a node's, as it moves by
+    /// `motion`.
     #[inline(always)]
     pub(crate) fn overlap_times(&self, simd: S, node: &Node, motion: Vec3x8<S>) -> [f32x8<S>; 2] {
         let [ours, theirs] = self.gaps(simd, node);
-        let (axes, between) =
-            (Vec3x8::load_three(simd, &node.axes), Vec3x8::load(simd, &node.center) - self.center);
+        let axes = Vec3x8::load_three(simd, &node.axes);
+        let between = Vec3x8::load(simd, &node.center) - self.center;
         let (on_ours, on_theirs) = (between.along(&self.axes), between.along(&axes));
         let [a, b] = slabs(on_ours, on_ours.abs() - ours, motion.along(&self.axes));
         let [c, d] = slabs(on_theirs, on_theirs.abs() - theirs, motion.along(&axes));
         [a.max(c), b.min(d)]
     }
 
-    /// The leaf's triangles that it may meet from time 0 to `limit`.
+    /// The leaf's triangles that this OBB may overlap from time 0 to `limit`.
     #[inline(always)]
     pub(crate) fn triangles_swept(
         &self,
@@ -125,15 +128,16 @@ impl<S: Simd> TransformedObb<S> {
     #[inline(always)]
     pub(crate) fn distances(&self, simd: S, node: &Node) -> f32x8<S> {
         let [ours, theirs] = self.gaps(simd, node);
-        let (axes, half) = (Vec3x8::load_three(simd, &node.axes), Vec3x8::load(simd, &node.half));
+        let axes = Vec3x8::load_three(simd, &node.axes);
+        let half = Vec3x8::load(simd, &node.half);
         let between = Vec3x8::load(simd, &node.center) - self.center;
         let [x, y, z] = self.axes;
-        let turned = [x.along(&axes), y.along(&axes), z.along(&axes)];
+        let rotated = [x.along(&axes), y.along(&axes), z.along(&axes)];
         // Projecting our centre onto their OBB, and that point onto ours, gives nearly the best axis.
         let center = between.along(&self.axes);
-        let nearest = center - between.along(&axes).clamped(half).along(&turned);
+        let nearest = center - between.along(&axes).clamped(half).along(&rotated);
         let in_ours = nearest - nearest.clamped(self.half);
-        let in_theirs = in_ours.combining(&turned);
+        let in_theirs = in_ours.combining(&rotated);
         let gap = in_ours.dot(center) - in_ours.abs().dot(self.half) - in_theirs.abs().dot(half);
         let gap = (gap / in_ours.dot(in_ours).max(1e-30).sqrt())
             .max(ours.positive_norm().max(theirs.positive_norm()));
@@ -157,13 +161,13 @@ impl<S: Simd> TransformedObb<S> {
         self.triangle_gaps(simd, leaf).max_element().simd_le(0.0).to_bitmask() & leaf.used(simd)
     }
 
-    /// Whether it may meet any of a leaf's triangles, by its own axes, their normals, and the normals
-    /// of their edges in their planes.
+    /// Whether this OBB may overlap any of a leaf's triangles. The separating axes are its own axes,
+    /// the triangles' normals, and the in-plane normals of their edges.
     #[inline(always)]
-    pub fn may_meet(&self, simd: S, leaf: &Leaf) -> bool {
+    pub fn may_overlap(&self, simd: S, leaf: &Leaf) -> bool {
         let corners @ [a, b, c] = self.local_triangles(simd, leaf);
-        let (edges, mut gap) =
-            ([b - a, c - b, a - c], self.triangle_gaps(simd, leaf).max_element());
+        let edges = [b - a, c - b, a - c];
+        let mut gap = self.triangle_gaps(simd, leaf).max_element();
         let normal = edges[0].cross(edges[1]);
         // Any axis is valid if all three corners are projected, however it was rounded.
         for axis in [normal, normal.cross(edges[0]), normal.cross(edges[1]), normal.cross(edges[2])]

@@ -12,11 +12,11 @@ use crate::math::{Triangle, Vec3};
 /// How much work goes into a mesh's tree.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Fit {
-    /// A generated shape has regular triangles, which need little.
+    /// A generated shape has regular triangles, so a quick build is enough.
     Generated,
-    /// As little, for a user's mesh that will meet few queries.
+    /// The same quick build, for a user's mesh that will be queried only a few times.
     Quick,
-    /// It is fitted to irregular triangles, which takes about three times as long.
+    /// The OBBs are fitted to irregular triangles, which takes about three times as long.
     Refined,
 }
 
@@ -39,8 +39,8 @@ pub struct Surface {
 }
 
 impl Surface {
-    /// It takes at least one face, indices in range and finite vertices. `beside` runs on them while
-    /// the tree is built.
+    /// It requires at least one face, indices in range and finite vertices. `beside` runs on the
+    /// vertices and faces in parallel with the build of the tree.
     pub(crate) fn build<T: Send>(
         vertices: Vec<Vec3>,
         faces: Vec<[u32; 3]>,
@@ -83,10 +83,11 @@ impl Surface {
     }
 
     /// An upper bound on the support function along a unit direction: the lesser of two quick
-    /// bounds, of which the table suits round shapes and the root OBB suits flat and thin ones.
+    /// bounds, of which the support map suits round shapes and the root OBB suits flat and thin ones.
     #[inline(always)]
     pub(crate) fn support_bound(&self, direction: &Vec3) -> f64 {
-        let (unit, whole) = (direction.cast::<f32>(), &self.tree.nodes[0]);
+        let unit = direction.cast::<f32>();
+        let whole = &self.tree.nodes[0];
         let along = |lanes: &[Lanes; 3]| (0..3).map(|k| lanes[k][0] * unit[k]).sum::<f32>();
         let of_obb = along(&whole.center)
             + (0..3).map(|k| whole.half[k][0] * along(&whole.axes[k]).abs()).sum::<f32>();

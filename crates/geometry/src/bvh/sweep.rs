@@ -19,13 +19,14 @@ pub(crate) fn search<S: Simd>(
     visit: &mut dyn FnMut([u32; 2]) -> f64,
 ) {
     let transforms = RelativeTransforms::at_any_distance(pair);
-    let (trees, seen_from) =
-        ([&pair.a.tree, &pair.b.tree], [&transforms.from_a, &transforms.from_b]);
+    let trees = [&pair.a.tree, &pair.b.tree];
+    let seen_from = [&transforms.from_a, &transforms.from_b];
     let transform = &transforms.from_a;
-    // Of the other mesh, in each one's unit frame.
+    // The other mesh's translation, in each mesh's unit frame.
     let forwards = Vec3x8::splat(simd, (motion / transforms.unit).cast::<f32>().into());
     let backwards = transforms.from_b.direction(simd, forwards) * -transforms.from_b.scale;
-    let (motions, mut limit) = ([forwards, backwards], 1f32);
+    let motions = [forwards, backwards];
+    let mut limit = 1f32;
     stack.clear();
     stack.push((0.0, [0, 0]));
     while let Some((time, numbers)) = stack.pop() {
@@ -83,7 +84,7 @@ pub(crate) fn search<S: Simd>(
     }
 }
 
-/// A pair of slots, and the times between which they may be near.
+/// A pair of slots, and the time interval in which their OBBs may be near each other.
 #[derive(Clone, Copy)]
 pub(crate) struct TimedPair {
     pub slots: [u32; 2],

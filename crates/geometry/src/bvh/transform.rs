@@ -25,6 +25,7 @@ pub(crate) struct RelativeTransform {
     pub margin: f32,
 }
 
+/// The relative transform in both directions: `from_a` puts `b` in the unit frame of `a`.
 #[derive(Clone)]
 pub(crate) struct RelativeTransforms {
     pub from_a: RelativeTransform,
@@ -34,7 +35,7 @@ pub(crate) struct RelativeTransforms {
 }
 
 pub(crate) enum BoundsOverlap {
-    /// A plane across the line of centres separates the meshes.
+    /// A plane perpendicular to the line of centres separates the meshes.
     None,
     /// Any contact is within these caps of `a` and of `b`.
     Shallow([Cap; 2]),
@@ -83,6 +84,7 @@ impl RelativeTransforms {
         })
     }
 
+    /// How deeply the meshes' support bounds overlap along the line of centres.
     #[inline(always)]
     pub fn overlap(&self, pair: &SurfacePair) -> BoundsOverlap {
         let (a, b) = (&self.from_a, &self.from_b);
@@ -90,10 +92,11 @@ impl RelativeTransforms {
         if distance <= a.margin {
             return BoundsOverlap::Deep;
         }
-        // The bounds take directions of any length, so they need not wait for the square root.
+        // The support bounds take directions of any length, so they need not wait for the square
+        // root.
         let (per_a, per_b) = (1.0 / distance, a.scale / distance);
-        let (support_a, support_b) =
-            (pair.a.support.bound(a.shift) * per_a, pair.b.support.bound(b.shift) * per_b);
+        let support_a = pair.a.support.bound(a.shift) * per_a;
+        let support_b = pair.b.support.bound(b.shift) * per_b;
         let (up, down) = (a.shift.map(|c| c * per_a), b.shift.map(|c| c * per_b));
         let depth = support_a + support_b * a.scale - distance + a.margin;
         if depth < 0.0 {

@@ -9,7 +9,7 @@ pub const LEAF: u32 = 1 << 31;
 pub(crate) const NO_FACE: u32 = u32::MAX;
 
 /// The margin for f32 rounding, as a fraction of the larger radius: 64 half-units in the last
-/// place, where storing and moving a point costs about 10.
+/// place, of which storing and transforming a point uses about 10.
 const ROUNDING_MARGIN: f64 = 4e-6;
 
 /// The margin for rounding in a mesh's unit frame. The second term is the f64 rounding of the
@@ -117,7 +117,7 @@ impl Tree {
         });
     }
 
-    /// The same, until `visit` returns true.
+    /// Like [`faces_in`](Self::faces_in), but it stops once `visit` returns true.
     #[inline(always)]
     pub fn any_face_in<S: Simd>(
         &self,

@@ -1,4 +1,5 @@
-//! Chooses among the traversals of two trees, by the surfaces' sizes and how far their bounds overlap.
+//! Chooses among the traversals of two trees, by the surfaces' sizes and how far their bounds
+//! overlap.
 
 use super::buffers::Traverser;
 use super::counts::TestCounts;
@@ -25,11 +26,12 @@ impl Traverser {
 
     /// Records the search that a test for intersection makes.
     pub fn record(&mut self, pair: &SurfacePair, recording: &Recording) {
-        let (counts, visit) = (&mut TestCounts::default(), &mut |a, b| {
+        let counts = &mut TestCounts::default();
+        let visit = &mut |a, b| {
             let is_hit = pair.faces_intersect(a, b);
             recording.see(|| Stage::of_triangles([a, b], is_hit));
             is_hit
-        });
+        };
         if dispatch!(self.level, simd => self.search_with(simd, pair, counts, visit, recording))
             .is_none()
         {
@@ -71,8 +73,8 @@ impl Traverser {
         Some(descent::search(simd, pair, &transforms, &mut self.pairs, counts, observer, visit))
     }
 
-    /// Visits the pairs of faces of one mesh that may intersect, the lower first, except below the
-    /// pairs of slots that `skips` accepts.
+    /// Visits the pairs of faces of one mesh that may intersect, the lower face first. It prunes the
+    /// pairs of slots for which `skips` returns true.
     pub fn search_within(
         &mut self,
         mesh: &Surface,
@@ -80,14 +82,14 @@ impl Traverser {
         visit: FaceVisitor,
     ) {
         let pair = SurfacePair::aligned(mesh, mesh);
-        let (transforms, counts) =
-            (RelativeTransforms::at_any_distance(&pair), &mut TestCounts::default());
+        let transforms = RelativeTransforms::at_any_distance(&pair);
+        let counts = &mut TestCounts::default();
         let ordered = &mut |a, b| a < b && visit(a, b);
         dispatch!(self.level, simd => descent::search(simd, &pair, &transforms, &mut self.pairs, counts, Skipping(&skips), ordered));
     }
 
-    /// Visits the pairs of faces that may meet as `b` is translated by `motion`, roughly the earliest
-    /// first. `visit` returns the fraction of the motion that is still of interest.
+    /// Visits the pairs of faces that may collide as `b` is translated by `motion`, roughly the
+    /// earliest first. `visit` returns the fraction of the motion that is still of interest.
     pub fn sweep(
         &mut self,
         pair: &SurfacePair,
@@ -100,7 +102,7 @@ impl Traverser {
     }
 }
 
-/// Prunes the pairs of slots that a function accepts.
+/// Prunes the pairs of slots for which a function returns true.
 #[derive(Clone, Copy)]
 struct Skipping<F>(F);
 

@@ -44,7 +44,7 @@ impl SpatialHash {
     }
 }
 
-/// Fills `order` with the items, by their keys and otherwise as they come, and `starts` with where
+/// Fills `order` with the items, stably sorted by their keys, and `starts` with where
 /// each key begins, counting from `first`. An item whose key is past its end is skipped.
 #[inline(always)]
 pub fn counting_sort(
@@ -101,7 +101,8 @@ impl CellSort {
     /// unless the run wraps around the table.
     #[inline(always)]
     pub fn run(&self, key: u32, cells: usize) -> [Range<usize>; 2] {
-        let (first, slots) = (key as usize & self.mask, self.mask + 1);
+        let first = key as usize & self.mask;
+        let slots = self.mask + 1;
         let at = |slot: usize| self.starts[slot] as usize;
         if first + cells <= slots {
             [at(first)..at(first + cells), 0..0]

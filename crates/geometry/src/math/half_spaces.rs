@@ -15,8 +15,8 @@ pub(crate) fn nearest_point(all: &[HalfSpace], slack: f64) -> Option<Vec3> {
     within(all, slack, Vec3::zeros(), &[])
 }
 
-/// The same within the flat through `point` that is orthogonal to the unit vectors `fixed`. `point`
-/// is that flat's nearest to the origin.
+/// The same within the affine subspace through `point` that is orthogonal to the unit vectors
+/// `fixed`. `point` is that subspace's nearest point to the origin.
 fn within(all: &[HalfSpace], slack: f64, point: Vec3, fixed: &[Vec3]) -> Option<Vec3> {
     let mut best = point;
     for (index, HalfSpace { normal, offset }) in all.iter().enumerate() {

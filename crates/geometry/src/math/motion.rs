@@ -6,11 +6,11 @@ use super::Vec3;
 use super::pose::{Pose, check_range};
 use crate::error::{Error, Result};
 
-/// The most that one motion may turn, in radians. The cost of a query grows with the angle.
+/// The most that one motion may rotate, in radians. The cost of a query grows with the angle.
 const MAX_ANGLE: f64 = 1e4;
 
-/// How a mesh moves from time 0 to time 1. Its origin goes along a straight line, while it turns
-/// at a constant rate about one axis through that origin.
+/// How a mesh moves from time 0 to time 1. Its origin goes along a straight line, while it rotates
+/// at a constant angular velocity about one axis through that origin.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Motion {
     #[doc(hidden)]
@@ -23,10 +23,11 @@ pub struct Motion {
 }
 
 impl Motion {
-    /// From one pose to another, turning the shorter way round.
+    /// From one pose to another, rotating the shorter way round.
     pub fn between(start: &Pose, end: &Pose) -> Self {
         let turn = end.rotation * start.rotation.inverse();
-        let (axis, sine) = (turn.imag() * turn.w.signum(), turn.imag().norm());
+        let axis = turn.imag() * turn.w.signum();
+        let sine = turn.imag().norm();
         let rotation = match sine > 0.0 && end.rotation != start.rotation {
             true => axis * (2.0 * libm::atan2(sine, turn.w.abs()) / sine),
             false => Vec3::zeros(),
@@ -75,7 +76,7 @@ impl Motion {
         self
     }
 
-    /// What it does between two times, as a motion of its own.
+    /// The part between two times, as a motion of its own.
     #[inline]
     #[doc(hidden)]
     pub fn part(&self, from: f64, to: f64) -> Self {

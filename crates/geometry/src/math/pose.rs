@@ -113,7 +113,8 @@ impl Pose {
         let within = |limit: f64, values: &[f64]| {
             values.iter().fold(true, |all, it| all & (it.abs() <= limit))
         };
-        let (position, [a, b, c, d]) = (Vec3::from_fn(|k, _| rows[k][3]), rows[3]);
+        let position = Vec3::from_fn(|k, _| rows[k][3]);
+        let [a, b, c, d] = rows[3];
         let is_rigid = within(
             2.0 * MATRIX_TOLERANCE,
             (linear.tr_mul(&linear) - Matrix3::identity()).as_slice(),

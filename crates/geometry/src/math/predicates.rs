@@ -128,7 +128,8 @@ mod tests {
 
     #[test]
     fn every_ray_from_a_lattice_point_winds_as_if_its_start_were_perturbed() {
-        let (cube, steps) = (cuboid([1.0; 3]), [-2.0, -1.0, -0.5, 0.0, 0.5, 1.0, 2.0]);
+        let cube = cuboid([1.0; 3]);
+        let steps = [-2.0, -1.0, -0.5, 0.0, 0.5, 1.0, 2.0];
         for index in 0..7usize.pow(3) {
             let start = Vec3::new(steps[index % 7], steps[index / 7 % 7], steps[index / 49]);
             for choice in 0..12 {

@@ -80,9 +80,11 @@ where
 
 /// For each byte, the positions of its set bits, lowest first.
 static SET_BITS: [[u32; LANES]; 256] = {
-    let (mut table, mut byte) = ([[0; LANES]; 256], 0);
+    let mut table = [[0; LANES]; 256];
+    let mut byte = 0;
     while byte < 256 {
-        let (mut bits, mut at) = (byte as u32, 0);
+        let mut bits = byte as u32;
+        let mut at = 0;
         while bits != 0 {
             table[byte][at] = bits.trailing_zeros();
             (bits, at) = (bits & (bits - 1), at + 1);
@@ -154,7 +156,8 @@ impl<S: Simd> Vec3x8<S> {
     /// Normalised to length 1. A vector of nearly zero length comes out shorter.
     #[inline(always)]
     pub fn normalized(self) -> Self {
-        let ([x, y, z], factor) = (self.0, self.dot(self).max(1e-30).sqrt().recip());
+        let [x, y, z] = self.0;
+        let factor = self.dot(self).max(1e-30).sqrt().recip();
         Self([x * factor, y * factor, z * factor])
     }
 
@@ -220,8 +223,8 @@ impl<S: Simd> Vec3x8<S> {
     }
 }
 
-/// When something that moves at `speed` along three axes is within `half` of `center` on all of
-/// them: the first time and the last.
+/// The slab test: the first and last times at which a point that leaves the origin at `speed` is
+/// within `half` of `center` on all three axes.
 #[inline(always)]
 pub fn slabs<S: Simd>(center: Vec3x8<S>, half: Vec3x8<S>, speed: Vec3x8<S>) -> [f32x8<S>; 2] {
     let [a, b] = slab(center.0[0], half.0[0], speed.0[0]);
@@ -230,7 +233,7 @@ pub fn slabs<S: Simd>(center: Vec3x8<S>, half: Vec3x8<S>, speed: Vec3x8<S>) -> [
     [a.max(c).max(e), b.min(d).min(f)]
 }
 
-/// The same along one axis.
+/// The slab test along one axis.
 #[inline(always)]
 pub fn slab<S: Simd>(center: f32x8<S>, half: f32x8<S>, speed: f32x8<S>) -> [f32x8<S>; 2] {
     let slowness = speed.abs().max(1e-20).recip();

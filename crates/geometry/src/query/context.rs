@@ -1,4 +1,4 @@
-//! What every query works in.
+//! The scratch buffers that every query reuses.
 
 use super::contact_point::{Candidate, ManifoldPoint, PointMatch};
 use crate::bvh::axis_extents::AxisExtents;

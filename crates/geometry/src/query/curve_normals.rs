@@ -78,8 +78,10 @@ impl Task {
         let (shape_a, shape_b) = (&a.shape, &b.shape);
         let pair = MeshPair::new(&a.placed(), &b.placed());
         self.trace_curves(&pair, context);
-        let (before, centers) = (self.normals.len(), [shape_a.pivot, pair.to_a(&shape_b.pivot)]);
-        // Between shells, the sides are told by the centre of whichever has a meaningful one.
+        let before = self.normals.len();
+        let centers = [shape_a.pivot, pair.to_a(&shape_b.pivot)];
+        // Shells have no outside, so the centre of one object orients the normal: a moving one, and
+        // a solid if there is a choice.
         let guide = usize::from(a.is_static || (!b.is_static && shape_a.facing == 0.0));
         for curve in self.segments.chunk_by(|a, b| a.curve == b.curve) {
             let Some(normal) = direction(curve, [shape_a.facing, shape_b.facing], guide, &centers)
@@ -89,7 +91,7 @@ impl Task {
             self.normals
                 .push(CurveNormal { pair: [first, second], normal: a.pose.rotation * normal });
         }
-        // With no curve to go by, as when one is inside the other, the line of centres must do.
+        // With no curve, as when one object is inside the other, the normal is the line of centres.
         if self.normals.len() == before {
             let between = b.pose.position - a.pose.position;
             let normal = between.try_normalize(0.0).unwrap_or(Vec3::y());
@@ -105,8 +107,9 @@ impl Task {
         segments.clear();
         by_face.clear();
         for &[face_a, face_b] in faces.iter() {
-            let (a, b, curve) =
-                (pair.a.triangle(face_a), pair.triangle_of_b(face_b), segments.len() as u32);
+            let a = pair.a.triangle(face_a);
+            let b = pair.triangle_of_b(face_b);
+            let curve = segments.len() as u32;
             if let Some(ends) = approximate_segment(&a, &b) {
                 segments.push(CurveSegment {
                     ends,
@@ -134,7 +137,8 @@ fn direction(
     centers: &[Vec3; 2],
 ) -> Option<Vec3> {
     let length = |segment: &CurveSegment| (segment.ends[1] - segment.ends[0]).norm();
-    let (start, perimeter) = (curve[0].ends[0], curve.iter().map(length).sum::<f64>());
+    let start = curve[0].ends[0];
+    let perimeter = curve.iter().map(length).sum::<f64>();
     let area: Vec3 = curve
         .iter()
         .map(|segment| (segment.ends[0] - start).cross(&(segment.ends[1] - start)))

@@ -21,7 +21,7 @@ pub enum Relation {
 }
 
 impl Relation {
-    /// As results and messages write it.
+    /// Its name in results and messages.
     #[doc(hidden)]
     pub fn name(self) -> &'static str {
         match self {
@@ -32,7 +32,7 @@ impl Relation {
     }
 }
 
-/// It stops at the first contact.
+/// Whether two shapes are apart, cross, or are one inside the other. It stops at the first contact.
 #[inline]
 pub fn relation(a: &Placed, b: &Placed, context: &mut Context) -> Relation {
     mesh_relation(&MeshPair::new(a, b), context)

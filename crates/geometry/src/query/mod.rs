@@ -1,4 +1,4 @@
-//! One module per question. Each is a function of shapes in place and a [`Context`](context::Context).
+//! One module per query. Each is a function of shapes in place and a [`Context`](context::Context).
 //!
 //! A module's first function takes two [`Placed`](crate::shape::collider::Placed) shapes and answers
 //! in world coordinates. The functions below it are for two meshes, in the first one's coordinates.

@@ -1,8 +1,8 @@
-//! The answer to a question about a point or a ray.
+//! The result of a point query or a ray cast.
 
 use crate::math::Vec3;
 
-/// A point on a face, and how far it is from what was asked about.
+/// A point on a face, and its distance from the query point or the ray's origin.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct OnFace {
     pub face: u32,
@@ -10,7 +10,7 @@ pub(crate) struct OnFace {
     pub distance: f64,
 }
 
-/// Of two at one distance the lower face wins, so that the order of the search does not matter.
+/// The lower face index breaks a tie, so that the order of the search does not matter.
 pub(crate) fn keep_nearer(best: &mut Option<OnFace>, limit: &mut f64, found: OnFace) {
     if found.distance < *limit
         || (found.distance == *limit && best.is_none_or(|best| found.face < best.face))
@@ -25,7 +25,7 @@ pub(crate) fn keep_nearer(best: &mut Option<OnFace>, limit: &mut f64, found: OnF
 pub struct SurfacePoint {
     /// Where it is.
     pub point: [f64; 3],
-    /// How far it is from the point that was asked about, or from the ray's origin.
+    /// How far it is from the query point, or from the ray's origin.
     pub distance: f64,
     /// A triangle that it is on, numbered from 0.
     pub triangle: u32,

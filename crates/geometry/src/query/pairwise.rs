@@ -32,7 +32,7 @@ pub struct Closest {
     pub on_b: [f64; 3],
 }
 
-/// Two meshes in place, with a count of the tests that the questions about them have taken.
+/// Two meshes in place, with a count of the tests that the queries on them have taken.
 ///
 /// ```
 /// use collision_lab_geometry::{Mesh, Pose, Query, Relation};
@@ -97,12 +97,12 @@ impl<'a> Query<'a> {
     }
 
     /// Moves `b`. For many poses this is faster than a new query each, as the buffers are kept.
-    /// After a small move, a question about distance also starts from where the last one ended.
+    /// After a small move, a distance query also starts from where the last one ended.
     pub fn set_pose(&mut self, pose: &Pose) {
         self.pose = *pose;
     }
 
-    /// Makes the next question about distance start from nothing, as a new query's would.
+    /// Makes the next distance query start from the roots of the trees, as a new `Query` would.
     pub fn forget(&mut self) {
         self.cache.clear();
     }
@@ -166,8 +166,8 @@ impl<'a> Query<'a> {
         curves.map(|curve| curve.into_iter().map(Into::into).collect()).collect()
     }
 
-    /// The first time of impact as `a` and `b` make these motions, which take the place of the query's
-    /// pose. It is 0 if they start in contact, which includes one inside the other.
+    /// The first time of impact as `a` and `b` make these motions, which take the place of the
+    /// query's pose. It is 0 if they start in contact, which includes one inside the other.
     ///
     /// ```
     /// use collision_lab_geometry::{Continuous, Mesh, Motion, Pose, Query};

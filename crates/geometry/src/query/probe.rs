@@ -33,7 +33,7 @@ pub(crate) fn each_point<T: Send>(
 }
 
 fn check_points(points: &[[f64; 3]]) -> Result<()> {
-    // One pass with no branch, as nearly every batch is sound.
+    // One pass with no branch, as nearly every batch is valid.
     if points.as_flattened().iter().fold(true, |all, part| all & (part.abs() <= 1e30)) {
         return Ok(());
     }
@@ -43,8 +43,8 @@ fn check_points(points: &[[f64; 3]]) -> Result<()> {
     points.iter().enumerate().try_for_each(check)
 }
 
-/// Points and rays are in the mesh's own coordinates, and a batch runs on all threads. A question
-/// about points fails if a coordinate is not from -1e30 to 1e30.
+/// Points and rays are in the mesh's own coordinates, and a batch runs on all threads. A point
+/// query fails if a coordinate is not from -1e30 to 1e30.
 ///
 /// ```
 /// use collision_lab_geometry::{Mesh, Ray};
@@ -74,7 +74,7 @@ impl Mesh {
         each_point(points, |context, point| contains_point(self, point, context))
     }
 
-    /// For each ray, where it first meets the surface, from either side. No ray slips between two
+    /// For each ray, where it first hits the surface, from either side. No ray slips between two
     /// triangles that share an edge. One that lies in a triangle's plane does not hit that triangle.
     pub fn cast_rays(&self, rays: &[Ray]) -> Vec<Option<SurfacePoint>> {
         each(rays, |context, ray| {

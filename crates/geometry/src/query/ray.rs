@@ -1,4 +1,4 @@
-//! Where a ray first meets a shape.
+//! Where a ray first hits a shape.
 
 use super::context::Context;
 use super::on_face::{OnFace, keep_nearer};
@@ -9,7 +9,7 @@ use crate::math::pose::check_range;
 use crate::shape::mesh::Mesh;
 use crate::triangle::ray::ray_hit;
 
-/// A half-line, or a stretch at its start.
+/// A half-line, or its first part up to a maximum distance.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Ray {
     pub(crate) origin: Vec3,
@@ -33,7 +33,7 @@ impl Ray {
     }
 }
 
-/// Where a ray with a unit direction first meets the surface, if that is within `limit`.
+/// Where a ray with a unit direction first hits the surface, if that is within `limit`.
 pub(crate) fn first_hit(
     mesh: &Mesh,
     origin: &Vec3,

@@ -1,10 +1,10 @@
-//! How far a shape reaches in a direction, in its own coordinates.
+//! Support queries: a shape's farthest vertices in a direction, in its own coordinates.
 
 use super::context::Context;
 use crate::math::Vec3;
 use crate::shape::mesh::Mesh;
 
-/// A vertex that is farthest along a unit direction. Of several, it is the first.
+/// A vertex that is farthest along a unit direction. The lowest index breaks a tie.
 #[inline]
 pub fn support_vertex(mesh: &Mesh, direction: &Vec3, context: &mut Context) -> u32 {
     context.traverser.support_vertex(mesh, direction)

@@ -19,7 +19,7 @@ pub struct Placed<'a> {
     pub position: Vec3,
 }
 
-/// A mesh that colliders share, and how they hold it.
+/// A mesh that colliders share, with its pivot and bounding sphere.
 pub struct Shape {
     pub mesh: Arc<Mesh>,
     /// The point, in the mesh's own coordinates, that a collider's position refers to.
@@ -41,7 +41,7 @@ pub struct Collider {
     /// Its entry in its world's table of handles.
     pub slot: u32,
     pub is_static: bool,
-    /// Of the shape's pivot.
+    /// The pose of the shape's pivot.
     pub pose: Pose,
 }
 
@@ -58,7 +58,7 @@ impl Placed<'_> {
 }
 
 impl Shape {
-    /// Held by the mesh's own origin.
+    /// With the mesh's own origin as the pivot.
     pub fn of(mesh: Arc<Mesh>) -> Self {
         // The margin keeps rounding in the sphere test from losing a touch at the farthest vertex.
         let bounding_radius = mesh.radius_about_origin * (1.0 + 1e-12);
@@ -120,9 +120,10 @@ impl Collider {
 }
 
 impl Collider {
-    /// Around everywhere that it is during a motion of its pivot.
+    /// An AABB around the collider throughout a motion of its pivot.
     pub fn swept_aabb(&self, motion: &Motion) -> Aabb {
-        let (start, radius) = (motion.start.position, self.bounding_radius());
+        let start = motion.start.position;
+        let radius = self.bounding_radius();
         let ends = [start, start + motion.translation];
         let [first, last] = ends.map(|center| Aabb::cube(center.into(), radius));
         let of_sphere = first.union(&last);

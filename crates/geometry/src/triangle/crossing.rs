@@ -9,6 +9,8 @@ use super::piercing::{Piercing, pierce, piercings};
 use crate::math::predicates::{orient_edges, perturbed_side, volume_3d};
 use crate::math::{Triangle, Vec3};
 
+/// A segment of a crossing curve.
+///
 /// It runs along the first face's normal crossed with the second's, which leaves the part of the
 /// first face that is inside the other solid on its left.
 #[derive(Clone, Copy)]
@@ -52,7 +54,7 @@ impl<'a> Straddle<'a> {
         Some(Self { side, corners, depths, edges: [edge(true)?, edge(false)?] })
     }
 
-    /// An edge's corner in front, and its corner behind.
+    /// An edge's corner in front of the plane, and its corner behind.
     fn ends(&self, enters: bool) -> [usize; 2] {
         let first = self.edges[usize::from(enters)];
         if enters { [first, (first + 1) % 3] } else { [(first + 1) % 3, first] }
@@ -62,7 +64,7 @@ impl<'a> Straddle<'a> {
         self.ends(enters).map(|corner| &self.corners[corner])
     }
 
-    /// Both triangles at an edge get the very same point.
+    /// The two triangles that share an edge get exactly the same point.
     fn piercing(&self, enters: bool) -> SegmentEnd {
         let [front, back] = self.ends(enters);
         let edge = [&self.corners[back], &self.corners[front]];
@@ -97,7 +99,8 @@ pub(crate) fn segment_ends([a, b]: &[Triangle; 2]) -> Option<[SegmentEnd; 2]> {
         (None, Some(needle)) if perturbed_side(b) == 0 => return needle.needle_ends(a),
         _ => return None,
     };
-    // Ours runs from its leaving edge to its entering edge, and theirs the other way.
+    // The first triangle's interval runs from its leaving edge to its entering edge, and the second
+    // triangle's runs the other way.
     let theirs_is_later =
         |we_enter, they_enter| orient_edges(ours.edge(we_enter), theirs.edge(they_enter)) < 0;
     (theirs_is_later(false, false) && !theirs_is_later(true, true)).then(|| {
@@ -108,8 +111,8 @@ pub(crate) fn segment_ends([a, b]: &[Triangle; 2]) -> Option<[SegmentEnd; 2]> {
     })
 }
 
-/// The segment along which two triangles intersect, from plain f64 with no perturbation. It runs along
-/// `a`'s normal crossed with `b`'s. Triangles in one plane, or with no area, have none.
+/// The segment along which two triangles intersect, from plain f64 with no perturbation. It runs
+/// along `a`'s normal crossed with `b`'s. Triangles in one plane, or with no area, have none.
 pub fn approximate_segment(a: &Triangle, b: &Triangle) -> Option<[Vec3; 2]> {
     let line = normal(a).cross(&normal(b)).try_normalize(0.0)?;
     let cut = |outline: &Triangle, face: &Triangle| {

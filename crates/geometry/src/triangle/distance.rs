@@ -7,7 +7,7 @@ use super::piercing::piercings;
 use crate::math::simd::{self, *};
 use crate::math::{Triangle, Vec3};
 
-/// A point on each of two things.
+/// The closest point of each of two shapes.
 pub type ClosestPoints = [Vec3; 2];
 
 pub fn gap_squared([a, b]: &ClosestPoints) -> f64 {
@@ -89,8 +89,9 @@ fn lane_of<S: Simd>(values: f64x4<S>, value: f64) -> usize {
 pub fn of_triangles(a: &Triangle, b: &Triangle) -> ClosestPoints {
     let mut best = dispatch!(simd::level(), simd => of_edges(simd, a, b));
     let [p, q] = best;
-    // They are the nearest if neither triangle reaches past its own point towards the other.
-    let (between, mut gap) = (q - p, gap_squared(&best));
+    // These points are the closest if neither triangle reaches past its own point towards the other.
+    let between = q - p;
+    let mut gap = gap_squared(&best);
     let past =
         (0..3).map(|k| (a[k] - p).dot(&between).max((q - b[k]).dot(&between))).fold(0.0, f64::max);
     if past * past <= 1e-31 * gap * p.norm_squared().max(q.norm_squared()) {
@@ -114,10 +115,12 @@ pub fn of_triangles(a: &Triangle, b: &Triangle) -> ClosestPoints {
 #[inline(always)]
 fn of_edges<S: Simd>(simd: S, a: &Triangle, b: &Triangle) -> ClosestPoints {
     let [q, v] = Vec3x4::edges(simd, b);
-    let (mut on_a, mut on_b, mut least) = (q, q, f64x4::splat(simd, f64::INFINITY));
+    let mut on_a = q;
+    let mut on_b = q;
+    let mut least = f64x4::splat(simd, f64::INFINITY);
     for i in 0..3 {
-        let (p, u) =
-            (Vec3x4::new(simd, [&a[i]; 4]), Vec3x4::new(simd, [&(a[(i + 1) % 3] - a[i]); 4]));
+        let p = Vec3x4::new(simd, [&a[i]; 4]);
+        let u = Vec3x4::new(simd, [&(a[(i + 1) % 3] - a[i]); 4]);
         // The lines' nearest point, then each segment's nearest to the other's in turn.
         let s = (q - p).cross(v).fraction_of(u.cross(v));
         let theirs = q.plus_times(v, (p - q).plus_times(u, s).fraction_of(v));
@@ -139,7 +142,7 @@ pub(crate) fn on_triangle(point: &Vec3, triangle: &Triangle) -> Vec3 {
     dispatch!(simd::level(), simd => on_face(simd, point, triangle, &TriangleFrame::of(triangle)))
 }
 
-/// The same, with the triangle's [`TriangleFrame`] at hand.
+/// Like [`on_triangle`], with the triangle's [`TriangleFrame`] at hand.
 #[inline(always)]
 pub(crate) fn on_face<S: Simd>(
     simd: S,
@@ -147,7 +150,8 @@ pub(crate) fn on_face<S: Simd>(
     triangle: &Triangle,
     face: &TriangleFrame,
 ) -> Vec3 {
-    let ([starts, edges], to) = (Vec3x4::edges(simd, triangle), Vec3x4::new(simd, [point; 4]));
+    let [starts, edges] = Vec3x4::edges(simd, triangle);
+    let to = Vec3x4::new(simd, [point; 4]);
     let on_edges = starts.plus_times(edges, (to - starts).fraction_of(edges));
     let gaps = (on_edges - to).dot(on_edges - to);
     face.projection(point).unwrap_or(on_edges.lane(lane_of(gaps, gaps.reduce_min())))

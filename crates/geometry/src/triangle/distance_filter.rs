@@ -20,7 +20,8 @@ impl<S: Simd> DistanceFilter<S> {
     /// along the line between their centroids, their two normals, and `best_axis`.
     #[inline(always)]
     pub fn bounds_to(&self, simd: S, i: usize, others: &Self, best_axis: [f32; 3]) -> f32x8<S> {
-        let ([a, b, c], [d, e, f]) = (&self.corners, others.corners);
+        let [a, b, c] = &self.corners;
+        let [d, e, f] = others.corners;
         let ours = [a.lane(simd, i), b.lane(simd, i), c.lane(simd, i)];
         let own_range =
             [f32x8::splat(simd, self.range[0][i]), f32x8::splat(simd, self.range[1][i])];

@@ -21,7 +21,8 @@ impl TriangleFrame {
         let (square, first) =
             std::hint::select_unpredictable(ca > square, (ca, 2), (square, first));
         let corners = [&a, &b, &c, &a, &b];
-        let (origin, per_square) = (*corners[first], 1.0 / square);
+        let origin = *corners[first];
+        let per_square = 1.0 / square;
         let (base, apex) = (corners[first + 1] - origin, corners[first + 2] - origin);
         let along = apex.dot(&base) * per_square;
         let height = apex - base * along;

@@ -14,7 +14,7 @@ const EDGES: [(usize, usize); 3] = [(0, 1), (1, 2), (2, 0)];
 const ERROR_FACTOR: f64 = 1e-14;
 
 pub fn triangles_intersect(a: &Triangle, b: &Triangle) -> bool {
-    // Two triangles meet exactly when an edge of one meets the other.
+    // Two triangles intersect exactly when an edge of one intersects the other.
     in_general_position(a, b).unwrap_or_else(|| edge_intersects(a, b) || edge_intersects(b, a))
 }
 
@@ -67,7 +67,7 @@ fn orient_3d(a: &Vec3, b: &Vec3, c: &Vec3, d: &Vec3) -> i8 {
     if a == b || a == c || b == c || c == d { 0 } else { predicates::orient_3d(a, b, c, d) }
 }
 
-/// Whether an edge of `outline` meets `face`.
+/// Whether an edge of `outline` intersects `face`.
 fn edge_intersects(outline: &Triangle, face @ [a, b, c]: &Triangle) -> bool {
     let sides = outline.each_ref().map(|corner| orient_3d(a, b, c, corner));
     EDGES.into_iter().any(|(from, to)| {
@@ -80,7 +80,7 @@ fn edge_intersects(outline: &Triangle, face @ [a, b, c]: &Triangle) -> bool {
             return !(passes.contains(&1) && passes.contains(&-1));
         }
         // The edge is in the face's plane, or the face has no area and so no plane. Figures in one
-        // plane meet if all three of their axis projections do, as one of those is a faithful copy.
+        // plane intersect if all three of their axis projections do, as one projection is one-to-one.
         passes == [0; 3]
             && EDGES.into_iter().all(|(u, v)| {
                 let project = |point: &Vec3| [point[u], point[v]];
@@ -161,8 +161,9 @@ mod tests {
         for trial in 0..60_000 {
             let size = [1.0, 1e-60, 1e60][trial % 3];
             let mut point = || Vec3::from_fn(|_, _| rng.random_range(-size..size));
-            let (a, mut b, offset) =
-                ([(); 3].map(|()| point()), [(); 3].map(|()| point()), point());
+            let a = [(); 3].map(|()| point());
+            let mut b = [(); 3].map(|()| point());
+            let offset = point();
             // A corner near the other's face, or an edge near its edge, down to the last digit.
             let offset = offset * 0.1f64.powi(rng.random_range(0..19));
             match trial % 2 {

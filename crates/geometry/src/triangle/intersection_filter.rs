@@ -41,7 +41,8 @@ impl<S: Simd> IntersectionFilter<S> {
         mut visit: impl FnMut(usize, usize) -> bool,
     ) -> bool {
         // All 64 pairs of AABBs first, with no branch: most rows come out empty.
-        let (mut rows, mut filled) = ([0; LANES], 0);
+        let mut rows = [0; LANES];
+        let mut filled = 0;
         for (i, row) in rows.iter_mut().enumerate() {
             let (low, high) = (self.low.lane(simd, i), self.high.lane(simd, i));
             *row = (low.all_le(other.high) & other.low.all_le(high)).to_bitmask() & lanes[1];
@@ -61,7 +62,8 @@ impl<S: Simd> IntersectionFilter<S> {
         let size = other.size + self.size[i];
         let error_bound = size * size * (ERROR_FACTOR * margin);
 
-        let ([a0, a1, a2], normal) = (&self.corners, self.normal.lane(simd, i));
+        let [a0, a1, a2] = &self.corners;
+        let normal = self.normal.lane(simd, i);
         let [a0, a1, a2] = [a0.lane(simd, i), a1.lane(simd, i), a2.lane(simd, i)];
         let [b0, b1, b2] = other.corners;
         let [p0, p1, p2] = [b0 - a0, b1 - a0, b2 - a0];

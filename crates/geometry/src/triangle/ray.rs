@@ -1,4 +1,4 @@
-//! Where a ray meets a triangle.
+//! Where a ray hits a triangle.
 
 use crate::math::predicates::area_2d;
 use crate::math::{Triangle, Vec3};
@@ -7,7 +7,9 @@ use crate::math::{Triangle, Vec3};
 /// way for every triangle, and the signs of the areas are exact, so no ray passes between two.
 pub(crate) fn ray_hit(origin: &Vec3, direction: &Vec3, triangle: &Triangle) -> Option<(Vec3, f64)> {
     let k = direction.iamax();
-    let (i, j, slowness) = ((k + 1) % 3, (k + 2) % 3, 1.0 / direction[k]);
+    let i = (k + 1) % 3;
+    let j = (k + 2) % 3;
+    let slowness = 1.0 / direction[k];
     let times = Vec3::from(triangle.map(|corner| (corner[k] - origin[k]) * slowness));
     let [a, b, c] =
         [0, 1, 2].map(|n| [i, j].map(|m| triangle[n][m] - origin[m] - direction[m] * times[n]));

@@ -3,7 +3,7 @@
 use super::frame::normal;
 use crate::math::{Triangle, Vec3};
 
-/// The multiples of a motion between which two triangles intersect.
+/// When two triangles intersect, in multiples of the translation.
 pub(crate) struct TimeInterval {
     pub enter: f64,
     pub leave: f64,
@@ -11,7 +11,7 @@ pub(crate) struct TimeInterval {
     pub axis: Vec3,
 }
 
-/// The separating axis test for every point of the line at once. Returns `None` if they do not meet
+/// The swept separating axis test. Returns `None` if the triangles do not intersect at any time
 /// between 0 and `limit`.
 pub(crate) fn contact_interval(
     [fixed, moving]: &[Triangle; 2],
@@ -19,12 +19,15 @@ pub(crate) fn contact_interval(
     limit: f64,
 ) -> Option<TimeInterval> {
     let edges = |[a, b, c]: &Triangle| [b - a, c - b, a - c];
-    let (ours, theirs, normals) = (edges(fixed), edges(moving), [normal(fixed), normal(moving)]);
+    let ours = edges(fixed);
+    let theirs = edges(moving);
+    let normals = [normal(fixed), normal(moving)];
     let corners = moving.map(|corner| corner - fixed[0]);
     let mut found = TimeInterval { enter: f64::NEG_INFINITY, leave: f64::INFINITY, axis: -motion };
     let mut separates = |axis: Vec3| {
-        let ([a, b, c], d, e) =
-            (corners.map(|it| it.dot(&axis)), ours[0].dot(&axis), -ours[2].dot(&axis));
+        let [a, b, c] = corners.map(|it| it.dot(&axis));
+        let d = ours[0].dot(&axis);
+        let e = -ours[2].dot(&axis);
         // They overlap on this axis while the moving one is displaced along it from `low` to `high`.
         let low = d.min(e).min(0.0) - a.max(b).max(c);
         let high = d.max(e).max(0.0) - a.min(b).min(c);
@@ -45,7 +48,7 @@ pub(crate) fn contact_interval(
     let is_separated = normals.into_iter().any(&mut separates)
         || ours.iter().any(|edge| theirs.iter().any(|other| separates(edge.cross(other))))
         || ours.iter().chain(&theirs).any(|edge| separates(larger.cross(edge)));
-    // Parallel triangles meet for only an instant, which rounding must not lose.
+    // Parallel triangles touch for only an instant, which rounding must not lose.
     let slack = 1e-12 * (found.enter.abs() + found.leave.abs());
     (!is_separated && found.enter <= found.leave + slack).then_some(found)
 }

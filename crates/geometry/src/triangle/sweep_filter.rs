@@ -1,9 +1,9 @@
-//! A conservative f32 filter: when one triangle may meet each of eight that move linearly.
+//! A conservative f32 filter: when one triangle may hit each of eight that move linearly.
 
 use crate::math::simd::*;
 
-/// The earliest time at which each of eight moving triangles may meet a fixed one, and which of
-/// `lanes` may do so by `limit`. It is the separating axis test, on any axes that rounding gives.
+/// The earliest time at which each of eight moving triangles may hit a fixed one, and which of
+/// `lanes` may do so by `limit`. It is the swept separating axis test, valid however the axes round.
 /// Their motion may have an error within a disc, which is given as its axis times its radius.
 #[inline(always)]
 pub(crate) fn entry_times<S: Simd>(
@@ -27,8 +27,10 @@ pub(crate) fn entry_times<S: Simd>(
             _ => [edge.cross(edges[0]), edge.cross(edges[1]), edge.cross(edges[2])],
         };
         for axis in axes {
-            let ([a, b, c], d, e, [x, y, z]) =
-                (axis.along(&theirs).0, axis.dot(u), axis.dot(v), axis.abs().0);
+            let [a, b, c] = axis.along(&theirs).0;
+            let d = axis.dot(u);
+            let e = axis.dot(v);
+            let [x, y, z] = axis.abs().0;
             let low = d.min(e).min(0.0) - a.max(b).max(c);
             let high = d.max(e).max(0.0) - a.min(b).min(c);
             // The constant keeps an axis too short for `slab` from ruling anything out.

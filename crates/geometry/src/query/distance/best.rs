@@ -6,12 +6,12 @@ use crate::bvh::pair::SurfacePair;
 use crate::triangle::distance::{ClosestPoints, gap_squared, of_triangles, shared_point};
 use crate::triangle::intersection::triangles_intersect;
 
-/// What is asked of a search.
+/// What a distance search must find.
 #[derive(Clone, Copy)]
 pub struct DistanceGoal {
     /// Only points within this distance are of interest.
     pub limit: f64,
-    /// Whether any such points will do.
+    /// Whether to stop at the first such points, which may not be the closest.
     pub any: bool,
 }
 
@@ -21,14 +21,15 @@ pub(super) struct ClosestSoFar<'a> {
     goal: DistanceGoal,
     pub found: Option<([u32; 2], ClosestPoints)>,
     pub distance: f64,
-    /// Bounds are in a mesh's unit frame. One at or below this may hide a nearer pair.
+    /// A lower bound above this is pruned. Like the bounds, it is in a mesh's unit frame.
     pub cutoff: f32,
     per_unit: f64,
     margin: f32,
     /// Near the answer, the line between the best points so far is the best separating axis.
     pub axis: [f32; 3],
-    /// The last pair that was tested, and the work done since ties were last measured.
+    /// The last pair that was tested.
     pub latest: Option<([u32; 2], ClosestPoints)>,
+    /// The work done since the axis extents were last measured.
     pub work: usize,
     pub is_final: bool,
 }
@@ -77,7 +78,7 @@ impl<'a> ClosestSoFar<'a> {
         let points = if is_crossing { [shared_point(&a, &b); 2] } else { of_triangles(&a, &b) };
         let distance = gap_squared(&points).sqrt();
         (self.latest, self.work) = (Some((faces, points)), self.work + 2);
-        // Of two at one distance the lower faces win, whichever was found first.
+        // The lower face indices break a tie, so that the order of the search does not matter.
         if distance < self.distance
             || (distance == self.distance
                 && (is_crossing || self.found.is_none_or(|it| faces < it.0)))

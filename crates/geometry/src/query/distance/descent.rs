@@ -20,8 +20,8 @@ const ALL: u8 = u8::MAX;
 /// The most nodes that are opened at once.
 const BATCH: usize = 6;
 
-/// The closest points, if they are within the goal's limit. `cache` is of the same two meshes, and
-/// `is_near` says whether it has been advanced to this pose and is worth keeping up.
+/// The closest points, if they are within the goal's limit. `cache` is for the same two meshes and
+/// has been advanced to this pose. Its front is updated only if `is_near`, after a small motion.
 #[inline(always)]
 pub(super) fn search<S: Simd>(
     simd: S,
@@ -33,9 +33,10 @@ pub(super) fn search<S: Simd>(
     context: &mut Context,
 ) -> Option<ClosestPoints> {
     let Context { front_stack: stack, extents, counts, .. } = context;
-    let (trees, seen_from) =
-        ([&pair.a.tree, &pair.b.tree], [&transforms.from_a, &transforms.from_b]);
-    let (per_unit, margin) = (1.0 / transforms.unit, 4.0 * transforms.from_a.margin);
+    let trees = [&pair.a.tree, &pair.b.tree];
+    let seen_from = [&transforms.from_a, &transforms.from_b];
+    let per_unit = 1.0 / transforms.unit;
+    let margin = 4.0 * transforms.from_a.margin;
     let mut best = ClosestSoFar::new(pair, goal, per_unit, margin);
     best.start_from(cache, counts);
     let front = &mut cache.front;
@@ -46,14 +47,16 @@ pub(super) fn search<S: Simd>(
         lanes: ALL,
     }));
     stack.extend(front.extract_if(.., |pending| pending.bound <= best.cutoff));
-    let (tie_cost, mut measures) = (AxisExtents::cost(pair), 0);
+    let extents_cost = AxisExtents::cost(pair);
+    let mut measures = 0;
     let mut batch = [FrontNode { bound: 0.0, slots: [0, 0], lanes: ALL }; BATCH];
     while !best.is_final && !stack.is_empty() {
-        // The tie may be with the best pair, or with others nearly as near, so the two take turns.
-        if best.work > tie_cost
+        // The near-ties may be with the best pair or with others, so the axis for the extents comes
+        // alternately from the best pair and from the latest.
+        if best.work > extents_cost
             && let Some(([a, b], points)) = [best.found.or(best.latest), best.latest][measures % 2]
         {
-            // A tie prunes nothing until the best pair is one of those that tie.
+            // The extents prune nothing until the best pair is one of those that tie.
             if measures % 4 == 0 {
                 best.offer([a, nearest_face(pair, &points[0])], 0.0);
             }
@@ -65,8 +68,9 @@ pub(super) fn search<S: Simd>(
             );
             (measures, best.work) = (measures + 1, 0);
         }
-        // Once there is a distance to prune by, nodes are opened several at a time, as in `descent`.
-        let (mut size, wanted) = (0, if best.cutoff < f32::MAX { BATCH } else { 1 });
+        // Once there is a distance to prune by, nodes are opened in batches, as in `bvh::descent`.
+        let mut size = 0;
+        let wanted = if best.cutoff < f32::MAX { BATCH } else { 1 };
         while size < wanted
             && !best.is_final
             && let Some(mut pending) = stack.pop()
@@ -103,7 +107,8 @@ pub(super) fn search<S: Simd>(
             let lanes =
                 load(simd, &node.half[0]).simd_ge(0.0).to_bitmask() & u64::from(pending.lanes);
             let near = bounds.simd_le(best.cutoff).to_bitmask() & lanes;
-            let (count, places) = (near.count_ones() as usize, &mut stack[top..top + LANES + 1]);
+            let count = near.count_ones() as usize;
+            let places = &mut stack[top..top + LANES + 1];
             for lane in 0..LANES {
                 let child = number * LANES as u32 + lane as u32;
                 let slots = select_unpredictable(
@@ -157,14 +162,14 @@ fn between_leaves<S: Simd>(
 ) -> f32 {
     let a = &best.pair.a.tree.leaves[(slots[0].child() ^ LEAF) as usize];
     let b = &best.pair.b.tree.leaves[(slots[1].child() ^ LEAF) as usize];
-    let (transform, used_a, used_b) = (&transforms.from_a, a.used(simd), b.used(simd));
+    let transform = &transforms.from_a;
+    let used_a = a.used(simd);
+    let used_b = b.used(simd);
     let of_a = slots[1].transformed(simd, transform).triangle_distances(simd, a);
     let of_b = slots[0].transformed(simd, &transforms.from_b).triangle_distances(simd, b)
         * transform.scale;
-    let (lanes_a, lanes_b) = (
-        of_a.simd_le(best.cutoff).to_bitmask() & used_a,
-        of_b.simd_le(best.cutoff).to_bitmask() & used_b,
-    );
+    let lanes_a = of_a.simd_le(best.cutoff).to_bitmask() & used_a;
+    let lanes_b = of_b.simd_le(best.cutoff).to_bitmask() & used_b;
     counts.volumes += LANES as u64;
     if lanes_a == 0 || lanes_b == 0 {
         return least(simd, of_a, used_a).max(least(simd, of_b, used_b));
@@ -174,26 +179,27 @@ fn between_leaves<S: Simd>(
         DistanceFilter::new(transform.triangles(simd, Vec3x8::load_three(simd, &b.corners)));
     let far = f32x8::splat(simd, f32::MAX);
     let of_b = mask32x8::from_bitmask(simd, used_b).select(of_b, far);
-    let (mut bounds, mut open) = ([[f32::MAX; LANES]; LANES], 0);
+    let mut bounds = [[f32::MAX; LANES]; LANES];
+    let mut open = 0;
     for i in set_bits(lanes_a) {
         let row = ours.bounds_to(simd, i, &theirs, best.axis).max(of_b);
         row.store_array(&mut bounds[i]);
         open |= (row.simd_le(best.cutoff).to_bitmask() & used_b) << (i * LANES);
         counts.triangles += u64::from(lanes_b.count_ones());
     }
-    // The most promising pair first, as it may close the rest.
+    // The most promising pair first, as it may prune the rest.
     while open != 0 && !best.is_final {
         let flat = bounds.as_flattened();
         let at = set_bits(open).min_by(|&p, &q| flat[p].total_cmp(&flat[q])).unwrap_or(0);
-        let (i, j, before) = (at / LANES, at % LANES, best.distance);
+        let i = at / LANES;
+        let j = at % LANES;
+        let before = best.distance;
         bounds[i][j] = best.offer([a.faces[i], b.faces[j]], bounds[i][j]);
         open &= !(1 << at);
         if best.distance < before {
             let axis = Vec3x8::splat(simd, best.axis);
-            let (highs, lows) = (
-                axis.along(&ours.corners).max_element(),
-                -(-axis).along(&theirs.corners).max_element(),
-            );
+            let highs = axis.along(&ours.corners).max_element();
+            let lows = -(-axis).along(&theirs.corners).max_element();
             for (i, row) in bounds.iter_mut().enumerate() {
                 let bound = load(simd, row).max(lows - highs[i]);
                 bound.store_array(row);

@@ -25,8 +25,8 @@ pub struct Separation {
     pub points: ClosestPoints,
 }
 
-/// The closest points of two solids, if they are within `limit`. One that is inside the other shares
-/// a point with it. `cache` must be of the same two shapes.
+/// The closest points of two solids, if they are within `limit`. A solid that is inside the other is
+/// at distance 0. `cache` must be for the same two shapes.
 pub fn distance(
     a: &Placed,
     b: &Placed,
@@ -34,14 +34,14 @@ pub fn distance(
     cache: &mut FrontCache,
     context: &mut Context,
 ) -> Option<Separation> {
-    // The search has room for the rounding of the change of units, and the last test decides.
+    // The search's limit allows for rounding in the change of units. The final comparison decides.
     let local_limit = limit / a.scale * (1.0 + 1e-14);
     let points = closest_of_solids(&MeshPair::new(a, b), local_limit, cache, context)?;
     let distance = (points[0] - points[1]).norm() * a.scale;
     (distance <= limit).then(|| Separation { distance, points: points.map(|it| a.to_world(&it)) })
 }
 
-/// The same for two meshes, in the first one's coordinates.
+/// Like [`distance`] for two meshes, in the first one's coordinates.
 pub(crate) fn closest_of_solids(
     pair: &MeshPair,
     limit: f64,
@@ -65,7 +65,7 @@ pub fn closest_of_surfaces(
 ) -> Option<ClosestPoints> {
     let transforms = RelativeTransforms::at_any_distance(pair);
     let is_near = cache.advance(pair, &transforms);
-    // Meshes that cross are found out far sooner by this search, which costs little if they do not.
+    // The intersection test detects crossing meshes far sooner, and costs little if they are apart.
     if !is_near {
         context.search(pair, &mut |a, b| {
             cache.faces = pair.faces_intersect(a, b).then_some([a, b]);

@@ -34,7 +34,8 @@ impl ToTriangle {
     /// From the supports along the prism's axes, against its normal, and along `towards`.
     #[inline(always)]
     fn bounds<S: Simd>(&self, supports: [f32x8<S>; 6], limit: f32) -> (f32x8<S>, u64) {
-        let ([up, a, b, c, down, ahead], Prism { low, high, .. }) = (supports, &self.prism);
+        let [up, a, b, c, down, ahead] = supports;
+        let Prism { low, high, .. } = &self.prism;
         let height = (-up + low[0]).max(-down - *high).max(0.0);
         let beside = (-a + low[1]).max(-b + low[2]).max(-c + low[3]).max(0.0);
         let bounds = (height * height + beside * beside).sqrt().max(-ahead + self.reach) * SHRINK;
@@ -44,7 +45,8 @@ impl ToTriangle {
     #[inline(always)]
     fn directions<S: Simd>(&self, simd: S) -> [Vec3x8<S>; 6] {
         let [up, a, b, c] = self.prism.axes;
-        let (up, [a, b, c]) = (Vec3x8::splat(simd, up), Vec3x8::splat_three(simd, &[a, b, c]));
+        let up = Vec3x8::splat(simd, up);
+        let [a, b, c] = Vec3x8::splat_three(simd, &[a, b, c]);
         [up, a, b, c, -up, Vec3x8::splat(simd, self.towards)]
     }
 }
@@ -84,19 +86,20 @@ pub(super) fn nearest_to_small(
     cache: &mut FrontCache,
     context: &mut Context,
 ) -> Outcome {
-    let (small, large, (center, radius)) = (mismatch.small(), mismatch.large(), mismatch.sphere());
+    let small = mismatch.small();
+    let large = mismatch.large();
+    let (center, radius) = mismatch.sphere();
     if large.faces.len() as f64 > MAX_FINENESS * (large.radius / radius).powi(2) {
         return Outcome::GaveUp;
     }
-    let ([own, other], margin) = (mismatch.scales(), mismatch.margin());
+    let [own, other] = mismatch.scales();
+    let margin = mismatch.margin();
     let mut best = ClosestSoFar::new(pair, goal, 1.0 / (small.radius * own), margin as f32);
     let counts = &mut context.counts;
     best.start_from(cache, counts);
-    let (level, budget, mut stack) = (
-        context.traverser.level,
-        AxisExtents::cost(pair),
-        std::mem::take(&mut context.inner_stack),
-    );
+    let level = context.traverser.level;
+    let budget = AxisExtents::cost(pair);
+    let mut stack = std::mem::take(&mut context.inner_stack);
     let is_over = |best: &ClosestSoFar| best.is_final || best.work > budget;
     let reach =
         |best: &ClosestSoFar| if is_over(best) { -1.0 } else { best.distance / other + radius };
@@ -106,8 +109,8 @@ pub(super) fn nearest_to_small(
         let margin = margin + 1e-14 * triangle[0].amax();
         let towards =
             on_triangle(&Vec3::zeros(), &triangle).try_normalize(1e-100).unwrap_or(Vec3::x());
-        let (ahead, towards) =
-            (least_extent(&triangle, &towards, margin), towards.cast::<f32>().into());
+        let ahead = least_extent(&triangle, &towards, margin);
+        let towards = towards.cast::<f32>().into();
         counts.volumes += 1;
         best.work += 1;
         if (ahead - small.support.bound(towards)) * SHRINK <= best.cutoff {

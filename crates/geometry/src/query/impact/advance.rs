@@ -1,8 +1,8 @@
 //! Conservative advancement for one pair of triangles, in f64.
 //!
-//! Along any axis, the gap between two corners is at least a quadratic in time: its value, its rate,
-//! and a bound on its acceleration. So the triangles stay apart until the first of nine quadratics
-//! reaches the margin. Each step goes that far, along the best of several axes.
+//! Along any axis, the gap between two corners is at least a quadratic in time: its value, its
+//! velocity, and a bound on its acceleration. So the triangles stay apart until the first of nine
+//! quadratics reaches the margin. Each step goes that far, along the best of several axes.
 
 use super::relative_motion::{MotionState, RelativeMotion, TriangleImpact};
 use crate::math::{Triangle, Vec3};
@@ -10,7 +10,7 @@ use crate::triangle::distance::of_triangles;
 use crate::triangle::frame::normal;
 use crate::triangle::intersection::triangles_intersect;
 
-/// A pair that takes more steps than this is reported as an unresolved meeting.
+/// A pair that takes more steps than this is reported as an unresolved impact.
 const MAX_STEPS: usize = 10_000;
 /// The line between the closest points is the only axis for this many steps.
 const PLAIN_STEPS: usize = 3;
@@ -26,8 +26,9 @@ struct Advancement<'a> {
 }
 
 impl RelativeMotion<'_> {
-    /// The faces' first meeting from `time` to `until`, in a slice that ends at `end`. One that
-    /// `is_widened` reports a meeting if a run from any earlier time could.
+    /// Two faces' first impact from `time` to `until`, in a time slice that ends at `end`. With
+    /// `is_widened` the gaps are larger, so that it reports an impact whenever a run from any earlier
+    /// time could.
     pub(super) fn advance(
         &self,
         faces: [u32; 2],
@@ -66,15 +67,15 @@ impl RelativeMotion<'_> {
 }
 
 impl Advancement<'_> {
-    /// Along an axis that turns with the larger triangle.
+    /// The safe step along an axis that rotates with the larger triangle.
     fn plain_step(&self, axis: &Vec3) -> f64 {
         let size = |[a, b, c]: &Triangle| (b - a).norm_squared() + (c - a).norm_squared();
         let reference = usize::from(size(&self.triangles[1]) > size(&self.triangles[0]));
         self.step(reference, axis, &Vec3::zeros())
     }
 
-    /// The direction of a tiny gap is inexact, and long triangles soon swing through a fixed plane. So
-    /// this takes its axes from the triangles' own faces and nearest edges.
+    /// The direction of a tiny gap is inexact, and long triangles soon rotate through a fixed
+    /// plane. So this takes its axes from the triangles' own faces and nearest edges.
     fn best_step(&self, axis: &Vec3, distance: f64) -> f64 {
         let edges = [0, 1].map(|side| {
             let corners = &self.triangles[side];
@@ -90,11 +91,14 @@ impl Advancement<'_> {
                 best = best.max(self.step(side, &axis, &Vec3::zeros()));
             }
             if let Some(across) = along(edges[0].cross(&edges[1])) {
-                // This axis turns about the reference's edge, so that it stays across the other's.
-                let (other, sideways) = (&edges[1 - side], across.cross(edge));
-                let turn =
+                // This axis rotates about the reference's edge, to stay perpendicular to the other
+                // edge.
+                let other = &edges[1 - side];
+                let sideways = across.cross(edge);
+                let relative_angular_velocity =
                     self.now.angular_velocities[1 - side] - self.now.angular_velocities[side];
-                let change = sideways * (-across.dot(&turn.cross(other)) / sideways.dot(other));
+                let change = sideways
+                    * (-across.dot(&relative_angular_velocity.cross(other)) / sideways.dot(other));
                 if change.norm_squared().is_finite() {
                     best = best.max(self.step(side, &across, &change));
                 }
@@ -113,39 +117,47 @@ impl Advancement<'_> {
     /// bounds on w × n and u × n, for the component along a unit vector n.
     #[inline(always)]
     fn acceleration(&self, reference: usize, point: &Vec3, shares: Option<[f64; 2]>) -> f64 {
-        let RelativeMotion {
-            speed, angular_speeds, relative_angular_speed: turn, distance, ..
-        } = *self.relative;
-        let [of_own, of_turn] = shares.unwrap_or([angular_speeds[reference], turn]);
+        let RelativeMotion { speed, angular_speeds, relative_angular_speed, distance, .. } =
+            *self.relative;
+        let [of_own, of_relative] =
+            shares.unwrap_or([angular_speeds[reference], relative_angular_speed]);
         let arm = point - self.now.pivots[1 - reference];
-        of_own * (2.0 * speed + angular_speeds[reference] * distance + turn * arm.norm())
-            + of_turn * self.now.angular_velocities[1 - reference].cross(&arm).norm()
+        of_own
+            * (2.0 * speed
+                + angular_speeds[reference] * distance
+                + relative_angular_speed * arm.norm())
+            + of_relative * self.now.angular_velocities[1 - reference].cross(&arm).norm()
     }
 
-    /// How long the gap stays above the floor along `axis + change · t`, which is fixed to the reference.
-    /// `axis` is a unit vector from the first triangle towards the second, and `change` is across it.
+    /// How long the gap stays above the floor along `axis + change · t`, which is fixed to the
+    /// reference. `axis` is a unit vector from the first triangle towards the second, and `change`
+    /// is perpendicular to it.
     fn step(&self, reference: usize, axis: &Vec3, change: &Vec3) -> f64 {
-        let (Self { relative, now, floor, horizon, .. }, sign) = (self, [1.0, -1.0][reference]);
+        let Self { relative, now, floor, horizon, .. } = self;
+        let sign = [1.0, -1.0][reference];
         let of_own = now.angular_velocities[reference].cross(axis).norm();
-        let of_turn = (now.angular_velocities[1] - now.angular_velocities[0]).cross(axis).norm();
+        let of_relative =
+            (now.angular_velocities[1] - now.angular_velocities[0]).cross(axis).norm();
         let shares = [
             of_own,
             relative
                 .relative_angular_speed
-                .min(of_turn + relative.relative_angular_speed * of_own * horizon),
+                .min(of_relative + relative.relative_angular_speed * of_own * horizon),
         ];
-        let (turning, mut least) = (change.norm(), f64::INFINITY);
+        let axis_speed = change.norm();
+        let mut least = f64::INFINITY;
         for corner in &self.triangles[1 - reference] {
             let velocity = now.velocity_at(corner);
             let mut bend = self.acceleration(reference, corner, Some(shares)) / 2.0;
-            if turning > 0.0 {
+            if axis_speed > 0.0 {
                 let whole = self.acceleration(reference, corner, None);
-                bend += turning * (whole * horizon + floor * turning) / 2.0 - change.dot(&velocity);
+                bend += axis_speed * (whole * horizon + floor * axis_speed) / 2.0
+                    - change.dot(&velocity);
             }
             for fixed in &self.triangles[reference] {
                 let between = (corner - fixed) * sign;
-                let (gap, slope) =
-                    (axis.dot(&between) - floor, axis.dot(&velocity) + change.dot(&between));
+                let gap = axis.dot(&between) - floor;
+                let slope = axis.dot(&velocity) + change.dot(&between);
                 // Only a quadratic that is negative by the best time so far needs its root.
                 if gap <= 0.0 {
                     return 0.0;

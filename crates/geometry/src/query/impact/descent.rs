@@ -1,8 +1,8 @@
-//! Simultaneous descent of both BVHs while both meshes translate and turn, earliest pairs first.
+//! Simultaneous descent of both BVHs while both meshes translate and rotate, earliest pairs first.
 //!
-//! Each pair of volumes carries the times between which it may be near. There the smaller one's motion
-//! is taken as linear, and a volume is enlarged by how far it may stray. The times narrow as the volumes
-//! shrink, and so that error falls.
+//! Each pair of volumes carries the time interval in which they may be near each other. Over that
+//! interval the smaller volume's motion is linearised, and a volume is enlarged by the error bound.
+//! The intervals narrow as the volumes shrink, so the error bound falls too.
 
 use super::linearized::{LinearizedMotion, LinearizedSpan, SpanVisitor, TriangleBlocks};
 use super::relative_motion::{MotionState, RelativeMotion};
@@ -18,11 +18,11 @@ use crate::math::Vec3;
 use crate::math::simd::*;
 use crate::query::context::Context;
 
-/// The motion is made linear about a new time once the meshes turn by this much from the old.
+/// The motion is linearised about a new time once the meshes have rotated by this many radians.
 const REFRESH_ANGLE: f64 = 0.01;
 
 /// A short motion needs only the triangles in the lens, widened by that motion. Returns `None`, and
-/// visits nothing, if that does not suit.
+/// visits nothing, unless the meshes are round, the overlap is shallow and the lens is small.
 #[inline(always)]
 #[expect(clippy::too_many_arguments, reason = "they are unrelated")]
 fn search_lens<S: Simd>(
@@ -35,9 +35,11 @@ fn search_lens<S: Simd>(
     counts: &mut TestCounts,
     visit: SpanVisitor,
 ) -> Option<()> {
-    let (pair, small) = (&now.pair, usize::from(transforms.from_a.scale < 1.0));
+    let pair = &now.pair;
+    let small = usize::from(transforms.from_a.scale < 1.0);
     let linearized = LinearizedMotion::of_sphere(relative, now, small, (Vec3::zeros(), 1.0), span);
-    let (mut wide, travel) = (transforms.clone(), (linearized.travel() / transforms.unit) as f32);
+    let mut wide = transforms.clone();
+    let travel = (linearized.travel() / transforms.unit) as f32;
     wide.from_a.margin += travel;
     wide.from_b.margin += travel * transforms.from_b.scale;
     match wide.overlap(pair) {
@@ -47,7 +49,8 @@ fn search_lens<S: Simd>(
         }
         _ => return None,
     }
-    let (linear, mut limit) = (linearized.seen_from(0, now, transforms), span[1]);
+    let unit_motion = linearized.seen_from(0, now, transforms);
+    let mut limit = span[1];
     for second in (0..lens.b.count).step_by(LANES) {
         for first in (0..lens.a.count).step_by(LANES) {
             let (a, b) = (lens.a.block(simd, first), lens.b.block(simd, second));
@@ -55,7 +58,12 @@ fn search_lens<S: Simd>(
             let blocks = TriangleBlocks { corners: [a.0, b.0], faces, lanes: [a.1, b.1] };
             blocks.visit(
                 simd,
-                &LinearizedSpan { linearized: &linearized, linear: &linear, now, transforms },
+                &LinearizedSpan {
+                    linearized: &linearized,
+                    unit_motion: &unit_motion,
+                    now,
+                    transforms,
+                },
                 &mut limit,
                 counts,
                 visit,
@@ -75,9 +83,10 @@ pub(super) fn search<S: Simd>(
 ) {
     let Context { traverser: Traverser { timed_pairs: stack, lens, .. }, counts, .. } = context;
     let lens = lens.get_or_insert_default();
-    let (mut now, mut limit) = (relative.at((span[0] + span[1]) / 2.0), span[1]);
-    let (trees, mut transforms) =
-        ([&now.pair.a.tree, &now.pair.b.tree], RelativeTransforms::at_any_distance(&now.pair));
+    let mut now = relative.at((span[0] + span[1]) / 2.0);
+    let mut limit = span[1];
+    let trees = [&now.pair.a.tree, &now.pair.b.tree];
+    let mut transforms = RelativeTransforms::at_any_distance(&now.pair);
     counts.volumes += 1;
     if search_lens(simd, relative, &now, &transforms, span, lens, counts, visit).is_some() {
         return;
@@ -98,13 +107,13 @@ pub(super) fn search<S: Simd>(
         let linearized = LinearizedMotion::of(relative, &now, &slots, span);
         counts.volumes += LANES as u64;
         if let Some(open) = Slot::to_descend(&slots, &transforms.from_a) {
-            let (number, linear) =
-                (slots[open].child(), linearized.seen_from(open, &now, &transforms));
+            let number = slots[open].child();
+            let unit_motion = linearized.seen_from(open, &now, &transforms);
             let other =
                 slots[1 - open].transformed(simd, [&transforms.from_a, &transforms.from_b][open]);
-            let (node, motion) =
-                (&trees[open].nodes[number as usize], Vec3x8::splat(simd, linear.motion));
-            let [first, last] = linear.start(simd, other).overlap_times(simd, node, motion);
+            let node = &trees[open].nodes[number as usize];
+            let motion = Vec3x8::splat(simd, unit_motion.motion);
+            let [first, last] = unit_motion.start(simd, other).overlap_times(simd, node, motion);
             let before = stack.len();
             for lane in set_bits(first.max(0.0).simd_le(last.min(1.0)).to_bitmask()) {
                 let mut slots = numbers;
@@ -119,9 +128,10 @@ pub(super) fn search<S: Simd>(
         }
 
         let [a, b] = [0, 1].map(|side| &trees[side].leaves[(slots[side].child() ^ LEAF) as usize]);
-        let linear = linearized.seen_from(0, &now, &transforms);
-        let (transform, motion) = (&transforms.from_a, Vec3x8::splat(simd, linear.motion));
-        let lanes_a = linear
+        let unit_motion = linearized.seen_from(0, &now, &transforms);
+        let transform = &transforms.from_a;
+        let motion = Vec3x8::splat(simd, unit_motion.motion);
+        let lanes_a = unit_motion
             .start(simd, slots[1].transformed(simd, transform))
             .triangles_swept(simd, a, motion, 1.0);
         if lanes_a == 0 {
@@ -141,7 +151,7 @@ pub(super) fn search<S: Simd>(
             simd,
             &LinearizedSpan {
                 linearized: &linearized,
-                linear: &linear,
+                unit_motion: &unit_motion,
                 now: &now,
                 transforms: &transforms,
             },

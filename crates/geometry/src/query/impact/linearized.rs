@@ -1,5 +1,5 @@
-//! A rigid motion taken as linear over a span of time, with bounds on the error, and the test on
-//! triangles that it allows.
+//! A rigid motion linearised over a time interval, with an error bound, and the swept triangle
+//! filter that uses it.
 
 use super::relative_motion::{ErrorBound, MotionState, RelativeMotion};
 use crate::bvh::counts::TestCounts;
@@ -9,12 +9,13 @@ use crate::math::Vec3;
 use crate::math::simd::*;
 use crate::triangle::sweep_filter::entry_times;
 
-/// Takes two faces and the times between which they may meet. Returns the last time still of interest.
+/// Takes two faces and the time interval in which they may collide. Returns the latest time that is
+/// still of interest.
 pub(crate) type SpanVisitor<'a> = &'a mut dyn FnMut([u32; 2], [f64; 2]) -> f64;
 
 /// The second mesh's motion relative to the first, near one sphere, in the first mesh's coordinates.
 pub(super) struct LinearizedMotion {
-    /// The side whose points the sphere holds.
+    /// Which mesh's points the sphere bounds.
     small: usize,
     center: Vec3,
     radius: f64,
@@ -26,18 +27,20 @@ pub(super) struct LinearizedMotion {
 /// The other mesh's motion, in one mesh's unit frame.
 #[derive(Clone, Copy)]
 pub(super) struct UnitFrameMotion {
-    /// From where it is in the views to where it starts, and from there to where it ends.
+    /// The translation from where the relative transforms put it to where it starts the span.
     back: [f32; 3],
+    /// The translation from the start of the span to its end.
     pub motion: [f32; 3],
-    /// The disc's axis times its radius.
+    /// The error bound's disc, as its axis times its radius, and the radius of its ball.
     disc: [f32; 3],
     ball: f32,
 }
 
-/// A linearised motion, the same as seen from the first mesh, and the state that it is taken about.
+/// A linearised motion, that motion in the first mesh's unit frame, and the state about which it is
+/// linearised.
 pub(super) struct LinearizedSpan<'a> {
     pub linearized: &'a LinearizedMotion,
-    pub linear: &'a UnitFrameMotion,
+    pub unit_motion: &'a UnitFrameMotion,
     pub now: &'a MotionState<'a>,
     pub transforms: &'a RelativeTransforms,
 }
@@ -63,7 +66,8 @@ impl LinearizedMotion {
         slots: &[Slot; 2],
         span: [f64; 2],
     ) -> Self {
-        let (pair, sizes) = (&now.pair, [slots[0].size(), slots[1].size()].map(f64::from));
+        let pair = &now.pair;
+        let sizes = [slots[0].size(), slots[1].size()].map(f64::from);
         let small = usize::from(sizes[1] * pair.b.radius * pair.scale < sizes[0] * pair.a.radius);
         Self::of_sphere(relative, now, small, slots[small].sphere(), span)
     }
@@ -77,7 +81,8 @@ impl LinearizedMotion {
         (center, radius): (Vec3, f64),
         span: [f64; 2],
     ) -> Self {
-        let (pair, mesh) = (&now.pair, [now.pair.a, now.pair.b][small]);
+        let pair = &now.pair;
+        let mesh = [now.pair.a, now.pair.b][small];
         let center = mesh.center + center * mesh.radius;
         let (center, radius) = match small {
             0 => (center, radius * mesh.radius),
@@ -99,7 +104,7 @@ impl LinearizedMotion {
         self.error_bound.disc + self.error_bound.sweep * self.radius
     }
 
-    /// Two points that meet are within this distance in the middle of the span.
+    /// Two points that collide are within this distance in the middle of the span.
     #[inline(always)]
     pub fn travel(&self) -> f64 {
         self.velocity.norm() * (self.span[1] - self.span[0]) / 2.0
@@ -107,6 +112,7 @@ impl LinearizedMotion {
             + self.error_bound.ball
     }
 
+    /// The other mesh's motion, in the unit frame of the mesh on this side.
     #[inline(always)]
     pub fn seen_from(
         &self,
@@ -141,7 +147,7 @@ impl LinearizedMotion {
 }
 
 impl UnitFrameMotion {
-    /// The OBB at the start, enlarged by how far its points may stray.
+    /// The OBB at the start, enlarged by the error bound.
     #[inline(always)]
     pub fn start<S: Simd>(&self, simd: S, obb: TransformedObb<S>) -> TransformedObb<S> {
         obb.inflated(
@@ -160,12 +166,16 @@ impl UnitFrameMotion {
         [[a, b, c], [p, q, r]]: [[Vec3x8<S>; 3]; 2],
         margin: f32,
     ) -> u64 {
-        let ([x, y, z], nil) = (self.disc.map(f32::abs), Vec3x8::splat(simd, [0.0; 3]));
+        let [x, y, z] = self.disc.map(f32::abs);
+        let nil = Vec3x8::splat(simd, [0.0; 3]);
         let slack = Vec3x8::splat(simd, [y + z + margin, z + x + margin, x + y + margin]);
-        let (motion, back) = (Vec3x8::splat(simd, self.motion), Vec3x8::splat(simd, self.back));
+        let motion = Vec3x8::splat(simd, self.motion);
+        let back = Vec3x8::splat(simd, self.back);
         let low = p.min(q).min(r) + back + motion.min(nil) - slack;
         let high = p.max(q).max(r) + back + motion.max(nil) + slack;
-        let (lows, highs, mut rows) = (a.min(b).min(c), a.max(b).max(c), 0);
+        let lows = a.min(b).min(c);
+        let highs = a.max(b).max(c);
+        let mut rows = 0;
         for i in 0..LANES {
             let near = lows.lane(simd, i).all_le(high) & low.all_le(highs.lane(simd, i));
             rows |= near.to_bitmask() << (i * LANES);
@@ -175,40 +185,43 @@ impl UnitFrameMotion {
 }
 
 impl<S: Simd> TriangleBlocks<'_, S> {
-    /// Visits the pairs that may meet by `limit`, the earliest first, and lowers that.
+    /// Visits the pairs that may collide by `limit`, the earliest first, and lowers `limit` to what
+    /// `visit` returns.
     #[inline(always)]
     pub fn visit(
         &self,
         simd: S,
-        &LinearizedSpan { linearized, linear, now, transforms }: &LinearizedSpan,
+        &LinearizedSpan { linearized, unit_motion, now, transforms }: &LinearizedSpan,
         limit: &mut f64,
         counts: &mut TestCounts,
         visit: SpanVisitor,
     ) {
         let corners = [self.corners[0], transforms.from_a.triangles(simd, self.corners[1])];
-        let margin = transforms.from_a.margin + linear.ball;
-        let rows = linear.rows(simd, corners, margin) & (self.lanes[1] * 0x0101_0101_0101_0101);
+        let margin = transforms.from_a.margin + unit_motion.ball;
+        let rows =
+            unit_motion.rows(simd, corners, margin) & (self.lanes[1] * 0x0101_0101_0101_0101);
         if rows == 0 {
             return;
         }
-        // Each triangle of the smaller side has a linear motion of its own, and strays less from that.
+        // Each triangle of the smaller side is linearised on its own, which tightens its error bound.
         let [a, b, c] = corners[linearized.small];
         let middle = (a + b + c) * (1.0 / 3.0);
         let (a, b, c) = (a - middle, b - middle, c - middle);
         let radius = a.dot(a).max(b.dot(b)).max(c.dot(c)).sqrt();
         let center = narrow((linearized.center - now.pair.a.center) / transforms.unit);
-        let spin =
+        let angular_velocity =
             Vec3x8::splat(simd, narrow(now.angular_velocities[1] - now.angular_velocities[0]));
-        let velocity = spin.cross(middle - Vec3x8::splat(simd, center));
+        let velocity = angular_velocity.cross(middle - Vec3x8::splat(simd, center));
         let [start, end] = linearized.span;
-        let back = velocity * ((start - now.time) as f32) + Vec3x8::splat(simd, linear.back);
-        let motion = velocity * ((end - start) as f32) + Vec3x8::splat(simd, linear.motion);
+        let back = velocity * ((start - now.time) as f32) + Vec3x8::splat(simd, unit_motion.back);
+        let motion = velocity * ((end - start) as f32) + Vec3x8::splat(simd, unit_motion.motion);
         let width = radius * linearized.error_bound.sweep as f32
             + (linearized.error_bound.disc / transforms.unit) as f32;
         let [x, y, z] = narrow(now.axis);
         let own = [back, motion, Vec3x8([width * x, width * y, width * z])];
 
-        let (mut starts, mut open) = ([[0.0; LANES]; LANES], 0);
+        let mut starts = [[0.0; LANES]; LANES];
+        let mut open = 0;
         for i in set_bits(self.lanes[0]) {
             let row = rows >> (i * LANES) & 0xff;
             if row == 0 {

@@ -1,7 +1,7 @@
 //! Continuous collision detection: the first time at which two moving shapes come within a margin.
 //!
-//! The descent of both BVHs rules out the times at which two volumes or triangles cannot be that near.
-//! Conservative advancement then follows each pair of triangles that is left.
+//! The descent of both BVHs rules out the times at which two volumes or triangles cannot be that
+//! near. Conservative advancement then follows each pair of triangles that is left.
 
 mod advance;
 mod descent;
@@ -20,8 +20,8 @@ use crate::triangle::sweep::{TimeInterval, contact_interval};
 use options::{Continuous, Impact, ImpactTolerances};
 use relative_motion::{MovingShape, RelativeMotion, TriangleImpact};
 
-/// The meshes together turn by at most this many radians in one slice of time, so that their motion is
-/// nearly linear there.
+/// The meshes together rotate by at most this many radians in one slice of time, so that their
+/// motion is nearly linear there.
 const SLICE_ANGLE: f64 = 0.5;
 
 /// The first impact that is no later than `limit`. It is at time 0 if the shapes start in contact.
@@ -45,8 +45,8 @@ pub fn time_of_impact(
     Some(relative.impact(&first))
 }
 
-/// The first impact of the surfaces alone. One after time 0 has the same bits at every SIMD level, as
-/// a simulation needs, which costs a little more.
+/// The first impact of the surfaces, ignoring containment. An impact after time 0 has the same bits
+/// at every SIMD level, which a simulation needs and which costs a little more.
 pub fn repeatable_impact(
     shapes: &[MovingShape; 2],
     tolerances: ImpactTolerances,
@@ -56,7 +56,7 @@ pub fn repeatable_impact(
     Some(relative.impact(&first_triangle_impact(&relative, 1.0, true, context)?))
 }
 
-/// What the options mean for two shapes of these sizes.
+/// The tolerances that the options give for two shapes of these sizes.
 pub fn default_tolerances([a, b]: &[MovingShape; 2], options: Continuous) -> ImpactTolerances {
     options.tolerances((a.mesh.radius * a.scale).min(b.mesh.radius * b.scale))
 }
@@ -75,7 +75,8 @@ fn first_triangle_impact(
         let mut best: Option<([u32; 2], TriangleImpact)> = None;
         let mut visit = |faces: [u32; 2], [from, to]: [f64; 2]| {
             let until = best.map_or(limit, |it| it.1.time);
-            // f32 chose `from`. So a repeatable meeting is found again from the start of the slice.
+            // `from` comes from f32 culls, which differ between SIMD levels. So a repeatable impact
+            // is found again from the start of the slice.
             let mut impact = relative.advance(faces, [from, to.min(until)], slice[1], is_repeatable);
             if is_repeatable && impact.is_some() {
                 impact = relative.advance(faces, [slice[0], until.min(slice[1])], slice[1], false);
@@ -90,12 +91,12 @@ fn first_triangle_impact(
             }
         };
         let span = [slice[0], slice[1].min(limit)];
-dispatch!(context.traverser.level, simd => descent::search(simd, relative, span, context, &mut visit));
+        dispatch!(context.traverser.level, simd => descent::search(simd, relative, span, context, &mut visit));
         best.map(|it| it.1)
     })
 }
 
-/// The first triangles to meet as the second mesh is translated by `motion`, if any do. The interval
+/// The first triangles to touch as the second mesh is translated by `motion`, if any do. The interval
 /// is exact, where conservative advancement would stop a tolerance short.
 pub(crate) fn first_contact_along(
     surfaces: &InsetPair,

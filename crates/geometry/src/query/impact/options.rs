@@ -1,4 +1,4 @@
-//! The question and the answer of continuous collision detection.
+//! The options and the result of continuous collision detection.
 
 use crate::error::{Error, Result};
 
@@ -23,7 +23,8 @@ pub struct Impact {
     pub points: [[f64; 3]; 2],
     /// From the first mesh towards the second. There is none if they share a point at the start.
     pub normal: Option<[f64; 3]>,
-    /// False if the search ran out of work. The motion is then clear before `time`, and unknown after.
+    /// False if the search ran out of work. The motion is then clear before `time`, and unknown
+    /// after.
     pub is_resolved: bool,
 }
 
@@ -42,8 +43,9 @@ impl Continuous {
         Ok(Self { margin: check_length("margin", margin)?, ..self })
     }
 
-    /// How much farther apart than the margin they may be at a reported hit. The default is a millionth
-    /// of the smaller mesh's size. Less than 1e-12 of their extent and travel counts as that much.
+    /// How much farther apart than the margin they may be at a reported hit. The default is a
+    /// millionth of the smaller mesh's size. Less than 1e-12 of their extent and travel counts as
+    /// that much.
     pub fn with_tolerance(self, tolerance: f64) -> Result<Self> {
         Ok(Self { tolerance: Some(check_length("tolerance", tolerance)?), ..self })
     }
@@ -54,13 +56,14 @@ impl Continuous {
         ImpactTolerances { margin: self.margin, tolerance, inset: 0.0 }
     }
 
-    /// No hit is reported for a pair that stays farther apart than this, if one has this radius.
+    /// No hit is reported for a pair that stays farther apart than this, if either mesh has this
+    /// radius.
     pub(crate) fn reach(&self, radius: f64) -> f64 {
         self.margin + self.tolerance.unwrap_or(2.0 * TOLERANCE * radius)
     }
 }
 
-/// What counts as a meeting, in world units.
+/// What counts as an impact, in world units.
 #[derive(Clone, Copy)]
 pub struct ImpactTolerances {
     pub margin: f64,

@@ -1,9 +1,10 @@
 //! The relative motion of two meshes, and bounds on how far it is from linear.
 //!
-//! Let the reference mesh turn by w and the other by w', with u = w' - w. Let d lead from the first
-//! pivot to the second, and z from the second to one of its points. Seen from the reference, that
-//! point's acceleration is w × (w × d - 2 d' - u × z) + u × (w' × z). The first part is across w and
-//! the second across u, so a spin about a separating axis takes nothing from the gap along it.
+//! Let the reference mesh have angular velocity w and the other w', with u = w' - w. Let d lead
+//! from the first pivot to the second, and z from the second to one of its points. Seen from the
+//! reference, that point's acceleration is w × (w × d - 2 d' - u × z) + u × (w' × z). The first
+//! term is perpendicular to w and the second to u, so rotation about a separating axis does not
+//! reduce the gap along that axis.
 
 use super::options::{Impact, ImpactTolerances};
 use crate::math::motion::Motion;
@@ -28,7 +29,7 @@ pub struct MovingShape<'a> {
     pub motion: Motion,
 }
 
-/// Lengths are in the first mesh's units.
+/// The motion of the second shape relative to the first. Lengths are in the first mesh's units.
 pub(crate) struct RelativeMotion<'a> {
     shapes: &'a [MovingShape<'a>; 2],
     /// From the first pivot to the second at time 0, and its change, in world axes.
@@ -39,7 +40,7 @@ pub(crate) struct RelativeMotion<'a> {
     pub margin: f64,
     pub tolerance: f64,
     inset: f64,
-    /// The lengths of d', of each w and of u, and the most that d is within the span.
+    /// The lengths of d', of each w and of u, and the greatest length of d within the span.
     pub(super) speed: f64,
     pub(super) angular_speeds: [f64; 2],
     pub(super) relative_angular_speed: f64,
@@ -57,12 +58,13 @@ pub(crate) struct MotionState<'a> {
     /// Each mesh's w, and the unit vector along u.
     pub angular_velocities: [Vec3; 2],
     pub axis: Vec3,
-    /// The rate at which the second pivot moves.
+    /// The velocity of the second pivot, relative to the first mesh.
     linear_velocity: Vec3,
 }
 
-/// How far points may be from where a linear motion puts them: within a disc across the instant's
-/// axis, plus a ball. The disc's radius grows by `sweep` times a point's distance from the centre.
+/// How far points may be from where the linearised motion puts them: within a disc perpendicular to
+/// [`MotionState::axis`], plus a ball. The disc's radius grows by `sweep` times a point's distance
+/// from the centre.
 #[derive(Clone, Copy)]
 pub(crate) struct ErrorBound {
     pub disc: f64,
@@ -72,7 +74,8 @@ pub(crate) struct ErrorBound {
 
 impl<'a> MovingShape<'a> {
     pub fn of(collider: &'a Collider, motion: Motion) -> Self {
-        let (shape, scale) = (&*collider.shape, collider.scale);
+        let shape = &*collider.shape;
+        let scale = collider.scale;
         Self { mesh: &shape.mesh, scale, pivot: shape.pivot, radius: shape.bounding_radius, motion }
     }
 
@@ -93,7 +96,7 @@ impl MotionState<'_> {
 }
 
 impl<'a> RelativeMotion<'a> {
-    /// There is none if the bounding spheres stay too far apart.
+    /// Returns `None` if the bounding spheres stay too far apart.
     #[inline]
     pub fn new(
         shapes @ [a, b]: &'a [MovingShape<'a>; 2],
@@ -102,12 +105,14 @@ impl<'a> RelativeMotion<'a> {
         let per_unit = 1.0 / a.scale;
         let between = (b.motion.start.position - a.motion.start.position) * per_unit;
         let translation = (b.motion.translation - a.motion.translation) * per_unit;
-        let (speed, ratio) = (translation.norm(), b.scale * per_unit);
+        let speed = translation.norm();
+        let ratio = b.scale * per_unit;
         let extent = between.norm()
             + speed
             + a.mesh.radius_about_origin
             + b.mesh.radius_about_origin * ratio;
-        // Any margin past the extent is met at once, and a far larger one would overflow the f32 culls.
+        // Any margin past the extent is met at once, and a far larger one would overflow the f32
+        // culls.
         let [margin, tolerance, inset] =
             [tolerances.margin, tolerances.tolerance, tolerances.inset]
                 .map(|it| (it * per_unit).min(2.0 * extent));
@@ -121,10 +126,8 @@ impl<'a> RelativeMotion<'a> {
             return None;
         }
         let angular_velocities = [a.motion.rotation, b.motion.rotation];
-        let (angular_speeds, relative_angular_speed) = (
-            angular_velocities.map(|it| it.norm()),
-            (angular_velocities[1] - angular_velocities[0]).norm(),
-        );
+        let angular_speeds = angular_velocities.map(|it| it.norm());
+        let relative_angular_speed = (angular_velocities[1] - angular_velocities[0]).norm();
         let axis = match relative_angular_speed > 0.0 {
             true => (angular_velocities[1] - angular_velocities[0]) / relative_angular_speed,
             false => angular_velocities[0] / angular_speeds[0].max(f64::MIN_POSITIVE),
@@ -154,7 +157,7 @@ impl<'a> RelativeMotion<'a> {
         self.angular_speeds[0] + self.angular_speeds[1]
     }
 
-    /// The meshes' own surfaces are within this distance at any meeting.
+    /// The meshes' own surfaces are within this distance at any impact.
     pub fn reach(&self) -> f64 {
         self.margin + self.tolerance + 2.0 * MAX_INSET * self.inset
     }
@@ -164,7 +167,8 @@ impl<'a> RelativeMotion<'a> {
         let [a, b] = self.shapes;
         let back = a.motion.at(time).rotation.inverse();
         let rotation = (back * b.motion.at(time).rotation).to_rotation_matrix().into_inner();
-        let (back, scale) = (back.to_rotation_matrix(), b.scale / a.scale);
+        let back = back.to_rotation_matrix();
+        let scale = b.scale / a.scale;
         let between = back * (self.between + self.translation * time);
         let angular_velocities = [back * a.motion.rotation, back * b.motion.rotation];
         let shift = a.pivot + between - rotation * b.pivot * scale;
@@ -178,8 +182,9 @@ impl<'a> RelativeMotion<'a> {
         }
     }
 
-    /// For the points of one mesh within `radius` of `center`, seen from the other, which is on the side
-    /// `reference`. They are compared with the linear motion of `center`, up to `duration` either way.
+    /// For the points of one mesh within `radius` of `center`, seen from the other, which is on the
+    /// side `reference`. They are compared with the linear motion of `center`, up to `duration`
+    /// either way.
     #[inline(always)]
     pub fn error_bound(
         &self,
@@ -191,7 +196,7 @@ impl<'a> RelativeMotion<'a> {
         let (own, other) = (self.angular_speeds[reference], self.angular_speeds[1 - reference]);
         let swing =
             self.relative_angular_speed * ((center - now.pivots[1 - reference]).norm() + radius);
-        // The last factor allows for the drift of a direction in the reference away from u.
+        // The last factor allows for a direction in the reference rotating away from u.
         let across_own =
             own * (2.0 * self.speed + own * self.distance + swing * (1.0 + duration * other));
         let half_square = duration * duration / 2.0;
@@ -208,12 +213,13 @@ impl<'a> RelativeMotion<'a> {
         if self.inset == 0.0 {
             return mesh.triangle(face);
         }
-        let (insets, length) = (&mesh.features().insets, self.inset * self.shapes[0].scale / scale);
+        let insets = &mesh.features().insets;
+        let length = self.inset * self.shapes[0].scale / scale;
         mesh.faces[face as usize]
             .map(|at| mesh.vertices[at as usize] + insets[at as usize] * length)
     }
 
-    /// A meeting in world coordinates.
+    /// Converts an impact of two triangles to world coordinates.
     pub fn impact(&self, &TriangleImpact { time, points, is_resolved }: &TriangleImpact) -> Impact {
         let MovingShape { mesh, scale, pivot, motion, .. } = self.shapes[0];
         let pose = motion.at(time);
@@ -228,7 +234,7 @@ impl<'a> RelativeMotion<'a> {
     }
 }
 
-/// When and where two triangles come within the gap.
+/// When and where two triangles come within the margin.
 #[derive(Clone, Copy)]
 pub(crate) struct TriangleImpact {
     pub time: f64,

@@ -105,7 +105,8 @@ impl Grid {
         (spread(0) << 2 | spread(1) << 1 | spread(2)) << INDEX_BITS
     }
 
-    /// An AABB around all the points whose keys differ from this one's in no higher bit than `differing`.
+    /// An AABB around all the points whose keys differ from this one's in no higher bit than
+    /// `differing`.
     fn block(&self, point: &[f64; 3], differing: u64) -> Aabb {
         let free = (64 - differing.leading_zeros()).saturating_sub(INDEX_BITS);
         let [x, y, z] = [0, 1, 2].map(|axis| {
@@ -151,7 +152,8 @@ impl<F: Sync> Job<'_, F> {
         F: Fn(&mut Context, &[Vec3], &[OnFace], &mut [T]),
     {
         let Cluster { mut keys, mut answers } = cluster;
-        let (count, differing) = (keys.len(), keys[0] ^ keys[keys.len() - 1]);
+        let count = keys.len();
+        let differing = keys[0] ^ keys[keys.len() - 1];
         let is_last = count <= CLUSTER_SIZE;
         buffers.points.clear();
         if is_last {
@@ -182,7 +184,8 @@ dispatch!(simd::level(), simd => parents.near(simd, self.mesh, &bounds, &mut buf
         }
         // Into octants, or fewer parts if that is enough. Equal codes split by index.
         let bits = (count / CLUSTER_SIZE).ilog2().min(2);
-        let (shift, is_large) = (differing.ilog2().saturating_sub(bits), count > TASK_SIZE);
+        let shift = differing.ilog2().saturating_sub(bits);
+        let is_large = count > TASK_SIZE;
         let parts = std::iter::from_fn(|| {
             let part = keys.first()? >> shift;
             let size = ..keys.partition_point(|key| key >> shift == part);
@@ -252,7 +255,8 @@ impl Candidates {
         point: [f32; 3],
         measured: &mut Vec<[Lanes; 4]>,
     ) -> f32 {
-        let (point, far) = (Vec3x8::splat(simd, point), f32x8::splat(simd, f32::MAX));
+        let point = Vec3x8::splat(simd, point);
+        let far = f32x8::splat(simd, f32::MAX);
         let mut least = far;
         measured.resize(measured.len().max(self.count.div_ceil(LANES)), Default::default());
         for ((first, block), out) in (0..self.count).step_by(LANES).zip(&self.blocks).zip(measured)
@@ -292,7 +296,7 @@ impl Candidates {
         least.reduce_min()
     }
 
-    /// Those that may be nearest to some point of an AABB.
+    /// Keeps the triangles that may be nearest to some point of an AABB.
     ///
     /// The distance to a triangle is convex, so it is at least its tangent at the centre. The
     /// distance to the point nearest the centre exceeds its own tangent by at most r² / 2d.
@@ -307,7 +311,8 @@ impl Candidates {
     ) -> Option<Self> {
         let half = Vec3::from(bounds.sides()) / (2.0 * mesh.radius);
         let (center, margin) = in_unit_frame(mesh, &bounds.center().into(), half.amax())?;
-        let (least, radius) = (self.measure::<S, true>(simd, center, measured), half.norm() as f32);
+        let least = self.measure::<S, true>(simd, center, measured);
+        let radius = half.norm() as f32;
         let measured = &measured[..self.count.div_ceil(LANES)];
         let mut gradient = Vec3x8::splat(simd, [0.0; 3]);
         for [distances, vectors @ ..] in measured {
@@ -323,7 +328,8 @@ impl Candidates {
         };
         let half = Vec3x8::splat(simd, half.cast::<f32>().into());
         // Lanes are packed here until they fill a block.
-        let (mut packed, mut filled) = ([[0.0; 2 * LANES]; COLUMNS], 0);
+        let mut packed = [[0.0; 2 * LANES]; COLUMNS];
+        let mut filled = 0;
         kept.count = 0;
         for (block, [distances, vectors @ ..]) in self.blocks.iter().zip(measured) {
             let slope = (Vec3x8::load(simd, vectors).normalized() - gradient).abs().dot(half);
@@ -358,7 +364,8 @@ impl Candidates {
     ) -> Option<OnFace> {
         let (local, margin) = in_unit_frame(mesh, to, 0.0)?;
         let cutoff = self.measure::<S, false>(simd, local, measured) + margin;
-        let (mut best, mut limit) = (None, f64::INFINITY);
+        let mut best = None;
+        let mut limit = f64::INFINITY;
         for (first, blocks) in
             (0..).step_by(64).zip(measured[..self.count.div_ceil(LANES)].chunks(LANES))
         {
@@ -386,7 +393,8 @@ fn row(triangle: &Triangle) -> [f64; COLUMNS - 1] {
     let u = base.try_normalize(1e-100).unwrap_or(Vec3::x());
     let normal = u.cross(&height).try_normalize(1e-100).filter(|_| base != Vec3::zeros());
     let w = normal.unwrap_or_else(|| u.cross(&Vec3::ith(u.iamin(), 1.0)).normalize());
-    let (v, length) = (w.cross(&u), base.norm());
+    let v = w.cross(&u);
+    let length = base.norm();
     let (x, y) = if length > 0.0 { (apex * length, height.norm()) } else { (0.0, 0.0) };
     let inverse = |x: f64| 1.0 / (x * x + y * y).max(1e-20);
     let along = |axis: &Vec3| origin.dot(axis);

@@ -12,7 +12,7 @@ pub(crate) fn closest_points(mesh: &Mesh, points: &[[f64; 3]]) -> Vec<OnFace> {
 }
 
 /// Each point has a ball around it that the surface stays out of. Two points whose balls overlap
-/// are on one side of it, so most need no ray of their own.
+/// are on the same side of the surface, so most points need no ray cast of their own.
 pub(crate) fn signed_distances(mesh: &Mesh, points: &[[f64; 3]]) -> Vec<f64> {
     clusters::closest_points(mesh, points, |context, points, found, answers: &mut [f64]| {
         for (at, (point, &OnFace { distance, .. })) in points.iter().zip(found).enumerate() {
