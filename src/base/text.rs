@@ -1,8 +1,51 @@
 //! Text for people: reading the files they save, and writing numbers and tables for them.
 
+use std::borrow::Cow;
+use std::fmt::{Display, Write};
+
+use geometry::error::Error;
 pub(crate) use geometry::files::bytes::{read, read_bytes};
 pub(crate) use geometry::text::{counted, grouped, listed, rounded};
+use unicode_normalization::UnicodeNormalization;
 use unicode_width::UnicodeWidthStr;
+
+/// The error for bytes at `place` that cannot be decoded.
+pub(crate) fn not_text(place: impl Display) -> Error {
+    Error::at(place, "the file is not valid UTF-8 text")
+        .with_help("save it as plain text in the encoding UTF-8")
+}
+
+/// A name in Unicode's form NFC, in which names that differ only in how accents are stored are equal.
+pub(crate) fn composed(name: &str) -> String {
+    name.nfc().collect()
+}
+
+/// A name in a form that is the same for any letter case and any Unicode normal form.
+pub(crate) fn folded(name: &str) -> String {
+    if name.is_ascii() {
+        return name.to_ascii_lowercase();
+    }
+    composed(&String::from_iter(name.nfkc()).to_lowercase())
+}
+
+/// One line of text that is safe to show. Characters that would control a terminal, break the line
+/// or reorder it are escaped as JSON escapes them, so JSON keeps its meaning.
+pub(crate) fn printable(text: &str) -> Cow<'_, str> {
+    let is_control =
+        |c: char| c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    if !text.contains(is_control) {
+        return text.into();
+    }
+    let mut shown = String::new();
+    for character in text.chars() {
+        match character {
+            '\n' | '\r' | '\t' => shown.extend(character.escape_default()),
+            _ if is_control(character) => _ = write!(shown, "\\u{:04x}", u32::from(character)),
+            _ => shown.push(character),
+        }
+    }
+    shown.into()
+}
 
 /// A duration in the unit that suits it.
 pub(crate) fn duration(seconds: f64) -> String {
@@ -27,8 +70,9 @@ pub(crate) fn columns<Row: IntoIterator<Item: Into<String>>>(
     alignment: &str,
     rows: impl IntoIterator<Item = Row>,
 ) -> String {
+    let shown = |cell: Row::Item| printable(&cell.into()).into_owned();
     let rows: Vec<Vec<String>> =
-        rows.into_iter().map(|row| row.into_iter().map(Into::into).collect()).collect();
+        rows.into_iter().map(|row| row.into_iter().map(shown).collect()).collect();
     let width = |column: usize| {
         let cells = rows.iter().filter_map(|row| row.get(column));
         cells.map(|cell| cell.width()).max().unwrap_or(0)

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use geometry::error::{Error, Result, closest};
 
-use crate::base::text::listed;
+use crate::base::text::{composed, folded, listed};
 
 /// Where a part comes from.
 pub(super) struct PartSource<'a> {
@@ -18,8 +18,9 @@ pub(super) struct PartSource<'a> {
 
 pub(super) struct Names {
     chosen: Vec<String>,
+    /// The part that each chosen name means, by its composed form.
     exact: HashMap<String, usize>,
-    /// The parts that each name in lower case could mean.
+    /// The parts that each folded name could mean.
     loose: HashMap<String, Vec<usize>>,
 }
 
@@ -46,7 +47,7 @@ impl Names {
     pub fn of(sources: &[PartSource]) -> (Vec<String>, Self) {
         let mut numbers = HashMap::new();
         let candidates = sources.iter().map(|source| {
-            let number = numbers.entry((source.file, source.object)).or_insert(0);
+            let number = numbers.entry((source.file, composed(source.object))).or_insert(0);
             *number += 1;
             source.candidates(*number)
         });
@@ -55,22 +56,23 @@ impl Names {
         let mut loose = HashMap::<_, Vec<_>>::new();
         for (part, names) in candidates.iter().enumerate() {
             for name in names {
-                users.entry(name).or_default().insert(part);
-                let parts = loose.entry(name.to_lowercase()).or_default();
+                users.entry(composed(name)).or_default().insert(part);
+                let parts = loose.entry(folded(name)).or_default();
                 parts.extend((parts.last() != Some(&part)).then_some(part));
             }
         }
         let choose = |(part, names): (usize, &Vec<String>)| {
-            let unique = names.iter().find(|name| users[name].len() == 1);
+            let unique = names.iter().find(|name| users[&composed(name)].len() == 1);
             unique.cloned().unwrap_or_else(|| format!("{} (part {})", names[0], part + 1))
         };
         let chosen: Vec<_> = candidates.iter().enumerate().map(choose).collect();
-        (chosen.clone(), Self { exact: chosen.iter().cloned().zip(0..).collect(), chosen, loose })
+        let exact = chosen.iter().map(|name| composed(name)).zip(0..).collect();
+        (chosen.clone(), Self { exact, chosen, loose })
     }
 
     pub fn find(&self, name: &str) -> Result<usize> {
-        let lower = name.to_lowercase();
-        match (self.exact.get(name), self.loose.get(&lower).map(Vec::as_slice)) {
+        let lower = folded(name);
+        match (self.exact.get(&composed(name)), self.loose.get(&lower).map(Vec::as_slice)) {
             (Some(&part), _) | (_, Some(&[part])) => Ok(part),
             (_, Some(parts)) => {
                 let parts: Vec<_> = parts.iter().map(|&part| self.chosen[part].clone()).collect();
@@ -78,7 +80,7 @@ impl Names {
                     .with_help(format_args!("use one of their full names: {}", listed(&parts))))
             }
             _ => {
-                let known: Vec<_> = self.chosen.iter().map(|it| it.to_lowercase()).collect();
+                let known: Vec<_> = self.chosen.iter().map(|it| folded(it)).collect();
                 let known: Vec<_> = known.iter().map(String::as_str).collect();
                 let nearest = closest(&lower, &known)
                     .and_then(|it| known.iter().position(|&name| name == it));

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::finding::{Finding, Limits, PartIndices, Verdict};
 use super::parts::Assembly;
-use crate::base::text::{counted, grouped, listed, rounded};
+use crate::base::text::{counted, grouped, listed, printable, rounded};
 use crate::formats::records::Record;
 
 const FIELDS: [&str; 14] = [
@@ -164,7 +164,7 @@ let tolerance = rounded(found.tolerance);
             _ if found.time > 0.0 => format!(" on the way from frame {frame}"),
             _ => format!(" in frame {frame}"),
         };
-        let [a, b] = self.names(pair);
+        let [a, b] = self.names(pair).map(printable);
         format!("{text}.\nFailed. At worst, {a} and {b} {how}{when}.\n")
     }
 }

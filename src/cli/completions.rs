@@ -3,7 +3,7 @@
 use clap_complete::Shell;
 use geometry::error::Result;
 
-use super::format::print;
+use super::format::print_verbatim;
 use super::outcome::Outcome;
 
 #[derive(clap::Args)]
@@ -16,6 +16,6 @@ pub(super) struct Args {
 pub(super) fn execute(args: &Args, mut program: clap::Command) -> Result<Outcome> {
     let mut script = Vec::new();
     clap_complete::generate(args.shell, &mut program, "collision-lab", &mut script);
-    print(&String::from_utf8_lossy(&script))?;
+    print_verbatim(&String::from_utf8_lossy(&script))?;
     Ok(Outcome::Done)
 }

@@ -16,7 +16,8 @@ pub(super) fn listen() {
         PRESSED.store(true, Ordering::Relaxed);
         std::thread::sleep(GRACE);
         let _paused = crate::formats::output::between_records();
-        super::messages::tell("\ninterrupted");
+        // The first line ends the `^C` that the terminal echoed.
+        ["", "interrupted"].into_iter().for_each(super::messages::tell);
         std::process::exit(STATUS.into());
     });
 }

@@ -3,9 +3,19 @@
 use std::fmt::Display;
 use std::io::Write;
 
-/// A line on standard error. Unlike `eprintln!`, it does not panic if that is closed.
-pub(super) fn tell(line: impl Display) {
-    let _ = writeln!(std::io::stderr(), "{line}");
+use crate::base::text::printable;
+
+/// A message of one line on standard error, which a line of help may follow. Any other control
+/// character came from a name, and is escaped. Unlike `eprintln!`, it does not panic if standard
+/// error is closed.
+pub(super) fn tell(message: impl Display) {
+    let message = message.to_string();
+    let _ = match message.rsplit_once("\nhelp: ") {
+        Some((line, help)) => {
+            writeln!(std::io::stderr(), "{}\nhelp: {}", printable(line), printable(help))
+        }
+        None => writeln!(std::io::stderr(), "{}", printable(&message)),
+    };
 }
 
 pub(super) fn warn(warnings: impl IntoIterator<Item = impl Display>) {

@@ -31,6 +31,7 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser};
 use geometry::error::{ErrorKind, Result};
 
+use crate::base::text::printable;
 use crate::lab::sweep::worker;
 use messages::tell;
 use outcome::Outcome;
@@ -100,6 +101,14 @@ fn exit_status(arguments: Vec<OsString>) -> u8 {
     }
 }
 
+/// Exits on a usage error. That quotes the arguments, so it is worded from their printable forms.
+fn parse(arguments: &[OsString]) -> Command {
+    Command::try_parse_from(arguments).unwrap_or_else(|error| {
+        let shown = arguments.iter().map(|it| printable(&it.to_string_lossy()).into_owned());
+        Command::try_parse_from(shown).err().unwrap_or(error).exit()
+    })
+}
+
 fn execute(arguments: Vec<OsString>) -> Result<Outcome> {
     geometry::math::simd::chosen()?;
     interrupt::listen();
@@ -107,7 +116,7 @@ fn execute(arguments: Vec<OsString>) -> Result<Outcome> {
     if arguments.get(1).is_some_and(|word| word == worker::COMMAND) {
         return worker::serve(trial_renderer).map(|()| Outcome::Done);
     }
-    match Command::parse_from(arguments) {
+    match parse(&arguments) {
         Command::View(args) => view::execute(&args),
         Command::Render(args) => render::execute(&args),
         Command::Run(args) => run::execute(&args),

@@ -93,7 +93,8 @@ pub(super) fn publish(
         warn(annotated.notes.iter().map(|note| format!("{}: {note}", annotated.heading())));
     }
     format.print(&digest.summary, || {
-        format!("{}\nThe report is {}\n", digest.verdicts, folder.join(report::PAGE).display())
+        let page = folder.join(report::PAGE).display().to_string();
+        format!("{}\nThe report is {}\n", digest.verdicts, crate::base::text::printable(&page))
     })?;
     Ok(Outcome::Done)
 }

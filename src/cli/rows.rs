@@ -3,7 +3,8 @@
 use geometry::error::Result;
 use serde_json::{Value, json};
 
-use super::format::{Format, FormatOption, print};
+use super::format::{Format, FormatOption};
+use crate::base::text::printable;
 use crate::formats::records::{self, Record};
 
 /// The columns that hold words, and are aligned to the left.
@@ -38,7 +39,7 @@ impl EncodedRow {
 fn cell(name: &str, value: &Value) -> String {
     match value {
         Value::Null => String::new(),
-        Value::String(text) => text.replace(char::is_control, " "),
+        Value::String(text) => printable(text).into_owned(),
         Value::Array(items) if items.len() > 4 => {
             format!("{} and more: see --format json", json!(items[..4]))
         }
@@ -130,7 +131,7 @@ impl RowPrinter {
     }
 
     pub fn flush(&mut self) -> Result<()> {
-        print(&std::mem::take(&mut self.text))
+        self.format.print(&std::mem::take(&mut self.text))
     }
 
     /// Prints what is left, and ends a JSON list. With no rows, nothing is printed.

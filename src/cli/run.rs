@@ -12,7 +12,7 @@ use super::messages::warn;
 use super::options::{SceneOptions, named};
 use super::outcome::Outcome;
 use super::progress::Progress;
-use crate::base::text::{columns, counted, duration, grouped, rounded};
+use crate::base::text::{columns, counted, duration, grouped, printable, rounded};
 use crate::formats::contacts::ContactLog;
 use crate::formats::output::{OutputFile, check_distinct};
 use crate::formats::records;
@@ -223,7 +223,7 @@ fn table(scene: &Scene, m: &Measurement) -> String {
     });
     format!(
         "{}: {sizes}\n{means}\n{adapter}{miss}\n{}",
-        scene.name,
+        printable(&scene.name),
         columns("lr", rows.into_iter().flatten())
     )
 }

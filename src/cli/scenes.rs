@@ -2,7 +2,7 @@
 
 use geometry::error::Result;
 
-use super::format::{FormatOption, print};
+use super::format::{FormatOption, print_verbatim};
 use super::outcome::Outcome;
 use crate::base::text::columns;
 use crate::scene::builtin;
@@ -23,7 +23,7 @@ struct Listing {
 
 pub(super) fn execute(args: &Args) -> Result<Outcome> {
     if let Some(name) = &args.name {
-        print(builtin::text(name)?)?;
+        print_verbatim(builtin::text(name)?)?;
     } else {
         let list: Vec<_> = builtin::ALL
             .iter()

@@ -106,7 +106,7 @@ impl Scene {
         let text = match builtin::text(&name) {
             Ok(text) if !path.is_file() => text.into(),
             _ if matches!(path.try_exists(), Ok(false)) => return Err(not_found(path)),
-            _ => crate::base::text::read(path, MAX_FILE_BYTES)?,
+            _ => super::file::read_text(path, MAX_FILE_BYTES)?,
         };
         let document = Node::parse(&name, &text)?;
         Self::checked(name, document, Meshes::new(), overrides)

@@ -8,6 +8,7 @@ pub(crate) mod builtin;
 mod checked;
 pub(crate) mod document;
 pub(crate) mod experiment;
+mod file;
 mod keys;
 mod limits;
 mod overrides;

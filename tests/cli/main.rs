@@ -9,8 +9,10 @@ mod continuous;
 mod integrators;
 mod lasting;
 mod meshes;
+mod names;
 mod narrow;
 mod particles;
+mod poses;
 mod query;
 #[cfg(feature = "viewer")]
 mod render;

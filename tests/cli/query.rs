@@ -116,7 +116,7 @@ fn positions_may_come_alone_and_with_one_unit() {
         ("x,y,z\nm,m,m\n", "the table has no poses"),
         ("x,y,z,qx,qy,qz\n1,2,3,0,0,0\n", "no column named qw"),
         ("x,y,z,qx,qy,qz,qw,QW\n1,2,3,0,0,0,1,1\n", "two columns are named qw"),
-        ("x,y,z,roll,pitch,yaw\n1,2,3,0,0,0\n", "roll looks like a rotation"),
+        ("x,y,z,roll,pitch,yaw\n1,2,3,0,0,0\n", "`roll` does not state its unit"),
     ] {
         lab.write("p.csv", table);
         lab.refuses(&format!("{QUERY} p.csv"), words);

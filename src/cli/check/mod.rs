@@ -30,8 +30,8 @@ pub(super) struct Args {
     /// its objects is
     #[arg(value_name = "PATH", required = true)]
     paths: Vec<PathBuf>,
-    /// A table of poses with the columns frame,part,x,y,z and optionally qx,qy,qz,qw, or - for
-    /// standard input
+    /// A table of poses with the columns frame,part,x,y,z and optionally qx,qy,qz,qw or
+    /// roll_deg,pitch_deg,yaw_deg, or - for standard input
     #[arg(long, value_name = "FILE")]
     poses: Option<PathBuf>,
     /// A table of the pairs to skip, with the columns a,b
@@ -121,7 +121,7 @@ pub(super) fn execute(args: &Args) -> Result<Outcome> {
         _ => Ok(()),
     })?;
     if !matches!(args.format.format, Format::Table) {
-        tell(text.trim_end());
+        text.lines().for_each(tell);
     }
     if args.picture.is_wanted() {
         args.picture.show(&assembly, &frames, &to_draw)?;

@@ -36,8 +36,9 @@ pub(super) struct Args {
     mesh_a: PathBuf,
     /// The moving mesh, B, which is placed at each pose
     mesh_b: PathBuf,
-    /// A table of poses with the columns x,y,z and optionally qx,qy,qz,qw, or - for standard input:
-    /// B is rotated, then translated [default: the identity]
+    /// A table of poses with the columns x,y,z and optionally qx,qy,qz,qw or
+    /// roll_deg,pitch_deg,yaw_deg, or - for standard input: B is rotated, then translated
+    /// [default: the identity]
     #[arg(long, value_name = "FILE")]
     poses: Option<PathBuf>,
     #[command(flatten)]

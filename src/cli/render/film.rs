@@ -110,7 +110,7 @@ pub(super) fn make(args: &Args) -> Result<()> {
         1 => String::new(),
         count => format!("{count} frames {} ", if films_steps { "to" } else { "at" }),
     };
-    let name = args.output.display();
+    let name = crate::base::text::printable(&args.output.to_string_lossy()).into_owned();
     let hash = world.state_hash();
     legend.insert(0, format!("{name}: {frames}step {}, state hash {hash:016x}", world.steps_done));
     format::print(&(legend.join("\n") + "\n"))

@@ -12,6 +12,7 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use geometry::error::{Error, Result};
 
 use super::lines::PlainLines;
+use crate::base::text::{folded, not_text};
 
 /// The header must be within this many bytes of the start of the file.
 const MAX_HEADER_OFFSET: usize = 1 << 20;
@@ -33,13 +34,20 @@ pub(crate) struct Table {
     mark: Cell<Option<char>>,
     /// True unless a row of data may look like the header.
     pub skips_repeated_headers: bool,
+    /// True if the last row may have been cut short, even within a character.
+    pub may_be_cut_short: bool,
 }
 
 /// A header cell without its case, spacing, punctuation or unit: `Min X (m)` is `minx`.
 fn plain(name: &[u8]) -> String {
-    let name = String::from_utf8_lossy(name).to_lowercase();
+    let name = folded(&String::from_utf8_lossy(name));
     let before_unit = name.split(['(', '[']).next().unwrap_or("");
     before_unit.chars().filter(|c| c.is_alphanumeric()).collect()
+}
+
+/// Whether a line is UTF-8 with no NUL, which marks a binary file or UTF-16 with no byte-order mark.
+fn is_text(line: &[u8]) -> bool {
+    str::from_utf8(line).is_ok() && !line.contains(&0)
 }
 
 fn reader<R: Read>(source: R, separator: u8) -> csv::Reader<R> {
@@ -66,6 +74,7 @@ impl Table {
         let mut source = BufReader::new(PlainLines::new(decoded, unfinished_at.clone()));
 
         let mut nearest = (1, required.to_vec());
+        let mut first_invalid = None;
         let mut head = Vec::new();
         for index in 0..MAX_TITLE_LINES {
             let start = head.len();
@@ -74,6 +83,7 @@ impl Table {
             if line.is_empty() || head.len() > MAX_HEADER_OFFSET {
                 break;
             }
+            let invalid = (!is_text(line)).then(|| format!("{}:{}", path.display(), index + 1));
             for separator in *b",;\t| " {
                 let cells = reader(line, separator)
                     .into_byte_records()
@@ -87,6 +97,9 @@ impl Table {
                 let missing: Vec<&str> =
                     required.iter().copied().filter(|name| uses(name) == 0).collect();
                 if missing.is_empty() {
+                    if let Some(place) = invalid {
+                        return Err(not_text(place));
+                    }
                     if let Some(name) = required.iter().find(|name| uses(name) > 1) {
                         return Err(Error::at(
                             format_args!("{}:{}", path.display(), index + 1),
@@ -109,11 +122,16 @@ impl Table {
                         row,
                         mark,
                         skips_repeated_headers: true,
+                        may_be_cut_short: false,
                     });
                 } else if missing.len() < nearest.1.len() {
                     nearest = (index + 1, missing);
                 }
             }
+            first_invalid = first_invalid.or(invalid);
+        }
+        if let Some(place) = first_invalid {
+            return Err(not_text(place));
         }
         let cause = match head.trim_ascii().is_empty() {
             true => "the file is empty".into(),
@@ -167,13 +185,15 @@ impl Table {
             let Some(filled) = row.iter().rposition(|cell| !cell.trim_ascii().is_empty()) else {
                 continue;
             };
-            let is_text =
+            let may_be_header =
                 self.skips_repeated_headers && !row[0].first().is_some_and(u8::is_ascii_digit);
             // A spreadsheet's #N/A in the first column is no comment.
             let is_comment = row[0].starts_with(b"# ") || (row[0].starts_with(b"#") && filled == 0);
             if is_comment {
                 continue;
-            } else if is_text && row.iter().map(plain).eq(self.names.iter().cloned()) {
+            }
+            self.check_text()?;
+            if may_be_header && row.iter().map(plain).eq(self.names.iter().cloned()) {
                 self.header = (self.line(), row.clone());
                 continue;
             }
@@ -193,6 +213,18 @@ impl Table {
         }
     }
 
+    /// Refuses a row that is not UTF-8.
+    fn check_text(&self) -> Result<()> {
+        if self.row.as_slice().is_ascii() || (self.may_be_cut_short && self.is_unfinished()) {
+            return Ok(());
+        }
+        let Some(column) = self.row.iter().position(|cell| str::from_utf8(cell).is_err()) else {
+            return Ok(());
+        };
+        let error = not_text(format_args!("{}:{}", self.path.display(), self.line()));
+        Err(error.noting(format_args!("in column {}", column + 1)))
+    }
+
     /// Whether the current row is the last and has no line ending, as when a write was cut short.
     pub fn is_unfinished(&self) -> bool {
         self.unfinished_at.get() == Some(self.bytes_above + self.reader.position().byte())
@@ -209,7 +241,11 @@ impl Table {
 
     /// Puts an error at the current row.
     pub fn place(&self, error: Error) -> Error {
-        error.placed(format_args!("{}:{}", self.path.display(), self.line()))
+        self.place_at(self.line(), error)
+    }
+
+    pub fn place_at(&self, line: u64, error: Error) -> Error {
+        error.placed(format_args!("{}:{line}", self.path.display()))
     }
 
     pub fn error_at(&self, line: u64, cause: impl Display) -> Error {

@@ -58,6 +58,7 @@ pub(crate) fn header(design: &Design) -> String {
 /// Adds the file's trials to the sweeps that its manifest lists.
 pub(crate) fn read(path: &Path, sweeps: &mut [Sweep]) -> Result<()> {
     let mut table = Table::open(path, &["trial", "status", "point", "trial_seed", "detail"])?;
+    table.may_be_cut_short = true;
     let fields = run_fields(&Measurement::default());
     let mut seen = HashSet::new();
     while table.advance()? {

@@ -1,17 +1,18 @@
 //! A set of queries as a folder: `queries.csv`, and the mesh files that it names.
 
 use std::collections::{HashMap, HashSet};
+use std::ffi::OsStr;
 use std::io::Write;
-use std::path::{Component, Path};
+use std::path::{Component, Path, PathBuf};
 
 use geometry::error::{Error, Result};
 use geometry::shape::mesh::Mesh;
 use geometry::shape::mesh::soup::MAX_TRIANGLES;
 
 use super::queries::{MAX_QUERIES, PairQuery, QuerySet};
+use crate::base::text::composed;
 use crate::formats::output::OutputFile;
-use crate::formats::poses;
-use crate::formats::table::Table;
+use crate::formats::poses::{self, PoseRow, PoseTable};
 
 const TABLE: &str = "queries.csv";
 
@@ -54,17 +55,17 @@ impl QuerySet {
     }
 
     pub(super) fn load(folder: &Path) -> Result<Self> {
-        let required = [&["a", "b"], &poses::NAMES[..]].concat();
-        let mut table = Table::open(&folder.join(TABLE), &required)?;
+        let mut rows = PoseTable::open_with(&folder.join(TABLE), &["a", "b"])?;
+        let table = rows.table();
         let column = |name| table.column(name).expect("the header has every required name");
         let files = ["a", "b"].map(column);
-        let pose_columns = poses::NAMES.map(column);
         let numbered = table.column("query");
         let mut set = Self::default();
         let mut indices = HashMap::new();
         let mut numbers = HashSet::new();
         let mut triangles = 0;
-        while table.advance()? {
+        while let Some(PoseRow { pose, .. }) = rows.next_row()? {
+            let table = rows.table();
             let row = set.queries.len();
             let number = numbered.map_or(Ok(row as u64), |column| table.whole(column, "query"))?;
             if row == MAX_QUERIES {
@@ -73,7 +74,6 @@ impl QuerySet {
             } else if !numbers.insert(number) {
                 return Err(table.error(format_args!("query {number} is listed twice")));
             }
-            let pose = poses::of_row(&table, &pose_columns)?;
             let mut meshes = [0; 2];
             for (index, column) in meshes.iter_mut().zip(files) {
                 let name = table.text(column);
@@ -108,7 +108,18 @@ fn load_mesh(folder: &Path, name: &str) -> Result<Mesh> {
         let cause = format_args!("expected the name of a mesh file in this folder, found {name:?}");
         return Err(Error::at(folder.display(), cause));
     }
-    Mesh::load(folder.join(name))
+    Mesh::load(Path::new(name).iter().fold(folder.into(), |path: PathBuf, part| entry(&path, part)))
+}
+
+/// The entry of `folder` that is called `name` in any Unicode normal form.
+fn entry(folder: &Path, name: &OsStr) -> PathBuf {
+    let path = folder.join(name);
+    if path.exists() {
+        return path;
+    }
+    let key = |name: &OsStr| composed(&name.to_string_lossy());
+    let mut entries = folder.read_dir().into_iter().flatten().flatten();
+    entries.find(|entry| key(&entry.file_name()) == key(name)).map_or(path, |entry| entry.path())
 }
 
 /// With every digit, so that the mesh reads back exactly.

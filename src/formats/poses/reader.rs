@@ -1,4 +1,4 @@
-//! A table of poses.
+//! Streams the rows of a table of poses.
 
 use std::path::Path;
 
@@ -6,15 +6,12 @@ use geometry::error::Result;
 use geometry::math::pose::Pose;
 use serde_json::Value;
 
-use super::table::{Table, length_unit};
+use super::rotation::Rotation;
+use super::totals::Totals;
+use super::unread::UnreadColumns;
+use crate::formats::table::{AngleUnit, Table, is_no_unit, length_unit};
 
 pub(crate) const NAMES: [&str; 7] = ["x", "y", "z", "qx", "qy", "qz", "qw"];
-/// Columns that hold a rotation in some other form, and the beginnings of the names of more.
-const OTHER_ROTATIONS: [&str; 19] = [
-    "roll", "pitch", "yaw", "heading", "rx", "ry", "rz", "ox", "w", "q1", "qi", "r00", "r11",
-    "m00", "m11", "alpha", "theta", "phi", "psi",
-];
-const OTHER_ROTATION_PREFIXES: [&str; 6] = ["quat", "rot", "orient", "euler", "angle", "axis"];
 
 #[derive(Default)]
 pub(crate) struct PoseRow {
@@ -27,8 +24,9 @@ pub(crate) struct PoseRow {
 pub(crate) struct PoseTable {
     table: Table,
     position: [usize; 3],
-    /// The columns of all of [`NAMES`], if the table has rotations.
-    pose: Option<[usize; 7]>,
+    rotation: Rotation,
+    unread: UnreadColumns,
+    totals: Totals,
     id: Option<usize>,
     time: Option<usize>,
     /// The first unit of length that the table named, and the axis that it was for.
@@ -43,13 +41,6 @@ pub fn read(path: &Path) -> Result<Vec<Pose>> {
     PoseTable::open(path)?.map(|row| Ok(row?.pose)).collect()
 }
 
-/// The pose in a table's current row. `columns` are those of [`NAMES`].
-pub(crate) fn of_row(table: &Table, columns: &[usize; 7]) -> Result<Pose> {
-    let at = |k: usize| table.number(columns[k], NAMES[k]);
-    let pose = Pose::new([at(0)?, at(1)?, at(2)?], [at(3)?, at(4)?, at(5)?, at(6)?]);
-    pose.map_err(|error| table.error(error.message()))
-}
-
 impl PoseTable {
     /// Whether `path` can be read only once: it is `-`, a pipe or a device.
     pub fn is_stream(path: &Path) -> bool {
@@ -58,23 +49,24 @@ impl PoseTable {
 
     /// `-` is standard input.
     pub fn open(path: &Path) -> Result<Self> {
-        let axes = &NAMES[..3];
-        let table = if path == "-" {
-            Table::read(Path::new("standard input"), std::io::stdin(), axes)?
-        } else if Self::is_stream(path) {
-            Table::open(path, axes)?
-        } else {
-            // A title that mentions x, y and z must not hide a full header below it.
-            Table::open(path, &NAMES).or_else(|_| Table::open(path, axes))?
-        };
-        let columns = NAMES.map(|name| table.column(name));
-        check_rotation_columns(&table, &columns)?;
+        Self::open_with(path, &[])
+    }
+
+    /// Opens a table that must also have the columns `others`.
+    pub fn open_with(path: &Path, others: &[&str]) -> Result<Self> {
+        let table = find_header(path, others)?;
+        let position =
+            [0, 1, 2].map(|k| table.column(NAMES[k]).expect("the header has every required name"));
+        let rotation = Rotation::find(&table)?;
+        let read = [&position[..], &rotation.columns()].concat();
         Ok(Self {
-            position: [0, 1, 2].map(|k| columns[k].expect("the header has every required name")),
-            pose: columns
-                .iter()
-                .all(Option::is_some)
-                .then(|| columns.map(Option::unwrap_or_default)),
+            position,
+            unread: match rotation {
+                Rotation::Quaternion(_) => UnreadColumns::default(),
+                Rotation::Angles(_) => UnreadColumns::find(&table, &read),
+            },
+            rotation,
+            totals: Totals::new(&table, &read),
             id: table.column("id"),
             time: table.column("time"),
             unit: None,
@@ -89,7 +81,8 @@ impl PoseTable {
         &self.table
     }
 
-    fn next_row(&mut self) -> Result<Option<PoseRow>> {
+    /// The next pose, or nothing at the end, even if the table had none.
+    pub fn next_row(&mut self) -> Result<Option<PoseRow>> {
         while self.table.advance()? {
             let header = self.table.header_line();
             if std::mem::replace(&mut self.checked_header, header) != header {
@@ -97,40 +90,52 @@ impl PoseTable {
                     self.position.map(|it| length_unit(&self.table.heading(it))),
                     header,
                 )?;
+                if let Rotation::Angles(angles) = &mut self.rotation {
+                    angles.read_header_units(&self.table)?;
+                }
             }
             match self.row() {
-                Ok(row) => return Ok(Some(row)),
+                Ok(row) => {
+                    self.is_empty = false;
+                    return Ok(Some(row));
+                }
                 Err(error) => {
-                    self.check_units(self.row_of_units().ok_or(error)?, self.table.line())?
+                    self.check_units(self.row_of_units().ok_or(error)?, self.table.line())?;
+                    if let Rotation::Angles(angles) = &mut self.rotation {
+                        angles.read_row_of_units(&self.table)?;
+                    }
                 }
             }
         }
-        if self.is_empty { Err(self.table.error("the table has no poses")) } else { Ok(None) }
+        Ok(None)
     }
 
-    fn row(&self) -> Result<PoseRow> {
+    fn row(&mut self) -> Result<PoseRow> {
         let table = &self.table;
+        self.totals.check_label(table)?;
         let at = |k: usize| table.number(self.position[k], NAMES[k]);
-        let pose = match &self.pose {
-            Some(columns) => of_row(table, columns)?,
-            None => Pose::from_position([at(0)?, at(1)?, at(2)?])
-                .map_err(|error| table.error(error.message()))?,
-        };
+        let position = [at(0)?, at(1)?, at(2)?];
+        let quaternion = self.rotation.quaternion(table)?;
+        self.unread.check(table)?;
+        self.totals.check_sum(table, position, quaternion)?;
+        let pose = Pose::new(position, quaternion).map_err(|error| table.error(error.message()))?;
         let id = self.id.map(|column| ("id", table.text(column).into()));
         let time = self.time.map(|column| ("time", time(table, column)));
         Ok(PoseRow { pose, labels: id.into_iter().chain(time).collect() })
     }
 
     /// The units of x, y and z, if the current row is one of units. A dash for no unit counts only
-    /// above the first pose and in a row with no number, since otherwise it is a missing value.
+    /// above the first pose and in a row with no number, since otherwise it is a missing value. So
+    /// does an empty cell, and only beside the unit of an angle.
     fn row_of_units(&self) -> Option<[Option<&'static str>; 3]> {
         let cells = self.position.map(|column| self.table.text(column));
-        let has_number = |column| self.table.text(column).starts_with(|c: char| c.is_ascii_digit());
-        let dashes = self.is_empty && !(0..self.table.names().len()).any(has_number);
-        let is_unit = |cell: &str| {
-            length_unit(cell).is_some()
-                || (dashes && cell.trim_matches(['[', ']', '(', ')']) == "-")
+        let mut row = (0..self.table.names().len()).map(|column| self.table.text(column));
+        let has_number = row.clone().any(|cell| cell.starts_with(|c: char| c.is_ascii_digit()));
+        let has_angle_unit = row.any(|cell| AngleUnit::named(&cell).is_some());
+        let may_lack_unit = |cell: &str| {
+            self.is_empty && !has_number && is_no_unit(cell) && (has_angle_unit || !cell.is_empty())
         };
+        let is_unit = |cell: &str| length_unit(cell).is_some() || may_lack_unit(cell);
         cells.iter().all(|cell| is_unit(cell)).then(|| cells.map(|cell| length_unit(&cell)))
     }
 
@@ -155,35 +160,40 @@ impl Iterator for PoseTable {
 
     fn next(&mut self) -> Option<Self::Item> {
         let row = self.next_row().transpose();
-        self.is_empty = false;
-        row
+        let was_empty = std::mem::take(&mut self.is_empty);
+        row.or_else(|| was_empty.then(|| Err(self.table.error("the table has no poses"))))
     }
 }
 
-/// Refuses a rotation that would otherwise be ignored: part of a quaternion, or another form.
-fn check_rotation_columns(table: &Table, columns: &[Option<usize>; 7]) -> Result<()> {
-    let missing = Vec::from_iter((3..7).filter(|&k| columns[k].is_none()).map(|k| NAMES[k]));
-    let is_rotation = |name: &&String| {
-        OTHER_ROTATIONS.contains(&name.as_str())
-            || OTHER_ROTATION_PREFIXES.iter().any(|prefix| name.starts_with(prefix))
+/// Opens the table at its header, which has x, y, z and the columns `others`.
+fn find_header(path: &Path, others: &[&str]) -> Result<Table> {
+    let required = [others, &NAMES[..3]].concat();
+    if path == "-" {
+        return Table::read(Path::new("standard input"), std::io::stdin(), &required);
+    } else if PoseTable::is_stream(path) {
+        return Table::open(path, &required);
+    }
+    // A title that mentions x, y and z must not hide a full header below it. But a line with
+    // poses below it is no title.
+    let Ok(full) = Table::open(path, &[others, &NAMES].concat()) else {
+        return Table::open(path, &required);
     };
-    let is_repeated = |name: &&&str| table.names().iter().filter(|it| it == *name).count() > 1;
-    let error = |cause: String| table.error_at(table.header_line(), cause);
-    let help = "give each rotation as a quaternion qx,qy,qz,qw, or give no rotation columns";
-    if let Some(name) = NAMES.iter().find(is_repeated) {
-        return Err(error(format!("two columns are named {name}")));
-    }
-    match (missing.len(), table.names().iter().find(is_rotation)) {
-        (0, _) | (4, None) => Ok(()),
-        (4, Some(name)) => {
-            Err(error(format!("the column {name} looks like a rotation, which would be ignored"))
-                .with_help(help))
+    let has_poses_above = Table::open(path, &required).is_ok_and(|mut first| {
+        while first.advance().unwrap_or(false) && first.line() < full.header_line() {
+            let is_number =
+                |name| first.column(name).is_some_and(|k| first.number(k, name).is_ok());
+            if NAMES[..3].iter().copied().all(is_number) {
+                return true;
+            }
         }
-        _ => {
-            Err(error(format!("the header has no column named {}", missing.join(", ")))
-                .with_help(help))
-        }
+        false
+    });
+    if has_poses_above {
+        return Err(full
+            .error_at(full.header_line(), "this header has other columns than the one above it")
+            .with_help("give the table one header"));
     }
+    Ok(full)
 }
 
 /// A number, or text if it is a date, or has more digits than an f64 keeps.
