@@ -2,7 +2,7 @@
 
 use super::descent::Stack;
 use super::lens::Lens;
-use super::sweep::TimedPair;
+use super::slot::TimedPair;
 use crate::math::simd::{self, Level};
 
 /// Runs traversals. Each of its buffers is allocated when it is first needed.
@@ -11,7 +11,6 @@ pub(crate) struct Traverser {
     pub lens: Option<Box<Lens>>,
     pub pairs: Stack,
     pub timed_pairs: Vec<TimedPair>,
-    pub bounded_pairs: Vec<(f32, [u32; 2])>,
     pub stack: Vec<u32>,
     pub bounded: Vec<(f32, u32)>,
     pub vertices: Vec<u32>,
@@ -24,7 +23,6 @@ impl Traverser {
             lens: None,
             pairs: Stack::default(),
             timed_pairs: Vec::new(),
-            bounded_pairs: Vec::new(),
             stack: Vec::new(),
             bounded: Vec::new(),
             vertices: Vec::new(),

@@ -25,7 +25,6 @@ pub(crate) mod size_mismatch;
 pub(crate) mod slot;
 pub(crate) mod support;
 pub mod surface;
-pub(crate) mod sweep;
 pub(crate) mod transform;
 pub mod tree;
 mod two_trees;

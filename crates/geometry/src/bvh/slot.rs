@@ -203,3 +203,10 @@ impl<S: Simd> TransformedObb<S> {
         ]
     }
 }
+
+/// A pair of slots, and the time interval in which their OBBs may be near each other.
+#[derive(Clone, Copy)]
+pub(crate) struct TimedPair {
+    pub slots: [u32; 2],
+    pub span: [f64; 2],
+}

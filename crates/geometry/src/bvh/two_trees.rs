@@ -3,13 +3,12 @@
 
 use super::buffers::Traverser;
 use super::counts::TestCounts;
+use super::descent;
 use super::pair::{FaceVisitor, SurfacePair};
 use super::recording::{Observer, Recording, Stage, Unobserved};
 use super::size_mismatch::SizeMismatch;
 use super::surface::Surface;
 use super::transform::{BoundsOverlap, RelativeTransforms};
-use super::{descent, sweep};
-use crate::math::Vec3;
 use crate::math::simd::*;
 
 impl Traverser {
@@ -86,19 +85,6 @@ impl Traverser {
         let counts = &mut TestCounts::default();
         let ordered = &mut |a, b| a < b && visit(a, b);
         dispatch!(self.level, simd => descent::search(simd, &pair, &transforms, &mut self.pairs, counts, Skipping(&skips), ordered));
-    }
-
-    /// Visits the pairs of faces that may collide as `b` is translated by `motion`, roughly the
-    /// earliest first. `visit` returns the fraction of the motion that is still of interest.
-    pub fn sweep(
-        &mut self,
-        pair: &SurfacePair,
-        motion: &Vec3,
-        counts: &mut TestCounts,
-        visit: &mut dyn FnMut([u32; 2]) -> f64,
-    ) {
-        let stack = &mut self.bounded_pairs;
-        dispatch!(self.level, simd => sweep::search(simd, pair, motion, stack, counts, visit));
     }
 }
 

@@ -11,7 +11,7 @@ pub(crate) fn entry_times<S: Simd>(
     fixed: &[Vec3x8<S>; 3],
     moving: &[Vec3x8<S>; 3],
     motion: Vec3x8<S>,
-    disc: Option<Vec3x8<S>>,
+    disc: Vec3x8<S>,
     [margin, limit]: [f32; 2],
     mut lanes: u64,
 ) -> (f32x8<S>, u64) {
@@ -35,10 +35,8 @@ pub(crate) fn entry_times<S: Simd>(
             let high = d.max(e).max(0.0) - a.min(b).min(c);
             // The constant keeps an axis too short for `slab` from ruling anything out.
             let mut half = (high - low) * 0.5 + (x + y + z) * margin + 1e-19;
-            if let Some(disc) = disc {
-                let [x, y, z] = axis.cross(disc).abs().0;
-                half += x + y + z;
-            }
+            let [x, y, z] = axis.cross(disc).abs().0;
+            half += x + y + z;
             let [enter, leave] = slab((low + high) * 0.5, half, axis.dot(motion));
             (first, last) = (first.max(enter), last.min(leave));
         }

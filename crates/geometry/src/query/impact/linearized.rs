@@ -235,7 +235,7 @@ impl<S: Simd> TriangleBlocks<'_, S> {
             let fixed = [a.lane(simd, i), b.lane(simd, i), c.lane(simd, i)];
             let moving = [p + back, q + back, r + back];
             let (times, lanes) =
-                entry_times(simd, &fixed, &moving, motion, Some(disc), [margin, 1.0], row);
+                entry_times(simd, &fixed, &moving, motion, disc, [margin, 1.0], row);
             times.store_array(&mut starts[i]);
             open |= lanes << (i * LANES);
         }

@@ -9,13 +9,18 @@ mod linearized;
 pub mod options;
 pub mod relative_motion;
 
+use nalgebra::Rotation3;
+
 use super::context::Context;
 use super::distance::closest_of_solids;
 use super::inset_pair::InsetPair;
 use super::intersect::{Relation, mesh_relation};
 use crate::bvh::front::FrontCache;
 use crate::math::Vec3;
+use crate::math::motion::Motion;
+use crate::math::pose::Pose;
 use crate::math::simd::dispatch;
+use crate::shape::mesh::insets;
 use crate::triangle::sweep::{TimeInterval, contact_interval};
 use options::{Continuous, Impact, ImpactTolerances};
 use relative_motion::{MovingShape, RelativeMotion, TriangleImpact};
@@ -103,9 +108,23 @@ pub(crate) fn first_contact_along(
     motion: &Vec3,
     context: &mut Context,
 ) -> Option<([u32; 2], TimeInterval)> {
+    let pair = &surfaces.pair;
+    let start = Pose {
+        position: pair.shift,
+        rotation: Rotation3::from_matrix_unchecked(pair.rotation).into(),
+    };
+    let moving = Motion { start, translation: *motion, rotation: Vec3::zeros() };
+    let shapes = [
+        MovingShape::of_mesh(pair.a, Motion::default()),
+        MovingShape { scale: pair.scale, ..MovingShape::of_mesh(pair.b, moving) },
+    ];
+    // The margin covers the moves of both meshes' inset vertices.
+    let margin = 2.0 * insets::MAX_LENGTH * surfaces.inset;
+    let relative =
+        RelativeMotion::new(&shapes, ImpactTolerances { margin, tolerance: 0.0, inset: 0.0 })?;
     let mut first = None::<([u32; 2], TimeInterval)>;
     let mut limit = 1.0;
-    context.traverser.sweep(&surfaces.pair, motion, &mut context.counts, &mut |faces| {
+    let visit = &mut |faces, _| {
         if let Some(interval) = contact_interval(&surfaces.triangles(faces), motion, limit)
             && first.as_ref().is_none_or(|best| (interval.enter, faces) < (best.1.enter, best.0))
         {
@@ -113,6 +132,7 @@ pub(crate) fn first_contact_along(
             first = Some((faces, interval));
         }
         limit
-    });
+    };
+    dispatch!(context.traverser.level, simd => descent::search(simd, &relative, relative.span, context, visit));
     first
 }

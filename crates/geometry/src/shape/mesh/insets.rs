@@ -7,7 +7,7 @@ use crate::math::Vec3;
 use crate::math::half_spaces::{HalfSpace, nearest_point};
 
 /// A vertex moves at most this many times as far as its faces do.
-const MAX_LENGTH: f64 = 20.0;
+pub(crate) const MAX_LENGTH: f64 = 20.0;
 
 /// For each vertex, a move that takes every triangle of the solid around it about one unit inwards,
 /// or more.
