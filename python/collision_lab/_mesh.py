@@ -68,7 +68,7 @@ class Mesh:
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
-        """Reads an OBJ, STL, PLY, glTF, GLB or 3MF file. All its objects make one mesh."""
+        """Reads an OBJ, STL, PLY, glTF, GLB, 3MF or COLLADA file, all as one mesh."""
         return cls._wrap(_native.Mesh.load(path))
 
     @staticmethod
@@ -131,7 +131,7 @@ class Mesh:
 
     @property
     def unit(self) -> str | None:
-        """The unit of length that its file states. Only glTF and 3MF state one."""
+        """The unit of length that its file states. Only glTF, 3MF and COLLADA state one."""
         return self._raw.unit()
 
     def mass_properties(self) -> MassProperties:

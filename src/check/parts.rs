@@ -167,7 +167,7 @@ fn find_files(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
         if files.len() == before && !is_repeat {
             return Err(Error::at(
                 path.display(),
-                "the folder has no OBJ, STL, PLY, glTF or 3MF file",
+                "the folder has no OBJ, STL, PLY, glTF, 3MF or COLLADA file",
             ));
         }
     }

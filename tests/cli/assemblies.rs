@@ -66,7 +66,9 @@ fn three_mf(change: impl Fn(String) -> String) -> Vec<u8> {
         format!("<object id='{id}' name='{name}'><components><component p:path='/3D/cube.model' objectid='1'/></components></object>")
     });
     let root = format!(
-        "<model unit='centimeter' xmlns:p='production'><metadata name='Title'>x</metadata><resources>\
+        "<model unit='centimeter' \
+         xmlns:p='http://schemas.microsoft.com/3dmanufacturing/production/2015/06'>\
+         <metadata name='Title'>x</metadata><resources>\
          <basematerials id='9'/>{}</resources><build><item objectid='1'/>\
          <item objectid='2' transform='-1 0 0 0 1 0 0 0 1 1.75 0 0'/>\
          <item objectid='3' transform='0 2 0 -2 0 0 0 0 2 0.5 0 1'/></build></model>",

@@ -26,8 +26,8 @@ const ROWS_TO_ALIGN: usize = 1000;
     after_help = "The exit status is 1 if parts interfere, or come within a clearance that is asked for."
 )]
 pub(super) struct Args {
-    /// OBJ, STL, PLY, glTF, GLB or 3MF files, or folders of them. Each file is a part, or each of
-    /// its objects is
+    /// OBJ, STL, PLY, glTF, GLB, 3MF or COLLADA files, or folders of them. Each file is a part, or
+    /// each of its objects is
     #[arg(value_name = "PATH", required = true)]
     paths: Vec<PathBuf>,
     /// A table of poses with the columns frame,part,x,y,z and optionally qx,qy,qz,qw or

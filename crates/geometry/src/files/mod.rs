@@ -1,11 +1,15 @@
-//! Reads OBJ, STL, PLY, glTF and 3MF files.
+//! Reads OBJ, STL, PLY, glTF, 3MF and COLLADA files.
 
 mod builder;
 pub mod bytes;
+mod collada;
+#[cfg(test)]
+mod format_tests;
 mod gltf;
 mod obj;
 mod objects;
 mod parse;
+mod plain_text;
 mod ply;
 mod polygon;
 #[cfg(test)]
@@ -14,6 +18,7 @@ mod stl;
 #[cfg(test)]
 mod tests;
 mod threemf;
+mod xml;
 
 use std::path::Path;
 
@@ -39,7 +44,9 @@ impl MeshObject {
 
 /// There is at least one.
 pub fn read_objects(path: &Path) -> Result<Vec<MeshObject>> {
-    let objects = read(path)?.split();
+    let mut soup = read(path)?;
+    plain_text::note_invalid_name(&mut soup);
+    let objects = soup.split();
     Ok(objects.into_iter().map(|(name, soup)| MeshObject(name, soup)).collect())
 }
 
@@ -51,13 +58,14 @@ fn read(path: &Path) -> Result<Soup> {
     let parse = parser(&format_of(path)).ok_or_else(|| {
         Error::at(
             path.display(),
-            "a mesh file's name must end in .obj, .stl, .ply, .gltf, .glb or .3mf",
+            "a mesh file's name must end in .obj, .stl, .ply, .gltf, .glb, .3mf or .dae",
         )
     })?;
     let bytes = bytes::read_bytes(path, MAX_FILE_BYTES)?;
     let soup = parse(&bytes, path.parent().unwrap_or(path));
     drop(bytes);
     soup.and_then(|soup| soup.not_empty().map_err(|cause| (0, cause))).map_err(|(line, cause)| {
+        let cause = plain_text::printable(&cause);
         match line {
             0 => to_error(cause).placed(path.display()),
             _ => to_error(cause).placed(format_args!("{}:{line}", path.display())),
@@ -79,13 +87,14 @@ fn parser(format: &str) -> Option<Parser> {
         "ply" => |bytes, _| ply::parse(bytes),
         "gltf" | "glb" => gltf::parse,
         "3mf" => |bytes, _| threemf::parse(bytes),
+        "dae" => |bytes, _| collada::parse(bytes),
         _ => return None,
     })
 }
 
 impl Mesh {
-    /// Reads an OBJ, STL, PLY, glTF, GLB or 3MF file, by the ending of its name. All its objects make
-    /// one mesh.
+    /// Reads an OBJ, STL, PLY, glTF, GLB, 3MF or COLLADA file, by the ending of its name. All its
+    /// objects make one mesh.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
         read(path.as_ref()).map(|soup| Self::of_soup(soup, Fit::Refined))
     }

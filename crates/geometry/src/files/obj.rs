@@ -2,16 +2,21 @@
 
 use super::builder::Builder;
 use super::parse::{ParseError, lines, number, parse_error};
-use crate::shape::mesh::soup::Soup;
+use super::plain_text::parse_lines;
+use crate::shape::mesh::soup::{Division, Soup};
 
 pub(super) fn parse(bytes: &[u8]) -> Result<Soup, ParseError> {
-    let (text, mut mesh) = (crate::files::bytes::decode(bytes), Builder::default());
+    parse_lines(bytes, read)
+}
+
+fn read(text: &str) -> Result<Soup, ParseError> {
+    let mut mesh = Builder::default();
     // A face may name a vertex that comes later, so the faces wait: each with its line and its end.
     let (mut corners, mut faces, mut joined) = (Vec::new(), Vec::new(), String::new());
     let (mut curved, mut after_backslash) = (false, false);
     // Each name, with the number of faces before it.
     let (mut objects, mut groups) = (Vec::new(), Vec::new());
-    let mut lines = lines(&text).peekable();
+    let mut lines = lines(text).peekable();
     while let Some((line, uncut)) = lines.next() {
         let content = without_comment(uncut);
         // A `#` within a word is part of a name, as in `Component#2`.
@@ -54,13 +59,17 @@ pub(super) fn parse(bytes: &[u8]) -> Result<Soup, ParseError> {
             Some("o" | "O") if !may_be_name => objects.push((faces.len(), name())),
             Some("g" | "G") if !may_be_name => groups.push((faces.len(), name())),
             Some("surf") => curved = true,
+            Some(word) if !may_be_name && hides_keyword(word) => {
+                let start: String = word.chars().take(30).collect();
+                return parse_error(line, format_args!("expected `v` or `f`, found {start:?}"));
+            }
             _ => {}
         }
     }
     if !joined.is_empty() {
         return parse_error(0, "the last line ends in `\\`, so the file is truncated");
     }
-    mesh.soup.objects_are_groups = objects.is_empty();
+    mesh.soup.division = if objects.is_empty() { Division::Groups } else { Division::Objects };
     let mut names = if objects.is_empty() { groups } else { objects }.into_iter().peekable();
     let mut first = 0;
     for (face, (line, end)) in faces.into_iter().enumerate() {
@@ -72,6 +81,14 @@ pub(super) fn parse(bytes: &[u8]) -> Result<Soup, ParseError> {
     }
     mesh.soup.notes.extend(curved.then(|| "its free-form surfaces are ignored".into()));
     mesh.finish(1)
+}
+
+/// Whether a word is `v` or `f` joined to something such as a no-break space, so that ignoring its
+/// line would lose a vertex or a face.
+fn hides_keyword(word: &str) -> bool {
+    let is_foreign = |character: char| !character.is_ascii();
+    let keyword = word.trim_start_matches(is_foreign).split(is_foreign).next();
+    matches!(keyword, Some("v" | "V" | "f" | "F"))
 }
 
 fn position<'a>(mut words: impl Iterator<Item = &'a str>) -> Result<[f64; 3], String> {

@@ -27,8 +27,10 @@ pub(super) fn number(word: Option<&str>) -> Result<f64, String> {
     })
 }
 
-/// Each line with its number, whichever line endings the text has.
+/// Each line with its number. A line ends in LF, CR LF or CR, in any mix.
 pub(super) fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
-    let ending = if text.contains('\n') { '\n' } else { '\r' };
-    (1..).zip(text.split(ending).map(str::trim))
+    // Converting CR LF as if it were LF leaves CR CR LF, which is still one ending.
+    let lines = text.split('\n').flat_map(|line| line.trim_end_matches('\r').split('\r'));
+    let after_last_return = text.ends_with('\r').then_some("");
+    (1..).zip(lines.chain(after_last_return).map(str::trim))
 }

@@ -1,9 +1,10 @@
 //! STL, text or binary. The stored normals are ignored: the winding order gives the orientation.
 
 use super::builder::Builder;
-use super::parse::{ParseError, lines, number, parse_error};
+use super::parse::{MAX_NAME, ParseError, lines, number, parse_error};
+use super::plain_text::parse_lines;
 use crate::shape::mesh::edges::open_edges;
-use crate::shape::mesh::soup::{Soup, check_coordinates};
+use crate::shape::mesh::soup::{Division, Soup, check_coordinates};
 use crate::shape::mesh::weld::merge_equal;
 use crate::text::{counted, grouped};
 
@@ -24,9 +25,7 @@ pub(super) fn parse(bytes: &[u8]) -> Result<Soup, ParseError> {
     // A text file may pad its name with zero bytes.
     let has_keyword = start.windows(7).skip(HEADER).any(|it| it.eq_ignore_ascii_case(b"vertex "));
     match declared {
-        _ if !exact && (utf16 || has_keyword || !start.contains(&0)) => {
-            text(&crate::files::bytes::decode(bytes))
-        }
+        _ if !exact && (utf16 || has_keyword || !start.contains(&0)) => parse_lines(bytes, text),
         None => parse_error(0, "the file is truncated within its 84-byte header"),
         Some(declared) => binary(declared, &bytes[HEADER..]),
     }
@@ -135,6 +134,9 @@ fn text(text: &str) -> Result<Soup, ParseError> {
                 mesh.face(&corners, 0, line)?;
                 corners.clear();
             }
+            if is("solid") && !naming {
+                mesh.soup.begin_object(&solid_name(words.clone()));
+            }
             if ends || (is("solid") && !naming) {
                 (open, naming) = (!ends, true);
             } else if begins_facet {
@@ -149,5 +151,19 @@ fn text(text: &str) -> Result<Soup, ParseError> {
     if open || !corners.is_empty() {
         return parse_error(last, "the file is truncated: it ends before `endsolid`");
     }
+    mesh.soup.division = Division::Solids;
+    // A lone solid is often named after the program that wrote it, so its file's name is better.
+    if mesh.soup.objects.iter().filter(|it| it.0 < mesh.soup.faces.len()).count() < 2 {
+        mesh.soup.objects.clear();
+    }
     mesh.finish(0)
+}
+
+/// The words after `solid`, up to the first facet if that is on the same line.
+fn solid_name<'a>(words: impl Iterator<Item = &'a str>) -> String {
+    let words = Vec::from_iter(words.take(MAX_NAME));
+    let facet = words.array_windows().position(|[first, second]| {
+        first.eq_ignore_ascii_case("facet") && second.eq_ignore_ascii_case("normal")
+    });
+    words[..facet.unwrap_or(words.len())].join(" ")
 }

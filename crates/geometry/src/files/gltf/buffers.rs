@@ -1,66 +1,70 @@
-//! A glTF file's binary data, with every access checked against its bounds.
+//! The bytes of a glTF file's buffer views, with every access checked against its bounds.
 
 use std::borrow::Cow;
+use std::collections::HashMap;
 use std::path::{Component, Path};
 
 use base64::Engine;
-use gltf::json::accessor::{ComponentType, GenericComponentType};
-use gltf::json::buffer::View;
-use gltf::json::validation::Checked::Valid;
-use gltf::json::{Accessor, Index, Root};
 
-use super::index::get;
+use super::document::{Document, Whole};
+use super::meshopt;
 use crate::error::ErrorKind;
 use crate::files::parse::MAX_FILE_BYTES;
 use crate::shape::mesh::soup::PAST_LIMIT;
 
 pub(super) struct Buffers<'a> {
-    root: &'a Root,
+    document: &'a Document,
     /// Of a GLB file.
     chunk: Option<&'a [u8]>,
     folder: &'a Path,
-    /// Only those that hold triangles are read.
-    loaded: Vec<Option<Cow<'a, [u8]>>>,
-    /// How many more bytes may come from other files.
+    /// Only those that shape the mesh are read.
+    loaded: HashMap<usize, Cow<'a, [u8]>>,
+    /// The buffer views that were compressed.
+    decompressed: HashMap<usize, Vec<u8>>,
+    /// How many more bytes may come from other files or from decompression.
     allowance: u64,
 }
 
-/// An accessor's scalars or vectors.
-pub(super) struct Elements<'a> {
-    pub count: usize,
-    bytes: &'a [u8],
-    stride: usize,
-    kind: ComponentType,
-    is_normalized: bool,
-}
-
 impl<'a> Buffers<'a> {
-    pub fn new(root: &'a Root, chunk: Option<&'a [u8]>, folder: &'a Path) -> Self {
-        let loaded = vec![None; root.buffers.len()];
-        Self { root, chunk, folder, loaded, allowance: MAX_FILE_BYTES }
+    pub fn new(document: &'a Document, chunk: Option<&'a [u8]>, folder: &'a Path) -> Self {
+        let (loaded, decompressed) = (HashMap::new(), HashMap::new());
+        Self { document, chunk, folder, loaded, decompressed, allowance: MAX_FILE_BYTES }
     }
 
-    fn view(&self, index: Index<Accessor>) -> Result<(&'a Accessor, &'a View), String> {
-        let accessor = get(self.root, "accessor", index)?;
-        let view = accessor.buffer_view.filter(|_| accessor.sparse.is_none());
-        let view = view.ok_or(format!("accessor {index} is sparse, which is not supported"))?;
-        Ok((accessor, get(self.root, "buffer view", view)?))
+    /// A buffer view's bytes, and its stride, which is 0 if its elements are tightly packed.
+    pub fn view(&mut self, index: usize) -> Result<(&[u8], usize), String> {
+        let view = self.document.buffer_view(index)?;
+        let in_view = |cause| format!("buffer view {index}: {cause}");
+        let Some(packed) = view.extensions.meshopt else {
+            let bytes = self.range(view.buffer, view.byte_offset, view.byte_length);
+            return Ok((bytes.map_err(in_view)?, view.byte_stride.0));
+        };
+        if !self.decompressed.contains_key(&index) {
+            let size = packed.count.0.saturating_mul(packed.byte_stride.0) as u64;
+            let left = self.allowance.checked_sub(size);
+            self.allowance =
+                left.ok_or_else(|| in_view(format!("the buffers pass 2 GiB, {PAST_LIMIT}")))?;
+            let bytes = self
+                .range(packed.buffer, packed.byte_offset, packed.byte_length)
+                .and_then(|source| meshopt::decode(&packed, source));
+            self.decompressed.insert(index, bytes.map_err(in_view)?);
+        }
+        Ok((&self.decompressed[&index], view.byte_stride.0))
     }
 
-    /// Reads the buffer that an accessor is in.
-    pub fn load(&mut self, accessor: Index<Accessor>) -> Result<(), String> {
-        let index = self.view(accessor)?.1.buffer;
-        let uri = get(self.root, "buffer", index)?.uri.as_deref();
-        if self.loaded[index.value()].is_none() {
-            let bytes = match uri {
+    fn range(&mut self, Whole(index): Whole, start: Whole, length: Whole) -> Result<&[u8], String> {
+        if !self.loaded.contains_key(&index) {
+            let bytes = match self.document.buffer(index)?.uri {
                 None => self.chunk.map(Cow::from).ok_or("it has no data and no URI".into()),
                 Some(uri) if uri.starts_with("data:") => embedded(uri).map(Cow::from),
                 Some(uri) => self.beside(uri).map(Cow::from),
             };
-            self.loaded[index.value()] =
-                Some(bytes.map_err(|cause| format!("buffer {index}: {cause}"))?);
+            self.loaded.insert(index, bytes.map_err(|cause| format!("buffer {index}: {cause}"))?);
         }
-        Ok(())
+        let bytes = self.loaded[&index].get(start.0..).and_then(|rest| rest.get(..length.0));
+        bytes.ok_or_else(|| {
+            format!("it runs past the end of buffer {index}, which may be truncated")
+        })
     }
 
     /// A file in the folder or below it, also after symbolic links are followed.
@@ -89,37 +93,6 @@ impl<'a> Buffers<'a> {
         self.allowance -= bytes.len() as u64;
         Ok(bytes)
     }
-
-    /// Of an accessor that has been loaded, and must have `width` components.
-    pub fn elements(&self, index: Index<Accessor>, width: usize) -> Result<Elements<'_>, String> {
-        let (accessor, view) = self.view(index)?;
-        let kind = match (accessor.component_type, accessor.type_) {
-            (Valid(GenericComponentType(kind)), Valid(shape)) if shape.multiplicity() == width => {
-                kind
-            }
-            _ => return Err(format!("accessor {index} has the wrong type")),
-        };
-        let size = width * kind.size();
-        let stride = view.byte_stride.map_or(size, |it| it.0.max(size));
-        let whole = |number: u64| usize::try_from(number).unwrap_or(usize::MAX);
-        let [start, skip] =
-            [view.byte_offset, accessor.byte_offset].map(|it| it.map_or(0, |it| whole(it.0)));
-        let count = whole(accessor.count.0);
-        let within = || {
-            let length = count
-                .checked_sub(1)
-                .map_or(Some(0), |it| it.checked_mul(stride)?.checked_add(size))?;
-            let view = self.loaded[view.buffer.value()]
-                .as_ref()?
-                .get(start..)?
-                .get(..whole(view.byte_length.0))?;
-            view.get(skip..)?.get(..length)
-        };
-        let bytes = within().ok_or_else(|| {
-            format!("accessor {index} runs past the end of its data, which may be truncated")
-        })?;
-        Ok(Elements { count, bytes, stride, kind, is_normalized: accessor.normalized })
-    }
 }
 
 fn embedded(uri: &str) -> Result<Vec<u8>, String> {
@@ -127,23 +100,4 @@ fn embedded(uri: &str) -> Result<Vec<u8>, String> {
     let decoded =
         base64::engine::general_purpose::STANDARD_NO_PAD.decode(data.trim_end_matches('='));
     decoded.map_err(|cause| format!("its data URI is not valid base64: {cause}"))
-}
-
-impl Elements<'_> {
-    pub fn get(&self, element: usize, component: usize) -> f64 {
-        let bytes = &self.bytes[element * self.stride + component * self.kind.size()..];
-        let (value, greatest): (f64, f64) = match self.kind {
-            ComponentType::I8 => (bytes[0].cast_signed().into(), i8::MAX.into()),
-            ComponentType::U8 => (bytes[0].into(), u8::MAX.into()),
-            ComponentType::I16 => {
-                (i16::from_le_bytes(bytes.as_chunks().0[0]).into(), i16::MAX.into())
-            }
-            ComponentType::U16 => {
-                (u16::from_le_bytes(bytes.as_chunks().0[0]).into(), u16::MAX.into())
-            }
-            ComponentType::U32 => return u32::from_le_bytes(bytes.as_chunks().0[0]).into(),
-            ComponentType::F32 => return f32::from_le_bytes(bytes.as_chunks().0[0]).into(),
-        };
-        if self.is_normalized { (value / greatest).max(-1.0) } else { value }
-    }
 }

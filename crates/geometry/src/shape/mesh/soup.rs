@@ -20,9 +20,20 @@ pub(crate) struct Soup {
     /// Each object's first triangle and its name.
     #[cfg(feature = "files")]
     pub objects: Vec<(usize, String)>,
-    /// Whether those are an OBJ file's groups, which may not be separate bodies.
     #[cfg(feature = "files")]
-    pub objects_are_groups: bool,
+    pub division: Division,
+}
+
+/// What a file's objects are, which decides whether each is a separate body.
+#[cfg(feature = "files")]
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(crate) enum Division {
+    #[default]
+    Objects,
+    /// An OBJ file's groups, which may be faces of a body, or all that has one material.
+    Groups,
+    /// A text STL file's solids, which may be patches of one body's boundary.
+    Solids,
 }
 
 /// The ending of every message about a size limit.

@@ -62,7 +62,8 @@ impl Mesh {
         &self.notes
     }
 
-    /// The unit of length that its file states, such as `"metre"`. Only glTF and 3MF state one.
+    /// The unit of length that its file states, such as `"metre"`. Only glTF, 3MF and COLLADA
+    /// state one.
     pub fn unit(&self) -> Option<&'static str> {
         self.unit
     }
