@@ -13,6 +13,7 @@ from ._broad_phase import Comparison, PairFinder, audit, overlapping_pairs
 from ._contact_data import ContactData, DistanceData
 from ._manager import CollisionManager, scene_to_collision
 from ._mesh import MassProperties, Mesh, SurfacePoints
+from ._native import OpenMeshWarning
 from ._query import Closest, Crossings, Impact, Penetration, Query, Relation
 from ._simulation import Bodies, Particles, Scene, StepStats, World
 from ._world import CollisionWorld, Overlap, Proximity
@@ -32,6 +33,7 @@ __all__ = [
     "Impacts",
     "MassProperties",
     "Mesh",
+    "OpenMeshWarning",
     "Overlap",
     "PairFinder",
     "Particles",

@@ -30,11 +30,20 @@ class Closest(NamedTuple):
     on_b: Floats
 
 
-class Penetration(NamedTuple):
-    """A translation of the second mesh after which the two at most touch, and its length."""
-
+class _PenetrationItems(NamedTuple):
     depth: Floats
     separation: Floats
+
+
+class Penetration(_PenetrationItems):
+    """A translation of the second mesh after which the two at most touch, and its length.
+
+    It unpacks as `depth, separation`.
+    """
+
+    points: Floats
+    """A witness point on each mesh, as (..., 2, 3), or NaN at a depth of 0. The translation takes
+    the second to the first."""
 
 
 class Crossings(NamedTuple):
@@ -114,7 +123,9 @@ class Query:
         """The shortest separating translation of convex meshes, and a locally shortest of others."""
         rows, shape = _arrays.poses(poses)
         table = self._raw.penetration(rows)
-        return Penetration(column(table, 0, shape), column(table, 1, shape, (3,)))
+        found = Penetration(column(table, 0, shape), column(table, 1, shape, (3,)))
+        found.points = column(table, 4, shape, (2, 3))
+        return found
 
     def signed_distance(self, poses: ArrayLike | None = None) -> Floats:
         """The distance when they are apart, and otherwise minus the penetration depth."""

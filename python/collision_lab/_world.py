@@ -27,12 +27,20 @@ class Proximity(NamedTuple):
     """The closest point of each. In contact, both are one shared point."""
 
 
-class Overlap(NamedTuple):
-    """Two objects in contact, and a translation of the second that separates them."""
-
+class _OverlapItems(NamedTuple):
     names: Names
     depth: float
     separation: Floats
+
+
+class Overlap(_OverlapItems):
+    """Two objects in contact, and a translation of the second that separates them.
+
+    It unpacks as `names, depth, separation`.
+    """
+
+    points: Floats
+    """A witness point on each object, or NaN at a depth of 0."""
 
 
 def _listed(names: Iterable[Hashable]) -> list[Hashable]:
@@ -193,7 +201,10 @@ class CollisionWorld(Unshared):
         """How deep each pair in contact overlaps. See `Query.penetration`."""
         table = self._raw.penetrations(self._other(against))
         rows = zip(self._named(table, against), table, strict=True)
-        return [Overlap(names, float(row[2]), row[3:]) for names, row in rows]
+        found = [Overlap(names, float(row[2]), row[3:6]) for names, row in rows]
+        for overlap, row in zip(found, table, strict=True):
+            overlap.points = row[6:].reshape(2, 3)
+        return found
 
     def overlap_volume(self, a: Hashable, b: Hashable) -> float | None:
         """The volume that two objects share, or `None` unless both meshes are closed."""

@@ -9,6 +9,7 @@ mod mesh;
 mod query;
 mod simulation;
 mod threads;
+mod warnings;
 mod world;
 
 use pyo3::prelude::*;
@@ -27,6 +28,7 @@ mod _native {
         query::Query,
         simulation::{Scene, World},
         threads::set_threads,
+        warnings::OpenMeshWarning,
         world::CollisionWorld,
     };
 

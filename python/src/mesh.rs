@@ -8,7 +8,8 @@ use pyo3::prelude::*;
 
 use crate::arrays::{Rows, Table, rays, row, rows, surface_row, table};
 use crate::errors::Raise;
-use crate::threads::{FEW_ITEMS, in_chunks, run};
+use crate::threads::{FEW_ITEMS, here, in_chunks, run};
+use crate::warnings::watch;
 
 #[pyclass(frozen, module = "collision_lab._native")]
 pub struct Mesh(pub Arc<lab::Mesh>);
@@ -28,12 +29,16 @@ impl Mesh {
     fn new(py: Python, vertices: Rows, faces: Rows<u32>) -> PyResult<Self> {
         let (vertices, faces) = (rows(&vertices)?.to_vec(), rows(&faces)?.to_vec());
         let mesh = run(py, faces.len() <= FEW_ITEMS, |_| lab::Mesh::new(&vertices, &faces).raise());
-        Ok(Self(mesh?.into()))
+        let mesh = mesh?;
+        watch(&mesh, format!("a mesh of {} triangles", faces.len()));
+        Ok(Self(mesh.into()))
     }
 
     #[staticmethod]
     fn load(py: Python, path: PathBuf) -> PyResult<Self> {
-        Ok(Self(run(py, false, |_| lab::Mesh::load(path).raise())?.into()))
+        let mesh = run(py, false, |_| lab::Mesh::load(&path).raise())?;
+        watch(&mesh, format!("{path:?}"));
+        Ok(Self(mesh.into()))
     }
 
     fn vertices<'py>(&self, py: Python<'py>) -> Table<'py> {
@@ -48,20 +53,20 @@ impl Mesh {
         [self.0.bounds().min, self.0.bounds().max]
     }
 
-    fn is_closed(&self) -> bool {
-        self.0.is_closed()
+    fn is_closed(&self, py: Python) -> bool {
+        here(py, || self.0.is_closed())
     }
 
-    fn notes(&self) -> Vec<String> {
-        self.0.notes().to_vec()
+    fn notes(&self, py: Python) -> Vec<String> {
+        here(py, || self.0.notes().to_vec())
     }
 
     fn unit(&self) -> Option<&'static str> {
         self.0.unit()
     }
 
-    fn mass_properties(&self) -> (f64, Option<f64>, [f64; 12]) {
-        let it = self.0.mass_properties();
+    fn mass_properties(&self, py: Python) -> (f64, Option<f64>, [f64; 12]) {
+        let it = here(py, || self.0.mass_properties());
         (it.area, it.volume, row(&[&it.center_of_mass, it.inertia.as_flattened()]))
     }
 

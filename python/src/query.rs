@@ -31,6 +31,11 @@ pub fn impact_row(impact: Option<Impact>) -> [f64; 11] {
     })
 }
 
+/// A depth, a translation and two witness points.
+pub fn penetration_row(it: lab::Penetration) -> [f64; 10] {
+    row(&[&[it.depth], &it.separation, it.points.unwrap_or([[f64::NAN; 3]; 2]).as_flattened()])
+}
+
 impl Query {
     fn at(&self, pose: &Pose) -> lab::Query<'_> {
         lab::Query::new(&self.0[0], &self.0[1], pose)
@@ -91,10 +96,7 @@ impl Query {
     }
 
     fn penetration<'py>(&self, poses: Rows<'py>) -> Table<'py> {
-        self.each_pose::<4>(&poses, |query| {
-            let it = query.penetration();
-            row(&[&[it.depth], &it.separation])
-        })
+        self.each_pose(&poses, |query| penetration_row(query.penetration()))
     }
 
     fn signed_distance<'py>(&self, poses: Rows<'py>) -> Table<'py> {

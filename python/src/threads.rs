@@ -12,6 +12,7 @@ use pyo3::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::errors::Raise;
+use crate::warnings::issue_pending;
 
 const SIGNAL_POLL: Duration = Duration::from_millis(50);
 /// Points or rays between two looks at the stop flag.
@@ -67,6 +68,15 @@ pub fn here<T: Send>(py: Python, work: impl FnOnce() -> T + Send) -> T {
 
 /// On all threads, unless the work `is_small`. Its argument is set when a signal raises an exception.
 pub fn run<T: Send>(
+    py: Python,
+    is_small: bool,
+    work: impl FnOnce(&AtomicBool) -> PyResult<T> + Send,
+) -> PyResult<T> {
+    let result = run_detached(py, is_small, work)?;
+    issue_pending(py).map(|()| result)
+}
+
+fn run_detached<T: Send>(
     py: Python,
     is_small: bool,
     work: impl FnOnce(&AtomicBool) -> PyResult<T> + Send,

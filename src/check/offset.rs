@@ -19,8 +19,8 @@ pub(super) fn offset(mesh: &Mesh, depth: f64, is_reversed: bool) -> Mesh {
     let mut planes = Vec::new();
     for face in 0..mesh.faces.len() as u32 {
         let corners = mesh.outward_corners(face);
-        let is_solid = mesh.topology.bounds_solid(face);
-        let normal = insets::inward_plane(mesh, &mesh.topology, face).map(|plane| plane.normal);
+        let is_solid = mesh.topology().bounds_solid(face);
+        let normal = insets::inward_plane(mesh, mesh.topology(), face).map(|plane| plane.normal);
         let normal = normal.map(|it| if is_reversed && !is_solid { -it } else { it });
         planes.extend(
             normal.into_iter().flat_map(|normal| corners.map(|at| (at, !is_solid, normal))),

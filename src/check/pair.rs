@@ -4,7 +4,7 @@ use geometry::math::motion::Motion;
 use geometry::query::impact::options::{Continuous, Impact};
 use geometry::query::intersect::Relation;
 use geometry::query::pairwise::Query;
-use geometry::shape::mesh::topology::Closure;
+
 use geometry::world::Proximity;
 
 use super::finding::{Finding, Limits, Verdict};
@@ -207,11 +207,7 @@ impl<'a> PartPair<'a> {
             verdict,
             distance: 0.0,
             depth: 0.0,
-            overlap_volume: self
-                .parts
-                .iter()
-                .all(|part| part.mesh.topology.closure == Closure::Oriented)
-                .then_some(0.0),
+            overlap_volume: self.parts.iter().all(|part| part.mesh.is_closed()).then_some(0.0),
             point,
             tolerance: self.tolerance,
             time_of_impact: 0.0,

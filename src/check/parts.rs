@@ -10,7 +10,7 @@ use geometry::error::{Error, Result};
 use geometry::files::{MeshObject, is_mesh_file, read_objects};
 use geometry::shape::mesh::Mesh;
 use geometry::shape::mesh::soup::MAX_TRIANGLES;
-use geometry::shape::mesh::topology::Closure;
+
 use rayon::prelude::*;
 
 use super::names::{Names, PartSource};
@@ -47,9 +47,9 @@ impl Part {
         Self { name, mesh: mesh.into(), rounding, inset_meshes: Mutex::default() }
     }
 
-    /// Whether the whole part is a closed, oriented solid.
+    /// Whether the whole part is a solid.
     pub(super) fn is_solid(&self) -> bool {
-        self.mesh.topology.closure == Closure::Oriented && self.mesh.topology.has_solid
+        self.mesh.is_closed()
     }
 
     /// The surface moved inwards by `depth`. A part that is not a solid gives two meshes, one

@@ -3,10 +3,10 @@
 use std::path::PathBuf;
 
 use geometry::error::Result;
-use geometry::query::self_intersection::overlapping_pieces;
+use geometry::query::self_intersection::overlapping_shells;
 use geometry::shape::mesh::Mesh;
 use geometry::shape::mesh::edges::open_edges;
-use geometry::shape::mesh::topology::{Closure, Role};
+use geometry::shape::mesh::topology::Role;
 use geometry::triangle::frame::normal;
 use serde_json::{Value, json};
 
@@ -52,30 +52,31 @@ pub(super) fn execute(args: &Args) -> Result<Outcome> {
 fn describe(mesh: &Mesh) -> (Record, Vec<String>) {
     let mass = mesh.moments();
     let bounds = mesh.bounds();
-    let closure = mesh.topology.closure;
+
     let degenerate =
         mesh.corners().filter(|triangle| normal(triangle).norm_squared() == 0.0).count() as u64;
     let distinct =
-        (0..).zip(&mesh.faces).filter(|(face, _)| mesh.topology.role(*face) != Role::Repeat);
+        (0..).zip(&mesh.faces).filter(|(face, _)| mesh.topology().role(*face) != Role::Repeat);
     let distinct: Vec<_> = distinct.map(|(_, &corners)| corners).collect();
     let open = if mesh.is_closed() { 0 } else { open_edges(&distinct).len() as u64 };
     let intersecting = mesh.self_intersections_up_to(MAX_SELF_INTERSECTIONS);
-    let (overlapping, shared) = overlapping_pieces(mesh, &intersecting);
-    let mut problems = mesh.notes.clone();
+    let (overlapping, shared) = overlapping_shells(mesh);
+    let mut problems = mesh.notes().to_vec();
     problems.extend(
         (degenerate > 0).then(|| {
             format!("{} zero area", counted(degenerate, "triangle has", "triangles have"))
         }),
     );
-    problems.extend(match (closure, mass.signed_volume) {
-        (Closure::Open, _) if mesh.topology.has_solid => Some(format!("it is open along {}, so only its closed pieces have an interior, and its mass is computed as a thin shell", counted(open, "edge", "edges"))),
-(Closure::Open, _) => Some(format!("it is open along {}, so it has no interior, and its mass is computed as a thin shell", counted(open, "edge", "edges"))),
-        (Closure::Unoriented, _) => Some("its triangles cannot be wound consistently, so its volume is unknown, and its mass is computed as a thin shell".into()),
-        (_, None) => Some("it encloses no volume, so its mass is computed as a thin shell".into()),
-        (_, Some(volume)) => (volume < 0.0).then(|| "it is inside out (its normals point inwards), which queries and scenes handle correctly".into()),
+    let edges = counted(open, "edge", "edges");
+    let shell = "its mass is computed as a thin shell";
+    problems.extend(match mass.signed_volume {
+        None if mesh.is_closed() => Some(format!("it encloses no volume, so {shell}")),
+        None if mesh.topology().has_solid => Some(format!("it is open along {edges}, so only its closed pieces have an interior, and {shell}")),
+        None => Some(format!("it is open along {edges}, so it has no interior, and {shell}")),
+        Some(volume) => (volume < 0.0).then(|| {
+            "it is inside out (its normals point inwards), which queries and scenes handle correctly".into()
+        }),
     });
-
-    let has_volume = mass.signed_volume.is_some();
     problems.extend((!intersecting.is_empty()).then(|| {
         let at_least = if intersecting.len() == MAX_SELF_INTERSECTIONS { "at least " } else { "" };
         let pairs = counted(
@@ -83,24 +84,22 @@ fn describe(mesh: &Mesh) -> (Record, Vec<String>) {
             "pair of triangles crosses or touches",
             "pairs of triangles cross or touch",
         );
-        let piece = |face: u32| mesh.topology.pieces.get(face as usize);
-        let folds = has_volume && intersecting.iter().any(|&[a, b]| piece(a) == piece(b));
-        let effect = if folds { ", so the volume may count some space twice" } else { "" };
-        format!("it intersects itself: {at_least}{pairs}, such as {:?}{effect}", intersecting[0])
+        format!("it intersects itself: {at_least}{pairs}, such as {:?}", intersecting[0])
     }));
     problems.extend((overlapping > 0).then(|| {
         let pairs = counted(overlapping, "pair of pieces overlaps", "pairs of pieces overlap");
-        let effect =
-            if has_volume { ", and the volume and mass count that shared space twice" } else { "" };
-        format!("{pairs} by a volume of {}{effect}", rounded(shared))
+        format!("{pairs} by a volume of {}, which the solid counts once", rounded(shared))
     }));
+    if overlapping == 0 && mesh.has_buried_surface() {
+        problems.push("some of its surface lies inside the solid, and adds nothing to it".into());
+    }
 
     let mut record = Record::new();
     let mut put = |name: &str, value: Value| drop(record.insert(name.into(), value));
     put("triangles", json!(mesh.faces.len()));
     put("vertices", json!(mesh.vertices.len()));
     put("pieces", json!(mesh.components.list.len()));
-    put("closed", json!(closure != Closure::Open));
+    put("closed", json!(mesh.is_closed()));
     put("open_edges", json!(open));
     put("degenerate_triangles", json!(degenerate));
     put("self_intersections", json!(intersecting.len()));

@@ -98,13 +98,16 @@ pub(super) fn execute(args: &Args) -> Result<Outcome> {
     let files = [trajectory.map(|it| it.file), trace.map(|it| it.file), contacts.map(|it| it.file)];
     let mut files = files.into_iter().flatten();
     if !run.is_done() {
-        let kept: String = files
-            .map(|file| format!("\nthe steps so far are in {}", file.so_far().display()))
-            .collect();
-        return Err(Error::interrupted(format_args!(
-            "interrupted after step {}{kept}",
-            run.world.steps_done
-        )));
+        let error =
+            Error::interrupted(format_args!("interrupted after step {}", run.world.steps_done));
+        let kept: Vec<_> = files.map(|file| file.so_far().display().to_string()).collect();
+        return Err(match kept.is_empty() {
+            true => error,
+            false => error.with_help(format_args!(
+                "the steps so far are in {}",
+                crate::base::text::listed(&kept)
+            )),
+        });
     }
     files.try_for_each(OutputFile::finish)?;
     queries.map_or(Ok(()), |(recorder, folder)| recorder.finish().save(folder))?;

@@ -1,9 +1,9 @@
 //! `brute`: every triangle against every triangle. It is slow and plain.
 
+use super::enclosure::is_enclosed;
 use geometry::bvh::counts::TestCounts;
 use geometry::math::Triangle;
 use geometry::math::aabb::Aabb;
-use geometry::query::contains::contained_by_scan;
 use geometry::query::context::Context;
 use geometry::query::intersect::Relation;
 use geometry::query::pair::MeshPair;
@@ -28,7 +28,7 @@ impl Brute {
                 }
             }
         }
-        if contained_by_scan(pair) { Relation::Inside } else { Relation::Apart }
+        if is_enclosed(pair) { Relation::Inside } else { Relation::Apart }
     }
 }
 

@@ -3,6 +3,7 @@
 
 mod brute;
 pub(crate) mod detector;
+mod enclosure;
 mod gjk;
 pub(crate) mod kind;
 mod model;

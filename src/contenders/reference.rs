@@ -1,9 +1,9 @@
 //! The audit's true answers. It uses no precomputed structure, and culls only by comparing the very
 //! f64 coordinates that the exact test reads, so it has no rounding to get wrong.
 
+use super::enclosure::is_enclosed;
 use geometry::math::aabb::Aabb;
 use geometry::math::{Triangle, Vec3};
-use geometry::query::contains::contained_by_scan;
 use geometry::query::intersect::Relation;
 use geometry::query::pair::MeshPair;
 use geometry::triangle::intersection::triangles_intersect;
@@ -20,7 +20,7 @@ pub fn reference_relation(pair: &MeshPair) -> Relation {
     let b = b.map(|face| item(face.map(|corner| moved[corner as usize])));
     if any_intersect(&mut a, &mut b.filter(|it| it.0.overlaps(&around_a)).collect::<Vec<_>>()) {
         Relation::Crossing
-    } else if pair.a.bounds().overlaps(&around_b) && contained_by_scan(pair) {
+    } else if pair.a.bounds().overlaps(&around_b) && is_enclosed(pair) {
         Relation::Inside
     } else {
         Relation::Apart

@@ -1,8 +1,8 @@
 //! A small mesh beside a large one: the answers of brute force, for little work.
 
+use super::enclosure::is_enclosed;
 use geometry::bvh::front::FrontCache;
 use geometry::math::{Vec3, simd};
-use geometry::query::contains::contained_by_scan;
 use geometry::query::context::Context;
 use geometry::query::distance::best::DistanceGoal;
 use geometry::query::distance::closest_of_surfaces;
@@ -74,7 +74,7 @@ fn relation_and_distance_along_a_path_are_those_of_brute_force() {
             let distance = brute_distance(&pair);
             let (kind, relation) = match distance == 0.0 {
                 true => (0, Relation::Crossing),
-                false if contained_by_scan(&pair) => (1, Relation::Inside),
+                false if is_enclosed(&pair) => (1, Relation::Inside),
                 false => (2, Relation::Apart),
             };
             seen[kind] += 1;

@@ -221,9 +221,9 @@ impl CollisionWorld {
     }
 
     fn penetrations<'py>(&self, py: Python<'py>, other: Option<&Self>) -> Table<'py> {
-        self.ask::<4, 6>(py, other, |world, against| {
+        self.ask::<10, 12>(py, other, |world, against| {
             let found = world.penetrations(against).raise()?.into_iter();
-            Ok(found.map(|(objects, it)| (objects, row(&[&[it.depth], &it.separation]))).collect())
+            Ok(found.map(|(objects, it)| (objects, crate::query::penetration_row(it))).collect())
         })
     }
 

@@ -136,6 +136,11 @@ impl Answer {
                 .zip(penetration.separation)
                 .for_each(|(name, value)| put(name, json!(value)));
             put("depth", json!(penetration.depth));
+            for (side, name) in ["witness_a", "witness_b"].into_iter().enumerate() {
+                for (k, axis) in ["x", "y", "z"].into_iter().enumerate() {
+                    put(&format!("{name}_{axis}"), json!(penetration.points.map(|it| it[side][k])));
+                }
+            }
             put("signed_distance", json!(signed_distance));
             put("overlap_volume", json!(volume));
         }

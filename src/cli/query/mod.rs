@@ -104,11 +104,15 @@ pub(super) fn execute(args: &Args) -> Result<Outcome> {
     };
     let path = args.poses.clone();
     let looks_ahead = args.kinds.continuous;
-    let outcome = pipeline::run(move || open_poses(path, looks_ahead), worker(args, meshes), print);
+    let outcome =
+        pipeline::run(move || open_poses(path, looks_ahead), worker(args, meshes.clone()), print);
     drop(progress);
     // However the rows ended, those before are printed as a well-formed table or list.
     let finished = printer.finish();
     outcome.and(finished)?;
+    for (mesh, path) in meshes.iter().zip([&args.mesh_a, &args.mesh_b]) {
+        warn(mesh.solid_notes_so_far().iter().map(|note| format!("{}: {note}", path.display())));
+    }
     tell(format_args!(
         "{} in {}; the query time was {}, or {} per pose",
         counted(rows, "pose", "poses"),
@@ -153,7 +157,7 @@ fn open_poses(
 
 fn load(path: &Path, scale: f64) -> Result<Arc<Mesh>> {
     let mesh = Mesh::load_scaled(path, scale)?;
-    warn(mesh.notes.iter().map(|note| format!("{}: {note}", path.display())));
+    warn(mesh.reading_notes.iter().map(|note| format!("{}: {note}", path.display())));
     Ok(Arc::new(mesh))
 }
 

@@ -9,13 +9,14 @@ use geometry::math::pose::Pose;
 use geometry::shape::mesh::Mesh;
 
 pub(super) struct OpenMeshes {
-    /// A and B, each if it is open.
-    open: [Option<OpenMesh>; 2],
+    /// A and B.
+    sides: [Side; 2],
     /// The earliest row known to need the warning. Later ones need not be tested.
     first_row: AtomicU64,
 }
 
-struct OpenMesh {
+struct Side {
+    mesh: Arc<Mesh>,
     bounds: Aabb,
     other: Arc<Mesh>,
     /// The other mesh's outermost vertices, which settle most poses without a pass over them all.
@@ -25,7 +26,8 @@ struct OpenMesh {
 
 impl OpenMeshes {
     pub fn new(meshes: &[Arc<Mesh>; 2], paths: [&Path; 2]) -> Self {
-        let of = |side: usize| OpenMesh {
+        let of = |side: usize| Side {
+            mesh: meshes[side].clone(),
             bounds: meshes[side].bounds(),
             other: meshes[1 - side].clone(),
             extremes: extremes(&meshes[1 - side]),
@@ -36,8 +38,7 @@ impl OpenMeshes {
                 paths[1 - side].display(),
             ),
         };
-        let open = [0, 1].map(|side| (!meshes[side].is_closed()).then(|| of(side)));
-        Self { open, first_row: u64::MAX.into() }
+        Self { sides: [0, 1].map(of), first_row: u64::MAX.into() }
     }
 
     /// For a row that is `apart`. The first row that needs a warning gets one, and later ones may.
@@ -45,15 +46,16 @@ impl OpenMeshes {
         if row > self.first_row.load(Ordering::Relaxed) {
             return None;
         }
-        let [a, b] = &self.open;
-        let a = a.as_ref().filter(|a| a.surrounds_other(pose));
-        let open = a.or_else(|| b.as_ref().filter(|b| b.surrounds_other(&pose.inverse())))?;
+        // Whether a mesh is closed is asked last, since that works out its solid.
+        let mut sides = self.sides.iter().zip([*pose, pose.inverse()]);
+        let (open, _) =
+            sides.find(|(it, pose)| it.surrounds_other(pose) && !it.mesh.is_closed())?;
         self.first_row.fetch_min(row, Ordering::Relaxed);
         Some(format!("{} (first in row {row})", open.warning))
     }
 }
 
-impl OpenMesh {
+impl Side {
     /// `pose` takes the other mesh into this one's coordinates.
     fn surrounds_other(&self, pose: &Pose) -> bool {
         let mut vertices = self.extremes.iter().chain(self.other.vertices());

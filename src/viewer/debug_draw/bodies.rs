@@ -2,8 +2,8 @@
 
 use geometry::broad_phase::overlapping_pairs;
 use geometry::error::Result;
+use geometry::math::Vec3;
 use geometry::math::aabb::Aabb;
-use geometry::math::{Triangle, Vec3};
 use geometry::query::ray::Ray;
 use geometry::shape::collider::{Collider, Shape};
 use geometry::world::Filter;
@@ -20,8 +20,8 @@ use crate::scene::spec::Spec;
 use crate::sim::rigid::Rigid;
 
 pub(super) fn model(Shape { mesh, pivot, facing, .. }: &Shape) -> Model {
-    let outwards = |[a, b, c]: Triangle| if *facing < 0.0 { [c, b, a] } else { [a, b, c] };
-    let corners = mesh.corners().flat_map(outwards).map(|corner| (corner - pivot).cast().into());
+    let corners = (0..mesh.faces.len() as u32).flat_map(|face| mesh.outward_corners(face));
+    let corners = corners.map(|at| (mesh.vertices[at as usize] - pivot).cast().into());
     Model { corners: corners.collect(), round: false, solid: *facing != 0.0 }
 }
 

@@ -55,9 +55,11 @@ impl AxisExtents {
 
     /// A lower bound on the distance between two slots, if the extents show that they are apart
     /// and, up to rounding, no nearer than `best`.
-    pub fn bound(&self, [a, b]: [u32; 2], best: f64) -> Option<f64> {
+    /// Until some pair `is_reached` at `best`, that is only a limit, and a pair that ties with it counts.
+    pub fn bound(&self, [a, b]: [u32; 2], best: f64, is_reached: bool) -> Option<f64> {
         let gap = -self.extents[0][a as usize] - self.extents[1][b as usize];
-        (gap > self.rounding && gap >= best - self.rounding).then_some(gap)
+        let least = if is_reached { best - self.rounding } else { best + self.rounding };
+        (gap > self.rounding && gap >= least).then_some(gap)
     }
 }
 

@@ -47,6 +47,30 @@ impl Surface {
         fit: Fit,
         beside: impl FnOnce(&[Vec3], &[[u32; 3]]) -> T + Send,
     ) -> (Self, T) {
+        Self::assemble(vertices, faces, fit, |vertices, faces, unit| {
+            let (tree, (support, result)) = rayon::join(
+                || collapse::tree(unit, faces, fit == Fit::Refined),
+                || (SupportMap::build(unit), beside(vertices, faces)),
+            );
+            (tree, support, result)
+        })
+    }
+
+    /// The same without rayon, for use while a lock is held.
+    pub(crate) fn on_one_thread(vertices: Vec<Vec3>, faces: Vec<[u32; 3]>, fit: Fit) -> Self {
+        let (surface, ()) = Self::assemble(vertices, faces, fit, |_, faces, unit| {
+            (collapse::tree(unit, faces, fit == Fit::Refined), SupportMap::build(unit), ())
+        });
+        surface
+    }
+
+    /// `fit_bounds` also takes the vertices in the unit frame.
+    fn assemble<T>(
+        vertices: Vec<Vec3>,
+        faces: Vec<[u32; 3]>,
+        fit: Fit,
+        fit_bounds: impl FnOnce(&[Vec3], &[[u32; 3]], &[Vector3<f32>]) -> (Tree, SupportMap, T),
+    ) -> (Self, T) {
         let radius_about = |center: Vec3| {
             vertices.iter().map(|v| (v - center).norm_squared()).fold(0.0, f64::max).sqrt()
         };
@@ -61,10 +85,7 @@ impl Surface {
         let unit: Vec<Vector3<f32>> =
             vertices.iter().map(|v| ((v - center) / radius).cast()).collect();
 
-        let (tree, (support, result)) = rayon::join(
-            || collapse::tree(&unit, &faces, fit == Fit::Refined),
-            || (SupportMap::build(&unit), beside(&vertices, &faces)),
-        );
+        let (tree, support, result) = fit_bounds(&vertices, &faces, &unit);
         let is_round = fit == Fit::Generated || unit.iter().all(|it| it.norm_squared() > 0.5);
         (
             Self {

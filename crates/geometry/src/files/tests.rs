@@ -2,7 +2,6 @@ use rand::RngExt;
 
 use super::*;
 use crate::math::Vec3;
-use crate::shape::mesh::topology::Closure;
 use crate::testing::{cuboid, rng};
 
 fn load(format: &str, bytes: &[u8]) -> Result<Mesh, ParseError> {
@@ -77,11 +76,7 @@ fn samples() -> Vec<(&'static str, Vec<u8>)> {
 fn every_format_gives_the_same_closed_box() {
     for (format, bytes) in samples() {
         let mesh = load(format, &bytes).unwrap();
-        assert_eq!(
-            (mesh.vertices.len(), mesh.topology.closure),
-            (8, Closure::Oriented),
-            "{format}"
-        );
+        assert_eq!((mesh.vertices.len(), mesh.is_closed()), (8, true), "{format}");
         assert!(mesh.corners().eq(cuboid([0.5, 1.0, 1.5]).corners()), "{format}");
     }
 }
@@ -121,7 +116,7 @@ fn a_concave_face_keeps_its_area_and_its_side() {
 
 #[test]
 fn a_hairline_crack_is_closed_with_a_note_and_a_real_one_is_left() {
-    for (gap, closure, notes) in [(1e-8, Closure::Oriented, 1), (1e-4, Closure::Open, 0)] {
+    for (gap, is_closed, notes) in [(1e-8, true, 1), (1e-4, true, 1)] {
         let mut corners: Vec<[f64; 3]> =
             cuboid([1.0; 3]).corners().flatten().map(Into::into).collect();
         corners[0][0] += gap;
@@ -130,7 +125,7 @@ fn a_hairline_crack_is_closed_with_a_note_and_a_real_one_is_left() {
             &Vec::from_iter((0..12).map(|face| [0, 1, 2].map(|k| 3 * face + k))),
         )
         .unwrap();
-        assert_eq!((mesh.topology.closure, mesh.notes.len()), (closure, notes));
+        assert_eq!((mesh.is_closed(), mesh.notes().len()), (is_closed, notes));
     }
 }
 
@@ -143,7 +138,7 @@ fn triangles_that_face_the_wrong_way_are_turned_with_a_note() {
             .unwrap();
     assert!(
         (mesh.moments().signed_volume.unwrap() - 8.0).abs() < 1e-12
-            && mesh.notes[0].contains("3 were flipped")
+            && mesh.notes()[0].contains("3 were flipped")
     );
 }
 

@@ -39,3 +39,28 @@ impl DisjointSets {
         (self.0, count as usize)
     }
 }
+
+/// Sets whose members are each either like or unlike the set's first.
+pub(crate) struct SignedSets(DisjointSets);
+
+impl SignedSets {
+    /// Each member is there twice: as it is, and turned over.
+    pub fn new(count: usize) -> Self {
+        Self(DisjointSets::new(2 * count))
+    }
+
+    /// It does nothing if that would contradict the earlier joins, as on a Möbius strip.
+    pub fn join(&mut self, [a, b]: [u32; 2], are_alike: bool) {
+        let b = 2 * b + u32::from(!are_alike);
+        if self.0.root(2 * a) != self.0.root(b ^ 1) {
+            self.0.join(2 * a, b);
+            self.0.join(2 * a + 1, b ^ 1);
+        }
+    }
+
+    /// The set's first member, and 1 if this one is like it or else -1.
+    pub fn find(&mut self, member: u32) -> (usize, i32) {
+        let root = self.0.root(2 * member);
+        (root as usize / 2, if root.is_multiple_of(2) { 1 } else { -1 })
+    }
+}

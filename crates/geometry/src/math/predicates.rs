@@ -24,7 +24,7 @@ pub(crate) fn volume_3d(a: &Vec3, b: &Vec3, c: &Vec3, d: &Vec3) -> f64 {
 
 /// 1 if `d` is behind the anticlockwise triangle `a b c`, -1 if in front, 0 if in its plane.
 #[inline]
-pub(crate) fn orient_3d(a: &Vec3, b: &Vec3, c: &Vec3, d: &Vec3) -> i8 {
+pub fn orient_3d(a: &Vec3, b: &Vec3, c: &Vec3, d: &Vec3) -> i8 {
     sign(volume_3d(a, b, c, d))
 }
 

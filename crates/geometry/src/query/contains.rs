@@ -1,7 +1,7 @@
 //! Whether a solid contains a point, or another mesh whose surface is known not to meet its own.
 //!
-//! For two meshes it is decided on the same coordinates as crossing is. On any others, rounding could put a part
-//! that rests on a table just inside it.
+//! For two meshes it is decided on the same coordinates as crossing is. On any others, rounding could
+//! put a part that rests on a table just inside it.
 
 use super::context::Context;
 use super::inset_pair::InsetPair;
@@ -27,7 +27,7 @@ impl InsetPair<'_> {
 
     /// A point of one side, in the other mesh's own coordinates.
     #[inline(always)]
-    fn in_other(&self, side: usize, point: &Vec3) -> Vec3 {
+    pub(super) fn in_other(&self, side: usize, point: &Vec3) -> Vec3 {
         if side == 0 { self.pair.to_b(point) } else { self.pair.to_a(point) }
     }
 
@@ -50,9 +50,7 @@ impl InsetPair<'_> {
         mut visit: impl FnMut(u32) -> bool,
     ) -> bool {
         let (inner, outer) = (self.mesh(side), self.mesh(1 - side));
-        if !outer.topology.has_solid {
-            return false;
-        }
+
         let margin = outer.margin() + self.rounding(side);
         let mut test = |Component { extremes, .. }: &Component| {
             let mut aabb = Aabb::EMPTY;
@@ -64,7 +62,15 @@ impl InsetPair<'_> {
                 let [low, high] = [margin, -margin].map(|by| point.add_scalar(by).into());
                 aabb = aabb.union(&Aabb::new(low, high));
             }
-            outer.components.may_hold(&aabb) && visit(extremes[0])
+            if !outer.components.bounds.contains(&aabb) {
+                return false;
+            }
+            let is_inside = outer.shells().is_some_and(|it| it.components.may_hold(&aabb))
+                && visit(extremes[0]);
+            if !is_inside {
+                outer.note_outside();
+            }
+            is_inside
         };
         if let [only] = &inner.components.list[..] {
             return test(only);
@@ -92,8 +98,7 @@ pub(crate) fn contained_vertex(surfaces: &InsetPair, context: &mut Context) -> O
     let mut search = |side: usize| {
         let among = representatives(surfaces, side, context);
         surfaces.any_enclosed(side, among, |vertex| {
-            let winding = winding_number(surfaces, side, vertex, context);
-            let is_inside = surfaces.mesh(1 - side).topology.is_inside(winding);
+            let is_inside = winding_number(surfaces, side, vertex, context) != 0;
             found = is_inside.then(|| surfaces.vertex(side, vertex));
             is_inside
         })
@@ -112,15 +117,16 @@ fn representatives(
     context: &mut Context,
 ) -> Option<Vec<Component>> {
     let (inner, outer) = (surfaces.mesh(side), surfaces.mesh(1 - side));
-    if inner.components.list.len() < 4 || !outer.topology.has_solid {
+    if inner.components.list.len() < 4 {
         return None;
     }
     let mismatch = SizeMismatch::of(&surfaces.pair).filter(|mismatch| mismatch.side == side)?;
     let (center, radius) = mismatch.sphere();
-    if !outer.components.may_meet(&Aabb::cube(center.into(), radius + outer.margin())) {
+    if !outer.components.bounds.overlaps(&Aabb::cube(center.into(), radius + outer.margin())) {
         return Some(Vec::new());
     }
-    let nearby = context.traverser.nearby(mismatch, |face| outer.topology.bounds_solid(face))?;
+    let shells = surfaces.with_shells(1 - side)?;
+    let nearby = context.traverser.nearby(SizeMismatch { pair: &shells.pair, side }, |_| true)?;
     let prisms: Vec<_> = nearby.prisms().map(|(_, prism)| prism).collect();
     let (mut cells, per_radius) = (Vec::new(), 1.0 / inner.radius);
     let is_first = |component: &&Component| {
@@ -144,7 +150,10 @@ pub(crate) fn winding_number(
     vertex: u32,
     context: &mut Context,
 ) -> i32 {
-    let (ray, outer, pair) = (surfaces.ray(side, vertex), surfaces.mesh(1 - side), &surfaces.pair);
+    let Some(surfaces) = surfaces.with_shells(1 - side) else { return 0 };
+    let ray = surfaces.ray(side, vertex);
+    let outer = surfaces.mesh(1 - side);
+    let pair = &surfaces.pair;
     let (start, direction) = match side {
         0 => (pair.to_b(&ray.start), pair.rotation.tr_mul(&ray.direction())),
         _ => (ray.start, ray.direction()),
@@ -152,9 +161,7 @@ pub(crate) fn winding_number(
     let mut winding = 0;
     if let Some(cull) = RayCull::new(outer, &start, &direction, surfaces.rounding(side)) {
         context.traverser.faces_along(outer, &cull, |face| {
-            if outer.topology.bounds_solid(face) {
-                winding += ray.crossing(&surfaces.triangle(1 - side, face));
-            }
+            winding += ray.crossing(&surfaces.triangle(1 - side, face));
         });
     }
     winding
@@ -162,32 +169,25 @@ pub(crate) fn winding_number(
 
 /// Whether a point is in the solid or exactly on its surface.
 pub fn contains_point(mesh: &Mesh, point: &Vec3, context: &mut Context) -> bool {
-    let (spot, ray) =
-        (Aabb::around([(*point).into()]), AxisRay::away_from(&mesh.center, *point, 1));
-    let cull =
-        mesh.components.may_hold(&spot).then(|| RayCull::new(mesh, point, &ray.direction(), 0.0));
-    let Some(cull) = cull.flatten() else { return false };
-    let (mut winding, mut is_on) = (0, false);
-    context.traverser.faces_along(mesh, &cull, |face| {
-        if mesh.topology.bounds_solid(face) {
-            let triangle = mesh.triangle(face);
+    let spot = Aabb::cube((*point).into(), 0.0);
+    if !mesh.components.bounds.contains(&spot) {
+        return false;
+    }
+    let ray = AxisRay::away_from(&mesh.center, *point, 1);
+    let mut winding = 0;
+    let mut is_on = false;
+    if let Some(shells) = mesh.shells().filter(|shells| shells.components.may_hold(&spot))
+        && let Some(cull) = RayCull::new(shells, point, &ray.direction(), 0.0)
+    {
+        context.traverser.faces_along(shells, &cull, |face| {
+            let triangle = shells.triangle(face);
             winding += ray.crossing(&triangle);
             is_on |= Aabb::around(triangle.map(Into::into)).contains(&spot)
                 && triangles_intersect(&[*point; 3], &triangle);
-        }
-    });
-    is_on || mesh.topology.is_inside(winding)
-}
-
-/// Like [`is_contained`], by a pass over every triangle for every component.
-pub fn contained_by_scan(pair: &MeshPair) -> bool {
-    let surfaces = InsetPair::exact(pair);
-    (0..2).any(|side| {
-        let outer = surfaces.mesh(1 - side);
-        surfaces.mesh(side).components.list.iter().any(|component| {
-            let ray = surfaces.ray(side, component.extremes[3]);
-            let crossing = |face| ray.crossing(&surfaces.triangle(1 - side, face));
-            outer.topology.is_inside(outer.topology.solid_faces(outer).map(crossing).sum())
-        })
-    })
+        });
+    }
+    if !is_on && winding == 0 {
+        mesh.note_outside();
+    }
+    is_on || winding != 0
 }

@@ -13,9 +13,10 @@ use super::intersect::crossing_faces;
 use super::pair::MeshPair;
 use super::pool::ContextPool;
 use crate::broad_phase::Pair;
-use crate::math::Vec3;
 use crate::math::disjoint_sets::DisjointSets;
+use crate::math::{Triangle, Vec3};
 use crate::shape::collider::Collider;
+use crate::shape::mesh::Mesh;
 use crate::triangle::crossing::approximate_segment;
 use crate::triangle::frame::normal;
 
@@ -107,8 +108,8 @@ impl Task {
         segments.clear();
         by_face.clear();
         for &[face_a, face_b] in faces.iter() {
-            let a = pair.a.triangle(face_a);
-            let b = pair.triangle_of_b(face_b);
+            let a = wound(pair.a, face_a);
+            let b = wound(pair.b, face_b).map(|corner| pair.to_a(&corner));
             let curve = segments.len() as u32;
             if let Some(ends) = approximate_segment(&a, &b) {
                 segments.push(CurveSegment {
@@ -154,4 +155,8 @@ fn direction(
         };
         (curve.iter().map(towards_guide).sum::<Vec3>() * [-1.0, 1.0][guide]).try_normalize(0.0)
     })
+}
+
+fn wound(mesh: &Mesh, face: u32) -> Triangle {
+    mesh.topology().consistent_corners(mesh, face).map(|at| mesh.vertices[at as usize])
 }

@@ -10,9 +10,11 @@ use crate::triangle::crossing::{Segment, segment_ends};
 
 /// Polylines in world coordinates. A closed one ends at its first point.
 pub fn crossing_curves(a: &Placed, b: &Placed, context: &mut Context) -> Vec<Vec<Vec3>> {
-    let surfaces = InsetPair::exact(&MeshPair::new(a, b));
-    let segments =
-        crossing_segments(&surfaces, |role| role != Role::Repeat, context).unwrap_or_default();
+    // A closed mesh's boundary has no crack or buried wall at which a curve could end.
+    let meshes =
+        [a.mesh, b.mesh].map(|it| it.is_closed().then(|| it.boundary()).flatten().unwrap_or(it));
+    let surfaces = InsetPair::exact(&MeshPair::new(a, b).with_meshes(meshes));
+    let segments = crossing_segments(&surfaces, context).unwrap_or_default();
     // End `k` of segment `s` is numbered `2s + k`, and its partner is the same piercing.
     let partners = partners(&surfaces, &segments);
     let (mut is_used, mut curves) = (vec![false; segments.len()], Vec::new());
@@ -52,17 +54,17 @@ fn partners(surfaces: &InsetPair, segments: &[Segment]) -> Vec<Option<usize>> {
     partners
 }
 
-/// The segments between the triangles whose roles are `wanted`, in order of their faces. Returns
+/// The segments between the triangles that are not repeats, in order of their faces. Returns
 /// `None` if a plane separates the meshes.
 pub(super) fn crossing_segments(
     surfaces: &InsetPair,
-    wanted: impl Fn(Role) -> bool,
+
     context: &mut Context,
 ) -> Option<Vec<Segment>> {
     let mut segments = Vec::new();
     context.search(&surfaces.pair, &mut |a, b| {
         let faces = [a, b];
-        if (0..2).all(|side| wanted(surfaces.mesh(side).topology.role(faces[side]))) {
+        if (0..2).all(|side| surfaces.mesh(side).topology().role(faces[side]) != Role::Repeat) {
             let ends = segment_ends(&surfaces.triangles(faces));
             segments.extend(ends.map(|ends| Segment { faces, ends }));
         }

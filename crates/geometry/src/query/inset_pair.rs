@@ -19,6 +19,14 @@ impl<'a> InsetPair<'a> {
         Self { pair: *pair, inset: 0.0 }
     }
 
+    /// With one side's shells in place of its mesh, if it has any.
+    #[inline]
+    pub fn with_shells(&self, side: usize) -> Option<Self> {
+        let mut meshes = [self.pair.a, self.pair.b];
+        meshes[side] = meshes[side].shells()?;
+        Some(Self { pair: self.pair.with_meshes(meshes), ..*self })
+    }
+
     /// With the second mesh translated.
     pub fn moved(mut self, offset: &Vec3) -> Self {
         self.pair = self.pair.moved(offset);

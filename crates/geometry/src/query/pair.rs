@@ -6,7 +6,6 @@ use crate::bvh::pair::SurfacePair;
 use crate::math::Vec3;
 use crate::shape::collider::Placed;
 use crate::shape::mesh::Mesh;
-use crate::shape::mesh::topology::Closure;
 
 /// Mesh `b` in the coordinates of mesh `a`. Only differences of position enter, so a pair far from
 /// the origin loses nothing more than its positions already have.
@@ -36,15 +35,23 @@ impl<'a> MeshPair<'a> {
         Self { a, b, surfaces: SurfacePair { a, b, scale, rotation, shift } }
     }
 
+    /// With other meshes in the same coordinates, such as their shells.
+    pub(crate) fn with_meshes(&self, meshes: [&'a Mesh; 2]) -> Self {
+        Self::with_transform(meshes, self.scale, self.rotation, self.shift)
+    }
+
+    /// With the boundaries of their solids, if both are closed.
+    pub(crate) fn boundaries(&self) -> Option<Self> {
+        if !self.a.is_closed() || !self.b.is_closed() {
+            return None;
+        }
+        Some(self.with_meshes([self.a.boundary()?, self.b.boundary()?]))
+    }
+
     /// With the second mesh translated.
     pub(crate) fn moved(mut self, offset: &Vec3) -> Self {
         self.surfaces.shift += offset;
         self
-    }
-
-    /// Whether both meshes are closed, and have an outside.
-    pub(crate) fn is_solid(&self) -> bool {
-        [self.a, self.b].iter().all(|mesh| mesh.topology.closure == Closure::Oriented)
     }
 }
 

@@ -152,8 +152,7 @@ impl<'a> Query<'a> {
         self.ask(penetration::penetration)
     }
 
-    /// The volume that the two solids share, exact up to rounding, if both meshes are closed. Like a
-    /// mesh's own volume, it counts space twice where two pieces of one mesh overlap.
+    /// The volume that the two solids share, exact up to rounding, if both meshes are closed.
     pub fn overlap_volume(&mut self) -> Option<f64> {
         self.ask(volume::overlap_volume)
     }

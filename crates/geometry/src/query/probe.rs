@@ -63,13 +63,14 @@ impl Mesh {
         Ok(point::closest_points(self, points).into_iter().map(Into::into).collect())
     }
 
-    /// For each point, its distance from the surface, which is negative inside the solid.
+    /// For each point, its distance from the surface. Inside the solid it is minus the distance from
+    /// the solid's boundary, which leaves out buried walls.
     pub fn signed_distances(&self, points: &[[f64; 3]]) -> Result<Vec<f64>> {
         check_points(points).map(|()| point::signed_distances(self, points))
     }
 
-    /// For each point, exactly whether it is in the solid or on its boundary. A mesh with no closed
-    /// piece contains none.
+    /// For each point, exactly whether it is in the solid or on its boundary. A mesh that
+    /// encloses nothing contains none.
     pub fn contains(&self, points: &[[f64; 3]]) -> Result<Vec<bool>> {
         each_point(points, |context, point| contains_point(self, point, context))
     }

@@ -33,8 +33,12 @@ impl CollisionWorld {
         each_point(points, |context, point| {
             let mut deepest = None;
             self.for_each_containing(context, point, filter, |context, _, placed| {
-                let found =
-                    closest_point(placed.mesh, &placed.to_local(point), f64::INFINITY, context);
+                let found = closest_point(
+                    placed.mesh.boundary().unwrap_or(placed.mesh),
+                    &placed.to_local(point),
+                    f64::INFINITY,
+                    context,
+                );
                 let depth = found.map_or(0.0, |found| found.distance * placed.scale);
                 deepest = Some(depth.max(deepest.unwrap_or(0.0)));
             });

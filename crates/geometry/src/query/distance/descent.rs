@@ -76,7 +76,7 @@ pub(super) fn search<S: Simd>(
             && let Some(mut pending) = stack.pop()
         {
             if measures > 0
-                && let Some(gap) = extents.bound(pending.slots, best.distance)
+                && let Some(gap) = extents.bound(pending.slots, best.distance, best.found.is_some())
             {
                 pending.bound = (gap * per_unit) as f32;
             } else if pending.bound <= best.cutoff {

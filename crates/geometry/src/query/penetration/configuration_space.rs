@@ -43,6 +43,14 @@ pub(super) struct Minimum {
     pub contacts: Vec<Constraint>,
 }
 
+impl Minimum {
+    /// The faces of the contact whose normal is most nearly along the offset.
+    pub fn holding_faces(&self) -> Option<[u32; 2]> {
+        let along = |contact: &&Constraint| contact.free.normal.dot(&self.offset);
+        self.contacts.iter().max_by(|a, b| along(a).total_cmp(&along(b))).map(|it| it.faces)
+    }
+}
+
 /// The least offset along a normal at which it separates two triangles.
 fn clearing(surfaces: &InsetPair, faces: [u32; 2], normal: &Vec3) -> f64 {
     let [a, b] = surfaces.triangles(faces);

@@ -7,13 +7,19 @@
 
 mod configuration_space;
 mod epa;
+mod touching;
 
 use super::context::Context;
+use super::distance::best::DistanceGoal;
+use super::distance::closest_of_surfaces;
 use super::inset_pair::InsetPair;
 use super::pair::MeshPair;
-use super::volume::{self, Overlap, mesh_overlap_volume};
+use super::volume::{self, Overlap};
+use crate::bvh::front::FrontCache;
 use crate::math::Vec3;
 use crate::shape::collider::Placed;
+use crate::triangle::distance::{of_triangles, shared_point};
+use crate::triangle::intersection::triangles_intersect;
 use configuration_space::{ConfigurationSpace, Minimum};
 
 /// Solids that overlap by less than about this fraction of the smaller radius only touch.
@@ -31,44 +37,60 @@ pub struct Penetration {
     pub separation: [f64; 3],
     /// Its length: 0 if they are apart, or only touch.
     pub depth: f64,
+    /// A witness point on each mesh, as they stand, unless the depth is 0. The translation takes the
+    /// second point to the first.
+    pub points: Option<[[f64; 3]; 2]>,
 }
 
 /// A translation of `b`, in world axes, after which the shapes at most touch.
 pub fn penetration(a: &Placed, b: &Placed, context: &mut Context) -> Penetration {
-    let separation = a.rotation * separating_translation(&MeshPair::new(a, b), context) * a.scale;
-    // Adding zero turns -0 into 0.
-    Penetration { separation: separation.add_scalar(0.0).into(), depth: separation.norm() }
+    let pair = MeshPair::new(a, b);
+    let Some((offset, faces)) = search(&pair, context) else {
+        return Penetration { separation: [0.0; 3], depth: 0.0, points: None };
+    };
+    let moved = pair.moved(&offset);
+    let touching = match faces.map(|[a, b]| [moved.a.triangle(a), moved.triangle_of_b(b)]) {
+        Some([a, b]) if triangles_intersect(&a, &b) => Some([shared_point(&a, &b); 2]),
+        Some([a, b]) => Some(of_triangles(&a, &b)),
+        None => {
+            let goal = DistanceGoal { limit: f64::INFINITY, any: false };
+            closest_of_surfaces(&moved, goal, &mut FrontCache::default(), context)
+        }
+    };
+    let separation = a.rotation * offset * a.scale;
+    Penetration {
+        // Adding zero turns -0 into 0.
+        separation: separation.add_scalar(0.0).into(),
+        depth: separation.norm(),
+        points: touching.map(|[on_a, on_b]| [on_a, on_b - offset].map(|it| a.to_world(&it).into())),
+    }
 }
 
 /// A translation of `b`, in `a`'s coordinates, after which the meshes at most touch. It is zero
 /// if they do already.
 pub(crate) fn separating_translation(pair: &MeshPair, context: &mut Context) -> Vec3 {
+    search(pair, context).map_or_else(Vec3::zeros, |found| found.0)
+}
+
+/// That translation unless it is zero, and the two faces that hold it most directly.
+fn search(pair: &MeshPair, context: &mut Context) -> Option<(Vec3, Option<[u32; 2]>)> {
     let (radius_a, radius_b) = (pair.a.radius, pair.b.radius * pair.scale);
     let extent = pair.a.radius_about_origin + pair.b.radius_about_origin * pair.scale;
     let inset =
         (TOUCHING * radius_a.min(radius_b) + 2e-14 * extent).min(1e-7 * radius_a.max(radius_b));
-    let mut space = ConfigurationSpace { surfaces: InsetPair { pair: *pair, inset }, context };
-    if space.is_free(&Vec3::zeros()) {
-        return Vec3::zeros();
+    let surfaces = InsetPair { pair: *pair, inset };
+    let mut space = ConfigurationSpace { surfaces, context };
+    if space.is_free(&Vec3::zeros()) || touching::only_touch(&surfaces, space.context) {
+        return None;
     }
     let between =
         (pair.to_a(&pair.b.center) - pair.a.center).try_normalize(0.0).unwrap_or(Vec3::x());
     // The bounding spheres are apart at this offset.
     let apart = Minimum { offset: between * (2.0 * (radius_a + radius_b)), contacts: Vec::new() };
     let mut search = DepthSearch { space, best: apart };
-    let overlap = search.overlap(&Vec3::zeros());
-    // A solid cannot shrink at an edge where it touches itself, so the true volume has the last word.
-    let size = overlap.perimeter.min(radius_a.min(radius_b));
-
-    if overlap.volume <= 100.0 * inset * overlap.perimeter.powi(2)
-        && mesh_overlap_volume(pair, search.space.context)
-            .is_some_and(|volume| volume <= 1e-15 * size.powi(3))
-    {
-        return Vec3::zeros();
-    }
-    search.run(overlap, &between);
+    search.run(&between);
     let separation = search.space.at_true_size(&search.best);
-    if separation.norm() < inset { Vec3::zeros() } else { separation }
+    (separation.norm() >= inset).then(|| (separation, search.best.holding_faces()))
 }
 
 struct DepthSearch<'a> {
@@ -81,12 +103,19 @@ impl DepthSearch<'_> {
         self.best.offset.norm()
     }
 
-    fn run(&mut self, overlap: Overlap, between: &Vec3) {
+    fn run(&mut self, between: &Vec3) {
+        let overlap = self.overlap(&Vec3::zeros());
         let pair = self.space.surfaces.pair;
         let direction = overlap.gradient.try_normalize(0.0);
-        let is_jammed = |depth: f64| {
-            depth * overlap.gradient.norm() >= JAMMED * overlap.volume || direction.is_none()
-        };
+        let principal = overlap.spread.try_symmetric_eigen(1e-12, 100);
+        // The gradient is the area of the overlap's base, unless its parts cancel, as on two sides of a
+        // tube. The curves still span that area, and this is half of it if they are an ellipse.
+        let spanned = principal.as_ref().map_or(0.0, |it| {
+            let variances = it.eigenvalues.abs();
+            std::f64::consts::PI * variances.component_mul(&variances.yzx()).max().sqrt()
+        });
+        let base = overlap.gradient.norm().max(spanned);
+        let is_jammed = |depth: f64| depth * base >= JAMMED * overlap.volume || direction.is_none();
         if let Some(direction) = &direction {
             self.leave_along(direction, 2.0 * JAMMED * overlap.volume / overlap.gradient.norm());
         }
@@ -96,8 +125,12 @@ impl DepthSearch<'_> {
             self.descend_from(offset + outwards * self.space.skin());
         }
         if is_jammed(self.depth()) {
+            // The principal axes of the crossing curves follow the overlap's symmetry, such as the way
+            // back to the centre of a sleeve.
+            let principal = principal.map(|it| it.eigenvectors);
             self.relax(overlap);
-            for axes in [nalgebra::Matrix3::identity(), pair.rotation] {
+            for axes in [nalgebra::Matrix3::identity(), pair.rotation].into_iter().chain(principal)
+            {
                 for k in 0..6 {
                     self.leave_along(&(axes.column(k / 2) * [1.0, -1.0][k % 2]), self.depth());
                 }
@@ -106,14 +139,11 @@ impl DepthSearch<'_> {
         self.sample_cone();
     }
 
-    /// Nothing, unless both meshes have a solid with an outside.
+    /// Nothing, unless both meshes have a solid.
     fn overlap(&mut self, offset: &Vec3) -> Overlap {
         let surfaces = self.space.surfaces.moved(offset);
-        let topologies = [0, 1].map(|side| &surfaces.mesh(side).topology);
-        match topologies.iter().all(|it| it.has_solid && it.facing != 0) {
-            true => volume::overlap(&surfaces, self.space.context),
-            false => Overlap::default(),
-        }
+        let shells = surfaces.with_shells(0).and_then(|it| it.with_shells(1));
+        shells.map_or_else(Overlap::default, |it| volume::overlap(&it, self.space.context))
     }
 
     fn descend_from(&mut self, offset: Vec3) {

@@ -1,6 +1,5 @@
 //! A mesh's connected components, indexed so that a containment test can skip nearly all of them.
 
-use super::topology::Topology;
 use crate::bvh::aabb_tree::AabbTree;
 use crate::math::Vec3;
 use crate::math::aabb::Aabb;
@@ -12,20 +11,18 @@ pub struct Component {
     /// Its vertices of least x, y and z, then of greatest. If it crosses no surface, it is wholly on
     /// the side where any of them is.
     pub extremes: [u32; 6],
-    /// Whether some of it bounds the solid.
-    pub is_solid: bool,
 }
 
 pub struct Components {
     pub list: Vec<Component>,
     /// Over their AABBs.
     pub tree: AabbTree,
-    /// Over the AABBs of the solid ones alone.
-    solids: AabbTree,
+    /// Around all of them.
+    pub bounds: Aabb,
 }
 
 impl Components {
-    pub fn of(vertices: &[Vec3], faces: &[[u32; 3]], topology: &Topology) -> Self {
+    pub fn of(vertices: &[Vec3], faces: &[[u32; 3]]) -> Self {
         let mut sets = DisjointSets::new(vertices.len());
         for &[a, b, c] in faces {
             sets.join(a, b);
@@ -33,10 +30,9 @@ impl Components {
         }
         let (numbers, count) = sets.numbered();
         let mut list: Vec<Option<Component>> = vec![None; count];
-        for (face, corners) in (0..).zip(faces) {
-            let component = list[numbers[corners[0] as usize] as usize]
-                .get_or_insert(Component { extremes: [corners[0]; 6], is_solid: false });
-            component.is_solid |= topology.bounds_solid(face);
+        for corners in faces {
+            list[numbers[corners[0] as usize] as usize]
+                .get_or_insert(Component { extremes: [corners[0]; 6] });
         }
         for (index, (vertex, &number)) in (0..).zip(vertices.iter().zip(&numbers)) {
             let Some(Component { extremes, .. }) = &mut list[number as usize] else { continue };
@@ -52,19 +48,13 @@ impl Components {
         let aabb =
             |it: &Component| Aabb::around(it.extremes.map(|at| vertices[at as usize].into()));
         let all: Vec<_> = list.iter().map(aabb).collect();
-        let solids: Vec<_> = list.iter().filter(|it| it.is_solid).map(aabb).collect();
-        Self { tree: AabbTree::new(&all), solids: AabbTree::new(&solids), list }
+
+        Self { tree: AabbTree::new(&all), bounds: all.iter().fold(Aabb::EMPTY, Aabb::union), list }
     }
 
-    /// Whether the AABB of some solid component overlaps `aabb`.
-    #[inline]
-    pub fn may_meet(&self, aabb: &Aabb) -> bool {
-        self.solids.any(&|node| node.overlaps(aabb), &mut |_| true)
-    }
-
-    /// Whether the AABB of some solid component holds all of `aabb`.
+    /// Whether the AABB of some component holds all of `aabb`.
     #[inline]
     pub fn may_hold(&self, aabb: &Aabb) -> bool {
-        self.solids.any(&|node| node.contains(aabb), &mut |_| true)
+        self.tree.any(&|node| node.contains(aabb), &mut |_| true)
     }
 }

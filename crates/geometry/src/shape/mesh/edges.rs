@@ -66,3 +66,11 @@ pub fn open_edges(faces: &[[u32; 3]]) -> Vec<[u32; 2]> {
     let edges = EdgeTable::of(faces);
     edges.iter().filter(|uses| uses.len() % 2 == 1).map(|uses| uses[0].ends).collect()
 }
+
+/// Whether there are edges, and the triangles run along each equally often in both directions.
+pub(super) fn is_balanced(faces: &[[u32; 3]]) -> bool {
+    let edges = EdgeTable::of(faces);
+    let is_balanced =
+        |uses: &[HalfEdge]| 2 * uses.iter().filter(|it| it.is_forward).count() == uses.len();
+    !edges.0.is_empty() && edges.iter().all(is_balanced)
+}

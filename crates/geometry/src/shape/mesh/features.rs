@@ -6,7 +6,7 @@
 use super::edges::{EdgeTable, HalfEdge};
 use super::face_features::FaceFeatures;
 use super::feature_lanes::FeatureLanes;
-use super::topology::{Closure, Role, Topology};
+use super::topology::{Role, Topology};
 use crate::bvh::surface::Surface;
 use crate::math::Vec3;
 
@@ -39,7 +39,7 @@ impl Features {
         let describe = |face: u32| {
             let (corners, role) = (topology.outward_corners(mesh, face), topology.role(face));
             let [a, b, c] = corners.map(|at| mesh.vertices[at as usize] - mesh.center);
-            let is_solid = role == Role::Solid && topology.facing != 0;
+            let is_solid = role == Role::Solid;
             let across = (b - a).cross(&(c - a));
             // A needle's normal is only rounding error.
             let normal = across.try_normalize(1e-9 * (b - a).norm() * (c - a).norm());
@@ -62,18 +62,16 @@ impl Features {
         let area = if area > 0.0 { area } else { mesh.radius * mesh.radius };
         let (thickness, resolution) =
             (3.0 * f64::max(volume, 0.0) / area, (area / faces.len() as f64).sqrt());
-        let size = if topology.closure != Closure::Open && thickness > 1e-9 * mesh.radius {
+        let size = if topology.is_closed && thickness > 1e-9 * mesh.radius {
             thickness
         } else {
             area.sqrt() / 4.0
         };
-        let inset = |inset: Vec3| {
-            if topology.facing == 0 { Vec3::zeros() } else { inset.cap_magnitude(MAX_INSET) }
-        };
+
         Self {
             lanes: FeatureLanes::of(mesh, &faces),
             faces,
-            insets: insets.iter().copied().map(inset).collect(),
+            insets: insets.iter().map(|inset| inset.cap_magnitude(MAX_INSET)).collect(),
             starts,
             neighbors: edges.iter().map(|edge| edge[1]).collect(),
             thickness,

@@ -43,7 +43,6 @@ pub fn sphere(degree: u32, jaggedness: f64, rng: &mut impl Rng) -> Mesh {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::shape::mesh::topology::Closure;
     use crate::testing::rng;
 
     #[test]
@@ -52,7 +51,7 @@ mod tests {
             let mesh = sphere(degree, 0.1, &mut rng(1));
             assert_eq!(mesh.faces.len() as u64, triangles);
             assert_eq!(triangle_count(degree), triangles);
-            assert_eq!(mesh.topology.closure, Closure::Oriented);
+            assert!(crate::shape::mesh::edges::is_balanced(&mesh.faces));
             assert_eq!(mesh.components.list.len(), 1);
         }
     }

@@ -2,7 +2,7 @@
 
 use nalgebra::Matrix3;
 
-use super::topology::{Closure, Role};
+use super::topology::Role;
 use super::triangle_mesh::Mesh;
 use crate::math::Vec3;
 
@@ -25,8 +25,8 @@ pub struct MassProperties {
 #[derive(Clone, Debug)]
 pub struct Moments {
     pub area: f64,
-    /// Negative if the mesh is inside out. Absent for a shell: a mesh that is open, whose triangles
-    /// are wound inconsistently, or that encloses nothing.
+    /// Negative if the mesh is inside out. Absent for a shell: a mesh that is open, or
+    /// that encloses nothing.
     pub signed_volume: Option<f64>,
     pub center: Vec3,
     /// About `center`.
@@ -69,22 +69,28 @@ impl Mesh {
         // About the mesh's own middle, so that one far from its origin loses no digits.
         for (face, triangle) in (0..).zip(self.corners()) {
             let triangle @ [a, b, c] = triangle.map(|corner| corner - self.center);
-            let role = self.topology.role(face);
+            let role = self.topology().role(face);
             if role != Role::Repeat || !self.is_closed() {
                 shell.add((b - a).cross(&(c - a)).norm() / 2.0, 3.0, &triangle);
             }
-            if role == Role::Solid {
+        }
+        if let Some(boundary) = self.is_closed().then(|| self.boundary()).flatten() {
+            for face in 0..boundary.faces.len() as u32 {
+                let corners = boundary.topology().consistent_corners(boundary, face);
+                let triangle @ [a, b, c] =
+                    corners.map(|at| boundary.vertices[at as usize] - self.center);
                 solid.add(a.dot(&b.cross(&c)) / 6.0, 4.0, &triangle);
             }
         }
-        let is_solid = self.topology.closure == Closure::Oriented
-            && solid.0.abs() > 1e-12 * shell.0 * self.radius;
+        let is_solid = solid.0.abs() > 1e-12 * shell.0 * self.radius;
         let Integrals(size, first, second) = if is_solid { &solid } else { &shell };
         let center = if *size == 0.0 { Vec3::zeros() } else { first / *size };
         let spread = (second - center * center.transpose() * *size) * size.signum();
         Moments {
             area: shell.0,
-            signed_volume: is_solid.then_some(solid.0),
+            signed_volume: is_solid.then(|| {
+                if self.topology().is_inside_out { -solid.0.abs() } else { solid.0.abs() }
+            }),
             center: center + self.center,
             inertia: Matrix3::identity() * spread.trace() - spread,
         }

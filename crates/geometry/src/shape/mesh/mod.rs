@@ -10,6 +10,7 @@ pub mod insets;
 pub mod jagged;
 pub mod mass;
 pub mod primitives;
+pub(crate) mod self_intersection;
 mod solid;
 pub mod soup;
 pub mod topology;

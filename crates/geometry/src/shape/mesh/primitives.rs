@@ -79,7 +79,6 @@ mod tests {
     use std::f64::consts::PI;
 
     use super::*;
-    use crate::shape::mesh::topology::Closure;
 
     #[test]
     fn each_shape_is_closed_fills_its_box_and_has_the_closed_form_volume() {
@@ -93,7 +92,7 @@ mod tests {
         ] {
             let volume: f64 = mesh.corners().map(|[a, b, c]| a.dot(&b.cross(&c)) / 6.0).sum();
             assert!((volume / expected - 1.0).abs() < 1e-3, "{volume} for {expected}");
-            assert_eq!(mesh.topology.closure, Closure::Oriented);
+            assert!(crate::shape::mesh::edges::is_balanced(&mesh.faces));
             assert!((Vec3::from(mesh.bounds().sides()) - sides).norm() < 1e-12);
         }
     }

@@ -4,9 +4,11 @@ use std::sync::OnceLock;
 
 use super::adjacency::Adjacency;
 use super::components::Components;
+use super::edges::is_balanced;
 use super::features::Features;
+use super::solid::{Boundary, Solid};
 use super::soup::Soup;
-use super::topology::{self, Closure, Topology};
+use super::topology::Topology;
 use super::{insets, solid};
 use crate::bvh::surface::{Fit, Surface};
 use crate::error::Result;
@@ -23,12 +25,20 @@ use crate::math::aabb::Aabb;
 /// ```
 pub struct Mesh {
     pub(crate) surface: Surface,
-    #[doc(hidden)]
-    pub topology: Topology,
+
     #[doc(hidden)]
     pub components: Components,
+    /// What was changed or left out in reading it.
     #[doc(hidden)]
-    pub notes: Vec<String>,
+    pub reading_notes: Vec<String>,
+    /// Those and the solid's.
+    #[doc(hidden)]
+    pub notes: OnceLock<Vec<String>>,
+    solid: OnceLock<Solid>,
+    /// Each holds `None` if that mesh would be this one.
+    shells: OnceLock<Option<Box<Mesh>>>,
+    boundary: OnceLock<Option<Box<Mesh>>>,
+    on_missing_inside: OnceLock<Box<dyn Fn() + Send + Sync>>,
     unit: Option<&'static str>,
     adjacency: OnceLock<Adjacency>,
     insets: OnceLock<Vec<Vec3>>,
@@ -52,14 +62,15 @@ impl Mesh {
         &self.faces
     }
 
-    /// Whether it is closed (watertight), apart from repeated triangles and those with no area.
+    /// Whether it encloses a solid and has no sheet outside that. Cracks and small holes count as closed.
     pub fn is_closed(&self) -> bool {
-        self.topology.closure != Closure::Open
+        self.topology().is_closed
     }
 
-    /// Anything that was changed or left out in reading it, such as a hairline crack closed.
+    /// Anything that was changed or left out in reading it or in finding its solid, such as a crack
+    /// closed.
     pub fn notes(&self) -> &[String] {
-        &self.notes
+        self.notes.get_or_init(|| [&self.reading_notes[..], &self.solid().notes].concat())
     }
 
     /// The unit of length that its file states, such as `"metre"`. Only glTF, 3MF and COLLADA
@@ -70,63 +81,62 @@ impl Mesh {
 
     /// Its AABB, in its own coordinates.
     pub fn bounds(&self) -> Aabb {
-        Aabb::around(self.vertices.iter().map(|&vertex| vertex.into()))
+        self.components.bounds
     }
 
-    /// A generated shape, whose triangles need no repair. It takes at least one face, indices in range
-    /// and finite vertices.
+    /// A generated shape. If it is closed, it must not intersect itself. It takes at least one face,
+    /// indices in range and finite vertices.
     #[doc(hidden)]
     pub fn build(vertices: Vec<Vec3>, faces: Vec<[u32; 3]>) -> Self {
-        Self::with_topology(vertices, faces, Fit::Generated, |vertices, faces| {
-            let volume = |corners: &[u32; 3]| {
-                let [a, b, c] = corners.map(|at| vertices[at as usize] - vertices[0]);
-                a.dot(&b.cross(&c))
-            };
-            let is_inside_out = faces.iter().map(volume).sum::<f64>() < 0.0;
-            Topology::plain(topology::closure(faces), if is_inside_out { -1 } else { 1 })
-        })
+        let volume = |corners: &[u32; 3]| {
+            let [a, b, c] = corners.map(|at| vertices[at as usize] - vertices[0]);
+            a.dot(&b.cross(&c))
+        };
+        let solid =
+            is_balanced(&faces).then(|| Solid::plain(faces.iter().map(volume).sum::<f64>() < 0.0));
+        let mesh = Self::of_triangles(vertices, faces, Fit::Generated);
+        match solid {
+            Some(solid) => Self { solid: solid.into(), boundary: None.into(), ..mesh },
+            None => mesh,
+        }
     }
 
-    /// The same mesh after a change of coordinates that does not mirror it.
-    #[doc(hidden)]
-    pub fn mapped(&self, change: impl Fn(&Vec3) -> Vec3) -> Self {
-        self.with_vertices(self.vertices.iter().map(change).collect())
-    }
-
-    /// The same triangles and the same solid, with the vertices in new places.
+    /// The same triangles and the same shells, with the vertices in new places.
     #[doc(hidden)]
     pub fn with_vertices(&self, vertices: Vec<Vec3>) -> Self {
-        Self::with_topology(vertices, self.faces.clone(), self.fit, |_, _| self.topology.clone())
+        let mesh = Self::of_triangles(vertices, self.faces.clone(), self.fit);
+        let is_simple = self.fit == Fit::Generated && self.is_closed();
+        let boundary = if is_simple { None.into() } else { OnceLock::new() };
+        Self { solid: self.solid().clone().into(), boundary, ..mesh }
     }
 
     pub(crate) fn of_soup(soup: Soup, fit: Fit) -> Self {
-        let Soup { vertices, faces, mut notes, unit, .. } = soup.welded();
-        let (mut surface, ()) = Surface::build(vertices, faces, fit, |_, _| ());
-        let topology = solid::resolve(&mut surface, &mut notes);
-        let components = Components::of(&surface.vertices, &surface.faces, &topology);
-        Self { notes, unit, ..Self::of_parts(surface, topology, components) }
+        let Soup { vertices, faces, notes, unit, .. } = soup.welded();
+        Self { reading_notes: notes, unit, ..Self::of_triangles(vertices, faces, fit) }
     }
 
-    fn with_topology(
-        vertices: Vec<Vec3>,
-        faces: Vec<[u32; 3]>,
-        fit: Fit,
-        topology: impl FnOnce(&[Vec3], &[[u32; 3]]) -> Topology + Send,
-    ) -> Self {
-        let (surface, (components, topology)) =
-            Surface::build(vertices, faces, fit, |vertices, faces| {
-                let topology = topology(vertices, faces);
-                (Components::of(vertices, faces, &topology), topology)
-            });
-        Self::of_parts(surface, topology, components)
+    fn of_triangles(vertices: Vec<Vec3>, faces: Vec<[u32; 3]>, fit: Fit) -> Self {
+        let (surface, components) = Surface::build(vertices, faces, fit, Components::of);
+        Self::of_parts(surface, components)
     }
 
-    fn of_parts(surface: Surface, topology: Topology, components: Components) -> Self {
+    /// A closed surface that faces outwards. It is made inside a lock.
+    fn of_outward_faces(vertices: Vec<Vec3>, faces: Vec<[u32; 3]>) -> Box<Self> {
+        let components = Components::of(&vertices, &faces);
+        let mesh = Self::of_parts(Surface::on_one_thread(vertices, faces, Fit::Quick), components);
+        Box::new(Self { solid: Solid::plain(false).into(), ..mesh })
+    }
+
+    fn of_parts(surface: Surface, components: Components) -> Self {
         Self {
             surface,
-            topology,
             components,
-            notes: Vec::new(),
+            reading_notes: Vec::new(),
+            notes: OnceLock::new(),
+            solid: OnceLock::new(),
+            shells: OnceLock::new(),
+            boundary: OnceLock::new(),
+            on_missing_inside: OnceLock::new(),
             unit: None,
             adjacency: OnceLock::new(),
             insets: OnceLock::new(),
@@ -134,14 +144,74 @@ impl Mesh {
         }
     }
 
-    /// A triangle's vertices, wound to face outwards if it bounds the solid.
     #[inline]
-    #[doc(hidden)]
-    pub fn outward_corners(&self, face: u32) -> [u32; 3] {
-        self.topology.outward_corners(self, face)
+    fn solid(&self) -> &Solid {
+        self.solid.get_or_init(|| solid::resolve(self))
     }
 
-    /// Some of its solid's triangles as a mesh of their own.
+    #[inline]
+    #[doc(hidden)]
+    pub fn topology(&self) -> &Topology {
+        &self.solid().topology
+    }
+
+    /// The notes on its solid, if any question has needed that.
+    #[doc(hidden)]
+    pub fn solid_notes_so_far(&self) -> &[String] {
+        self.solid.get().map_or(&[], |solid| &solid.notes)
+    }
+
+    /// A mesh of its shells, with the same vertices. Its solid is where their winding number is not 0.
+    #[inline]
+    pub(crate) fn shells(&self) -> Option<&Self> {
+        let solid = self.solid();
+        let Some(faces) = &solid.shell_faces else {
+            return solid.topology.has_solid.then_some(self);
+        };
+        let make = || Some(Self::of_outward_faces(self.vertices.clone(), faces.clone()));
+        self.shells.get_or_init(make).as_deref()
+    }
+
+    /// For each triangle of [`shells`](Self::shells), which one it is in. It is empty if there is one.
+    pub(crate) fn shell_numbers(&self) -> &[u32] {
+        &self.solid().shell_of
+    }
+
+    /// A mesh of its solid's boundary, whose winding number is 1 inside and 0 outside.
+    #[inline]
+    #[doc(hidden)]
+    pub fn boundary(&self) -> Option<&Self> {
+        let shells = self.shells()?;
+        let cut =
+            self.boundary.get_or_init(|| match solid::boundary(shells, self.shell_numbers()) {
+                Boundary::Shells => None,
+                Boundary::Cut { vertices, faces } => Some(Self::of_outward_faces(vertices, faces)),
+            });
+        Some(cut.as_deref().unwrap_or(shells))
+    }
+
+    /// Whether some of its shells' surface is buried in the solid, or is there twice.
+    #[doc(hidden)]
+    pub fn has_buried_surface(&self) -> bool {
+        self.boundary().is_some() && matches!(self.boundary.get(), Some(Some(_)))
+    }
+
+    /// Sets a function to call whenever the mesh is open, and something within its AABB is found not to
+    /// be inside it.
+    #[doc(hidden)]
+    pub fn on_missing_inside(&self, report: impl Fn() + Send + Sync + 'static) {
+        _ = self.on_missing_inside.set(Box::new(report));
+    }
+
+    /// Something within its AABB was found not to be inside it.
+    #[inline]
+    pub(crate) fn note_outside(&self) {
+        if let Some(report) = self.on_missing_inside.get().filter(|_| !self.is_closed()) {
+            report();
+        }
+    }
+
+    /// Some triangles of a closed mesh as a mesh of their own.
     pub(crate) fn part(&self, faces: &[u32]) -> Self {
         let mut used: Vec<u32> = faces.iter().flat_map(|&face| self.faces[face as usize]).collect();
         used.sort_unstable();
@@ -153,27 +223,37 @@ impl Mesh {
         Self::build(used.iter().map(|&old| self.vertices[old as usize]).collect(), faces)
     }
 
+    /// The same mesh after a change of coordinates that does not mirror it.
+    #[doc(hidden)]
+    pub fn mapped(&self, change: impl Fn(&Vec3) -> Vec3) -> Self {
+        self.with_vertices(self.vertices.iter().map(change).collect())
+    }
+
+    /// A triangle's vertices, wound to face outwards if it bounds the solid.
+    #[inline]
+    #[doc(hidden)]
+    pub fn outward_corners(&self, face: u32) -> [u32; 3] {
+        self.topology().outward_corners(self, face)
+    }
+
     pub(crate) fn adjacency(&self) -> &Adjacency {
-        self.adjacency.get_or_init(|| Adjacency::of(self, &self.topology))
+        self.adjacency.get_or_init(|| Adjacency::of(self, self.topology()))
     }
 
     pub(crate) fn insets(&self) -> &[Vec3] {
-        self.insets.get_or_init(|| insets::of(self, &self.topology, self.adjacency()))
+        self.insets.get_or_init(|| insets::of(self, self.topology(), self.adjacency()))
     }
 
     #[inline]
     #[doc(hidden)]
     pub fn features(&self) -> &Features {
-        self.features.get_or_init(|| Features::of(self, &self.topology, self.insets()).into())
+        self.features.get_or_init(|| Features::of(self, self.topology(), self.insets()).into())
     }
 }
 
 impl std::fmt::Debug for Mesh {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("Mesh")
-            .field("triangles", &self.faces.len())
-            .field("closed", &self.is_closed())
-            .finish_non_exhaustive()
+        f.debug_struct("Mesh").field("triangles", &self.faces.len()).finish_non_exhaustive()
     }
 }
 

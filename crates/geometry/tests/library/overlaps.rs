@@ -79,11 +79,8 @@ fn convex_depth(a: &Mesh, b: &Mesh) -> f64 {
 #[test]
 fn convex_pairs_get_the_shortest_separation_however_they_are_tessellated() {
     let rng = &mut rng(2);
-    let shapes = [
-        generated("degree = 5\njaggedness = 0"),
-        cuboid([-1.0; 3], [1.0; 3]),
-        cuboid([-2.0, 0.0, -0.1], [2.0, 0.01, 0.1]),
-    ];
+    let shapes =
+        [sphere(5, 0.0), cuboid([-1.0; 3], [1.0; 3]), cuboid([-2.0, 0.0, -0.1], [2.0, 0.01, 0.1])];
     for trial in 0..180 {
         let (a, b) = (
             &shapes[trial % 3],
@@ -111,8 +108,7 @@ fn convex_pairs_get_the_shortest_separation_however_they_are_tessellated() {
 #[test]
 fn curved_solids_are_separated_and_their_overlap_does_not_depend_on_tessellation() {
     let (rng, mut counts) = (&mut rng(3), [0; 2]);
-    let shapes =
-        [generated("shape = 'torus'\ndegree = 6"), generated("degree = 7\njaggedness = 0.4")];
+    let shapes = [torus(6), sphere(7, 0.4)];
     let fine = shapes.each_ref().map(|mesh| mesh_of(&subdivided(&corners_of(mesh))));
     for trial in 0..150 {
         let (i, j, pose) = (trial % 2, trial / 2 % 2, random_pose(rng, 1.3));
@@ -185,7 +181,7 @@ fn crossing_curves_are_closed_and_lie_on_both_surfaces() {
     let curves = Query::new(&slab, &pin, &Pose::default()).crossing_curves();
     assert!(curves.len() == 2 && curves.iter().all(|curve| (length(curve) - 3.0).abs() < 1e-14));
 
-    let (rng, ring, mut count) = (&mut rng(5), generated("shape = 'torus'\ndegree = 5"), 0);
+    let (rng, ring, mut count) = (&mut rng(5), torus(5), 0);
     for trial in 0..100 {
         let (a, b) = (
             Voxels::random(rng, 3).mesh(rng),

@@ -71,12 +71,7 @@ fn ties_cost_work_in_proportion_to_the_triangles_in_any_orientation() {
 #[test]
 fn a_query_that_remembers_gives_the_answers_of_a_new_one_for_less_work() {
     let (rng, mut total) = (&mut rng(2), [0; 2]);
-    let meshes = [
-        generated("shape = 'torus'\ndegree = 14"),
-        generated("degree = 25"),
-        cylinder(40, 0.3, 1.0, 0.0).into(),
-        square(3).into(),
-    ];
+    let meshes = [torus(14), sphere(25, 0.1), cylinder(40, 0.3, 1.0, 0.0).into(), square(3).into()];
     for trial in 0..32 {
         let (a, b, mut pose) = (&meshes[trial % 4], &meshes[trial / 4 % 4], random_pose(rng, 2.0));
         let (mut warm, mut step) = (Query::owned(a.clone(), b.clone(), &pose), Pose::default());
@@ -128,7 +123,7 @@ fn a_large_batch_of_points_gets_the_answers_of_each_point_alone() {
         [[0.0; 3], [1.0, 1e-9, 0.0], [2.0, 0.0, 0.0]],
     ]);
     for mesh in [
-        generated("shape = 'torus'"),
+        torus(10),
         cylinder(60, 0.5, 1.0, 0.0).into(),
         Voxels::random(rng, 3).mesh(rng).into(),
         needles.into(),

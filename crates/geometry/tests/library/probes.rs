@@ -42,7 +42,7 @@ fn signed_distances_from_voxels_are_those_to_the_nearest_cell_of_the_other_kind(
 
 #[test]
 fn a_ray_hits_what_solving_for_every_triangle_gives() {
-    let (rng, mesh, mut hits) = (&mut rng(2), generated("shape = 'torus'\ndegree = 9"), 0);
+    let (rng, mesh, mut hits) = (&mut rng(2), torus(9), 0);
     for trial in 0..1500 {
         let origin = Vec3::from(random_point(rng, [1.0, 3.0, 1e6][trial % 3]));
         let direction = (Vec3::from(random_point(rng, 0.8)) - origin).normalize();
@@ -72,10 +72,9 @@ fn a_ray_hits_what_solving_for_every_triangle_gives() {
 #[test]
 fn no_ray_slips_out_through_an_edge_or_a_vertex() {
     let rng = &mut rng(3);
-    for mesh in [
-        generated("degree = 24"),
-        mesh_of(&subdivided(&corners_of(&cuboid([-1.0; 3], [1.0; 3])))).into(),
-    ] {
+    for mesh in
+        [sphere(24, 0.1), mesh_of(&subdivided(&corners_of(&cuboid([-1.0; 3], [1.0; 3])))).into()]
+    {
         let mut rays = Vec::new();
         for [a, b, _] in corners_of(&mesh).into_iter().map(|it| it.map(Vec3::from)) {
             for (along, half) in
@@ -94,7 +93,7 @@ fn no_ray_slips_out_through_an_edge_or_a_vertex() {
 #[test]
 fn a_world_answers_as_its_objects_do_one_by_one() {
     let (rng, mut world, mut baked) = (&mut rng(4), CollisionWorld::new(), Vec::new());
-    let (ring, filter) = (generated("shape = 'torus'\ndegree = 4"), Filter::new(1, 1));
+    let (ring, filter) = (torus(4), Filter::new(1, 1));
     assert_eq!(world.signed_distances(&[[0.0; 3]], filter).unwrap(), [f64::INFINITY]);
     for index in 0..30 {
         let (pose, scale) = (random_pose(rng, 2.0), rng.random_range(0.3..2.0));

@@ -19,8 +19,8 @@ struct Model {
 fn meshes() -> Vec<Arc<Mesh>> {
     let sheet = Mesh::new(&[[0.0; 3], [2.0, 0.0, 0.0], [0.0, 0.0, 1.0]], &[[0, 1, 2]]).unwrap();
     vec![
-        generated("degree = 4"),
-        generated("shape = 'torus'\ndegree = 3"),
+        sphere(4, 0.1),
+        torus(3),
         cuboid([-1.0; 3], [1.0; 3]),
         cuboid([1.0, 1.0, 1.0], [3.0, 1.01, 1.1]),
         sheet.into(),

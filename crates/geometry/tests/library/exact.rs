@@ -157,5 +157,5 @@ fn self_intersections_are_those_of_integer_geometry() {
         assert_eq!(mesh.self_intersections(), truth, "trial {trial}");
     }
     assert!(counts[0] > 2000 && counts[1] > 2000, "{counts:?}");
-    assert!(generated("shape = 'torus'").self_intersections().is_empty());
+    assert!(torus(10).self_intersections().is_empty());
 }

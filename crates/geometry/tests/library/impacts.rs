@@ -9,8 +9,8 @@ const SAMPLES: u32 = 300;
 fn meshes() -> Vec<Arc<Mesh>> {
     let sheet = Mesh::new(&[[0.0; 3], [2.0, 0.0, 0.0], [0.0, 0.0, 1.0]], &[[0, 1, 2]]).unwrap();
     vec![
-        generated("degree = 7\njaggedness = 0.5"),
-        generated("shape = 'torus'\nsize = [2, 0.1, 2]\ndegree = 6"),
+        sphere(7, 0.5),
+        primitives::ring([2.0, 0.1, 2.0].into(), 12, 6).into(),
         cuboid([-2.0, -1e-3, -1e-3], [2.0, 1e-3, 1e-3]),
         cuboid([1.0, 1.0, 1.0], [2.0, 1.01, 1.5]),
         cuboid([-0.01; 3], [0.01; 3]),
@@ -109,7 +109,7 @@ fn a_speck_does_not_pass_through_a_vast_sheet() {
 #[test]
 fn sliding_spinning_and_parting_at_a_tiny_gap_take_few_tests() {
     let floor = cuboid([-9.0, -1.0, -9.0], [9.0, 0.0, 9.0]);
-    let puck = generated("shape = 'cylinder'\ndegree = 50");
+    let puck = primitives::cylinder([1.0; 3].into(), 100);
     for (gap, translation, angle, expected) in [
         (1e-5, [14.0, 0.0, 0.0], 0.0, None),
         (1e-5, [14.0, 0.0, 0.0], 3.0, None),

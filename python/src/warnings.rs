@@ -1,0 +1,44 @@
+//! Warns when an answer might have differed, had an open mesh been closed.
+//!
+//! A query notices that on any thread and without the GIL, so the warning waits here until the call ends.
+
+use std::ffi::CString;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Mutex, PoisonError};
+
+use pyo3::prelude::*;
+
+static PENDING: Mutex<Vec<String>> = Mutex::new(Vec::new());
+/// Spares every other call the lock.
+static HAS_PENDING: AtomicBool = AtomicBool::new(false);
+
+pyo3::create_exception!(
+    collision_lab,
+    OpenMeshWarning,
+    pyo3::exceptions::PyUserWarning,
+    "Something lies within the AABB of an open mesh, which has no inside there."
+);
+
+/// Makes a mesh warn once, under this name.
+pub fn watch(mesh: &collision_lab::Mesh, name: String) {
+    let has_warned = AtomicBool::new(false);
+    mesh.on_missing_inside(move || {
+        if !has_warned.load(Ordering::Relaxed) && !has_warned.swap(true, Ordering::Relaxed) {
+            PENDING.lock().unwrap_or_else(PoisonError::into_inner).push(format!(
+                "containment cannot be decided, because {name} is open and has no inside: \
+                 something lies within its AABB, and is reported as outside it"
+            ));
+            HAS_PENDING.store(true, Ordering::Release);
+        }
+    });
+}
+
+/// It fails if the user has made warnings errors.
+pub fn issue_pending(py: Python) -> PyResult<()> {
+    if !HAS_PENDING.load(Ordering::Relaxed) || !HAS_PENDING.swap(false, Ordering::Acquire) {
+        return Ok(());
+    }
+    let messages = std::mem::take(&mut *PENDING.lock().unwrap_or_else(PoisonError::into_inner));
+    let category = py.get_type::<OpenMeshWarning>();
+    messages.into_iter().try_for_each(|it| PyErr::warn(py, &category, &CString::new(it)?, 2))
+}
