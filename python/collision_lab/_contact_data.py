@@ -38,7 +38,7 @@ class PlacedPair:
         return self.query.penetration(self.relative)
 
     @cached_property
-    def way_out(self) -> Floats:
+    def separation_direction(self) -> Floats:
         """A unit vector in the first object's axes."""
         depth, separation = self.penetration
         if depth > 0:
@@ -84,7 +84,7 @@ class ContactData:
     @property
     def normal(self) -> Floats:
         """The unit direction in which the second object of the named pair moves to get clear."""
-        normal: Floats = self._pair.a.pose[:3, :3] @ self._pair.way_out
+        normal: Floats = self._pair.a.pose[:3, :3] @ self._pair.separation_direction
         return normal
 
     def index(self, name: Hashable) -> int:

@@ -18,7 +18,7 @@ const RAYS: u32 = 32;
 const ESCAPES: u32 = 8;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-enum Verdict {
+enum Enclosure {
     Outside,
     Undecided,
     Inside,
@@ -29,7 +29,7 @@ pub(super) fn is_enclosed(pair: &MeshPair) -> bool {
     let of_b: Vec<Triangle> =
         (0..pair.b.faces.len() as u32).map(|it| pair.triangle_of_b(it)).collect();
     let sides = [(pair.a, pair.a.corners().collect()), (pair.b, of_b)];
-    let mut verdict = Verdict::Outside;
+    let mut verdict = Enclosure::Outside;
     for (side, (inner, _)) in sides.iter().enumerate() {
         let outer = &sides[1 - side].1;
         let bounds = Aabb::around(outer.as_flattened().iter().map(|&it| it.into()));
@@ -38,19 +38,19 @@ pub(super) fn is_enclosed(pair: &MeshPair) -> bool {
             let points = points.map(|it| if side == 0 { it } else { pair.to_a(&it) });
             if bounds.contains(&Aabb::around(points.map(Into::into))) {
                 match judge(outer, &points[3], 4.0 * bounds.longest_side()) {
-                    Verdict::Inside => return true,
-                    Verdict::Undecided => verdict = Verdict::Undecided,
-                    Verdict::Outside => {}
+                    Enclosure::Inside => return true,
+                    Enclosure::Undecided => verdict = Enclosure::Undecided,
+                    Enclosure::Outside => {}
                 }
             }
         }
     }
     // Only a convention can decide, so the library's documented one does.
-    verdict == Verdict::Undecided && is_contained(pair, &mut Context::default())
+    verdict == Enclosure::Undecided && is_contained(pair, &mut Context::default())
 }
 
 /// A ray of `length` leaves the triangles' AABB.
-fn judge(triangles: &[Triangle], point: &Vec3, length: f64) -> Verdict {
+fn judge(triangles: &[Triangle], point: &Vec3, length: f64) -> Enclosure {
     let [mut inside, mut outside, mut escapes] = [0; 3];
     for ray in 0..RAYS {
         // A spherical Fibonacci lattice, in an order that spreads the first few rays.
@@ -66,16 +66,16 @@ fn judge(triangles: &[Triangle], point: &Vec3, length: f64) -> Verdict {
         crossings.dedup_by_key(|it| it.0);
         escapes += u32::from(crossings.is_empty());
         if escapes == ESCAPES {
-            return Verdict::Outside;
+            return Enclosure::Outside;
         }
         *if winding != 0 || crossings.len() % 2 == 1 { &mut inside } else { &mut outside } += 1;
     }
     let winding = generalised_winding_number(triangles, point);
     match (inside, outside) {
-        _ if (winding - winding.round()).abs() > 1e-3 => Verdict::Undecided,
-        (1.., 0) => Verdict::Inside,
-        (0, 1..) => Verdict::Outside,
-        _ => Verdict::Undecided,
+        _ if (winding - winding.round()).abs() > 1e-3 => Enclosure::Undecided,
+        (1.., 0) => Enclosure::Inside,
+        (0, 1..) => Enclosure::Outside,
+        _ => Enclosure::Undecided,
     }
 }
 
@@ -125,13 +125,13 @@ mod tests {
         let t_junction =
             [&[[a, a.lerp(&b, 0.3), c], [a.lerp(&b, 0.3), b, c]], &cube(1.0)[1..]].concat();
         for (triangles, expected) in [
-            (cube(1.0), Verdict::Inside),
-            (t_junction, Verdict::Inside),
-            ([cube(1.0), cube(2.0)].concat(), Verdict::Inside),
-            ([cube(1.0), turned(cube(1.0))].concat(), Verdict::Inside),
-            ([cube(2.0), turned(cube(1.0))].concat(), Verdict::Outside),
-            (cube(1.0)[..4].to_vec(), Verdict::Outside),
-            (cube(1.0)[2..].to_vec(), Verdict::Undecided),
+            (cube(1.0), Enclosure::Inside),
+            (t_junction, Enclosure::Inside),
+            ([cube(1.0), cube(2.0)].concat(), Enclosure::Inside),
+            ([cube(1.0), turned(cube(1.0))].concat(), Enclosure::Inside),
+            ([cube(2.0), turned(cube(1.0))].concat(), Enclosure::Outside),
+            (cube(1.0)[..4].to_vec(), Enclosure::Outside),
+            (cube(1.0)[2..].to_vec(), Enclosure::Undecided),
         ] {
             assert_eq!(judge(&triangles, &Vec3::new(0.1, 0.2, 0.3), 20.0), expected);
         }

@@ -127,8 +127,8 @@ impl Node {
                 pairs.sort_by_key(|(key, _)| key.span().start);
                 let mut seen = std::collections::HashSet::new();
                 let entries = pairs.into_iter().map(|(key, value)| {
-                    let (place, key) =
-                        (file.at_offset(key.span().start), normalize_key(key.get_ref()));
+                    let place = file.at_offset(key.span().start);
+                    let key = normalize_key(key.get_ref());
                     if !seen.insert(key.clone()) {
                         return Err(Error::at(
                             &place,

@@ -3,7 +3,7 @@
 use geometry::error::Result;
 
 use super::keys::key::ValueType;
-use super::keys::reader::{Context, TableReader};
+use super::keys::reader::{ReadContext, TableReader};
 use super::keys::table::scene_table;
 use super::keys::types::{FilePath, Number, integer};
 use super::limits::{MAX_BODIES, POSITIVE, UNSIGNED};
@@ -39,7 +39,7 @@ scene_table! {
     }
 }
 
-fn is_built_in_picture(name: &str, context: &Context) -> bool {
+fn is_built_in_picture(name: &str, context: &ReadContext) -> bool {
     name == BUILT_IN_PICTURE && !context.folder.join(name).is_file()
 }
 

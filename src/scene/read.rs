@@ -7,7 +7,7 @@ use geometry::named::Named;
 
 use super::document::Node;
 use super::experiment::Experiment;
-use super::keys::reader::{Context, Meshes, TableReader};
+use super::keys::reader::{Meshes, ReadContext, TableReader};
 use super::keys::table::Table;
 use super::limits::MAX_STEPS;
 use super::spec::{KINDS, Spec, VERSION};
@@ -17,7 +17,7 @@ use crate::base::text::grouped;
 /// `folder` is where relative paths start from.
 pub(super) fn spec(document: &Node, folder: &Path, meshes: &Meshes) -> Result<Spec> {
     let top = TableReader::top_level(document);
-    let context = Context { folder, meshes, top_level: Spec::keys() };
+    let context = ReadContext { folder, meshes, top_level: Spec::keys() };
     // A newer file may have keys that are unknown here, so its version is the error to report.
     reject_newer_version(document)?;
     top.check_keys(Spec::keys(), &context)?;
@@ -45,7 +45,7 @@ pub(super) fn spec(document: &Node, folder: &Path, meshes: &Meshes) -> Result<Sp
 
 /// The `[sweep]` table. It is not part of a [`Spec`], which a sweep reads again at every point.
 pub(super) fn experiment(document: &Node) -> Result<Experiment> {
-    let context = Context::without_files(Spec::keys());
+    let context = ReadContext::without_files(Spec::keys());
     Experiment::read_child(&TableReader::top_level(document), "sweep", &context)
 }
 

@@ -4,7 +4,7 @@ use geometry::broad_phase::{BroadPhaseOptions, GridOptions};
 use geometry::error::{Error, Result};
 
 use super::document::Node;
-use super::keys::reader::{Context, TableReader};
+use super::keys::reader::{ReadContext, TableReader};
 use super::keys::table::Table;
 use super::overrides::Override;
 use super::spec::{Octree, Spec};
@@ -24,7 +24,7 @@ pub(crate) fn broad_settings(overrides: &[Override]) -> Result<BroadPhaseOptions
         change.apply(&mut document)?;
     }
     let top = TableReader::top_level(&document);
-    let context = Context::without_files(Spec::keys());
+    let context = ReadContext::without_files(Spec::keys());
     Ok(BroadPhaseOptions {
         arena: None,
         octree_depth: Octree::read_child(&top, "octree", &context)?.depth,

@@ -44,7 +44,9 @@ impl Volume for Obb {
         // The other box's axes and centre, in this box's frame.
         let rotation = self.axes.tr_mul(&(pair.rotation * other.axes));
         let between = self.axes.tr_mul(&(pair.to_a(&other.center) - self.center));
-        let (absolute, ours, theirs) = (rotation.abs(), self.half, other.half * pair.scale);
+        let absolute = rotation.abs();
+        let ours = self.half;
+        let theirs = other.half * pair.scale;
 
         // The three face normals of each box.
         if (between.abs() - ours - absolute * theirs).max() > margin

@@ -4,7 +4,7 @@ use geometry::error::Result;
 use serde_json::Value as Json;
 
 use super::info::{KeyDefault, KeyInfo};
-use super::reader::{Context, Input, TableReader};
+use super::reader::{Input, ReadContext, TableReader};
 
 /// A type of value with its limits: how it is parsed, described in the schema, and saved.
 pub(crate) trait ValueType: Sized {
@@ -72,7 +72,7 @@ impl<V: ValueType, T> Key<V, T> {
         Self { ignored_by: kinds, ..self }
     }
 
-    pub fn read(self, key: &str, table: &TableReader, context: &Context) -> Result<V::Value> {
+    pub fn read(self, key: &str, table: &TableReader, context: &ReadContext) -> Result<V::Value> {
         match table.node.get(key) {
             Some(node) => self.value_type.read(&Input { table, key, node, context }),
             None => self.default.ok_or_else(|| table.error(key, "the key is missing")),

@@ -15,7 +15,7 @@ use crate::scene::document::{Node, Value};
 pub(crate) type Meshes = BTreeMap<String, Arc<Mesh>>;
 
 /// What reading a value may depend on, besides the document.
-pub(crate) struct Context<'a> {
+pub(crate) struct ReadContext<'a> {
     /// The folder that relative paths start from.
     pub folder: &'a Path,
     pub meshes: &'a Meshes,
@@ -23,7 +23,7 @@ pub(crate) struct Context<'a> {
     pub top_level: &'static [KeyInfo],
 }
 
-impl Context<'_> {
+impl ReadContext<'_> {
     /// For tables that name no files.
     pub fn without_files(top_level: &'static [KeyInfo]) -> Self {
         static NO_MESHES: Meshes = Meshes::new();
@@ -78,7 +78,7 @@ impl<'a> TableReader<'a> {
     }
 
     /// Rejects anything but a table whose keys are all `known`.
-    pub fn check_keys(&self, known: &[KeyInfo], context: &Context) -> Result<()> {
+    pub fn check_keys(&self, known: &[KeyInfo], context: &ReadContext) -> Result<()> {
         let Value::Table(entries) = &self.node.value else {
             let cause = format_args!("{}: expected a table, found {}", self.path, self.node);
             return Err(Error::at(&self.node.place, cause));
@@ -113,7 +113,7 @@ pub(crate) struct Input<'a> {
     pub table: &'a TableReader<'a>,
     pub key: &'a str,
     pub node: &'a Node,
-    pub context: &'a Context<'a>,
+    pub context: &'a ReadContext<'a>,
 }
 
 impl Input<'_> {

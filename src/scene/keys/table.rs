@@ -7,7 +7,7 @@ use serde_json::{Map, Value as Json, json};
 
 use super::info::{KeyDefault, KeyInfo};
 use super::key::ValueType;
-use super::reader::{Context, Input, TableReader};
+use super::reader::{Input, ReadContext, TableReader};
 use crate::scene::document::Node;
 
 /// A struct with one field for each key of a table. [`scene_table!`] implements it.
@@ -15,25 +15,25 @@ pub(crate) trait Table: Sized {
     fn keys() -> &'static [KeyInfo];
 
     /// Reads each declared key, without looking for unknown ones.
-    fn read_values(table: &TableReader, context: &Context) -> Result<Self>;
+    fn read_values(table: &TableReader, context: &ReadContext) -> Result<Self>;
 
     /// The saved form of each key, in the order of [`keys`](Self::keys).
     fn saved_values(&self) -> Vec<Json>;
 
-    fn read(table: &TableReader, context: &Context) -> Result<Self> {
+    fn read(table: &TableReader, context: &ReadContext) -> Result<Self> {
         table.check_keys(Self::keys(), context)?;
         Self::read_values(table, context)
     }
 
     /// Reads the table under `key`, or gives the defaults if there is none.
-    fn read_child(parent: &TableReader, key: &str, context: &Context) -> Result<Self> {
+    fn read_child(parent: &TableReader, key: &str, context: &ReadContext) -> Result<Self> {
         parent.child(key).map_or_else(|| Ok(Self::defaults()), |table| Self::read(&table, context))
     }
 
     /// Panics if the table has a required key.
     fn defaults() -> Self {
         let empty = Node::empty_table();
-        Self::read_values(&TableReader::top_level(&empty), &Context::without_files(&[]))
+        Self::read_values(&TableReader::top_level(&empty), &ReadContext::without_files(&[]))
             .expect("every key has a default")
     }
 
@@ -99,7 +99,7 @@ macro_rules! scene_table {
             use geometry::error::Result;
             use $crate::scene::keys::info::KeyInfo;
             use $crate::scene::keys::key::typed;
-            use $crate::scene::keys::reader::{Context, TableReader};
+            use $crate::scene::keys::reader::{ReadContext, TableReader};
 
             impl $crate::scene::keys::table::Table for $table {
                 fn keys() -> &'static [KeyInfo] {
@@ -110,7 +110,7 @@ macro_rules! scene_table {
                     &KEYS
                 }
 
-                fn read_values(table: &TableReader, context: &Context) -> Result<Self> {
+                fn read_values(table: &TableReader, context: &ReadContext) -> Result<Self> {
                     let mut values = Self {$(
                         $field: typed::<Self, $type, _>($key)
                             .read(scene_table!(@name $field $($name)?), table, context)?

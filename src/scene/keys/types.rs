@@ -8,7 +8,7 @@ use geometry::named::Named;
 use serde_json::{Value as Json, json};
 
 use super::key::ValueType;
-use super::reader::{Context, Input};
+use super::reader::{Input, ReadContext};
 use crate::base::text::grouped;
 use crate::scene::document::{Node, Value};
 
@@ -208,7 +208,7 @@ impl ValueType for Text {
 /// The path of a file that exists, which is made absolute.
 pub(crate) struct FilePath {
     /// Whether a name stands for something in memory. Such a name is kept as it is.
-    pub is_in_memory: fn(&str, &Context) -> bool,
+    pub is_in_memory: fn(&str, &ReadContext) -> bool,
 }
 
 impl ValueType for FilePath {

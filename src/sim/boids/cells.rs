@@ -58,10 +58,8 @@ impl BoidGrid {
     pub fn window(&self, at: [u32; 3]) -> CellWindow {
         from_fn(|k| {
             let (count, perception_radius) = (self.counts[k], self.perception_radius[k]);
-            let (first, last) = (
-                self.along(k, at[k].wrapping_sub(perception_radius)),
-                self.along(k, at[k].wrapping_add(perception_radius)),
-            );
+            let first = self.along(k, at[k].wrapping_sub(perception_radius));
+            let last = self.along(k, at[k].wrapping_add(perception_radius));
             // With fewer than four cells, the window could wrap around and visit a cell twice.
             if count < 4 {
                 [0, count]

@@ -87,7 +87,9 @@ impl Boids {
             #[cfg(not(feature = "gpu"))]
             Device::Gpu => return Err(crate::base::gpu::not_built()),
         };
-        let (sides, max_speed, count) = (settings.sides.into(), own.max_speed, own.count);
+        let sides = settings.sides.into();
+        let max_speed = own.max_speed;
+        let count = own.count;
         Ok(Self {
             rules,
             cells,

@@ -53,8 +53,9 @@ pub struct SteeringRules {
 
 impl SteeringRules {
     pub(crate) fn new(settings: &Settings, own: &BoidSettings) -> Self {
-        let (perception_radius, dt, fine) =
-            (own.perception_radius(), settings.substep(), f64::from(SUM_SCALE));
+        let perception_radius = own.perception_radius();
+        let dt = settings.substep();
+        let fine = f64::from(SUM_SCALE);
         let pull = dt * perception_radius / own.max_speed / fine;
         Self {
             unit: settings.sides.map(|side| (side / SIDE / perception_radius) as f32),
@@ -86,8 +87,8 @@ impl SteeringRules {
         near: &[u32],
         distances_squared: &[f32],
     ) -> Boid {
-        let ([x, y, z], speed) =
-            (self.unit.map(|unit| unit * SUM_SCALE), SUM_SCALE / 2.0 / SPEED_SCALE);
+        let [x, y, z] = self.unit.map(|unit| unit * SUM_SCALE);
+        let speed = SUM_SCALE / 2.0 / SPEED_SCALE;
         let scale = f32x8::load_array(simd, [x, y, z, 0.0, speed, speed, speed, 0.0]);
         let counter = i32x8::load_array(simd, [0, 0, 0, 1, 0, 0, 0, 1]);
         let [cohesion, separation, alignment] = self.radii_squared;

@@ -40,7 +40,9 @@ impl<const D: usize> ParticleGrid<D> {
         while total(width) > 3 * particles + (1 << 16) {
             width *= 1.05;
         }
-        let (halves, mut strides, mut stride) = (halves(width), [0; D], 1);
+        let halves = halves(width);
+        let mut strides = [0; D];
+        let mut stride = 1;
         for axis in (1..D).chain([0]) {
             strides[axis] = stride;
             stride *= 2 * halves[axis] + 1;

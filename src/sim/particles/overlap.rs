@@ -19,7 +19,9 @@ pub fn measure(count: usize, diameter: f64, position: impl Fn(usize) -> Vec3) ->
         |index: usize| <[f64; 3]>::from(position(index) / diameter).map(|at| at.floor() as i64);
     let mut sort = CellSort::default();
     sort.sort(hash.slots(), &(0..count).map(|index| hash.key(cell(index))).collect::<Vec<_>>());
-    let (mut pairs, mut sum, mut worst) = (0_u64, 0.0, 0.0_f64);
+    let mut pairs = 0_u64;
+    let mut sum = 0.0;
+    let mut worst = 0.0_f64;
     for index in 0..count {
         let ([x, y, z], at) = (cell(index), position(index));
         let rows = (0..9).map(|row| hash.key([x - 1, y + row % 3 - 1, z + row / 3 - 1]));

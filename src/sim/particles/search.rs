@@ -76,12 +76,16 @@ impl<const D: usize> Pile<D> {
         slab: Range<usize>,
         list: &mut PairBuffer,
     ) -> usize {
-        let (count, cells, starts) = (self.len(), self.cells, &self.starts[..]);
+        let count = self.len();
+        let cells = self.cells;
+        let starts = &self.starts[..];
         let mut sorted = [&[][..]; D];
         for (axis, all) in sorted.iter_mut().zip(&self.sorted) {
             *axis = &all[..count + LANES];
         }
-        let (mut groups, mut made, mut candidates) = ([NeighborMask::default(); GROUPS], 0, 0);
+        let mut groups = [NeighborMask::default(); GROUPS];
+        let mut made = 0;
+        let mut candidates = 0;
         for first in slab.clone().step_by(LANES) {
             let own = LANES.min(slab.end - first);
             let mut block = [f32x8::splat(simd, 0.0); D];

@@ -50,8 +50,8 @@ impl<const D: usize> Pile<D> {
         for (index, ((slab, starts), (solved, steps))) in
             slabs.iter_mut().zip(starts.chunks_mut(cells.per_slab)).zip(parts).enumerate()
         {
-            let (sorted, size) =
-                (sorted.each_mut().map(|axis| axis.next().unwrap_or_default()), solved.len());
+            let sorted = sorted.each_mut().map(|axis| axis.next().unwrap_or_default());
+            let size = solved.len();
             let first_key = (index * cells.per_slab) as u32;
             work.push(SlabSort { slab, first, first_key, starts, solved, steps, sorted });
             first += size;
@@ -76,8 +76,9 @@ impl<const D: usize> SlabSort<'_, D> {
     fn run<S: Simd>(self, simd: S, unsorted: &[Vec<Tagged>; 2]) {
         let Self { slab, first, first_key, starts, solved, steps, mut sorted } = self;
         let count = solved.len();
-        let (steps, positions, moves) =
-            (&mut steps[..count], &unsorted[0][..], &unsorted[1][..unsorted[0].len()]);
+        let steps = &mut steps[..count];
+        let positions = &unsorted[0][..];
+        let moves = &unsorted[1][..unsorted[0].len()];
         for axis in &mut sorted {
             *axis = &mut std::mem::take(axis)[..count];
         }

@@ -24,8 +24,8 @@ impl<const D: usize> Pile<D> {
 
     /// Returns the number of particles that met a wall.
     pub(super) fn integrate(&mut self) -> u64 {
-        let (mut unsorted, mut slabs) =
-            (std::mem::take(&mut self.unsorted), std::mem::take(&mut self.slabs));
+        let mut unsorted = std::mem::take(&mut self.unsorted);
+        let mut slabs = std::mem::take(&mut self.slabs);
         let [positions, steps] =
             unsorted.each_mut().map(|all| split(all, slabs.iter().map(|slab| slab.range.len())));
         let work = positions.into_iter().zip(steps).zip(&mut slabs).enumerate().collect();
@@ -46,20 +46,19 @@ impl<const D: usize> Pile<D> {
         slab: &mut Slab,
         out: (&mut [Tagged], &mut [Tagged]),
     ) -> u64 {
-        let (Verlet { gravity_step, damping_factor, limits }, cells, mut hits) =
-            (self.verlet, self.cells, 0);
+        let Verlet { gravity_step, damping_factor, limits } = self.verlet;
+        let cells = self.cells;
+        let mut hits = 0;
         let blocks = out.0.chunks_mut(LANES).zip(out.1.chunks_mut(LANES));
         for (first, (positions, steps)) in slab.range.clone().step_by(LANES).zip(blocks) {
-            let (mut at, mut step) =
-                (load_rows(simd, &self.solved[first..]), load_rows(simd, &self.steps[first..]));
+            let mut at = load_rows(simd, &self.solved[first..]);
+            let mut step = load_rows(simd, &self.steps[first..]);
             let mut at_wall = 0;
             for k in 0..D {
                 // The same calculation as `get`, for eight particles.
                 let from = at[k].max(-limits[k]).min(limits[k]);
-                let (sorted, max) = (
-                    f32x8::from_slice(simd, &self.sorted[k][first..first + LANES]),
-                    step[k].abs() + MAX_SPEED_GAIN,
-                );
+                let sorted = f32x8::from_slice(simd, &self.sorted[k][first..first + LANES]);
+                let max = step[k].abs() + MAX_SPEED_GAIN;
                 let last = (step[k] + (from - sorted)).max(-max).min(max);
 
                 let next = last * damping_factor + gravity_step[k];
@@ -91,16 +90,16 @@ fn load_rows<S: Simd>(simd: S, rows: &[[f32; 4]]) -> [f32x8<S>; 4] {
         &padded
     });
     let (low, high) = rows.as_flattened().split_at(16);
-    let ([a, b, c, d], [e, f, g, h]) =
-        (f32x4::load_four_interleaved(simd, low), f32x4::load_four_interleaved(simd, high));
+    let [a, b, c, d] = f32x4::load_four_interleaved(simd, low);
+    let [e, f, g, h] = f32x4::load_four_interleaved(simd, high);
     [a.combine(e), b.combine(f), c.combine(g), d.combine(h)]
 }
 
 /// Fills `rows`, which are at most eight.
 #[inline(always)]
 fn store_rows<S: Simd>([x, y, z, w]: [f32x8<S>; 4], rows: &mut [[f32; 4]]) {
-    let (mut all, [(a, e), (b, f), (c, g), (d, h)]) =
-        ([[0.0; 4]; LANES], [x.split(), y.split(), z.split(), w.split()]);
+    let mut all = [[0.0; 4]; LANES];
+    let [(a, e), (b, f), (c, g), (d, h)] = [x.split(), y.split(), z.split(), w.split()];
     let whole = rows.len() == LANES;
     let (low, high) = if whole { &mut *rows } else { &mut all }.as_flattened_mut().split_at_mut(16);
     f32x4::store_four_interleaved([a, b, c, d], low);

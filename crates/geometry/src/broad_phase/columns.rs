@@ -157,7 +157,9 @@ impl<'a, S: Simd> ColumnView<'a, S> {
     /// For eight AABBs, the widest gap to the probe along any axis.
     #[inline(always)]
     fn gaps(&self, probe: &QueryAabb<S>, first: usize) -> f32x8<S> {
-        let ([a, b, c, d, e, f], simd, at) = (self.bounds, self.simd, first..first + LANES);
+        let [a, b, c, d, e, f] = self.bounds;
+        let simd = self.simd;
+        let at = first..first + LANES;
         let low = Vec3x8::from_slices(simd, [&a[at.clone()], &b[at.clone()], &c[at.clone()]]);
         let high = Vec3x8::from_slices(simd, [&d[at.clone()], &e[at.clone()], &f[at]]);
         (low - probe.high).max(probe.low - high).max_element()

@@ -63,7 +63,9 @@ impl BroadPhase for Sap {
         let origin = self.order.get(aabbs.len() / 2).map_or([0.0; 3], |&id| aabbs[id as usize].min);
         self.columns.gather(aabbs, &self.order, origin);
 
-        let (endpoints, columns, stop) = (&self.endpoints, &self.columns, pairs.stop());
+        let endpoints = &self.endpoints;
+        let columns = &self.columns;
+        let stop = pairs.stop();
         self.batches.fill(aabbs.len(), TASK_SIZE, pairs.exact(), |indices, out| {
             dispatch!(simd::level(), simd => {
                 let view = columns.view(simd, aabbs);

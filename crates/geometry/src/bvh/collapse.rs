@@ -6,7 +6,7 @@ use parry3d::partitioning::{Bvh, BvhNodeIndex, TraversalAction};
 use parry3d::shape::TriMesh;
 
 use super::obb::{Corners, Obb};
-use super::refine::{self, Part};
+use super::refine::{self, TriangleGroup};
 use super::tree::{LEAF, Leaf, NO_FACE, Node, Tree};
 use crate::math::simd::LANES;
 
@@ -16,7 +16,7 @@ const MAX_REFINED: usize = 30_000;
 /// With `refines`, the OBBs and the lower levels are fitted to irregular triangles.
 pub(crate) fn tree(vertices: &[Vector3<f32>], faces: &[[u32; 3]], refines: bool) -> Tree {
     let points = vertices.iter().map(|v| Vector::new(v.x, v.y, v.z)).collect();
-    let mut binary = Binary::default();
+    let mut binary = BinaryTree::default();
     let root =
         binary.read(TriMesh::new(points, faces.to_vec()).expect("a mesh has a face").bvh(), None);
     let mut collapser = Collapser {
@@ -42,12 +42,12 @@ struct Branch {
 }
 
 #[derive(Default)]
-struct Binary {
+struct BinaryTree {
     order: Vec<u32>,
     branches: Vec<Branch>,
 }
 
-impl Binary {
+impl BinaryTree {
     /// Reads the subtree at `index`, or the whole BVH, and returns the number of its branch.
     fn read(&mut self, bvh: &Bvh, index: Option<BvhNodeIndex>) -> u32 {
         let first = self.order.len() as u32;
@@ -82,7 +82,7 @@ impl Binary {
 }
 
 struct Collapser<'a> {
-    binary: &'a Binary,
+    binary: &'a BinaryTree,
     vertices: &'a [Vector3<f32>],
     faces: &'a [[u32; 3]],
     /// The triangles collapsed so far, in order, so those below any node are one run.
@@ -97,7 +97,8 @@ impl Collapser<'_> {
     fn collapse(&mut self, branch: Branch, parent: usize, lane: usize) {
         if branch.faces as usize <= refine::MAX_FACES.min(self.budget) {
             let faces = self.binary.faces_below(branch);
-            let part = Part::new(faces.iter().map(|&face| self.corners(face)).collect(), faces);
+            let part =
+                TriangleGroup::new(faces.iter().map(|&face| self.corners(face)).collect(), faces);
             if part.is_worth_refining() {
                 self.budget -= part.faces.len();
                 return self.refine(part, parent, lane);
@@ -121,7 +122,7 @@ impl Collapser<'_> {
     }
 
     /// Like `collapse`, but with the splits of `refine` in place of parry's.
-    fn refine(&mut self, part: Part, parent: usize, lane: usize) {
+    fn refine(&mut self, part: TriangleGroup, parent: usize, lane: usize) {
         let node = self.tree.nodes.len();
         self.tree.nodes.push(Node::EMPTY);
         self.attach(node as u32, &part.obb(), parent, lane);

@@ -39,7 +39,9 @@ pub(crate) struct Gathered {
 
 impl Default for Gathered {
     fn default() -> Self {
-        let (nodes, leaves, faces) = ([0; CAPACITY], [0; CAPACITY], [0; CAPACITY]);
+        let nodes = [0; CAPACITY];
+        let leaves = [0; CAPACITY];
+        let faces = [0; CAPACITY];
         Self {
             nodes,
             leaves,
@@ -125,7 +127,9 @@ impl Gathered {
         counts: &mut TestCounts,
     ) -> Option<()> {
         self.nodes[0] = Tree::ROOT;
-        let (mut visited, mut nodes, mut leaves) = (0, 1, 0);
+        let mut visited = 0;
+        let mut nodes = 1;
+        let mut leaves = 0;
         while visited < nodes {
             let level = visited..nodes;
             for at in level.clone() {

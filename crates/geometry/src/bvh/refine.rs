@@ -17,7 +17,7 @@ const LOOSE: f32 = 0.8;
 /// The square of a well-shaped triangle's longest edge is less than this many times twice its area.
 const SLENDER: f32 = 4.0;
 
-pub(crate) struct Part {
+pub(crate) struct TriangleGroup {
     triangles: Vec<Corners>,
     pub faces: Vec<u32>,
     obb: Obb,
@@ -39,7 +39,7 @@ fn exposure(area: f32, size: f32) -> f32 {
     area + 0.02 * size
 }
 
-impl Part {
+impl TriangleGroup {
     pub fn new(triangles: Vec<Corners>, faces: Vec<u32>) -> Self {
         let (squares, areas) = triangles.iter().fold((0.0, 0.0), |(squares, areas), triangle| {
             (squares + longest_edge(triangle).powi(2), areas + normal(triangle).norm())

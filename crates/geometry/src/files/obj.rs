@@ -12,7 +12,9 @@ pub(super) fn parse(bytes: &[u8]) -> Result<Soup, ParseError> {
 fn read(text: &str) -> Result<Soup, ParseError> {
     let mut mesh = Builder::default();
     // A face may name a vertex that comes later, so the faces wait: each with its line and its end.
-    let (mut corners, mut faces, mut joined) = (Vec::new(), Vec::new(), String::new());
+    let mut corners = Vec::new();
+    let mut faces = Vec::new();
+    let mut joined = String::new();
     let (mut curved, mut after_backslash) = (false, false);
     // Each name, with the number of faces before it.
     let (mut objects, mut groups) = (Vec::new(), Vec::new());

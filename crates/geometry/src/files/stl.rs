@@ -113,7 +113,10 @@ fn triangle_count(known: usize, body: &[u8]) -> Result<usize, ParseError> {
 }
 
 fn text(text: &str) -> Result<Soup, ParseError> {
-    let (mut mesh, mut corners, mut open, mut last) = (Builder::default(), Vec::new(), false, 0);
+    let mut mesh = Builder::default();
+    let mut corners = Vec::new();
+    let mut open = false;
+    let mut last = 0;
     for (line, content) in lines(text).filter(|(_, content)| !content.is_empty()) {
         let is_space = |c: char| c.is_whitespace() || c == '\0' || c == '\x1a';
         let mut words = content.split(is_space).filter(|word| !word.is_empty());

@@ -96,8 +96,8 @@ impl CollisionWorld {
         let mut best: Option<(u32, OnFace)> = None;
         self.set.tree().nearest_first(&bound, limit, &mut |index, limit| {
             let collider = &self.set.colliders[index];
-            let (placed, is_met) =
-                (collider.placed(), filter.allows(self.filters.get(collider.slot)));
+            let placed = collider.placed();
+            let is_met = filter.allows(self.filters.get(collider.slot));
             let found =
                 is_met.then(|| find(&placed, limit / placed.scale * (1.0 + 1e-14))).flatten()?;
             let distance = found.distance * placed.scale;

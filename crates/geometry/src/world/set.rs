@@ -92,8 +92,8 @@ impl ColliderSet {
         if data.len() <= TASK_SIZE {
             return task((&mut self.colliders, &mut self.aabbs, data));
         }
-        let (colliders, aabbs) =
-            (self.colliders.par_chunks_mut(TASK_SIZE), self.aabbs.par_chunks_mut(TASK_SIZE));
+        let colliders = self.colliders.par_chunks_mut(TASK_SIZE);
+        let aabbs = self.aabbs.par_chunks_mut(TASK_SIZE);
         (colliders, aabbs, data.par_chunks_mut(TASK_SIZE)).into_par_iter().for_each(task);
     }
 }

@@ -267,3 +267,28 @@ fn a_pair_at_exactly_the_distance_is_found_among_many_near_ties() {
         assert!(!Query::new(&mesh, &mesh, &pose).within(distance * (1.0 - 1e-12)), "{trial}");
     }
 }
+
+#[test]
+fn a_heap_of_loose_triangles_encloses_nothing() {
+    let rng = &mut rng(7);
+    for count in [30, 100, 300, 1000] {
+        let mut point = || [(); 3].map(|()| rng.random_range(-1.0..1.0));
+        let mesh = mesh_of(&Vec::from_iter((0..count).map(|_| [point(), point(), point()])));
+        assert_eq!(mesh.contains(&[(); 50].map(|()| point())).unwrap(), [false; 50]);
+    }
+}
+
+#[test]
+fn a_heap_of_flush_boxes_beside_a_hollow_one_has_the_volume_of_its_voxels() {
+    let rng = &mut rng(8);
+    let mut triangles =
+        [sides([10.0; 3], [13.0; 3]), turned(&sides([11.0; 3], [12.0; 3]))].concat();
+    let mut filled = std::collections::BTreeSet::new();
+    for (shells, voxels) in (0..15).map(|_| boxes(rng)) {
+        triangles.extend(shells.concat());
+        filled.extend(voxels.0);
+    }
+    let frame = random_pose(rng, 1.0);
+    let mesh = mesh_of(&mapped(&triangles, |at| frame.transform_point(at)));
+    assert!((mesh.mass_properties().volume.unwrap() - 26.0 - filled.len() as f64).abs() < 1e-8);
+}

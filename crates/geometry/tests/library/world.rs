@@ -268,8 +268,8 @@ fn a_stale_or_foreign_handle_and_a_bad_argument_are_errors() {
     world.set_ignored(kept, stale, true).unwrap();
     world.set_filter(stale, Filter::new(0, 0)).unwrap();
     world.remove(stale).unwrap();
-    let heir = world.add(object.clone()).unwrap();
-    assert_eq!(world.contacts(Against::Itself).unwrap(), [[kept, heir]]);
+    let replacement = world.add(object.clone()).unwrap();
+    assert_eq!(world.contacts(Against::Itself).unwrap(), [[kept, replacement]]);
     for bad in [stale, foreign] {
         for result in [
             world.set_pose(bad, Pose::default()),
@@ -287,7 +287,7 @@ fn a_stale_or_foreign_handle_and_a_bad_argument_are_errors() {
         world.pairs_within(Against::Itself, -1.0).map(drop),
         world.batch(&[], &[]).map(drop),
         world.batch(&[kept, kept], &[]).map(drop),
-        world.batch(&[kept, heir], &[Pose::default()]).map(drop),
+        world.batch(&[kept, replacement], &[Pose::default()]).map(drop),
         world.batch(&[Handle::OUTSIDE], &[]).unwrap().contacts(Against::Itself).map(drop),
     ] {
         assert_eq!(result.unwrap_err().kind(), ErrorKind::InvalidInput);

@@ -121,8 +121,8 @@ impl MotionClamping {
                     .cross(&(point - colliders[at].pose.position))
                     .dot(&normal)
             };
-            let (linear, angular) =
-                ((bodies[b].velocity - bodies[a].velocity).dot(&normal), spin(b) - spin(a));
+            let linear = (bodies[b].velocity - bodies[a].velocity).dot(&normal);
+            let angular = spin(b) - spin(a);
             for (at, away) in [(a, -normal), (b, normal)] {
                 let body = &mut bodies[at];
                 if linear + angular < 0.0 && linear < 0.0 {

@@ -77,8 +77,8 @@ impl<'a> ImpactFinder<'a> {
         pair: Pair,
         moving: &[MovingShape; 2],
     ) -> impl Iterator<Item = ImpactTolerances> + use<> {
-        let (are_balls, ball_gap) =
-            (self.are_ideal_balls(pair), default_tolerances(moving, Continuous::default()));
+        let are_balls = self.are_ideal_balls(pair);
+        let ball_gap = default_tolerances(moving, Continuous::default());
         let are_shells = self.thicknesses(pair) == [0.0; 2];
         let (levels, unit) = match (are_balls, are_shells) {
             (true, _) => (&INSETS[..1], 0.0),

@@ -133,7 +133,9 @@ impl Constraint {
     pub fn new(masses: [&InverseRootMass; 2], arms: [Vec3; 2], normal: Vec3, point: u32) -> Self {
         // An orthonormal basis with no branch or square root (Duff et al. 2017).
         let sign = 1f64.copysign(normal.z);
-        let (x, y, factor) = (normal.x, normal.y, -1.0 / (sign + normal.z));
+        let x = normal.x;
+        let y = normal.y;
+        let factor = -1.0 / (sign + normal.z);
         let across = Vec3::new(1.0 + sign * x * x * factor, sign * x * y * factor, -sign * x);
         let directions = [normal, across, normal.cross(&across)];
         let row = |k: usize| {

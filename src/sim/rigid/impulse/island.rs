@@ -105,8 +105,8 @@ impl Island {
 
     /// A stack or a chain gets more sweeps, since it converges slowly and its errors make it sway.
     fn max_sweeps(&self, constraints: usize) -> usize {
-        let (usual, bodies) =
-            ((UPDATES / constraints).clamp(SWEEPS[0], SWEEPS[1]), self.members.len());
+        let usual = (UPDATES / constraints).clamp(SWEEPS[0], SWEEPS[1]);
+        let bodies = self.members.len();
         match self.pairs <= bodies + 1 {
             true => {
                 usual.max((SLENDER_SWEEPS * bodies * bodies).min(SLENDER_UPDATES / constraints))
@@ -131,8 +131,8 @@ impl Island {
         impulses.clear();
         let mut is_supported = false;
         part.each(0, &mut |group, constraints, start| {
-            let (count, loaded) =
-                (impulses.len(), constraints.iter().filter(|it| it.impulse.x > 0.0));
+            let count = impulses.len();
+            let loaded = constraints.iter().filter(|it| it.impulse.x > 0.0);
             impulses.extend(loaded.map(|it| (group.pair, it.point, it.basis * it.impulse)));
             for &place in group.bodies.iter().filter(|_| impulses.len() > count) {
                 match place {

@@ -41,8 +41,8 @@ impl ContactPair {
     ) -> impl Fn(&ManifoldPoint) -> f64 + use<> {
         let speeds = self.speeds(bodies, self.between(colliders));
         let is_loaded = self.is_loaded();
-        let (threshold, has_fixed_side) =
-            (RESTITUTION_THRESHOLD * self.manifold.slop / dt, self.has_fixed_side);
+        let threshold = RESTITUTION_THRESHOLD * self.manifold.slop / dt;
+        let has_fixed_side = self.has_fixed_side;
         move |point| {
             let (speed, pull) = (-speeds(&point.contact), gravity.dot(&point.contact.normal));
             let weight = if is_loaded { gravity.norm() } else { pull.abs() };

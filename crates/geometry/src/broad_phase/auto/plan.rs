@@ -110,7 +110,9 @@ impl MarginPlan {
             return (*now, FatAabbKind::Asleep);
         }
         let (steps, sides) = (steps(before, now), now.sides());
-        let (speed, mut fat, mut is_fast) = (length(steps), *now, false);
+        let speed = length(steps);
+        let mut fat = *now;
+        let mut is_fast = false;
         for k in 0..3 {
             let (ahead, side) = (steps[k] * self.frames, larger(sides[k], self.median_sides[k]));
             is_fast |= ahead > self.max_margin * side;

@@ -103,7 +103,9 @@ fn meshes_within_limits<'a>(
     graph: &SceneGraph,
 ) -> Result<HashMap<usize, Mesh<'a>>, String> {
     let mut meshes = HashMap::new();
-    let (mut objects, mut triangles, mut deformed) = (0usize, 0u64, 0u64);
+    let mut objects = 0usize;
+    let mut triangles = 0u64;
+    let mut deformed = 0u64;
     for MeshNode { index, node, mesh: mesh_index, .. } in &graph.mesh_nodes {
         let mesh = match meshes.entry(*mesh_index) {
             Entry::Occupied(slot) => slot.into_mut(),

@@ -80,7 +80,9 @@ fn roles(Element { name, properties, .. }: &Element) -> Result<Vec<Role>, ParseE
 /// counts: every item read uses up some of the file.
 fn read(elements: &[Element], mut body: impl Body) -> Result<(Builder, Option<usize>), ParseError> {
     // The faces may come before the vertices, so they wait.
-    let (mut mesh, mut corners, mut lists) = (Builder::default(), Vec::new(), Vec::new());
+    let mut mesh = Builder::default();
+    let mut corners = Vec::new();
+    let mut lists = Vec::new();
     for element in elements.iter().filter(|it| it.count > 0 && !it.properties.is_empty()) {
         let (Element { name, count, .. }, roles) = (element, roles(element)?);
         let (has_indices, strips) = (roles.contains(&Role::Indices), name == "tristrips");

@@ -75,7 +75,9 @@ fn runs<'a>(
     Instance { object, settings, placement }: &'a Instance,
 ) -> Result<Vec<Run<'a>>, String> {
     let plain = |triangles| Run { triangles, name: &placement.name, role: placement.role };
-    let (mut runs, mut end, count) = (Vec::new(), 0, object.triangles.len());
+    let mut runs = Vec::new();
+    let mut end = 0;
+    let count = object.triangles.len();
     for (range, volume) in settings.iter().flat_map(|it| &it.ranges) {
         if range.start < end || range.is_empty() || range.end > count {
             return Err(format!(

@@ -15,7 +15,7 @@ use crate::math::simd::dispatch;
 use crate::shape::collider::Placed;
 use crate::triangle::distance::ClosestPoints;
 use best::DistanceGoal;
-use size_mismatch::Outcome;
+use size_mismatch::SearchOutcome;
 
 /// How near two shapes are.
 #[derive(Clone, Copy)]
@@ -73,7 +73,7 @@ pub fn closest_of_surfaces(
         });
     }
     if let Some(mismatch) = SizeMismatch::of(pair)
-        && let Outcome::Finished(found) =
+        && let SearchOutcome::Finished(found) =
             size_mismatch::nearest_to_small(mismatch, goal, cache, context)
     {
         return found;

@@ -71,7 +71,7 @@ impl Bounds for ToTriangle {
     }
 }
 
-pub(super) enum Outcome {
+pub(super) enum SearchOutcome {
     /// With the closest points, if they are within the goal's limit.
     Finished(Option<ClosestPoints>),
     /// The large mesh is too fine, or there are too many near-ties.
@@ -85,12 +85,12 @@ pub(super) fn nearest_to_small(
     goal: DistanceGoal,
     cache: &mut FrontCache,
     context: &mut Context,
-) -> Outcome {
+) -> SearchOutcome {
     let small = mismatch.small();
     let large = mismatch.large();
     let (center, radius) = mismatch.sphere();
     if large.faces.len() as f64 > MAX_FINENESS * (large.radius / radius).powi(2) {
-        return Outcome::GaveUp;
+        return SearchOutcome::GaveUp;
     }
     let [own, other] = mismatch.scales();
     let margin = mismatch.margin();
@@ -126,5 +126,9 @@ pub(super) fn nearest_to_small(
     });
     context.inner_stack = stack;
     let points = best.finish(cache);
-    if best.is_final || best.work <= budget { Outcome::Finished(points) } else { Outcome::GaveUp }
+    if best.is_final || best.work <= budget {
+        SearchOutcome::Finished(points)
+    } else {
+        SearchOutcome::GaveUp
+    }
 }

@@ -67,8 +67,8 @@ pub(super) fn search<S: Simd>(
     let unit_b = transforms.unit * f64::from(transforms.from_a.scale);
     let limits =
         [widen(&mut transforms.from_a, transforms.unit), widen(&mut transforms.from_b, unit_b)];
-    let (seen_from, lanes) =
-        ([&transforms.from_a, &transforms.from_b], [pair.a, pair.b].map(|it| &it.features().lanes));
+    let seen_from = [&transforms.from_a, &transforms.from_b];
+    let lanes = [pair.a, pair.b].map(|it| &it.features().lanes);
     let trees = [&pair.a.tree, &pair.b.tree];
     descend(
         simd,
@@ -163,8 +163,9 @@ impl<S: Simd> EdgeLanesSeen<S> {
         let rise = p.max(q).max(r.max(s)).min(-p.min(q).min(r.min(s)));
         let between = self.middle - Vec3x8::pick(simd, &ours.middle, i);
         // How far the lines' nearest points are from each middle, times the square of the sine.
-        let (cosine, on_ours, on_theirs) =
-            (direction.dot(self.direction), between.dot(direction), between.dot(self.direction));
+        let cosine = direction.dot(self.direction);
+        let on_ours = between.dot(direction);
+        let on_theirs = between.dot(self.direction);
         let past_ours = (on_ours - cosine * on_theirs).abs() - sine * sine * ours.half[i];
         let past_theirs = (on_theirs - cosine * on_ours).abs() - sine * sine * self.half;
         (rise.simd_le(sine * limits.tilt + 1e-5)

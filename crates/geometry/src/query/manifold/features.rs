@@ -214,7 +214,9 @@ impl<'a> FeatureSearch<'a> {
         let (ours, theirs) = (edge(&a.corners, i), edge(&b.corners, j));
         let across = ours.cross(&theirs);
         // Where the inset edges cross, seen along the normal.
-        let (u, v, between) = (edge(&a.inset, i), edge(&b.inset, j), b.inset[j] - a.inset[i]);
+        let u = edge(&a.inset, i);
+        let v = edge(&b.inset, j);
+        let between = b.inset[j] - a.inset[i];
         let (beside_u, beside_v) = (u.cross(&across), v.cross(&across));
         let per_area = 1.0 / u.dot(&beside_v);
         let along = [between.dot(&beside_v) * per_area, between.dot(&beside_u) * per_area];

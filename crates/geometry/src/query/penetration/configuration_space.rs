@@ -22,14 +22,14 @@ pub(super) struct ConfigurationSpace<'a> {
 
 /// Two triangles, and the offsets on the free side of a plane between them.
 #[derive(Clone, Copy)]
-pub(super) struct Constraint {
+pub(super) struct BlockingPair {
     faces: [u32; 2],
     free: HalfSpace,
 }
 
 /// How the meshes lie at an offset.
 #[derive(PartialEq)]
-enum Placement {
+enum OffsetState {
     Free,
     /// With two triangles that intersect.
     Crossing([u32; 2]),
@@ -40,13 +40,13 @@ enum Placement {
 /// A free offset, and the contacts that keep it from coming nearer the origin.
 pub(super) struct Minimum {
     pub offset: Vec3,
-    pub contacts: Vec<Constraint>,
+    pub contacts: Vec<BlockingPair>,
 }
 
 impl Minimum {
     /// The faces of the contact whose normal is most nearly along the offset.
     pub fn holding_faces(&self) -> Option<[u32; 2]> {
-        let along = |contact: &&Constraint| contact.free.normal.dot(&self.offset);
+        let along = |contact: &&BlockingPair| contact.free.normal.dot(&self.offset);
         self.contacts.iter().max_by(|a, b| along(a).total_cmp(&along(b))).map(|it| it.faces)
     }
 }
@@ -65,7 +65,7 @@ impl ConfigurationSpace<'_> {
         self.surfaces.inset / 4.0
     }
 
-    fn probe(&mut self, offset: &Vec3) -> Placement {
+    fn probe(&mut self, offset: &Vec3) -> OffsetState {
         let (moved, mut found) = (self.surfaces.moved(offset), None);
         let searched = self.context.search(&moved.pair, &mut |a, b| {
             let [ours, theirs] = moved.triangles([a, b]);
@@ -73,16 +73,16 @@ impl ConfigurationSpace<'_> {
             found.is_some()
         });
         match found {
-            Some(faces) => Placement::Crossing(faces),
+            Some(faces) => OffsetState::Crossing(faces),
             None if searched.is_some() && contained_vertex(&moved, self.context).is_some() => {
-                Placement::Contained
+                OffsetState::Contained
             }
-            None => Placement::Free,
+            None => OffsetState::Free,
         }
     }
 
     pub fn is_free(&mut self, offset: &Vec3) -> bool {
-        self.probe(offset) == Placement::Free
+        self.probe(offset) == OffsetState::Free
     }
 
     /// The first triangles to meet as the offset moves on from `from`, if any do.
@@ -97,14 +97,14 @@ impl ConfigurationSpace<'_> {
         while length < limit {
             let offset = direction * length;
             let jump = match self.probe(&offset) {
-                Placement::Crossing(faces) => {
+                OffsetState::Crossing(faces) => {
                     let triangles = self.surfaces.moved(&offset).triangles(faces);
                     contact_interval(&triangles, direction, f64::INFINITY)
                         .map_or(0.0, |interval| interval.leave.min(limit))
                 }
-                Placement::Free => return Some(offset),
+                OffsetState::Free => return Some(offset),
                 // One is buried in the other, and must first reach its surface.
-                Placement::Contained => {
+                OffsetState::Contained => {
                     let left = limit - length;
                     self.sweep(&offset, &(direction * left))?.1.leave.min(1.0) * left
                 }
@@ -122,7 +122,7 @@ impl ConfigurationSpace<'_> {
     /// wherever it is stopped. On arrival it drops those that it has slid off.
     pub fn descend(&mut self, mut offset: Vec3) -> Minimum {
         let (skin, mut contacts, mut arrived_at) =
-            (self.skin(), Vec::<Constraint>::new(), f64::INFINITY);
+            (self.skin(), Vec::<BlockingPair>::new(), f64::INFINITY);
         for _ in 0..MAX_SWEEPS {
             let half_spaces: Vec<_> = contacts.iter().map(|contact| contact.free).collect();
             let motion = nearest_point(&half_spaces, skin / 64.0).unwrap_or(offset) - offset;
@@ -140,7 +140,7 @@ impl ConfigurationSpace<'_> {
                         .max(0.0)
                         .min(interval.enter);
                 let free = HalfSpace { normal, offset: wanted.min(offset.dot(&normal)) };
-                contacts.push(Constraint { faces, free });
+                contacts.push(BlockingPair { faces, free });
                 continue;
             }
             offset += if motion.norm() > skin / 8.0 { motion } else { Vec3::zeros() };
@@ -159,9 +159,11 @@ impl ConfigurationSpace<'_> {
     /// The same minimum for the solids at their true size, if they have room for it.
     pub fn at_true_size(&self, Minimum { offset, contacts }: &Minimum) -> Vec3 {
         let exact = InsetPair::exact(&self.surfaces.pair);
-        let half_space = |&Constraint { faces, free: HalfSpace { normal, .. } }: &Constraint| {
-            HalfSpace { normal, offset: clearing(&exact, faces, &normal) }
-        };
+        let half_space =
+            |&BlockingPair { faces, free: HalfSpace { normal, .. } }: &BlockingPair| HalfSpace {
+                normal,
+                offset: clearing(&exact, faces, &normal),
+            };
         let found =
             nearest_point(&contacts.iter().map(half_space).collect::<Vec<_>>(), self.skin() / 64.0);
         found.filter(|found| (found - offset).norm() < 1e3 * self.surfaces.inset).unwrap_or(*offset)

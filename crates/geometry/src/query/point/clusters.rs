@@ -50,16 +50,16 @@ pub(crate) fn closest_points<T: Copy + Default + Send>(
         all.iter().flat_map(|_| mesh.corners().map(|it| TriangleFrame::of(&it))).collect();
     for (points, answers) in points.chunks(1 << INDEX_BITS).zip(answers.chunks_mut(1 << INDEX_BITS))
     {
-        let grid = Grid::around(points);
+        let grid = ZOrderGrid::around(points);
         let mut keys: Vec<u64> =
             points.iter().zip(0..).map(|(point, index)| grid.key(point) | index).collect();
         keys.par_sort_unstable();
         let mut found = vec![T::default(); points.len()];
-        let job = Job { mesh, faces: &faces, points, grid, answer: &answer };
+        let job = ClusterSearch { mesh, faces: &faces, points, grid, answer: &answer };
         job.split(
             Cluster { keys: &keys, answers: &mut found },
             all.as_ref(),
-            &mut Buffers::default(),
+            &mut ClusterBuffers::default(),
         );
         keys.iter().zip(found).for_each(|(&key, found)| answers[index(key)] = found);
     }
@@ -71,12 +71,12 @@ fn index(key: u64) -> usize {
 }
 
 /// The cells of the Z-order curve.
-struct Grid {
+struct ZOrderGrid {
     origin: [f64; 3],
     cells_per_unit: f64,
 }
 
-impl Grid {
+impl ZOrderGrid {
     fn around(points: &[[f64; 3]]) -> Self {
         let bounds = Aabb::around(points.iter().copied());
         Self { origin: bounds.min, cells_per_unit: 16383.0 / bounds.longest_side().max(1e-290) }
@@ -125,7 +125,7 @@ struct Cluster<'a, T> {
 }
 
 #[derive(Default)]
-struct Buffers {
+struct ClusterBuffers {
     context: Context,
     points: Vec<Vec3>,
     found: Vec<OnFace>,
@@ -134,20 +134,20 @@ struct Buffers {
     measured: Vec<[Lanes; 4]>,
 }
 
-struct Job<'a, F> {
+struct ClusterSearch<'a, F> {
     mesh: &'a Mesh,
     faces: &'a [TriangleFrame],
     points: &'a [[f64; 3]],
-    grid: Grid,
+    grid: ZOrderGrid,
     answer: &'a F,
 }
 
-impl<F: Sync> Job<'_, F> {
+impl<F: Sync> ClusterSearch<'_, F> {
     fn split<T: Send>(
         &self,
         cluster: Cluster<T>,
         parents: Option<&Candidates>,
-        buffers: &mut Buffers,
+        buffers: &mut ClusterBuffers,
     ) where
         F: Fn(&mut Context, &[Vec3], &[OnFace], &mut [T]),
     {
@@ -169,7 +169,7 @@ dispatch!(simd::level(), simd => parents.near(simd, self.mesh, &bounds, &mut buf
         });
         let candidates = own.as_ref().or(parents);
         if is_last {
-            let Buffers { context, points, found, measured, spare } = buffers;
+            let ClusterBuffers { context, points, found, measured, spare } = buffers;
             let candidates = candidates.filter(|it| it.count <= MAX_SCANNED);
             found.clear();
             dispatch!(simd::level(), simd => for point in points.iter() {
@@ -193,9 +193,9 @@ dispatch!(simd::level(), simd => parents.near(simd, self.mesh, &bounds, &mut buf
         });
         if is_large {
             let parts: Vec<_> = parts.collect();
-            parts
-                .into_par_iter()
-                .for_each_init(Buffers::default, |own, part| self.split(part, candidates, own));
+            parts.into_par_iter().for_each_init(ClusterBuffers::default, |own, part| {
+                self.split(part, candidates, own)
+            });
         } else {
             parts.for_each(|part| self.split(part, candidates, buffers));
         }

@@ -63,8 +63,8 @@ impl FeatureLanes {
         let unit = |vertex: u32| (mesh.vertices[vertex as usize] - mesh.center) / mesh.radius;
         let mut all = Self { starts: vec![[0; 2]], ..Self::default() };
         for leaf in &mesh.tree.leaves {
-            let (mut faces, mut edges) =
-                (FaceLanes { level: [f32::MAX; LANES], ..FaceLanes::default() }, 0);
+            let mut faces = FaceLanes { level: [f32::MAX; LANES], ..FaceLanes::default() };
+            let mut edges = 0;
             for (lane, &number) in leaf.faces.iter().enumerate() {
                 let Some(face) =
                     features.get(number as usize).filter(|it| it.normal != Vec3::zeros())

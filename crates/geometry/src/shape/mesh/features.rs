@@ -60,8 +60,8 @@ impl Features {
         (1..starts.len()).for_each(|at| starts[at] += starts[at - 1]);
 
         let area = if area > 0.0 { area } else { mesh.radius * mesh.radius };
-        let (thickness, resolution) =
-            (3.0 * f64::max(volume, 0.0) / area, (area / faces.len() as f64).sqrt());
+        let thickness = 3.0 * f64::max(volume, 0.0) / area;
+        let resolution = (area / faces.len() as f64).sqrt();
         let size = if topology.is_closed && thickness > 1e-9 * mesh.radius {
             thickness
         } else {

@@ -65,8 +65,9 @@ fn partners(soup: &Soup) -> Option<(Vec<u32>, u64, f64)> {
         open_edges(&soup.faces).as_flattened().iter().map(|&index| (along(index), index)).collect();
     boundary.par_sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
     boundary.dedup();
-    let (mut partners, mut moved, mut farthest) =
-        (Vec::from_iter(0..soup.vertices.len() as u32), 0, 0.0f64);
+    let mut partners = Vec::from_iter(0..soup.vertices.len() as u32);
+    let mut moved = 0;
+    let mut farthest = 0.0f64;
     for (at, &(place, index)) in boundary.iter().enumerate() {
         let earlier = boundary[..at]
             .iter()

@@ -100,8 +100,12 @@ impl SplitStatistics {
     fn of<S: Simd>(simd: S, items: &[BuildItem]) -> Self {
         let stride = (items.len() / if items.len() < 1024 { 24 } else { 96 }) | 1;
         let (zero, infinity) = (f64x4::splat(simd, 0.0), f64x4::splat(simd, f64::INFINITY));
-        let (mut least, mut most, mut shortest) = (infinity, -infinity, infinity);
-        let (mut positions, mut sides, mut taken) = (zero, zero, 0.0);
+        let mut least = infinity;
+        let mut most = -infinity;
+        let mut shortest = infinity;
+        let mut positions = zero;
+        let mut sides = zero;
+        let mut taken = 0.0;
         for item in items.iter().step_by(stride) {
             let (low, high) = item.corners(simd);
             let (position, side) = (low + high, high - low);

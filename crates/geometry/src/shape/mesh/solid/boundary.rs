@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::cells::{Arrangement, Extent, cut};
+use super::cells::{Arrangement, Buried, CellExtent, cut};
 use super::gaps;
 use super::shells::{Shells, Sides};
 use crate::bvh::surface::Surface;
@@ -20,7 +20,7 @@ pub(in crate::shape::mesh) enum Boundary {
 pub(in crate::shape::mesh) fn boundary(surface: &Surface, shell_of: &[u32]) -> Boundary {
     let only_one = vec![0; if shell_of.is_empty() { surface.faces.len() } else { 0 }];
     let mut shells = Shells::new(surface, if shell_of.is_empty() { &only_one } else { shell_of });
-    let Arrangement { cells, patches } = cut(&shells);
+    let Arrangement { cells, patches, has_skipped } = cut(&mut shells, Buried::Skip);
     let rank = |face: u32| (patches[face as usize], face);
     let count = cells.len();
     let mut kept = Vec::new();
@@ -36,7 +36,10 @@ pub(in crate::shape::mesh) fn boundary(surface: &Surface, shell_of: &[u32]) -> B
             kept.push((cell.extent, sides.front != 0));
         }
     }
-    if kept.len() == count && kept.iter().all(|(_, is_turned)| *is_turned == kept[0].1) {
+    if !has_skipped
+        && kept.len() == count
+        && kept.iter().all(|(_, is_turned)| *is_turned == kept[0].1)
+    {
         return Boundary::Shells;
     }
 
@@ -50,8 +53,8 @@ pub(in crate::shape::mesh) fn boundary(surface: &Surface, shell_of: &[u32]) -> B
             faces.extend(fan.filter(|corners| !is_collapsed(corners)));
         };
         match extent {
-            Extent::Faces(whole) => whole.iter().for_each(|&face| add(&surface.triangle(face))),
-            Extent::Polygon(polygon) => add(polygon),
+            CellExtent::Faces(whole) => whole.iter().for_each(|&face| add(&surface.triangle(face))),
+            CellExtent::Polygon(polygon) => add(polygon),
         }
     }
     if faces.is_empty() {

@@ -3,7 +3,7 @@
 //! A cavity lies wholly within the solid. Any other shell that faces inwards is turned over, with all the
 //! shells that it contains.
 
-use super::cells::cut;
+use super::cells::{Buried, cut};
 use super::shells::{Sample, Shell, Shells, Sides};
 use crate::bvh::aabb_tree::AabbTree;
 
@@ -26,7 +26,7 @@ pub(super) fn turn_mirrored_shells(shells: &mut Shells) {
     }
     order.sort_by(|&a, &b| shells.list[b].volume.abs().total_cmp(&shells.list[a].volume.abs()));
     let mut samples: Vec<Vec<Sample>> = vec![Vec::new(); shells.list.len()];
-    for cell in cut(shells).cells {
+    for cell in cut(shells, Buried::Keep).cells {
         samples[shells.of_face[cell.face as usize] as usize]
             .push(shells.sample(cell.face, cell.point));
     }

@@ -87,7 +87,7 @@ struct Zipper<'a> {
     vertices: &'a [Vec3],
     edges: Vec<OpenEdge>,
     ignores_direction: bool,
-    /// The vertices of the first open edges, and a tree over them.
+    /// The vertices of the open edges and some that were, and a tree over them.
     indexed: Vec<u32>,
     tree: AabbTree,
     /// For each vertex that still has an open edge, the one that it is moved to.
@@ -98,10 +98,11 @@ struct Zipper<'a> {
 
 impl<'a> Zipper<'a> {
     fn new(vertices: &'a [Vec3], edges: Vec<OpenEdge>) -> Self {
-        let indexed = ends_of(&edges);
-        let point = |&vertex: &u32| Aabb::cube(vertices[vertex as usize].into(), 0.0);
-        let tree = AabbTree::new(&Vec::from_iter(indexed.iter().map(point)));
-        let targets = vec![None; vertices.len()];
+        let mut indexed: Vec<u32> = edges.iter().flat_map(|edge| edge.ends).collect();
+        indexed.sort_unstable();
+        indexed.dedup();
+        let tree = tree_over(vertices, &indexed);
+        let targets = vec![None; indexed.last().map_or(0, |&last| last as usize + 1)];
         let filling = Filling::default();
         Self {
             vertices,
@@ -120,23 +121,20 @@ impl<'a> Zipper<'a> {
     }
 
     fn run(&mut self, max_radius: f64) {
-        let bounds = Aabb::around(self.indexed.iter().map(|&it| self.point(it).into()));
-        let reach = Vec3::from(bounds.min).amax().max(Vec3::from(bounds.max).amax());
-        let mut radius = (1e-14 * reach).max(1e-150);
         self.cancel();
+        let shortest = self.edges.iter().map(|it| self.length(it)).fold(f64::MAX, f64::min);
+        let mut radius = (shortest / 1024.0).max(1e-150);
         while !self.edges.is_empty() {
-            let before = self.filling.fillers.len();
-            self.merge(radius);
-            self.cancel();
-            self.split(radius);
-            self.cancel();
-            if radius >= max_radius {
+            self.merge(radius.min(max_radius));
+            self.split(radius.min(max_radius));
+            if radius >= max_radius || self.edges.is_empty() {
                 return;
             }
-            let shortest = self.edges.iter().map(|it| self.length(it)).fold(f64::MAX, f64::min);
-            // Far below the size of the edges, overshooting a crack's width does no harm.
-            let is_idle = self.filling.fillers.len() == before && radius < 1e-4 * shortest;
-            radius = max_radius.min(radius * if is_idle { 64.0 } else { 2.0 });
+            // Far below the length of most edges, overshooting a crack's width does no harm.
+            let mut lengths: Vec<f64> = self.edges.iter().map(|it| self.length(it)).collect();
+            let (_, short, _) =
+                lengths.select_nth_unstable_by(self.edges.len() / 20, f64::total_cmp);
+            radius = (*short / 32.0).clamp(2.0 * radius, 32.0 * radius);
             self.round += 1;
         }
     }
@@ -154,8 +152,15 @@ impl<'a> Zipper<'a> {
     /// Marks the vertices that have an open edge, and returns them.
     fn mark_ends(&mut self) -> Vec<u32> {
         self.indexed.iter().for_each(|&vertex| self.targets[vertex as usize] = None);
-        let ends = ends_of(&self.edges);
-        ends.iter().for_each(|&vertex| self.targets[vertex as usize] = Some(vertex));
+        for vertex in self.edges.iter().flat_map(|edge| edge.ends) {
+            self.targets[vertex as usize] = Some(vertex);
+        }
+        let ends: Vec<u32> =
+            self.indexed.iter().filter_map(|&it| self.targets[it as usize]).collect();
+        if 2 * ends.len() < self.indexed.len() {
+            self.tree = tree_over(self.vertices, &ends);
+            self.indexed.clone_from(&ends);
+        }
         ends
     }
 
@@ -184,16 +189,18 @@ impl<'a> Zipper<'a> {
             self.add([b, to_a, to_b], face);
             self.edges[at].ends = [to_a, to_b];
         }
+        self.cancel();
     }
 
     /// Takes each edge through the vertices that are within half of `radius` of it.
     fn split(&mut self, radius: f64) {
         self.mark_ends();
+        let before = self.edges.len();
         let mut passed = Vec::new();
         for OpenEdge { ends: [a, b], face } in std::mem::take(&mut self.edges) {
             let (start, along) = (self.point(a), self.point(b) - self.point(a));
             passed.clear();
-            self.tree.any(&|aabb| is_near_segment(aabb, &start, &along, radius), &mut |at| {
+            self.tree.any(&|aabb| is_near_segment(aabb, &start, &along, radius / 2.0), &mut |at| {
                 let vertex = self.indexed[at];
                 let offset = self.point(vertex) - start;
                 let fraction = offset.dot(&along) / along.norm_squared();
@@ -211,6 +218,9 @@ impl<'a> Zipper<'a> {
                 self.edges.push(OpenEdge { ends: [from, to], face });
                 from = to;
             }
+        }
+        if self.edges.len() > before {
+            self.cancel();
         }
     }
 
@@ -240,13 +250,6 @@ impl<'a> Zipper<'a> {
     }
 }
 
-fn ends_of(edges: &[OpenEdge]) -> Vec<u32> {
-    let mut ends: Vec<u32> = edges.iter().flat_map(|edge| edge.ends).collect();
-    ends.sort_unstable();
-    ends.dedup();
-    ends
-}
-
 /// The separating axis test for a segment and an AABB that is larger by `margin`.
 fn is_near_segment(aabb: &Aabb, start: &Vec3, along: &Vec3, margin: f64) -> bool {
     let half = (Vec3::from(aabb.sides()) / 2.0).add_scalar(margin);
@@ -254,4 +257,9 @@ fn is_near_segment(aabb: &Aabb, start: &Vec3, along: &Vec3, margin: f64) -> bool
     let between = Vec3::from(aabb.center()) - start - along / 2.0;
     let across = half.yzx().component_mul(&reach.zxy()) + half.zxy().component_mul(&reach.yzx());
     between.abs() <= half + reach && (between.cross(along) / 2.0).abs() <= across
+}
+
+fn tree_over(vertices: &[Vec3], some: &[u32]) -> AabbTree {
+    let point = |&vertex: &u32| Aabb::cube(vertices[vertex as usize].into(), 0.0);
+    AabbTree::new(&Vec::from_iter(some.iter().map(point)))
 }

@@ -11,9 +11,10 @@ use crate::math::Vec3;
 use crate::math::disjoint_sets::DisjointSets;
 use crate::triangle::frame::normal;
 
-/// The most that one hole may cover of the shell's outline, seen along the hole's normal, and the most
-/// that all the filling may be of the shell's area.
-const MAX_SHARE: f64 = 0.25;
+/// The most that one hole may cover of the shell's outline, seen along the hole's normal.
+const MAX_HOLE_SHARE: f64 = 0.25;
+/// The most that all the filling may be of the shell's area.
+const MAX_FILLING_SHARE: f64 = 1.0 / 3.0;
 /// The points at which a shell's filling is tested for being buried.
 const SAMPLES: f64 = 48.0;
 /// Only so many of a shell's largest holes are compared with its outline.
@@ -84,7 +85,9 @@ impl Filled<'_> {
     fn are_holes_small(&self, shells: &Shells, exposures: &[f64]) -> bool {
         let exposed = self.fillers.iter().zip(exposures);
         let areas: Vec<_> = exposed.map(|(it, &share)| vector_area(shells, it.0) * share).collect();
-        if areas.iter().map(Vec3::norm).sum::<f64>() > MAX_SHARE * shells.of(self.faces[0]).area {
+        if areas.iter().map(Vec3::norm).sum::<f64>()
+            > MAX_FILLING_SHARE * shells.of(self.faces[0]).area
+        {
             return false;
         }
         let mut holes = self.holes(&areas);
@@ -93,7 +96,7 @@ impl Filled<'_> {
         holes.iter().take(MAX_HOLES).all(|hole| {
             // Both sides of the inequality have a further factor of the hole's area.
             let projected = self.faces.iter().map(|&it| vector_area(shells, it).dot(hole).abs());
-            hole.norm_squared() <= MAX_SHARE * projected.sum::<f64>() / 2.0
+            hole.norm_squared() <= MAX_HOLE_SHARE * projected.sum::<f64>() / 2.0
         })
     }
 

@@ -20,6 +20,7 @@ mod cells;
 mod gaps;
 mod holes;
 mod orientation;
+mod polygons;
 mod resolve;
 mod shells;
 

@@ -15,9 +15,6 @@ use crate::triangle::frame::normal;
 
 /// Patches are wound alike across gaps up to this fraction of the mesh's radius.
 const MAX_SEAM_WIDTH: f64 = 0.02;
-/// A patch with free edges may be needed to close other gaps. Its weight changes only if that
-/// balances junctions of this fraction of their length.
-const MIN_GAIN: f64 = 0.25;
 const MAX_PASSES: usize = 16;
 
 #[derive(Clone, Copy, Default)]
@@ -37,6 +34,7 @@ pub(super) struct OrientedFace {
 struct Patch {
     weight: i32,
     one_sided_weight: i32,
+    /// Twice its area.
     area: f64,
     free_length: f64,
     /// Each junction at which it ends, and which way it runs along that.
@@ -204,6 +202,12 @@ impl Patch {
         self.junctions.iter().map(at).sum()
     }
 
+    /// A patch with free edges may be needed to close other gaps, and a large one is not to blame for a
+    /// fault at a short junction. So its weight changes only for more than this gain.
+    fn least_gain(&self) -> f64 {
+        (self.free_length / 4.0).max(self.area.sqrt())
+    }
+
     /// Returns the gain.
     fn set_weight(&mut self, weight: i32, junctions: &mut [Junction]) -> f64 {
         let gain = self.gain(weight, junctions);
@@ -249,8 +253,7 @@ fn balance(patches: &mut [Patch], junctions: &mut [Junction]) {
         for _ in 0..MAX_PASSES {
             let mut is_changed = false;
             for patch in &mut order {
-                let least =
-                    (MIN_GAIN * patch.free_length).max(share * patch.junction_length(junctions));
+                let least = patch.least_gain().max(share * patch.junction_length(junctions));
                 let choices = [-patch.weight, 1, -1, 0].map(|it| (patch.gain(it, junctions), it));
                 let best = choices.into_iter().max_by(|a, b| a.0.total_cmp(&b.0));
                 if let Some((_, weight)) = best.filter(|best| best.0 > least) {

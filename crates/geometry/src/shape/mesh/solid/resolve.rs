@@ -14,6 +14,8 @@ use crate::triangle::frame::normal;
 
 /// A triangle whose height is less than this fraction of its length has no area to speak of.
 const NEEDLE: f64 = 1e-6;
+/// A shell's filling, buried or not, has less than this times the area of its own triangles.
+const MAX_FILLING: f64 = 0.96;
 
 #[derive(Clone)]
 pub(in crate::shape::mesh) struct Solid {
@@ -36,38 +38,50 @@ impl Solid {
 
 pub(in crate::shape::mesh) fn resolve(mesh: &Surface) -> Solid {
     let oriented = orient(mesh);
-    let (mut faces, mut sources) = expand(mesh, &oriented);
+    let (faces, sources) = expand(mesh, &oriented);
+    let first_shell = |face: u32| oriented[sources[face as usize] as usize].shell;
+    let open = gaps::open_edges(&faces, first_shell);
+
+    let gaps::Filling { mut fillers, seams } = gaps::fill(&mesh.vertices, open);
+    let mut joined =
+        DisjointSets::new(oriented.iter().map(|it| it.shell as usize + 1).fold(0, usize::max));
+    seams.iter().for_each(|it| joined.join(first_shell(it.faces[0]), first_shell(it.faces[1])));
+    let (numbers, count) = joined.numbered();
+    let shell_of_source = |face: u32| numbers[oriented[face as usize].shell as usize];
+    // Sheets and loose triangles need as much filling as they have area, and are dropped at once.
+    let area = |corners: &[u32; 3]| normal(&corners.map(|at| mesh.vertices[at as usize])).norm();
+    let mut surplus = vec![0.0; count];
+    for (corners, &source) in faces.iter().zip(&sources) {
+        surplus[shell_of_source(source) as usize] += MAX_FILLING * area(corners);
+    }
+    fillers.iter_mut().for_each(|filler| filler.face = sources[filler.face as usize]);
+    for filler in &fillers {
+        surplus[shell_of_source(filler.face) as usize] -= area(&filler.corners);
+    }
+    let encloses = |source: u32| surplus[shell_of_source(source) as usize] > 0.0;
+    fillers.retain(|filler| encloses(filler.face));
+    let own = faces.into_iter().zip(sources).filter(|it| encloses(it.1));
+    let all = own.chain(fillers.iter().map(|filler| (filler.corners, filler.face)));
+    let (faces, shell_of): (Vec<_>, Vec<_>) =
+        all.map(|(corners, source)| (corners, shell_of_source(source))).unzip();
     if faces.is_empty() {
         let role = |it: &OrientedFace| if it.is_repeat { Role::Repeat } else { Role::Loose };
         let topology = Topology::new(false, oriented.iter().map(role).collect(), Vec::new());
         return Solid { topology, ..Solid::plain(false) };
     }
-    let first_shell = |face: u32| oriented[sources[face as usize] as usize].shell;
-    let open = gaps::open_edges(&faces, first_shell);
-    let has_gaps = !open.is_empty();
-    let gaps::Filling { fillers, seams } = gaps::fill(&mesh.vertices, open);
-    let mut joined =
-        DisjointSets::new(oriented.iter().map(|it| it.shell as usize + 1).fold(0, usize::max));
-    seams.iter().for_each(|it| joined.join(first_shell(it.faces[0]), first_shell(it.faces[1])));
-    for filler in &fillers {
-        faces.push(filler.corners);
-        sources.push(sources[filler.face as usize]);
-    }
-    let shell_of_source = joined.numbered().0;
-    let shell_of_source = |face: u32| shell_of_source[oriented[face as usize].shell as usize];
-    let shell_of: Vec<u32> = sources.iter().map(|&face| shell_of_source(face)).collect();
 
     let rebuilt = (faces != mesh.faces)
         .then(|| Surface::on_one_thread(mesh.vertices.clone(), faces.clone(), Fit::Quick));
     let mut shells = Shells::new(rebuilt.as_ref().unwrap_or(mesh), &shell_of);
     shells.list.iter_mut().filter(|it| it.area == 0.0).for_each(|it| it.sign = 0);
-    if has_gaps {
+    if !fillers.is_empty() {
         drop_open_shells(&mut shells, &fillers);
     }
     turn_mirrored_shells(&mut shells);
 
     let weight = |(face, it): (u32, &OrientedFace)| match it.weight {
         0 => 0,
+        _ if !encloses(face) => 0,
         weight => weight * shells.list[shell_of_source(face) as usize].sign,
     };
     let weights: Vec<i32> = (0..).zip(&oriented).map(weight).collect();
