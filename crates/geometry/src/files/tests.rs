@@ -138,7 +138,7 @@ fn triangles_that_face_the_wrong_way_are_turned_with_a_note() {
             .unwrap();
     assert!(
         (mesh.moments().signed_volume.unwrap() - 8.0).abs() < 1e-12
-            && mesh.notes()[0].contains("3 were flipped")
+            && mesh.notes()[0].contains("3 triangles face inwards")
     );
 }
 
