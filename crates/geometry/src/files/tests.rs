@@ -115,8 +115,8 @@ fn a_concave_face_keeps_its_area_and_its_side() {
 }
 
 #[test]
-fn a_hairline_crack_is_closed_with_a_note_and_a_real_one_is_left() {
-    for (gap, is_closed, notes) in [(1e-8, true, 1), (1e-4, true, 1)] {
+fn a_hairline_crack_is_welded_and_a_wider_one_is_filled_each_with_a_note() {
+    for (gap, vertices) in [(1e-8, 8), (1e-4, 9)] {
         let mut corners: Vec<[f64; 3]> =
             cuboid([1.0; 3]).corners().flatten().map(Into::into).collect();
         corners[0][0] += gap;
@@ -125,7 +125,10 @@ fn a_hairline_crack_is_closed_with_a_note_and_a_real_one_is_left() {
             &Vec::from_iter((0..12).map(|face| [0, 1, 2].map(|k| 3 * face + k))),
         )
         .unwrap();
-        assert_eq!((mesh.is_closed(), mesh.notes().len()), (is_closed, notes));
+        assert_eq!(
+            (mesh.is_closed(), mesh.notes().len(), mesh.vertices.len()),
+            (true, 1, vertices)
+        );
     }
 }
 

@@ -11,7 +11,7 @@ named_enum! {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct GridOptions {
     pub layout: GridLayout,
     /// 27 cells as wide as one AABB, or 8 cells of twice that width.
