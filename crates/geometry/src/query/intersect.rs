@@ -38,6 +38,12 @@ pub fn relation(a: &Placed, b: &Placed, context: &mut Context) -> Relation {
     mesh_relation(&MeshPair::new(a, b), context)
 }
 
+/// Whether two shapes share a point.
+#[inline]
+pub fn in_contact(a: &Placed, b: &Placed, context: &mut Context) -> bool {
+    relation(a, b, context) != Relation::Apart
+}
+
 #[inline]
 pub fn mesh_relation(pair: &MeshPair, context: &mut Context) -> Relation {
     match context.search(pair, &mut |a, b| pair.faces_intersect(a, b)) {

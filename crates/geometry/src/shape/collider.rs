@@ -46,6 +46,13 @@ pub struct Collider {
 }
 
 impl Placed<'_> {
+    /// The centre and the radius of a sphere around it, with room for rounding.
+    #[inline]
+    pub fn bounding_sphere(self) -> (Vec3, f64) {
+        let rounding = 1e-12 * (self.position.amax() + self.scale * self.mesh.radius_about_origin);
+        (self.to_world(&self.mesh.center), self.scale * self.mesh.radius + rounding)
+    }
+
     /// A point of the mesh, in world coordinates.
     pub fn to_world(self, point: &Vec3) -> Vec3 {
         self.position + self.rotation * point * self.scale

@@ -36,13 +36,10 @@ struct BoundingSphere {
 }
 
 impl BoundingSphere {
-    /// The sphere about the mesh's centre, which is smaller than the one about a collider's pivot.
+    /// The sphere about the shape's centre, which is smaller than the one about a collider's pivot.
     fn of(collider: &Collider, margin: f64) -> Self {
-        let placed = collider.placed();
-        let rounding =
-            1e-12 * (placed.position.amax() + placed.scale * placed.mesh.radius_about_origin);
-        let radius = placed.scale * placed.mesh.radius + rounding + margin;
-        Self { center: placed.to_world(&placed.mesh.center), radius }
+        let (center, radius) = collider.placed().bounding_sphere();
+        Self { center, radius: radius + margin }
     }
 
     fn overlaps(&self, other: &Self) -> bool {

@@ -129,10 +129,8 @@ impl CollisionWorld {
 
     /// An object as it now is.
     pub fn object(&self, object: Handle) -> Result<Object> {
-        let Collider { pose, scale, ref shape, slot, is_static } =
-            self.set.colliders[self.handles.index(object)?];
-        let (mesh, filter) = (shape.mesh.clone(), self.filters.get(slot));
-        Ok(Object { mesh, pose, scale, is_static, filter })
+        let collider = &self.set.colliders[self.handles.index(object)?];
+        Ok(Object::of(collider, self.filters.get(collider.slot)))
     }
 
     /// An AABB around an object, slightly larger than the tightest.
@@ -217,7 +215,11 @@ impl CollisionWorld {
         Ok(())
     }
 
-    fn change(&mut self, object: Handle, change: impl FnOnce(&mut Collider)) -> Result<()> {
+    pub(super) fn change(
+        &mut self,
+        object: Handle,
+        change: impl FnOnce(&mut Collider),
+    ) -> Result<()> {
         self.handles.index(object).map(|index| self.set.change(index, change))
     }
 

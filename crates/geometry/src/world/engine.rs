@@ -16,8 +16,8 @@ use crate::bvh::front::FrontCache;
 use crate::error::Result;
 use crate::math::Vec3;
 use crate::query::context::Context;
-use crate::query::distance::{Separation, distance};
-use crate::query::pair::MeshPair;
+use crate::query::distance::{Separation, distance, gap_along_centres};
+
 use crate::shape::collider::Collider;
 
 /// Distance queries per task.
@@ -156,7 +156,7 @@ impl QueryEngine {
                     }
                     Opened::Leaves(pair) => {
                         self.queue.extend(domain.resolve(pair).map(|([a, b], _)| {
-                            let along_centres = gap_along_centres(a, b);
+                            let along_centres = gap_along_centres(&a.placed(), &b.placed());
                             // Among overlapping AABBs, the pair that seems deepest goes first.
                             let bound =
                                 if bound > 0.0 { bound.max(along_centres) } else { along_centres };
@@ -168,15 +168,6 @@ impl QueryEngine {
         }
         best
     }
-}
-
-/// A lower bound on the distance, from the support functions along the line of centres.
-fn gap_along_centres(a: &Collider, b: &Collider) -> f64 {
-    let pair = MeshPair::new(&a.placed(), &b.placed());
-    let axis = (pair.to_a(&pair.b.center) - pair.a.center).try_normalize(0.0).unwrap_or(Vec3::x());
-    let supports = pair.a.support_bound(&axis)
-        + pair.b.support_bound(&-pair.rotation.tr_mul(&axis)) * pair.scale;
-    (pair.shift.dot(&axis) - supports - 1e-14 * pair.shift.amax()) * a.scale
 }
 
 /// The closest points of two solids, if they are within `limit`.

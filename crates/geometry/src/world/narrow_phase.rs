@@ -5,7 +5,7 @@ use std::sync::Mutex;
 use crate::broad_phase::{Batches, Pair};
 use crate::bvh::counts::TestCounts;
 use crate::query::context::Context;
-use crate::query::intersect::{Relation, relation};
+use crate::query::intersect::in_contact;
 use crate::query::pool::ContextPool;
 use crate::shape::collider::Collider;
 
@@ -33,7 +33,7 @@ impl ContactTest for Exact {
     #[inline(always)]
     fn touch(&self, [a, b]: [&Collider; 2], context: &mut Context) -> bool {
         context.counts.volumes += 1;
-        a.spheres_overlap(b) && relation(&a.placed(), &b.placed(), context) != Relation::Apart
+        a.spheres_overlap(b) && in_contact(&a.placed(), &b.placed(), context)
     }
 }
 

@@ -52,6 +52,11 @@ impl Object {
         Self { filter, ..self }
     }
 
+    pub(super) fn of(collider: &Collider, filter: Filter) -> Self {
+        let Collider { pose, scale, ref shape, is_static, .. } = *collider;
+        Self { mesh: shape.mesh.clone(), pose, scale, is_static, filter }
+    }
+
     pub(super) fn collider(&self) -> Result<Collider> {
         Ok(Collider {
             pose: self.pose,

@@ -17,7 +17,7 @@ impl CollisionWorld {
     /// A translation of `b` that separates it from `a`.
     pub fn penetration(&self, a: Handle, b: Handle) -> Result<Penetration> {
         let [a, b] = self.placed([a, b])?;
-        Ok(penetration(&a, &b, &mut self.contexts().guard()))
+        penetration(&a, &b, &mut self.contexts().guard()).finite()
     }
 
     /// The same for every pair in contact, on all threads, sorted by handle.
@@ -29,7 +29,8 @@ impl CollisionWorld {
                 OtherSide::World(world) => world.placed([b])?[0],
                 OtherSide::Object(set, _) => set.colliders[0].placed(),
             };
-            Ok(([a, b], penetration(&self.placed([a])?[0], &second, &mut self.contexts().guard())))
+            let found = penetration(&self.placed([a])?[0], &second, &mut self.contexts().guard());
+            Ok(([a, b], found.finite()?))
         };
         contacts.into_par_iter().map(answer).collect()
     }

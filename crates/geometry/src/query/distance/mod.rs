@@ -11,6 +11,7 @@ use super::pair::MeshPair;
 use crate::bvh::front::FrontCache;
 use crate::bvh::size_mismatch::SizeMismatch;
 use crate::bvh::transform::RelativeTransforms;
+use crate::math::Vec3;
 use crate::math::simd::dispatch;
 use crate::shape::collider::Placed;
 use crate::triangle::distance::ClosestPoints;
@@ -79,4 +80,13 @@ pub fn closest_of_surfaces(
         return found;
     }
     dispatch!(context.traverser.level, simd => descent::search(simd, pair, &transforms, goal, cache, is_near, context))
+}
+
+/// A lower bound on the distance, from the support functions along the line of centres.
+pub fn gap_along_centres(a: &Placed, b: &Placed) -> f64 {
+    let pair = MeshPair::new(a, b);
+    let axis = (pair.to_a(&pair.b.center) - pair.a.center).try_normalize(0.0).unwrap_or(Vec3::x());
+    let supports = pair.a.support_bound(&axis)
+        + pair.b.support_bound(&-pair.rotation.tr_mul(&axis)) * pair.scale;
+    (pair.shift.dot(&axis) - supports - 1e-14 * pair.shift.amax()) * a.scale
 }

@@ -16,6 +16,7 @@ use super::inset_pair::InsetPair;
 use super::pair::MeshPair;
 use super::volume::{self, Overlap};
 use crate::bvh::front::FrontCache;
+use crate::error::{Error, Result};
 use crate::math::Vec3;
 use crate::shape::collider::Placed;
 use crate::triangle::distance::{of_triangles, shared_point};
@@ -40,6 +41,19 @@ pub struct Penetration {
     /// A witness point on each mesh, as they stand, unless the depth is 0. The translation takes the
     /// second point to the first.
     pub points: Option<[[f64; 3]; 2]>,
+}
+
+impl Penetration {
+    /// It fails if no translation separates the shapes.
+    pub(crate) fn finite(self) -> Result<Self> {
+        match self.depth.is_finite() {
+            true => Ok(self),
+            false => Err(Error::new(
+                "no translation separates two half-spaces that do not face each other",
+            )
+            .with_help("in a world, make both static, or ignore the pair")),
+        }
+    }
 }
 
 /// A translation of `b`, in world axes, after which the shapes at most touch.
