@@ -4,17 +4,18 @@
 //! the answer is found once. Each task has its own copy of the moved objects, and its own broad phase.
 
 use std::collections::HashSet;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 use rayon::prelude::*;
 
 use super::candidates::list_pairs;
 use super::collision_world::CollisionWorld;
 use super::domain::PairDomain;
-use super::engine::{QueryEngine, QueryKind};
+use super::engine::{DomainQuery, QueryEngine, QueryKind};
 use super::handle::Handle;
 use super::queries::{Against, OtherSide, Proximity, handles, within};
 use super::set::ColliderSet;
+use super::subset::{Omitted, Subset};
 use crate::error::{Error, Result};
 use crate::math::pose::Pose;
 use crate::shape::collider::Collider;
@@ -42,7 +43,8 @@ pub(super) struct BatchPartition<'a> {
     batch: Batch<'a>,
     pub other: OtherSide<'a>,
     moved: Vec<Collider>,
-    rest: ColliderSet,
+    /// Where those are in the world's set.
+    omitted: Omitted,
     outside_moves: bool,
 }
 
@@ -55,7 +57,8 @@ pub(super) struct MovingColliders {
 impl CollisionWorld {
     /// Prepares to ask about many configurations, and leaves the world as it is. `poses` has one
     /// pose for each of `objects` in the first configuration, then the same for the second, and so
-    /// on. Other objects stay where they are.
+    /// on. Other objects stay where they are. Each of `objects` counts as moving, even if it is
+    /// static in the world.
     pub fn batch<'a>(&'a self, objects: &'a [Handle], poses: &'a [Pose]) -> Result<Batch<'a>> {
         if objects.is_empty() || !poses.len().is_multiple_of(objects.len()) {
             return Err(Error::new(format_args!(
@@ -86,44 +89,67 @@ impl<'a> Batch<'a> {
 
     /// See [`CollisionWorld::any_contact`].
     pub fn any_contact(&self, against: Against) -> Result<Vec<bool>> {
-        self.ask(QueryKind::AnyContact, against, |pairs| !pairs.is_empty())
+        self.pairs(QueryKind::AnyContact, against, |pairs| !pairs.is_empty(), |_| false)
     }
 
     /// See [`CollisionWorld::contacts`].
     pub fn contacts(&self, against: Against) -> Result<Vec<Vec<[Handle; 2]>>> {
-        self.ask(QueryKind::Contacts, against, handles)
+        self.pairs(QueryKind::Contacts, against, handles, |_| false)
+    }
+
+    /// The number of the first configuration with a pair in contact, and the least such pair. Later
+    /// configurations are not begun once that one is found.
+    pub fn first_contact(&self, against: Against) -> Result<Option<(usize, [Handle; 2])>> {
+        let least = |pairs: Vec<Proximity>| pairs.first().map(|pair| pair.objects);
+        let mut answers = self.pairs(QueryKind::Contacts, against, least, Option::is_some)?;
+        Ok(answers.pop().flatten().map(|pair| (answers.len(), pair)))
     }
 
     /// See [`CollisionWorld::pairs_within`].
     pub fn pairs_within(&self, against: Against, distance: f64) -> Result<Vec<Vec<Proximity>>> {
-        self.ask(within(distance)?, against, |pairs| pairs)
+        self.pairs(within(distance)?, against, |pairs| pairs, |_| false)
     }
 
     /// See [`CollisionWorld::nearest`].
     pub fn nearest(&self, against: Against) -> Result<Vec<Option<Proximity>>> {
-        self.ask(QueryKind::Nearest, against, |mut pairs| pairs.pop())
+        self.pairs(QueryKind::Nearest, against, |mut pairs| pairs.pop(), |_| false)
     }
 
-    fn ask<T: Send>(
+    fn pairs<T: Send>(
         &self,
         kind: QueryKind,
         against: Against,
         finish: impl Fn(Vec<Proximity>) -> T + Sync,
+        is_last: impl Fn(&T) -> bool + Sync,
+    ) -> Result<Vec<T>> {
+        let is_about_contact = matches!(kind, QueryKind::AnyContact | QueryKind::Contacts);
+        let finish = |other: &OtherSide, found| finish(other.answer(self.world, found));
+        self.ask(against, is_about_contact, kind.query(), finish, is_last)
+    }
+
+    /// Runs `query` on each configuration's domains, and makes its answer with `finish`, until one
+    /// answer `is_last`. A query that `is_about_contact` needs no pair that is apart.
+    pub(super) fn ask<F: Clone + Sync, T: Send>(
+        &self,
+        against: Against,
+        is_about_contact: bool,
+        query: impl DomainQuery<F>,
+        finish: impl Fn(&OtherSide, Vec<F>) -> T + Sync,
+        is_last: impl Fn(&T) -> bool + Sync,
     ) -> Result<Vec<T>> {
         let partition = BatchPartition::new(*self, against)?;
         let world = self.world;
         let width = self.objects.len();
         let mut constant = Vec::new();
         if let Some(domain) = partition.constant() {
-            world.new_engine().ask(kind, domain, &mut constant)?;
+            query(&mut world.new_engine(), domain, &mut constant)?;
         }
         let count = self.poses.len() / width;
-        let is_about_contact = matches!(kind, QueryKind::AnyContact | QueryKind::Contacts);
         let pair_lists: Option<Vec<_>> =
-            (world.is_auto && is_about_contact && count >= MIN_TASK_SIZE)
+            (world.engine.candidate_search.is_auto && is_about_contact && count >= MIN_TASK_SIZE)
                 .then(|| partition.varying(&partition.moving()).map(list_pairs).collect())
                 .flatten();
-        partition.in_tasks(count, |at, moving, engine| {
+        partition.in_tasks(count, is_last, |at, moving, engine| {
             let poses = &self.poses[at * width..];
             partition.place(moving, |set, index, column| match pair_lists {
                 // A domain with a pair list reads no AABB.
@@ -133,9 +159,9 @@ impl<'a> Batch<'a> {
             let mut found = constant.clone();
             for (number, domain) in partition.varying(moving).enumerate() {
                 let pair_list = pair_lists.as_ref().map(|lists| &lists[number][..]);
-                engine.ask(kind, domain.with_pair_list(pair_list), &mut found)?;
+                query(engine, domain.with_pair_list(pair_list), &mut found)?;
             }
-            Ok(finish(partition.other.answer(world, &mut found)))
+            Ok(finish(&partition.other, found))
         })
     }
 }
@@ -159,25 +185,27 @@ impl<'a> BatchPartition<'a> {
             _ => {}
         }
         let own = objects.iter().filter_map(|&object| world.handles.index(object).ok());
-        let moved: Vec<_> = own.map(|index| world.set.colliders[index].clone()).collect();
-        let slots: HashSet<u32> = moved.iter().map(|collider| collider.slot).collect();
-        let rest = world.set.colliders.iter().filter(|collider| !slots.contains(&collider.slot));
-        let rest = ColliderSet::new(rest.cloned().collect());
-        Ok(Self { batch, other, moved, rest, outside_moves })
+        let indices: Vec<_> = own.map(|index| index as u32).collect();
+        let moving = |&index: &u32| Collider {
+            is_static: false,
+            ..world.set.colliders[index as usize].clone()
+        };
+        let moved = indices.iter().map(moving).collect();
+        Ok(Self { batch, other, moved, omitted: Omitted::new(&world.set, indices), outside_moves })
     }
 
-    fn theirs(&self) -> &ColliderSet {
-        self.other.parts().map_or(&self.rest, |parts| parts.0)
+    /// The world's colliders that the batch does not move.
+    fn rest(&self) -> Subset<'_> {
+        self.batch.world.all().without(&self.omitted)
     }
 
-    fn domain<'b>(&'b self, sets: [&'b ColliderSet; 2]) -> PairDomain<'b> {
-        let own = &self.batch.world.filters;
-        PairDomain::new(sets, [own, self.other.parts().map_or(own, |parts| parts.1)])
+    fn theirs(&self) -> Subset<'_> {
+        self.other.all().unwrap_or(self.rest())
     }
 
     /// The domain of the pairs in which nothing moves, whose answer is the same in every configuration.
     pub fn constant(&self) -> Option<PairDomain<'_>> {
-        (!self.outside_moves).then(|| self.domain([&self.rest, self.theirs()]))
+        (!self.outside_moves).then(|| PairDomain::new([self.rest(), self.theirs()]))
     }
 
     /// The domains of the pairs in which something moves.
@@ -185,12 +213,14 @@ impl<'a> BatchPartition<'a> {
         &'b self,
         MovingColliders { own, outside }: &'b MovingColliders,
     ) -> impl Iterator<Item = PairDomain<'b>> {
+        let own = Subset::all(own, &self.batch.world.filters);
+        let outside = outside.as_ref().map(|set| Subset::all(set, self.theirs().filters));
         let pairings = match (outside, &self.other) {
-            (Some(outside), _) => [Some([own, outside]), Some([&self.rest, outside])],
-            (None, OtherSide::Itself) => [Some([own, own]), Some([own, &self.rest])],
+            (Some(outside), _) => [Some([own, outside]), Some([self.rest(), outside])],
+            (None, OtherSide::Itself) => [Some([own, own]), Some([own, self.rest()])],
             (None, _) => [Some([own, self.theirs()]), None],
         };
-        pairings.into_iter().flatten().map(|sets| self.domain(sets))
+        pairings.into_iter().flatten().map(PairDomain::new)
     }
 
     /// Gives `change` each moving collider's set, its index there, and its place among the batch's
@@ -210,29 +240,50 @@ impl<'a> BatchPartition<'a> {
     }
 
     fn moving(&self) -> MovingColliders {
-        let outside = self.outside_moves.then(|| ColliderSet::new(self.theirs().colliders.clone()));
+        let outside = self.outside_moves.then(|| self.theirs().set.clone());
         MovingColliders { own: ColliderSet::new(self.moved.clone()), outside }
     }
 
-    /// Calls `answer` for each of `count` configurations or motions, on all threads.
+    /// Calls `answer` for each of `count` configurations or motions, on all threads. The list ends with
+    /// the first answer that `is_last`.
     pub fn in_tasks<T: Send>(
         &self,
         count: usize,
+        is_last: impl Fn(&T) -> bool + Sync,
         answer: impl Fn(usize, &mut MovingColliders, &mut QueryEngine) -> Result<T> + Sync,
     ) -> Result<Vec<T>> {
         let size = count.div_ceil(TASKS).max(MIN_TASK_SIZE);
+        // Nothing from here on is needed, because an earlier answer is the last or has failed.
+        let end = AtomicUsize::new(count);
         let task = |first: usize| -> Result<Vec<T>> {
-            let mut moving = self.moving();
-            let mut engine = self.batch.world.new_engine();
-            (first..count.min(first + size))
-                .map(|at| match self.batch.stop.is_some_and(|it| it.load(Ordering::Relaxed)) {
+            let (mut answers, mut state) = (Vec::new(), None);
+            for at in (first..first + size).take_while(|&at| at < end.load(Ordering::Relaxed)) {
+                let (moving, engine) =
+                    state.get_or_insert_with(|| (self.moving(), self.batch.world.new_engine()));
+                let result = match self.batch.stop.is_some_and(|it| it.load(Ordering::Relaxed)) {
                     true => Err(Error::interrupted("the batch was stopped")),
-                    false => answer(at, &mut moving, &mut engine),
-                })
-                .collect()
+                    false => answer(at, moving, engine),
+                };
+                if result.as_ref().map_or(true, &is_last) {
+                    end.fetch_min(at + 1, Ordering::Relaxed);
+                }
+                answers.push(result?);
+            }
+            Ok(answers)
         };
-        let tasks: Vec<_> = (0..count).into_par_iter().step_by(size).map(task).collect();
+        // Tasks begin in order, so that every thread works on the configurations before the last.
+        let next = AtomicUsize::new(0);
+        let firsts = (0..count.div_ceil(size))
+            .into_par_iter()
+            .map(|_| next.fetch_add(size, Ordering::Relaxed));
+        let mut tasks: Vec<_> = firsts.map(|first| (first, task(first))).collect();
         // In order, so that even the error is the same on any number of threads.
-        Ok(tasks.into_iter().collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
+        tasks.sort_unstable_by_key(|task| task.0);
+        let end = end.into_inner();
+        let mut answers = Vec::with_capacity(end);
+        for (_, task) in tasks.into_iter().take_while(|task| task.0 < end) {
+            answers.extend(task?);
+        }
+        Ok(answers)
     }
 }

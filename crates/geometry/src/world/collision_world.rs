@@ -1,10 +1,16 @@
 //! The world's objects: adding, reading, changing and removing them.
 
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
+use super::candidates::CandidateSearch;
 use super::engine::QueryEngine;
 use super::filter::{Filter, Filters};
 use super::handle::{Handle, HandleTable};
 use super::object::Object;
 use super::set::ColliderSet;
+use super::stop::StopFlag;
+use super::subset::Subset;
 use crate::broad_phase::{BroadPhase, BroadPhaseKind, BroadPhaseOptions, PairFinder};
 use crate::error::Result;
 use crate::math::aabb::Aabb;
@@ -12,7 +18,7 @@ use crate::math::pose::{Pose, check_scale};
 use crate::query::pool::ContextPool;
 use crate::shape::collider::Collider;
 
-type BroadPhaseFactory = Box<dyn Fn() -> Box<dyn BroadPhase + Send> + Send + Sync>;
+type BroadPhaseFactory = Arc<dyn Fn() -> Box<dyn BroadPhase + Send> + Send + Sync>;
 
 /// A set of posed meshes that answers which of them are in contact, and how near the rest are.
 ///
@@ -40,14 +46,25 @@ pub struct CollisionWorld {
     pub(super) handles: HandleTable,
     pub(super) filters: Filters,
     factory: BroadPhaseFactory,
-    /// Whether the choice of broad phase is left to the world.
-    pub(super) is_auto: bool,
     pub(super) engine: QueryEngine,
 }
 
 impl Default for CollisionWorld {
     fn default() -> Self {
         Self::new()
+    }
+}
+
+/// The clone shares the shapes, and has no [stop flag](CollisionWorld::set_stop). The original's
+/// handles name the same objects in it. A handle that either gives out later is stale in the other.
+impl Clone for CollisionWorld {
+    fn clone(&self) -> Self {
+        Self {
+            set: self.set.clone(),
+            handles: self.handles.fork(),
+            filters: self.filters.clone(),
+            ..Self::of_factory(self.factory.clone(), self.engine.candidate_search.is_auto)
+        }
     }
 }
 
@@ -66,8 +83,7 @@ impl CollisionWorld {
     /// An empty world with a built-in broad phase and its options.
     #[doc(hidden)]
     pub fn with_options(kind: BroadPhaseKind, options: BroadPhaseOptions) -> Self {
-        let world = Self::of_factory(Box::new(move || kind.build(&options)));
-        Self { is_auto: kind == BroadPhaseKind::Auto, ..world }
+        Self::of_factory(Arc::new(move || kind.build(&options)), kind == BroadPhaseKind::Auto)
     }
 
     /// An empty world with a broad phase of your own. `make` gives a fresh instance, since each
@@ -75,23 +91,36 @@ impl CollisionWorld {
     pub fn with_custom_broad_phase<B: BroadPhase + Send + 'static>(
         make: impl Fn() -> B + Send + Sync + 'static,
     ) -> Self {
-        Self::of_factory(Box::new(move || Box::new(make())))
+        Self::of_factory(Arc::new(move || Box::new(make())), false)
     }
 
-    fn of_factory(factory: BroadPhaseFactory) -> Self {
-        let engine = QueryEngine::new(PairFinder::of(factory()));
+    fn of_factory(factory: BroadPhaseFactory, is_auto: bool) -> Self {
+        let search = CandidateSearch::new(PairFinder::of(factory()), is_auto);
         Self {
             set: ColliderSet::default(),
             handles: HandleTable::new(),
             filters: Filters::default(),
             factory,
-            is_auto: false,
-            engine,
+            engine: QueryEngine::new(search, StopFlag::default()),
         }
     }
 
     pub(super) fn new_engine(&self) -> QueryEngine {
-        QueryEngine::new(PairFinder::of((self.factory)()))
+        let is_auto = self.engine.candidate_search.is_auto;
+        let search = CandidateSearch::new(PairFinder::of((self.factory)()), is_auto);
+        QueryEngine::new(search, self.engine.stop.clone())
+    }
+
+    pub(super) fn all(&self) -> Subset<'_> {
+        Subset::all(&self.set, &self.filters)
+    }
+
+    /// Lets another thread interrupt the questions about pairs, those of batches included. While `stop`
+    /// is set, they begin no more pairs and fail with
+    /// [`ErrorKind::Interrupted`](crate::ErrorKind::Interrupted). Do not clear it before the question
+    /// has returned. The world can then be used again.
+    pub fn set_stop(&mut self, stop: Option<Arc<AtomicBool>>) {
+        self.engine.stop = StopFlag(stop);
     }
 
     /// Adds an object. It fails if the object's scale is out of range.
@@ -104,7 +133,7 @@ impl CollisionWorld {
     pub fn add_collider(&mut self, collider: Collider, filter: Filter) -> Handle {
         let handle = self.handles.insert(self.len());
         self.filters.set(handle.slot, filter);
-        self.set.push(Collider { slot: handle.slot, ..collider });
+        self.set.push(Collider { slot: handle.slot, ..collider }, filter);
         handle
     }
 
@@ -205,7 +234,9 @@ impl CollisionWorld {
 
     /// Changes an object's groups and mask.
     pub fn set_filter(&mut self, object: Handle, filter: Filter) -> Result<()> {
-        self.handles.index(object).map(|_| self.filters.set(object.slot, filter))
+        self.set.update_leaf(self.handles.index(object)?, Some(filter));
+        self.filters.set(object.slot, filter);
+        Ok(())
     }
 
     /// Leaves one pair out of every answer, as a robot's adjacent links need, or takes it back in.
@@ -213,6 +244,11 @@ impl CollisionWorld {
         self.handles.index(a).and(self.handles.index(b))?;
         self.filters.set_ignored([a.slot, b.slot], ignored);
         Ok(())
+    }
+
+    /// The pairs that [`set_ignored`](Self::set_ignored) left out, sorted, the lesser handle first.
+    pub fn ignored_pairs(&self) -> impl Iterator<Item = [Handle; 2]> {
+        self.filters.ignored().map(|slots| slots.map(|slot| self.handles.handle(slot)))
     }
 
     pub(super) fn change(

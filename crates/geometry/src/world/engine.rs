@@ -9,15 +9,14 @@ use super::candidates::CandidateSearch;
 use super::domain::PairDomain;
 use super::fronts::{FrontStore, MAX_CACHED_FRONTS};
 use super::narrow_phase::{ContactTest, Exact, NarrowPhase};
-use super::set::ColliderSet;
-use crate::broad_phase::{Keep, Pair, PairFinder};
-use crate::bvh::aabb_tree::{self, Content, Opened};
+use super::stop::StopFlag;
+use super::tree::Opened;
+use crate::broad_phase::Pair;
 use crate::bvh::front::FrontCache;
 use crate::error::Result;
 use crate::math::Vec3;
 use crate::query::context::Context;
 use crate::query::distance::{Separation, distance, gap_along_centres};
-
 use crate::shape::collider::Collider;
 
 /// Distance queries per task.
@@ -29,6 +28,25 @@ pub(super) enum QueryKind {
     Contacts,
     Within(f64),
     Nearest,
+}
+
+/// Adds a domain's part of an answer to a list, which may hold that of other domains.
+pub(super) trait DomainQuery<T>:
+    Fn(&mut QueryEngine, PairDomain, &mut Vec<T>) -> Result<()> + Sync
+{
+}
+
+impl<T, F: Fn(&mut QueryEngine, PairDomain, &mut Vec<T>) -> Result<()> + Sync> DomainQuery<T>
+    for F
+{
+}
+
+impl QueryKind {
+    pub fn query(self) -> impl DomainQuery<PairResult> {
+        move |engine: &mut QueryEngine, domain: PairDomain, found: &mut Vec<PairResult>| {
+            engine.ask(self, domain, found)
+        }
+    }
 }
 
 /// One pair of an answer. Queries about contact leave the distance and points at zero.
@@ -44,18 +62,21 @@ pub(super) struct QueryEngine {
     pub candidate_search: CandidateSearch,
     /// The result of `find_candidates`, by index.
     pub candidates: Vec<Pair>,
+    /// The result of `find_contacts`, by index.
+    pub contacts: Vec<Pair>,
     pub narrow_phase: NarrowPhase,
+    pub stop: StopFlag,
     /// For the work that stays on the calling thread, which then takes no lock.
     context: Context,
-    contacts: Vec<Pair>,
     queue: BinaryHeap<QueuedPair>,
     fronts: FrontStore,
 }
 
 impl QueryEngine {
-    pub fn new(broad_phase: PairFinder) -> Self {
+    pub fn new(candidate_search: CandidateSearch, stop: StopFlag) -> Self {
         Self {
-            candidate_search: CandidateSearch::new(broad_phase),
+            candidate_search,
+            stop,
             candidates: Vec::new(),
             narrow_phase: NarrowPhase::default(),
             context: Context::default(),
@@ -74,33 +95,29 @@ impl QueryEngine {
     ) -> Result<()> {
         let in_contact = |slots| PairResult { slots, ..PairResult::default() };
         match kind {
-            _ if domain.sets.iter().any(|set| set.colliders.is_empty()) => {}
+            _ if domain.is_empty() => {}
             QueryKind::AnyContact if !found.is_empty() => {}
             QueryKind::AnyContact => {
-                self.find_candidates(domain, 0.0)?;
-                let mut pairs = self.candidates.iter().filter_map(|&pair| domain.resolve(pair));
+                self.find_candidates(domain, |_| 0.0)?;
+                let pairs = self.candidates.iter().take_while(|_| !self.stop.is_set());
+                let mut pairs = pairs.filter_map(|&pair| domain.resolve(pair));
                 let first = pairs.find(|&(colliders, _)| Exact.touch(colliders, &mut self.context));
                 found.extend(first.map(|(_, slots)| in_contact(slots)));
             }
             QueryKind::Contacts => {
-                self.find_candidates(domain, 0.0)?;
-                self.narrow_phase.find_contacts(
-                    &Exact,
-                    &self.candidates,
-                    |pair| domain.resolve(pair),
-                    &mut self.contacts,
-                );
-                found.extend(self.contacts.iter().copied().map(in_contact));
+                self.find_contacts(domain)?;
+                let contacts = self.contacts.iter().filter_map(|&pair| domain.resolve(pair));
+                found.extend(contacts.map(|(_, slots)| in_contact(slots)));
             }
             QueryKind::Within(limit) => {
-                self.find_candidates(domain, limit)?;
+                self.find_candidates(domain, |_| limit)?;
                 self.fronts.begin_query();
                 let is_cached = self.candidates.len() <= MAX_CACHED_FRONTS;
                 let pairs = self.candidates.par_iter().with_min_len(TASK_SIZE);
                 let near = pairs.map_init(
                     || self.narrow_phase.contexts.guard(),
                     |context, &pair| {
-                        let pair = domain.resolve(pair)?.0;
+                        let pair = domain.resolve(pair).filter(|_| !self.stop.is_set())?.0;
                         self.fronts
                             .with(pair, is_cached, |front| proximity(pair, limit, context, front))
                     },
@@ -112,29 +129,42 @@ impl QueryEngine {
                 found.extend(nearest);
             }
         }
-        Ok(())
+        self.stop.check()
     }
 
-    /// Leaves in `candidates` every pair that is within `margin`, and some that are not.
-    pub fn find_candidates(&mut self, domain: PairDomain, margin: f64) -> Result<()> {
-        self.candidate_search
-            .find(domain, margin, Keep::Overlapping, &mut self.candidates)
-            .map(drop)
+    /// Leaves in `candidates` the pairs that [`CandidateSearch::find`] gives.
+    pub fn find_candidates(
+        &mut self,
+        domain: PairDomain,
+        margin: impl Fn(f64) -> f64,
+    ) -> Result<()> {
+        self.stop.check()?;
+        self.candidate_search.find(domain, margin, &self.stop, &mut self.candidates)
+    }
+
+    /// Leaves in `contacts` the pairs that pass the filters and are in contact.
+    pub fn find_contacts(&mut self, domain: PairDomain) -> Result<()> {
+        self.find_candidates(domain, |_| 0.0)?;
+        let resolve = |pair| Some((domain.resolve(pair).filter(|_| !self.stop.is_set())?.0, pair));
+        self.narrow_phase.find_contacts(&Exact, &self.candidates, resolve, &mut self.contacts);
+        self.stop.check()
     }
 
     /// Best-first search: pairs of subtrees, and then of objects, are taken in order of a lower
     /// bound on their distance, until that bound passes the best distance so far.
     fn nearest(&mut self, domain: PairDomain, mut best: Option<PairResult>) -> Option<PairResult> {
-        let trees = domain.sets.map(ColliderSet::tree);
-        let nodes =
-            |pair| QueuedPair { bound: aabb_tree::gap(trees, pair), pair, are_objects: false };
+        let trees = domain.trees();
+        let nodes = |pair| {
+            let [a, b] = trees.aabbs(pair)?;
+            Some(QueuedPair { bound: a.distance_bound(b), pair, are_objects: false })
+        };
         let mut queries = 0;
         self.fronts.begin_query();
         self.queue.clear();
-        self.queue.push(nodes([0, 0]));
+        self.queue.extend(trees.roots().and_then(nodes));
         while let Some(QueuedPair { bound, pair, are_objects }) = self.queue.pop() {
             let limit = best.map_or(f64::INFINITY, |best| best.distance);
-            if bound >= limit || limit == 0.0 {
+            if bound >= limit || limit <= 0.0 || self.stop.is_set() {
                 break;
             } else if are_objects {
                 queries += 1;
@@ -144,14 +174,11 @@ impl QueryEngine {
                     self.fronts.with(pair, queries <= MAX_CACHED_FRONTS, query)
                 });
                 best = near.filter(|near| near.distance < limit).or(best);
-            } else if domain.is_one_set() && pair[0] == pair[1] {
-                if let Content::Children([i, j]) = trees[0].nodes[pair[0] as usize].content {
-                    self.queue.extend([[i, i], [j, j], [i, j]].map(nodes));
-                }
             } else {
-                match aabb_tree::open(trees, pair) {
+                match trees.open(pair) {
+                    Opened::Within(below) => self.queue.extend(below.into_iter().filter_map(nodes)),
                     Opened::Below(below) => {
-                        let below = below.into_iter().map(nodes);
+                        let below = below.into_iter().filter_map(nodes);
                         self.queue.extend(below.filter(|queued| queued.bound < limit));
                     }
                     Opened::Leaves(pair) => {

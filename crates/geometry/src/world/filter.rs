@@ -40,7 +40,7 @@ impl Default for Filter {
 }
 
 /// One world's filters, by slot. It takes no memory while every filter is the default.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Filters {
     by_slot: Vec<Filter>,
     /// Each ignored pair in both orders, so that one object's pairs are a range.
@@ -64,6 +64,11 @@ impl Filters {
         for pair in [[a, b], [b, a]] {
             _ = if ignored { self.ignored.insert(pair) } else { self.ignored.remove(&pair) };
         }
+    }
+
+    /// Each ignored pair once, sorted, the lower slot first.
+    pub fn ignored(&self) -> impl Iterator<Item = [u32; 2]> {
+        self.ignored.iter().copied().filter(|[a, b]| a < b)
     }
 
     #[inline(always)]

@@ -7,7 +7,8 @@ use crate::error::{Error, ErrorKind, Result};
 const VACANT: u32 = u32::MAX;
 
 /// Names one object of one [`CollisionWorld`](crate::CollisionWorld) until it is removed. No later
-/// object has the same handle, and no other world accepts it.
+/// object has the same handle, and no other world accepts it, except a clone made while the object
+/// was there.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Handle {
     pub(super) slot: u32,
@@ -21,10 +22,13 @@ impl Handle {
     pub const OUTSIDE: Self = Self { slot: VACANT, generation: 0, world: 0 };
 }
 
+#[derive(Clone)]
 struct HandleSlot {
     /// The object's index in the dense list, or [`VACANT`].
     index: u32,
     generation: u32,
+    /// The world that the object was added to, of which this one may be a clone.
+    world: u32,
 }
 
 pub(super) struct HandleTable {
@@ -44,11 +48,17 @@ impl HandleTable {
         }
     }
 
+    /// A table that accepts this one's handles, and gives out new ones under its own number.
+    pub fn fork(&self) -> Self {
+        Self { slots: self.slots.clone(), vacant: self.vacant.clone(), ..Self::new() }
+    }
+
     pub fn insert(&mut self, index: usize) -> Handle {
         let slot = self.vacant.pop().unwrap_or_else(|| {
-            self.slots.push(HandleSlot { index: VACANT, generation: 0 });
+            self.slots.push(HandleSlot { index: VACANT, generation: 0, world: self.world });
             self.slots.len() as u32 - 1
         });
+        self.slots[slot as usize].world = self.world;
         self.relocate(slot, index);
         self.handle(slot)
     }
@@ -58,22 +68,28 @@ impl HandleTable {
     }
 
     pub fn remove(&mut self, slot: u32) {
-        let HandleSlot { index, generation } = &mut self.slots[slot as usize];
+        let HandleSlot { index, generation, .. } = &mut self.slots[slot as usize];
         (*index, *generation) = (VACANT, *generation + 1);
         // A slot that has run out of generations is never used again.
         self.vacant.extend((*generation < u32::MAX).then_some(slot));
     }
 
     pub fn handle(&self, slot: u32) -> Handle {
-        Handle { slot, generation: self.slots[slot as usize].generation, world: self.world }
+        let HandleSlot { generation, world, .. } = self.slots[slot as usize];
+        Handle { slot, generation, world }
     }
 
     pub fn index(&self, handle: Handle) -> Result<usize> {
         let cause = match self.slots.get(handle.slot as usize) {
-            Some(slot) if handle.world == self.world && slot.generation == handle.generation => {
+            Some(slot) if slot.index != VACANT && self.handle(handle.slot) == handle => {
                 return Ok(slot.index as usize);
             }
-            _ if handle.world == self.world => "the handle's object was removed from the world",
+            Some(slot)
+                if handle.generation < slot.generation
+                    && [self.world, slot.world].contains(&handle.world) =>
+            {
+                "the handle's object was removed from the world"
+            }
             _ => "the handle names no object of this world",
         };
         Err(Error::new(cause).of_kind(ErrorKind::StaleHandle))

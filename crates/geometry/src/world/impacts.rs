@@ -31,7 +31,8 @@ enum WantedImpacts {
 
 impl CollisionWorld {
     /// Every pair that hits as `objects` move from where they are to `ends`, the earliest first. Each
-    /// makes the [`Motion`] between its two poses, and the world is left as it is.
+    /// makes the [`Motion`] between its two poses, and the world is left as it is. Each counts as
+    /// moving, even if it is static in the world.
     pub fn impacts(
         &self,
         objects: &[Handle],
@@ -87,22 +88,27 @@ impl Batch<'_> {
         if let Some(domain) = partition.constant() {
             world.new_engine().impacts(domain, options, wanted, &mut constant)?;
         }
-        partition.in_tasks((self.poses.len() / width).saturating_sub(1), |at, moving, engine| {
-            let poses = &self.poses[at * width..];
-            let mut found = constant.clone();
-            partition.place(moving, |set, index, column| {
-                set.sweep(index, Motion::between(&poses[column], &poses[width + column]));
-            });
-            for domain in partition.varying(moving) {
-                engine.impacts(domain, options, wanted, &mut found)?;
-            }
-            found.sort_unstable_by(|a, b| a.1.time.total_cmp(&b.1.time).then(a.0.cmp(&b.0)));
-            found.dedup_by_key(|it| it.0);
-            Ok(found
-                .iter()
-                .map(|&(slots, it)| (partition.other.handles(world, slots), it))
-                .collect())
-        })
+        let count = (self.poses.len() / width).saturating_sub(1);
+        partition.in_tasks(
+            count,
+            |_| false,
+            |at, moving, engine| {
+                let poses = &self.poses[at * width..];
+                let mut found = constant.clone();
+                partition.place(moving, |set, index, column| {
+                    set.sweep(index, Motion::between(&poses[column], &poses[width + column]));
+                });
+                for domain in partition.varying(moving) {
+                    engine.impacts(domain, options, wanted, &mut found)?;
+                }
+                found.sort_unstable_by(|a, b| a.1.time.total_cmp(&b.1.time).then(a.0.cmp(&b.0)));
+                found.dedup_by_key(|it| it.0);
+                Ok(found
+                    .iter()
+                    .map(|&(slots, it)| (partition.other.handles(world, slots), it))
+                    .collect())
+            },
+        )
     }
 }
 
@@ -116,16 +122,14 @@ impl QueryEngine {
         wanted: WantedImpacts,
         found: &mut Vec<(Pair, Impact)>,
     ) -> Result<()> {
-        let radius = |side: usize| {
-            domain.sets[side].colliders.iter().map(|it| it.bounding_radius()).reduce(f64::max)
-        };
-        let Some((ours, theirs)) = radius(0).zip(radius(1)) else { return Ok(()) };
-        self.find_candidates(domain, options.reach(ours.min(theirs)))?;
+        // A shape's radius about its centre is less than twice the longest side of its AABB.
+        self.find_candidates(domain, |side| options.reach(2.0 * side))?;
+        let sets = domain.sides.map(|side| side.set);
         let test = |context: &mut Context, pair: Pair, limit: f64| {
-            let ([first, _], slots) = domain.resolve(pair)?;
-            let collider = |side: usize| &domain.sets[side].colliders[pair[side] as usize];
-            let mut shapes = [0, 1]
-                .map(|it| MovingShape::of(collider(it), domain.sets[it].motion(pair[it] as usize)));
+            let ([first, _], slots) = domain.resolve(pair).filter(|_| !self.stop.is_set())?;
+            let collider = |side: usize| &sets[side].colliders[pair[side] as usize];
+            let mut shapes =
+                [0, 1].map(|it| MovingShape::of(collider(it), sets[it].motion(pair[it] as usize)));
             shapes.swap(0, usize::from(!std::ptr::eq(first, collider(0))));
             Some((slots, time_of_impact(shapes, options, limit, context)?))
         };
@@ -136,10 +140,10 @@ impl QueryEngine {
                 |context, &it| test(context, it, 1.0),
             );
             found.par_extend(hits.flatten_iter());
-            return Ok(());
+            return self.stop.check();
         }
         // The limit affects the rounding of later times, so the order must not be the broad phase's.
-        self.candidates.sort_unstable();
+        self.candidates.sort_by_cached_key(|&pair| domain.resolve(pair).map(|(_, slots)| slots));
         let mut context = self.narrow_phase.contexts.guard();
         for &pair in &self.candidates {
             let limit = found.first().map_or(1.0, |it| it.1.time);
@@ -150,6 +154,6 @@ impl QueryEngine {
                 found.push(hit);
             }
         }
-        Ok(())
+        self.stop.check()
     }
 }

@@ -6,6 +6,7 @@
 mod batch;
 mod candidates;
 mod collision_world;
+mod depths;
 mod domain;
 mod engine;
 mod filter;
@@ -18,6 +19,9 @@ mod overlaps;
 mod probes;
 mod queries;
 mod set;
+mod stop;
+mod subset;
+mod tree;
 
 pub use batch::Batch;
 pub use collision_world::CollisionWorld;

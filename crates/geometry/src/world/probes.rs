@@ -94,7 +94,7 @@ impl CollisionWorld {
         mut find: impl FnMut(&Placed, f64) -> Option<OnFace>,
     ) -> Option<(Handle, SurfacePoint)> {
         let mut best: Option<(u32, OnFace)> = None;
-        self.set.tree().nearest_first(&bound, limit, &mut |index, limit| {
+        self.all().tree().nearest_first(filter, &bound, limit, &mut |index, limit| {
             let collider = &self.set.colliders[index];
             let placed = collider.placed();
             let is_met = filter.allows(self.filters.get(collider.slot));
@@ -123,7 +123,7 @@ impl CollisionWorld {
         mut visit: impl FnMut(&mut Context, u32, &Placed),
     ) {
         let spot = Aabb::around([(*point).into()]);
-        self.set.tree().any(&|aabb| aabb.contains(&spot), &mut |index| {
+        self.all().tree().any(filter, &|aabb| aabb.contains(&spot), &mut |index| {
             let collider = &self.set.colliders[index];
             let placed = collider.placed();
             if filter.allows(self.filters.get(collider.slot))

@@ -2,12 +2,13 @@
 
 use super::collision_world::CollisionWorld;
 use super::domain::PairDomain;
-use super::engine::{PairResult, QueryKind};
+use super::engine::{DomainQuery, PairResult, QueryKind};
 use super::filter::Filters;
 use super::handle::Handle;
 use super::narrow_phase::ContactTest;
 use super::object::Object;
 use super::set::ColliderSet;
+use super::subset::Subset;
 use crate::broad_phase::{Keep, Pair, sort_pairs};
 use crate::bvh::counts::TestCounts;
 use crate::error::{Error, Result};
@@ -32,9 +33,11 @@ pub enum Against<'a> {
 pub struct Proximity {
     /// Ordered as [`Against`] describes.
     pub objects: [Handle; 2],
-    /// 0 if they are in contact, which includes one inside the other.
+    /// 0 if they are in contact, which includes one inside the other. Only a
+    /// [`clearance`](CollisionWorld::clearance) is negative, by the depth of a penetration.
     pub distance: f64,
     /// The closest point of each, in world coordinates. In contact, both are one shared point.
+    /// With a negative distance, they are the penetration's witness points.
     pub points: [[f64; 3]; 2],
 }
 
@@ -42,7 +45,7 @@ pub struct Proximity {
 pub(super) enum OtherSide<'a> {
     Itself,
     World(&'a CollisionWorld),
-    Object(ColliderSet, Filters),
+    Object(Box<ColliderSet>, Filters),
 }
 
 impl<'a> OtherSide<'a> {
@@ -53,16 +56,16 @@ impl<'a> OtherSide<'a> {
             Against::Object(object) => {
                 let mut filters = Filters::default();
                 filters.set(0, object.filter);
-                Self::Object(ColliderSet::new(vec![object.collider()?]), filters)
+                Self::Object(ColliderSet::new(vec![object.collider()?]).into(), filters)
             }
         })
     }
 
-    pub fn parts(&self) -> Option<(&ColliderSet, &Filters)> {
+    pub fn all(&self) -> Option<Subset<'_>> {
         match self {
             Self::Itself => None,
-            Self::World(world) => Some((&world.set, &world.filters)),
-            Self::Object(set, filters) => Some((set, filters)),
+            Self::World(world) => Some(world.all()),
+            Self::Object(set, filters) => Some(Subset::all(set, filters)),
         }
     }
 
@@ -77,7 +80,7 @@ impl<'a> OtherSide<'a> {
 
     /// Converts `found` to the public answer: sorted by handle, and without any repeats from a custom
     /// broad phase.
-    pub fn answer(&self, world: &CollisionWorld, found: &mut Vec<PairResult>) -> Vec<Proximity> {
+    pub fn answer(&self, world: &CollisionWorld, mut found: Vec<PairResult>) -> Vec<Proximity> {
         found.sort_unstable_by_key(|found| found.slots);
         found.dedup_by_key(|found| found.slots);
         let public = |&PairResult { slots, distance, points }: &PairResult| Proximity {
@@ -107,12 +110,12 @@ pub(super) fn handles(pairs: Vec<Proximity>) -> Vec<[Handle; 2]> {
 impl CollisionWorld {
     /// Whether any pair is in contact. It stops at the first.
     pub fn any_contact(&mut self, against: Against) -> Result<bool> {
-        Ok(!self.ask(QueryKind::AnyContact, against)?.is_empty())
+        Ok(!self.ask(against, QueryKind::AnyContact.query())?.is_empty())
     }
 
     /// The pairs in contact, sorted.
     pub fn contacts(&mut self, against: Against) -> Result<Vec<[Handle; 2]>> {
-        self.ask(QueryKind::Contacts, against).map(handles)
+        self.ask(against, QueryKind::Contacts.query()).map(handles)
     }
 
     /// The broad phase of [`contacts`](Self::contacts) among the world's own objects, for a caller that
@@ -120,12 +123,7 @@ impl CollisionWorld {
     /// any order, and returns their number, including any false positives that `keep` dropped.
     #[doc(hidden)]
     pub fn find_candidates(&mut self, keep: Keep, pairs: &mut Vec<Pair>) -> Result<u64> {
-        self.engine.candidate_search.find(
-            PairDomain::within(&self.set, &self.filters),
-            0.0,
-            keep,
-            pairs,
-        )
+        self.engine.candidate_search.run_broad_phase(&self.set.aabbs, keep, pairs)
     }
 
     /// The narrow phase of [`contacts`](Self::contacts), with any test. Leaves in `contacts` those
@@ -138,7 +136,7 @@ impl CollisionWorld {
         candidates: &[Pair],
         contacts: &mut Vec<Pair>,
     ) -> TestCounts {
-        let domain = PairDomain::within(&self.set, &self.filters);
+        let domain = PairDomain::new([self.all(); 2]);
         let resolve = |[i, j]: Pair| Some((domain.resolve([i, j])?.0, [i.min(j), i.max(j)]));
         let counts = self.engine.narrow_phase.find_contacts(test, candidates, resolve, contacts);
         sort_pairs(contacts);
@@ -147,20 +145,23 @@ impl CollisionWorld {
 
     /// The pairs that are at most `distance` apart, sorted by handle, with their closest points.
     pub fn pairs_within(&mut self, against: Against, distance: f64) -> Result<Vec<Proximity>> {
-        self.ask(within(distance)?, against)
+        self.ask(against, within(distance)?.query())
     }
 
     /// The pair with the least distance, or one of them if several tie. There is none if no pair
     /// passes the filters. Pairs whose bounds are farther apart than the best so far are skipped.
     pub fn nearest(&mut self, against: Against) -> Result<Option<Proximity>> {
-        Ok(self.ask(QueryKind::Nearest, against)?.pop())
+        Ok(self.ask(against, QueryKind::Nearest.query())?.pop())
     }
 
-    fn ask(&mut self, kind: QueryKind, against: Against) -> Result<Vec<Proximity>> {
+    pub(super) fn ask(
+        &mut self,
+        against: Against,
+        query: impl DomainQuery<PairResult>,
+    ) -> Result<Vec<Proximity>> {
         let (other, mut found) = (OtherSide::new(against)?, Vec::new());
-        let (set, filters) = other.parts().unwrap_or((&self.set, &self.filters));
-        let domain = PairDomain::new([&self.set, set], [&self.filters, filters]);
-        self.engine.ask(kind, domain, &mut found)?;
-        Ok(other.answer(self, &mut found))
+        let ours = Subset::all(&self.set, &self.filters);
+        query(&mut self.engine, PairDomain::new([ours, other.all().unwrap_or(ours)]), &mut found)?;
+        Ok(other.answer(self, found))
     }
 }

@@ -225,7 +225,8 @@ fn a_batch_answers_as_all_pairs_do_and_the_same_on_any_threads() {
         let mut lone = BTreeMap::from([(Handle::OUTSIDE, outside.clone())]);
         for (row, poses) in poses.chunks(moved.len()).enumerate() {
             for (handle, &pose) in moved.iter().zip(poses) {
-                ours.objects.get_mut(handle).or(lone.get_mut(handle)).unwrap().pose = pose;
+                let object = ours.objects.get_mut(handle).or(lone.get_mut(handle)).unwrap();
+                (object.pose, object.is_static) = (pose, false);
             }
             let truth = match against {
                 Against::Itself => ours.own_pairs(),
