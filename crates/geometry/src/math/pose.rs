@@ -9,8 +9,11 @@ use nalgebra::{Matrix3, Quaternion, UnitQuaternion};
 use super::Vec3;
 use crate::error::{Error, Result};
 
-/// How far a matrix may be from a rigid one. It admits f32 matrices, and text with six decimals.
+/// A matrix this near to a rigid one is taken as it is. It admits f32 matrices, and six decimals.
 const MATRIX_TOLERANCE: f64 = 1e-5;
+/// How far a matrix may be from the nearest rotation, in the Frobenius norm. Rounding nine entries
+/// to three decimals moves it this far at most, and a scale of 1.001 moves it further.
+const ROUNDING_TOLERANCE: f64 = 1.5e-3;
 
 /// A rigid transform: a rotation about a mesh's own origin, and then a translation.
 ///
@@ -57,22 +60,34 @@ pub fn check_scale(scale: f64) -> Result<f64> {
     }
 }
 
-#[cold]
+fn is_affine(last_row: [f64; 4]) -> bool {
+    (0..4).all(|k| (last_row[k] - f64::from(k == 3)).abs() <= MATRIX_TOLERANCE)
+}
+
+/// The nearest rotation, if rounding could have made `linear` of it. That is the orthogonal factor
+/// of the polar decomposition, which the Newton–Schulz iteration finds with quadratic convergence.
+fn nearest_rotation(linear: &Matrix3<f64>) -> Option<Matrix3<f64>> {
+    let excess = |it: &Matrix3<f64>| it.tr_mul(it) - Matrix3::identity();
+    let rotation = (0..3).fold(*linear, |it, _| it - it * excess(&it) / 2.0);
+    let is_rotation = excess(&rotation).norm() <= MATRIX_TOLERANCE && rotation.determinant() > 0.0;
+    (is_rotation && (rotation - linear).norm() <= ROUNDING_TOLERANCE).then_some(rotation)
+}
+
 fn why_not_rigid(linear: &Matrix3<f64>, last_row: [f64; 4]) -> Error {
     let not_rigid = |cause: &str| Error::new(format_args!("the matrix is not rigid: {cause}"));
     let products = linear.tr_mul(linear);
     let square = products.trace() / 3.0;
-    if (0..4).any(|k| (last_row[k] - f64::from(k == 3)).abs() > MATRIX_TOLERANCE) {
+    if !is_affine(last_row) {
         not_rigid(&format!("its last row is {last_row:?}, not [0, 0, 0, 1]"))
             .with_help("if the translation is in the last row, transpose the matrix")
     } else if linear.determinant() < 0.0 {
         not_rigid("it mirrors").with_help("mirror the mesh's vertices instead")
-    } else if (products - Matrix3::identity()).amax() < 5e-4 {
-        not_rigid("its rotation is slightly off, perhaps from rounding")
-            .with_help("give it six decimals or more, or use a quaternion")
     } else if (products - Matrix3::identity() * square).amax() > 2.0 * MATRIX_TOLERANCE * square {
-        not_rigid("it shears, or scales its axes unequally")
-            .with_help("apply it to the mesh's vertices instead")
+        let may_be_rounded = (products - Matrix3::identity()).amax() < 0.02;
+        not_rigid("it shears, or scales its axes unequally").with_help(match may_be_rounded {
+            true => "if it is a rounded rotation, give it three decimals or more",
+            false => "apply it to the mesh's vertices instead",
+        })
     } else {
         not_rigid(&format!("it scales by {}", products[(0, 0)].sqrt()))
             .with_help("give the object a scale, and the pose only a rotation")
@@ -99,13 +114,24 @@ impl Pose {
         Ok(Self { position: position.into(), rotation })
     }
 
+    /// The pose that gave this [`position`](Self::position) and [`rotation`](Self::rotation), bit for
+    /// bit. Normalising a unit quaternion again, as [`new`](Self::new) does, can change its last bits.
+    #[doc(hidden)]
+    pub fn restored(position: [f64; 3], rotation: [f64; 4]) -> Result<Self> {
+        let pose = Self::new(position, rotation)?;
+        let saved = UnitQuaternion::new_unchecked(Quaternion::from(rotation));
+        let is_unit = (saved.coords - pose.rotation.coords).amax() < 1e-12;
+        Ok(if is_unit { Self { rotation: saved, ..pose } } else { pose })
+    }
+
     /// A translation with no rotation.
     pub fn from_position(position: [f64; 3]) -> Result<Self> {
         Self::new(position, [0.0, 0.0, 0.0, 1.0])
     }
 
-    /// From the rows of a homogeneous matrix, whose last column is the translation. It fails if the
-    /// matrix scales, shears, mirrors or projects by more than 1e-5.
+    /// From the rows of a homogeneous matrix, whose last column is the translation. A rotation that
+    /// was rounded to three decimals or more becomes the nearest rotation. It fails if the matrix
+    /// scales or shears by more than such rounding can, or if it mirrors or projects.
     #[inline]
     pub fn from_matrix(rows: [[f64; 4]; 4]) -> Result<Self> {
         let linear = Matrix3::from_fn(|row, column| rows[row][column]);
@@ -122,8 +148,7 @@ impl Pose {
             & within(1e30, position.as_slice())
             & (linear.determinant() > 0.0);
         if !is_rigid {
-            check_range(rows.as_flattened())?;
-            return Err(why_not_rigid(&linear, rows[3]));
+            return Self::from_rounded_matrix(rows);
         }
         // Row k is the quaternion times 4 of its own component k, so the largest is the most exact.
         let m = |row, column| linear[(row, column)];
@@ -140,6 +165,19 @@ impl Pose {
             select_unpredictable(multiples[k][k] > multiples[best][best], k, best)
         });
         Ok(Self { position, rotation: UnitQuaternion::new_normalize(multiples[best].into()) })
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn from_rounded_matrix(mut rows: [[f64; 4]; 4]) -> Result<Self> {
+        check_range(rows.as_flattened())?;
+        let linear = Matrix3::from_fn(|row, column| rows[row][column]);
+        let rotation = nearest_rotation(&linear).filter(|_| is_affine(rows[3]));
+        let rotation = rotation.ok_or_else(|| why_not_rigid(&linear, rows[3]))?;
+        for (row, exact) in rows.iter_mut().zip(rotation.row_iter()) {
+            row[..3].copy_from_slice(&[exact[0], exact[1], exact[2]]);
+        }
+        Self::from_matrix(rows)
     }
 
     /// The translation: where the mesh's origin goes.
@@ -236,10 +274,25 @@ mod tests {
     }
 
     #[test]
+    fn a_rounded_rotation_becomes_the_nearest_rotation() {
+        let rng = &mut rng(2);
+        for unit in [1e3, 1e4].repeat(500) {
+            let rows = pose(rng, 5.0).matrix().map(|row| row.map(|it| (it * unit).round() / unit));
+            let svd = Matrix3::from_fn(|row, column| rows[row][column]).svd(true, true);
+            let found = matrix(Pose::from_matrix(rows).unwrap());
+            let error = found.fixed_view::<3, 3>(0, 0) - svd.u.unwrap() * svd.v_t.unwrap();
+            assert!(error.amax() < 2.0 * MATRIX_TOLERANCE && (unit > 1e3 || error.amax() < 1e-9));
+        }
+    }
+
+    #[test]
     fn a_matrix_that_is_not_rigid_is_refused_with_the_reason() {
         for (changes, reason) in [
-            (&[(0, 1, 0.001)][..], "shears"),
-            (&[(0, 1, 0.0001)], "rounding"),
+            (&[(0, 1, 0.003)][..], "shears"),
+            (&[(0, 0, 0.71), (0, 1, -0.71), (1, 0, 0.71), (1, 1, 0.71)], "three decimals"),
+            (&[(0, 0, 1.001), (1, 1, 1.001), (2, 2, 1.001)], "scales by 1.001"),
+            (&[(1, 1, 1.002)], "unequally"),
+            (&[(1, 1, 1e30)], "unequally"),
             (&[(1, 1, 2.0)], "unequally"),
             (&[(2, 2, 0.0)], "unequally"),
             (&[(2, 2, -1.0)], "mirrors"),
