@@ -8,11 +8,12 @@ poses, points or rays goes in, the answer has the same leading axes.
 """
 
 from . import _native
-from ._batch import Batch, Contacts, Impacts, Proximities
+from ._batch import Batch, Contacts, FirstContact, Impacts, Penetrations, Proximities
 from ._broad_phase import Comparison, PairFinder, audit, overlapping_pairs
 from ._contact_data import ContactData, DistanceData
 from ._manager import CollisionManager, scene_to_collision
 from ._mesh import MassProperties, Mesh, SurfacePoints
+from ._narrow_phase import NarrowComparison, audit_narrow_phase
 from ._native import OpenMeshWarning
 from ._query import Closest, Crossings, Impact, Penetration, Query, Relation
 from ._simulation import Bodies, Particles, Scene, StepStats, World
@@ -29,15 +30,18 @@ __all__ = [
     "Contacts",
     "Crossings",
     "DistanceData",
+    "FirstContact",
     "Impact",
     "Impacts",
     "MassProperties",
     "Mesh",
+    "NarrowComparison",
     "OpenMeshWarning",
     "Overlap",
     "PairFinder",
     "Particles",
     "Penetration",
+    "Penetrations",
     "Proximities",
     "Proximity",
     "Query",
@@ -47,6 +51,7 @@ __all__ = [
     "SurfacePoints",
     "World",
     "audit",
+    "audit_narrow_phase",
     "overlapping_pairs",
     "scene_to_collision",
     "set_threads",

@@ -18,6 +18,14 @@ class Contacts(NamedTuple):
     """(k, 2) indices into the world's `names`. Against another world, the second is into that one's."""
 
 
+class FirstContact(NamedTuple):
+    """The first configuration with a pair in contact, and one such pair."""
+
+    configuration: int
+    objects: Ints
+    """Two indices, as in `Contacts`."""
+
+
 class Proximities(NamedTuple):
     """Pairs and how near they are. In contact, the distance is 0 and both points are a shared one."""
 
@@ -27,6 +35,19 @@ class Proximities(NamedTuple):
     distance: Floats
     points: Floats
     """The closest point of each object, as (k, 2, 3)."""
+
+
+class Penetrations(NamedTuple):
+    """One row per pair in contact per configuration. See `Query.penetration`."""
+
+    configuration: Ints
+    objects: Ints
+    """As in `Contacts`."""
+    depth: Floats
+    separation: Floats
+    """(k, 3) translations of the second object that separate the two."""
+    points: Floats
+    """(k, 2, 3) witness points, or NaN at a depth of 0."""
 
 
 class Impacts(NamedTuple):
@@ -82,6 +103,11 @@ class Batch:
         """For each configuration, whether any pair is in contact."""
         return self._raw.batch_any_contact(self._plan()).reshape(-1)
 
+    def first_contact(self) -> FirstContact | None:
+        """The first configuration that collides, or `None`. It stops there."""
+        found = self._raw.batch_first_contact(self._plan())
+        return None if found is None else FirstContact(found[0], np.array(found[1], np.int64))
+
     def contacts(self) -> Contacts:
         """Every pair in contact."""
         return Contacts(*_pairs(self._raw.batch_contacts(self._plan())))
@@ -93,6 +119,17 @@ class Batch:
     def nearest(self) -> Proximities:
         """One row per configuration: its nearest pair, or -1, -1 at infinity if it has no pair."""
         return _proximities(_padded(self._raw.batch_nearest(self._plan()), self._count))
+
+    def clearance(self) -> Proximities:
+        """Like `nearest`, by signed distance. See `CollisionWorld.clearance`."""
+        return _proximities(_padded(self._raw.batch_clearance(self._plan()), self._count))
+
+    def penetrations(self) -> Penetrations:
+        """How deep every pair in contact overlaps."""
+        table = self._raw.batch_penetrations(self._plan())
+        shape = (len(table),)
+        separation, points = column(table, 4, shape, (3,)), column(table, 7, shape, (2, 3))
+        return Penetrations(*_pairs(table), column(table, 3, shape), separation, points)
 
     def impacts(self, margin: float = 0.0, tolerance: float | None = None) -> Impacts:
         """Every pair that hits on the way from each configuration to the next, the earliest first.

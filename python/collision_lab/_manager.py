@@ -1,19 +1,28 @@
 """A drop-in for `trimesh.collision`."""
 
+import copy
 import sys
 from collections.abc import Callable, Hashable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _arrays, _native
+from ._arrays import Floats
 from ._contact_data import DistanceData, Placed, PlacedPair
 from ._mesh import Mesh, MeshLike
-from ._unshared import Unshared
 from ._world import CollisionWorld, Names
 
 _EXTERNAL = "__external"
+# A scene's transform is rigid to within this. Any larger scale is meant, and is no rounding.
+_RIGID_TOLERANCE = 2e-5
+
+
+class _SavedManager(NamedTuple):
+    world: CollisionWorld
+    sources: dict[Hashable, MeshLike]
+    ignored: dict[Hashable, set[Hashable]]
 
 
 def _answer(first: object, *extras: tuple[bool, Callable[[], object]]) -> Any:
@@ -30,23 +39,30 @@ def _in_order(names: Names) -> Names:
         return names
 
 
-class CollisionManager(Unshared):
+class CollisionManager:
     """Has the methods, arguments and return values of `trimesh.collision.CollisionManager`.
 
     Unlike that, it finds an object that is inside another, and it can ignore pairs. A method gives
-    a tuple if names or data are asked for: the answer, then the names, then the data.
+    a tuple if names or data are asked for: the answer, then the names, then the data. It can be
+    copied and pickled, and a copy is independent.
     """
 
     def __init__(self) -> None:
-        self._world = CollisionWorld()
-        self._sources: dict[Hashable, MeshLike] = {}
-        self._ignored: dict[Hashable, set[Hashable]] = {}
+        self.__setstate__(_SavedManager(CollisionWorld(), {}, {}))
+
+    def __getstate__(self) -> _SavedManager:
+        ignored = {name: set(others) for name, others in self._ignored.items()}
+        return _SavedManager(copy.copy(self._world), dict(self._sources), ignored)
+
+    def __setstate__(self, saved: _SavedManager) -> None:
+        self._world, self._sources, self._ignored = saved
         # The path that a planner's inner loop takes has no call to spare.
         self._indices, self._try_set_pose = self._world._indices, self._world._raw.try_set_pose
 
     def _need(self, name: Hashable) -> None:
         if name not in self._world:
-            raise ValueError(f"{name} not in collision manager!")
+            shown = name if str(name).isprintable() else ascii(str(name))
+            raise ValueError(f"{shown} not in collision manager!")
 
     def add_object(
         self, name: Hashable, mesh: MeshLike, transform: ArrayLike | None = None
@@ -128,7 +144,8 @@ class CollisionManager(Unshared):
         if name is None:
             return self._measure(None, _in_order, return_names, return_data)
         self._need(name)
-        alone, hidden = self._copy([name]), self._ignored[name] | {name}
+        alone = _holding(name, self._world.mesh(name), self._world.pose(name))
+        alone._sources[name], hidden = self._sources[name], self._ignored[name] | {name}
         try:
             for other in hidden:
                 self._world.set_filter(other, groups=0)
@@ -148,19 +165,12 @@ class CollisionManager(Unshared):
             self._distinct(other_manager), lambda names: names, return_names, return_data
         )
 
-    def _copy(self, names: list[Hashable]) -> "CollisionManager":
-        copy = CollisionManager()
-        for name in names:
-            copy.add_object(name, self._world.mesh(name), self._world.pose(name))
-            copy._sources[name] = self._sources[name]
-        return copy
-
     def _distinct(self, other: "CollisionManager") -> "CollisionManager":
         if not isinstance(other, CollisionManager):
             raise TypeError(
                 f"other_manager: expected a collision_lab.CollisionManager, found {type(other)}"
             )
-        return self._copy(self._world.names) if other is self else other
+        return copy.copy(self) if other is self else other
 
     def _pair(self, other: "CollisionManager | None", names: Names) -> PlacedPair:
         worlds = zip((self._world, (other or self)._world), names, strict=True)
@@ -215,6 +225,12 @@ def _holding(name: Hashable, mesh: MeshLike, transform: ArrayLike | None) -> Col
     return manager
 
 
+def _is_rigid(transform: Floats) -> bool:
+    linear = transform[:3, :3]
+    error = np.abs(linear.T @ linear - np.eye(3)).max()
+    return bool(error <= _RIGID_TOLERANCE and np.linalg.det(linear) > 0)
+
+
 def scene_to_collision(scene: Any) -> tuple[CollisionManager, dict[Hashable, Mesh]]:
     """A manager of the nodes of a `trimesh.Scene`, and each node's mesh.
 
@@ -224,9 +240,7 @@ def scene_to_collision(scene: Any) -> tuple[CollisionManager, dict[Hashable, Mes
     for node in scene.graph.nodes_geometry:
         transform, geometry = scene.graph[node]
         mesh, linear, translation = scene.geometry[geometry], np.eye(4), np.eye(4)
-        try:
-            _native.matrices(_arrays.pose(transform))
-        except ValueError:
+        if not _is_rigid(transform):
             linear[:3, :3], translation[:3, 3] = transform[:3, :3], transform[:3, 3]
             mesh, transform = mesh.copy().apply_transform(linear), translation
         meshes[node] = manager.add_object(node, mesh, transform)

@@ -3,14 +3,13 @@
 import json
 import os
 from collections.abc import Mapping
-from typing import NamedTuple, Self
+from typing import NamedTuple, NoReturn, Self
 
 import numpy as np
 
 from . import _native
 from ._arrays import Bools, Floats, Ints, column
 from ._mesh import Mesh, MeshLike
-from ._unshared import Unshared
 
 
 class StepStats(NamedTuple):
@@ -51,14 +50,40 @@ class Particles(NamedTuple):
     velocity: Floats
 
 
+class _SavedScene(NamedTuple):
+    name: str
+    text: str
+    meshes: dict[str, Mesh]
+    changes: tuple[tuple[str, str], ...]
+
+
+def _parsed(name: str, text: str, meshes: dict[str, Mesh]) -> _native.Scene:
+    return _native.Scene.parse(name, text, [(key, mesh._raw) for key, mesh in meshes.items()])
+
+
 class Scene:
-    """The arena, its bodies, particles or boids, and the algorithms that move them."""
+    """The arena, its bodies, particles or boids, and the algorithms that move them.
+
+    A copy or a pickle holds its text, its changes and its in-memory meshes. It names mesh files by
+    path, as the scene does.
+    """
 
     def __init__(self, raw: _native.Scene) -> None:
         """Use `Scene.load` or `Scene.parse`."""
         if not isinstance(raw, _native.Scene):
             raise TypeError("use Scene.load or Scene.parse to make a scene")
         self._raw = raw
+        self._meshes: dict[str, Mesh] = {}
+        self._changes: tuple[tuple[str, str], ...] = ()
+
+    def __getstate__(self) -> _SavedScene:
+        return _SavedScene(*self._raw.source(), self._meshes, self._changes)
+
+    def __setstate__(self, saved: _SavedScene) -> None:
+        self._raw = _parsed(saved.name, saved.text, saved.meshes)
+        self._meshes, self._changes = saved.meshes, ()
+        for key, value in saved.changes:
+            self.set(key, value)
 
     @classmethod
     def load(cls, file_or_name: str | os.PathLike[str]) -> Self:
@@ -68,14 +93,17 @@ class Scene:
     @classmethod
     def parse(cls, text: str, meshes: Mapping[str, MeshLike] | None = None) -> Self:
         """Reads the text of a scene file. A group's `mesh` may name one of `meshes`."""
-        named = [(name, Mesh.of(mesh)._raw) for name, mesh in (meshes or {}).items()]
-        return cls(_native.Scene.parse(text, named))
+        built = {name: Mesh.of(mesh) for name, mesh in (meshes or {}).items()}
+        scene = cls(_parsed("scene", text, built))
+        scene._meshes = built
+        return scene
 
     def set(self, key: str, value: object) -> None:
         """Changes one key, as `--set KEY=VALUE` does. After an error the scene is as it was."""
         if not isinstance(value, str | os.PathLike):
             value = json.dumps(np.asarray(value).tolist())
         self._raw = self._raw.changed(key, str(value))
+        self._changes += ((key, str(value)),)
 
     @property
     def steps(self) -> int:
@@ -87,11 +115,17 @@ class Scene:
         return self._raw.to_toml()
 
 
-class World(Unshared):
+class World:
     """A scene in motion. Its arrays are copies, which later steps do not change."""
 
     def __init__(self, scene: Scene | str | os.PathLike[str]) -> None:
         self._raw = _native.World((scene if isinstance(scene, Scene) else Scene.load(scene))._raw)
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError(
+            "a World cannot be copied or pickled; copy its Scene instead, since a new World reaches"
+            " the same state after the same number of steps"
+        )
 
     def step(self, steps: int = 1) -> StepStats:
         """Advances by the scene's `dt`, this many times. Ctrl-C stops it between two steps."""

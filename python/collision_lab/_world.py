@@ -2,6 +2,7 @@
 
 import difflib
 from collections.abc import Hashable, Iterable, Iterator
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -11,10 +12,11 @@ from . import _arrays, _native
 from ._arrays import Floats, Ints, column
 from ._batch import Batch
 from ._mesh import Mesh, MeshLike, SurfacePoints, surface_points
-from ._unshared import Unshared
 
 ALL = 0xFFFFFFFF
 Names = tuple[Hashable, Hashable]
+# An unknown name is compared with this many known ones, for a suggestion.
+_MAX_SUGGESTED = 1000
 
 
 class Proximity(NamedTuple):
@@ -22,9 +24,9 @@ class Proximity(NamedTuple):
 
     names: Names
     distance: float
-    """0 in contact, which includes one inside the other."""
+    """0 in contact, which includes one inside the other. From `clearance`, minus the depth."""
     points: Floats
-    """The closest point of each. In contact, both are one shared point."""
+    """The closest point of each. In contact, one shared point twice, or `clearance`'s witness points."""
 
 
 class _OverlapItems(NamedTuple):
@@ -43,6 +45,14 @@ class Overlap(_OverlapItems):
     """A witness point on each object, or NaN at a depth of 0."""
 
 
+class _SavedWorld(NamedTuple):
+    broad_phase: str
+    names: list[Hashable]
+    meshes: list[Mesh]
+    properties: list[tuple[int, dict[str, object]]]
+    ignored: list[list[int]]
+
+
 def _listed(names: Iterable[Hashable]) -> list[Hashable]:
     if isinstance(names, str):
         raise TypeError(f"names: expected a list of names, such as [{names!r}]")
@@ -57,7 +67,7 @@ def _filter(groups: int, mask: int) -> tuple[int, int]:
     return int(groups) & ALL, int(mask) & ALL
 
 
-class CollisionWorld(Unshared):
+class CollisionWorld:
     """Posed meshes under names of your own, such as strings or numbers.
 
     Two objects are in contact if their surfaces cross or touch, or one is inside the other. A pair is
@@ -66,14 +76,24 @@ class CollisionWorld(Unshared):
     A question is about the world's own pairs, without ignored pairs and pairs of static objects. With
     `against`, it is about pairs of one of its objects and one of that world, which comes second.
 
-    Several threads may ask questions at once, but none while another adds or removes an object.
+    Several threads may ask questions and change objects at once, but none may use the world while
+    another adds or removes an object. A world can be copied and pickled, and a copy is independent.
     """
 
     def __init__(self, broad_phase: str = "auto") -> None:
-        self._raw = _native.CollisionWorld(broad_phase)
-        self._names: list[Hashable] = []
-        self._indices: dict[Hashable, int] = {}
-        self._meshes: dict[Hashable, Mesh] = {}
+        self.__setstate__(_SavedWorld(broad_phase, [], [], [], []))
+
+    def __getstate__(self) -> _SavedWorld:
+        meshes = [self._meshes[name] for name in self._names]
+        return _SavedWorld(self._broad_phase, self._names, meshes, *self._raw.saved())
+
+    def __setstate__(self, saved: _SavedWorld) -> None:
+        objects = [(index, saved.meshes[index]._raw, it) for index, it in saved.properties]
+        self._raw = _native.CollisionWorld(saved.broad_phase, objects, saved.ignored)
+        self._broad_phase = saved.broad_phase
+        self._names = list(saved.names)
+        self._indices = {name: index for index, name in enumerate(saved.names)}
+        self._meshes = dict(zip(saved.names, saved.meshes, strict=True))
 
     def __len__(self) -> int:
         return len(self._names)
@@ -92,11 +112,16 @@ class CollisionWorld(Unshared):
         """What the indices in arrays stand for. The last object takes a removed one's place."""
         return list(self._names)
 
+    def name(self, index: int) -> Hashable | None:
+        """`names[index]` without copying the list, or `None` for the index -1 of no object."""
+        return None if index == -1 else self._names[index]
+
     def _index(self, name: Hashable) -> int:
         try:
             return self._indices[name]
         except KeyError:
-            near = difflib.get_close_matches(str(name), map(str, self._names), 1)
+            known = map(str, islice(self._names, _MAX_SUGGESTED))
+            near = difflib.get_close_matches(str(name), known, 1)
             hint = f"; did you mean {near[0]!r}?" if near else ""
             raise KeyError(f"there is no object named {name!r}{hint}") from None
 
@@ -197,6 +222,15 @@ class CollisionWorld(Unshared):
         """The pair with the least distance, or `None` if no pair passes the filters."""
         return next(iter(self._proximities(self._raw.nearest(self._other(against)), against)), None)
 
+    def clearance(self, against: "CollisionWorld | None" = None) -> Proximity | None:
+        """The pair with the least signed distance, or `None` if no pair passes the filters.
+
+        That is `nearest` if no pair overlaps. Otherwise it is the deepest of the `penetrations`, with
+        minus its depth and with its witness points.
+        """
+        table = self._raw.clearance(self._other(against))
+        return next(iter(self._proximities(table, against)), None)
+
     def penetrations(self, against: "CollisionWorld | None" = None) -> list[Overlap]:
         """How deep each pair in contact overlaps. See `Query.penetration`."""
         table = self._raw.penetrations(self._other(against))
@@ -220,7 +254,7 @@ class CollisionWorld(Unshared):
         """Prepares questions about many configurations, or about the motion through them.
 
         `poses` has the axes (configuration, object), and then a pose's own. Other objects stay where
-        they are.
+        they are. The named ones count as moving, even if they are static.
         """
         moving, (rows, shape), other = _listed(names), _arrays.poses(poses), self._other(against)
         if shape != (0,) and (len(shape) != 2 or shape[1] != len(moving)):

@@ -3,9 +3,11 @@
 #![forbid(unsafe_code)]
 
 mod arrays;
+mod audits;
 mod broad_phase;
 mod errors;
 mod mesh;
+mod narrow_phase;
 mod query;
 mod simulation;
 mod threads;
@@ -25,6 +27,7 @@ mod _native {
         arrays::matrices,
         broad_phase::{Comparison, PairFinder, audit},
         mesh::Mesh,
+        narrow_phase::{NarrowComparison, audit_narrow_phase},
         query::Query,
         simulation::{Scene, World},
         threads::set_threads,
@@ -34,6 +37,11 @@ mod _native {
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+    #[pymodule_init]
+    fn init(module: &Bound<PyModule>) -> PyResult<()> {
+        crate::threads::register_at_fork(module.py())
+    }
 
     #[pyfunction]
     fn main(py: Python, command: Vec<OsString>, arguments: Vec<OsString>) -> u8 {

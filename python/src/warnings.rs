@@ -8,6 +8,7 @@ use std::sync::{Mutex, PoisonError};
 
 use pyo3::prelude::*;
 
+/// Locked only in a turn or with the GIL held, and so never at a fork.
 static PENDING: Mutex<Vec<String>> = Mutex::new(Vec::new());
 /// Spares every other call the lock.
 static HAS_PENDING: AtomicBool = AtomicBool::new(false);

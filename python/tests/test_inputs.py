@@ -1,11 +1,10 @@
 """Any ordinary array is taken, and a bad one is named."""
 
-import copy
-
 import numpy as np
 import pytest
+import trimesh
 
-from collision_lab import CollisionManager, CollisionWorld, Mesh, Query, overlapping_pairs
+from collision_lab import CollisionManager, CollisionWorld, Mesh, Query, Scene, overlapping_pairs
 
 FORMS = {
     "float32": lambda it: it.astype(np.float32),
@@ -47,6 +46,8 @@ def test_empty_arrays_give_empty_answers(cube):
     [
         (np.eye(3), r"shape \(..., 4, 4\) or \(..., 7\), found \(3, 3\)"),
         (np.diag([2, 2, 2, 1]), "scales by 2"),
+        (np.diag([1.005, 1.005, 1.005, 1]), "scales by 1.005"),
+        (np.eye(4) + np.diag([0.005, 0, 0], 1), "shears"),
         (np.diag([-1, 1, 1, 1]), "mirrors"),
         ([np.eye(4), np.full((4, 4), np.nan)], "pose 1: .*NaN"),
         ([0] * 7, "quaternion of zero"),
@@ -56,6 +57,36 @@ def test_empty_arrays_give_empty_answers(cube):
 def test_a_bad_pose_is_refused_with_its_cause(pose, words, cube):
     with pytest.raises(ValueError, match=words):
         Query(cube, cube).relation(pose)
+
+
+@pytest.mark.parametrize("decimals", [3, 4])
+def test_a_typed_rotation_becomes_the_nearest_rotation(decimals, cube, rng):
+    world, manager = CollisionWorld(), CollisionManager()
+    world.add("a", cube)
+    for _ in range(100):
+        typed = trimesh.transformations.random_rotation_matrix(rng.random(3)).round(decimals)
+        world.set_pose("a", typed)
+        left, _, right = np.linalg.svd(typed)
+        assert world.pose("a") == pytest.approx(left @ right, abs=2e-5)
+    manager.add_object("a", cube, typed)
+    assert manager.in_collision_single(cube, typed) and Query(cube, cube).in_contact(typed)
+
+
+def test_control_characters_in_names_are_shown_as_escapes(cube):
+    name, world = "a\x1b[2J\nb", CollisionWorld()
+    world.add(name, cube)
+    for mistake in [
+        lambda: world.add(name, cube),
+        lambda: world.remove(name + "c"),
+        lambda: CollisionManager().remove_object(name),
+        lambda: Mesh.load(name + ".stl"),
+        lambda: Scene.load(name),
+        lambda: Scene.load("dense").set(name, 1),
+    ]:
+        with pytest.raises((ValueError, KeyError, OSError)) as caught:
+            mistake()
+        shown = str(caught.value).replace("\nhelp: ", "")
+        assert shown.isprintable() and "1b" in shown
 
 
 def test_other_mistakes_are_named(cube, tmp_path):
@@ -75,7 +106,6 @@ def test_other_mistakes_are_named(cube, tmp_path):
         (FileNotFoundError, "none.stl", lambda: Mesh.load(tmp_path / "none.stl")),
         (TypeError, "vertices and faces", lambda: world.add("b", 5)),
         (KeyError, "did you mean 'shelf'", lambda: world.remove("shelff")),
-        (TypeError, "cannot be copied", lambda: copy.copy(world)),
         (TypeError, "list of names", lambda: world.batch("shelf", [[np.eye(4)]])),
         (ValueError, "groups", lambda: world.set_filter("shelf", 1.5)),
         (ValueError, "already", lambda: world.add("shelf", cube)),

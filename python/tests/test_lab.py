@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from collision_lab import Scene, World, audit, overlapping_pairs
+from collision_lab import Query, Scene, World, audit, audit_narrow_phase, overlapping_pairs
 
 ROOT = Path(__file__).parents[2]
 COMMAND = Path(sys.executable).with_name("collision-lab")
@@ -78,6 +78,34 @@ def test_an_audit_passes_a_sound_broad_phase_and_shrinks_a_miss(tmp_path):
         audit(lambda aabbs: 1 / 0, short("dense", 3))
     with pytest.raises(ValueError, match="99999"):
         audit(lambda aabbs: [(0, 99999)], short("dense", 3))
+
+
+def test_an_audit_passes_a_right_narrow_phase_and_saves_a_wrong_answer(cube, tmp_path):
+    def exact(a, b, pose):
+        return Query(a, b).in_contact(pose)
+
+    def radius(mesh):
+        return np.linalg.norm(mesh.vertices, axis=1).max()
+
+    def spheres(a, b, pose):
+        return np.linalg.norm(pose[:3, 3]) <= a + b
+
+    crowd = "version = 1\nsteps = 1\nplacement = 'random'\n[[bodies]]\nmesh = 'cube'\ncount = 150"
+    scene = Scene.parse(crowd, {"cube": cube})
+    right = audit_narrow_phase(exact, scene)
+    assert right.wrong_answers == 0 and "exact" in str(right)
+    assert audit_narrow_phase(spheres, scene, build=radius, conservative=True).wrong_answers == 0
+    assert audit_narrow_phase(lambda *_: False, scene, conservative=True).wrong_answers > 0
+    wrong = audit_narrow_phase(spheres, scene, build=radius)
+    (folder,) = wrong.save_wrong_answers(tmp_path)
+    assert wrong.wrong_answers > 1
+    assert audit_narrow_phase(spheres, folder, build=radius).wrong_answers == 1
+    with pytest.raises(ZeroDivisionError):
+        audit_narrow_phase(lambda a, b, pose: 1 / 0, folder)
+    with pytest.raises(ZeroDivisionError):
+        audit_narrow_phase(exact, folder, build=lambda mesh: 1 / 0)
+    with pytest.raises(TypeError, match="True or False, found None"):
+        audit_narrow_phase(lambda a, b, pose: None, folder)
 
 
 def test_the_command_sweeps_and_gives_its_exit_status(tmp_path):

@@ -148,3 +148,9 @@ def test_a_scene_keeps_its_nodes_and_their_scales(cube, at):
     scene.add_geometry(cube, node_name="wide", transform=at([5, 0, 0]) @ np.diag([4, 1, 1, 1]))
     manager, objects = collision_lab.scene_to_collision(scene)
     assert set(objects) == {"plain", "wide"} and manager.min_distance_internal() == 2.5
+
+
+def test_a_scene_keeps_a_scale_too_slight_for_a_pose_to_refuse(cube):
+    scene = trimesh.Scene()
+    scene.add_geometry(cube, node_name="part", transform=np.diag([1.001, 1, 1, 1]))
+    assert collision_lab.scene_to_collision(scene)[1]["part"].bounds[1, 0] == 0.5005

@@ -59,6 +59,22 @@ def test_a_batch_against_another_world(cube, at, rng):
     assert arm.nearest(room).distance == pytest.approx(gaps[0].min())
 
 
+def test_signed_distances_penetrations_and_the_first_contact(cube, at):
+    world = world_of(cube, at([[0, 0, 0], [5, 0, 0], [0.75, 0, 0]]))
+    assert world.clearance()[:2] == ((0, 2), pytest.approx(-0.25))
+    poses = at([[[2, 0, 0]], [[4.1, 0, 0]], [[0.7, 0, 0]]])
+    batch = world.batch([2], poses)
+    assert_allclose(batch.clearance().distance, [1, -0.1, -0.3], atol=1e-7)
+    found, first = batch.penetrations(), batch.first_contact()
+    assert found.configuration.tolist() == [1, 2] and found.objects.tolist() == [[1, 2], [0, 2]]
+    assert_allclose(found.separation, [[-0.1, 0, 0], [0.3, 0, 0]], atol=1e-7)
+    assert_allclose(found.depth, np.linalg.norm(np.diff(found.points, axis=1), axis=2)[:, 0])
+    assert (first.configuration, first.objects.tolist()) == (1, [1, 2])
+    clear = world.batch([2], poses[:1])
+    assert clear.first_contact() is None and clear.penetrations().points.shape == (0, 2, 3)
+    assert CollisionWorld().clearance() is None
+
+
 def test_a_path_hits_what_its_waypoints_miss(cube, at):
     world = world_of(cube, at([[0, 0, 0], [0, 5, 0], [9, 9, 9]]))
     batch = world.batch([2], at([[[5, 9, 0]], [[0, 9, 0]], [[0, -7, 0]]]))
@@ -77,6 +93,7 @@ def test_points_and_rays_name_the_object(cube, at):
     world.add("large", cube, at([5, 0, 0]), scale=2, groups=2)
     points = [[0, 0, 0], [3, 0, 0], [5.5, 0, 0]]
     assert world.containing(points).tolist() == [0, -1, 1]
+    assert list(map(world.name, world.containing(points))) == ["small", None, "large"]
     assert world.signed_distances(points).tolist() == [-0.5, 1, -0.5]
     assert world.closest_points(points, mask=1).distance.tolist() == [0.5, 2.5, 5]
     hits = [world.cast_rays([-3, 0.1, 0], [1, 0, 0], mask=mask) for mask in (3, 2, 4)]

@@ -30,7 +30,7 @@ pub(crate) fn folded(name: &str) -> String {
 
 /// One line of text that is safe to show. Characters that would control a terminal, break the line
 /// or reorder it are escaped as JSON escapes them, so JSON keeps its meaning.
-pub(crate) fn printable(text: &str) -> Cow<'_, str> {
+pub fn printable(text: &str) -> Cow<'_, str> {
     let is_control =
         |c: char| c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
     if !text.contains(is_control) {

@@ -62,8 +62,24 @@ impl Scene {
         text: &str,
         meshes: impl IntoIterator<Item = (impl Into<String>, impl Into<Arc<Mesh>>)>,
     ) -> Result<Self> {
+        Self::parse_as("scene", text, meshes)
+    }
+
+    /// Reads text as if from the file `name`, which errors name and relative paths start from.
+    #[doc(hidden)]
+    pub fn parse_as(
+        name: &str,
+        text: &str,
+        meshes: impl IntoIterator<Item = (impl Into<String>, impl Into<Arc<Mesh>>)>,
+    ) -> Result<Self> {
         let meshes = meshes.into_iter().map(|(name, mesh)| (name.into(), mesh.into())).collect();
-        Self::checked("scene".into(), Node::parse("scene", text)?, meshes, &[])
+        Self::checked(name.into(), Node::parse(name, text)?, meshes, &[])
+    }
+
+    /// The name and the text that it was read from, before any [`set`](Self::set).
+    #[doc(hidden)]
+    pub fn source(&self) -> (&str, &str) {
+        (&self.name, self.document.place.file_text().unwrap_or_default())
     }
 
     /// The text of a scene file with the current value of every key, without `[sweep]`.

@@ -55,13 +55,18 @@ impl Place {
         Self { source: Arc::new(Source { name: name.to_string(), text: None }), offset: 0 }
     }
 
+    /// The whole text of the file that it is in.
+    pub fn file_text(&self) -> Option<&str> {
+        self.source.text.as_deref()
+    }
+
     fn at_offset(&self, offset: usize) -> Self {
         Self { source: self.source.clone(), offset }
     }
 
     /// The text before this place, and the whole of its line.
     fn context(&self) -> Option<(&str, &str)> {
-        let text = self.source.text.as_deref()?;
+        let text = self.file_text()?;
         let before = &text[..text.floor_char_boundary(self.offset)];
         let start = before.rfind('\n').map_or(0, |newline| newline + 1);
         Some((before, text[start..].lines().next().unwrap_or("")))

@@ -1,7 +1,9 @@
 //! A collision world. Answers name objects by number, and `other` is the world that they are tested against.
 
+mod properties;
 mod state;
 
+use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use collision_lab::{self as lab, Against, Batch, Filter, Handle, Impact, Object, Pose, Proximity};
@@ -11,15 +13,18 @@ use pyo3::prelude::*;
 use crate::arrays::{Rows, Table, matrix, pose, poses, rays, row, rows, surface_row, table};
 use crate::errors::Raise;
 use crate::mesh::Mesh;
-use crate::query::{continuous, impact_row};
-use crate::threads::{FEW_ITEMS, FEW_POSES, here, in_chunks, run};
-use state::{Lock, State};
+use crate::query::{continuous, impact_row, penetration_row};
+use crate::threads::{Access, FEW_ITEMS, FEW_POSES, Shared, Turn, in_chunks};
+use properties::Properties;
+use state::{Other, State};
 
 #[pyclass(frozen, module = "collision_lab._native")]
-pub struct CollisionWorld(Lock);
+pub struct CollisionWorld(Shared<State>);
 
 /// The numbers of the objects that move, their poses in each configuration, and the other world.
 type Plan<'py> = (Vec<usize>, Rows<'py>, Option<PyRef<'py, CollisionWorld>>);
+/// Each object's number and properties, and the ignored pairs.
+type Saved = (Vec<(usize, Properties)>, Vec<[usize; 2]>);
 /// What is found of two objects, after their numbers.
 type Found<const N: usize> = ([Handle; 2], [f64; N]);
 
@@ -27,13 +32,51 @@ fn proximity(it: Proximity) -> Found<7> {
     (it.objects, row(&[&[it.distance], it.points.as_flattened()]))
 }
 
+fn penetration((objects, it): ([Handle; 2], lab::Penetration)) -> Found<10> {
+    (objects, penetration_row(it))
+}
+
 fn impact((objects, it): ([Handle; 2], Impact)) -> Found<11> {
     (objects, impact_row(Some(it)))
 }
 
 impl CollisionWorld {
-    fn is_small(&self, py: Python) -> bool {
-        self.0.change(py, |state| state.world.len()) <= FEW_ITEMS
+    /// Waits for this world and the other, and does work that `seems_small` for worlds of that size.
+    fn run<T: Send>(
+        &self,
+        py: Python,
+        access: Access,
+        other: Option<&Self>,
+        seems_small: impl FnOnce(usize) -> bool,
+        work: impl Fn(Other, &Arc<AtomicBool>) -> PyResult<T> + Sync,
+    ) -> PyResult<T> {
+        let other = other.filter(|&other| !std::ptr::eq(other, self)).map(|other| &other.0);
+        let claims = [Some(self.0.claim(access)), other.map(|it| it.claim(Access::Read))];
+        let turn = Turn::take(py, claims)?;
+        // Between two worlds, the work goes by the smaller.
+        let size = |state: &Shared<State>| state.read().world.len();
+        let objects = size(&self.0).min(other.map_or(usize::MAX, size));
+        let answer = turn.run_repeatable(seems_small(objects), |stop| {
+            work(Other(other.map(Shared::read).as_deref()), stop)
+        })?;
+        turn.finish(answer)
+    }
+
+    /// A question about the objects where they are.
+    fn question<T: Send>(
+        &self,
+        py: Python,
+        other: Option<&Self>,
+        ask: impl Fn(&mut State, Other) -> PyResult<T> + Sync,
+    ) -> PyResult<T> {
+        let seems_small = |objects| objects <= FEW_ITEMS;
+        self.run(py, Access::Write, other, seems_small, |other, stop| {
+            let mut state = self.0.write();
+            state.world.set_stop(Some(stop.clone()));
+            let answer = ask(&mut state, other);
+            state.world.set_stop(None);
+            answer
+        })
     }
 
     /// Rows of two objects and what is found of them.
@@ -41,30 +84,26 @@ impl CollisionWorld {
         &self,
         py: Python<'py>,
         other: Option<&Self>,
-        ask: impl FnOnce(&mut lab::CollisionWorld, Against) -> PyResult<Vec<Found<N>>> + Send,
+        ask: impl Fn(&mut lab::CollisionWorld, Against) -> PyResult<Vec<Found<N>>> + Sync,
     ) -> Table<'py> {
-        let work = |_: &AtomicBool| {
-            self.0.with(Lock::write, other.map(|it| &it.0), |mut state, other| {
-                let found = ask(&mut state.world, other.against())?.into_iter();
-                Ok(found
-                    .map(|(objects, rest)| row(&[&state.numbers(other, objects), &rest]))
-                    .collect())
-            })
-        };
-        table::<_, WIDTH>(py, run(py, self.is_small(py), work)?)
+        let rows = self.question(py, other, |state, other| {
+            let found = ask(&mut state.world, other.against())?.into_iter();
+            Ok(found.map(|(objects, rest)| row(&[&state.numbers(other, objects), &rest])).collect())
+        })?;
+        table::<_, WIDTH>(py, rows)
     }
 
     fn in_batch<T: Send>(
         &self,
         (objects, array, other): &Plan,
-        ask: impl FnOnce(Batch, &State, state::Other) -> PyResult<T> + Send,
+        ask: impl Fn(Batch, &State, Other) -> PyResult<T> + Sync,
     ) -> PyResult<T> {
-        let (poses, other) = (poses(array)?, other.as_ref().map(|it| &it.0));
-        run(array.py(), poses.len() <= FEW_POSES * objects.len(), |stop| {
-            self.0.with(Lock::read, other, |state, other| {
-                let objects = state.handles(objects)?;
-                ask(state.world.batch(&objects, &poses).raise()?.with_stop(stop), &state, other)
-            })
+        let poses = poses(array)?;
+        let seems_small = |_| poses.len() <= FEW_POSES * objects.len();
+        self.run(array.py(), Access::Read, other.as_deref(), seems_small, |other, stop| {
+            let state = self.0.read();
+            let objects = state.handles(objects)?;
+            ask(state.world.batch(&objects, &poses).raise()?.with_stop(stop), &state, other)
         })
     }
 
@@ -72,7 +111,7 @@ impl CollisionWorld {
     fn ask_batch<'py, List: IntoIterator, const N: usize, const WIDTH: usize>(
         &self,
         plan: &Plan<'py>,
-        ask: impl FnOnce(Batch, Against) -> Result<Vec<List>, lab::Error> + Send,
+        ask: impl Fn(Batch, Against) -> Result<Vec<List>, lab::Error> + Sync,
         convert: fn(List::Item) -> Found<N>,
     ) -> Table<'py> {
         let rows = self.in_batch(plan, |batch, state, other| {
@@ -94,20 +133,31 @@ impl CollisionWorld {
         (groups, mask): (u32, u32),
         answer: impl Fn(&State, &[I], Filter) -> Result<Vec<[f64; N]>, lab::Error> + Sync,
     ) -> Table<'py> {
-        let work = |stop: &AtomicBool| {
+        let turn = self.0.turn(py, Access::Read)?;
+        let rows = turn.run(items.len() <= FEW_ITEMS, |stop| {
             let state = self.0.read();
             in_chunks(&items, stop, |items| answer(&state, items, Filter::new(groups, mask)))
-        };
-        table(py, run(py, items.len() <= FEW_ITEMS, work)?)
+        })?;
+        table(py, turn.finish(rows)?)
+    }
+
+    /// Quick work, which keeps the GIL and must not use rayon.
+    fn with_state<T>(
+        &self,
+        py: Python,
+        work: impl FnOnce(&mut State) -> PyResult<T>,
+    ) -> PyResult<T> {
+        let _turn = self.0.turn(py, Access::Write)?;
+        work(&mut self.0.write())
     }
 
     fn change(
         &self,
         py: Python,
         index: usize,
-        change: impl FnOnce(&mut lab::CollisionWorld, Handle) -> Result<(), lab::Error> + Send,
+        change: impl FnOnce(&mut lab::CollisionWorld, Handle) -> Result<(), lab::Error>,
     ) -> PyResult<()> {
-        self.0.change(py, |state| {
+        self.with_state(py, |state| {
             let handle = state.handle(index)?;
             change(&mut state.world, handle).raise()
         })
@@ -119,7 +169,7 @@ impl CollisionWorld {
         [a, b]: [usize; 2],
         ask: impl FnOnce(&lab::CollisionWorld, Handle, Handle) -> Result<T, lab::Error> + Send,
     ) -> PyResult<T> {
-        here(py, || {
+        self.0.turn(py, Access::Read)?.here(|| {
             let state = self.0.read();
             ask(&state.world, state.handle(a)?, state.handle(b)?).raise()
         })
@@ -128,9 +178,27 @@ impl CollisionWorld {
 
 #[pymethods]
 impl CollisionWorld {
+    /// With the objects and the ignored pairs that `saved` gave.
     #[new]
-    fn new(broad_phase: &str) -> PyResult<Self> {
-        Ok(Self(Lock::new(lab::CollisionWorld::with_broad_phase(broad_phase.parse().raise()?))))
+    fn new(
+        broad_phase: &str,
+        objects: Vec<(usize, PyRef<Mesh>, Properties)>,
+        ignored: Vec<[usize; 2]>,
+    ) -> PyResult<Self> {
+        let world = lab::CollisionWorld::with_broad_phase(broad_phase.parse().raise()?);
+        let objects = objects.into_iter().map(|(index, mesh, properties)| {
+            Ok((index, properties.apply(Object::new(mesh.0.clone()))?))
+        });
+        let mut state = State::new(world, objects.collect::<PyResult<_>>()?)?;
+        ignored.into_iter().try_for_each(|pair| state.set_ignored(pair, true))?;
+        Ok(Self(Shared::new(state)))
+    }
+
+    fn saved(&self, py: Python) -> PyResult<Saved> {
+        let _turn = self.0.turn(py, Access::Read)?;
+        let state = self.0.read();
+        let objects = state.objects()?.into_iter().map(|(index, it)| (index, Properties::of(&it)));
+        Ok((objects.collect(), state.ignored_pairs()))
     }
 
     fn add(
@@ -143,16 +211,16 @@ impl CollisionWorld {
     ) -> PyResult<()> {
         let object = Object::new(mesh.0.clone()).with_pose(pose(&at)?).with_scale(scale);
         let object = object.with_static(is_static).with_filter(Filter::new(filter.0, filter.1));
-        self.0.change(at.py(), |state| state.add(object))
+        self.with_state(at.py(), |state| state.add(object))
     }
 
     fn remove(&self, py: Python, index: usize) -> PyResult<()> {
-        self.0.change(py, |state| state.remove(index))
+        self.with_state(py, |state| state.remove(index))
     }
 
     fn pose(&self, py: Python, index: usize) -> PyResult<[f64; 16]> {
-        self.0
-            .change(py, |state| Ok(matrix(&state.world.object(state.handle(index)?).raise()?.pose)))
+        let _turn = self.0.turn(py, Access::Read)?;
+        Ok(matrix(&self.0.read().object(index)?.pose))
     }
 
     /// Does nothing, and says so, unless it is given a rigid 4 × 4 array of f64.
@@ -166,7 +234,7 @@ impl CollisionWorld {
 
     fn set_poses(&self, indices: Vec<usize>, array: Rows) -> PyResult<()> {
         let poses = poses(&array)?;
-        self.0.change(array.py(), |state| {
+        self.with_state(array.py(), |state| {
             let mut both = state.handles(&indices)?.into_iter().zip(poses);
             both.try_for_each(|(object, pose)| state.world.set_pose(object, pose)).raise()
         })
@@ -185,16 +253,11 @@ impl CollisionWorld {
     }
 
     fn set_ignored(&self, py: Python, a: usize, b: usize, ignored: bool) -> PyResult<()> {
-        let b = self.0.change(py, |state| state.handle(b))?;
-        self.change(py, a, |world, a| world.set_ignored(a, b, ignored))
+        self.with_state(py, |state| state.set_ignored([a, b], ignored))
     }
 
     fn any_contact(&self, py: Python, other: Option<&Self>) -> PyResult<bool> {
-        run(py, self.is_small(py), |_| {
-            self.0.with(Lock::write, other.map(|it| &it.0), |mut state, other| {
-                state.world.any_contact(other.against()).raise()
-            })
-        })
+        self.question(py, other, |state, other| state.world.any_contact(other.against()).raise())
     }
 
     fn contacts<'py>(&self, py: Python<'py>, other: Option<&Self>) -> Table<'py> {
@@ -220,10 +283,15 @@ impl CollisionWorld {
         })
     }
 
+    fn clearance<'py>(&self, py: Python<'py>, other: Option<&Self>) -> Table<'py> {
+        self.ask::<7, 9>(py, other, |world, against| {
+            Ok(world.clearance(against).raise()?.into_iter().map(proximity).collect())
+        })
+    }
+
     fn penetrations<'py>(&self, py: Python<'py>, other: Option<&Self>) -> Table<'py> {
         self.ask::<10, 12>(py, other, |world, against| {
-            let found = world.penetrations(against).raise()?.into_iter();
-            Ok(found.map(|(objects, it)| (objects, crate::query::penetration_row(it))).collect())
+            Ok(world.penetrations(against).raise()?.into_iter().map(penetration).collect())
         })
     }
 
@@ -241,6 +309,13 @@ impl CollisionWorld {
         table(plan.1.py(), hits.into_iter().map(|hit| [hit]).collect())
     }
 
+    fn batch_first_contact(&self, plan: Plan) -> PyResult<Option<(usize, [f64; 2])>> {
+        self.in_batch(&plan, |batch, state, other| {
+            let found = batch.first_contact(other.against()).raise()?;
+            Ok(found.map(|(at, objects)| (at, state.numbers(other, objects))))
+        })
+    }
+
     fn batch_contacts<'py>(&self, plan: Plan<'py>) -> Table<'py> {
         self.ask_batch::<_, 0, 3>(&plan, |batch, against| batch.contacts(against), |it| (it, []))
     }
@@ -251,6 +326,14 @@ impl CollisionWorld {
 
     fn batch_nearest<'py>(&self, plan: Plan<'py>) -> Table<'py> {
         self.ask_batch::<_, 7, 10>(&plan, |batch, against| batch.nearest(against), proximity)
+    }
+
+    fn batch_clearance<'py>(&self, plan: Plan<'py>) -> Table<'py> {
+        self.ask_batch::<_, 7, 10>(&plan, |batch, against| batch.clearance(against), proximity)
+    }
+
+    fn batch_penetrations<'py>(&self, plan: Plan<'py>) -> Table<'py> {
+        self.ask_batch::<_, 10, 13>(&plan, |batch, it| batch.penetrations(it), penetration)
     }
 
     fn batch_impacts<'py>(

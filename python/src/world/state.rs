@@ -1,7 +1,6 @@
-//! A collision world whose objects are numbered densely, behind a lock.
+//! A collision world whose objects are numbered densely.
 
 use std::collections::HashMap;
-use std::sync::{PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
 use collision_lab::{Against, CollisionWorld, Handle, Object};
 use pyo3::exceptions::PyIndexError;
@@ -17,12 +16,25 @@ pub struct State {
 
 /// The other side of a question: another world, or none for the world's own objects.
 #[derive(Clone, Copy)]
-pub struct Other<'a>(Option<&'a State>);
-
-/// Wait for it only with the GIL released, since its holder may need that to look for signals.
-pub struct Lock(RwLock<State>);
+pub struct Other<'a>(pub Option<&'a State>);
 
 impl State {
+    /// `objects` come with their numbers. Their order decides the order of pairs, and within pairs.
+    pub fn new(mut world: CollisionWorld, objects: Vec<(usize, Object)>) -> PyResult<Self> {
+        let add = |(index, object)| Ok((index, world.add(object).raise()?));
+        let mut numbered = objects.into_iter().map(add).collect::<PyResult<Vec<_>>>()?;
+        numbered.sort_unstable();
+        let handles: Vec<_> = numbered.into_iter().map(|(_, handle)| handle).collect();
+        Ok(Self { world, indices: handles.iter().copied().zip(0..).collect(), handles })
+    }
+
+    /// What `new` takes to make an equal world.
+    pub fn objects(&self) -> PyResult<Vec<(usize, Object)>> {
+        let mut indices: Vec<_> = (0..self.handles.len()).collect();
+        indices.sort_unstable_by_key(|&index| self.handles[index]);
+        indices.into_iter().map(|index| Ok((index, self.object(index)?))).collect()
+    }
+
     pub fn add(&mut self, object: Object) -> PyResult<()> {
         let handle = self.world.add(object).raise()?;
         self.indices.insert(handle, self.handles.len());
@@ -36,6 +48,18 @@ impl State {
         self.indices.remove(&self.handles.swap_remove(index));
         self.indices.extend(self.handles.get(index).map(|&moved| (moved, index)));
         Ok(())
+    }
+
+    pub fn set_ignored(&mut self, [a, b]: [usize; 2], ignored: bool) -> PyResult<()> {
+        self.world.set_ignored(self.handle(a)?, self.handle(b)?, ignored).raise()
+    }
+
+    pub fn ignored_pairs(&self) -> Vec<[usize; 2]> {
+        self.world.ignored_pairs().map(|pair| pair.map(|it| self.indices[&it])).collect()
+    }
+
+    pub fn object(&self, index: usize) -> PyResult<Object> {
+        self.world.object(self.handle(index)?).raise()
     }
 
     pub fn handle(&self, index: usize) -> PyResult<Handle> {
@@ -61,41 +85,5 @@ impl State {
 impl<'a> Other<'a> {
     pub fn against(self) -> Against<'a> {
         self.0.map_or(Against::Itself, |other| Against::World(&other.world))
-    }
-}
-
-impl Lock {
-    pub fn new(world: CollisionWorld) -> Self {
-        Self(RwLock::new(State { world, handles: Vec::new(), indices: HashMap::new() }))
-    }
-
-    pub fn read(&self) -> RwLockReadGuard<'_, State> {
-        self.0.read().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    pub fn write(&self) -> RwLockWriteGuard<'_, State> {
-        self.0.write().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    /// A quick change, which keeps the GIL unless it has to wait.
-    pub fn change<T: Send>(&self, py: Python, change: impl FnOnce(&mut State) -> T + Send) -> T {
-        match self.0.try_write() {
-            Ok(mut state) => change(&mut state),
-            Err(_) => py.detach(|| change(&mut self.write())),
-        }
-    }
-
-    /// Takes this lock by `take`, and the other to read. They are always taken in order of address,
-    /// so two threads cannot each hold the one that the other wants.
-    pub fn with<'a, G, T>(
-        &'a self,
-        take: impl FnOnce(&'a Self) -> G,
-        other: Option<&Self>,
-        work: impl FnOnce(G, Other) -> T,
-    ) -> T {
-        let other = other.filter(|&other| !std::ptr::eq(other, self));
-        let early = other.filter(|&other| std::ptr::from_ref(other) < self).map(Self::read);
-        let own = take(self);
-        work(own, Other(early.or_else(|| other.map(Self::read)).as_deref()))
     }
 }

@@ -87,7 +87,16 @@ pub fn audit_narrow_phase(
     phase: impl NarrowPhase,
     workload: &Workload,
 ) -> Result<NarrowComparison> {
-    let on_progress: ProgressCallback = &mut |_, _| Ok(());
+    audit_narrow_phase_with_progress(name, phase, workload, &mut |_, _| Ok(()))
+}
+
+/// [`audit_narrow_phase`], which stops at the first error from `on_progress`.
+pub fn audit_narrow_phase_with_progress(
+    name: &str,
+    phase: impl NarrowPhase,
+    workload: &Workload,
+    on_progress: ProgressCallback,
+) -> Result<NarrowComparison> {
     let set = queries_of(workload, on_progress)?;
     let mut entries = built_in(&DEFAULT_KINDS, &set, TIME_LIMIT)?;
     let score = NarrowScore::named(name, phase.is_conservative());

@@ -20,7 +20,8 @@ impl NarrowComparison {
         .with_interference(self.interference)
     }
 
-    pub(crate) fn warning(&self) -> Option<String> {
+    /// A warning with advice, if other programs disturbed the timings.
+    pub fn warning(&self) -> Option<String> {
         self.ranking().warning()
     }
 
