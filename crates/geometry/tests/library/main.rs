@@ -1,6 +1,7 @@
 //! The geometry, used through its public interface. Only the generated shapes are not part of that.
 
 mod distances;
+mod edits;
 mod exact;
 mod impacts;
 mod overlaps;

@@ -10,6 +10,8 @@ mod dynamic;
 mod key;
 mod node;
 mod pairs;
+#[cfg(test)]
+mod tests;
 mod view;
 
 pub use dynamic::DynamicTree;
