@@ -33,6 +33,7 @@ impl<'a> PairDomain<'a> {
     }
 
     /// Whether it has no pair, whatever the groups and masks are.
+    #[inline]
     pub fn is_empty(&self) -> bool {
         let [ours, theirs] = &self.sides;
         ours.len().min(theirs.len()) <= usize::from(self.is_one_set())

@@ -13,9 +13,10 @@ use crate::shape::collider::Collider;
 
 /// Colliders per task.
 const TASK_SIZE: usize = 1024;
-/// After this many edits per collider with no query of the tree, a new tree would have cost less than
-/// those edits did, so the tree is dropped.
-const MAX_UNREAD_EDITS: usize = 2;
+/// With no query of the tree between them, this many edits, plus one for each
+/// `COLLIDERS_PER_UNREAD_EDIT`, cost about as much as a new tree. The tree is then dropped.
+const MIN_UNREAD_EDITS: usize = 32;
+const COLLIDERS_PER_UNREAD_EDIT: usize = 8;
 
 #[derive(Default)]
 pub(super) struct ColliderSet {
@@ -51,6 +52,7 @@ impl ColliderSet {
         Self { colliders, aabbs, moving, ..Self::default() }
     }
 
+    #[inline]
     pub fn moving(&self) -> usize {
         self.moving
     }
@@ -73,7 +75,7 @@ impl ColliderSet {
     fn count_edit(&mut self) {
         let edits = self.unread_edits.get_mut();
         *edits += 1;
-        if *edits > MAX_UNREAD_EDITS * self.colliders.len() {
+        if *edits > MIN_UNREAD_EDITS + self.colliders.len() / COLLIDERS_PER_UNREAD_EDIT {
             self.tree.take();
         }
     }
@@ -163,6 +165,7 @@ impl ColliderSet {
     }
 }
 
+#[inline]
 fn summary(collider: &Collider, aabb: Aabb, filter: Filter) -> Summary {
     Summary { aabb, filter, has_moving: !collider.is_static }
 }

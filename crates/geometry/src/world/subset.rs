@@ -45,19 +45,24 @@ impl<'a> Subset<'a> {
         self.omitted.is_none()
     }
 
+    #[inline]
     pub fn len(&self) -> usize {
         self.set.colliders.len() - self.omitted.map_or(0, |it| it.indices.len())
     }
 
     /// The number of colliders that are not static.
+    #[inline]
     pub fn moving(&self) -> usize {
         self.set.moving() - self.omitted.map_or(0, |it| it.moving)
     }
 
+    /// The runs between the omitted indices.
+    #[inline]
     pub fn indices(self) -> impl Iterator<Item = u32> {
-        let mut omitted = self.omitted.map_or(&[][..], |it| &it.indices).iter().peekable();
-        (0..self.set.colliders.len() as u32)
-            .filter(move |index| omitted.next_if_eq(&index).is_none())
+        let omitted = self.omitted.map_or(&[][..], |it| &it.indices);
+        let ends = omitted.iter().copied().chain([self.set.colliders.len() as u32]);
+        let mut start = 0;
+        ends.flat_map(move |end| std::mem::replace(&mut start, end + 1)..end)
     }
 
     pub fn tree(&self) -> TreeView<'a> {

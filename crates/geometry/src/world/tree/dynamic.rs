@@ -21,34 +21,35 @@ impl DynamicTree {
         let mut tree = Self { nodes, leaves: vec![0; count], ..Self::default() };
         let key = |(summary, slot): (Summary, u32)| summary.key(slot);
         let keys: Vec<_> = (0..count).map(&object).map(key).collect();
-        let mut indices: Vec<_> = (0..count as u32).collect();
-        tree.root = (count > 0).then(|| tree.build(&mut indices, &keys, &object));
+        let mut items: Vec<_> = (0..count as u32).map(|index| (0, index)).collect();
+        tree.root = (count > 0).then(|| tree.build(&mut items, 0, &keys, &object));
         tree
     }
 
+    /// Each item is the window of a key from `start`, and its index. They are sorted by window.
     fn build(
         &mut self,
-        indices: &mut [u32],
+        items: &mut [(u64, u32)],
+        mut start: u32,
         keys: &[MortonKey],
         object: &impl Fn(usize) -> (Summary, u32),
     ) -> u32 {
-        if let [index] = *indices {
+        if let [(_, index)] = *items {
             let (summary, slot) = object(index as usize);
             self.leaves[index as usize] = self.allocate(summary, Content::Leaf { index, slot });
             return self.leaves[index as usize];
         }
-        let key = |index: &u32| &keys[*index as usize];
-        let prefix = key(&indices[0]).common_prefix(indices[1..].iter().map(key));
-        let mut zeros = 0;
-        for at in 0..indices.len() {
-            // The swap is unconditional, because a branch on the bit would be mispredicted.
-            let is_zero = !key(&indices[at]).bit(prefix);
-            indices.swap(zeros, at);
-            zeros += usize::from(is_zero);
+        let last = items.len() - 1;
+        if items[0].0 == items[last].0 {
+            let key = |item: &(u64, u32)| &keys[item.1 as usize];
+            start = MortonKey::window_start(key(&items[0]).common_prefix(items.iter().map(key)));
+            items.iter_mut().for_each(|item| item.0 = key(item).window(start));
+            items.sort_unstable_by_key(|item| item.0);
         }
-        let (low, high) = indices.split_at_mut(zeros);
-        let children = [self.build(low, keys, object), self.build(high, keys, object)];
-        self.join(children, prefix)
+        let shared = (items[0].0 ^ items[last].0).leading_zeros();
+        let (low, high) = items.split_at_mut(items.partition_point(|it| it.0 << shared >> 63 == 0));
+        let children = [low, high].map(|items| self.build(items, start, keys, object));
+        self.join(children, start + shared)
     }
 
     pub fn push(&mut self, summary: Summary, slot: u32) {
@@ -160,6 +161,8 @@ impl DynamicTree {
     }
 
     fn allocate(&mut self, summary: Summary, content: Content) -> u32 {
+        #[cfg(test)]
+        super::node::count_visit();
         let node = Node { summary, content, parent: None };
         let Some(vacant) = self.vacant.pop() else {
             self.nodes.push(node);

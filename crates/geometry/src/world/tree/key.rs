@@ -21,6 +21,7 @@ pub(super) struct MortonKey {
 }
 
 impl MortonKey {
+    #[inline]
     pub fn new(aabb: &Aabb, is_moving: bool, slot: u32) -> Self {
         let units = |length: f64| (length * UNITS_PER_LENGTH).clamp(-MAX_UNITS, MAX_UNITS) as i128;
         let [x, y, z] = aabb.center().map(|it| ORIGIN.wrapping_add_signed(units(it)));
@@ -34,6 +35,21 @@ impl MortonKey {
             None => (self.words[position as usize % 4] << (position / 4)) >> 127 == 1,
             Some(position) => (self.slot << position) >> 31 == 1,
         }
+    }
+
+    /// The first position of the window that holds `position`.
+    pub fn window_start(position: u32) -> u32 {
+        (position / 4 * 4).min(INTERLEAVED_BITS)
+    }
+
+    /// Up to 64 bits from a window's start, padded with zeros. These sort faster than whole keys.
+    #[inline]
+    pub fn window(&self, start: u32) -> u64 {
+        if start == INTERLEAVED_BITS {
+            return u64::from(self.slot) << 32;
+        }
+        let bits = self.words.map(|word| ((word << (start / 4)) >> 112) as u64);
+        bits.into_iter().fold(0, |window, bits| window << 1 | spread(bits))
     }
 
     /// The number of leading bits that all of `others` share with this key.
@@ -50,4 +66,13 @@ impl MortonKey {
             length => length,
         }
     }
+}
+
+/// Moves each of the lowest 16 bits to 4 times its position.
+#[inline]
+fn spread(bits: u64) -> u64 {
+    let bits = (bits | bits << 24) & 0x0000_00ff_0000_00ff;
+    let bits = (bits | bits << 12) & 0x000f_000f_000f_000f;
+    let bits = (bits | bits << 6) & 0x0303_0303_0303_0303;
+    (bits | bits << 3) & 0x1111_1111_1111_1111
 }

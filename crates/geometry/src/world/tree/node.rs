@@ -48,3 +48,14 @@ pub(super) enum Content {
         prefix: u16,
     },
 }
+
+#[cfg(test)]
+thread_local! {
+    /// The nodes that were created or searched, which the tests of growth count as work.
+    pub(super) static VISITS: std::cell::Cell<usize> = const { std::cell::Cell::new(0) };
+}
+
+#[cfg(test)]
+pub(super) fn count_visit() {
+    VISITS.set(VISITS.get() + 1);
+}

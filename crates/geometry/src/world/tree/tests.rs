@@ -3,8 +3,7 @@ use std::sync::Arc;
 use rand::RngExt;
 use rand::seq::SliceRandom;
 
-use super::node::Content;
-use super::view::NODES_READ;
+use super::node::{Content, VISITS};
 use super::*;
 use crate::math::aabb::Aabb;
 use crate::testing::{cuboid, point, rng};
@@ -106,7 +105,7 @@ fn the_tree_is_shallow_and_half_spaces_enlarge_only_its_top() {
     }
 }
 
-/// The nodes that each local question reads, among `count` objects that have been shuffled. Those are
+/// The nodes that a few edits and each local question visit, among `count` objects that have been shuffled. Those are
 /// static, or else have masks that keep them apart.
 fn work(count: usize, is_static: bool) -> Vec<usize> {
     let at = |position| Pose::from_position(position).unwrap();
@@ -115,25 +114,30 @@ fn work(count: usize, is_static: bool) -> Vec<usize> {
     let obstacle = cube.clone().with_static(is_static).with_filter(filter);
     let mut world = CollisionWorld::new();
     let mover = world.add(cube.clone()).unwrap();
-    world.containing(&[[0.0; 3]], Filter::default()).unwrap();
     let add = |_| world.add(obstacle.clone()).unwrap();
     let mut handles: Vec<_> = (0..count).map(add).collect();
     handles.shuffle(&mut rng(2));
     for (place, &handle) in handles.iter().enumerate() {
         world.set_pose(handle, at(lattice_point(place, count))).unwrap();
+        // A question now and then keeps the tree from being dropped and built afresh.
+        if place % 16 == 0 {
+            world.containing(&[[-9.0; 3]], Filter::default()).unwrap();
+        }
     }
     let (start, ends) = (at([4.4, 4.3, 4.2]), [at([6.2, 6.1, 6.3])]);
-    world.set_pose(mover, start).unwrap();
     let (outside, mut small) = (cube.with_pose(ends[0]), CollisionWorld::new());
     small.add(outside.clone()).unwrap();
     let (options, ray) =
         (Continuous::default(), Ray::new([-9.0, 3.0, 3.0], [1.0, 0.0, 0.0]).unwrap());
-    let mut reads = Vec::new();
+    let mut visits = Vec::new();
     let mut record = |is_right: bool| {
-        assert!(is_right, "question {}", reads.len());
-        reads.push(NODES_READ.take());
+        assert!(is_right, "question {}", visits.len());
+        visits.push(VISITS.take());
     };
-    NODES_READ.take();
+    VISITS.take();
+    world.set_pose(mover, start).and(world.set_scale(mover, 1.01)).unwrap();
+    world.remove(handles[0]).and_then(|removed| world.add(removed)).unwrap();
+    world.set_static(handles[1], is_static).and(world.set_filter(handles[1], filter)).unwrap();
     record(world.nearest(Against::Itself).unwrap().is_some());
     record(world.batch(&[mover], &ends).unwrap().nearest(Against::Itself).unwrap()[0].is_some());
     record(world.contacts(Against::Object(&outside)).unwrap().len() == 1);
@@ -150,12 +154,12 @@ fn work(count: usize, is_static: bool) -> Vec<usize> {
             world.batch(&[mover], &ends).unwrap().clearance(Against::Itself).unwrap()[0].is_some(),
         );
     }
-    reads
+    visits
 }
 
 #[test]
-fn a_local_question_reads_few_more_nodes_among_many_more_objects() {
-    // The count of reads is per thread.
+fn a_local_question_visits_few_more_nodes_among_many_more_objects() {
+    // The count of visits is per thread.
     let pool = rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap();
     for is_static in [true, false] {
         let [few, many] = [216, 8000].map(|count| pool.install(|| work(count, is_static)));

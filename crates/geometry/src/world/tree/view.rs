@@ -7,12 +7,6 @@ use super::node::{Content, Node};
 use crate::math::aabb::Aabb;
 use crate::world::filter::Filter;
 
-#[cfg(test)]
-thread_local! {
-    /// The measure of work in the tests of growth.
-    pub static NODES_READ: std::cell::Cell<usize> = const { std::cell::Cell::new(0) };
-}
-
 /// A tree without some of its objects, by path copying: their ancestors are replaced, and every other
 /// node is shared. The copies are numbered after the tree's own nodes.
 pub struct PrunedTree {
@@ -74,7 +68,7 @@ impl<'a> TreeView<'a> {
     #[inline]
     pub(super) fn node(&self, node: u32) -> &'a Node {
         #[cfg(test)]
-        NODES_READ.set(NODES_READ.get() + 1);
+        super::node::count_visit();
         let node = node as usize;
         self.nodes.get(node).unwrap_or_else(|| &self.copies[node - self.nodes.len()])
     }
