@@ -12,7 +12,7 @@
 //! # Ok::<(), collision_lab::Error>(())
 //! ```
 //!
-//! Its collision detection is a library too. [`Query`] answers questions about two meshes,
+//! Its collision detection is a library too. [`Query`] answers questions about two shapes,
 //! [`CollisionWorld`] about many, and [`PairFinder`] runs a broad phase on any AABBs. [`audit()`]
 //! checks a [`BroadPhase`] of your own, and [`audit_narrow_phase`] a [`NarrowPhase`].
 //! Everything shown here stays compatible in later releases.
@@ -34,9 +34,9 @@ mod testing;
 mod viewer;
 
 pub use geometry::{
-    Aabb, Against, Batch, BroadPhase, BroadPhaseKind, Closest, CollisionWorld, Continuous, Error,
-    ErrorKind, Filter, Handle, Impact, MassProperties, Mesh, Motion, Object, PairFinder, Pairs,
-    Penetration, Pose, Proximity, Query, Ray, Relation, SurfacePoint,
+    Aabb, Against, Batch, BroadPhase, BroadPhaseKind, Closest, CollisionWorld, Contact, Continuous,
+    Error, ErrorKind, Filter, Handle, Impact, MassProperties, Mesh, Motion, Object, PairFinder,
+    Pairs, Penetration, Pose, Proximity, Query, Ray, Relation, Shape, SurfacePoint,
 };
 pub use lab::compare::narrow::{NarrowComparison, NarrowPhase, audit_narrow_phase};
 pub use lab::compare::{Comparison, Workload, audit};

@@ -6,7 +6,8 @@ use geometry::math::Vec3;
 use geometry::query::context::Context;
 use geometry::query::intersect::relation;
 use geometry::query::pair::MeshPair;
-use geometry::shape::collider::{Collider, Placed};
+use geometry::shape::collider::Collider;
+use geometry::shape::placed::PlacedMesh;
 use parry3d::math::{Pose as ParryPose, Rotation, Vector};
 use parry3d::query::intersection_test;
 use parry3d::shape::TriMesh;
@@ -44,7 +45,7 @@ impl Replay {
 
     /// Each body's mesh and scale.
     pub fn meshes(&self) -> Vec<(&Mesh, f64)> {
-        self.colliders.iter().map(|it| (&*it.shape.mesh, it.scale)).collect()
+        self.colliders.iter().map(|it| (&*it.shape.mesh(), it.scale)).collect()
     }
 
     pub fn placements(&self) -> &[Placement] {
@@ -52,11 +53,11 @@ impl Replay {
     }
 
     #[inline]
-    fn placed(&self, query: &Placement) -> [Placed<'_>; 2] {
-        query.map(|(body, Pose { position, rotation })| Placed {
+    fn placed(&self, query: &Placement) -> [PlacedMesh<'_>; 2] {
+        query.map(|(body, Pose { position, rotation })| PlacedMesh {
             position,
             rotation,
-            ..self.colliders[body].placed()
+            ..self.colliders[body].placed_mesh()
         })
     }
 
@@ -96,7 +97,7 @@ fn parry_vector(point: Vec3) -> Vector {
 
 /// A parry pose has no scale, so the scale goes into the vertices.
 fn parry_mesh(collider: &Collider) -> TriMesh {
-    let mesh = &collider.shape.mesh;
+    let mesh = &collider.shape.mesh();
     let vertices = mesh.vertices.iter().map(|vertex| parry_vector(vertex * collider.scale));
     TriMesh::new(vertices.collect(), mesh.faces.clone()).expect("a mesh has a face")
 }

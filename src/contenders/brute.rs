@@ -7,8 +7,8 @@ use geometry::math::aabb::Aabb;
 use geometry::query::context::Context;
 use geometry::query::intersect::Relation;
 use geometry::query::pair::MeshPair;
-use geometry::shape::collider::Placed;
 use geometry::shape::mesh::Mesh;
+use geometry::shape::placed::PlacedMesh;
 use geometry::triangle::intersection::triangles_intersect;
 
 use super::model::Model;
@@ -37,7 +37,7 @@ impl Model for Brute {
         Self
     }
 
-    fn touches(_: [&Self; 2], [a, b]: [&Placed; 2], context: &mut Context) -> bool {
+    fn touches(_: [&Self; 2], [a, b]: [&PlacedMesh; 2], context: &mut Context) -> bool {
         Self::relation(&MeshPair::new(a, b), &mut context.counts) != Relation::Apart
     }
 }

@@ -2,7 +2,7 @@
 
 use geometry::bvh::recording::{Observer, Outline, Recording, Stage};
 use geometry::query::context::Context;
-use geometry::query::intersect::{Relation, record_relation, relation};
+use geometry::query::intersect::{in_contact, record_relation};
 use geometry::query::pair::MeshPair;
 use geometry::shape::collider::Collider;
 use geometry::world::narrow_phase::{ContactTest, Exact};
@@ -35,7 +35,7 @@ impl Detector {
         match &self.models {
             _ if is_pruned || self.kind == NarrowPhaseKind::Sphere => {}
             Some(models) => models.record([a, b], &recording),
-            None => record_relation(&MeshPair::new(&a.placed(), &b.placed()), &recording),
+            None => record_relation(&MeshPair::new(&a.placed_mesh(), &b.placed_mesh()), &recording),
         }
         recording.take()
     }
@@ -53,7 +53,7 @@ impl ContactTest for Detector {
         match &self.models {
             Some(models) => models.touch([a, b], context),
             None if self.kind == NarrowPhaseKind::Sphere => true,
-            None => relation(&a.placed(), &b.placed(), context) != Relation::Apart,
+            None => in_contact(&a.placed(), &b.placed(), context),
         }
     }
 

@@ -4,8 +4,8 @@
 use geometry::math::Vec3;
 use geometry::query::context::Context;
 use geometry::query::pair::MeshPair;
-use geometry::shape::collider::Placed;
 use geometry::shape::mesh::Mesh;
+use geometry::shape::placed::PlacedMesh;
 use parry3d::math::{Pose, Vector};
 use parry3d::query::gjk::{self, CsoPoint, GJKResult, VoronoiSimplex};
 use parry3d::shape::SupportMap;
@@ -52,7 +52,7 @@ impl Model for Hull {
         Self(hull.map_or(points, |(vertices, _)| vertices))
     }
 
-    fn touches([ours, theirs]: [&Self; 2], [a, b]: [&Placed; 2], _: &mut Context) -> bool {
+    fn touches([ours, theirs]: [&Self; 2], [a, b]: [&PlacedMesh; 2], _: &mut Context) -> bool {
         // parry's tolerances are absolute, so lengths are in units of the larger radius.
         let pair = MeshPair::new(a, b);
         let (radius_a, radius_b) = (a.mesh.radius, b.mesh.radius * pair.scale);

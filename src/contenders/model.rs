@@ -6,8 +6,9 @@ use std::sync::Arc;
 use geometry::bvh::recording::Recording;
 use geometry::query::context::Context;
 use geometry::query::pair::MeshPair;
-use geometry::shape::collider::{Collider, Placed};
+use geometry::shape::collider::Collider;
 use geometry::shape::mesh::Mesh;
+use geometry::shape::placed::PlacedMesh;
 use rayon::prelude::*;
 
 /// What a narrow phase precomputes for a mesh, and its test on two of them.
@@ -18,7 +19,7 @@ pub(super) trait Model: Send + Sync + Sized + 'static {
     fn new(mesh: &Mesh, scale: f64) -> Self;
 
     /// Whether two meshes, each with its model, are in contact.
-    fn touches(models: [&Self; 2], placed: [&Placed; 2], context: &mut Context) -> bool;
+    fn touches(models: [&Self; 2], placed: [&PlacedMesh; 2], context: &mut Context) -> bool;
 
     /// Records the descent that `touches` makes, if it has one to show.
     fn record(_models: [&Self; 2], _pair: &MeshPair, _recording: &Recording) {}
@@ -41,24 +42,28 @@ pub(super) fn models<M: Model>(colliders: &[Collider]) -> Box<dyn Models> {
     let (mut seen, mut distinct) = (HashMap::new(), Vec::new());
     let index = |collider| {
         let &Collider { ref shape, scale, .. } = collider;
-        let key = (Arc::as_ptr(&shape.mesh), M::IS_SCALED.then_some(scale.to_bits()));
+        let key = (Arc::as_ptr(&shape.mesh()), M::IS_SCALED.then_some(scale.to_bits()));
         *seen.entry(key).or_insert_with(|| {
             distinct.push(collider);
             distinct.len() as u32 - 1
         })
     };
     let indices = colliders.iter().map(index).collect();
-    let models = distinct.par_iter().map(|it| M::new(&it.shape.mesh, it.scale)).collect();
+    let models = distinct.par_iter().map(|it| M::new(&it.shape.mesh(), it.scale)).collect();
     Box::new(Table { models, indices })
 }
 
 impl<M: Model> Models for Table<M> {
     fn touch(&self, [a, b]: [&Collider; 2], context: &mut Context) -> bool {
-        M::touches([self.of(a), self.of(b)], [&a.placed(), &b.placed()], context)
+        M::touches([self.of(a), self.of(b)], [&a.placed_mesh(), &b.placed_mesh()], context)
     }
 
     fn record(&self, [a, b]: [&Collider; 2], recording: &Recording) {
-        M::record([self.of(a), self.of(b)], &MeshPair::new(&a.placed(), &b.placed()), recording);
+        M::record(
+            [self.of(a), self.of(b)],
+            &MeshPair::new(&a.placed_mesh(), &b.placed_mesh()),
+            recording,
+        );
     }
 }
 

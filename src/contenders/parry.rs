@@ -2,8 +2,8 @@
 
 use geometry::math::Vec3;
 use geometry::query::context::Context;
-use geometry::shape::collider::Placed;
 use geometry::shape::mesh::Mesh;
+use geometry::shape::placed::PlacedMesh;
 use parry3d::math::{Pose, Rotation, Vector};
 use parry3d::query::intersection_test;
 use parry3d::shape::TriMesh;
@@ -25,7 +25,7 @@ impl Model for ParryMesh {
         Self(TriMesh::new(vertices, mesh.faces.clone()).expect("a mesh has a face"))
     }
 
-    fn touches([ours, theirs]: [&Self; 2], [a, b]: [&Placed; 2], _: &mut Context) -> bool {
+    fn touches([ours, theirs]: [&Self; 2], [a, b]: [&PlacedMesh; 2], _: &mut Context) -> bool {
         let back = a.rotation.inverse();
         let rotation = Rotation::from_array((back * b.rotation).coords.cast::<f32>().into());
         let pose = Pose::from_parts(vector(back * (b.position - a.position)), rotation);

@@ -4,12 +4,12 @@ use super::enclosure::is_enclosed;
 use geometry::bvh::front::FrontCache;
 use geometry::math::{Vec3, simd};
 use geometry::query::context::Context;
-use geometry::query::distance::best::DistanceGoal;
-use geometry::query::distance::closest_of_surfaces;
+use geometry::query::convex::gap::DistanceGoal;
+use geometry::query::distance::meshes::closest_of_surfaces;
 use geometry::query::intersect::{Relation, crossing_faces, mesh_relation};
 use geometry::query::pair::MeshPair;
-use geometry::shape::collider::Placed;
 use geometry::shape::mesh::{Mesh, jagged};
+use geometry::shape::placed::PlacedMesh;
 use geometry::triangle::distance::{gap_squared, of_triangles};
 use nalgebra::UnitQuaternion;
 use rand::RngExt;
@@ -34,8 +34,8 @@ fn slivers(rng: &mut ChaCha8Rng) -> Mesh {
     as_users(&Mesh::build(corners.collect(), faces))
 }
 
-fn placed(mesh: &Mesh, scale: f64, position: Vec3, turn: Vec3) -> Placed<'_> {
-    Placed { mesh, scale, position, rotation: UnitQuaternion::from_scaled_axis(turn) }
+fn placed(mesh: &Mesh, scale: f64, position: Vec3, turn: Vec3) -> PlacedMesh<'_> {
+    PlacedMesh { mesh, scale, position, rotation: UnitQuaternion::from_scaled_axis(turn) }
 }
 
 fn brute_distance(pair: &MeshPair) -> f64 {

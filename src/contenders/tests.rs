@@ -4,13 +4,13 @@ use geometry::bvh::counts::TestCounts;
 use geometry::bvh::front::FrontCache;
 use geometry::math::{Vec3, simd};
 use geometry::query::context::Context;
-use geometry::query::distance::best::DistanceGoal;
-use geometry::query::distance::closest_of_surfaces;
+use geometry::query::convex::gap::DistanceGoal;
+use geometry::query::distance::meshes::closest_of_surfaces;
 use geometry::query::intersect::{Relation, crossing_faces, mesh_relation};
 use geometry::query::pair::MeshPair;
 use geometry::query::support::vertices_past;
-use geometry::shape::collider::Placed;
 use geometry::shape::mesh::{Mesh, jagged};
+use geometry::shape::placed::PlacedMesh;
 use geometry::triangle::distance::{ClosestPoints, gap_squared, of_triangles};
 use geometry::triangle::intersection::triangles_intersect;
 use nalgebra::UnitQuaternion;
@@ -34,7 +34,7 @@ impl Checker {
         Self { contexts, seen: [0; 3] }
     }
 
-    fn agreed(&mut self, a: &Placed, b: &Placed) -> Relation {
+    fn agreed(&mut self, a: &PlacedMesh, b: &PlacedMesh) -> Relation {
         let (pair, counts) = (MeshPair::new(a, b), &mut TestCounts::default());
         let truth = brute::Brute::relation(&pair, counts);
         assert_eq!(reference_relation(&pair), truth);
@@ -54,8 +54,8 @@ impl Checker {
     }
 
     /// Models take time to build, so only one pose in a few is tried.
-    fn check_models(&self, a: &Placed, b: &Placed, truth: bool) {
-        fn touches<M: model::Model>(a: &Placed, b: &Placed) -> bool {
+    fn check_models(&self, a: &PlacedMesh, b: &PlacedMesh, truth: bool) {
+        fn touches<M: model::Model>(a: &PlacedMesh, b: &PlacedMesh) -> bool {
             let [ours, theirs] = [a, b].map(|it| M::new(it.mesh, it.scale));
             M::touches([&ours, &theirs], [a, b], &mut Context::default())
         }
@@ -69,12 +69,12 @@ impl Checker {
     }
 
     /// Halves the way from `b`, in contact, to `far`, apart, until the two are as close as can be.
-    fn graze(&mut self, a: &Placed, mut b: Placed, mut far: Vec3) {
+    fn graze(&mut self, a: &PlacedMesh, mut b: PlacedMesh, mut far: Vec3) {
         if self.agreed(a, &b) == Relation::Apart {
             return;
         }
         for _ in 0..56 {
-            let middle = Placed { position: (b.position + far) / 2.0, ..b };
+            let middle = PlacedMesh { position: (b.position + far) / 2.0, ..b };
             match self.agreed(a, &middle) {
                 Relation::Apart => far = middle.position,
                 _ => b = middle,
@@ -104,13 +104,18 @@ fn shapes(rng: &mut ChaCha8Rng) -> Vec<Mesh> {
     shapes
 }
 
-fn upright(mesh: &Mesh, scale: f64, position: Vec3) -> Placed<'_> {
-    Placed { mesh, scale, rotation: UnitQuaternion::identity(), position }
+fn upright(mesh: &Mesh, scale: f64, position: Vec3) -> PlacedMesh<'_> {
+    PlacedMesh { mesh, scale, rotation: UnitQuaternion::identity(), position }
 }
 
-fn turned<'a>(rng: &mut ChaCha8Rng, shapes: &'a [Mesh], scale: f64, position: Vec3) -> Placed<'a> {
+fn turned<'a>(
+    rng: &mut ChaCha8Rng,
+    shapes: &'a [Mesh],
+    scale: f64,
+    position: Vec3,
+) -> PlacedMesh<'a> {
     let rotation = UnitQuaternion::from_scaled_axis(point(rng, 3.0));
-    Placed { rotation, ..upright(shapes.choose(rng).unwrap(), scale, position) }
+    PlacedMesh { rotation, ..upright(shapes.choose(rng).unwrap(), scale, position) }
 }
 
 #[test]
@@ -171,7 +176,7 @@ fn agree_on_meshes_modelled_far_from_their_own_origin() {
         for _ in 0..25 {
             let [a, b] = [(); 2].map(|()| {
                 let placed = turned(rng, &shapes, 1.0, Vec3::zeros());
-                Placed { position: placed.rotation * -offset, ..placed }
+                PlacedMesh { position: placed.rotation * -offset, ..placed }
             });
             checker.graze(&a, b, b.position + point(rng, 1.0).normalize() * 5.0);
         }

@@ -127,7 +127,7 @@ impl Spec {
             groups.flat_map(|group| std::iter::repeat_n(&group.mesh, group.distinct_shapes()));
         let notes = files.zip(&rigid.shapes).flat_map(|(file, shape)| {
             let file = file.as_deref().unwrap_or("");
-            shape.geometry.mesh.notes().iter().map(move |note| format!("{file}: {note}"))
+            shape.geometry.mesh().notes().iter().map(move |note| format!("{file}: {note}"))
         });
         notes.collect()
     }

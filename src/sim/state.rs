@@ -49,7 +49,7 @@ impl World {
         let (colliders, bodies) =
             rigid.map(|it| (it.colliders(), &it.bodies[..])).unwrap_or_default();
         colliders.iter().zip(bodies).map(|(collider, body)| BodyState {
-            mesh: collider.shape.mesh.clone(),
+            mesh: collider.shape.mesh().clone(),
             scale: collider.scale,
             pose: Pose { position: collider.placed().position, ..collider.pose },
             center_of_mass: collider.pose.position(),

@@ -1,6 +1,6 @@
-//! Fast, exact 3D collision detection on triangle meshes.
+//! Fast, exact 3D collision detection on triangle meshes, primitives and point clouds.
 //!
-//! [`Query`] answers questions about two meshes, [`CollisionWorld`] about many, and [`PairFinder`]
+//! [`Query`] answers questions about two shapes, [`CollisionWorld`] about many, and [`PairFinder`]
 //! runs a broad phase on any AABBs. The default feature `files` adds the readers of mesh files.
 //!
 //! Everything shown here stays compatible in later releases. The hidden items are for the
@@ -40,8 +40,10 @@ pub use {
     error::{Error, ErrorKind},
     math::{aabb::Aabb, motion::Motion, pose::Pose},
     query::impact::options::{Continuous, Impact},
+    query::manifold::contacts::Contact,
     query::pairwise::{Closest, Query},
     query::{intersect::Relation, on_face::SurfacePoint, penetration::Penetration, ray::Ray},
+    shape::any::Shape,
     shape::mesh::{Mesh, mass::MassProperties},
     world::{Against, Batch, CollisionWorld, Filter, Handle, Object, Proximity},
 };

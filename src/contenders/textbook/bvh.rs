@@ -8,8 +8,8 @@ use geometry::math::aabb::Aabb;
 use geometry::query::contains::is_contained;
 use geometry::query::context::Context;
 use geometry::query::pair::MeshPair;
-use geometry::shape::collider::Placed;
 use geometry::shape::mesh::Mesh;
+use geometry::shape::placed::PlacedMesh;
 
 use crate::contenders::model::Model;
 
@@ -100,7 +100,11 @@ impl<V: Volume> Model for Bvh<V> {
         Self::build(mesh, &mut (0..mesh.faces.len() as u32).collect::<Vec<_>>())
     }
 
-    fn touches([ours, theirs]: [&Self; 2], [a, b]: [&Placed; 2], context: &mut Context) -> bool {
+    fn touches(
+        [ours, theirs]: [&Self; 2],
+        [a, b]: [&PlacedMesh; 2],
+        context: &mut Context,
+    ) -> bool {
         let pair = MeshPair::new(a, b);
         let crossing = ours.descend(theirs, &pair, margin(&pair), &mut context.counts, Unobserved);
         crossing.is_some_and(|crossing| crossing || is_contained(&pair, context))

@@ -53,7 +53,7 @@ pub(super) fn move_apart(scene: &Scene, colliders: &mut [Collider]) -> Result<()
         let intersects = |(obstacle, _): &Member| {
             let moved =
                 Collider { pose: Pose { position, ..collider.pose }, ..Collider::clone(collider) };
-            let pair = MeshPair::new(&obstacle.placed(), &moved.placed());
+            let pair = MeshPair::new(&obstacle.placed_mesh(), &moved.placed_mesh());
             mesh_relation(&pair, &mut context) != Relation::Apart
         };
         let is_blocked = obstacles.iter().any(intersects);

@@ -330,6 +330,6 @@ impl Rigid {
     }
 
     pub fn triangles(&self) -> u64 {
-        self.colliders().iter().map(|collider| collider.shape.mesh.faces.len() as u64).sum()
+        self.colliders().iter().map(|collider| collider.shape.mesh().faces.len() as u64).sum()
     }
 }

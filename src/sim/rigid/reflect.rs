@@ -16,7 +16,7 @@ const TASK_SIZE: usize = 1024;
 
 /// A fixed or open mesh has no useful centre, so a contact with one goes by the contact normal.
 pub(super) fn needs_normal(Collider { shape, is_static, .. }: &Collider) -> bool {
-    !shape.is_sphere && (*is_static || !shape.mesh.is_closed())
+    !shape.is_sphere && (*is_static || !shape.mesh().is_closed())
 }
 
 /// `normals` are those of the contacts that need a normal, in the same order.

@@ -3,13 +3,13 @@
 use std::sync::Arc;
 
 use geometry::math::Vec3;
-use geometry::shape::collider::Shape;
+use geometry::shape::collider::SharedShape;
 use geometry::shape::mesh::Mesh;
 use nalgebra::{Matrix3, UnitQuaternion};
 
 pub(crate) struct BodyShape {
     /// Its pivot is the centre of mass.
-    pub geometry: Arc<Shape>,
+    pub geometry: Arc<SharedShape>,
     /// The mass at scale 1 and density 1.
     mass: f64,
     /// Three times the volume per area at scale 1, which is a ball's radius. It is 0 for a shell, and 1
@@ -56,12 +56,11 @@ impl BodyShape {
     pub fn ideal_ball(mesh: Arc<Mesh>) -> Self {
         let bounding_radius = mesh.radius_about_origin;
         Self {
-            geometry: Shape {
-                mesh,
-                pivot: Vec3::zeros(),
+            geometry: SharedShape {
                 bounding_radius,
                 is_sphere: true,
                 facing: 1.0,
+                ..SharedShape::of(mesh)
             }
             .into(),
             mass: ball_volume(1.0),
@@ -87,8 +86,14 @@ impl BodyShape {
         let principal = tumbles.then(|| Principal::of(&unit_inertia, arms).into());
         let facing = found.signed_volume.map_or(0.0, f64::signum);
         Self {
-            geometry: Shape { mesh, pivot: found.center, bounding_radius, is_sphere, facing }
-                .into(),
+            geometry: SharedShape {
+                pivot: found.center,
+                bounding_radius,
+                is_sphere,
+                facing,
+                ..SharedShape::of(mesh)
+            }
+            .into(),
             mass: found.mass(),
             thickness: found.signed_volume.map_or(0.0, |it| 3.0 * it.abs() / found.area),
             unit_inertia,

@@ -3,7 +3,7 @@
 use geometry::math::Vec3;
 use geometry::query::context::Context;
 use geometry::query::support::vertices_past;
-use geometry::shape::collider::{Collider, Shape};
+use geometry::shape::collider::Collider;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Wall {
@@ -50,7 +50,8 @@ fn penetration(
     offset: f64,
     context: &mut Context,
 ) -> Option<f64> {
-    let (Shape { mesh, pivot, .. }, rotation) = (&*collider.shape, collider.pose.rotation);
+    let (mesh, pivot) = (collider.shape.mesh(), &collider.shape.pivot);
+    let rotation = collider.pose.rotation;
     let direction = rotation.inverse() * normal;
     let limit = offset / collider.scale + pivot.dot(&direction);
     let past = vertices_past(mesh, &direction, limit, context).iter();

@@ -5,7 +5,7 @@ use geometry::error::Result;
 use geometry::math::Vec3;
 use geometry::math::aabb::Aabb;
 use geometry::query::ray::Ray;
-use geometry::shape::collider::{Collider, Shape};
+use geometry::shape::collider::{Collider, SharedShape};
 use geometry::world::Filter;
 
 use super::coloring::{ColorInputs, colors};
@@ -19,7 +19,8 @@ use crate::scene::bodies::rgb;
 use crate::scene::spec::Spec;
 use crate::sim::rigid::Rigid;
 
-pub(super) fn model(Shape { mesh, pivot, facing, .. }: &Shape) -> Model {
+pub(super) fn model(shape @ SharedShape { pivot, facing, .. }: &SharedShape) -> Model {
+    let mesh = shape.mesh();
     let corners = (0..mesh.faces.len() as u32).flat_map(|face| mesh.outward_corners(face));
     let corners = corners.map(|at| (mesh.vertices[at as usize] - pivot).cast().into());
     Model { corners: corners.collect(), round: false, solid: *facing != 0.0 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use geometry::bvh::recording::Outline;
 use geometry::math::Vec3;
 use geometry::math::aabb::Aabb;
-use geometry::shape::collider::Placed;
+use geometry::shape::placed::PlacedMesh;
 use nalgebra::Matrix3;
 
 use super::palette::{Rgb, Theme};
@@ -141,13 +141,13 @@ impl Drawing {
         }
     }
 
-    pub(super) fn triangle(&mut self, placed: &Placed, face: u32, pen: Pen) {
+    pub(super) fn triangle(&mut self, placed: &PlacedMesh, face: u32, pen: Pen) {
         let [a, b, c] = placed.mesh.triangle(face).map(|corner| placed.to_world(&corner));
         self.polyline(&[a, b, c, a], pen);
     }
 
     /// A box's edges, or three great circles of a sphere.
-    pub(super) fn outline(&mut self, placed: &Placed, outline: &Outline, pen: Pen) {
+    pub(super) fn outline(&mut self, placed: &PlacedMesh, outline: &Outline, pen: Pen) {
         match *outline {
             Outline::Box { center, half } => {
                 self.frame(

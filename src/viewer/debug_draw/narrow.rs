@@ -11,7 +11,7 @@ use geometry::query::context::Context;
 use geometry::query::curves::crossing_curves;
 use geometry::query::intersect::crossing_faces;
 use geometry::query::pair::MeshPair;
-use geometry::shape::collider::Placed;
+use geometry::shape::placed::PlacedMesh;
 
 use super::drawing::{Drawing, MAX_OVERLAY_ITEMS, Pen, limit_items};
 use super::palette::{self, Rgb};
@@ -42,12 +42,12 @@ impl<'a> Contacts<'a> {
     }
 
     /// Each pair's meshes as they were in contact, and as they are now.
-    fn placed(&self) -> impl Iterator<Item = (MeshPair<'a>, [Placed<'a>; 2])> {
+    fn placed(&self) -> impl Iterator<Item = (MeshPair<'a>, [PlacedMesh<'a>; 2])> {
         self.poses.iter().map(|(pair, poses)| {
             let [a, b] = pair.map(|body| &self.rigid.colliders()[body as usize]);
             (
-                MeshPair::new(&a.placed_at(&poses[0]), &b.placed_at(&poses[1])),
-                [a.placed(), b.placed()],
+                MeshPair::new(&a.placed_mesh_at(&poses[0]), &b.placed_mesh_at(&poses[1])),
+                [a.placed_mesh(), b.placed_mesh()],
             )
         })
     }
@@ -147,7 +147,7 @@ pub(super) fn bvh(drawing: &mut Drawing, rigid: &Rigid, style: &DrawStyle) {
     let Some(body) = rigid.colliders().get(style.body) else {
         return drawing.legend.push(format!("bvh: there is no body {}", style.body));
     };
-    let placed = body.placed();
+    let placed = body.placed_mesh();
     let mesh = placed.mesh;
     let nodes = &placed.mesh.tree.nodes;
     let child = |&(node, lane): &(usize, usize)| nodes[node].children[lane];

@@ -88,7 +88,7 @@ fn intervals_that_overlap_are_in_different_lanes() {
 fn every_level_of_the_bvh_holds_every_vertex() {
     let scene = Scene::load("tori").unwrap();
     let world = World::new(&scene).unwrap();
-    let placed = world.rigid().colliders()[0].placed();
+    let placed = world.rigid().colliders()[0].placed_mesh();
     let mut counts = Vec::new();
     for level in [0, 1, 2, 99] {
         let drawing = drawn(&scene, Overlay::Bvh, level);

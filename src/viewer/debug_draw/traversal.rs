@@ -50,7 +50,7 @@ pub(super) fn draw(
     drawing.set_focus(&around[0].union(&around[1]));
 
     let stages = rigid.traversal(pair);
-    let placed = bodies.map(|it| it.placed());
+    let placed = bodies.map(|it| it.placed_mesh());
     let heading = format!("traversal: {} on bodies {a} and {b}", kind.name());
     if !kind.shows_descent() {
         let choices = "mesh, sphere-tree, aabb-tree or obb-tree";

@@ -121,19 +121,7 @@ impl Bounds for PointDistance {
         let point = Vec3x8::splat(simd, self.0);
         let [a, b, c] = Vec3x8::load_three(simd, &leaf.corners);
         let corners = [a - point, b - point, c - point];
-        let mut nearest = corners[0];
-        let mut square = f32x8::splat(simd, f32::MAX);
-        for i in 0..3 {
-            let from = corners[i];
-            let edge = corners[(i + 1) % 3] - corners[i];
-            let along = (-from.dot(edge) / edge.dot(edge).max(1e-30)).max(0.0).min(1.0);
-            let on_edge = from + Vec3x8([edge.0[0] * along, edge.0[1] * along, edge.0[2] * along]);
-            let is_nearer = on_edge.dot(on_edge).simd_lt(square);
-            square = square.min(on_edge.dot(on_edge));
-            for k in 0..3 {
-                nearest.0[k] = is_nearer.select(on_edge.0[k], nearest.0[k]);
-            }
-        }
+        let nearest = nearest_on_edges(simd, &corners);
         let mut bound = f32x8::splat(simd, 0.0);
         for axis in [nearest, (b - a).cross(c - a)] {
             let [p, q, r] = axis.along(&corners).0;
@@ -142,6 +130,25 @@ impl Bounds for PointDistance {
         }
         within(bound, limit)
     }
+}
+
+/// The point of each triangle's outline that is nearest the origin.
+#[inline(always)]
+pub(super) fn nearest_on_edges<S: Simd>(simd: S, corners: &[Vec3x8<S>; 3]) -> Vec3x8<S> {
+    let mut nearest = corners[0];
+    let mut square = f32x8::splat(simd, f32::MAX);
+    for i in 0..3 {
+        let from = corners[i];
+        let edge = corners[(i + 1) % 3] - corners[i];
+        let along = (-from.dot(edge) / edge.dot(edge).max(1e-30)).max(0.0).min(1.0);
+        let on_edge = from + Vec3x8([edge.0[0] * along, edge.0[1] * along, edge.0[2] * along]);
+        let is_nearer = on_edge.dot(on_edge).simd_lt(square);
+        square = square.min(on_edge.dot(on_edge));
+        for k in 0..3 {
+            nearest.0[k] = is_nearer.select(on_edge.0[k], nearest.0[k]);
+        }
+    }
+    nearest
 }
 
 impl Bounds for RayCull {

@@ -2,9 +2,9 @@
 
 use nalgebra::Vector3;
 
-use super::collapse;
 use super::support::SupportMap;
 use super::tree::{self, Tree};
+use super::{collapse, points};
 use crate::math::aabb::Aabb;
 use crate::math::simd::Lanes;
 use crate::math::{Triangle, Vec3};
@@ -36,6 +36,8 @@ pub struct Surface {
     /// Whether it is generated, or all its vertices are near its bounding sphere. Few triangles of
     /// such a mesh lie near its farthest point in any direction.
     pub(crate) is_round: bool,
+    /// Whether it is a point cloud, each of whose triangles is one vertex.
+    pub(crate) is_points: bool,
 }
 
 impl Surface {
@@ -62,6 +64,16 @@ impl Surface {
             (collapse::tree(unit, faces, fit == Fit::Refined), SupportMap::build(unit), ())
         });
         surface
+    }
+
+    pub(crate) fn of_points(vertices: Vec<Vec3>) -> Self {
+        let faces = (0..vertices.len() as u32).map(|index| [index; 3]).collect();
+        let (surface, ()) = Self::assemble(vertices, faces, Fit::Quick, |_, _, unit| {
+            let tree = points::tree(unit);
+            let support = SupportMap::build(&points::hull_corners(&tree));
+            (tree, support, ())
+        });
+        Self { is_round: false, is_points: true, ..surface }
     }
 
     /// `fit_bounds` also takes the vertices in the unit frame.
@@ -98,6 +110,7 @@ impl Surface {
                 support,
                 fit,
                 is_round,
+                is_points: false,
             },
             result,
         )

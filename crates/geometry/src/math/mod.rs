@@ -4,6 +4,7 @@ pub mod aabb;
 pub mod cell_sort;
 pub mod disjoint_sets;
 pub mod half_spaces;
+pub(crate) mod limits;
 pub mod motion;
 pub mod pose;
 pub mod predicates;

@@ -56,9 +56,16 @@ pub(crate) struct Candidate {
     pub normal: Vec3,
     /// Which mesh the normal turns with.
     pub face_side: usize,
+    /// How far each point is from the core that it rolls about.
+    pub radii: [f64; 2],
 }
 
 impl Candidate {
+    /// The points on the cores.
+    pub fn cores(&self) -> [Vec3; 2] {
+        [self.points[0] - self.normal * self.radii[0], self.points[1] + self.normal * self.radii[1]]
+    }
+
     pub fn separation(&self) -> f64 {
         (self.points[1] - self.points[0]).dot(&self.normal)
     }

@@ -10,6 +10,7 @@ use crate::bvh::pair::SurfacePair;
 use crate::bvh::prism::Prism;
 use crate::bvh::ray::RayCull;
 use crate::bvh::size_mismatch::SizeMismatch;
+use crate::bvh::swept_box::{Descent, Subtree, SweptBox, subtrees_in_box};
 use crate::math::Vec3;
 use crate::math::aabb::Aabb;
 use crate::math::predicates::AxisRay;
@@ -96,6 +97,10 @@ pub fn is_contained(pair: &MeshPair, context: &mut Context) -> bool {
 pub(crate) fn contained_vertex(surfaces: &InsetPair, context: &mut Context) -> Option<Vec3> {
     let mut found = None;
     let mut search = |side: usize| {
+        if surfaces.mesh(side).is_points {
+            found = enclosed_point(surfaces, side, context);
+            return found.is_some();
+        }
         let among = representatives(surfaces, side, context);
         surfaces.any_enclosed(side, among, |vertex| {
             let is_inside = winding_number(surfaces, side, vertex, context) != 0;
@@ -104,6 +109,50 @@ pub(crate) fn contained_vertex(surfaces: &InsetPair, context: &mut Context) -> O
         })
     };
     _ = search(1) || search(0);
+    found
+}
+
+/// A point of the cloud on one side that is in the other side's solid. A subtree that the surface does
+/// not come near is wholly inside or wholly outside, so one of its points decides.
+#[inline(never)]
+fn enclosed_point(surfaces: &InsetPair, side: usize, context: &mut Context) -> Option<Vec3> {
+    let (cloud, outer) = (surfaces.mesh(side), surfaces.mesh(1 - side).shells()?);
+    let pair = &surfaces.pair;
+    let (ratio, rotation) = match side {
+        0 => (pair.scale, pair.rotation),
+        _ => (1.0 / pair.scale, pair.rotation.transpose()),
+    };
+    let bounds = outer.bounds();
+    let bounds = SweptBox {
+        low: Vec3::from(bounds.min) * ratio,
+        high: Vec3::from(bounds.max) * ratio,
+        disc: 0.0,
+    };
+    let origin = surfaces.in_other(1 - side, &Vec3::zeros());
+    let (level, mut found) = (context.traverser.level, None);
+    let in_outer = |point: &Vec3| surfaces.in_other(side, point);
+    subtrees_in_box(
+        level,
+        cloud,
+        &bounds,
+        (&rotation, &origin),
+        &mut |Subtree { face, center, radius, is_leaf }| {
+            let radius = (radius + cloud.margin()) / ratio;
+            let center = in_outer(&center);
+            let direction = (center - outer.center).try_normalize(0.0).unwrap_or(Vec3::x());
+            if center.dot(&direction) - radius > outer.support_bound(&direction) {
+                return Descent::Skip;
+            } else if !is_leaf
+                && context.traverser.any_face_within(outer, &center, radius, |_| true)
+            {
+                return Descent::Enter;
+            }
+            let is_inside =
+                contains_point(outer, &in_outer(&cloud.vertices[face as usize]), context);
+            found = is_inside.then(|| surfaces.vertex(side, face));
+            if is_inside { Descent::Stop } else { Descent::Skip }
+        },
+    );
     found
 }
 

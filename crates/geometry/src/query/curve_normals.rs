@@ -77,7 +77,7 @@ impl Task {
     fn add(&mut self, colliders: &[Collider], [first, second]: Pair, context: &mut Context) {
         let (a, b) = (&colliders[first as usize], &colliders[second as usize]);
         let (shape_a, shape_b) = (&a.shape, &b.shape);
-        let pair = MeshPair::new(&a.placed(), &b.placed());
+        let pair = MeshPair::new(&a.placed_mesh(), &b.placed_mesh());
         self.trace_curves(&pair, context);
         let before = self.normals.len();
         let centers = [shape_a.pivot, pair.to_a(&shape_b.pivot)];

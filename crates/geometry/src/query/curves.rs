@@ -4,12 +4,12 @@ use super::context::Context;
 use super::inset_pair::InsetPair;
 use super::pair::MeshPair;
 use crate::math::Vec3;
-use crate::shape::collider::Placed;
 use crate::shape::mesh::topology::Role;
+use crate::shape::placed::PlacedMesh;
 use crate::triangle::crossing::{Segment, segment_ends};
 
 /// Polylines in world coordinates. A closed one ends at its first point.
-pub fn crossing_curves(a: &Placed, b: &Placed, context: &mut Context) -> Vec<Vec<Vec3>> {
+pub fn crossing_curves(a: &PlacedMesh, b: &PlacedMesh, context: &mut Context) -> Vec<Vec<Vec3>> {
     // A closed mesh's boundary has no crack or buried wall at which a curve could end.
     let meshes =
         [a.mesh, b.mesh].map(|it| it.is_closed().then(|| it.boundary()).flatten().unwrap_or(it));

@@ -2,12 +2,18 @@
 
 use super::contains::is_contained;
 use super::context::Context;
+use super::convex::gap::DistanceGoal;
+use super::distance::pieces::{closest_of_piece_surfaces, closest_of_solids};
 use super::pair::MeshPair;
+use super::shape_pair::{ShapePair, plain_meshes};
 use crate::bvh::buffers::Traverser;
+use crate::bvh::front::FrontCache;
 use crate::bvh::recording::Recording;
-use crate::shape::collider::Placed;
+use crate::shape::placed::Placed;
 
-/// The spatial relation between two meshes.
+const TOUCH: DistanceGoal = DistanceGoal { limit: 0.0, any: true };
+
+/// The spatial relation between two shapes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Relation {
@@ -15,8 +21,7 @@ pub enum Relation {
     Apart,
     /// The surfaces cross or touch.
     Crossing,
-    /// The surfaces are apart, but a connected component of one mesh is within the other, which is
-    /// closed.
+    /// The surfaces are apart, but a connected component of one shape is within the other's solid.
     Inside,
 }
 
@@ -35,13 +40,39 @@ impl Relation {
 /// Whether two shapes are apart, cross, or are one inside the other. It stops at the first contact.
 #[inline]
 pub fn relation(a: &Placed, b: &Placed, context: &mut Context) -> Relation {
-    mesh_relation(&MeshPair::new(a, b), context)
+    match plain_meshes(a, b) {
+        Some(pair) => mesh_relation(&pair, context),
+        None => piece_relation(&ShapePair::new(a, b), context),
+    }
+}
+
+fn piece_relation(pair: &ShapePair, context: &mut Context) -> Relation {
+    if closest_of_piece_surfaces(pair, TOUCH, &mut FrontCache::default(), context).is_some() {
+        Relation::Crossing
+    } else if pieces_touch(pair, context) {
+        Relation::Inside
+    } else {
+        Relation::Apart
+    }
+}
+
+#[inline]
+fn pieces_touch(pair: &ShapePair, context: &mut Context) -> bool {
+    closest_of_solids(pair, TOUCH, &mut FrontCache::default(), context).is_some()
 }
 
 /// Whether two shapes share a point.
 #[inline]
 pub fn in_contact(a: &Placed, b: &Placed, context: &mut Context) -> bool {
-    relation(a, b, context) != Relation::Apart
+    match plain_meshes(a, b) {
+        Some(pair) => mesh_relation(&pair, context) != Relation::Apart,
+        None => shapes_touch(a, b, context),
+    }
+}
+
+#[inline(never)]
+fn shapes_touch(a: &Placed, b: &Placed, context: &mut Context) -> bool {
+    pieces_touch(&ShapePair::new(a, b), context)
 }
 
 #[inline]

@@ -1,11 +1,12 @@
 //! One module per query. Each is a function of shapes in place and a [`Context`](context::Context).
 //!
-//! A module's first function takes two [`Placed`](crate::shape::collider::Placed) shapes and answers
+//! A module's first function takes two [`Placed`](crate::shape::placed::Placed) shapes and answers
 //! in world coordinates. The functions below it are for two meshes, in the first one's coordinates.
 
 pub mod contact_point;
 pub mod contains;
 pub mod context;
+pub mod convex;
 pub mod curve_normals;
 pub mod curves;
 pub mod distance;
@@ -22,5 +23,6 @@ pub mod pool;
 pub(crate) mod probe;
 pub mod ray;
 pub mod self_intersection;
+mod shape_pair;
 pub mod support;
 pub mod volume;

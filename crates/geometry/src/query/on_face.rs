@@ -19,7 +19,7 @@ pub(crate) fn keep_nearer(best: &mut Option<OnFace>, limit: &mut f64, found: OnF
     }
 }
 
-/// A point on a mesh's surface.
+/// A point on a shape's surface.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct SurfacePoint {
@@ -27,7 +27,8 @@ pub struct SurfacePoint {
     pub point: [f64; 3],
     /// How far it is from the query point, or from the ray's origin.
     pub distance: f64,
-    /// A triangle that it is on, numbered from 0.
+    /// A triangle that it is on, numbered from 0. For a cloud it is the number of a point, and
+    /// for a primitive it is 0.
     pub triangle: u32,
 }
 

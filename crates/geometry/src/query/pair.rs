@@ -2,10 +2,11 @@
 
 use nalgebra::Matrix3;
 
+use super::context::Context;
 use crate::bvh::pair::SurfacePair;
 use crate::math::Vec3;
-use crate::shape::collider::Placed;
 use crate::shape::mesh::Mesh;
+use crate::shape::placed::PlacedMesh;
 
 /// Mesh `b` in the coordinates of mesh `a`. Only differences of position enter, so a pair far from
 /// the origin loses nothing more than its positions already have.
@@ -18,7 +19,7 @@ pub struct MeshPair<'a> {
 
 impl<'a> MeshPair<'a> {
     #[inline(always)]
-    pub fn new(a: &Placed<'a>, b: &Placed<'a>) -> Self {
+    pub fn new(a: &PlacedMesh<'a>, b: &PlacedMesh<'a>) -> Self {
         let back = a.rotation.inverse();
         let rotation = (back * b.rotation).to_rotation_matrix().into_inner();
         let shift = back * (b.position - a.position) / a.scale;
@@ -46,6 +47,13 @@ impl<'a> MeshPair<'a> {
             return None;
         }
         Some(self.with_meshes([self.a.boundary()?, self.b.boundary()?]))
+    }
+
+    /// The support point of their convex hulls' Minkowski difference, in a unit direction.
+    pub(crate) fn support(&self, direction: &Vec3, context: &mut Context) -> Vec3 {
+        let a = context.traverser.support_vertex(self.a, direction);
+        let b = context.traverser.support_vertex(self.b, &-self.rotation.tr_mul(direction));
+        self.a.vertices[a as usize] - self.to_a(&self.b.vertices[b as usize])
     }
 
     /// With the second mesh translated.

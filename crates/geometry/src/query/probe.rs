@@ -1,17 +1,20 @@
-//! Points and rays against one mesh, in batches.
+//! Points and rays against one shape, in batches.
 
 use rayon::prelude::*;
 
 use super::contains::contains_point;
 use super::context::Context;
 use super::on_face::SurfacePoint;
-use super::point;
-use super::ray::{Ray, first_hit};
+use super::point::{self, placed};
+use super::ray::{Ray, cast, first_hit};
 use super::self_intersection::self_intersections;
 use crate::error::Result;
 use crate::math::Vec3;
-use crate::math::pose::check_range;
+use crate::math::limits::check_points;
+use crate::math::pose::Pose;
+use crate::shape::any::Shape;
 use crate::shape::mesh::Mesh;
+use crate::shape::placed::Placed;
 
 /// Points or rays per task.
 const TASK_SIZE: usize = 256;
@@ -30,17 +33,6 @@ pub(crate) fn each_point<T: Send>(
 ) -> Result<Vec<T>> {
     check_points(points)?;
     Ok(each(points, |context, &point| answer(context, &point.into())))
-}
-
-fn check_points(points: &[[f64; 3]]) -> Result<()> {
-    // One pass with no branch, as nearly every batch is valid.
-    if points.as_flattened().iter().fold(true, |all, part| all & (part.abs() <= 1e30)) {
-        return Ok(());
-    }
-    let check = |(index, point)| {
-        check_range(point).map_err(|error| error.placed(format_args!("point {index}")))
-    };
-    points.iter().enumerate().try_for_each(check)
 }
 
 /// Points and rays are in the mesh's own coordinates, and a batch runs on all threads. A point
@@ -98,5 +90,53 @@ impl Mesh {
         });
         pairs.sort_unstable();
         pairs
+    }
+}
+
+/// The same as for a [`Mesh`], for any shape. Inside a point cloud, distances are measured from the
+/// ball of the nearest point.
+impl Shape {
+    /// For each point, the closest point of the surface.
+    pub fn closest_points(&self, points: &[[f64; 3]]) -> Result<Vec<SurfacePoint>> {
+        if let Some(mesh) = self.as_mesh() {
+            return mesh.closest_points(points);
+        }
+        self.each_point(points, |shape, point, context| {
+            let found = placed::closest_point(shape, point, f64::INFINITY, context);
+            found.expect("a surface is within an infinite distance").into()
+        })
+    }
+
+    /// For each point, its distance from the surface, which is negative inside.
+    pub fn signed_distances(&self, points: &[[f64; 3]]) -> Result<Vec<f64>> {
+        match self.as_mesh() {
+            Some(mesh) => mesh.signed_distances(points),
+            None => self.each_point(points, placed::signed_distance),
+        }
+    }
+
+    /// For each point, whether it is in the solid or on its boundary.
+    pub fn contains(&self, points: &[[f64; 3]]) -> Result<Vec<bool>> {
+        self.each_point(points, placed::contains)
+    }
+
+    /// For each ray, where it first hits the surface, from either side.
+    pub fn cast_rays(&self, rays: &[Ray]) -> Vec<Option<SurfacePoint>> {
+        let shape = Placed::new(self, &Pose::default());
+        match self.as_mesh() {
+            Some(mesh) => mesh.cast_rays(rays),
+            None => each(rays, |context, ray| {
+                cast(&shape, ray, ray.max_distance, context).map(Into::into)
+            }),
+        }
+    }
+
+    fn each_point<T: Send>(
+        &self,
+        points: &[[f64; 3]],
+        answer: impl Fn(&Placed, &Vec3, &mut Context) -> T + Sync,
+    ) -> Result<Vec<T>> {
+        let shape = Placed::new(self, &Pose::default());
+        each_point(points, |context, point| answer(&shape, point, context))
     }
 }

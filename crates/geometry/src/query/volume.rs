@@ -13,7 +13,7 @@ use super::curves::crossing_segments;
 use super::inset_pair::InsetPair;
 use super::pair::MeshPair;
 use crate::math::Vec3;
-use crate::shape::collider::Placed;
+use crate::shape::placed::PlacedMesh;
 
 use crate::triangle::crossing::Segment;
 
@@ -38,7 +38,7 @@ struct Crossed {
 }
 
 /// There is none unless both meshes are closed .
-pub fn overlap_volume(a: &Placed, b: &Placed, context: &mut Context) -> Option<f64> {
+pub fn overlap_volume(a: &PlacedMesh, b: &PlacedMesh, context: &mut Context) -> Option<f64> {
     Some(mesh_overlap_volume(&MeshPair::new(a, b), context)? * a.scale.powi(3))
 }
 

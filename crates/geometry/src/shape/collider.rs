@@ -2,29 +2,22 @@
 
 use std::sync::Arc;
 
-use nalgebra::UnitQuaternion;
-
+use super::any::Shape;
 use super::mesh::Mesh;
+use super::placed::{Placed, PlacedMesh};
 use crate::math::Vec3;
 use crate::math::aabb::Aabb;
 use crate::math::motion::Motion;
 use crate::math::pose::Pose;
 
-/// A mesh that is scaled, then rotated, then translated.
-#[derive(Clone, Copy)]
-pub struct Placed<'a> {
-    pub mesh: &'a Mesh,
-    pub scale: f64,
-    pub rotation: UnitQuaternion<f64>,
-    pub position: Vec3,
-}
-
-/// A mesh that colliders share, with its pivot and bounding sphere.
-pub struct Shape {
-    pub mesh: Arc<Mesh>,
-    /// The point, in the mesh's own coordinates, that a collider's position refers to.
+/// A shape that colliders share, with its pivot and bounding sphere.
+pub struct SharedShape {
+    pub source: Shape,
+    /// In world units, whatever the scale.
+    pub padding: f64,
+    /// The point, in the shape's own coordinates, that a collider's position refers to.
     pub pivot: Vec3,
-    /// The radius of the bounding sphere about the pivot.
+    /// The radius of the bounding sphere about the pivot, without the padding.
     pub bounding_radius: f64,
     /// A jagged sphere, whose AABB is the cube around its bounding sphere.
     pub is_sphere: bool,
@@ -37,7 +30,7 @@ pub struct Shape {
 #[repr(C)]
 pub struct Collider {
     pub scale: f64,
-    pub shape: Arc<Shape>,
+    pub shape: Arc<SharedShape>,
     /// Its entry in its world's table of handles.
     pub slot: u32,
     pub is_static: bool,
@@ -45,38 +38,28 @@ pub struct Collider {
     pub pose: Pose,
 }
 
-impl Placed<'_> {
-    /// The centre and the radius of a sphere around it, with room for rounding.
+impl SharedShape {
+    /// With the shape's own origin as the pivot, and no padding.
+    pub fn of(shape: impl Into<Shape>) -> Self {
+        let source: Shape = shape.into();
+        // The margin keeps rounding in the sphere test from losing a touch at the farthest point.
+        let bounding_radius =
+            (source.core().radius_about_origin() + source.radius()) * (1.0 + 1e-12);
+        let pivot = Vec3::zeros();
+        Self { source, padding: 0.0, pivot, bounding_radius, is_sphere: false, facing: 0.0 }
+    }
+
+    /// For a caller that made it of a mesh.
     #[inline]
-    pub fn bounding_sphere(self) -> (Vec3, f64) {
-        let rounding = 1e-12 * (self.position.amax() + self.scale * self.mesh.radius_about_origin);
-        (self.to_world(&self.mesh.center), self.scale * self.mesh.radius + rounding)
-    }
-
-    /// A point of the mesh, in world coordinates.
-    pub fn to_world(self, point: &Vec3) -> Vec3 {
-        self.position + self.rotation * point * self.scale
-    }
-
-    /// A point of the world, in the mesh's own coordinates.
-    pub fn to_local(self, point: &Vec3) -> Vec3 {
-        self.rotation.inverse() * (point - self.position) / self.scale
-    }
-}
-
-impl Shape {
-    /// With the mesh's own origin as the pivot.
-    pub fn of(mesh: Arc<Mesh>) -> Self {
-        // The margin keeps rounding in the sphere test from losing a touch at the farthest vertex.
-        let bounding_radius = mesh.radius_about_origin * (1.0 + 1e-12);
-        Self { mesh, pivot: Vec3::zeros(), bounding_radius, is_sphere: false, facing: 0.0 }
+    pub fn mesh(&self) -> &Arc<Mesh> {
+        self.source.as_mesh().expect("the shape is a mesh")
     }
 }
 
 impl Collider {
     #[inline]
     pub fn bounding_radius(&self) -> f64 {
-        self.scale * self.shape.bounding_radius
+        self.scale * self.shape.bounding_radius + self.shape.padding
     }
 
     #[inline]
@@ -92,12 +75,25 @@ impl Collider {
 
     #[inline]
     pub fn placed_at(&self, &Pose { position, rotation }: &Pose) -> Placed<'_> {
-        let Shape { mesh, pivot, .. } = &*self.shape;
+        let SharedShape { source, pivot, padding, .. } = &*self.shape;
         let origin = match *pivot == Vec3::zeros() {
             true => position,
             false => position - rotation * pivot * self.scale,
         };
-        Placed { mesh, scale: self.scale, rotation, position: origin }
+        let radius = source.radius() * self.scale + padding;
+        Placed { core: source.core(), radius, scale: self.scale, rotation, position: origin }
+    }
+
+    /// See [`SharedShape::mesh`].
+    #[inline]
+    pub fn placed_mesh(&self) -> PlacedMesh<'_> {
+        self.placed_mesh_at(&self.pose)
+    }
+
+    #[inline]
+    pub fn placed_mesh_at(&self, pose: &Pose) -> PlacedMesh<'_> {
+        let Placed { scale, rotation, position, .. } = self.placed_at(pose);
+        PlacedMesh { mesh: self.shape.mesh(), scale, rotation, position }
     }
 
     #[inline]
@@ -116,17 +112,10 @@ impl Collider {
         }
     }
 
-    pub(super) fn tight_aabb(&self, pose: &Pose) -> Aabb {
-        let Placed { mesh, scale, rotation, position } = self.placed_at(pose);
-        let rows = rotation.to_rotation_matrix().into_inner();
-        let face = |k: usize, sign: f64| {
-            position[k] + sign * scale * mesh.support_bound(&(rows.row(k).transpose() * sign))
-        };
-        Aabb::new([0, 1, 2].map(|k| face(k, -1.0)), [0, 1, 2].map(|k| face(k, 1.0)))
+    fn tight_aabb(&self, pose: &Pose) -> Aabb {
+        self.placed_at(pose).aabb()
     }
-}
 
-impl Collider {
     /// An AABB around the collider throughout a motion of its pivot.
     pub fn swept_aabb(&self, motion: &Motion) -> Aabb {
         let start = motion.start.position;

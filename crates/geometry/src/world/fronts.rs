@@ -4,22 +4,21 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
 use crate::bvh::front::FrontCache;
-use crate::shape::collider::Collider;
-use crate::shape::mesh::Mesh;
+use crate::shape::collider::{Collider, SharedShape};
 
 /// A query caches the fronts of at most this many pairs.
 pub(super) const MAX_CACHED_FRONTS: usize = 4096;
 /// A pair's front is dropped if this many queries have not needed it.
 const LIFETIME: u64 = 8;
 
-/// Each object's slot and the address of its mesh.
+/// Each object's slot and the address of its shape.
 type FrontKey = [(u32, usize); 2];
 
 struct FrontEntry {
     cache: FrontCache,
     last_used: u64,
-    /// These stop other meshes from being allocated at the key's addresses.
-    _meshes: [Weak<Mesh>; 2],
+    /// These stop other shapes from being allocated at the key's addresses.
+    _shapes: [Weak<SharedShape>; 2],
 }
 
 #[derive(Default)]
@@ -46,11 +45,11 @@ impl FrontStore {
         if !is_cached {
             return query(&mut FrontCache::default());
         }
-        let key = pair.map(|it| (it.slot, Arc::as_ptr(&it.shape.mesh).addr()));
+        let key = pair.map(|it| (it.slot, Arc::as_ptr(&it.shape).addr()));
         let mut entry = self.entries().remove(&key).unwrap_or_else(|| FrontEntry {
             cache: FrontCache::default(),
             last_used: 0,
-            _meshes: pair.map(|it| Arc::downgrade(&it.shape.mesh)),
+            _shapes: pair.map(|it| Arc::downgrade(&it.shape)),
         });
         let answer = query(&mut entry.cache);
         entry.last_used = self.queries;

@@ -13,8 +13,8 @@ use crate::error::{Error, Result};
 use crate::math::motion::Motion;
 use crate::math::pose::Pose;
 use crate::query::context::Context;
+use crate::query::impact::moving::MovingShape;
 use crate::query::impact::options::{Continuous, Impact};
-use crate::query::impact::relative_motion::MovingShape;
 use crate::query::impact::time_of_impact;
 
 /// Pairs per task.

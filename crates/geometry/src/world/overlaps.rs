@@ -5,11 +5,12 @@ use rayon::prelude::*;
 use super::collision_world::CollisionWorld;
 use super::handle::Handle;
 use super::queries::{Against, OtherSide};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::query::curves::crossing_curves;
+use crate::query::manifold::contacts::{Contact, manifold};
 use crate::query::penetration::{Penetration, penetration};
 use crate::query::volume::overlap_volume;
-use crate::shape::collider::Placed;
+use crate::shape::placed::{Placed, PlacedMesh};
 
 /// The answers are those of [`Query`](crate::Query), in world coordinates. A question about two
 /// handles ignores the filters.
@@ -35,17 +36,32 @@ impl CollisionWorld {
         contacts.into_par_iter().map(answer).collect()
     }
 
-    /// The volume that two objects share, if both meshes are closed.
-    pub fn overlap_volume(&self, a: Handle, b: Handle) -> Result<Option<f64>> {
+    /// The contact manifold of two objects. See [`Query::manifold`](crate::Query::manifold).
+    pub fn manifold(&self, a: Handle, b: Handle, margin: f64) -> Result<Vec<Contact>> {
         let [a, b] = self.placed([a, b])?;
+        manifold(&a, &b, margin, &mut self.contexts().guard())
+    }
+
+    /// The volume that two objects share, if both are closed. It fails unless both are meshes with no
+    /// padding.
+    pub fn overlap_volume(&self, a: Handle, b: Handle) -> Result<Option<f64>> {
+        let [a, b] = self.meshes([a, b], "an overlap volume")?;
         Ok(overlap_volume(&a, &b, &mut self.contexts().guard()))
     }
 
-    /// The curves along which two objects' surfaces cross.
+    /// The curves along which two objects' surfaces cross. It fails unless both are meshes with no
+    /// padding.
     pub fn crossing_curves(&self, a: Handle, b: Handle) -> Result<Vec<Vec<[f64; 3]>>> {
-        let [a, b] = self.placed([a, b])?;
+        let [a, b] = self.meshes([a, b], "a crossing curve")?;
         let curves = crossing_curves(&a, &b, &mut self.contexts().guard());
         Ok(curves.iter().map(|curve| curve.iter().map(|&point| point.into()).collect()).collect())
+    }
+
+    fn meshes(&self, objects: [Handle; 2], question: &str) -> Result<[PlacedMesh<'_>; 2]> {
+        let [Some(a), Some(b)] = self.placed(objects)?.map(|it| it.as_mesh()) else {
+            return Err(Error::new(format_args!("{question} needs two meshes with no padding")));
+        };
+        Ok([a, b])
     }
 
     fn placed<const N: usize>(&self, objects: [Handle; N]) -> Result<[Placed<'_>; N]> {

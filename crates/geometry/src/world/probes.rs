@@ -6,13 +6,13 @@ use super::handle::Handle;
 use crate::error::Result;
 use crate::math::Vec3;
 use crate::math::aabb::Aabb;
-use crate::query::contains::contains_point;
+
 use crate::query::context::Context;
 use crate::query::on_face::{OnFace, SurfacePoint};
-use crate::query::point::nearest::closest_point;
+use crate::query::point::placed::{closest_point, contains, signed_distance};
 use crate::query::probe::{each, each_point};
-use crate::query::ray::{Ray, first_hit};
-use crate::shape::collider::Placed;
+use crate::query::ray::{Ray, cast};
+use crate::shape::placed::Placed;
 
 /// Points and rays are in world coordinates, and a batch runs on all threads. They meet the objects
 /// that an object with their `filter` would. A question about points fails if a coordinate is not
@@ -33,13 +33,7 @@ impl CollisionWorld {
         each_point(points, |context, point| {
             let mut deepest = None;
             self.for_each_containing(context, point, filter, |context, _, placed| {
-                let found = closest_point(
-                    placed.mesh.boundary().unwrap_or(placed.mesh),
-                    &placed.to_local(point),
-                    f64::INFINITY,
-                    context,
-                );
-                let depth = found.map_or(0.0, |found| found.distance * placed.scale);
+                let depth = -signed_distance(placed, point, context);
                 deepest = Some(depth.max(deepest.unwrap_or(0.0)));
             });
             let outside = || {
@@ -64,10 +58,7 @@ impl CollisionWorld {
     /// [`Mesh::cast_rays`](crate::Mesh::cast_rays).
     pub fn cast_rays(&self, rays: &[Ray], filter: Filter) -> Vec<Option<(Handle, SurfacePoint)>> {
         each(rays, |context, ray| {
-            let hit = |placed: &Placed, limit| {
-                let direction = placed.rotation.inverse() * ray.direction;
-                first_hit(placed.mesh, &placed.to_local(&ray.origin), &direction, limit, context)
-            };
+            let hit = |placed: &Placed, limit| cast(placed, ray, limit, context);
             self.nearest_by(filter, ray.max_distance, |aabb| entry(ray, aabb), hit)
         })
     }
@@ -79,13 +70,11 @@ impl CollisionWorld {
         filter: Filter,
     ) -> Option<(Handle, SurfacePoint)> {
         let spot = Aabb::around([(*point).into()]);
-        let closest = |placed: &Placed, limit| {
-            closest_point(placed.mesh, &placed.to_local(point), limit, context)
-        };
+        let closest = |placed: &Placed, limit| closest_point(placed, point, limit, context);
         self.nearest_by(filter, f64::INFINITY, |aabb| Some(aabb.distance_bound(&spot)), closest)
     }
 
-    /// The least distance that `find` gives, which works in each mesh's own coordinates.
+    /// The least distance that `find` gives.
     fn nearest_by(
         &self,
         filter: Filter,
@@ -98,16 +87,12 @@ impl CollisionWorld {
             let collider = &self.set.colliders[index];
             let placed = collider.placed();
             let is_met = filter.allows(self.filters.get(collider.slot));
-            let found =
-                is_met.then(|| find(&placed, limit / placed.scale * (1.0 + 1e-14))).flatten()?;
-            let distance = found.distance * placed.scale;
+            let found = is_met.then(|| find(&placed, limit)).flatten()?;
+            let distance = found.distance;
             let is_better = distance < limit
                 || (distance == limit && best.is_none_or(|best| collider.slot < best.0));
             is_better.then(|| {
-                best = Some((
-                    collider.slot,
-                    OnFace { point: placed.to_world(&found.point), distance, ..found },
-                ));
+                best = Some((collider.slot, found));
                 distance
             })
         });
@@ -126,9 +111,7 @@ impl CollisionWorld {
         self.all().tree().any(filter, &|aabb| aabb.contains(&spot), &mut |index| {
             let collider = &self.set.colliders[index];
             let placed = collider.placed();
-            if filter.allows(self.filters.get(collider.slot))
-                && contains_point(placed.mesh, &placed.to_local(point), context)
-            {
+            if filter.allows(self.filters.get(collider.slot)) && contains(&placed, point, context) {
                 visit(context, collider.slot, &placed);
             }
             false

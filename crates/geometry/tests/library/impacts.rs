@@ -148,7 +148,8 @@ fn a_world_finds_the_impacts_of_a_loop_over_all_pairs_on_any_threads() {
     let firsts = batch.first_impact(Against::Itself, options).unwrap();
     assert!(all == again && all.len() == 11 && all.iter().map(Vec::len).sum::<usize>() > 50);
     let objects: Vec<_> = handles.iter().map(|&it| world.object(it).unwrap()).collect();
-    let meshes: Vec<_> = objects.iter().map(|it| scaled(&it.mesh, it.scale)).collect();
+    let meshes: Vec<_> =
+        objects.iter().map(|it| scaled(it.shape.as_mesh().unwrap(), it.scale)).collect();
     for (leg, (hits, first)) in all.iter().zip(firsts).enumerate() {
         let motion = |at: usize| match at < 7 {
             true => Motion::between(&poses[7 * leg + at], &poses[7 * leg + 7 + at]),

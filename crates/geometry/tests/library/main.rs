@@ -1,12 +1,16 @@
 //! The geometry, used through its public interface. Only the generated shapes are not part of that.
 
+mod clouds;
 mod distances;
 mod edits;
 mod exact;
 mod impacts;
+mod manifolds;
 mod overlaps;
 mod probes;
+mod shapes;
 mod solids;
+mod textbook;
 mod unions;
 mod voxels;
 mod world;

@@ -39,8 +39,8 @@ fn random_object(rng: &mut ChaCha8Rng, meshes: &[Arc<Mesh>]) -> Object {
 /// The mesh with its scale and pose applied to the vertices.
 fn baked(object: &Object) -> Mesh {
     let place = |vertex: &[f64; 3]| object.pose.transform_point(vertex.map(|c| c * object.scale));
-    Mesh::new(&Vec::from_iter(object.mesh.vertices().iter().map(place)), object.mesh.triangles())
-        .unwrap()
+    let mesh = object.shape.as_mesh().unwrap();
+    Mesh::new(&Vec::from_iter(mesh.vertices().iter().map(place)), mesh.triangles()).unwrap()
 }
 
 fn all_pairs(ours: &BTreeMap<Handle, Object>, theirs: &BTreeMap<Handle, Object>) -> Truth {

@@ -2,7 +2,7 @@
 
 use geometry::math::pose::Pose;
 use geometry::query::context::Context;
-use geometry::shape::collider::{Collider, Shape};
+use geometry::shape::collider::{Collider, SharedShape};
 use geometry::shape::mesh::Mesh;
 use geometry::world::narrow_phase::ContactTest;
 
@@ -75,7 +75,7 @@ pub(super) struct BuiltIn {
 impl BuiltIn {
     pub fn new(kind: NarrowPhaseKind, set: &QuerySet) -> Self {
         let colliders = set.meshes.iter().zip(0..).map(|(mesh, slot)| {
-            let shape = Shape::of(mesh.clone()).into();
+            let shape = SharedShape::of(mesh.clone()).into();
             Collider { pose: Pose::default(), scale: 1.0, shape, slot, is_static: false }
         });
         let colliders: Vec<_> = colliders.collect();

@@ -7,9 +7,10 @@ use geometry::broad_phase::{Pair, PairFinder};
 use geometry::error::{Error, Result};
 use geometry::math::pose::Pose;
 use geometry::query::pair::MeshPair;
-use geometry::shape::collider::{Collider, Placed};
+use geometry::shape::collider::Collider;
 use geometry::shape::mesh::Mesh;
 use geometry::shape::mesh::soup::MAX_TRIANGLES;
+use geometry::shape::placed::PlacedMesh;
 use rayon::prelude::*;
 
 use crate::lab::compare::audit::ProgressCallback;
@@ -49,7 +50,7 @@ impl QuerySet {
     }
 
     pub(super) fn pair(&self, query: &PairQuery) -> MeshPair<'_> {
-        let placed = |side: usize, Pose { position, rotation }| Placed {
+        let placed = |side: usize, Pose { position, rotation }| PlacedMesh {
             mesh: &self.meshes[query.meshes[side] as usize],
             scale: 1.0,
             rotation,
@@ -89,7 +90,7 @@ impl QueryRecorder {
             let meshes = [a, b].map(|collider| {
                 let key = (Arc::as_ptr(&collider.shape).addr(), collider.scale.to_bits());
                 *self.indices.entry(key).or_insert_with(|| {
-                    self.triangles += collider.shape.mesh.faces.len() as u64;
+                    self.triangles += collider.shape.mesh().faces.len() as u64;
                     self.distinct.push(collider.clone());
                     self.distinct.len() as u32 - 1
                 })
@@ -112,7 +113,7 @@ impl QueryRecorder {
     /// Each mesh is scaled, and centred on the point that its body's pose refers to.
     pub fn finish(self) -> QuerySet {
         let baked = |Collider { shape, scale, .. }: &Collider| {
-            shape.mesh.mapped(|vertex| (vertex - shape.pivot) * *scale)
+            shape.mesh().mapped(|vertex| (vertex - shape.pivot) * *scale)
         };
         let meshes = self.distinct.par_iter().map(baked).map(Arc::new).collect();
         QuerySet { meshes, queries: self.queries }

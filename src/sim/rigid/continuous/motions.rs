@@ -182,7 +182,7 @@ fn time_at_wall(
         return 1.0;
     }
     let mut penetration = |pose: &Pose| {
-        let placed = collider.placed_at(pose);
+        let placed = collider.placed_mesh_at(pose);
         let vertex = support_vertex(placed.mesh, &(pose.rotation.inverse() * normal), context);
         placed.to_world(&placed.mesh.vertices[vertex as usize]).dot(&normal) - offset
     };

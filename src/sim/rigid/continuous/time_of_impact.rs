@@ -6,8 +6,8 @@
 use geometry::broad_phase::Pair;
 use geometry::math::Vec3;
 use geometry::query::context::Context;
+use geometry::query::impact::moving::MovingShape;
 use geometry::query::impact::options::{Continuous, Impact, ImpactTolerances};
-use geometry::query::impact::relative_motion::MovingShape;
 use geometry::query::impact::{default_tolerances, repeatable_impact};
 use geometry::query::intersect::{Relation, relation};
 use geometry::shape::collider::Collider;

@@ -109,7 +109,7 @@ fn step_of(settings: &Settings) -> TimeStep {
 impl Dynamics {
     pub(super) fn new(shapes: &[BodyShape], colliders: &[Collider]) -> Self {
         // The meshes' features are built lazily. Building them now keeps that out of the first step.
-        shapes.par_iter().for_each(|shape| _ = shape.geometry.mesh.features());
+        shapes.par_iter().for_each(|shape| _ = shape.geometry.mesh().features());
         Self { persistent: PersistentState::new(colliders), ..Self::default() }
     }
 

@@ -181,7 +181,7 @@ fn a_meshs_box_is_tight_and_placement_keeps_clear_of_a_fixed_one() {
     world.settings.dt = 1e-9;
     assert_eq!(run(&mut world, 1), 0);
     for (body, aabb) in world.rigid().colliders().iter().zip(world.aabbs()) {
-        let placed = body.placed();
+        let placed = body.placed_mesh();
         let exact = geometry::math::aabb::Aabb::around(
             placed
                 .mesh

@@ -3,17 +3,9 @@
 use crate::bvh::counts::TestCounts;
 use crate::bvh::front::FrontCache;
 use crate::bvh::pair::SurfacePair;
+use crate::query::convex::gap::DistanceGoal;
 use crate::triangle::distance::{ClosestPoints, gap_squared, of_triangles, shared_point};
 use crate::triangle::intersection::triangles_intersect;
-
-/// What a distance search must find.
-#[derive(Clone, Copy)]
-pub struct DistanceGoal {
-    /// Only points within this distance are of interest.
-    pub limit: f64,
-    /// Whether to stop at the first such points, which may not be the closest.
-    pub any: bool,
-}
 
 /// The best pair of triangles so far, and the exact test that finds a better one.
 pub(super) struct ClosestSoFar<'a> {

@@ -3,7 +3,7 @@
 
 use std::hint::select_unpredictable;
 
-use super::best::{ClosestSoFar, DistanceGoal};
+use super::best::ClosestSoFar;
 use crate::bvh::axis_extents::{AxisExtents, nearest_face};
 use crate::bvh::counts::TestCounts;
 use crate::bvh::front::{FrontCache, FrontNode};
@@ -12,6 +12,7 @@ use crate::bvh::transform::RelativeTransforms;
 use crate::bvh::tree::LEAF;
 use crate::math::simd::*;
 use crate::query::context::Context;
+use crate::query::convex::gap::DistanceGoal;
 use crate::query::pair::MeshPair;
 use crate::triangle::distance::ClosestPoints;
 use crate::triangle::distance_filter::DistanceFilter;

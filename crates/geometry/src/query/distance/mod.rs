@@ -1,22 +1,18 @@
 //! The distance between two shapes, and their closest points.
 
-pub mod best;
+mod best;
 mod descent;
+pub mod meshes;
+pub(crate) mod pieces;
 mod size_mismatch;
 
-use super::contains::contained_vertex;
 use super::context::Context;
-use super::inset_pair::InsetPair;
-use super::pair::MeshPair;
+use super::convex::gap::DistanceGoal;
+use super::shape_pair::{Cores, ShapePair, plain_meshes};
 use crate::bvh::front::FrontCache;
-use crate::bvh::size_mismatch::SizeMismatch;
-use crate::bvh::transform::RelativeTransforms;
 use crate::math::Vec3;
-use crate::math::simd::dispatch;
-use crate::shape::collider::Placed;
+use crate::shape::placed::Placed;
 use crate::triangle::distance::ClosestPoints;
-use best::DistanceGoal;
-use size_mismatch::SearchOutcome;
 
 /// How near two shapes are.
 #[derive(Clone, Copy)]
@@ -36,57 +32,64 @@ pub fn distance(
     context: &mut Context,
 ) -> Option<Separation> {
     // The search's limit allows for rounding in the change of units. The final comparison decides.
-    let local_limit = limit / a.scale * (1.0 + 1e-14);
-    let points = closest_of_solids(&MeshPair::new(a, b), local_limit, cache, context)?;
-    let distance = (points[0] - points[1]).norm() * a.scale;
-    (distance <= limit).then(|| Separation { distance, points: points.map(|it| a.to_world(&it)) })
-}
-
-/// Like [`distance`] for two meshes, in the first one's coordinates.
-pub(crate) fn closest_of_solids(
-    pair: &MeshPair,
-    limit: f64,
-    cache: &mut FrontCache,
-    context: &mut Context,
-) -> Option<ClosestPoints> {
-    match closest_of_surfaces(pair, DistanceGoal { limit, any: false }, cache, context) {
-        Some([a, b]) if a == b => Some([a, b]),
-        apart => {
-            contained_vertex(&InsetPair::exact(pair), context).map(|point| [point; 2]).or(apart)
+    let local = |unit: f64| limit / unit * (1.0 + 1e-14);
+    let found = if let Some(pair) = plain_meshes(a, b) {
+        let points = meshes::closest_of_solids(&pair, local(a.scale), cache, context)?;
+        let distance = (points[0] - points[1]).norm() * a.scale;
+        Separation { distance, points: points.map(|it| a.to_world(&it)) }
+    } else {
+        let pair = ShapePair::new(a, b);
+        let goal =
+            DistanceGoal { limit: local(pair.frame.scale) + 1e-14 * pair.reach(), any: false };
+        let gap = pieces::closest_of_solids(&pair, goal, cache, context)?;
+        Separation {
+            distance: gap.distance * pair.frame.scale,
+            points: pair.points_in_world(gap.points),
         }
-    }
+    };
+    (found.distance <= limit).then_some(found)
 }
 
-/// The closest points of two meshes' surfaces, if they are within the goal's limit.
-pub fn closest_of_surfaces(
-    pair: &MeshPair,
+/// The closest points of two surfaces, even if one is inside the other, if they meet the goal.
+#[inline]
+pub fn surface_distance(
+    a: &Placed,
+    b: &Placed,
     goal: DistanceGoal,
     cache: &mut FrontCache,
     context: &mut Context,
-) -> Option<ClosestPoints> {
-    let transforms = RelativeTransforms::at_any_distance(pair);
-    let is_near = cache.advance(pair, &transforms);
-    // The intersection test detects crossing meshes far sooner, and costs little if they are apart.
-    if !is_near {
-        context.search(pair, &mut |a, b| {
-            cache.faces = pair.faces_intersect(a, b).then_some([a, b]);
-            cache.faces.is_some()
-        });
+) -> Option<Separation> {
+    let local = |unit: f64| DistanceGoal { limit: goal.limit / unit, ..goal };
+    if let Some(pair) = plain_meshes(a, b) {
+        let points = meshes::closest_of_surfaces(&pair, local(a.scale), cache, context)?;
+        let distance = (points[0] - points[1]).norm() * a.scale;
+        return Some(Separation { distance, points: points.map(|it| a.to_world(&it)) });
     }
-    if let Some(mismatch) = SizeMismatch::of(pair)
-        && let SearchOutcome::Finished(found) =
-            size_mismatch::nearest_to_small(mismatch, goal, cache, context)
-    {
-        return found;
-    }
-    dispatch!(context.traverser.level, simd => descent::search(simd, pair, &transforms, goal, cache, is_near, context))
+    let pair = ShapePair::new(a, b);
+    let gap = pieces::closest_of_piece_surfaces(&pair, local(pair.frame.scale), cache, context)?;
+    Some(Separation {
+        distance: gap.distance * pair.frame.scale,
+        points: pair.points_in_world(gap.points),
+    })
 }
 
 /// A lower bound on the distance, from the support functions along the line of centres.
 pub fn gap_along_centres(a: &Placed, b: &Placed) -> f64 {
-    let pair = MeshPair::new(a, b);
-    let axis = (pair.to_a(&pair.b.center) - pair.a.center).try_normalize(0.0).unwrap_or(Vec3::x());
-    let supports = pair.a.support_bound(&axis)
-        + pair.b.support_bound(&-pair.rotation.tr_mul(&axis)) * pair.scale;
-    (pair.shift.dot(&axis) - supports - 1e-14 * pair.shift.amax()) * a.scale
+    let pair = ShapePair::new(a, b);
+    let [(first, _), (second, _)] = pair.spheres();
+    let axis = match (&pair.cores, pair.are_half_spaces()) {
+        (_, [true, true]) => return 0.0,
+        (Cores::Convex([plane, _]), [true, _]) => plane.axis(),
+        (_, [_, true]) => -Vec3::from(pair.rotation().column(2)),
+        _ => (second - first).try_normalize(0.0).unwrap_or(Vec3::x()),
+    };
+    let [high, low] = match &pair.cores {
+        Cores::Convex([a, b]) => [a.support(&axis).dot(&axis), b.support(&-axis).dot(&axis)],
+        Cores::Mixed(mesh, piece) => [mesh.support_bound(&axis), piece.support(&-axis).dot(&axis)],
+        Cores::Meshes(it) => {
+            let theirs = it.b.support_bound(&-it.rotation.tr_mul(&axis)) * it.scale;
+            [it.a.support_bound(&axis), it.shift.dot(&axis) - theirs]
+        }
+    };
+    (low - high - pair.reach() - 1e-14 * pair.extent()) * pair.frame.scale
 }

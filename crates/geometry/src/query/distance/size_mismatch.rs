@@ -4,7 +4,7 @@
 //! rounding margin are both as thick as the small mesh. Instead the large triangles are taken one at
 //! a time, the nearest first, and the small BVH is searched for each in its own frame.
 
-use super::best::{ClosestSoFar, DistanceGoal};
+use super::best::ClosestSoFar;
 use crate::bvh::axis_extents::AxisExtents;
 use crate::bvh::best_first::{self, Bounds};
 use crate::bvh::front::FrontCache;
@@ -14,6 +14,7 @@ use crate::bvh::tree::{Leaf, Node};
 use crate::math::Vec3;
 use crate::math::simd::*;
 use crate::query::context::Context;
+use crate::query::convex::gap::DistanceGoal;
 use crate::triangle::distance::{ClosestPoints, on_triangle};
 
 /// The large mesh may have this many triangles per unit of the squared ratio of the radii. With

@@ -11,7 +11,7 @@ use crate::triangle::frame::normal;
 use crate::triangle::intersection::triangles_intersect;
 
 /// A pair that takes more steps than this is reported as an unresolved impact.
-const MAX_STEPS: usize = 10_000;
+pub(super) const MAX_STEPS: usize = 10_000;
 /// The line between the closest points is the only axis for this many steps.
 const PLAIN_STEPS: usize = 3;
 
@@ -172,7 +172,7 @@ impl Advancement<'_> {
 }
 
 /// The positive root of `gap + slope · t - bend · t²`, or infinity.
-fn first_root(gap: f64, slope: f64, bend: f64) -> f64 {
+pub(super) fn first_root(gap: f64, slope: f64, bend: f64) -> f64 {
     let root = (slope * slope + 4.0 * bend * gap).sqrt();
     if slope > 0.0 { (root + slope) / (2.0 * bend) } else { 2.0 * gap / (root - slope) }
 }

@@ -1,18 +1,21 @@
 //! Continuous collision detection: the first time at which two moving shapes come within a margin.
 //!
-//! The descent of both BVHs rules out the times at which two volumes or triangles cannot be that
+//! For two meshes, the descent of both BVHs rules out the times at which two volumes or triangles cannot be that
 //! near. Conservative advancement then follows each pair of triangles that is left.
 
 mod advance;
 mod descent;
 mod linearized;
+pub mod moving;
 pub mod options;
-pub mod relative_motion;
+mod pieces;
+mod relative_motion;
 
 use nalgebra::Rotation3;
 
 use super::context::Context;
-use super::distance::closest_of_solids;
+use super::convex::gap::Gap;
+use super::distance::meshes::closest_of_solids;
 use super::inset_pair::InsetPair;
 use super::intersect::{Relation, mesh_relation};
 use crate::bvh::front::FrontCache;
@@ -22,8 +25,9 @@ use crate::math::pose::Pose;
 use crate::math::simd::dispatch;
 use crate::shape::mesh::insets;
 use crate::triangle::sweep::{TimeInterval, contact_interval};
+use moving::{MovingMesh, MovingShape};
 use options::{Continuous, Impact, ImpactTolerances};
-use relative_motion::{MovingShape, RelativeMotion, TriangleImpact};
+use relative_motion::{RelativeMotion, TriangleImpact};
 
 /// The meshes together rotate by at most this many radians in one slice of time, so that their
 /// motion is nearly linear there.
@@ -36,7 +40,11 @@ pub fn time_of_impact(
     limit: f64,
     context: &mut Context,
 ) -> Option<Impact> {
-    let relative = RelativeMotion::new(&shapes, default_tolerances(&shapes, options))?;
+    let tolerances = default_tolerances(&shapes, options);
+    let Some((meshes, grown)) = as_meshes(&shapes, tolerances) else {
+        return pieces::time_of_impact(&shapes, tolerances, limit, false, context);
+    };
+    let relative = RelativeMotion::new(&meshes, grown)?;
     let start = (relative.span[0] == 0.0).then(|| relative.at(0.0).pair);
     let mut first = match start.is_some_and(|it| mesh_relation(&it, context) != Relation::Apart) {
         true => TriangleImpact::default(),
@@ -47,7 +55,28 @@ pub fn time_of_impact(
         let closest = closest_of_solids(&pair, reach, &mut FrontCache::default(), context);
         first.points = closest.unwrap_or(first.points);
     }
-    Some(relative.impact(&first))
+    Some(on_grown_surfaces(relative.impact(&first), &shapes))
+}
+
+/// If both cores are meshes or clouds: those, with their radii added to the margin.
+#[inline]
+fn as_meshes<'a>(
+    [a, b]: &[MovingShape<'a>; 2],
+    tolerances: ImpactTolerances,
+) -> Option<([MovingMesh<'a>; 2], ImpactTolerances)> {
+    let margin = tolerances.margin + (a.growth + b.growth);
+    Some(([a.as_mesh()?, b.as_mesh()?], ImpactTolerances { margin, ..tolerances }))
+}
+
+/// Takes an impact's points from the cores to the shapes' surfaces.
+#[inline]
+fn on_grown_surfaces(impact: Impact, shapes: &[MovingShape; 2]) -> Impact {
+    let radii = shapes.each_ref().map(|it| it.growth);
+    let Some(normal) = impact.normal.filter(|_| radii != [0.0; 2]) else { return impact };
+    let points @ [a, b] = impact.points.map(Vec3::from);
+    let gap = Gap { distance: (b - a).norm(), normal: normal.into(), points }.between_solids(radii);
+    let normal = Some(normal).filter(|_| gap.distance > 0.0 || impact.time > 0.0);
+    Impact { points: gap.points.map(Into::into), normal, ..impact }
 }
 
 /// The first impact of the surfaces, ignoring containment. An impact after time 0 has the same bits
@@ -57,13 +86,21 @@ pub fn repeatable_impact(
     tolerances: ImpactTolerances,
     context: &mut Context,
 ) -> Option<Impact> {
-    let relative = RelativeMotion::new(shapes, tolerances)?;
-    Some(relative.impact(&first_triangle_impact(&relative, 1.0, true, context)?))
+    let Some((meshes, grown)) = as_meshes(shapes, tolerances) else {
+        return pieces::time_of_impact(shapes, tolerances, 1.0, true, context);
+    };
+    let relative = RelativeMotion::new(&meshes, grown)?;
+    let first = first_triangle_impact(&relative, 1.0, true, context)?;
+    Some(on_grown_surfaces(relative.impact(&first), shapes))
 }
 
 /// The tolerances that the options give for two shapes of these sizes.
 pub fn default_tolerances([a, b]: &[MovingShape; 2], options: Continuous) -> ImpactTolerances {
-    options.tolerances((a.mesh.radius * a.scale).min(b.mesh.radius * b.scale))
+    options.tolerances(if a.core.is_half_space() && b.core.is_half_space() {
+        0.0
+    } else {
+        a.size().min(b.size())
+    })
 }
 
 fn first_triangle_impact(
@@ -115,8 +152,8 @@ pub(crate) fn first_contact_along(
     };
     let moving = Motion { start, translation: *motion, rotation: Vec3::zeros() };
     let shapes = [
-        MovingShape::of_mesh(pair.a, Motion::default()),
-        MovingShape { scale: pair.scale, ..MovingShape::of_mesh(pair.b, moving) },
+        MovingMesh::of(pair.a, Motion::default()),
+        MovingMesh { scale: pair.scale, ..MovingMesh::of(pair.b, moving) },
     ];
     // The margin covers the moves of both meshes' inset vertices.
     let margin = 2.0 * insets::MAX_LENGTH * surfaces.inset;

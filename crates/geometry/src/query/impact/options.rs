@@ -1,40 +1,35 @@
 //! The options and the result of continuous collision detection.
 
-use crate::error::{Error, Result};
+use crate::error::Result;
+use crate::math::limits::check_length;
 
-/// The default tolerance, as a fraction of the diameter of the smaller mesh's bounding sphere.
+/// The default tolerance, as a fraction of the diameter of the smaller shape's bounding sphere.
 const TOLERANCE: f64 = 1e-6;
 
-/// How near two moving meshes must come to hit. By default they must touch.
+/// The least tolerance, as a fraction of the coordinates. It is thousands of times their rounding.
+pub(super) const MIN_TOLERANCE: f64 = 1e-12;
+
+/// How near two moving shapes must come to hit. By default they must touch.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Continuous {
     margin: f64,
     tolerance: Option<f64>,
 }
 
-/// The first time that two moving meshes hit.
+/// The first time that two moving shapes hit.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Impact {
     /// From 0 to 1. It is never later than the true time, and the gap then exceeds the margin by at
     /// most the tolerance.
     pub time: f64,
-    /// The nearest point of each mesh at that time, in world coordinates.
+    /// The nearest point of each shape at that time, in world coordinates.
     pub points: [[f64; 3]; 2],
-    /// From the first mesh towards the second. There is none if they share a point at the start.
+    /// From the first shape towards the second. There is none if they share a point at the start.
     pub normal: Option<[f64; 3]>,
     /// False if the search ran out of work. The motion is then clear before `time`, and unknown
     /// after.
     pub is_resolved: bool,
-}
-
-fn check_length(name: &str, length: f64) -> Result<f64> {
-    match (0.0..=1e30).contains(&length) {
-        true => Ok(length),
-        false => {
-            Err(Error::new(format_args!("expected a {name} from 0 to 1e30, found {length:?}")))
-        }
-    }
 }
 
 impl Continuous {
@@ -44,7 +39,7 @@ impl Continuous {
     }
 
     /// How much farther apart than the margin they may be at a reported hit. The default is a
-    /// millionth of the smaller mesh's size. Less than 1e-12 of their extent and travel counts as
+    /// millionth of the smaller shape's size. Less than 1e-12 of their extent and travel counts as
     /// that much.
     pub fn with_tolerance(self, tolerance: f64) -> Result<Self> {
         Ok(Self { tolerance: Some(check_length("tolerance", tolerance)?), ..self })
@@ -56,7 +51,7 @@ impl Continuous {
         ImpactTolerances { margin: self.margin, tolerance, inset: 0.0 }
     }
 
-    /// No hit is reported for a pair that stays farther apart than this, if either mesh has this
+    /// No hit is reported for a pair that stays farther apart than this, if either shape has this
     /// radius.
     pub(crate) fn reach(&self, radius: f64) -> f64 {
         self.margin + self.tolerance.unwrap_or(2.0 * TOLERANCE * radius)

@@ -6,32 +6,17 @@
 //! term is perpendicular to w and the second to u, so rotation about a separating axis does not
 //! reduce the gap along that axis.
 
-use super::options::{Impact, ImpactTolerances};
-use crate::math::motion::Motion;
+use super::moving::MovingMesh;
+use super::options::{Impact, ImpactTolerances, MIN_TOLERANCE};
 use crate::math::{Triangle, Vec3};
 use crate::query::pair::MeshPair;
-use crate::shape::collider::{Collider, Placed};
-use crate::shape::mesh::Mesh;
 use crate::shape::mesh::features::MAX_INSET;
+use crate::shape::placed::PlacedMesh;
 use crate::triangle::distance::ClosestPoints;
-
-/// The least tolerance, as a fraction of the coordinates. It is thousands of times their rounding.
-const MIN_TOLERANCE: f64 = 1e-12;
-
-/// A mesh, and the motion of its pivot.
-#[derive(Clone, Copy)]
-pub struct MovingShape<'a> {
-    pub mesh: &'a Mesh,
-    pub scale: f64,
-    /// In the mesh's own coordinates, as is the radius of the bounding sphere about it.
-    pub pivot: Vec3,
-    pub radius: f64,
-    pub motion: Motion,
-}
 
 /// The motion of the second shape relative to the first. Lengths are in the first mesh's units.
 pub(crate) struct RelativeMotion<'a> {
-    shapes: &'a [MovingShape<'a>; 2],
+    shapes: &'a [MovingMesh<'a>; 2],
     /// From the first pivot to the second at time 0, and its change, in world axes.
     between: Vec3,
     translation: Vec3,
@@ -72,19 +57,6 @@ pub(crate) struct ErrorBound {
     pub ball: f64,
 }
 
-impl<'a> MovingShape<'a> {
-    pub fn of(collider: &'a Collider, motion: Motion) -> Self {
-        let shape = &*collider.shape;
-        let scale = collider.scale;
-        Self { mesh: &shape.mesh, scale, pivot: shape.pivot, radius: shape.bounding_radius, motion }
-    }
-
-    /// At scale 1, with its origin as the pivot.
-    pub fn of_mesh(mesh: &'a Mesh, motion: Motion) -> Self {
-        Self { mesh, scale: 1.0, pivot: Vec3::zeros(), radius: mesh.radius_about_origin, motion }
-    }
-}
-
 impl MotionState<'_> {
     /// How fast a point that is fixed to the second mesh moves relative to the first.
     #[inline(always)]
@@ -99,7 +71,7 @@ impl<'a> RelativeMotion<'a> {
     /// Returns `None` if the bounding spheres stay too far apart.
     #[inline]
     pub fn new(
-        shapes @ [a, b]: &'a [MovingShape<'a>; 2],
+        shapes @ [a, b]: &'a [MovingMesh<'a>; 2],
         tolerances: ImpactTolerances,
     ) -> Option<Self> {
         let per_unit = 1.0 / a.scale;
@@ -209,7 +181,7 @@ impl<'a> RelativeMotion<'a> {
 
     /// A face in its mesh's own coordinates, after the inset.
     pub(super) fn triangle(&self, side: usize, face: u32) -> Triangle {
-        let MovingShape { mesh, scale, .. } = self.shapes[side];
+        let MovingMesh { mesh, scale, .. } = self.shapes[side];
         if self.inset == 0.0 {
             return mesh.triangle(face);
         }
@@ -221,9 +193,9 @@ impl<'a> RelativeMotion<'a> {
 
     /// Converts an impact of two triangles to world coordinates.
     pub fn impact(&self, &TriangleImpact { time, points, is_resolved }: &TriangleImpact) -> Impact {
-        let MovingShape { mesh, scale, pivot, motion, .. } = self.shapes[0];
+        let MovingMesh { mesh, scale, pivot, motion, .. } = self.shapes[0];
         let pose = motion.at(time);
-        let placed = Placed { mesh, scale, rotation: pose.rotation, position: pose.position };
+        let placed = PlacedMesh { mesh, scale, rotation: pose.rotation, position: pose.position };
         let normal = (points[1] - points[0]).try_normalize(0.0);
         Impact {
             time,

@@ -201,6 +201,7 @@ impl<'a> FeatureSearch<'a> {
         let mut points = [vertex, vertex - face.normal * height];
         points.swap(0, side);
         self.found.candidates.push(Candidate {
+            radii: [0.0; 2],
             id: (side as u64) << 62 | u64::from(index) << 31 | u64::from(face.number),
             points,
             normal: face.normal * (sign * [-1.0, 1.0][side]),
@@ -265,6 +266,7 @@ impl<'a> FeatureSearch<'a> {
         if let Some(sign) = sign.filter(|sign| height * sign >= -self.tolerances.max_depth) {
             let number = |facet: &Facet, k: usize| 3 * u64::from(facet.number) + k as u64;
             self.found.candidates.push(Candidate {
+                radii: [0.0; 2],
                 id: 1 << 63 | number(a, i) << 31 | number(b, j),
                 points: [on_a, on_a + normal * height],
                 normal: normal * sign,

@@ -8,19 +8,21 @@
 //! A manifold holds geometry only. A caller that keeps data for each point, such as a solver's
 //! impulses, says which points it *tracks*, and is told which new points continue those.
 
+pub mod contacts;
 mod descent;
 mod features;
+mod pieces;
 mod reduce;
 
 use super::contact_point::{Candidate, ContactGeometry, ManifoldPoint, PointMatch};
 use super::context::{Context, ManifoldBuffers};
-use super::distance::best::DistanceGoal;
-use super::distance::closest_of_surfaces;
+use super::convex::gap::DistanceGoal;
+use super::distance::meshes::closest_of_surfaces;
 use super::impact::first_contact_along;
 use super::inset_pair::InsetPair;
 use super::intersect::{Relation, mesh_relation};
 use super::pair::MeshPair;
-use super::penetration::separating_translation;
+use super::penetration::meshes::separating_translation;
 use crate::bvh::front::FrontCache;
 use crate::math::Vec3;
 use crate::math::pose::Pose;
@@ -114,11 +116,12 @@ impl Collider {
     /// Features this near each other are in contact, whatever the motion.
     #[inline]
     pub fn contact_margin(&self) -> f64 {
-        self.scale * self.shape.mesh.features().margin
+        self.scale * self.shape.mesh().features().margin
     }
 
     fn max_contact_margin(&self) -> f64 {
-        (self.scale * self.shape.mesh.features().resolution * MAX_MARGIN).max(self.contact_margin())
+        (self.scale * self.shape.mesh().features().resolution * MAX_MARGIN)
+            .max(self.contact_margin())
     }
 
     /// The deepest penetration that a pair of features may have. A deeper one could be between the far
@@ -128,7 +131,7 @@ impl Collider {
     }
 
     fn thickness(&self) -> f64 {
-        self.scale * self.shape.mesh.features().thickness
+        self.scale * self.shape.mesh().features().thickness
     }
 }
 
@@ -225,7 +228,8 @@ impl Manifold {
         min_margin: f64,
         context: &mut Context,
     ) -> CullResult {
-        let (pair, travel) = (MeshPair::new(&a.placed(), &b.placed()), prediction.travel());
+        let (pair, travel) =
+            (MeshPair::new(&a.placed_mesh(), &b.placed_mesh()), prediction.travel());
         self.is_deep = self.is_deep && mesh_relation(&pair, context) != Relation::Apart;
         if self.is_deep {
             return CullResult::SearchAt(Vec3::zeros());
@@ -252,8 +256,9 @@ impl Manifold {
             (a, Vec3::zeros(), prediction.rotations[0]),
             (b, prediction.translation, prediction.rotations[1]),
         ];
-        let [end_a, end_b] = ends
-            .map(|(it, translation, rotation)| it.placed_at(&it.pose.moved(translation, rotation)));
+        let [end_a, end_b] = ends.map(|(it, translation, rotation)| {
+            it.placed_mesh_at(&it.pose.moved(translation, rotation))
+        });
         let (end, length) = (MeshPair::new(&end_a, &end_b), prediction.translation.norm());
         let will_cross = context.search(&end, &mut |a, b| end.faces_intersect(a, b)) == Some(true);
         let motion = a.pose.rotation.inverse() * prediction.translation / a.scale;
@@ -301,7 +306,7 @@ impl Manifold {
             PendingUpdate::Clear => return self.clear(),
             PendingUpdate::Search(offset) => offset,
         };
-        let pair = MeshPair::new(&a.placed(), &b.placed());
+        let pair = MeshPair::new(&a.placed_mesh(), &b.placed_mesh());
         let moved = |offset: &Vec3| pair.moved(offset);
         let slop = self.slop / a.scale;
         let max_depth = (a.max_depth(b) / a.scale).max(2.0 * slop);
@@ -325,6 +330,7 @@ impl Manifold {
                         points,
                         normal: offset.normalize(),
                         face_side: 1,
+                        radii: [0.0; 2],
                     }));
                 }
             }
@@ -373,7 +379,7 @@ impl Manifold {
             self.refresh_contacts([&a.pose, &plane]);
             return PointChange::Kept;
         }
-        let (mesh, direction) = (&*a.shape.mesh, a.pose.rotation.inverse() * normal);
+        let (mesh, direction) = (a.shape.mesh(), a.pose.rotation.inverse() * normal);
         let level =
             (offset - a.pose.position.dot(&normal)) / a.scale + a.shape.pivot.dot(&direction);
         let gap = |vertex: u32| level - mesh.vertices[vertex as usize].dot(&direction);
@@ -389,7 +395,13 @@ impl Manifold {
             let candidate = |&vertex: &u32| {
                 let point = mesh.vertices[vertex as usize];
                 let points = [point, point + direction * gap(vertex)];
-                Candidate { id: vertex.into(), points, normal: direction, face_side: 1 }
+                Candidate {
+                    id: vertex.into(),
+                    points,
+                    normal: direction,
+                    face_side: 1,
+                    radii: [0.0; 2],
+                }
             };
             buffers.candidates.clear();
             let near = context.traverser.vertices_past(mesh, &direction, limit);
@@ -465,7 +477,7 @@ impl Manifold {
         let (back, to_b) = (second.rotation.inverse(), second.rotation.inverse() * a.pose.rotation);
         let shift = back * second.position;
         self.points.extend(candidates.iter().map(
-            |&Candidate { id, points, normal, face_side }| {
+            |&Candidate { id, points, normal, face_side, .. }| {
                 let [on_a, on_b] =
                     [points[0], points[1] - normal * skin].map(|it| (it - a.shape.pivot) * a.scale);
                 let normal = if face_side == 1 { to_b * normal } else { normal };

@@ -1,44 +1,28 @@
-//! A short translation that separates two meshes.
-//!
-//! The shortest is too costly to find for non-convex meshes. This finds a few translations that
-//! separate them, shortens each until the meshes hold it (after PolyDepth, Je et al. 2012), and
-//! keeps the best. The convex hulls' answer is one of those, so a convex pair gets the shortest.
-//! Every starting direction comes from the shapes, never from how they are cut into triangles.
+//! A short translation that separates two shapes, and their signed distance.
 
 mod configuration_space;
-mod epa;
+pub(crate) mod meshes;
+pub(crate) mod pieces;
 mod touching;
 
 use super::context::Context;
-use super::distance::best::DistanceGoal;
-use super::distance::closest_of_surfaces;
-use super::inset_pair::InsetPair;
-use super::pair::MeshPair;
-use super::volume::{self, Overlap};
+use super::convex;
+use super::distance::distance;
+use super::intersect::in_contact;
+use super::shape_pair::{Cores, ShapePair, plain_meshes};
 use crate::bvh::front::FrontCache;
 use crate::error::{Error, Result};
-use crate::math::Vec3;
-use crate::shape::collider::Placed;
-use crate::triangle::distance::{of_triangles, shared_point};
-use crate::triangle::intersection::triangles_intersect;
-use configuration_space::{ConfigurationSpace, Minimum};
+use crate::shape::placed::Placed;
 
-/// Solids that overlap by less than about this fraction of the smaller radius only touch.
-const TOUCHING: f64 = 1e-9;
-/// A cone's penetration is 3 times its overlap's volume over its base. A translation that is longer
-/// than this many times that ratio suggests a jam, which has a shorter way out.
-const JAMMED: f64 = 6.0;
-const MAX_RELAXATIONS: usize = 100;
-
-/// How far the second of two meshes must move to be clear of the first.
+/// How far the second of two shapes must move to be clear of the first.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Penetration {
-    /// A translation of the second mesh, after which the two at most touch.
+    /// A translation of the second shape, after which the two at most touch.
     pub separation: [f64; 3],
     /// Its length: 0 if they are apart, or only touch.
     pub depth: f64,
-    /// A witness point on each mesh, as they stand, unless the depth is 0. The translation takes the
+    /// A witness point on each shape, as they stand, unless the depth is 0. The translation takes the
     /// second point to the first.
     pub points: Option<[[f64; 3]; 2]>,
 }
@@ -46,164 +30,59 @@ pub struct Penetration {
 impl Penetration {
     /// It fails if no translation separates the shapes.
     pub(crate) fn finite(self) -> Result<Self> {
-        match self.depth.is_finite() {
-            true => Ok(self),
-            false => Err(Error::new(
-                "no translation separates two half-spaces that do not face each other",
-            )
-            .with_help("in a world, make both static, or ignore the pair")),
-        }
+        check_finite(self.depth).map(|_| self)
     }
+}
+
+pub(crate) fn check_finite(depth: f64) -> Result<f64> {
+    match depth.is_finite() {
+        true => Ok(depth),
+        false => Err(unbounded_overlap(
+            "no translation separates two half-spaces that do not face each other",
+        )),
+    }
+}
+
+pub(crate) fn unbounded_overlap(cause: &str) -> Error {
+    Error::new(cause)
+        .with_help("use a box for one of them; in a world, make both static or ignore the pair")
 }
 
 /// A translation of `b`, in world axes, after which the shapes at most touch.
 pub fn penetration(a: &Placed, b: &Placed, context: &mut Context) -> Penetration {
-    let pair = MeshPair::new(a, b);
-    let Some((offset, faces)) = search(&pair, context) else {
+    let pair = ShapePair::new(a, b);
+    let found = match plain_meshes(a, b) {
+        Some(meshes) => meshes::overlap(&meshes, context),
+        None => pieces::overlap(&pair, true, context),
+    };
+    let Some(gap) = found else {
         return Penetration { separation: [0.0; 3], depth: 0.0, points: None };
     };
-    let moved = pair.moved(&offset);
-    let touching = match faces.map(|[a, b]| [moved.a.triangle(a), moved.triangle_of_b(b)]) {
-        Some([a, b]) if triangles_intersect(&a, &b) => Some([shared_point(&a, &b); 2]),
-        Some([a, b]) => Some(of_triangles(&a, &b)),
-        None => {
-            let goal = DistanceGoal { limit: f64::INFINITY, any: false };
-            closest_of_surfaces(&moved, goal, &mut FrontCache::default(), context)
-        }
-    };
-    let separation = a.rotation * offset * a.scale;
+    let depth = -gap.distance * pair.frame.scale;
+    let separation = (pair.normal_in_world(&gap.normal) * depth).into();
     Penetration {
-        // Adding zero turns -0 into 0.
-        separation: separation.add_scalar(0.0).into(),
-        depth: separation.norm(),
-        points: touching.map(|[on_a, on_b]| [on_a, on_b - offset].map(|it| a.to_world(&it).into())),
+        separation,
+        depth,
+        points: Some(pair.points_in_world(gap.points).map(Into::into)),
     }
 }
 
-/// A translation of `b`, in `a`'s coordinates, after which the meshes at most touch. It is zero
-/// if they do already.
-pub(crate) fn separating_translation(pair: &MeshPair, context: &mut Context) -> Vec3 {
-    search(pair, context).map_or_else(Vec3::zeros, |found| found.0)
-}
-
-/// That translation unless it is zero, and the two faces that hold it most directly.
-fn search(pair: &MeshPair, context: &mut Context) -> Option<(Vec3, Option<[u32; 2]>)> {
-    let (radius_a, radius_b) = (pair.a.radius, pair.b.radius * pair.scale);
-    let extent = pair.a.radius_about_origin + pair.b.radius_about_origin * pair.scale;
-    let inset =
-        (TOUCHING * radius_a.min(radius_b) + 2e-14 * extent).min(1e-7 * radius_a.max(radius_b));
-    let surfaces = InsetPair { pair: *pair, inset };
-    let mut space = ConfigurationSpace { surfaces, context };
-    if space.is_free(&Vec3::zeros()) || touching::only_touch(&surfaces, space.context) {
-        return None;
+/// The distance when they are apart, and otherwise minus the penetration depth.
+#[inline]
+pub fn signed_distance(
+    a: &Placed,
+    b: &Placed,
+    cache: &mut FrontCache,
+    context: &mut Context,
+) -> f64 {
+    let pair = ShapePair::new(a, b);
+    if let Cores::Convex([first, second]) = &pair.cores {
+        return (convex::signed_distance(first, second).distance - pair.reach()) * pair.frame.scale;
     }
-    let between =
-        (pair.to_a(&pair.b.center) - pair.a.center).try_normalize(0.0).unwrap_or(Vec3::x());
-    // The bounding spheres are apart at this offset.
-    let apart = Minimum { offset: between * (2.0 * (radius_a + radius_b)), contacts: Vec::new() };
-    let mut search = DepthSearch { space, best: apart };
-    search.run(&between);
-    let separation = search.space.at_true_size(&search.best);
-    (separation.norm() >= inset).then(|| (separation, search.best.holding_faces()))
-}
-
-struct DepthSearch<'a> {
-    space: ConfigurationSpace<'a>,
-    best: Minimum,
-}
-
-impl DepthSearch<'_> {
-    fn depth(&self) -> f64 {
-        self.best.offset.norm()
-    }
-
-    fn run(&mut self, between: &Vec3) {
-        let overlap = self.overlap(&Vec3::zeros());
-        let pair = self.space.surfaces.pair;
-        let direction = overlap.gradient.try_normalize(0.0);
-        let principal = overlap.spread.try_symmetric_eigen(1e-12, 100);
-        // The gradient is the area of the overlap's base, unless its parts cancel, as on two sides of a
-        // tube. The curves still span that area, and this is half of it if they are an ellipse.
-        let spanned = principal.as_ref().map_or(0.0, |it| {
-            let variances = it.eigenvalues.abs();
-            std::f64::consts::PI * variances.component_mul(&variances.yzx()).max().sqrt()
-        });
-        let base = overlap.gradient.norm().max(spanned);
-        let is_jammed = |depth: f64| depth * base >= JAMMED * overlap.volume || direction.is_none();
-        if let Some(direction) = &direction {
-            self.leave_along(direction, 2.0 * JAMMED * overlap.volume / overlap.gradient.norm());
-        }
-        let (guess, limit) = (direction.unwrap_or(*between), self.depth() * (1.0 - 1e-12));
-        if let Some(offset) = epa::separation(&pair, &guess, limit, self.space.context) {
-            let outwards = offset.try_normalize(0.0).unwrap_or_default();
-            self.descend_from(offset + outwards * self.space.skin());
-        }
-        if is_jammed(self.depth()) {
-            // The principal axes of the crossing curves follow the overlap's symmetry, such as the way
-            // back to the centre of a sleeve.
-            let principal = principal.map(|it| it.eigenvectors);
-            self.relax(overlap);
-            for axes in [nalgebra::Matrix3::identity(), pair.rotation].into_iter().chain(principal)
-            {
-                for k in 0..6 {
-                    self.leave_along(&(axes.column(k / 2) * [1.0, -1.0][k % 2]), self.depth());
-                }
-            }
-        }
-        self.sample_cone();
-    }
-
-    /// Nothing, unless both meshes have a solid.
-    fn overlap(&mut self, offset: &Vec3) -> Overlap {
-        let surfaces = self.space.surfaces.moved(offset);
-        let shells = surfaces.with_shells(0).and_then(|it| it.with_shells(1));
-        shells.map_or_else(Overlap::default, |it| volume::overlap(&it, self.space.context))
-    }
-
-    fn descend_from(&mut self, offset: Vec3) {
-        let found = self.space.descend(offset);
-        if found.offset.norm() < self.depth() {
-            self.best = found;
-        }
-    }
-
-    fn leave_along(&mut self, direction: &Vec3, limit: f64) {
-        if let Some(offset) = self.space.exit(direction, limit.min(self.depth())) {
-            self.descend_from(offset);
-        }
-    }
-
-    /// Follows the overlap volume down to zero by Newton's method. Its path can bend into a gap that
-    /// no straight line from the origin would find, such as the one place where a part fits.
-    fn relax(&mut self, mut overlap: Overlap) {
-        let mut offset = Vec3::zeros();
-        for _ in 0..MAX_RELAXATIONS {
-            offset += overlap.gradient * (1.5 * overlap.volume / overlap.gradient.norm_squared());
-            if overlap.volume == 0.0 || !(0.0..2.0 * self.depth()).contains(&offset.norm()) {
-                return;
-            } else if self.space.is_free(&offset) {
-                return self.descend_from(offset);
-            }
-            overlap = self.overlap(&offset);
-        }
-    }
-
-    /// Tries offsets that are a little shorter than the best, in rings around it.
-    fn sample_cone(&mut self) {
-        const RINGS: [(f64, u32); 3] = [(0.35, 5), (0.7, 7), (1.2, 8)];
-        let Some(axis) = self.best.offset.try_normalize(0.0) else { return };
-        let across = axis.cross(&Vec3::ith(axis.iamin(), 1.0)).normalize();
-        for (tilt, count) in RINGS {
-            for turn in 0..count {
-                let (sine, cosine) =
-                    libm::sincos(std::f64::consts::TAU * f64::from(turn) / f64::from(count) + tilt);
-                let sideways = across * cosine + axis.cross(&across) * sine;
-                let offset =
-                    (axis * libm::cos(tilt) + sideways * libm::sin(tilt)) * (0.999 * self.depth());
-                if self.space.is_free(&offset) {
-                    self.descend_from(offset);
-                }
-            }
+    match in_contact(a, b, context) {
+        true => 0.0 - penetration(a, b, context).depth,
+        false => {
+            distance(a, b, f64::INFINITY, cache, context).map_or(f64::INFINITY, |it| it.distance)
         }
     }
 }

@@ -2,6 +2,7 @@
 
 mod clusters;
 pub(crate) mod nearest;
+pub(crate) mod placed;
 
 use rayon::prelude::*;
 

@@ -14,6 +14,7 @@ use crate::bvh::surface::{Fit, Surface};
 use crate::error::Result;
 use crate::math::Vec3;
 use crate::math::aabb::Aabb;
+use crate::math::pose::check_scale;
 
 /// A triangle mesh, ready for a [`Query`](crate::Query).
 ///
@@ -84,6 +85,19 @@ impl Mesh {
         self.components.bounds
     }
 
+    /// A copy that is scaled along each of its own axes. A negative factor mirrors it, and its
+    /// triangles keep their numbers and the side that they face. It fails unless each factor's size is
+    /// from 1e-9 to 1e9.
+    pub fn scaled(&self, factors: [f64; 3]) -> Result<Self> {
+        factors.iter().try_for_each(|factor| check_scale(factor.abs()).map(drop))?;
+        let factors = Vec3::from(factors);
+        let scaled = |vertex: &Vec3| vertex.component_mul(&factors).into();
+        let wound =
+            |&[a, b, c]: &[u32; 3]| if factors.product() < 0.0 { [a, c, b] } else { [a, b, c] };
+        let vertices: Vec<_> = self.vertices.iter().map(scaled).collect();
+        Self::new(&vertices, &Vec::from_iter(self.faces.iter().map(wound)))
+    }
+
     /// A generated shape. If it is closed, it must not intersect itself. It takes at least one face,
     /// indices in range and finite vertices.
     #[doc(hidden)]
@@ -118,6 +132,16 @@ impl Mesh {
     fn of_triangles(vertices: Vec<Vec3>, faces: Vec<[u32; 3]>, fit: Fit) -> Self {
         let (surface, components) = Surface::build(vertices, faces, fit, Components::of);
         Self::of_parts(surface, components)
+    }
+
+    /// The core of a point cloud. It has no solid, and its points are not listed as components.
+    pub(crate) fn of_points(points: Vec<Vec3>) -> Self {
+        let bounds = Aabb::around(points.iter().map(|&point| point.into()));
+        let components = Components { bounds, ..Components::of(&[], &[]) };
+        Self {
+            solid: Solid::none().into(),
+            ..Self::of_parts(Surface::of_points(points), components)
+        }
     }
 
     /// A closed surface that faces outwards. It is made inside a lock.

@@ -29,6 +29,10 @@ pub(in crate::shape::mesh) struct Solid {
 }
 
 impl Solid {
+    pub fn none() -> Self {
+        Self { topology: Topology::new(false, Vec::new(), Vec::new()), ..Self::plain(false) }
+    }
+
     /// For a mesh that is one closed, consistently wound surface.
     pub fn plain(is_inside_out: bool) -> Self {
         let topology = Topology::closed(is_inside_out);

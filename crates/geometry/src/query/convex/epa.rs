@@ -1,7 +1,7 @@
-//! The shortest translation that separates two meshes' convex hulls, by the expanding polytope
-//! algorithm (EPA). For convex meshes it is the answer, and for others an upper bound.
+//! The shortest translation that separates two convex sets, by the expanding polytope
+//! algorithm (EPA). For a mesh the set is its convex hull.
 //!
-//! The hulls overlap for just the translations in their Minkowski difference. A polytope inside
+//! The sets overlap for just the translations in their Minkowski difference. A polytope inside
 //! that is grown at its face nearest the origin, until that face is on the boundary. Which faces a
 //! new point sees is decided exactly, so coplanar faces cannot break the polytope.
 
@@ -10,8 +10,6 @@ use std::collections::BinaryHeap;
 
 use crate::math::Vec3;
 use crate::math::predicates::orient_3d;
-use crate::query::context::Context;
-use crate::query::pair::MeshPair;
 
 struct PolytopeFace {
     corners: [usize; 3],
@@ -28,37 +26,48 @@ struct Polytope {
     queue: BinaryHeap<Reverse<(u64, usize)>>,
 }
 
-/// The translation if it is shorter than `limit`. `guess` is a unit vector to start from.
-pub(super) fn separation(
-    pair: &MeshPair,
+/// When to stop on a curved set, which no polytope fills. The translation separates the sets anyway.
+#[derive(Clone, Copy)]
+pub(crate) struct Accuracy {
+    pub tolerance: f64,
+    pub max_steps: usize,
+}
+
+impl Accuracy {
+    pub const EXACT: Self = Self { tolerance: 0.0, max_steps: usize::MAX };
+}
+
+/// The translation's length and direction, if it is shorter than `limit`. `support` gives the support
+/// points of the Minkowski difference, and `guess` is a unit vector to start from.
+pub(crate) fn separation(
+    mut support: impl FnMut(&Vec3) -> Vec3,
     guess: &Vec3,
     limit: f64,
-    context: &mut Context,
-) -> Option<Vec3> {
+    Accuracy { tolerance, mut max_steps }: Accuracy,
+) -> Option<(f64, Vec3)> {
     let mut best = (limit, None);
     let mut support = |direction: &Vec3| {
-        let a = context.traverser.support_vertex(pair.a, direction);
-        let b = context.traverser.support_vertex(pair.b, &-pair.rotation.tr_mul(direction));
-        let point = pair.a.vertices[a as usize] - pair.to_a(&pair.b.vertices[b as usize]);
+        let point = support(direction);
         let length = point.dot(direction).max(0.0);
         if length < best.0 {
-            best = (length, Some(direction * length));
+            best = (length, Some(*direction));
         }
         (point, best.0)
     };
     if let Some(mut polytope) = Polytope::start(guess, &mut |direction| support(direction).0) {
         let mut shortest = limit;
         while let Some(Reverse((distance, face))) = polytope.queue.pop() {
-            if f64::from_bits(distance) >= shortest * (1.0 - 1e-13) {
+            if f64::from_bits(distance) >= shortest * (1.0 - 1e-13) - tolerance || max_steps == 0 {
                 break;
             } else if !polytope.faces[face].is_removed {
                 let point;
                 (point, shortest) = support(&polytope.faces[face].normal);
                 polytope.expand(face, point);
+                max_steps -= 1;
             }
         }
     }
-    best.1
+    best.1.map(|direction| (best.0, direction))
 }
 
 impl Polytope {

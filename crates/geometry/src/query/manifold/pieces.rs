@@ -1,0 +1,204 @@
+//! Contact points between shapes that are not both plain meshes.
+//!
+//! Each pair of convex pieces gives its closest points, and the corners of the region in which their
+//! facing features overlap. A normal that points into a neighbouring triangle is an artefact of the
+//! mesh's inner edges, and the triangle's own normal takes its place.
+
+use crate::math::{Pair, Vec3};
+use crate::query::contact_point::Candidate;
+use crate::query::context::Context;
+use crate::query::convex;
+use crate::query::shape_pair::{Cores, ShapePair};
+use crate::shape::convex::feature::Feature;
+use crate::shape::convex::piece::Piece;
+use crate::shape::mesh::Mesh;
+use crate::shape::mesh::topology::Role;
+use crate::triangle::distance::on_triangle;
+use crate::triangle::frame::normal;
+
+/// Edges at a smaller sine than this are parallel, and touch only by their ends.
+const PARALLEL: f64 = 1e-6;
+/// Two lone edges lie along each other where they are this fraction of their length apart sideways.
+const ALONGSIDE: f64 = 1e-3;
+/// A neighbouring triangle may rise through a contact's plane by this sine.
+const RISE: f64 = 1e-4;
+
+/// Adds the points that are within `margin`. A mesh's core may be penetrated by no more than `slop`.
+pub(super) fn search(
+    pair: &ShapePair,
+    margin: f64,
+    slop: f64,
+    found: &mut Vec<Candidate>,
+    context: &mut Context,
+) {
+    let mut near = Vec::new();
+    let reach = pair.reach() + margin;
+    if let Cores::Convex(_) = pair.cores {
+        return of_pieces(pair, [0, 0], reach, slop, found, context);
+    }
+    pair.near_pieces(reach, context, |numbers, _, _| {
+        near.push(numbers);
+        reach
+    });
+    near.into_iter().for_each(|numbers| of_pieces(pair, numbers, reach, slop, found, context));
+}
+
+fn of_pieces(
+    pair: &ShapePair,
+    numbers: Pair,
+    reach: f64,
+    slop: f64,
+    found: &mut Vec<Candidate>,
+    context: &mut Context,
+) {
+    let [a, b] = pair.pieces(numbers);
+    let gap = convex::signed_distance(&a, &b);
+    if gap.distance > reach {
+        return;
+    }
+    let gap = convex::with_witnesses(&a, &b, gap);
+    let mut replaced = None;
+    for side in 0..2 {
+        let (sign, point) = ([1.0, -1.0][side], gap.points[side]);
+        let standing = match (&pair.cores, side) {
+            (Cores::Mixed(mesh, _), 0) => standing(mesh, numbers[0], &point, &gap.normal, context),
+            (Cores::Meshes(meshes), 0) => {
+                standing(meshes.a, numbers[0], &point, &gap.normal, context)
+            }
+            (Cores::Meshes(meshes), _) => {
+                let outwards = -meshes.rotation.tr_mul(&gap.normal);
+                match standing(meshes.b, numbers[1], &meshes.to_b(&point), &outwards, context) {
+                    Standing::Inner(normal) => Standing::Inner(meshes.rotation * normal),
+                    other => other,
+                }
+            }
+            _ => Standing::Exposed,
+        };
+        match standing {
+            Standing::Exposed => {}
+            Standing::Inner(normal) => replaced = Some(normal * sign),
+            Standing::Hidden => return,
+        }
+    }
+    let normal = replaced.unwrap_or(gap.normal);
+    let lowest = if replaced.is_some() { -slop } else { gap.distance - slop };
+    let features = [a.feature(&normal), b.feature(&-normal)];
+    let face_side = usize::from(!is_on_face(&a, &features[0], &normal));
+    let base = (u64::from(numbers[0]) << 32 | u64::from(numbers[1]))
+        .wrapping_mul(0x9e37_79b9_7f4a_7c15)
+        << 16
+        | u64::from(features[0].id) << 12
+        | u64::from(features[1].id) << 8;
+    let first = found.len();
+    let mut add = |id: usize, [on_a, on_b]: [Vec3; 2]| {
+        let is_repeat = |it: &Candidate| {
+            (it.cores()[0] - on_a).norm() < slop
+                && it.separation() + pair.reach() <= (on_b - on_a).dot(&normal) + 1e-3 * slop
+        };
+        if (lowest..=reach).contains(&(on_b - on_a).dot(&normal))
+            && !found[first..].iter().any(is_repeat)
+        {
+            let points = [on_a + normal * pair.radii[0], on_b - normal * pair.radii[1]];
+            found.push(Candidate {
+                id: base | id as u64,
+                points,
+                normal,
+                face_side,
+                radii: pair.radii,
+            });
+        }
+    };
+    let slack = 1e-9 * (a.size() + b.size()).min(1e3 * pair.smaller_size());
+    overlap_corners(&features, &normal, slack, &mut add);
+    // Between flat features the closest points are one of those, or else a tie with them.
+    let is_deepest =
+        found[first..].iter().all(|it| it.separation() + pair.reach() > gap.distance + slack);
+    if replaced.is_none() && is_deepest {
+        let points = gap.grown(pair.radii).points;
+        found.push(Candidate { id: base | 0xff, points, normal, face_side, radii: pair.radii });
+    }
+}
+
+/// Whether the normal is that of a feature's face.
+fn is_on_face(piece: &Piece, feature: &Feature, normal: &Vec3) -> bool {
+    let is_level = |(_, edge): (Vec3, Vec3)| edge.dot(normal).abs() <= PARALLEL * edge.norm();
+    piece.core.is_half_space() || (feature.corners().len() > 2 && feature.edges().all(is_level))
+}
+
+/// Seen along the normal: each feature's corners that lie over the other, and their edges' crossings.
+fn overlap_corners(
+    features: &[Feature; 2],
+    normal: &Vec3,
+    slack: f64,
+    add: &mut impl FnMut(usize, [Vec3; 2]),
+) {
+    let are_edges = features.iter().all(|it| it.corners().len() == 2);
+    for (side, other) in [(0, &features[1]), (1, &features[0])] {
+        for (at, corner) in features[side].corners().iter().enumerate() {
+            let alongside = || {
+                let (start, edge) = other.edges().next().filter(|_| are_edges)?;
+                let along = (corner - start).dot(&edge) / edge.norm_squared();
+                let foot = start + edge * along;
+                let is_over = (foot - corner).cross(normal).norm() <= ALONGSIDE * edge.norm();
+                (is_over && (-1e-9..=1.0 + 1e-9).contains(&along)).then_some(foot)
+            };
+            if let Some(foot) = other.pierced(corner, normal, slack).or_else(alongside) {
+                add(8 * side + at, if side == 0 { [*corner, foot] } else { [foot, *corner] });
+            }
+        }
+    }
+    for (i, (p, u)) in features[0].edges().enumerate() {
+        for (j, (q, v)) in features[1].edges().enumerate() {
+            let area = u.cross(&v).dot(normal);
+            let [s, t] = [v, u].map(|edge| (q - p).cross(&edge).dot(normal) / area);
+            let is_across = area * area > PARALLEL * PARALLEL * u.norm_squared() * v.norm_squared();
+            if is_across && (0.0..=1.0).contains(&s) && (0.0..=1.0).contains(&t) {
+                add(16 + 8 * i + j, [p + u * s, q + v * t]);
+            }
+        }
+    }
+}
+
+/// Whether a point of a triangle can touch something that lies in a given direction.
+enum Standing {
+    Exposed,
+    /// A neighbouring triangle is in the way. This is the triangle's own normal, on that side.
+    Inner(Vec3),
+    /// The mesh's own solid is in the way.
+    Hidden,
+}
+
+fn standing(
+    mesh: &Mesh,
+    face: u32,
+    point: &Vec3,
+    outwards: &Vec3,
+    context: &mut Context,
+) -> Standing {
+    if mesh.is_points {
+        return Standing::Exposed;
+    }
+    let corners = mesh.outward_corners(face).map(|at| mesh.vertices[at as usize]);
+    let (Some(own), role) = (normal(&corners).try_normalize(0.0), mesh.topology().role(face))
+    else {
+        return Standing::Exposed;
+    };
+    let cosine = own.dot(outwards);
+    if role == Role::Solid && cosine < -RISE {
+        return Standing::Hidden;
+    } else if cosine.abs() > 1.0 - RISE * RISE / 2.0 {
+        return Standing::Exposed;
+    }
+    let touching = 1e-6 * (corners[1] - corners[0]).norm().min((corners[2] - corners[0]).norm());
+    let rises = |other: u32| {
+        let triangle = mesh.triangle(other);
+        let is_above = |corner: &Vec3| {
+            (corner - point).dot(outwards) > RISE * (corner - point).norm() + touching
+        };
+        triangle.iter().any(is_above) && (on_triangle(point, &triangle) - point).norm() <= touching
+    };
+    match context.traverser.any_face_within(mesh, point, touching, rises) {
+        true => Standing::Inner(own * cosine.signum()),
+        false => Standing::Exposed,
+    }
+}
