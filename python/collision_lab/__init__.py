@@ -1,6 +1,6 @@
-"""Fast, exact collision detection on triangle meshes.
+"""Fast, exact collision detection on triangle meshes, primitives and point clouds.
 
-`Query` answers questions about two meshes, and `CollisionWorld` about many. `CollisionManager` is a
+`Query` answers questions about two shapes, and `CollisionWorld` about many. `CollisionManager` is a
 drop-in for trimesh's. `Scene` and `World` run the lab's simulations.
 
 A pose is a rigid 4 x 4 matrix, or the seven numbers x, y, z, qx, qy, qz, qw. Where an array of
@@ -12,16 +12,19 @@ from ._batch import Batch, Contacts, FirstContact, Impacts, Penetrations, Proxim
 from ._broad_phase import Comparison, PairFinder, audit, overlapping_pairs
 from ._contact_data import ContactData, DistanceData
 from ._manager import CollisionManager, scene_to_collision
-from ._mesh import MassProperties, Mesh, SurfacePoints
+from ._mesh import MassProperties, Mesh
 from ._narrow_phase import NarrowComparison, audit_narrow_phase
 from ._native import OpenMeshWarning
-from ._query import Closest, Crossings, Impact, Penetration, Query, Relation
+from ._query import Closest, Crossings, Impact, Manifold, Penetration, Query, Relation
+from ._shape import Box, Capsule, Cylinder, HalfSpace, PointCloud, Shape, Sphere, SurfacePoints
 from ._simulation import Bodies, Particles, Scene, StepStats, World
 from ._world import CollisionWorld, Overlap, Proximity
 
 __all__ = [
     "Batch",
     "Bodies",
+    "Box",
+    "Capsule",
     "Closest",
     "CollisionManager",
     "CollisionWorld",
@@ -29,10 +32,13 @@ __all__ = [
     "ContactData",
     "Contacts",
     "Crossings",
+    "Cylinder",
     "DistanceData",
     "FirstContact",
+    "HalfSpace",
     "Impact",
     "Impacts",
+    "Manifold",
     "MassProperties",
     "Mesh",
     "NarrowComparison",
@@ -42,11 +48,14 @@ __all__ = [
     "Particles",
     "Penetration",
     "Penetrations",
+    "PointCloud",
     "Proximities",
     "Proximity",
     "Query",
     "Relation",
     "Scene",
+    "Shape",
+    "Sphere",
     "StepStats",
     "SurfacePoints",
     "World",

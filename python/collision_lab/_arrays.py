@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 Bools = NDArray[np.bool_]
-Shape = tuple[int, ...]
+Axes = tuple[int, ...]
 
 _IDENTITY = np.array([0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 1.0])
 _LARGEST = 1e30
@@ -24,7 +24,26 @@ def numbers(value: ArrayLike, what: str) -> Floats:
     raise TypeError(f"{what}: expected real numbers, found {type(value).__name__} of {array.dtype}")
 
 
-def rows(value: ArrayLike, what: str, *items: Shape) -> tuple[Floats, Shape]:
+def number(value: ArrayLike, what: str) -> float:
+    array = numbers(value, what)
+    if array.shape:
+        raise ValueError(f"{what}: expected one number, found an array of shape {array.shape}")
+    return float(array)
+
+
+def vector(value: ArrayLike, what: str) -> tuple[float, ...]:
+    array = numbers(value, what)
+    if array.shape != (3,):
+        raise ValueError(f"{what}: expected three numbers, found an array of shape {array.shape}")
+    return tuple(array.tolist())
+
+
+def per_axis(value: ArrayLike, what: str) -> tuple[float, ...]:
+    """Three numbers, or one for all."""
+    return vector(value, what) if numbers(value, what).ndim else (number(value, what),) * 3
+
+
+def rows(value: ArrayLike, what: str, *items: Axes) -> tuple[Floats, Axes]:
     """One row per item, which has one of these shapes, and the axes before the item's own."""
     array = numbers(value, what)
     if array.shape == (0,):
@@ -38,7 +57,7 @@ def rows(value: ArrayLike, what: str, *items: Shape) -> tuple[Floats, Shape]:
     raise ValueError(f"{what}: expected the shape {shapes}, found {array.shape}")
 
 
-def listed(value: ArrayLike, what: str, *items: Shape) -> Floats:
+def listed(value: ArrayLike, what: str, *items: Axes) -> Floats:
     """Like `rows`, for exactly one axis before the item's own."""
     found, shape = rows(value, what, *items)
     if len(shape) != 1:
@@ -57,7 +76,7 @@ def indices(value: ArrayLike, what: str, width: int) -> NDArray[np.uint32]:
     return array.astype(np.uint32)
 
 
-def points(value: ArrayLike, what: str = "points") -> tuple[Floats, Shape]:
+def points(value: ArrayLike, what: str = "points") -> tuple[Floats, Axes]:
     array, shape = rows(value, what, (3,))
     if array.size and not (array.min() >= -_LARGEST and array.max() <= _LARGEST):
         row = int((np.abs(array) <= _LARGEST).all(axis=1).argmin())
@@ -67,7 +86,7 @@ def points(value: ArrayLike, what: str = "points") -> tuple[Floats, Shape]:
     return array, shape
 
 
-def poses(value: ArrayLike | None, what: str = "poses") -> tuple[Floats, Shape]:
+def poses(value: ArrayLike | None, what: str = "poses") -> tuple[Floats, Axes]:
     return rows(_IDENTITY if value is None else value, what, (4, 4), (7,))
 
 
@@ -78,7 +97,7 @@ def pose(value: ArrayLike | None, what: str = "pose") -> Floats:
     return array
 
 
-def together(what: str, *parts: tuple[Floats, Shape]) -> tuple[list[Floats], Shape]:
+def together(what: str, *parts: tuple[Floats, Axes]) -> tuple[list[Floats], Axes]:
     """Broadcasts the items of several arrays against each other."""
     try:
         shape = np.broadcast_shapes(*(shape for _, shape in parts))
@@ -100,7 +119,7 @@ def distances(value: ArrayLike, what: str) -> Floats:
     return array
 
 
-def rays(origins: ArrayLike, directions: ArrayLike, limit: ArrayLike) -> tuple[Floats, Shape]:
+def rays(origins: ArrayLike, directions: ArrayLike, limit: ArrayLike) -> tuple[Floats, Axes]:
     limits = distances(limit, "max_distance")
     parts, shape = together(
         "origins, directions and max_distance",
@@ -112,7 +131,7 @@ def rays(origins: ArrayLike, directions: ArrayLike, limit: ArrayLike) -> tuple[F
 
 
 def column(
-    table: NDArray[Any], at: int, shape: Shape, item: Shape = (), dtype: type = np.float64
+    table: NDArray[Any], at: int, shape: Axes, item: Axes = (), dtype: type = np.float64
 ) -> Any:
     """The items that start in column `at`, with `shape` before their own. With no axes, a scalar."""
     width = int(np.prod(item)) if item else 1

@@ -9,18 +9,19 @@ import numpy as np
 from ._arrays import Floats
 from ._mesh import Mesh
 from ._query import Penetration, Query
+from ._shape import Shape
 
 
 class Placed(NamedTuple):
     name: Hashable
-    mesh: Mesh
+    shape: Shape
     pose: Floats
 
     def to_world(self, points: Floats) -> Floats:
         return points @ self.pose[:3, :3].T + self.pose[:3, 3]
 
     def nearest_face(self, point: Floats) -> int:
-        return int(self.mesh.closest_points((point - self.pose[:3, 3]) @ self.pose[:3, :3]).face)
+        return int(self.shape.closest_points((point - self.pose[:3, 3]) @ self.pose[:3, :3]).face)
 
 
 class PlacedPair:
@@ -28,7 +29,7 @@ class PlacedPair:
 
     def __init__(self, a: Placed, b: Placed) -> None:
         self.a, self.b = a, b
-        self.query = Query(a.mesh, b.mesh)
+        self.query = Query(a.shape, b.shape)
         self.relative = np.eye(4)
         self.relative[:3, :3] = a.pose[:3, :3].T @ b.pose[:3, :3]
         self.relative[:3, 3] = a.pose[:3, :3].T @ (b.pose[:3, 3] - a.pose[:3, 3])
@@ -43,8 +44,12 @@ class PlacedPair:
         depth, separation = self.penetration
         if depth > 0:
             return separation / depth
+        if not (isinstance(self.a.shape, Mesh) and isinstance(self.b.shape, Mesh)):
+            size = min(np.ptp(it.shape.bounds, axis=0).max() for it in (self.a, self.b))
+            normal: Floats = self.query.manifold(self.relative, 1e-6 * size).normal[0]
+            return normal
         # They only touch: of the normals there, take the one that opens the widest gap.
-        faces, meshes = self.query.crossings(self.relative).faces, (self.a.mesh, self.b.mesh)
+        faces, meshes = self.query.crossings(self.relative).faces, (self.a.shape, self.b.shape)
         corners = [it.vertices[it.faces[faces[:, side]]] for side, it in enumerate(meshes)]
         ours, theirs = (np.cross(it[:, 1] - it[:, 0], it[:, 2] - it[:, 0]) for it in corners)
         normals = np.vstack([ours, theirs @ self.relative[:3, :3].T, np.eye(3)])
@@ -58,16 +63,17 @@ class PlacedPair:
         return best
 
     def contacts(self, shared_point: Floats) -> list["ContactData"]:
-        faces, points = self.query.crossings(self.relative)
-        if len(faces) == 0:
-            nearest = [it.nearest_face(shared_point) for it in (self.a, self.b)]
-            return [ContactData(self, nearest, shared_point)]
-        rows = zip(faces.tolist(), self.a.to_world(points), strict=True)
-        return [ContactData(self, both, point) for both, point in rows]
+        if isinstance(self.a.shape, Mesh) and isinstance(self.b.shape, Mesh):
+            faces, points = self.query.crossings(self.relative)
+            if len(faces):
+                rows = zip(faces.tolist(), self.a.to_world(points), strict=True)
+                return [ContactData(self, both, point) for both, point in rows]
+        nearest = [it.nearest_face(shared_point) for it in (self.a, self.b)]
+        return [ContactData(self, nearest, shared_point)]
 
 
 class ContactData:
-    """Two triangles that cross or touch. An object inside another has one, for the nearest two."""
+    """Two triangles that cross or touch. Any other pair in contact has one, at a shared point."""
 
     def __init__(self, pair: PlacedPair, faces: list[int], point: Floats) -> None:
         self._pair, self._faces = pair, faces

@@ -3,7 +3,7 @@
 import copy
 import sys
 from collections.abc import Callable, Hashable
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,7 +11,8 @@ from numpy.typing import ArrayLike
 from . import _arrays, _native
 from ._arrays import Floats
 from ._contact_data import DistanceData, Placed, PlacedPair
-from ._mesh import Mesh, MeshLike
+from ._mesh import Mesh, MeshLike, ShapeLike, as_shape
+from ._shape import PointCloud, Shape
 from ._world import CollisionWorld, Names
 
 _EXTERNAL = "__external"
@@ -21,7 +22,7 @@ _RIGID_TOLERANCE = 2e-5
 
 class _SavedManager(NamedTuple):
     world: CollisionWorld
-    sources: dict[Hashable, MeshLike]
+    sources: dict[Hashable, ShapeLike]
     ignored: dict[Hashable, set[Hashable]]
 
 
@@ -29,6 +30,11 @@ def _answer(first: object, *extras: tuple[bool, Callable[[], object]]) -> Any:
     """The first value alone, or a tuple of it and the extras that were asked for."""
     wanted = [make() for is_wanted, make in extras if is_wanted]
     return (first, *wanted) if wanted else first
+
+
+def _is_convex(source: ShapeLike) -> bool:
+    is_primitive = isinstance(source, Shape) and not isinstance(source, Mesh | PointCloud)
+    return is_primitive or bool(getattr(source, "is_convex", False))
 
 
 def _in_order(names: Names) -> Names:
@@ -64,11 +70,19 @@ class CollisionManager:
             shown = name if str(name).isprintable() else ascii(str(name))
             raise ValueError(f"{shown} not in collision manager!")
 
+    @overload
     def add_object(
         self, name: Hashable, mesh: MeshLike, transform: ArrayLike | None = None
-    ) -> Mesh:
+    ) -> Mesh: ...
+    @overload
+    def add_object(
+        self, name: Hashable, mesh: ShapeLike, transform: ArrayLike | None = None
+    ) -> Shape: ...
+    def add_object(
+        self, name: Hashable, mesh: ShapeLike, transform: ArrayLike | None = None
+    ) -> Shape:
         """Adds an object. One of the same name is replaced, and its ignored pairs are kept."""
-        built, pose = Mesh.of(mesh), _native.matrices(_arrays.pose(transform, "transform"))
+        built, pose = as_shape(mesh), _native.matrices(_arrays.pose(transform, "transform"))
         if name in self._world:
             self._world.remove(name)
         self._world.add(name, built, pose.reshape(4, 4))
@@ -102,7 +116,7 @@ class CollisionManager:
 
     def in_collision_single(
         self,
-        mesh: MeshLike,
+        mesh: ShapeLike,
         transform: ArrayLike | None = None,
         return_names: bool = False,
         return_data: bool = False,
@@ -128,7 +142,7 @@ class CollisionManager:
 
     def min_distance_single(
         self,
-        mesh: MeshLike,
+        mesh: ShapeLike,
         transform: ArrayLike | None = None,
         return_name: bool = False,
         return_data: bool = False,
@@ -144,7 +158,7 @@ class CollisionManager:
         if name is None:
             return self._measure(None, _in_order, return_names, return_data)
         self._need(name)
-        alone = _holding(name, self._world.mesh(name), self._world.pose(name))
+        alone = _holding(name, self._world.shape(name), self._world.pose(name))
         alone._sources[name], hidden = self._sources[name], self._ignored[name] | {name}
         try:
             for other in hidden:
@@ -174,7 +188,7 @@ class CollisionManager:
 
     def _pair(self, other: "CollisionManager | None", names: Names) -> PlacedPair:
         worlds = zip((self._world, (other or self)._world), names, strict=True)
-        return PlacedPair(*(Placed(name, it.mesh(name), it.pose(name)) for it, name in worlds))
+        return PlacedPair(*(Placed(name, it.shape(name), it.pose(name)) for it, name in worlds))
 
     def _collide(
         self,
@@ -210,7 +224,7 @@ class CollisionManager:
         names, distance, points = found
         sources = self._sources[names[0]], (other or self)._sources[names[1]]
         # FCL gives a signed distance only where a mesh is convex.
-        if distance == 0 and any(getattr(it, "is_convex", False) for it in sources):
+        if distance == 0 and any(map(_is_convex, sources)):
             distance -= float(self._pair(other, names).penetration.depth)
         return _answer(
             distance,
@@ -219,7 +233,7 @@ class CollisionManager:
         )
 
 
-def _holding(name: Hashable, mesh: MeshLike, transform: ArrayLike | None) -> CollisionManager:
+def _holding(name: Hashable, mesh: ShapeLike, transform: ArrayLike | None) -> CollisionManager:
     manager = CollisionManager()
     manager.add_object(name, mesh, transform)
     return manager

@@ -1,4 +1,4 @@
-"""Triangle meshes, and points and rays against one."""
+"""Triangle meshes."""
 
 import hashlib
 import os
@@ -11,7 +11,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _arrays, _native
-from ._arrays import Bools, Floats, Ints, Shape, column
+from ._arrays import Floats, Ints
+from ._shape import Shape
 
 
 class HasTriangles(Protocol):
@@ -24,17 +25,7 @@ class HasTriangles(Protocol):
 
 
 MeshLike = Union["Mesh", HasTriangles, str, os.PathLike[str]]
-
-
-class SurfacePoints(NamedTuple):
-    """Points on a surface. Where there is none, they are NaN, infinitely far, and numbered -1."""
-
-    point: Floats
-    distance: Floats
-    """From the point that was asked about, or from the ray's origin."""
-    face: Ints
-    object: Ints
-    """An index into the world's `names`. For a lone mesh it is 0."""
+ShapeLike = Union[Shape, HasTriangles, str, os.PathLike[str]]
 
 
 class MassProperties(NamedTuple):
@@ -48,22 +39,18 @@ class MassProperties(NamedTuple):
     """About the centre of mass."""
 
 
-def surface_points(table: Floats, shape: Shape) -> SurfacePoints:
-    face, holder = (column(table, at, shape, dtype=np.int64) for at in (4, 5))
-    return SurfacePoints(column(table, 0, shape, (3,)), column(table, 3, shape), face, holder)
-
-
-class Mesh:
-    """A triangle mesh with its BVH. It never changes, and any number of objects may share it."""
+class Mesh(Shape):
+    """A triangle mesh with its BVH."""
 
     def __init__(self, vertices: ArrayLike, faces: ArrayLike) -> None:
         """From (n, 3) coordinates, and (m, 3) indices into them."""
         self._raw = _native.Mesh(*_triangles(vertices, faces))
+        self._shape = self._raw.shape()
 
     @classmethod
     def _wrap(cls, raw: _native.Mesh) -> Self:
         mesh = cls.__new__(cls)
-        mesh._raw = raw
+        mesh._raw, mesh._shape = raw, raw.shape()
         return mesh
 
     @classmethod
@@ -82,6 +69,8 @@ class Mesh:
             return mesh
         if isinstance(mesh, str | os.PathLike):
             return Mesh.load(mesh)
+        if isinstance(mesh, Shape):
+            raise TypeError(f"mesh: only a mesh can be used here, found {mesh!r}")
         if not (hasattr(mesh, "vertices") and hasattr(mesh, "faces")):
             raise TypeError(
                 f"mesh: expected a path or an object with vertices and faces, found {type(mesh).__name__}"
@@ -94,8 +83,13 @@ class Mesh:
         _RECENT.append(found)
         return found
 
-    def __reduce__(self) -> tuple[type["Mesh"], tuple[Floats, Ints]]:
-        return Mesh, (self.vertices, self.faces)
+    def scaled(self, factors: ArrayLike) -> "Mesh":
+        """A copy that is scaled along each of its own axes. A negative factor mirrors it."""
+        key = self, _arrays.per_axis(factors, "scale")
+        return _IN_USE.get(key) or _IN_USE.setdefault(key, Mesh._wrap(self._raw.scaled(key[1])))
+
+    def __reduce__(self) -> tuple[type["Mesh"], tuple[Floats, Ints], dict[str, object]]:
+        return Mesh, (self.vertices, self.faces), {"notes": self.notes, "unit": self.unit}
 
     def __repr__(self) -> str:
         return f"<Mesh of {len(self.faces)} triangles, {'closed' if self.is_closed else 'open'}>"
@@ -115,21 +109,16 @@ class Mesh:
         return array
 
     @property
-    def bounds(self) -> Floats:
-        """The least and the greatest corner of its AABB."""
-        return np.array(self._raw.bounds())
-
-    @property
     def is_closed(self) -> bool:
         """Whether it is watertight."""
         return self._raw.is_closed()
 
-    @property
+    @cached_property
     def notes(self) -> list[str]:
         """Anything that was changed or left out in reading it."""
         return self._raw.notes()
 
-    @property
+    @cached_property
     def unit(self) -> str | None:
         """The unit of length that its file states. Only glTF, 3MF and COLLADA state one."""
         return self._raw.unit()
@@ -143,29 +132,11 @@ class Mesh:
         """The (k, 2) pairs of its triangles that cross or touch, other than where they are joined."""
         return self._raw.self_intersections().astype(np.int64)
 
-    def closest_points(self, points: ArrayLike) -> SurfacePoints:
-        """For each point, the closest point of the surface."""
-        rows, shape = _arrays.points(points)
-        return surface_points(self._raw.closest_points(rows), shape)
 
-    def signed_distances(self, points: ArrayLike) -> Floats:
-        """For each point, its distance from the surface, which is negative inside the solid."""
-        rows, shape = _arrays.points(points)
-        found: Floats = column(self._raw.signed_distances(rows), 0, shape)
-        return found
-
-    def contains(self, points: ArrayLike) -> Bools:
-        """For each point, exactly whether it is in the solid or on its boundary."""
-        rows, shape = _arrays.points(points)
-        found: Bools = column(self._raw.contains(rows), 0, shape, dtype=np.bool_)
-        return found
-
-    def cast_rays(
-        self, origins: ArrayLike, directions: ArrayLike, max_distance: ArrayLike = np.inf
-    ) -> SurfacePoints:
-        """For each ray, where it first meets the surface. The arguments are broadcast together."""
-        rows, shape = _arrays.rays(origins, directions, max_distance)
-        return surface_points(self._raw.cast_rays(rows), shape)
+def as_shape(shape: ShapeLike) -> Shape:
+    if isinstance(shape, Shape):
+        return shape
+    return Mesh.of(shape)
 
 
 def _triangles(
@@ -174,6 +145,6 @@ def _triangles(
     return _arrays.listed(vertices, "vertices", (3,)), _arrays.indices(faces, "faces", 3)
 
 
-_IN_USE: weakref.WeakValueDictionary[tuple[bytes, ...], Mesh] = weakref.WeakValueDictionary()
+_IN_USE: weakref.WeakValueDictionary[tuple[object, ...], Mesh] = weakref.WeakValueDictionary()
 # Keeps a mesh that is only ever passed to single questions from being built for each one.
 _RECENT: deque[Mesh] = deque(maxlen=4)

@@ -1,4 +1,4 @@
-"""Questions about two meshes."""
+"""Questions about two shapes."""
 
 import enum
 from collections.abc import Callable
@@ -9,17 +9,18 @@ from numpy.typing import ArrayLike
 
 from . import _arrays, _native
 from ._arrays import Bools, Floats, Ints, column
-from ._mesh import Mesh, MeshLike
+from ._mesh import ShapeLike, as_shape
+from ._shape import Shape
 
 
 class Relation(enum.IntEnum):
-    """How two meshes lie."""
+    """How two shapes lie."""
 
     APART = 0
     CROSSING = 1
     """The surfaces cross or touch."""
     INSIDE = 2
-    """The surfaces are apart, but a piece of one mesh is within the other's solid."""
+    """The surfaces are apart, but a piece of one shape is within the other's solid."""
 
 
 class Closest(NamedTuple):
@@ -36,13 +37,13 @@ class _PenetrationItems(NamedTuple):
 
 
 class Penetration(_PenetrationItems):
-    """A translation of the second mesh after which the two at most touch, and its length.
+    """A translation of the second shape after which the two at most touch, and its length.
 
     It unpacks as `depth, separation`.
     """
 
     points: Floats
-    """A witness point on each mesh, as (..., 2, 3), or NaN at a depth of 0. The translation takes
+    """A witness point on each shape, as (..., 2, 3), or NaN at a depth of 0. The translation takes
     the second to the first."""
 
 
@@ -53,22 +54,38 @@ class Crossings(NamedTuple):
     point: Floats
 
 
+class Manifold(NamedTuple):
+    """A contact manifold: a few points that span each patch of contact, the deepest first."""
+
+    points: Floats
+    """A point on each shape, as (k, 2, 3)."""
+    normal: Floats
+    """From the first shape towards the second, as (k, 3)."""
+    separation: Floats
+    """The distance between the two points along the normal. It is negative if they penetrate."""
+
+
+def manifold_of(table: Floats) -> Manifold:
+    count = (len(table),)
+    return Manifold(column(table, 0, count, (2, 3)), column(table, 6, count, (3,)), table[:, 9])
+
+
 class Impact(NamedTuple):
-    """The first time that two moving meshes hit."""
+    """The first time that two moving shapes hit."""
 
     hit: Bools
     time: Floats
     """From 0 to 1, and never later than the true time. It is infinite without a hit."""
     points: Floats
-    """The nearest point of each mesh at that time, as (..., 2, 3)."""
+    """The nearest point of each shape at that time, as (..., 2, 3)."""
     normal: Floats
-    """From the first mesh towards the second. It is NaN if they start in contact."""
+    """From the first shape towards the second. It is NaN if they start in contact."""
     is_resolved: Bools
     """False if the search ran out of work: the motion is clear before `time`, and unknown after."""
 
 
 def impact_columns(
-    table: Floats, at: int, shape: _arrays.Shape
+    table: Floats, at: int, shape: _arrays.Axes
 ) -> tuple[Floats, Floats, Floats, Bools]:
     return (
         column(table, at, shape),
@@ -79,17 +96,18 @@ def impact_columns(
 
 
 class Query:
-    """Two meshes. `a` stays where it is, and `b` is put at each of `poses`.
+    """Two shapes. `a` stays where it is, and `b` is put at each of `poses`.
 
     Answers are in `a`'s coordinates, with one per pose. Without `poses`, `b` stays too.
+    The overlap volume and the crossings need two meshes.
     """
 
-    def __init__(self, a: MeshLike, b: MeshLike) -> None:
-        self._meshes = Mesh.of(a), Mesh.of(b)
-        self._raw = _native.Query(*(mesh._raw for mesh in self._meshes))
+    def __init__(self, a: ShapeLike, b: ShapeLike) -> None:
+        self._shapes = as_shape(a), as_shape(b)
+        self._raw = _native.Query(*(shape._shape for shape in self._shapes))
 
-    def __reduce__(self) -> tuple[type["Query"], tuple[Mesh, Mesh]]:
-        return Query, self._meshes
+    def __reduce__(self) -> tuple[type["Query"], tuple[Shape, Shape]]:
+        return Query, self._shapes
 
     def _each(self, ask: Callable[[Floats], Floats], poses: ArrayLike | None, dtype: type) -> Any:
         rows, shape = _arrays.poses(poses)
@@ -101,8 +119,8 @@ class Query:
         return found
 
     def in_contact(self, poses: ArrayLike | None = None) -> Bools:
-        """Whether the surfaces cross or touch, or one mesh is inside the other."""
-        found: Bools = self._each(self._raw.relation, poses, np.bool_)
+        """Whether the surfaces cross or touch, or one shape is inside the other."""
+        found: Bools = self._each(self._raw.in_contact, poses, np.bool_)
         return found
 
     def closest(self, poses: ArrayLike | None = None) -> Closest:
@@ -120,7 +138,7 @@ class Query:
         return found
 
     def penetration(self, poses: ArrayLike | None = None) -> Penetration:
-        """The shortest separating translation of convex meshes, and a locally shortest of others."""
+        """The shortest separating translation of convex shapes, and a locally shortest of others."""
         rows, shape = _arrays.poses(poses)
         table = self._raw.penetration(rows)
         found = Penetration(column(table, 0, shape), column(table, 1, shape, (3,)))
@@ -131,6 +149,10 @@ class Query:
         """The distance when they are apart, and otherwise minus the penetration depth."""
         found: Floats = self._each(self._raw.signed_distance, poses, np.float64)
         return found
+
+    def manifold(self, pose: ArrayLike | None = None, margin: float = 0.0) -> Manifold:
+        """Where the shapes touch, penetrate or come within `margin`, at one pose."""
+        return manifold_of(self._raw.manifold(_arrays.pose(pose), margin))
 
     def overlap_volume(self, poses: ArrayLike | None = None) -> Floats:
         """The volume that the two solids share. It is NaN unless both meshes are closed."""
@@ -158,9 +180,9 @@ class Query:
     ) -> Impact:
         """The first impact as `b` moves from `start` to `end`, and `a` from `a_start` to `a_end`.
 
-        A mesh's origin moves in a straight line while it turns at a constant rate, the shorter way
+        A shape's origin moves in a straight line while it turns at a constant rate, the shorter way
         round. Coming within `margin` is a hit. At a hit the gap exceeds the margin by at most
-        `tolerance`, which defaults to a millionth of the smaller mesh's size.
+        `tolerance`, which defaults to a millionth of the smaller shape's size.
         """
         given = {
             "a_start": a_start,

@@ -11,7 +11,9 @@ from numpy.typing import ArrayLike
 from . import _arrays, _native
 from ._arrays import Floats, Ints, column
 from ._batch import Batch
-from ._mesh import Mesh, MeshLike, SurfacePoints, surface_points
+from ._mesh import Mesh, ShapeLike, as_shape
+from ._query import Manifold, manifold_of
+from ._shape import Shape, SurfacePoints, surface_points
 
 ALL = 0xFFFFFFFF
 Names = tuple[Hashable, Hashable]
@@ -45,10 +47,27 @@ class Overlap(_OverlapItems):
     """A witness point on each object, or NaN at a depth of 0."""
 
 
+class _ScaledShape(NamedTuple):
+    """A shape as it was given, and what the native world holds for it."""
+
+    given: Shape
+    held: Shape
+    scale: float
+
+
+def _scaled(shape: Shape, scale: ArrayLike) -> _ScaledShape:
+    factors = _arrays.per_axis(scale, "scale")
+    if isinstance(shape, Mesh) and np.ndim(scale):
+        return _ScaledShape(shape, shape.scaled(factors), 1.0)
+    if np.ndim(scale) and len(set(factors)) > 1:
+        raise ValueError(f"scale: only a mesh may have a scale per axis, found {shape!r}")
+    return _ScaledShape(shape, shape, factors[0])
+
+
 class _SavedWorld(NamedTuple):
     broad_phase: str
     names: list[Hashable]
-    meshes: list[Mesh]
+    shapes: list[_ScaledShape]
     properties: list[tuple[int, dict[str, object]]]
     ignored: list[list[int]]
 
@@ -68,7 +87,7 @@ def _filter(groups: int, mask: int) -> tuple[int, int]:
 
 
 class CollisionWorld:
-    """Posed meshes under names of your own, such as strings or numbers.
+    """Posed shapes under names of your own, such as strings or numbers.
 
     Two objects are in contact if their surfaces cross or touch, or one is inside the other. A pair is
     tested only if each object is in a group that the other's mask includes.
@@ -84,16 +103,16 @@ class CollisionWorld:
         self.__setstate__(_SavedWorld(broad_phase, [], [], [], []))
 
     def __getstate__(self) -> _SavedWorld:
-        meshes = [self._meshes[name] for name in self._names]
-        return _SavedWorld(self._broad_phase, self._names, meshes, *self._raw.saved())
+        shapes = [self._shapes[name] for name in self._names]
+        return _SavedWorld(self._broad_phase, self._names, shapes, *self._raw.saved())
 
     def __setstate__(self, saved: _SavedWorld) -> None:
-        objects = [(index, saved.meshes[index]._raw, it) for index, it in saved.properties]
+        objects = [(index, saved.shapes[index].held._shape, it) for index, it in saved.properties]
         self._raw = _native.CollisionWorld(saved.broad_phase, objects, saved.ignored)
         self._broad_phase = saved.broad_phase
         self._names = list(saved.names)
         self._indices = {name: index for index, name in enumerate(saved.names)}
-        self._meshes = dict(zip(saved.names, saved.meshes, strict=True))
+        self._shapes = dict(zip(saved.names, saved.shapes, strict=True))
 
     def __len__(self) -> int:
         return len(self._names)
@@ -128,20 +147,25 @@ class CollisionWorld:
     def add(
         self,
         name: Hashable,
-        mesh: MeshLike,
+        mesh: ShapeLike,
         pose: ArrayLike | None = None,
         *,
-        scale: float = 1.0,
+        scale: ArrayLike = 1.0,
+        padding: float = 0.0,
         static: bool = False,
         groups: int = ALL,
         mask: int = ALL,
     ) -> None:
-        """Adds a mesh, which is scaled about its own origin and then posed."""
+        """Adds a shape, which is scaled about its own origin, posed, and then padded.
+
+        A mesh may have a `scale` per axis, and a negative one of those mirrors it. In every question,
+        the object takes in all points within `padding` of its shape.
+        """
         if name in self._indices:
             raise ValueError(f"there is already an object named {name!r}")
-        built = Mesh.of(mesh)
-        self._raw.add(built._raw, _arrays.pose(pose), scale, bool(static), _filter(groups, mask))
-        self._indices[name], self._meshes[name] = len(self._names), built
+        built, at, bits = _scaled(as_shape(mesh), scale), _arrays.pose(pose), _filter(groups, mask)
+        self._raw.add(built.held._shape, at, built.scale, padding, bool(static), bits)
+        self._indices[name], self._shapes[name] = len(self._names), built
         self._names.append(name)
 
     def remove(self, name: Hashable) -> None:
@@ -150,11 +174,18 @@ class CollisionWorld:
         self._raw.remove(index)
         last = self._names[index] = self._names[-1]
         self._indices[last] = index
-        del self._names[-1], self._indices[name], self._meshes[name]
+        del self._names[-1], self._indices[name], self._shapes[name]
+
+    def shape(self, name: Hashable) -> Shape:
+        """An object's shape, as it was given."""
+        return self._shapes[self._names[self._index(name)]].given
 
     def mesh(self, name: Hashable) -> Mesh:
-        """An object's mesh."""
-        return self._meshes[self._names[self._index(name)]]
+        """An object's shape, which must be a mesh."""
+        shape = self.shape(name)
+        if not isinstance(shape, Mesh):
+            raise TypeError(f"{name!r} is {shape!r}, and no mesh; use `shape`")
+        return shape
 
     def pose(self, name: Hashable) -> Floats:
         """An object's pose, as a matrix."""
@@ -175,9 +206,15 @@ class CollisionWorld:
             )
         self._raw.set_poses(indices, rows)
 
-    def set_scale(self, name: Hashable, scale: float) -> None:
-        """Changes an object's scale, which must be from 1e-9 to 1e9."""
-        self._raw.set_scale(self._index(name), scale)
+    def set_scale(self, name: Hashable, scale: ArrayLike) -> None:
+        """Replaces an object's scale, which must be from 1e-9 to 1e9. See `add`."""
+        built = _scaled(self.shape(name), scale)
+        self._raw.set_scaled_shape(self._index(name), built.held._shape, built.scale)
+        self._shapes[name] = built
+
+    def set_padding(self, name: Hashable, padding: float) -> None:
+        """Replaces an object's padding."""
+        self._raw.set_padding(self._index(name), padding)
 
     def set_static(self, name: Hashable, static: bool = True) -> None:
         """Makes an object static or moving."""
@@ -239,6 +276,10 @@ class CollisionWorld:
         for overlap, row in zip(found, table, strict=True):
             overlap.points = row[6:].reshape(2, 3)
         return found
+
+    def manifold(self, a: Hashable, b: Hashable, margin: float = 0.0) -> Manifold:
+        """Where two objects touch, penetrate or come within `margin`."""
+        return manifold_of(self._raw.manifold((self._index(a), self._index(b)), margin))
 
     def overlap_volume(self, a: Hashable, b: Hashable) -> float | None:
         """The volume that two objects share, or `None` unless both meshes are closed."""

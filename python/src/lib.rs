@@ -9,6 +9,7 @@ mod errors;
 mod mesh;
 mod narrow_phase;
 mod query;
+mod shape;
 mod simulation;
 mod threads;
 mod warnings;
@@ -29,6 +30,7 @@ mod _native {
         mesh::Mesh,
         narrow_phase::{NarrowComparison, audit_narrow_phase},
         query::Query,
+        shape::Shape,
         simulation::{Scene, World},
         threads::set_threads,
         warnings::OpenMeshWarning,

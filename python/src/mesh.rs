@@ -1,4 +1,4 @@
-//! A mesh, and points and rays against it.
+//! A mesh.
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -6,22 +6,14 @@ use std::sync::Arc;
 use collision_lab as lab;
 use pyo3::prelude::*;
 
-use crate::arrays::{Rows, Table, rays, row, rows, surface_row, table};
+use crate::arrays::{Rows, Table, row, rows, table};
 use crate::errors::Raise;
-use crate::threads::{FEW_ITEMS, here, in_chunks, run};
+use crate::shape::Shape;
+use crate::threads::{FEW_ITEMS, here, run};
 use crate::warnings::watch;
 
 #[pyclass(frozen, module = "collision_lab._native")]
 pub struct Mesh(pub Arc<lab::Mesh>);
-
-fn probe<'py, I: Sync, const N: usize>(
-    py: Python<'py>,
-    items: Vec<I>,
-    answer: impl Fn(&[I]) -> Result<Vec<[f64; N]>, lab::Error> + Send,
-) -> Table<'py> {
-    let items = &items;
-    table(py, run(py, items.len() <= FEW_ITEMS, |stop| in_chunks(items, stop, answer))?)
-}
 
 #[pymethods]
 impl Mesh {
@@ -49,8 +41,15 @@ impl Mesh {
         table(py, self.0.triangles().to_vec())
     }
 
-    fn bounds(&self) -> [[f64; 3]; 2] {
-        [self.0.bounds().min, self.0.bounds().max]
+    fn shape(&self) -> Shape {
+        Shape(self.0.clone().into())
+    }
+
+    fn scaled(&self, py: Python, factors: [f64; 3]) -> PyResult<Self> {
+        let faces = self.0.triangles().len();
+        let mesh = run(py, faces <= FEW_ITEMS, |_| self.0.scaled(factors).raise())?;
+        watch(&mesh, format!("a mesh of {faces} triangles"));
+        Ok(Self(mesh.into()))
     }
 
     fn is_closed(&self, py: Python) -> bool {
@@ -72,31 +71,5 @@ impl Mesh {
 
     fn self_intersections<'py>(&self, py: Python<'py>) -> Table<'py, u32> {
         table(py, run(py, false, |_| Ok(self.0.self_intersections()))?)
-    }
-
-    fn closest_points<'py>(&self, points: Rows<'py>) -> Table<'py> {
-        probe(points.py(), rows(&points)?.to_vec(), |points| {
-            let found = self.0.closest_points(points)?.into_iter();
-            Ok(found.map(|it| surface_row(Some((0.0, it)))).collect())
-        })
-    }
-
-    fn signed_distances<'py>(&self, points: Rows<'py>) -> Table<'py> {
-        probe(points.py(), rows(&points)?.to_vec(), |points| {
-            Ok(self.0.signed_distances(points)?.into_iter().map(|it| [it]).collect())
-        })
-    }
-
-    fn contains<'py>(&self, points: Rows<'py>) -> Table<'py> {
-        probe(points.py(), rows(&points)?.to_vec(), |points| {
-            Ok(self.0.contains(points)?.into_iter().map(|it| [it.into()]).collect())
-        })
-    }
-
-    fn cast_rays<'py>(&self, array: Rows<'py>) -> Table<'py> {
-        probe(array.py(), rays(&array)?, |rays| {
-            let hits = self.0.cast_rays(rays).into_iter();
-            Ok(hits.map(|hit| surface_row(hit.map(|it| (0.0, it)))).collect())
-        })
     }
 }

@@ -1,14 +1,13 @@
-//! Two meshes at many poses.
+//! Two shapes at many poses.
 
-use std::sync::Arc;
-
-use collision_lab::{self as lab, Continuous, Impact, Motion, Pose, Relation};
+use collision_lab::{self as lab, Continuous, Impact, Motion, Pose};
+use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use rayon::prelude::*;
 
 use crate::arrays::{Rows, Table, pose, poses, row, table};
 use crate::errors::Raise;
-use crate::mesh::Mesh;
+use crate::shape::Shape;
 use crate::threads::{FEW_POSES, go_on, here, run};
 
 /// A query starts from where the last one of its task ended, so the tasks must not depend on the
@@ -16,7 +15,10 @@ use crate::threads::{FEW_POSES, go_on, here, run};
 const TASKS: usize = 128;
 
 #[pyclass(frozen, module = "collision_lab._native")]
-pub struct Query([Arc<lab::Mesh>; 2]);
+pub struct Query([lab::Shape; 2]);
+
+type ShapeQuery = lab::Query<'static, lab::Shape>;
+type Answer<T> = Result<T, lab::Error>;
 
 pub fn continuous(margin: f64, tolerance: Option<f64>) -> PyResult<Continuous> {
     let options = Continuous::default().with_margin(margin).raise()?;
@@ -36,37 +38,53 @@ pub fn penetration_row(it: lab::Penetration) -> [f64; 10] {
     row(&[&[it.depth], &it.separation, it.points.unwrap_or([[f64::NAN; 3]; 2]).as_flattened()])
 }
 
+/// Two points, a normal and a separation per row.
+pub fn manifold_table(py: Python<'_>, contacts: Vec<lab::Contact>) -> Table<'_> {
+    let contact = |it: lab::Contact| row(&[it.points.as_flattened(), &it.normal, &[it.separation]]);
+    table::<_, 10>(py, contacts.into_iter().map(contact).collect())
+}
+
+/// One row per item. Each task has a query of its own.
+fn each<'py, Q, I: Sync, const N: usize>(
+    py: Python<'py>,
+    items: &[I],
+    new_query: impl Fn() -> Q + Sync,
+    answer: impl Fn(&mut Q, &I) -> Answer<[f64; N]> + Sync,
+) -> Table<'py> {
+    let size = items.len().div_ceil(TASKS).max(FEW_POSES);
+    let mut rows = vec![[0.0; N]; items.len()];
+    run(py, items.len() <= FEW_POSES, |stop| {
+        items.par_chunks(size).zip(rows.par_chunks_mut(size)).try_for_each(|(items, rows)| {
+            let mut query = new_query();
+            for (item, row) in items.iter().zip(rows) {
+                go_on(stop)?;
+                *row = answer(&mut query, item).raise()?;
+            }
+            Ok(())
+        })
+    })?;
+    table(py, rows)
+}
+
 impl Query {
-    fn at(&self, pose: &Pose) -> lab::Query<'_> {
-        lab::Query::new(&self.0[0], &self.0[1], pose)
+    fn of_shapes(&self, pose: &Pose) -> ShapeQuery {
+        lab::Query::of_shapes(self.0[0].clone(), self.0[1].clone(), pose)
     }
 
-    fn each<'py, I: Sync, const N: usize>(
-        &self,
-        py: Python<'py>,
-        items: &[I],
-        answer: impl Fn(&mut lab::Query, &I) -> [f64; N] + Sync,
-    ) -> Table<'py> {
-        let size = items.len().div_ceil(TASKS).max(FEW_POSES);
-        let mut rows = vec![[0.0; N]; items.len()];
-        run(py, items.len() <= FEW_POSES, |stop| {
-            items.par_chunks(size).zip(rows.par_chunks_mut(size)).try_for_each(|(items, rows)| {
-                let mut query = self.at(&Pose::default());
-                let mut both = items.iter().zip(rows);
-                both.try_for_each(|(item, row)| {
-                    go_on(stop).map(|()| *row = answer(&mut query, item))
-                })
-            })
-        })?;
-        table(py, rows)
+    fn meshes(&self, question: &str) -> PyResult<[&lab::Mesh; 2]> {
+        match self.0.each_ref().map(lab::Shape::as_mesh) {
+            [Some(a), Some(b)] => Ok([a, b]),
+            _ => Err(PyValueError::new_err(format!("{question} needs two meshes"))),
+        }
     }
 
     fn each_pose<'py, const N: usize>(
         &self,
         array: &Rows<'py>,
-        answer: impl Fn(&mut lab::Query) -> [f64; N] + Sync,
+        answer: impl Fn(&mut ShapeQuery) -> Answer<[f64; N]> + Sync,
     ) -> Table<'py> {
-        self.each(array.py(), &poses(array)?, |query, pose| {
+        let new_query = || self.of_shapes(&Pose::default());
+        each(array.py(), &poses(array)?, new_query, |query, pose| {
             query.set_pose(pose);
             answer(query)
         })
@@ -76,44 +94,56 @@ impl Query {
 #[pymethods]
 impl Query {
     #[new]
-    fn new(a: &Mesh, b: &Mesh) -> Self {
+    fn new(a: &Shape, b: &Shape) -> Self {
         Self([a.0.clone(), b.0.clone()])
     }
 
     fn relation<'py>(&self, poses: Rows<'py>) -> Table<'py> {
-        self.each_pose(&poses, |query| [(query.relation() as u8).into()])
+        self.each_pose(&poses, |query| Ok([(query.relation() as u8).into()]))
+    }
+
+    fn in_contact<'py>(&self, poses: Rows<'py>) -> Table<'py> {
+        self.each_pose(&poses, |query| Ok([query.in_contact().into()]))
     }
 
     fn closest<'py>(&self, poses: Rows<'py>) -> Table<'py> {
         self.each_pose::<7>(&poses, |query| {
             let it = query.closest();
-            row(&[&[it.distance], &it.on_a, &it.on_b])
+            Ok(row(&[&[it.distance], &it.on_a, &it.on_b]))
         })
     }
 
     fn within<'py>(&self, poses: Rows<'py>, distance: f64) -> Table<'py> {
-        self.each_pose(&poses, |query| [query.within(distance).into()])
+        self.each_pose(&poses, |query| Ok([query.within(distance).into()]))
     }
 
     fn penetration<'py>(&self, poses: Rows<'py>) -> Table<'py> {
-        self.each_pose(&poses, |query| penetration_row(query.penetration()))
+        self.each_pose(&poses, |query| query.penetration().map(penetration_row))
     }
 
     fn signed_distance<'py>(&self, poses: Rows<'py>) -> Table<'py> {
-        self.each_pose(&poses, |query| match query.relation() {
-            Relation::Apart => [query.closest().distance],
-            _ => [0.0 - query.penetration().depth],
-        })
+        self.each_pose(&poses, |query| Ok([query.signed_distance()?]))
     }
 
-    fn overlap_volume<'py>(&self, poses: Rows<'py>) -> Table<'py> {
-        self.each_pose(&poses, |query| [query.overlap_volume().unwrap_or(f64::NAN)])
+    fn manifold<'py>(&self, array: Rows<'py>, margin: f64) -> Table<'py> {
+        let (py, pose) = (array.py(), pose(&array)?);
+        manifold_table(py, run(py, true, |_| self.of_shapes(&pose).manifold(margin).raise())?)
+    }
+
+    fn overlap_volume<'py>(&self, array: Rows<'py>) -> Table<'py> {
+        let [a, b] = self.meshes("an overlap volume")?;
+        let new_query = || lab::Query::new(a, b, &Pose::default());
+        each(array.py(), &poses(&array)?, new_query, |query, pose| {
+            query.set_pose(pose);
+            Ok([query.overlap_volume().unwrap_or(f64::NAN)])
+        })
     }
 
     /// Two triangles and a point per row.
     fn crossings<'py>(&self, array: Rows<'py>) -> Table<'py> {
         let (py, pose) = (array.py(), pose(&array)?);
-        let found = here(py, || self.at(&pose).crossing_points()).into_iter();
+        let [a, b] = self.meshes("a list of crossing triangles")?;
+        let found = here(py, || lab::Query::new(a, b, &pose).crossing_points()).into_iter();
         table::<_, 5>(
             py,
             found.map(|(faces, point)| row(&[&faces.map(f64::from), &point])).collect(),
@@ -122,10 +152,11 @@ impl Query {
 
     fn crossing_curves(&self, array: Rows) -> PyResult<Vec<Vec<[f64; 3]>>> {
         let pose = pose(&array)?;
-        Ok(here(array.py(), || self.at(&pose).crossing_curves()))
+        let [a, b] = self.meshes("a crossing curve")?;
+        Ok(here(array.py(), || lab::Query::new(a, b, &pose).crossing_curves()))
     }
 
-    /// `ends` are the first mesh's start and end, and then the second's.
+    /// `ends` are the first shape's start and end, and then the second's.
     fn time_of_impact<'py>(
         &self,
         ends: [Rows<'py>; 4],
@@ -138,8 +169,9 @@ impl Query {
         };
         let motions: Vec<_> = motions(0)?.into_iter().zip(motions(1)?).collect();
         let options = continuous(margin, tolerance)?;
-        self.each(ends[0].py(), &motions, |query, &both| {
-            impact_row(query.time_of_impact(both.into(), options))
+        let new_query = || self.of_shapes(&Pose::default());
+        each(ends[0].py(), &motions, new_query, |query, &both| {
+            Ok(impact_row(query.time_of_impact(both.into(), options)))
         })
     }
 }

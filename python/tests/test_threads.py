@@ -140,6 +140,7 @@ def test_ctrl_c_ends_a_single_question_of_a_small_world_and_of_a_large_one():
             stack.add(name, cap, [0, 0, name * 1e-6, 0, 0, 0, 1])
         check_interrupted(stack.nearest)
         check_interrupted(heap.clearance)
+        check_interrupted(heap.penetrations)
         assert heap.any_contact()
 
 

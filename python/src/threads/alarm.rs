@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use pyo3::prelude::*;
 
-use super::Global;
+use super::global::Global;
 
 /// Calls within one period share an alarm, which rings one period after that period's end.
 const PERIOD: Duration = Duration::from_millis(50);

@@ -4,13 +4,13 @@
 //! other call is using. So no worker ever waits for another call, or takes up another call's work.
 
 mod alarm;
+mod global;
 mod pools;
 mod turn;
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::time::Duration;
+use std::sync::Arc;
 
 use pyo3::exceptions::{PyKeyboardInterrupt, PyRuntimeError};
 use pyo3::prelude::*;
@@ -20,24 +20,14 @@ use crate::errors::Raise;
 use crate::warnings::issue_pending;
 
 pub use pools::set_threads;
-pub use turn::{Access, Shared, Turn};
+pub use turn::{Access, SIGNAL_POLL, Shared, Turn};
 
-pub const SIGNAL_POLL: Duration = Duration::from_millis(50);
 /// Points or rays between two looks at the stop flag.
 const PROBES_PER_CHUNK: usize = 1 << 15;
 /// Up to this many points, rays or AABBs are not worth handing to other threads.
 pub const FEW_ITEMS: usize = 512;
 /// The same for poses or configurations.
 pub const FEW_POSES: usize = 8;
-
-/// Process-wide state. It is locked only with the GIL held, and so never at a fork.
-struct Global<T>(Mutex<T>);
-
-impl<T> Global<T> {
-    fn lock(&self, _: Python) -> MutexGuard<'_, T> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-}
 
 /// Makes a fork wait for the calls in progress, so that the child inherits no held lock and no
 /// half-built cache.

@@ -10,7 +10,7 @@ use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
-use super::Global;
+use super::global::Global;
 
 /// Beyond this many large calls at once the cores are busy, and a further call gets one thread.
 const MAX_WIDE_POOLS: usize = 4;

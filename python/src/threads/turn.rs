@@ -10,7 +10,9 @@ use std::thread::{self, Thread};
 use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
 
-use super::{Global, SIGNAL_POLL};
+use super::global::Global;
+
+pub const SIGNAL_POLL: std::time::Duration = std::time::Duration::from_millis(50);
 
 /// A value that Python threads share. It is used only in a turn that claims it, so its lock never waits.
 pub struct Shared<T>(RwLock<T>);

@@ -12,8 +12,8 @@ use pyo3::prelude::*;
 
 use crate::arrays::{Rows, Table, matrix, pose, poses, rays, row, rows, surface_row, table};
 use crate::errors::Raise;
-use crate::mesh::Mesh;
-use crate::query::{continuous, impact_row, penetration_row};
+use crate::query::{continuous, impact_row, manifold_table, penetration_row};
+use crate::shape::Shape;
 use crate::threads::{Access, FEW_ITEMS, FEW_POSES, Shared, Turn, in_chunks};
 use properties::Properties;
 use state::{Other, State};
@@ -182,12 +182,12 @@ impl CollisionWorld {
     #[new]
     fn new(
         broad_phase: &str,
-        objects: Vec<(usize, PyRef<Mesh>, Properties)>,
+        objects: Vec<(usize, PyRef<Shape>, Properties)>,
         ignored: Vec<[usize; 2]>,
     ) -> PyResult<Self> {
         let world = lab::CollisionWorld::with_broad_phase(broad_phase.parse().raise()?);
-        let objects = objects.into_iter().map(|(index, mesh, properties)| {
-            Ok((index, properties.apply(Object::new(mesh.0.clone()))?))
+        let objects = objects.into_iter().map(|(index, shape, properties)| {
+            Ok((index, properties.apply(Object::new(shape.0.clone()))?))
         });
         let mut state = State::new(world, objects.collect::<PyResult<_>>()?)?;
         ignored.into_iter().try_for_each(|pair| state.set_ignored(pair, true))?;
@@ -203,14 +203,15 @@ impl CollisionWorld {
 
     fn add(
         &self,
-        mesh: &Mesh,
+        shape: &Shape,
         at: Rows,
         scale: f64,
+        padding: f64,
         is_static: bool,
         filter: (u32, u32),
     ) -> PyResult<()> {
-        let object = Object::new(mesh.0.clone()).with_pose(pose(&at)?).with_scale(scale);
-        let object = object.with_static(is_static).with_filter(Filter::new(filter.0, filter.1));
+        let object = Object::new(shape.0.clone()).with_pose(pose(&at)?).with_scale(scale);
+        let object = object.with_padding(padding).with_static(is_static).with_filter(Filter::new(filter.0, filter.1));
         self.with_state(at.py(), |state| state.add(object))
     }
 
@@ -240,8 +241,16 @@ impl CollisionWorld {
         })
     }
 
-    fn set_scale(&self, py: Python, index: usize, scale: f64) -> PyResult<()> {
-        self.change(py, index, |world, it| world.set_scale(it, scale))
+    /// Changes both or neither.
+    fn set_scaled_shape(&self, py: Python, index: usize, shape: &Shape, scale: f64) -> PyResult<()> {
+        self.change(py, index, |world, it| {
+            world.set_scale(it, scale)?;
+            world.set_shape(it, shape.0.clone())
+        })
+    }
+
+    fn set_padding(&self, py: Python, index: usize, padding: f64) -> PyResult<()> {
+        self.change(py, index, |world, it| world.set_padding(it, padding))
     }
 
     fn set_static(&self, py: Python, index: usize, is_static: bool) -> PyResult<()> {
@@ -293,6 +302,10 @@ impl CollisionWorld {
         self.ask::<10, 12>(py, other, |world, against| {
             Ok(world.penetrations(against).raise()?.into_iter().map(penetration).collect())
         })
+    }
+
+    fn manifold<'py>(&self, py: Python<'py>, pair: [usize; 2], margin: f64) -> Table<'py> {
+        manifold_table(py, self.of_pair(py, pair, |world, a, b| world.manifold(a, b, margin))?)
     }
 
     fn overlap_volume(&self, py: Python, pair: [usize; 2]) -> PyResult<Option<f64>> {

@@ -1,4 +1,4 @@
-//! What a copy or a pickle keeps of an object, besides its mesh.
+//! What a copy or a pickle keeps of an object, besides its shape.
 
 use collision_lab::{Filter, Object, Pose};
 use pyo3::prelude::*;
@@ -12,6 +12,7 @@ pub struct Properties {
     position: [f64; 3],
     rotation: [f64; 4],
     scale: f64,
+    padding: f64,
     is_static: bool,
     groups: u32,
     mask: u32,
@@ -23,6 +24,7 @@ impl Properties {
             position: object.pose.position(),
             rotation: object.pose.rotation(),
             scale: object.scale,
+            padding: object.padding,
             is_static: object.is_static,
             groups: object.filter.groups,
             mask: object.filter.mask,
@@ -33,6 +35,7 @@ impl Properties {
         Ok(object
             .with_pose(Pose::restored(self.position, self.rotation).raise()?)
             .with_scale(self.scale)
+            .with_padding(self.padding)
             .with_static(self.is_static)
             .with_filter(Filter::new(self.groups, self.mask)))
     }

@@ -16,6 +16,7 @@ use crate::error::Result;
 use crate::math::aabb::Aabb;
 use crate::math::pose::{Pose, check_scale};
 use crate::query::pool::ContextPool;
+use crate::shape::any::Shape;
 use crate::shape::collider::Collider;
 
 type BroadPhaseFactory = Arc<dyn Fn() -> Box<dyn BroadPhase + Send> + Send + Sync>;
@@ -225,6 +226,21 @@ impl CollisionWorld {
     pub fn set_scale(&mut self, object: Handle, scale: f64) -> Result<()> {
         let scale = check_scale(scale)?;
         self.change(object, |collider| collider.scale = scale)
+    }
+
+    /// Changes an object's padding, which must be from 0 to 1e30.
+    pub fn set_padding(&mut self, object: Handle, padding: f64) -> Result<()> {
+        self.reshape(object, self.object(object)?.with_padding(padding))
+    }
+
+    /// Gives an object another shape. It keeps its handle, its ignored pairs and all else.
+    pub fn set_shape(&mut self, object: Handle, shape: impl Into<Shape>) -> Result<()> {
+        self.reshape(object, Object { shape: shape.into(), ..self.object(object)? })
+    }
+
+    fn reshape(&mut self, object: Handle, changed: Object) -> Result<()> {
+        let shape = changed.collider()?.shape;
+        self.change(object, |collider| collider.shape = shape)
     }
 
     /// Makes an object static or moving.

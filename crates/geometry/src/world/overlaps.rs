@@ -25,6 +25,7 @@ impl CollisionWorld {
     pub fn penetrations(&mut self, against: Against) -> Result<Vec<([Handle; 2], Penetration)>> {
         let (contacts, other) = (self.contacts(against)?, OtherSide::new(against)?);
         let answer = |[a, b]: [Handle; 2]| {
+            self.engine.stop.check()?;
             let second = match &other {
                 OtherSide::Itself => self.placed([b])?[0],
                 OtherSide::World(world) => world.placed([b])?[0],

@@ -94,7 +94,7 @@ fn every_point_is_on_both_surfaces_and_the_deepest_has_the_signed_distance() {
         );
         for Contact { points: [on_a, on_b], normal, separation, .. } in contacts {
             assert!(
-                ((V::from(on_b) - V::from(on_a)).dot(&normal.into()) - separation).abs() < 1e-12,
+                ((V::from(on_b) - V::from(on_a)).dot(&V::from(normal)) - separation).abs() < 1e-12,
                 "{case}"
             );
             assert!(

@@ -124,6 +124,6 @@ impl Body {
     /// How far another body at a pose must move along a unit direction to be past this one.
     pub fn overlap(self, other: Self, pose: &Pose, along: V) -> f64 {
         self.extent(along) + other.extent(turned(&pose.inverse(), -along))
-            - along.dot(&pose.position().into())
+            - along.dot(&V::from(pose.position()))
     }
 }
