@@ -1,5 +1,5 @@
 //! The pour: 300 meshes dropped into a narrow arena, against Rapier on convex decompositions.
-//! Then the cost of the pile once it sleeps, and a larger pile on two threads.
+//! Then 2,000 exact boxes and balls against Rapier's, a pile beside a fast body, the cost of the pile once it sleeps, and a larger pile on two threads.
 //!
 //! `-- FOLDER` holds `spot.obj` and `low_poly_bunny.obj`. Rapier needs `--features rapier`.
 
@@ -10,12 +10,17 @@ mod rapier;
 
 use std::path::Path;
 
-use collision_lab::{Against, BodyState, CollisionWorld, Mesh, Object, Pose, Scene, World};
+use collision_lab::{
+    Against, BodyState, CollisionWorld, Mesh, NewBody, Object, Pose, Scene, Shape, World,
+};
 use common::{Outcome, median, pool, ratio, timed};
 
 const ROUNDS: usize = 3;
 const STEPS: usize = 600;
-const SIDES: [f64; 3] = [9.0, 40.0, 9.0];
+const POUR_SIDES: [f64; 3] = [9.0, 40.0, 9.0];
+const EXACT_SIDES: [f64; 3] = [16.0, 40.0, 16.0];
+/// A box's side, and a ball's diameter.
+const EXACT_SIZE: f64 = 0.8;
 const RESTITUTION: f64 = 0.2;
 /// Penetration is measured after every this many steps.
 const SAMPLE: usize = 10;
@@ -39,7 +44,7 @@ impl Engine for World {
 
 fn pour(folder: &Path, count: usize, [x, y, z]: [f64; 3]) -> Outcome<Scene> {
     let mut text = format!(
-        "version = 1\nbox = [{x}, {y}, {z}]\ngravity = [0, -9.81, 0]\nresponse = 'impulse'\nintegrator = 'midpoint'\n"
+        "version = 1\nbox = [{x}, {y}, {z}]\ngravity = [0, -9.81, 0]\nresponse = 'impulse'\n"
     );
     let mut meshes = Vec::new();
     for (file, scale) in [("spot.obj", 0.7), ("low_poly_bunny.obj", 0.35)] {
@@ -52,25 +57,35 @@ fn pour(folder: &Path, count: usize, [x, y, z]: [f64; 3]) -> Outcome<Scene> {
     Ok(Scene::parse_with_meshes(&text, meshes)?)
 }
 
-/// The greatest penetration of the true meshes into each other or a wall.
-fn penetration(bodies: &[BodyState], poses: &[Pose]) -> Outcome<f64> {
-    let (mut world, mut worst) = (CollisionWorld::new(), 0f64);
+fn boxes_and_balls() -> Outcome<Scene> {
+    let group = format!("[[bodies]]\ncount = 1000\nrestitution = {RESTITUTION}");
+    Ok(Scene::parse(&format!(
+        "version = 1\nbox = {EXACT_SIDES:?}\ngravity = [0, -9.81, 0]\nresponse = 'impulse'\n\
+         {group}\nshape = 'box'\nsize = {EXACT_SIZE}\n{group}\njaggedness = 0\nradius = {}",
+        EXACT_SIZE / 2.0
+    ))?)
+}
+
+/// The greatest penetration of the true shapes into each other or a wall.
+fn penetration(bodies: &[BodyState], poses: &[Pose], sides: [f64; 3]) -> Outcome<f64> {
+    let mut world = CollisionWorld::new();
     for (body, pose) in bodies.iter().zip(poses) {
-        world.add(Object::new(body.mesh.clone()).with_scale(body.scale).with_pose(*pose))?;
-        for vertex in body.mesh.vertices() {
-            let point = pose.transform_point(vertex.map(|c| c * body.scale));
-            worst = (0..3).map(|k| point[k].abs() - SIDES[k] / 2.0).fold(worst, f64::max);
-        }
+        world.add(Object::new(body.shape.clone()).with_scale(body.scale).with_pose(*pose))?;
     }
-    Ok(world.penetrations(Against::Itself)?.iter().map(|it| it.1.depth).fold(worst, f64::max))
+    for (axis, sign) in (0..3).flat_map(|axis| [(axis, -1.0), (axis, 1.0)]) {
+        let along = |length: f64| std::array::from_fn(|k| if k == axis { length } else { 0.0 });
+        let wall = Object::new(Shape::half_space(along(-sign))?).with_static(true);
+        world.add(wall.with_pose(Pose::from_position(along(sign * sides[axis] / 2.0))?))?;
+    }
+    Ok(world.penetrations(Against::Itself)?.iter().map(|it| it.1.depth).fold(0.0, f64::max))
 }
 
 /// The seconds for the pour, and its worst penetration during it and at the end.
-fn run(engine: &mut dyn Engine, bodies: &[BodyState]) -> Outcome<(f64, [f64; 2])> {
+fn run(engine: &mut dyn Engine, bodies: &[BodyState], sides: [f64; 3]) -> Outcome<(f64, [f64; 2])> {
     let (mut total, mut worst, mut last) = (0.0, 0f64, 0.0);
     for _ in 0..STEPS / SAMPLE {
         total += seconds(engine, SAMPLE)?;
-        last = penetration(bodies, &engine.poses()?)?;
+        last = penetration(bodies, &engine.poses()?, sides)?;
         worst = worst.max(last);
     }
     Ok((total, [worst, last]))
@@ -81,15 +96,16 @@ fn seconds(engine: &mut dyn Engine, steps: usize) -> Outcome<f64> {
     done.map(|()| seconds)
 }
 
-fn against_rapier(scene: &Scene) -> Outcome {
+fn against_rapier(title: &str, scene: &Scene, sides: [f64; 3]) -> Outcome {
+    println!("{title}");
     let bodies: Vec<BodyState> = World::new(scene)?.bodies().collect();
     let mut ours = Vec::new();
     #[cfg(feature = "rapier")]
-    let (shapes, mut theirs) = (rapier::decompose(&bodies), Vec::new());
+    let (shapes, mut theirs) = (rapier::shapes(&bodies), Vec::new());
     for _ in 0..ROUNDS {
-        ours.push(run(&mut World::new(scene)?, &bodies)?);
+        ours.push(run(&mut World::new(scene)?, &bodies, sides)?);
         #[cfg(feature = "rapier")]
-        theirs.push(run(&mut rapier::Rapier::new(&bodies, &shapes), &bodies)?);
+        theirs.push(run(&mut rapier::Rapier::new(&bodies, &shapes, sides), &bodies, sides)?);
     }
     let report = |name: &str, runs: &[(f64, [f64; 2])]| {
         let (times, [worst, last]) = (runs.iter().map(|run| run.0).collect::<Vec<_>>(), runs[0].1);
@@ -102,7 +118,7 @@ fn against_rapier(scene: &Scene) -> Outcome {
     let ours = report("collision-lab", &ours);
     #[cfg(feature = "rapier")]
     println!("Rapier takes {}", ratio(&report("Rapier", &theirs), &ours));
-    println!("the pour runs at {:.1} times real time", STEPS as f64 * 0.01 / median(&ours));
+    println!("it runs at {:.1} times real time", STEPS as f64 * 0.01 / median(&ours));
     Ok(())
 }
 
@@ -121,6 +137,29 @@ fn asleep(scene: &Scene) -> Outcome {
         "the settled pile: {asleep:.2} µs per step asleep, {awake:.0} with sleep = false: {:.3}%",
         100.0 * asleep / awake
     );
+    Ok(())
+}
+
+/// The pour with and without a bead of 1 mm, which bounces at 100 m/s between two slabs above it.
+fn beside_a_bead(folder: &Path) -> Outcome {
+    let mut worlds = [
+        World::new(&pour(folder, 300, POUR_SIDES)?)?,
+        World::new(&pour(folder, 300, POUR_SIDES)?)?,
+    ];
+    worlds.iter_mut().try_for_each(|world| seconds(world, 280).map(drop))?;
+    let bead =
+        NewBody::new(Shape::sphere(5e-4)?).with_velocity([100.0, 0.0, 0.0]).with_restitution(1.0);
+    worlds[1].add_body(bead.with_pose(Pose::from_position([0.0, 19.0, 0.0])?))?;
+    for x in [-0.25, 0.25] {
+        let slab =
+            NewBody::new(Shape::cuboid([0.01, 40.0, 1.0])?).with_fixed(true).with_restitution(1.0);
+        worlds[1].add_body(slab.with_pose(Pose::from_position([x, 30.0, 0.0])?))?;
+    }
+    let mut times = [Vec::new(), Vec::new()];
+    for k in [0, 1, 1, 0].repeat(5) {
+        times[k].push(seconds(&mut worlds[k], SAMPLE)?);
+    }
+    println!("a settling pile takes {} with a fast bead far from it", ratio(&times[1], &times[0]));
     Ok(())
 }
 
@@ -146,7 +185,12 @@ fn main() -> Outcome {
         println!("skipped: it needs a folder with spot.obj and low_poly_bunny.obj");
         return Ok(());
     };
-    let scene = pour(Path::new(&folder), 300, SIDES)?;
-    pool(1)?.install(|| against_rapier(&scene).and_then(|()| asleep(&scene)))?;
+    let scene = pour(Path::new(&folder), 300, POUR_SIDES)?;
+    pool(1)?.install(|| {
+        against_rapier("The pour", &scene, POUR_SIDES)?;
+        against_rapier("2,000 exact boxes and balls", &boxes_and_balls()?, EXACT_SIDES)?;
+        asleep(&scene)?;
+        beside_a_bead(Path::new(&folder))
+    })?;
     two_threads(Path::new(&folder))
 }

@@ -41,6 +41,8 @@ pub use geometry::{
 pub use lab::compare::narrow::{NarrowComparison, NarrowPhase, audit_narrow_phase};
 pub use lab::compare::{Comparison, Workload, audit};
 pub use scene::Scene;
+pub use sim::driving::WorldOptions;
+pub use sim::new_body::NewBody;
 pub use sim::state::{BodyState, ParticleState};
 pub use sim::stats::StepStats;
 pub use sim::world::World;

@@ -1,11 +1,11 @@
-//! The pour in Rapier, with its default solver and sleeping, on its default convex decompositions.
+//! A pile in Rapier, with its default solver and sleeping. A mesh is its default convex decomposition.
 
 use std::sync::Arc;
 
 use collision_lab::BodyState;
 use rapier3d::prelude::*;
 
-use super::{Engine, Outcome, RESTITUTION, SIDES};
+use super::{EXACT_SIZE, Engine, Outcome, RESTITUTION};
 
 pub struct Rapier {
     world: PhysicsWorld,
@@ -17,10 +17,19 @@ fn vector(values: [f64; 3]) -> Vector {
 }
 
 /// Each body's shape. Bodies with one mesh share it.
-pub fn decompose(bodies: &[BodyState]) -> Vec<SharedShape> {
+pub fn shapes(bodies: &[BodyState]) -> Vec<SharedShape> {
     let alike = bodies.chunk_by(|a, b| Arc::ptr_eq(&a.mesh, &b.mesh) && a.scale == b.scale);
     let shapes = alike.flat_map(|group| {
-        let BodyState { mesh, scale, .. } = &group[0];
+        let BodyState { shape, mesh, scale, .. } = &group[0];
+        if shape.as_mesh().is_none() {
+            let (half, is_box) = (EXACT_SIZE as f32 / 2.0, mesh.triangles().len() == 12);
+            let exact = if is_box {
+                SharedShape::cuboid(half, half, half)
+            } else {
+                SharedShape::ball(half)
+            };
+            return vec![exact; group.len()];
+        }
         let vertices: Vec<_> =
             mesh.vertices().iter().map(|&it| vector(it) * *scale as f32).collect();
         vec![SharedShape::convex_decomposition(&vertices, mesh.triangles()); group.len()]
@@ -29,15 +38,15 @@ pub fn decompose(bodies: &[BodyState]) -> Vec<SharedShape> {
 }
 
 impl Rapier {
-    pub fn new(bodies: &[BodyState], shapes: &[SharedShape]) -> Self {
+    pub fn new(bodies: &[BodyState], shapes: &[SharedShape], sides: [f64; 3]) -> Self {
         let mut world = PhysicsWorld::new();
         world.integration_parameters.dt = 0.01;
         let material =
             |collider: ColliderBuilder| collider.friction(0.5).restitution(RESTITUTION as f32);
         for (axis, sign) in (0..3).flat_map(|axis| [(axis, -1.0), (axis, 1.0)]) {
             // Thick boxes, as a half-space's endless AABB would pair it with every body.
-            let [x, y, z] = SIDES.map(|side| side as f32 / 2.0);
-            let place = Vector::AXES[axis] * (sign * SIDES[axis] as f32);
+            let [x, y, z] = sides.map(|side| side as f32 / 2.0);
+            let place = Vector::AXES[axis] * (sign * sides[axis] as f32);
             world.insert_collider(
                 material(ColliderBuilder::cuboid(x, y, z).translation(place)),
                 None,

@@ -17,7 +17,7 @@ from ._narrow_phase import NarrowComparison, audit_narrow_phase
 from ._native import OpenMeshWarning
 from ._query import Closest, Crossings, Impact, Manifold, Penetration, Query, Relation
 from ._shape import Box, Capsule, Cylinder, HalfSpace, PointCloud, Shape, Sphere, SurfacePoints
-from ._simulation import Bodies, Particles, Scene, StepStats, World
+from ._simulation import Bodies, Particles, Scene, SceneWarning, StepStats, World
 from ._world import CollisionWorld, Overlap, Proximity
 
 __all__ = [
@@ -54,6 +54,7 @@ __all__ = [
     "Query",
     "Relation",
     "Scene",
+    "SceneWarning",
     "Shape",
     "Sphere",
     "StepStats",

@@ -22,6 +22,7 @@ impl<T> Raise<T> for Result<T, Error> {
             let text = text(&error);
             match error.kind() {
                 ErrorKind::Io(kind) => std::io::Error::new(kind, text).into(),
+                ErrorKind::StaleHandle => pyo3::exceptions::PyKeyError::new_err(text),
                 ErrorKind::Diverged => PyFloatingPointError::new_err(text),
                 ErrorKind::Device => PyRuntimeError::new_err(text),
                 ErrorKind::Interrupted => PyKeyboardInterrupt::new_err(text),

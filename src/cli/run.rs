@@ -73,6 +73,9 @@ pub(super) fn execute(args: &Args) -> Result<Outcome> {
     let mut run = Run::start(&scene)?;
     let Recorders { mut trajectory, mut trace, mut contacts } = recorders(args, &scene)?;
     trace.iter_mut().try_for_each(|trace| trace.record(run.world.aabbs()))?;
+    if contacts.is_some() {
+        run.world.record_contacts();
+    }
     warn(scene.spec.warnings(&run.world));
     let mut progress = Progress::new(scene.steps(), "steps");
     loop {
@@ -132,7 +135,7 @@ fn recorders(args: &Args, scene: &Scene) -> Result<Recorders> {
     ];
     check_distinct(&outputs, &scene.files())?;
     let spec = &scene.spec;
-    let frames = spec.steps * u64::from(spec.substeps);
+    let frames = spec.steps * u64::from(spec.settings().substeps);
     let trace = |path| TraceWriter::create(path, &spec.arena(), spec.body_count(), frames);
     let contacts = |path| ContactLog::create(path, &spec.settings());
     Ok(Recorders {
@@ -153,7 +156,7 @@ fn table(scene: &Scene, m: &Measurement) -> String {
         |parts: [Option<String>; 3]| parts.into_iter().flatten().collect::<Vec<_>>().join(", ");
     let sizes = list([
         Some(counted(m.bodies, one, many)),
-        m.triangles.map(|count| counted(count, "triangle", "triangles")),
+        m.triangles.filter(|&count| count > 0).map(|count| counted(count, "triangle", "triangles")),
         Some(counted(m.steps, "step", "steps")),
     ]);
     let lossy = if spec.broad_phase.is_lossy() { " (lossy)" } else { "" };
@@ -184,6 +187,13 @@ fn table(scene: &Scene, m: &Measurement) -> String {
     };
     let gap = || plain("", String::new());
     let rows = [
+        m.substeps_taken.filter(|&count| count > m.steps).and_then(|count| {
+            row(
+                "sub-steps",
+                grouped(count),
+                format!("{} per step", rounded(count as f64 / m.steps as f64)),
+            )
+        }),
         pairs("possible pairs", Some(m.possible_pairs)),
         pairs("candidate pairs", Some(m.candidate_pairs)),
         pairs("overlapping pairs", m.overlapping_pairs),

@@ -69,7 +69,7 @@ pub(super) fn execute(args: &Args) -> Result<Outcome> {
         sweep.add_plot(Field::named(word, format_args!("{place}: sweep.plot"))?.name());
     }
     args.report.apply(&mut sweep, true)?;
-    let mut folder = Folder::open(&args.output, sweep)?;
+    let mut folder = Folder::open(&args.output, sweep, plan.has_first_physics)?;
 
     let done: HashSet<_> =
         folder.sweep.trials.iter().map(|trial| (trial.point, trial.number)).collect();

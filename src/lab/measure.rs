@@ -59,6 +59,8 @@ pub(crate) struct Measurement {
     pub preempted_seconds: Option<f64>,
     #[serde(flatten)]
     pub momentum: Momentum,
+    /// Over all steps. Format 1 may lack it.
+    pub substeps_taken: Option<u64>,
 }
 
 /// Of rigid bodies. Angular momentum is about the centre of the arena.
@@ -204,6 +206,7 @@ impl Run {
             bodies: world.count() as u64,
             triangles: rigid.map(Rigid::triangles),
             steps: world.steps_done,
+            substeps_taken: Some(totals.substeps),
             possible_pairs: totals.possible_pairs,
             candidate_pairs: totals.candidate_pairs,
             overlapping_pairs: rigid.and(Some(totals.overlapping_pairs)),

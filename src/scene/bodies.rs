@@ -10,8 +10,11 @@ use super::keys::types::{
     Boolean, FilePath, Number, Range, ScalarOrVector, Text, UniformRange, Vector, choice, integer,
 };
 use super::limits::{MAX_BODIES, MAX_SHAPES, POSITIVE, SIGNED, UNSIGNED};
+use crate::sim::rigid::BodyShape;
+use crate::sim::settings::Response;
 
 pub(super) const DEFAULT_RADIUS: UniformRange = UniformRange([0.5, 1.0]);
+pub(super) const DEFAULT_DEGREE: u32 = 10;
 const ZERO: UniformRange = UniformRange([0.0; 2]);
 
 scene_table! {
@@ -38,8 +41,9 @@ scene_table! {
         size: Option<[f64; 3]> = ScalarOrVector(POSITIVE)
             .optional("1, or `[1, 2, 1]` for a capsule")
             .derived(default_size),
-        /// A fixed (static) body never moves, and may extend outside the arena. Fixed bodies are
-        /// not tested against each other. A single fixed `mesh`, box, cylinder or capsule keeps the
+        /// Nothing moves a fixed body but its own `velocity` and `angular_velocity`, which make it
+        /// kinematic. It may extend outside the arena. Fixed bodies are not tested against each
+        /// other. A single fixed `mesh`, box, cylinder or capsule keeps the
         /// pose it was modelled in, unless it is given a `position` or `orientation`.
         fixed: bool = Boolean.or(false),
         /// Whether bodies start unrotated and motionless by default, instead of with a random
@@ -51,10 +55,14 @@ scene_table! {
         /// restitution, two bodies use the geometric mean of their values, and a body at a wall
         /// uses its own.
         friction: f64 = Number(0.0..=100.0).or(0.5),
+        /// The force against rolling, as a fraction of the normal force, for `response = "impulse"`.
+        /// Two bodies use the greater of their values.
+        rolling_resistance: f64 = Number(0.0..=100.0).or(0.0),
         /// The tessellation level d, at least 3. A sphere has d meridians and d latitude bands,
         /// giving 2·d·(d−1) triangles. A torus, cylinder or capsule has 2·d segments around its
-        /// axis, and a torus has 4·d² triangles.
-        degree: u32 = integer(3..=1000).or(10),
+        /// axis, and a torus has 4·d² triangles. Under `impulse`, a group with no `degree` is
+        /// exact if it is a box, a round cylinder or capsule, or a sphere with `jaggedness = 0`.
+        degree: Option<u32> = integer(3..=1000).optional("exact, or else 10"),
         /// Each vertex is displaced outwards by a random amount, from 0 to this fraction of the
         /// radius. At most 1.
         jaggedness: f64 = Number(0.0..=1.0).or(0.1),
@@ -73,7 +81,11 @@ scene_table! {
             .or(UniformRange([0.0, 2.0]))
             .derived(|group: &Group| if group.at_rest { ZERO } else { group.spin }),
         /// Mass per unit volume, or per unit area for an open mesh.
-        density: f64 = Number(POSITIVE).or(1.0),
+        density: Option<f64> = Number(POSITIVE)
+            .optional("1")
+            .derived(|group: &Group| group.mass.is_none().then_some(1.0)),
+        /// The mass of each body, in place of `density`.
+        mass: Option<f64> = Number(POSITIVE).optional("none"),
         /// The side lengths of the region in which the centres start, or one number for a cube. A
         /// side of 0 makes the region flat, and random velocities then stay in its plane.
         region: Option<[f64; 3]> = ScalarOrVector(UNSIGNED).optional("the arena"),
@@ -105,9 +117,36 @@ named_enum! {
 }
 
 impl Group {
+    pub fn degree(&self) -> u32 {
+        self.degree.unwrap_or(DEFAULT_DEGREE)
+    }
+
+    /// Whether its bodies are exact shapes, and not meshes.
+    pub fn is_exact(&self, response: Response) -> bool {
+        let is_round = self.size.is_some_and(|[x, _, z]| x == z);
+        let has_exact_form = match self.shape {
+            ShapeKind::Sphere => self.jaggedness == 0.0,
+            ShapeKind::Box => true,
+            ShapeKind::Cylinder | ShapeKind::Capsule => is_round,
+            ShapeKind::Torus => false,
+        };
+        response == Response::Impulse
+            && self.mesh.is_none()
+            && self.degree.is_none()
+            && has_exact_form
+    }
+
+    pub fn mass_of(&self, shape: &BodyShape, scale: f64) -> f64 {
+        self.mass.unwrap_or_else(|| shape.mass(scale, self.density.unwrap_or(1.0)))
+    }
+
     /// The number of distinct meshes that the group uses.
     pub fn distinct_shapes(&self) -> usize {
-        self.count.min(if self.is_jagged_spheres() { self.shapes } else { 1 })
+        self.count.min(if self.is_jagged_spheres() && self.jaggedness > 0.0 {
+            self.shapes
+        } else {
+            1
+        })
     }
 
     /// Whether its mesh has a size of its own, which `scale` multiplies, and not a `radius`.
@@ -122,7 +161,7 @@ impl Group {
 
     /// How many segments a generated shape has around its axis, and how many bands a capsule's end has.
     pub fn segments(&self) -> [u32; 2] {
-        [2 * self.degree, self.degree.div_ceil(2)]
+        [2 * self.degree(), self.degree().div_ceil(2)]
     }
 
     /// Whether the scene decides the position, so that placement must not move the bodies.

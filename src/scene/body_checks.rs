@@ -61,6 +61,11 @@ fn check_consistency(table: &TableReader, group: &Group) -> Result<()> {
             .error("radius", format_args!("a {} with a size has no radius", group.shape.name()))
             .with_help("use size = [width, height, depth]"));
     }
+    if group.mass.is_some() && group.density.is_some() {
+        return Err(table
+            .error("mass", "a group cannot have both mass and density")
+            .with_help("remove one of the two"));
+    }
     if group.clusters.is_some() && group.region.is_none() {
         return Err(table
             .error("clusters", "the clusters have no size")
@@ -130,8 +135,8 @@ impl Totals {
         self.triangles += meshes
             * match group.shape {
                 _ if group.mesh.is_some() => 0,
-                ShapeKind::Sphere => jagged::triangle_count(group.degree),
-                ShapeKind::Torus => 4 * u64::from(group.degree).pow(2),
+                ShapeKind::Sphere => jagged::triangle_count(group.degree()),
+                ShapeKind::Torus => 4 * u64::from(group.degree()).pow(2),
                 ShapeKind::Box => 12,
                 ShapeKind::Cylinder => 4 * u64::from(group.segments()[0]),
                 ShapeKind::Capsule => 4 * u64::from(group.segments()[0] * group.segments()[1]),

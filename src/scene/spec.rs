@@ -8,17 +8,21 @@ use super::bodies::Group;
 use super::experiment::Experiment;
 use super::keys::key::ValueType;
 use super::keys::table::{deferred, scene_table, subtable, table_list};
-use super::keys::types::{Boolean, IntegerChoice, Number, ScalarOrVector, Vector, choice, integer};
+use super::keys::types::{
+    Boolean, IntegerChoice, Number, OrAuto, ScalarOrVector, Vector, choice, integer,
+};
 use super::limits::{MAX_SEED, MAX_STEPS, POSITIVE, SIGNED, UNSIGNED};
 use crate::contenders::kind::NarrowPhaseKind;
 use crate::sim::boids::settings::BoidSettings;
+use crate::sim::particles::needed_substeps;
 use crate::sim::particles::settings::ParticleSettings;
-use crate::sim::settings::{Integrator, Response, Settings};
+use crate::sim::settings::{Continuity, Integrator, Response, Settings};
 
 /// The newest version of the file format.
 pub(super) const VERSION: u64 = 1;
 /// A scene has exactly one of these tables.
 pub(super) const KINDS: [&str; 3] = ["bodies", "particles", "boids"];
+const MAX_SUBSTEPS: u32 = 10_000;
 const PARTICLES_AND_BOIDS: &[&str] = &["particles", "boids"];
 
 scene_table! {
@@ -37,9 +41,10 @@ scene_table! {
         duration: Option<f64> = Number(UNSIGNED).optional("none"),
         /// The time step, in seconds.
         dt: f64 = Number(POSITIVE).or(0.01),
-        /// Sub-steps per step. Each is a full pass of integration, collision detection and
-        /// response.
-        substeps: u32 = integer(1..=10_000).or(1),
+        /// Sub-steps per step, each of which is a full pass of integration, collision detection and
+        /// response. `"auto"` takes as many as the scene needs. Under `reflect`, and for boids, that
+        /// is 1.
+        substeps: Option<u32> = OrAuto(integer(1..=MAX_SUBSTEPS.into())).or(None),
         /// The side lengths of the arena (the world box), or one number for a cube. The arena is
         /// centred on the origin, and y is up.
         sides as "box": [f64; 3] = ScalarOrVector(POSITIVE).or([10.0; 3]),
@@ -55,8 +60,9 @@ scene_table! {
         /// `gjk` or `sphere`, which are conservative (they have false positives).
         narrow_phase: NarrowPhaseKind =
             choice().or(NarrowPhaseKind::Mesh).ignored_by(PARTICLES_AND_BOIDS),
-        /// `euler`, `semi-implicit`, `midpoint` or `rk4`.
-        integrator: Integrator = choice().or(Integrator::Euler).ignored_by(PARTICLES_AND_BOIDS),
+        /// `euler`, `semi-implicit`, `midpoint` or `rk4`. `"auto"` is `euler` under `reflect` with no
+        /// gravity, and otherwise `midpoint`.
+        integrator: Option<Integrator> = OrAuto(choice()).or(None).ignored_by(PARTICLES_AND_BOIDS),
         /// The collision response: `reflect`, or `impulse` for rigid-body physics.
         response: Response = choice().or(Response::Reflect).ignored_by(PARTICLES_AND_BOIDS),
         /// Whether a collision also reverses the angular velocity, with `response = "reflect"`.
@@ -65,8 +71,8 @@ scene_table! {
         /// `response = "impulse"`.
         sleep: bool = Boolean.or(true).ignored_by(PARTICLES_AND_BOIDS),
         /// Whether continuous collision detection keeps fast or thin bodies from passing through
-        /// each other.
-        continuous: bool = Boolean.or(false).ignored_by(PARTICLES_AND_BOIDS),
+        /// each other. `"auto"` uses it for the pairs that could do so in a sub-step.
+        continuous: Option<bool> = OrAuto(Boolean).or(None).ignored_by(PARTICLES_AND_BOIDS),
         /// Whether to count the contacts that are missed between sub-steps, as `run
         /// --audit-tunnelling` does.
         audit_tunnelling: bool = Boolean.or(false).ignored_by(PARTICLES_AND_BOIDS),
@@ -159,24 +165,39 @@ impl Spec {
         }
     }
 
+    /// With every `"auto"` resolved as far as the scene alone decides it.
     pub fn settings(&self) -> Settings {
-        Settings {
+        let is_published = self.response == Response::Reflect && self.gravity == [0.0; 3];
+        let mut settings = Settings {
             seed: self.seed,
             dt: self.dt,
-            substeps: self.substeps,
+            substeps: self.substeps.unwrap_or(1),
+            adapts_substeps: self.substeps.is_none(),
             sides: self.sides,
             gravity: self.gravity,
             broad_phase: self.broad_phase,
             broad_settings: self.broad_settings(),
             aabb_test: self.aabb_test,
             narrow_phase: self.narrow_phase,
-            integrator: self.integrator,
+            integrator: self.integrator.unwrap_or(if is_published {
+                Integrator::Euler
+            } else {
+                Integrator::Midpoint
+            }),
             response: self.response,
             reverse_spin: self.reverse_spin,
             sleep: self.sleep,
-            continuous: self.continuous,
+            continuous: match self.continuous {
+                None => Continuity::Auto,
+                Some(true) => Continuity::Always,
+                Some(false) => Continuity::Never,
+            },
             audit_tunnelling: self.audit_tunnelling,
+        };
+        if let (Some(particles), None) = (&self.particles, self.substeps) {
+            settings.substeps = needed_substeps(&settings, particles).min(MAX_SUBSTEPS);
         }
+        settings
     }
 
     /// The index of each body's group.

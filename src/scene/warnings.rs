@@ -2,20 +2,22 @@
 
 use geometry::broad_phase::possible_pairs;
 use geometry::named::Named;
-use geometry::shape::collider::Collider;
 
+use super::checked::Scene;
 use super::keys::table::Table;
 use super::spec::{Kind, Spec};
 use crate::base::text::{duration, rounded};
 use crate::contenders::kind::NarrowPhaseKind;
-use crate::sim::particles::max_emit_rate;
 use crate::sim::particles::settings::ParticleSettings;
-use crate::sim::rigid::{Body, Rigid};
-use crate::sim::settings::{Response, Settings};
+use crate::sim::particles::{lowest_penetration, max_emit_rate};
+use crate::sim::rigid::{Rigid, Risk};
+use crate::sim::settings::{Continuity, Integrator, Response, Settings};
 use crate::sim::world::{Solver, World};
 
 /// A step that is estimated to take more seconds than this causes a warning.
 const SLOW_STEP: f64 = 1.0;
+/// Sub-steps that are this many times too long cause a warning.
+const COARSE: f64 = 2.0;
 /// The approximate cost of one distance test between particles or boids, in seconds.
 const DISTANCE_TEST: f64 = 4e-10;
 
@@ -49,13 +51,19 @@ impl Spec {
             .collect()
     }
 
-    /// A warning if the sub-steps are too long for the scene.
-    pub(crate) fn substep_warning(&self, world: &World) -> Option<String> {
-        match (&world.solver, self.kind()) {
-            (Solver::Rigid(rigid), _) => tunnelling(&world.settings, rigid),
-            (_, Kind::Particles(particles)) => deep_penetration(&world.settings, particles),
-            _ => None,
-        }
+    /// A warning for each value that was given in place of `"auto"`, and that will give a wrong result.
+    pub(crate) fn physics_warnings(&self, world: &World) -> Vec<String> {
+        let settings = &world.settings;
+        let found = match (&world.solver, self.kind()) {
+            (Solver::Rigid(rigid), _) => vec![
+                tunnelling(settings, rigid),
+                self.substeps.and_then(|_| coarse_contacts(settings, rigid)),
+                energy_drift(settings),
+            ],
+            (_, Kind::Particles(particles)) => vec![deep_penetration(settings, particles)],
+            _ => Vec::new(),
+        };
+        found.into_iter().flatten().collect()
     }
 
     fn emitter_warning(&self) -> Option<String> {
@@ -73,16 +81,11 @@ impl Spec {
 
     /// The warnings that apply to a sweep's trial, in a few words each.
     pub(crate) fn short_warnings(&self, world: &World) -> Vec<String> {
-        let rigid = world.solver.rigid().is_some();
-        let risk = match rigid {
-            true => "bodies may tunnel: set continuous = true, or raise substeps",
-            false => "particles may penetrate deeply: raise substeps",
-        };
-        let coarse = self.substep_warning(world).map(|_| risk.to_owned());
-        let emitter_warning =
-            self.emitter_warning().and_then(|warning| Some(warning.lines().next()?.into()));
+        // A sweep's points share a warning, so it leaves out the numbers that follow the cause.
+        let cause = |warning: String| warning.split([':', '\n']).next().unwrap_or("").to_owned();
+        let others = self.emitter_warning().into_iter().chain(self.physics_warnings(world));
         let ignored = self.ignored_key_warnings().into_iter();
-        ignored.chain(self.rounded_duration()).chain(emitter_warning).chain(coarse).collect()
+        ignored.chain(self.rounded_duration()).chain(others.map(cause)).collect()
     }
 
     pub(crate) fn warnings(&self, world: &World) -> Vec<String> {
@@ -106,7 +109,7 @@ impl Spec {
             }
             _ => 0.0,
         };
-        let step = substep * f64::from(self.substeps);
+        let step = substep * f64::from(world.settings.substeps);
         if step > SLOW_STEP {
             warnings.push(format!(
                 "broad_phase = \"{name}\" will take about {} per step at this size\n\
@@ -116,7 +119,7 @@ impl Spec {
         }
         warnings.extend(self.rounded_duration());
         warnings.extend(self.emitter_warning());
-        warnings.extend(self.substep_warning(world));
+        warnings.extend(self.physics_warnings(world));
         warnings
     }
 
@@ -133,65 +136,67 @@ impl Spec {
     }
 }
 
-/// A warning if, in one sub-step, a point of some body could travel farther than the least thickness.
 fn tunnelling(settings: &Settings, rigid: &Rigid) -> Option<String> {
-    // The walls are half-spaces, which nothing can pass through.
-    if rigid.bodies.len() < 2 || settings.continuous {
-        return None;
-    }
-    let all = || rigid.bodies.iter().zip(rigid.colliders());
-    let moving = || all().filter(|(_, collider)| !collider.is_static);
-    // The most that falling across the arena can add to the squared speed.
-    let fall: f64 = (0..3).map(|k| 2.0 * settings.gravity[k].abs() * settings.sides[k]).sum();
-    let speed = |(body, collider): (&Body, &Collider)| {
-        // Rotation does not change the space that a sphere occupies.
-        let radius = if collider.shape.is_sphere { 0.0 } else { collider.bounding_radius() };
-        (body.velocity.norm_squared() + fall).sqrt() + body.angular_velocity.norm() * radius
-    };
-    let thickness = |(body, collider): (&Body, &Collider)| match collider.shape.is_sphere {
-        true => collider.scale,
-        false => collider.scale * rigid.shapes[body.shape as usize].thickness,
-    };
-    let fastest = moving().map(speed).reduce(f64::max)?;
-    let mut least = moving().map(thickness).reduce(f64::min)?;
-    // If only one body has zero thickness, then to tunnel it must cross one of the others.
-    if least == 0.0 && all().filter(|&it| thickness(it) == 0.0).count() == 1 {
-        least = all().map(thickness).filter(|&it| it > 0.0).fold(f64::INFINITY, f64::min);
-    }
-    let [travel, thickness] = [fastest * settings.substep(), least].map(rounded);
-    (fastest * settings.substep() > least).then(|| {
-        let needed = (fastest * settings.dt / least).ceil();
-        let remedy = match needed <= 10_000.0 {
-            true => format!(", or set substeps = {needed}"),
-            false => String::new(),
-        };
+    let chooses_substeps = settings.response == Response::Impulse && settings.adapts_substeps;
+    (settings.continuous == Continuity::Never && !chooses_substeps).then_some(())?;
+    let Risk { travel, limit } = rigid.tunnelling_risk(settings)?;
+    Some(format!(
+        "bodies may tunnel with continuous = false: a point can travel {} in one sub-step, and only {} is safe\n\
+         help: set continuous = \"auto\"",
+        rounded(travel),
+        rounded(limit)
+    ))
+}
+
+fn coarse_contacts(settings: &Settings, rigid: &Rigid) -> Option<String> {
+    let needed =
+        (settings.response == Response::Impulse).then(|| rigid.needed_substeps(settings))?;
+    (needed > COARSE * f64::from(settings.substeps)).then(|| {
         format!(
-            "a point of a body can travel {travel} in one sub-step and the least thickness is {thickness}, \
-             so bodies may tunnel through each other\nhelp: set continuous = true{remedy}"
+            "bodies may sink or jitter with so few substeps: their size, spin and weight need about {}\n\
+             help: set substeps = \"auto\"",
+            needed.ceil()
         )
     })
+}
+
+fn energy_drift(settings: &Settings) -> Option<String> {
+    let verb = match settings.integrator {
+        _ if settings.gravity == [0.0; 3] => return None,
+        Integrator::Euler => "gain",
+        Integrator::SemiImplicit => "lose",
+        Integrator::Midpoint | Integrator::Rk4 => return None,
+    };
+    let name = settings.integrator.name();
+    Some(format!(
+        "falling bodies {verb} energy with integrator = \"{name}\"\nhelp: set integrator = \"auto\""
+    ))
 }
 
 /// A warning if the emitter cannot sustain `emit_rate`.
 fn emitter_limit(settings: &Settings, particles: &ParticleSettings) -> Option<String> {
     let max_rate = max_emit_rate(settings, particles);
     (particles.emit_rate? > max_rate).then(|| {
-        format!("the emitter can add only {} particles per second\nhelp: lower emit_rate, or raise substeps", rounded(max_rate))
+        format!("the emitter can add only {} particles per second\nhelp: lower emit_rate, or set substeps = \"auto\"", rounded(max_rate))
     })
 }
 
 /// A warning if the pile is so deep that its lowest particles will overlap at this sub-step length.
 fn deep_penetration(settings: &Settings, particles: &ParticleSettings) -> Option<String> {
-    let dimensions = particles.dimensions as usize;
-    let filled = particles.fill(&settings.sides) / particles.densest();
-    let head: f64 = (0..dimensions).map(|k| settings.gravity[k].abs() * settings.sides[k]).sum();
-    // The lowest particle stops the fall of every one above it, in every sub-step.
-    let overlap = head * filled * (settings.substep() / (2.0 * particles.radius)).powi(2);
+    let overlap = lowest_penetration(settings, particles);
     (overlap > 0.1).then(|| {
-        let needed = (f64::from(settings.substeps) * (overlap / 0.03).sqrt()).ceil().min(10_000.0);
+        let remedy = if settings.adapts_substeps { "lower dt" } else { "set substeps = \"auto\"" };
         format!(
-            "the lowest particles will penetrate each other by about {} diameters\nhelp: set substeps = {needed}, or lower dt or gravity",
+            "particles may penetrate deeply with so few substeps: the lowest by about {} diameters\nhelp: {remedy}",
             rounded(overlap)
         )
     })
+}
+
+impl Scene {
+    /// What `run` warns of, for a world that was made of this scene: a key that has no effect, or a value
+    /// that will give a wrong result.
+    pub fn warnings(&self, world: &World) -> Vec<String> {
+        self.spec.warnings(world)
+    }
 }

@@ -2,6 +2,8 @@
 //! files.
 
 pub(crate) mod boids;
+pub(crate) mod driving;
+pub(crate) mod new_body;
 pub(crate) mod particle;
 pub(crate) mod particles;
 pub(crate) mod rigid;

@@ -9,8 +9,11 @@ use crate::contenders::kind::NarrowPhaseKind;
 pub(crate) struct Settings {
     pub seed: u64,
     pub dt: f64,
+    /// The equal parts of a step, each with a broad phase of its own.
     pub substeps: u32,
-    /// Of the arena, which is centred on the origin.
+    /// Under `impulse`, whether each region divides those further as it needs.
+    pub adapts_substeps: bool,
+    /// Of the arena, which is centred on the origin. They are infinite if there is none.
     pub sides: [f64; 3],
     pub gravity: [f64; 3],
     pub broad_phase: BroadPhaseKind,
@@ -21,8 +24,17 @@ pub(crate) struct Settings {
     pub response: Response,
     pub reverse_spin: bool,
     pub sleep: bool,
-    pub continuous: bool,
+    pub continuous: Continuity,
     pub audit_tunnelling: bool,
+}
+
+/// Which pairs get continuous collision detection.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Continuity {
+    /// Those that could pass through each other in a sub-step.
+    Auto,
+    Always,
+    Never,
 }
 
 named_enum! {
@@ -45,11 +57,6 @@ impl Settings {
     /// The length of a sub-step, in seconds.
     pub fn substep(&self) -> f64 {
         self.dt / f64::from(self.substeps)
-    }
-
-    /// Whether the motion within a sub-step matters.
-    pub fn tracks_motions(&self) -> bool {
-        self.continuous || self.audit_tunnelling
     }
 
     /// Which of the broad phase's candidates go on to the narrow phase.

@@ -4,21 +4,27 @@ use std::sync::Arc;
 
 use geometry::math::aabb::Aabb;
 use geometry::math::pose::Pose;
+use geometry::shape::any::Shape;
 use geometry::shape::mesh::Mesh;
 
 use super::boids::rules::{Boid, SteeringRules};
 use super::particle::{Particle, by_id};
+use super::rigid::Rigid;
 use super::world::{Solver, World};
 
 /// One rigid body at one step. Vectors are in world axes.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct BodyState {
+    /// It names the body to [`World::set_pose`] and the like. It is the body's index until one is removed.
+    pub id: u32,
     /// Other bodies may share it.
+    pub shape: Shape,
+    /// The shape's mesh. For an exact shape it is a fine mesh to draw.
     pub mesh: Arc<Mesh>,
-    /// The factor on the mesh. For a sphere or a torus it is the radius.
+    /// The factor on the shape. For a sphere or a torus it is the radius.
     pub scale: f64,
-    /// From the scaled mesh's coordinates to the world's.
+    /// From the scaled shape's coordinates to the world's.
     pub pose: Pose,
     /// Where its centre of mass is.
     pub center_of_mass: [f64; 3],
@@ -28,7 +34,7 @@ pub struct BodyState {
     pub angular_velocity: [f64; 3],
     /// From its density and its volume, or its area if it is open.
     pub mass: f64,
-    /// Whether it never moves.
+    /// Whether nothing but its own velocity moves it.
     pub is_fixed: bool,
 }
 
@@ -42,13 +48,12 @@ pub struct ParticleState {
     pub velocity: [f64; 3],
 }
 
-impl World {
-    /// The rigid bodies, group by group. There are none in a scene of particles or boids.
-    pub fn bodies(&self) -> impl ExactSizeIterator<Item = BodyState> {
-        let rigid = self.solver.rigid();
-        let (colliders, bodies) =
-            rigid.map(|it| (it.colliders(), &it.bodies[..])).unwrap_or_default();
-        colliders.iter().zip(bodies).map(|(collider, body)| BodyState {
+impl BodyState {
+    pub(super) fn of(rigid: &Rigid, at: usize) -> Self {
+        let (collider, body) = (&rigid.colliders()[at], &rigid.bodies[at]);
+        Self {
+            id: rigid.ids[at],
+            shape: collider.shape.source.clone(),
             mesh: collider.shape.mesh().clone(),
             scale: collider.scale,
             pose: Pose { position: collider.placed().position, ..collider.pose },
@@ -57,16 +62,26 @@ impl World {
             angular_velocity: body.angular_velocity.into(),
             mass: body.mass,
             is_fixed: collider.is_static,
-        })
+        }
+    }
+}
+
+impl World {
+    /// The rigid bodies, group by group and then as they were added. There are none in a scene of particles or boids.
+    pub fn bodies(&self) -> impl ExactSizeIterator<Item = BodyState> {
+        let rigid = self.solver.rigid();
+        let count = rigid.map_or(0, |it| it.bodies.len());
+        (0..count).map(move |at| BodyState::of(rigid.expect("it has bodies"), at))
     }
 
     /// Each rigid body's AABB as the broad phase last saw it, before that sub-step's response. Under
-    /// `impulse` it is swept along the body's motion in that sub-step.
+    /// `impulse` it bounds the body's motion in that sub-step.
     pub fn aabbs(&self) -> &[Aabb] {
         self.solver.rigid().map_or(&[], |rigid| rigid.world.aabbs())
     }
 
-    /// The pairs of rigid bodies that were in contact in the last sub-step, by index, sorted.
+    /// The pairs of rigid bodies that were in contact in the last sub-step, by index, sorted. Where
+    /// `impulse` chooses the sub-steps, it is in any of the last step's.
     pub fn contacts(&self) -> &[[u32; 2]] {
         self.solver.rigid().map_or(&[], |rigid| &rigid.contacts)
     }

@@ -2,11 +2,13 @@
 
 use std::ops::AddAssign;
 
-/// The counts and times of one step, or the sum of many. A pair counts once in each sub-step, and
-/// what does not apply to particles or boids is 0.
+/// The counts and times of one step, or the sum of many. A pair counts once in each sub-step, or once
+/// per step where `impulse` chooses the sub-steps. What does not apply to particles or boids is 0.
 #[derive(Clone, Copy, Debug, Default)]
 #[non_exhaustive]
 pub struct StepStats {
+    /// The sub-steps that were taken. Under `impulse` it is the most that any body took.
+    pub substeps: u64,
     /// All pairs of bodies.
     pub possible_pairs: u64,
     /// The pairs that the broad phase reported, including false positives.
@@ -38,6 +40,7 @@ pub struct StepStats {
 
 impl AddAssign for StepStats {
     fn add_assign(&mut self, other: Self) {
+        self.substeps += other.substeps;
         self.possible_pairs = self.possible_pairs.saturating_add(other.possible_pairs);
         self.candidate_pairs += other.candidate_pairs;
         self.overlapping_pairs += other.overlapping_pairs;

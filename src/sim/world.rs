@@ -108,18 +108,32 @@ impl World {
                     rigid.finish_substep(settings, &mut stats)?;
                     rigid.check_divergence(self.steps_done + 1)?;
                 }
-                Solver::Particles(particles) => particles.substep(settings, &mut stats),
+                Solver::Particles(particles) => {
+                    particles.substep(settings, &mut stats);
+                    stats.substeps += 1;
+                }
                 // Boids time themselves, since a GPU has a clock of its own.
                 Solver::Boids(boids) => {
                     boids.substep(&mut stats)?;
+                    stats.substeps += 1;
                     continue;
                 }
             }
             stats.step_seconds += start.elapsed().as_secs_f64();
             self.solver.rigid().into_iter().for_each(&mut after);
         }
+        if let Solver::Rigid(rigid) = &mut self.solver {
+            rigid.clear_forces();
+        }
         self.steps_done += 1;
         Ok(stats)
+    }
+
+    /// Under `impulse`, makes each step keep its points of contact.
+    pub(crate) fn record_contacts(&mut self) {
+        if let Solver::Rigid(rigid) = &mut self.solver {
+            rigid.dynamics.iter_mut().for_each(|it| it.start_recording());
+        }
     }
 
     /// How many bodies, particles or boids there are now.

@@ -211,7 +211,10 @@ impl CollisionWorld {
         filter: (u32, u32),
     ) -> PyResult<()> {
         let object = Object::new(shape.0.clone()).with_pose(pose(&at)?).with_scale(scale);
-        let object = object.with_padding(padding).with_static(is_static).with_filter(Filter::new(filter.0, filter.1));
+        let object = object
+            .with_padding(padding)
+            .with_static(is_static)
+            .with_filter(Filter::new(filter.0, filter.1));
         self.with_state(at.py(), |state| state.add(object))
     }
 
@@ -242,7 +245,13 @@ impl CollisionWorld {
     }
 
     /// Changes both or neither.
-    fn set_scaled_shape(&self, py: Python, index: usize, shape: &Shape, scale: f64) -> PyResult<()> {
+    fn set_scaled_shape(
+        &self,
+        py: Python,
+        index: usize,
+        shape: &Shape,
+        scale: f64,
+    ) -> PyResult<()> {
         self.change(py, index, |world, it| {
             world.set_scale(it, scale)?;
             world.set_shape(it, shape.0.clone())

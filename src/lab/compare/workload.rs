@@ -94,7 +94,7 @@ impl Workload {
     pub(super) fn describe_frame(&self, frame: u64) -> String {
         match &self.0 {
             WorkloadSource::Trace(..) | WorkloadSource::Queries(_) => format!("frame {frame}"),
-            WorkloadSource::Scene(scene) => match u64::from(scene.spec.substeps) {
+            WorkloadSource::Scene(scene) => match u64::from(scene.spec.settings().substeps) {
                 1 => format!("step {frame}"),
                 each => {
                     format!("step {}, sub-step {}", (frame - 1) / each + 1, (frame - 1) % each + 1)
@@ -131,7 +131,7 @@ impl Frames for SimulatedFrames {
     }
 
     fn expected(&self) -> u64 {
-        self.spec.steps * u64::from(self.spec.substeps)
+        self.spec.steps * u64::from(self.spec.settings().substeps)
     }
 
     fn arena(&self) -> Option<Aabb> {

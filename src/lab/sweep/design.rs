@@ -11,12 +11,21 @@ use crate::scene::MAX_SEED;
 use crate::scene::experiment::Published;
 
 pub(super) const MAX_TRIALS: usize = 1_000_000;
+/// Raise it whenever a change makes some scene move differently.
+pub(super) const PHYSICS: u32 = 2;
+
+pub(super) fn first_physics() -> u32 {
+    1
+}
 
 /// Two folders hold parts of one sweep exactly when their designs are equal.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Design {
     /// The scene as TOML, with every default filled in, before any key is varied.
     pub scene: String,
+    /// The revision of the physics. Trials of different revisions are not of one sweep.
+    #[serde(default = "first_physics")]
+    pub physics: u32,
     /// A digest of each mesh file that some point uses, by its path.
     pub meshes: BTreeMap<String, String>,
     /// The same for each picture. It is optional in format 1.

@@ -6,12 +6,13 @@ use std::path::{Path, PathBuf};
 
 use geometry::error::{Error, Result};
 
-use super::design::Design;
+use super::design::{Design, first_physics};
 use super::manifest::{self, Manifest, Sweep};
 use super::trial::Trial;
 use super::{inputs, results};
 use crate::formats::output::write_whole;
 use crate::formats::records;
+use crate::scene::saved;
 
 const SCENE_FILE: &str = "sweep.toml";
 const ELSEWHERE: &str = "choose another folder with -o, or delete this one";
@@ -82,11 +83,16 @@ pub(crate) struct Folder {
 
 impl Folder {
     /// Starts `sweep`, which has one run and no trials, or picks up where the same sweep stopped.
-    pub fn open(folder: &Path, mut sweep: Sweep) -> Result<Self> {
+    /// If it `has_first_physics` at every point, it may continue one from that revision.
+    pub fn open(folder: &Path, mut sweep: Sweep, has_first_physics: bool) -> Result<Self> {
         let mut folder_lock = FolderLock::acquire(folder)?;
         let path = folder.join(results::FILE);
         if let Some(before) = folder_lock.manifest.take() {
             match_stored_picture_digests(&before.sweeps[0].design, &mut sweep.design);
+            if before.sweeps[0].design.physics == first_physics() && has_first_physics {
+                sweep.design.physics = first_physics();
+                sweep.design.scene = saved::with_first_defaults(&sweep.design.scene);
+            }
             if let Some(difference) = difference(&before, &sweep) {
                 let cause = format_args!("the folder holds a different sweep: {difference}");
                 return Err(Error::at(folder.display(), cause).with_help(ELSEWHERE));
@@ -149,6 +155,7 @@ fn difference(before: &Manifest, now: &Sweep) -> Option<String> {
     let scene_line = old.scene.lines().zip(new.scene.lines()).find(|(old, new)| old != new);
     let differences = [
         (before.merged, "`report` merged it from other folders".into()),
+        (old.physics != new.physics, "its trials had the physics of another release".into()),
         (
             old.scene != new.scene,
             scene_line.map_or("its scene has other keys".into(), |(old, new)| {

@@ -7,9 +7,10 @@ use std::process::Command;
 use geometry::error::{Error, Result};
 use serde::{Deserialize, Serialize};
 
-use super::design::{Design, MAX_TRIALS, Shard};
+use super::design::{Design, MAX_TRIALS, Shard, first_physics};
 use super::trial::Trial;
 use crate::formats::output::write_whole;
+use crate::scene::saved;
 
 pub(crate) const FILE: &str = "manifest.json";
 const FORMAT: u64 = 1;
@@ -130,7 +131,10 @@ impl Manifest {
         }
         let mut manifest: Self = serde_json::from_str(&text).map_err(invalid)?;
         for Sweep { design, .. } in &mut manifest.sweeps {
-            design.scene = crate::scene::saved::migrate(&design.scene);
+            design.scene = match design.physics == first_physics() {
+                true => saved::with_first_defaults(&design.scene),
+                false => saved::migrate(&design.scene),
+            };
         }
         let sound = |Sweep { design, runs, .. }: &Sweep| {
             (1..=MAX_TRIALS).contains(&design.points().saturating_mul(design.trials as usize))

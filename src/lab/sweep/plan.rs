@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, HashSet};
 use geometry::error::{Error, Result};
 use geometry::shape::mesh::Mesh;
 
-use super::design::{Axis, Design, MAX_TRIALS, Shard, trial_seed};
+use super::design::{Axis, Design, MAX_TRIALS, PHYSICS, Shard, trial_seed};
 use super::inputs::{Inputs, mesh_digest, picture_digest};
 use super::worker::Job;
 use crate::base::text::grouped;
@@ -21,6 +21,8 @@ pub(crate) const MAX_THREADS: u16 = 1024;
 
 pub(crate) struct Plan {
     pub design: Design,
+    /// Whether every point moves as it did under the first revision of the physics.
+    pub has_first_physics: bool,
     scene: Scene,
     vary: Vec<Varied>,
 }
@@ -41,6 +43,7 @@ impl Plan {
     ) -> Result<Self> {
         let design = Design {
             scene: scene.spec.to_toml(),
+            physics: PHYSICS,
             meshes: BTreeMap::new(),
             pictures: BTreeMap::new(),
             vary: experiment.vary.iter().map(axis).collect::<Result<_>>()?,
@@ -60,13 +63,14 @@ impl Plan {
                 .with_help("use larger steps, vary fewer keys, or run fewer trials")
                 .past_limit());
         }
-        let mut plan = Self { design, scene, vary: experiment.vary };
+        let mut plan = Self { design, has_first_physics: true, scene, vary: experiment.vary };
         let mut needs_adapter = false;
         let mut pictures = HashSet::new();
         for point in 0..points {
             let PointSettings { spec, draw, .. } = plan.at(point).map_err(|error| {
                 error.noting(format_args!("at {}", plan.design.describe(point, |_| true)))
             })?;
+            plan.has_first_physics &= spec.has_first_physics();
             needs_adapter |=
                 draw || spec.boids.as_ref().is_some_and(|own| own.device == Device::Gpu);
             if let Some(name) = spec.picture().filter(|&name| pictures.insert(name.to_owned())) {

@@ -73,7 +73,7 @@ impl Scene {
                     }
                     (
                         Collider { pose, shape: shape.geometry.clone(), ..*collider },
-                        Body { mass: shape.mass(collider.scale, group.density), ..*body },
+                        Body { mass: group.mass_of(shape, collider.scale), ..*body },
                     )
                 });
                 let (colliders, bodies) = renewed.unzip();

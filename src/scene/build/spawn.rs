@@ -6,6 +6,7 @@
 use geometry::error::Result;
 use geometry::math::Vec3;
 use geometry::math::pose::Pose;
+use geometry::shape::any::Shape;
 use geometry::shape::collider::Collider;
 use geometry::shape::mesh::soup::MAX_TRIANGLES;
 use geometry::shape::mesh::{Mesh, jagged, primitives};
@@ -48,10 +49,11 @@ pub(super) fn shapes(scene: &Scene) -> Result<Vec<BodyShape>> {
     let mut triangles = 0;
     let needs_inertia = spec.response == Response::Impulse;
     for (index, group) in spec.bodies.iter().enumerate().filter(|(_, group)| group.count > 0) {
-        if group.is_jagged_spheres() {
+        let is_exact = group.is_exact(spec.response);
+        if group.is_jagged_spheres() && !is_exact {
             shapes.par_extend((0..group.distinct_shapes()).into_par_iter().map(|shape| {
                 let mesh = jagged::sphere(
-                    group.degree,
+                    group.degree(),
                     group.jaggedness,
                     &mut Stream::Shape.of(spec, index, shape),
                 );
@@ -63,13 +65,13 @@ pub(super) fn shapes(scene: &Scene) -> Result<Vec<BodyShape>> {
             }));
             continue;
         }
-        let mesh = group
-            .mesh
-            .as_ref()
-            .map_or_else(|| Ok(generated(group).into()), |name| scene.mesh(name))?;
+        let shape = match &group.mesh {
+            Some(name) => BodyShape::of(scene.mesh(name)?, false, needs_inertia),
+            None if is_exact => BodyShape::exact(exact(group)?),
+            None => BodyShape::of(generated(group).into(), false, needs_inertia),
+        };
         let copies = if spec.narrow_phase == NarrowPhaseKind::Parry { group.count } else { 1 };
-        triangles += (mesh.faces.len() * copies) as u64;
-        let shape = BodyShape::of(mesh, false, needs_inertia);
+        triangles += (shape.geometry.mesh().faces.len() * copies) as u64;
         let width = 2.0 * shape.geometry.bounding_radius * scale_range(group).0[1];
         let error = |key, cause: &str| scene.group_error(index, key, cause);
         if triangles > MAX_TRIANGLES {
@@ -99,6 +101,17 @@ pub(super) fn shapes(scene: &Scene) -> Result<Vec<BodyShape>> {
     Ok(shapes)
 }
 
+/// For a group that [`is_exact`](Group::is_exact).
+fn exact(group: &Group) -> Result<Shape> {
+    let size @ [width, height, _] = group.size.unwrap_or_default();
+    match group.shape {
+        ShapeKind::Box => Shape::cuboid(size),
+        ShapeKind::Cylinder => Shape::cylinder(width / 2.0, height).map(Shape::along_y),
+        ShapeKind::Capsule => Shape::capsule(width / 2.0, height - width).map(Shape::along_y),
+        ShapeKind::Sphere | ShapeKind::Torus => Shape::sphere(1.0),
+    }
+}
+
 /// The mesh of any generated shape except the jagged sphere.
 fn generated(group: &Group) -> Mesh {
     let sides = group.size.unwrap_or_default().into();
@@ -107,8 +120,8 @@ fn generated(group: &Group) -> Mesh {
         ShapeKind::Box => primitives::cuboid(sides),
         ShapeKind::Cylinder => primitives::cylinder(sides, around),
         ShapeKind::Capsule => primitives::capsule(sides, around, bands),
-        ShapeKind::Torus if group.size.is_some() => primitives::ring(sides, around, group.degree),
-        ShapeKind::Sphere | ShapeKind::Torus => primitives::torus(around, group.degree),
+        ShapeKind::Torus if group.size.is_some() => primitives::ring(sides, around, group.degree()),
+        ShapeKind::Sphere | ShapeKind::Torus => primitives::torus(around, group.degree()),
     }
 }
 
@@ -196,13 +209,17 @@ pub(super) fn bodies(spec: &Spec, shapes: &[BodyShape], colliders: &[Collider]) 
             let angular_velocity = group.angular_velocity.map(Vec3::from);
             let angular_velocity = angular_velocity
                 .unwrap_or_else(|| direction(angular) * sample(group.spin, angular));
+            // A fixed body has only the velocities that it is given.
+            let given =
+                [group.velocity, group.angular_velocity].map(|it| it.unwrap_or_default().into());
             let [velocity, angular_velocity] =
-                if group.fixed { [Vec3::zeros(); 2] } else { [velocity, angular_velocity] };
+                if group.fixed { given } else { [velocity, angular_velocity] };
+            let Group { friction, restitution, rolling_resistance, .. } = *group;
             bodies.push(Body {
                 velocity,
                 angular_velocity,
-                mass: shapes[shape].mass(colliders[bodies.len()].scale, group.density),
-                material: Material { friction: group.friction, restitution: group.restitution },
+                mass: group.mass_of(&shapes[shape], colliders[bodies.len()].scale),
+                material: Material { friction, restitution, rolling_resistance },
                 shape: shape as u32,
             });
         }

@@ -269,6 +269,31 @@ impl<T: Named> ValueType for Choice<T> {
     }
 }
 
+/// `"auto"`, which is read as `None`, or a value of another type.
+pub(crate) struct OrAuto<V>(pub V);
+
+impl<V: ValueType> ValueType for OrAuto<V> {
+    type Value = Option<V::Value>;
+
+    fn read(&self, input: &Input) -> Result<Self::Value> {
+        if matches!(&input.node.value, Value::Text(word) if word.eq_ignore_ascii_case("auto")) {
+            return Ok(None);
+        }
+        self.0.read(input).map(Some).map_err(|error| match error.help() {
+            Some(_) => error,
+            None => error.with_help("\"auto\" lets the lab choose"),
+        })
+    }
+
+    fn schema(&self) -> Json {
+        json!({"anyOf": [{"const": "auto"}, self.0.schema()]})
+    }
+
+    fn save(&self, value: &Self::Value) -> Json {
+        value.as_ref().map_or("auto".into(), |value| self.0.save(value))
+    }
+}
+
 /// A [`Choice`] that is kept as its name, for data that is stored with a sweep.
 pub(crate) struct ChoiceName<T>(pub Choice<T>);
 

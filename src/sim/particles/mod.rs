@@ -10,6 +10,7 @@ pub(crate) mod settings;
 mod sort;
 mod source;
 mod step;
+mod substeps;
 mod tasks;
 mod verlet;
 
@@ -23,6 +24,7 @@ pub(crate) use overlap::PenetrationDepths;
 use pile::Pile;
 use settings::ParticleSettings;
 pub(crate) use source::max_emit_rate;
+pub(crate) use substeps::{lowest_penetration, needed_substeps};
 
 #[derive(Clone)]
 pub(crate) struct Particles {

@@ -196,7 +196,7 @@ fn a_pile_too_deep_for_its_sub_steps_does_not_boil_even_undamped() {
     let world = run(World::new(&scene).unwrap(), 600);
     let speed = world.states().map(|particle| particle.velocity.norm()).sum::<f64>() / 2500.0;
     // Those at the top landed at about 150.
-    assert!(speed < 10.0 && scene.spec.substep_warning(&world).is_some(), "{speed}");
+    assert!(speed < 10.0 && !scene.spec.physics_warnings(&world).is_empty(), "{speed}");
 }
 
 #[test]

@@ -6,7 +6,7 @@ use geometry::shape::collider::Collider;
 
 use super::shape::BodyShape;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Body {
     /// Of the centre of mass.
     pub velocity: Vec3,
@@ -18,29 +18,58 @@ pub(crate) struct Body {
     pub shape: u32,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Material {
     pub friction: f64,
     pub restitution: f64,
+    pub rolling_resistance: f64,
 }
 
 impl Material {
-    /// For a contact between two materials: the geometric mean of each value.
+    /// For a contact between two materials: the greater rolling resistance, and the geometric mean of
+    /// each other value.
     pub(super) fn combined(self, other: Self) -> Self {
         Self {
             friction: (self.friction * other.friction).sqrt(),
             restitution: (self.restitution * other.restitution).sqrt(),
+            rolling_resistance: self.rolling_resistance.max(other.rolling_resistance),
         }
     }
 }
 
 impl Body {
+    pub fn is_still(&self) -> bool {
+        self.velocity == Vec3::zeros() && self.angular_velocity == Vec3::zeros()
+    }
+
+    /// Where a fixed body's velocity takes it.
+    pub(super) fn kinematic_pose(&self, pose: &Pose, dt: f64) -> Pose {
+        let mut moved = pose.moved(self.velocity * dt, self.angular_velocity * dt);
+        moved.rotation.renormalize_fast();
+        moved
+    }
+
+    pub(super) fn add_angular_impulse(
+        &mut self,
+        collider: &Collider,
+        shape: &BodyShape,
+        impulse: &Vec3,
+    ) {
+        if *impulse != Vec3::zeros() {
+            let inertia = shape.unit_inertia * (self.mass * collider.scale * collider.scale);
+            let rotation = collider.pose.rotation;
+            let local = inertia.lu().solve(&(rotation.inverse() * impulse));
+            self.angular_velocity += rotation * local.unwrap_or_default();
+        }
+    }
+
     /// Linear, and angular about the origin.
     pub(super) fn momentum(&self, collider: &Collider, shapes: &[BodyShape]) -> [Vec3; 2] {
         let Pose { position, rotation } = collider.pose;
         let inertia = shapes[self.shape as usize].unit_inertia * (collider.scale * collider.scale);
         let own = rotation * (inertia * (rotation.inverse() * self.angular_velocity));
-        [self.velocity * self.mass, (position.cross(&self.velocity) + own) * self.mass]
+        let mass = if collider.is_static { 0.0 } else { self.mass };
+        [self.velocity * mass, (position.cross(&self.velocity) + own) * mass]
     }
 
     /// Per unit mass.

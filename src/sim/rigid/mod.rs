@@ -3,7 +3,9 @@
 
 mod body;
 mod continuous;
+mod cores;
 mod divergence;
+mod edits;
 pub(crate) mod impulse;
 mod integrator;
 mod reflect;
@@ -26,18 +28,30 @@ use geometry::query::curve_normals::{CurveNormal, NormalFinder};
 use geometry::shape::collider::Collider;
 use geometry::world::{CollisionWorld, Filter};
 
-use super::settings::{Response, Settings};
+use super::settings::{Continuity, Response, Settings};
 use super::stats::StepStats;
 use crate::contenders::detector::Detector;
-use continuous::{ClampedMotions, ImpactFinder, MotionClamping, SweptBroadPhase, TunnellingAudit};
+use continuous::{ClampedMotions, ImpactFinder, MotionClamping, TunnellingAudit};
 
 pub(crate) use body::{Body, Material};
+pub(crate) use continuous::Risk;
+use impulse::Edit;
 pub(crate) use shape::{BodyShape, ball_volume};
 
 pub(crate) struct Rigid {
     pub shapes: Vec<BodyShape>,
-    /// Body `i` has collider `i` of the world. No body is ever removed, so that is also its slot.
+    /// Body `i` has collider `i` of the world. That is also its slot.
     pub bodies: Vec<Body>,
+    /// The number that each body keeps when others are removed. They ascend.
+    pub ids: Vec<u32>,
+    next_id: u32,
+    /// The force and the torque on each body in the coming step, or nothing if none has any.
+    forces: Vec<[Vec3; 2]>,
+    /// What has been done to bodies since the last step.
+    edits: Vec<(u32, Edit)>,
+    /// Under `reflect`, the fixed bodies that move, and whether continuous detection is on.
+    kinematic: Vec<u32>,
+    is_continuous: bool,
     pub world: CollisionWorld,
     /// Under `reflect`, the broad phase's pairs.
     candidates: Vec<Pair>,
@@ -55,7 +69,6 @@ pub(crate) struct Rigid {
     /// These are used only with `continuous` or the audit.
     motions: ClampedMotions,
     clamp: MotionClamping,
-    swept_broad_phase: SweptBroadPhase,
     discrete: Vec<Pair>,
     pub audit: TunnellingAudit,
 }
@@ -65,6 +78,7 @@ pub(crate) struct RigidState {
     /// Each body with the pose of its centre of mass.
     bodies: Vec<(Body, Pose)>,
     persistent: Option<impulse::PersistentState>,
+    is_continuous: bool,
 }
 
 impl RigidState {
@@ -81,18 +95,21 @@ impl Rigid {
         bodies: Vec<Body>,
     ) -> Self {
         let detector = Detector::new(settings.narrow_phase, &colliders);
-        let needs_normals = colliders.iter().any(reflect::needs_normal);
+        let needs_normals =
+            settings.response == Response::Reflect && colliders.iter().any(reflect::needs_normal);
         let dynamics = (settings.response == Response::Impulse)
-            .then(|| impulse::Dynamics::new(&shapes, &colliders).into());
-        let mut world = CollisionWorld::with_options(settings.broad_phase, settings.broad_settings);
-        world.reserve(colliders.len());
-        for collider in colliders {
-            world.add_collider(collider, Filter::default());
-        }
-        Self {
+            .then(|| impulse::Dynamics::new(settings, &shapes, &colliders, &bodies).into());
+        let count = bodies.len() as u32;
+        let mut rigid = Self {
             shapes,
             bodies,
-            world,
+            ids: (0..count).collect(),
+            next_id: count,
+            forces: Vec::new(),
+            edits: Vec::new(),
+            kinematic: Vec::new(),
+            is_continuous: false,
+            world: collision_world(settings, colliders),
             candidates: Vec::new(),
             contacts: Vec::new(),
             detector,
@@ -103,10 +120,38 @@ impl Rigid {
             may_have_diverged: false,
             motions: ClampedMotions::default(),
             clamp: MotionClamping::default(),
-            swept_broad_phase: SweptBroadPhase::default(),
             discrete: Vec::new(),
             audit: TunnellingAudit::default(),
+        };
+        rigid.survey(settings);
+        rigid
+    }
+
+    /// Finds what `reflect` needs to know of the whole scene. Only an edit or a kinematic body changes it.
+    fn survey(&mut self, settings: &Settings) {
+        if self.dynamics.is_some() {
+            return;
         }
+        let all = self.bodies.iter().zip(self.world.colliders());
+        self.kinematic.clear();
+        self.kinematic
+            .extend(all.filter(|(body, it)| it.is_static && !body.is_still()).map(|it| it.1.slot));
+        self.is_continuous = match settings.continuous {
+            Continuity::Auto => self.tunnelling_risk(settings).is_some(),
+            chosen => chosen == Continuity::Always,
+        };
+    }
+
+    pub fn tunnelling_risk(&self, settings: &Settings) -> Option<Risk> {
+        Risk::of(settings, &self.bodies, self.colliders())
+    }
+
+    /// Under `impulse`, the sub-steps per step that the bodies would need in contact, as they now move.
+    pub fn needed_substeps(&self, settings: &Settings) -> f64 {
+        let moving = self.bodies.iter().zip(self.colliders()).filter(|(_, it)| !it.is_static);
+        let rates =
+            moving.map(|(body, it)| impulse::substep_rate(it, body, &self.shapes, settings));
+        rates.fold(0.0, f64::max) * settings.dt
     }
 
     pub fn colliders(&self) -> &[Collider] {
@@ -118,15 +163,20 @@ impl Rigid {
         RigidState {
             bodies: self.bodies.iter().cloned().zip(poses).collect(),
             persistent: self.dynamics.as_ref().map(|it| it.persistent.clone()),
+            is_continuous: self.is_continuous,
         }
     }
 
     /// Restores the bodies from an earlier state.
-    pub fn restore(&mut self, RigidState { bodies, persistent }: &RigidState) {
-        self.bodies.iter_mut().zip(bodies).for_each(|(body, then)| body.clone_from(&then.0));
-        self.world.move_all(&mut self.bodies, |it, _| it.pose = bodies[it.slot as usize].1);
-        if let Some(dynamics) = &mut self.dynamics {
-            dynamics.restore(persistent.as_ref(), &mut self.world);
+    pub fn restore(&mut self, RigidState { bodies, persistent, is_continuous }: &RigidState) {
+        let now = self.bodies.iter_mut().zip(self.world.colliders_mut().0);
+        for ((body, collider), then) in now.zip(bodies) {
+            (*body, collider.pose) = then.clone();
+        }
+        self.is_continuous = *is_continuous;
+        match &mut self.dynamics {
+            Some(dynamics) => dynamics.restore(persistent.as_ref(), &mut self.world, &self.bodies),
+            None => self.world.set_aabbs(|it| Some(it.aabb())),
         }
     }
 
@@ -144,14 +194,20 @@ impl Rigid {
 
     /// The first half of a sub-step, which leaves the AABBs ready for the broad phase.
     pub fn begin_substep(&mut self, settings: &Settings) {
-        if settings.tracks_motions() {
+        self.apply_edits(settings);
+        if !self.kinematic.is_empty() {
+            self.survey(settings);
+        }
+        let tracks_motions = self.is_continuous || settings.audit_tunnelling;
+        if tracks_motions {
             self.motions.begin(self.world.colliders());
         }
+        let Self { world, bodies, shapes, forces, .. } = self;
         if let Some(dynamics) = &mut self.dynamics {
-            self.may_have_diverged =
-                dynamics.sweep_aabbs(settings, &mut self.world, &self.bodies, &self.shapes);
-            return;
+            let all = &mut impulse::Bodies { settings, world, bodies, shapes, forces };
+            return self.may_have_diverged = dynamics.begin(all);
         }
+        self.drive(settings);
         let (gravity, dt) = (Vec3::from(settings.gravity), settings.substep());
         let integrator = settings.integrator;
         let may_have_diverged = AtomicBool::new(false);
@@ -163,46 +219,53 @@ impl Rigid {
             }
         });
         self.may_have_diverged = may_have_diverged.into_inner();
-        if settings.tracks_motions() && !self.may_have_diverged {
+        if tracks_motions && !self.may_have_diverged {
             self.end_motions(settings);
-            if settings.continuous {
-                self.world.set_aabbs(|it| (!it.is_static).then(|| self.motions.swept_aabb(it)));
+            if self.is_continuous {
+                let moves = |it: &Collider| !it.is_static || self.kinematic.contains(&it.slot);
+                let swept = |it: &Collider| moves(it).then(|| self.motions.swept_aabb(it));
+                self.world.set_aabbs(swept);
             }
+        }
+    }
+
+    /// Under `reflect`, applies the forces and moves the kinematic bodies.
+    fn drive(&mut self, settings: &Settings) {
+        let (colliders, dt) = (self.world.colliders_mut().0, settings.substep());
+        for ((body, collider), [force, torque]) in
+            self.bodies.iter_mut().zip(&*colliders).zip(&self.forces)
+        {
+            if !collider.is_static {
+                body.velocity += force * (dt / body.mass);
+                body.add_angular_impulse(
+                    collider,
+                    &self.shapes[body.shape as usize],
+                    &(torque * dt),
+                );
+            }
+        }
+        for &at in &self.kinematic {
+            let collider = &mut colliders[at as usize];
+            collider.pose = self.bodies[at as usize].kinematic_pose(&collider.pose, dt);
+        }
+        if !self.kinematic.is_empty() {
+            self.world.set_aabbs(|it| it.is_static.then(|| it.aabb()));
         }
     }
 
     fn end_motions(&mut self, settings: &Settings) {
         let (colliders, context) = self.world.colliders_mut();
-        self.motions.end(&self.bodies, colliders, &self.shapes, settings, context);
+        self.motions.end(&self.bodies, colliders, settings, self.is_continuous, context);
         self.motions.apply(&mut self.bodies, colliders, settings);
     }
 
-    fn detect_continuously(&mut self, settings: &Settings, stats: &mut StepStats) -> Result<()> {
-        if settings.continuous {
-            self.clamp(settings, stats)?;
-        }
-        if settings.audit_tunnelling { self.count_misses(settings, stats) } else { Ok(()) }
-    }
-
-    /// With `continuous`, stops each body at its first hit, and adds those to the contacts.
-    fn clamp(&mut self, settings: &Settings, stats: &mut StepStats) -> Result<()> {
+    /// Stops each body at its first hit, and adds those to the contacts.
+    fn clamp(&mut self, settings: &Settings, stats: &mut StepStats) {
         let start = Instant::now();
-        let is_reflect = settings.response == Response::Reflect;
-        let Self { bodies, world, shapes, motions, contacts, .. } = self;
-        let finder = ImpactFinder {
-            bodies,
-            colliders: world.colliders(),
-            shapes,
-            response: settings.response,
-        };
-        let pairs = if is_reflect {
-            &self.candidates
-        } else {
-            self.swept_broad_phase.pairs(motions, finder.colliders)?
-        };
-        let tests = self.clamp.run(finder, motions, pairs, contacts, world.contexts());
-        let has_moved =
-            |pair: &mut Pair| is_reflect && pair.iter().any(|&it| motions.has_stopped(it));
+        let Self { bodies, world, motions, contacts, .. } = self;
+        let finder = ImpactFinder { colliders: world.colliders(), settings };
+        let tests = self.clamp.run(finder, motions, &self.candidates, contacts, world.contexts());
+        let has_moved = |pair: &mut Pair| pair.iter().any(|&it| motions.has_stopped(it));
         let moved: Vec<_> = contacts.extract_if(.., has_moved).collect();
         motions.apply(bodies, world.colliders_mut().0, settings);
         if !moved.is_empty() {
@@ -216,19 +279,13 @@ impl Rigid {
         stats.volume_tests += tests.volumes;
         stats.triangle_tests += tests.triangles;
         stats.narrow_seconds += start.elapsed().as_secs_f64();
-        Ok(())
     }
 
     /// The audit is no part of the simulation, so its time is taken off the step's.
     fn count_misses(&mut self, settings: &Settings, stats: &mut StepStats) -> Result<()> {
         let start = Instant::now();
-        let Self { bodies, world, shapes, audit, motions, contacts, .. } = self;
-        let finder = ImpactFinder {
-            bodies,
-            colliders: world.colliders(),
-            shapes,
-            response: settings.response,
-        };
+        let Self { world, audit, motions, contacts, .. } = self;
+        let finder = ImpactFinder { colliders: world.colliders(), settings };
         stats.missed_contacts += audit.count(finder, motions, contacts, world.contexts())?;
         stats.step_seconds -= start.elapsed().as_secs_f64();
         Ok(())
@@ -238,17 +295,12 @@ impl Rigid {
     pub fn finish_substep(&mut self, settings: &Settings, stats: &mut StepStats) -> Result<()> {
         stats.possible_pairs += possible_pairs(self.bodies.len());
         if let Some(dynamics) = &mut self.dynamics {
-            self.may_have_diverged = dynamics.step(
-                settings,
-                &mut self.world,
-                &mut self.bodies,
-                &self.shapes,
-                &mut self.contacts,
-                stats,
-            )?;
-            if settings.tracks_motions() && !self.may_have_diverged {
+            let Self { world, bodies, shapes, forces, .. } = self;
+            let all = &mut impulse::Bodies { settings, world, bodies, shapes, forces };
+            self.may_have_diverged = dynamics.finish(all, &mut self.contacts, stats)?;
+            if settings.audit_tunnelling && !self.may_have_diverged {
                 self.end_motions(settings);
-                self.detect_continuously(settings, stats)?;
+                self.count_misses(settings, stats)?;
             }
             return Ok(());
         }
@@ -269,7 +321,13 @@ impl Rigid {
             // That count took a pass over the pairs, which is no part of the simulation.
             stats.step_seconds -= end.elapsed().as_secs_f64();
         }
-        self.detect_continuously(settings, stats)?;
+        if self.is_continuous {
+            self.clamp(settings, stats);
+        }
+        if settings.audit_tunnelling {
+            self.count_misses(settings, stats)?;
+        }
+        stats.substeps += 1;
         stats.contacts += self.contacts.len() as u64;
         stats.volume_tests += tests.volumes;
         stats.triangle_tests += tests.triangles;
@@ -291,14 +349,16 @@ impl Rigid {
         let ((colliders, context), bodies) = (self.world.colliders_mut(), &mut self.bodies);
         self.normals.clear();
         let mut contacts = &self.contacts;
-        if settings.continuous {
-            // The discrete response is only for spheres, and for bodies that are too deep in each
-            // other to have a time of impact.
-            let are_spheres =
-                |pair: &&Pair| pair.iter().all(|&it| colliders[it as usize].shape.is_sphere);
+        if self.is_continuous {
+            // The discrete response is only for spheres, for pairs that cannot tunnel, and for bodies that
+            // are too deep in each other to have a time of impact.
+            let finder = ImpactFinder { colliders, settings };
+            let is_discrete = |pair: &&Pair| {
+                finder.are_ideal_balls(**pair) || finder.is_left_discrete(&self.motions, **pair)
+            };
             let without_normal = self.clamp.hits.iter().filter(|hit| hit.contact.is_none());
             self.discrete.clear();
-            self.discrete.extend(contacts.iter().filter(are_spheres));
+            self.discrete.extend(contacts.iter().filter(is_discrete));
             self.discrete.extend(without_normal.map(|hit| hit.pair));
             sort_pairs(&mut self.discrete);
             self.discrete.dedup();
@@ -310,7 +370,7 @@ impl Rigid {
             self.finder.find(colliders, context, contacts, wanted, &mut self.normals);
         }
         reflect::off_each_other(bodies, colliders, contacts, &self.normals, settings);
-        if settings.continuous {
+        if self.is_continuous {
             self.clamp.reflect(bodies, colliders, settings);
         }
         // The walls come last, so that no other body can turn one back into a wall.
@@ -330,6 +390,16 @@ impl Rigid {
     }
 
     pub fn triangles(&self) -> u64 {
-        self.colliders().iter().map(|collider| collider.shape.mesh().faces.len() as u64).sum()
+        let meshes = self.colliders().iter().filter_map(|it| it.shape.source.as_mesh());
+        meshes.map(|mesh| mesh.faces.len() as u64).sum()
     }
+}
+
+fn collision_world(settings: &Settings, colliders: Vec<Collider>) -> CollisionWorld {
+    let mut world = CollisionWorld::with_options(settings.broad_phase, settings.broad_settings);
+    world.reserve(colliders.len());
+    for (collider, slot) in colliders.into_iter().zip(0..) {
+        world.add_collider(Collider { slot, ..collider }, Filter::default());
+    }
+    world
 }

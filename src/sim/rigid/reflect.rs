@@ -1,4 +1,5 @@
-//! `response = "reflect"`: a contact mirrors each body's velocity, so no body's speed ever changes.
+//! `response = "reflect"`: a contact mirrors each body's velocity, so only a kinematic body
+//! can change its speed.
 
 use geometry::broad_phase::Pair;
 use geometry::math::Vec3;
@@ -19,6 +20,24 @@ pub(super) fn needs_normal(Collider { shape, is_static, .. }: &Collider) -> bool
     !shape.is_sphere && (*is_static || !shape.mesh().is_closed())
 }
 
+/// The velocity of a fixed body at a point, which the other body's is mirrored relative to. It is zero
+/// for a body that is not fixed.
+#[inline]
+pub(super) fn surface_velocity(
+    bodies: &[Body],
+    colliders: &[Collider],
+    at: usize,
+    point: &Vec3,
+) -> Vec3 {
+    match colliders[at].is_static {
+        true => {
+            bodies[at].velocity
+                + bodies[at].angular_velocity.cross(&(point - colliders[at].pose.position))
+        }
+        false => Vec3::zeros(),
+    }
+}
+
 /// `normals` are those of the contacts that need a normal, in the same order.
 pub(super) fn off_each_other(
     bodies: &mut [Body],
@@ -27,6 +46,10 @@ pub(super) fn off_each_other(
     mut normals: &[CurveNormal],
     settings: &Settings,
 ) {
+    let velocity = |bodies: &[Body], own: usize, other: usize| match colliders[own].is_static {
+        true => surface_velocity(bodies, colliders, own, &colliders[other].pose.position),
+        false => bodies[own].velocity,
+    };
     for &[first, second] in contacts {
         let is_own = |it: &&CurveNormal| it.pair == [first, second];
         let own;
@@ -36,13 +59,19 @@ pub(super) fn off_each_other(
             own.is_empty().then(|| colliders[b].pose.position - colliders[a].pose.position);
         for direction in own.iter().map(|it| it.normal).chain(centres) {
             // Bodies that are separating already would be turned back into each other, and stick.
-            if (bodies[b].velocity - bodies[a].velocity).dot(&direction) >= 0.0 {
+            if (velocity(bodies, b, a) - velocity(bodies, a, b)).dot(&direction) >= 0.0 {
                 continue;
             }
             let Some(normal) = direction.try_normalize(0.0) else { continue };
             for index in [a, b].into_iter().filter(|&index| !colliders[index].is_static) {
+                let surface = surface_velocity(
+                    bodies,
+                    colliders,
+                    a + b - index,
+                    &colliders[index].pose.position,
+                );
                 let body = &mut bodies[index];
-                body.velocity -= normal * (2.0 * body.velocity.dot(&normal));
+                body.velocity -= normal * (2.0 * (body.velocity - surface).dot(&normal));
                 if settings.reverse_spin {
                     body.angular_velocity = -body.angular_velocity;
                 }

@@ -1,9 +1,15 @@
 //! The six walls of the arena, each of which is a half-space.
 
 use geometry::math::Vec3;
+use geometry::math::aabb::Aabb;
+use geometry::math::pose::Pose;
 use geometry::query::context::Context;
 use geometry::query::support::vertices_past;
-use geometry::shape::collider::Collider;
+use geometry::shape::any::Shape;
+use geometry::shape::collider::{Collider, SharedShape};
+
+/// Where a pair names a body by its index, the walls have the six ids from this one on.
+const FIRST_ID: u32 = u32::MAX - 6;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Wall {
@@ -16,6 +22,45 @@ impl Wall {
     /// They are numbered from 0 to 5: -x, +x, -y, +y, -z and +z.
     pub(super) fn numbered(number: u32) -> Self {
         Self { axis: number as usize / 2, outwards: [-1.0, 1.0][number as usize % 2] }
+    }
+
+    pub(super) fn number(self) -> usize {
+        2 * self.axis + usize::from(self.outwards > 0.0)
+    }
+
+    pub(super) fn id(self) -> u32 {
+        FIRST_ID + self.number() as u32
+    }
+
+    pub(super) fn of_id(id: u32) -> Option<Self> {
+        id.checked_sub(FIRST_ID).map(Self::numbered)
+    }
+
+    pub(super) fn reached_by(aabb: &Aabb, sides: &[f64; 3]) -> impl Iterator<Item = Self> {
+        let reach = move |wall: &Self| {
+            if wall.outwards > 0.0 { aabb.max[wall.axis] } else { -aabb.min[wall.axis] }
+        };
+        (0..6).map(Self::numbered).filter(move |wall| reach(wall) >= sides[wall.axis] / 2.0)
+    }
+
+    /// Each wall as a fixed body's collider, by number. An infinite arena has none.
+    pub(super) fn colliders(sides: &[f64; 3]) -> Vec<Collider> {
+        let collider = |wall: Self| {
+            let shape =
+                Shape::half_space((-wall.normal()).into()).expect("the normal is a unit vector");
+            let [thickness, size] = [f64::INFINITY; 2];
+            Collider {
+                scale: 1.0,
+                shape: SharedShape { thickness, size, ..SharedShape::of(shape) }.into(),
+                slot: wall.id(),
+                is_static: true,
+                pose: Pose {
+                    position: wall.normal() * (sides[wall.axis] / 2.0),
+                    ..Pose::default()
+                },
+            }
+        };
+        (0..6).filter(|_| sides[0].is_finite()).map(Self::numbered).map(collider).collect()
     }
 
     /// Out of the arena.

@@ -19,8 +19,10 @@ pub struct ContactGeometry {
 pub struct ManifoldPoint {
     /// The feature id, by which the point is recognised in the next search.
     pub(crate) id: u64,
-    /// A point on each object, in that object's axes.
+    /// A point on each object's core, in that object's axes.
     pub(crate) anchors: [Vec3; 2],
+    /// How far each surface is from that, along the normal.
+    pub(crate) radii: [f64; 2],
     /// In the axes of the object on `face_side`.
     pub(crate) normal: Vec3,
     pub(crate) face_side: usize,
@@ -41,7 +43,9 @@ impl ManifoldPoint {
         let arms = [poses[0].rotation * self.anchors[0], poses[1].rotation * self.anchors[1]];
         let (normal, side) = (poses[self.face_side].rotation * self.normal, self.contact.side);
         let gap = (poses[1].position - poses[0].position) + (arms[1] - arms[0]);
-        ContactGeometry { arm: arms[side], side, normal, separation: gap.dot(&normal) }
+        let [first, second] = self.radii;
+        let arm = arms[side] + normal * [first, -second][side];
+        ContactGeometry { arm, side, normal, separation: gap.dot(&normal) - (first + second) }
     }
 }
 

@@ -118,6 +118,21 @@ impl<'a> ShapePair<'a> {
         self
     }
 
+    /// With the edges of each bounded primitive rounded to at least this radius.
+    pub fn rounded(mut self, least: f64) -> Self {
+        let pieces = match &mut self.cores {
+            Cores::Convex([a, b]) => [Some(a), Some(b)],
+            Cores::Mixed(_, b) => [None, Some(b)],
+            Cores::Meshes(_) => [None, None],
+        };
+        for (radius, piece) in self.radii.iter_mut().zip(pieces) {
+            if let Some(piece) = piece.filter(|it| *radius == 0.0 && !it.core.is_half_space()) {
+                (piece.core, *radius) = (piece.core.resized(1.0, least), least);
+            }
+        }
+        self
+    }
+
     /// The centre and the radius of a sphere around each core. A half-space's radius is 0.
     pub fn spheres(&self) -> [(Vec3, f64); 2] {
         match &self.cores {

@@ -48,7 +48,7 @@ enum OwnedCore {
 }
 
 /// A convex core, in the coordinates of its shape.
-#[derive(Debug)]
+#[derive(Debug, PartialEq)]
 pub struct Primitive {
     pub core: Convex,
     /// From the core's axes to the shape's, unless they are the same.
@@ -142,6 +142,25 @@ impl Shape {
             Core::Convex(primitive) => primitive.own_piece().aabb(),
         };
         Aabb::new(min.map(|it| it - self.radius), max.map(|it| it + self.radius))
+    }
+
+    /// Whether they are equal primitives, or share one mesh.
+    #[doc(hidden)]
+    pub fn is_same(&self, other: &Self) -> bool {
+        self.radius == other.radius
+            && match (self.core(), other.core()) {
+                (Core::Mesh(a), Core::Mesh(b)) => std::ptr::eq(a, b),
+                (Core::Convex(a), Core::Convex(b)) => a == b,
+                _ => false,
+            }
+    }
+
+    /// The same primitive with its axis along y, as a scene's shapes have it.
+    #[doc(hidden)]
+    pub fn along_y(self) -> Self {
+        let Core::Convex(primitive) = self.core() else { return self };
+        let axes = Matrix3::from_columns(&[Vec3::x(), -Vec3::z(), Vec3::y()]);
+        Self::primitive(primitive.core, Some(axes), self.radius)
     }
 
     #[doc(hidden)]

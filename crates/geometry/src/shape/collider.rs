@@ -2,13 +2,17 @@
 
 use std::sync::Arc;
 
-use super::any::Shape;
+use super::any::{Core, Primitive, Shape};
+use super::convex::table::Convex;
 use super::mesh::Mesh;
 use super::placed::{Placed, PlacedMesh};
 use crate::math::Vec3;
 use crate::math::aabb::Aabb;
 use crate::math::motion::Motion;
 use crate::math::pose::Pose;
+
+/// The contact margin, as a fraction of the size.
+const CONTACT_MARGIN: f64 = 0.02;
 
 /// A shape that colliders share, with its pivot and bounding sphere.
 pub struct SharedShape {
@@ -23,6 +27,13 @@ pub struct SharedShape {
     pub is_sphere: bool,
     /// 1 if the triangles face outwards, -1 if inwards, and 0 for a shell, which has no outside.
     pub facing: f64,
+    /// For a simulation, three times the volume per area, which is a ball's radius. It is 0 for a shell.
+    pub thickness: f64,
+    /// For a simulation, the length that its tolerances are fractions of: its thickness, or for a shell
+    /// a quarter of the root of its area.
+    pub size: f64,
+    /// What stands for a shape that is no mesh, where it is drawn or its triangles are wanted.
+    pub stand_in: Option<Arc<Mesh>>,
 }
 
 /// The rotation is last, so that all that a bounding-sphere test reads is adjacent in memory.
@@ -46,13 +57,23 @@ impl SharedShape {
         let bounding_radius =
             (source.core().radius_about_origin() + source.radius()) * (1.0 + 1e-12);
         let pivot = Vec3::zeros();
-        Self { source, padding: 0.0, pivot, bounding_radius, is_sphere: false, facing: 0.0 }
+        Self {
+            source,
+            padding: 0.0,
+            pivot,
+            bounding_radius,
+            is_sphere: false,
+            facing: 0.0,
+            thickness: 0.0,
+            size: 0.0,
+            stand_in: None,
+        }
     }
 
-    /// For a caller that made it of a mesh.
+    /// For a caller that made it of a mesh, or gave it a stand-in.
     #[inline]
     pub fn mesh(&self) -> &Arc<Mesh> {
-        self.source.as_mesh().expect("the shape is a mesh")
+        self.source.as_mesh().or(self.stand_in.as_ref()).expect("the shape has a mesh")
     }
 }
 
@@ -60,6 +81,36 @@ impl Collider {
     #[inline]
     pub fn bounding_radius(&self) -> f64 {
         self.scale * self.shape.bounding_radius + self.shape.padding
+    }
+
+    #[inline]
+    pub fn thickness(&self) -> f64 {
+        self.scale * self.shape.thickness
+    }
+
+    #[inline]
+    pub fn size(&self) -> f64 {
+        self.scale * self.shape.size
+    }
+
+    /// Features this near each other are in contact, whatever the motion.
+    #[inline]
+    pub fn contact_margin(&self) -> f64 {
+        CONTACT_MARGIN * self.size()
+    }
+
+    /// The part of an angular velocity that changes the space it fills: none for a sphere, and none
+    /// about the axis of a cylinder.
+    #[inline]
+    pub fn visible_spin(&self, spin: &Vec3) -> Vec3 {
+        match self.shape.source.core() {
+            Core::Convex(Primitive { core: Convex::Point(_), .. }) => Vec3::zeros(),
+            Core::Convex(primitive) if primitive.core.is_axisymmetric() => {
+                let axis = self.pose.rotation * primitive.own_piece().axis();
+                spin - axis * axis.dot(spin)
+            }
+            _ => *spin,
+        }
     }
 
     #[inline]

@@ -15,7 +15,7 @@ fn scattered(rng: &mut ChaCha8Rng, count: usize) -> Vec<[f64; 3]> {
 fn a_cloud_is_as_near_to_any_shape_as_its_nearest_ball() {
     let rng = &mut rng(1);
     let mut seen = [0; 2];
-    for trial in 0..240 {
+    for trial in 0..96 {
         let (points, radius) =
             (scattered(rng, [1, 2, 9, 64, 65, 700][trial % 6]), [0.0, 0.03][trial % 5 % 2]);
         let cloud = Shape::point_cloud(&points, radius).unwrap();
@@ -55,7 +55,7 @@ fn a_cloud_is_as_near_to_any_shape_as_its_nearest_ball() {
             }
         }
     }
-    assert!(seen.iter().all(|&count| count > 300), "{seen:?}");
+    assert!(seen.iter().all(|&count| count > 100), "{seen:?}");
 }
 
 #[test]

@@ -69,7 +69,7 @@ fn a_body_at_rest_is_held_at_points_that_span_its_base_on_every_kind_of_floor() 
 }
 
 #[test]
-fn every_point_is_on_both_surfaces_and_the_deepest_has_the_signed_distance() {
+fn every_point_is_on_both_solids_and_the_deepest_has_the_signed_distance() {
     let rng = &mut rng(1);
     for trial in 0..3000 {
         let thinnest = [Some(0.1), None][trial / 20 % 2];
@@ -97,14 +97,13 @@ fn every_point_is_on_both_surfaces_and_the_deepest_has_the_signed_distance() {
                 ((V::from(on_b) - V::from(on_a)).dot(&V::from(normal)) - separation).abs() < 1e-12,
                 "{case}"
             );
-            assert!(
-                separation < 0.1 + 1e-8 && bodies[0].signed_distance(on_a.into()).abs() < 2e-3,
-                "{case}"
-            );
-            assert!(
-                bodies[1].signed_distance(pose.inverse().transform_point(on_b).into()).abs() < 2e-3,
-                "{case}"
-            );
+            assert!(separation < 0.1 + 1e-8, "{case}");
+            for (body, point) in bodies.iter().zip([on_a, pose.inverse().transform_point(on_b)]) {
+                // A tilted capsule's upper end touches with a point of its ball that is inside it.
+                let height = body.signed_distance(point.into());
+                let may_be_inside = matches!(body, Body::Capsule(..));
+                assert!(height < 2e-3 && (may_be_inside || height > -2e-3), "{case}");
+            }
         }
     }
 }

@@ -1,4 +1,4 @@
-//! `continuous = true`: each body stops where its motion in a sub-step would first hit something, and
+//! Continuous detection under `reflect`: each body stops where its motion in a sub-step would first hit something, and
 //! loses the rest of that sub-step (motion clamping).
 //!
 //! Hits are taken in order of time. A body that stops is tested again against all that might now run
@@ -6,6 +6,7 @@
 
 mod audit;
 mod motions;
+mod risk;
 mod time_of_impact;
 
 use std::cmp::Reverse;
@@ -19,10 +20,12 @@ use geometry::shape::collider::Collider;
 use rayon::prelude::*;
 
 use super::body::Body;
+use super::reflect;
 use crate::sim::settings::Settings;
 
 pub(crate) use audit::TunnellingAudit;
-pub(super) use motions::{ClampedMotions, SweptBroadPhase};
+pub(super) use motions::ClampedMotions;
+pub(crate) use risk::Risk;
 pub(super) use time_of_impact::{BodyImpact, ImpactFinder};
 
 /// Pairs per task.
@@ -124,9 +127,13 @@ impl MotionClamping {
             let linear = (bodies[b].velocity - bodies[a].velocity).dot(&normal);
             let angular = spin(b) - spin(a);
             for (at, away) in [(a, -normal), (b, normal)] {
+                if colliders[at].is_static {
+                    continue;
+                }
+                let surface = reflect::surface_velocity(bodies, colliders, a + b - at, &point);
                 let body = &mut bodies[at];
-                if linear + angular < 0.0 && linear < 0.0 {
-                    body.velocity -= normal * (2.0 * body.velocity.dot(&normal));
+                if linear + angular < 0.0 && (linear < 0.0 || surface.dot(&away) > 0.0) {
+                    body.velocity -= normal * (2.0 * (body.velocity - surface).dot(&normal));
                 }
                 if linear + angular < 0.0 && (settings.reverse_spin || linear.abs() + angular < 0.0)
                 {

@@ -13,7 +13,6 @@ use geometry::shape::collider::Collider;
 use rayon::prelude::*;
 
 use crate::sim::rigid::body::Body;
-use crate::sim::rigid::shape::BodyShape;
 use crate::sim::rigid::walls::Wall;
 use crate::sim::settings::{Response, Settings};
 
@@ -29,6 +28,8 @@ pub(super) struct ClampedMotion {
     pub stop: f64,
     /// The time to which the collider's pose now corresponds.
     applied: f64,
+    /// A fixed body is never clamped.
+    is_fixed: bool,
 }
 
 #[derive(Default)]
@@ -72,18 +73,19 @@ impl ClampedMotions {
             motion: Motion::still(&it.pose),
             stop: 1.0,
             applied: 1.0,
+            is_fixed: it.is_static,
         };
         self.list.clear();
         self.list.extend(colliders.iter().map(still));
     }
 
-    /// Records the motions after the bodies have moved. With `continuous`, clamps them at the walls.
+    /// Records the motions after the bodies have moved.
     pub fn end(
         &mut self,
         bodies: &[Body],
         colliders: &[Collider],
-        shapes: &[BodyShape],
         settings: &Settings,
+        stops_at_walls: bool,
         contexts: &ContextPool,
     ) {
         let each =
@@ -95,8 +97,8 @@ impl ClampedMotions {
                 if settings.response == Response::Impulse && rotation.norm_squared() > 1.0 {
                     clamped.motion = clamped.motion.wound_like(&rotation);
                 }
-                if settings.continuous && !collider.is_static {
-                    let thickness = collider.scale * shapes[body.shape as usize].thickness;
+                if stops_at_walls && !collider.is_static {
+                    let thickness = collider.thickness();
                     let depth =
                         if thickness > 0.0 { thickness / 4.0 } else { collider.contact_margin() };
                     for wall in (0..6).map(Wall::numbered) {
@@ -129,7 +131,7 @@ impl ClampedMotions {
     /// Clamps a body's motion at `time`, and returns whether that shortened it.
     pub(super) fn stop(&mut self, body: u32, time: f64) -> bool {
         let clamped = &mut self.list[body as usize];
-        let is_sooner = time < clamped.stop && !clamped.motion.is_still();
+        let is_sooner = time < clamped.stop && !clamped.motion.is_still() && !clamped.is_fixed;
         clamped.stop = if is_sooner { time } else { clamped.stop };
         is_sooner
     }
@@ -151,11 +153,7 @@ impl ClampedMotions {
             pose.rotation.renormalize_fast();
             let fall = 2.0 * gravity.dot(&(before.position - pose.position));
             let speed = (body.velocity.norm_squared() - fall).max(0.0).sqrt();
-            if settings.response == Response::Impulse {
-                body.velocity = body.velocity.cap_magnitude(speed);
-                body.angular_velocity =
-                    pose.rotation * (before.rotation.inverse() * body.angular_velocity);
-            } else if gravity != Vec3::zeros() {
+            if gravity != Vec3::zeros() {
                 let then = body.velocity
                     - gravity * (settings.substep() * (clamped.applied - clamped.stop));
                 body.velocity = then.try_normalize(0.0).unwrap_or(gravity.normalize()) * speed;

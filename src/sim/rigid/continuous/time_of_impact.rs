@@ -1,7 +1,4 @@
-//! The time of impact of one pair of bodies.
-//!
-//! Touching bodies would always report an impact at time 0, and never move. So both are shrunk
-//! slightly, and the shrunken shapes are tested. The least inset at which they start apart is used.
+//! The time of impact of one pair of bodies under `reflect`, or for the audit.
 
 use geometry::broad_phase::Pair;
 use geometry::math::Vec3;
@@ -13,16 +10,9 @@ use geometry::query::intersect::{Relation, relation};
 use geometry::shape::collider::Collider;
 
 use super::motions::ClampedMotions;
-use crate::sim::rigid::body::Body;
-use crate::sim::rigid::shape::BodyShape;
-use crate::sim::settings::Response;
-
-/// The insets to try, in contact margins. The deepest is at most a sixth of the thickness.
-const INSETS: [f64; 8] = [0.0, 0.5, 1.0, 2.0, 3.0, 4.0, 6.0, 8.0];
-/// Two shells cannot be shrunk, and are kept these many contact margins apart instead.
-const CLEARANCES: [f64; 6] = [0.25, 0.2, 0.15, 0.1, 0.05, 0.01];
-/// The tolerance of a time of impact, as a distance in contact margins.
-const TOLERANCE: f64 = 0.02;
+use super::risk;
+use crate::sim::rigid::cores::{self, Inset};
+use crate::sim::settings::{Continuity, Response, Settings};
 
 #[derive(Clone, Copy)]
 pub(crate) struct BodyImpact {
@@ -37,17 +27,15 @@ pub(crate) struct BodyImpact {
 /// Finds the times of impact of pairs of bodies.
 #[derive(Clone, Copy)]
 pub(crate) struct ImpactFinder<'a> {
-    pub bodies: &'a [Body],
     pub colliders: &'a [Collider],
-    pub shapes: &'a [BodyShape],
-    pub response: Response,
+    pub settings: &'a Settings,
 }
 
 impl<'a> ImpactFinder<'a> {
     /// Whether `reflect` uses the line between the two centres as the normal. That response alone keeps
     /// the bodies from passing through each other.
     pub fn are_ideal_balls(&self, pair: Pair) -> bool {
-        self.response == Response::Reflect
+        self.settings.response == Response::Reflect
             && pair.iter().all(|&body| self.colliders[body as usize].shape.is_sphere)
     }
 
@@ -78,33 +66,28 @@ impl<'a> ImpactFinder<'a> {
         moving: &[MovingShape; 2],
     ) -> impl Iterator<Item = ImpactTolerances> + use<> {
         let are_balls = self.are_ideal_balls(pair);
-        let ball_gap = default_tolerances(moving, Continuous::default());
-        let are_shells = self.thicknesses(pair) == [0.0; 2];
-        let (levels, unit) = match (are_balls, are_shells) {
-            (true, _) => (&INSETS[..1], 0.0),
-            (_, true) => (&CLEARANCES[..], self.contact_margin(pair)),
-            _ => (
-                &INSETS[usize::from(self.response == Response::Impulse)..],
-                self.contact_margin(pair),
-            ),
-        };
-        let tolerance = if are_balls { ball_gap.tolerance } else { TOLERANCE * unit };
-        levels.iter().map(move |level| match are_shells {
-            true => ImpactTolerances { margin: level * unit, tolerance, inset: 0.0 },
-            false => ImpactTolerances { margin: 0.0, tolerance, inset: level * unit },
-        })
+        let first =
+            if self.settings.response == Response::Impulse { Inset::Slight } else { Inset::None };
+        let of_balls = are_balls.then(|| default_tolerances(moving, Continuous::default()));
+        of_balls
+            .into_iter()
+            .chain(cores::criteria(self.both(pair), first).filter(move |_| !are_balls))
     }
 
-    fn contact_margin(&self, pair: Pair) -> f64 {
-        let [a, b] = pair.map(|body| self.colliders[body as usize].contact_margin());
-        a.min(b)
+    fn both(&self, pair: Pair) -> [&'a Collider; 2] {
+        pair.map(|body| &self.colliders[body as usize])
     }
 
-    fn thicknesses(&self, pair: Pair) -> [f64; 2] {
-        pair.map(|body| {
-            let shape = &self.shapes[self.bodies[body as usize].shape as usize];
-            shape.thickness * self.colliders[body as usize].scale
-        })
+    /// With `continuous = "auto"`, whether a pair moves so little that it cannot tunnel.
+    pub fn is_left_discrete(&self, motions: &ClampedMotions, pair: Pair) -> bool {
+        let [a, b] = pair.map(|body| &motions.list[body as usize].motion);
+        let turns = self
+            .both(pair)
+            .into_iter()
+            .zip([a, b])
+            .map(|(it, motion)| risk::turn(it, &motion.rotation));
+        let travel = (b.translation - a.translation).norm() + turns.sum::<f64>();
+        self.settings.continuous == Continuity::Auto && travel <= risk::of_pair(self.both(pair))
     }
 
     /// The pair's first impact after `now`. `is_in_contact` says whether discrete detection found a
@@ -119,14 +102,14 @@ impl<'a> ImpactFinder<'a> {
         is_in_contact: &dyn Fn() -> bool,
         context: &mut Context,
     ) -> Option<BodyImpact> {
-        if self.spheres_stay_apart(motions, pair) {
+        if self.spheres_stay_apart(motions, pair) || self.is_left_discrete(motions, pair) {
             return None;
         }
         // Clamping a sphere can remove a discrete contact, so restart the time-of-impact search from
         // t = 0.
         let (from, discrete_suffices) = match self.are_ideal_balls(pair) {
             true => (0.0, now == 0.0),
-            false => (now, self.response == Response::Impulse),
+            false => (now, false),
         };
         self.intervals(motions, pair, from).find_map(|([from, to], moving)| {
             let found = self.impact_in_interval(
@@ -162,9 +145,7 @@ impl<'a> ImpactFinder<'a> {
         let rotation_bound =
             moving.iter().map(|it| it.motion.rotation.norm() * it.radius * it.scale);
         let travel = (b.translation - a.translation).norm() + rotation_bound.sum::<f64>();
-        // Within `safe_travel`, neither body can pass the other's middle.
-        let solids = self.thicknesses(pair).into_iter().filter(|&it| it > 0.0);
-        let safe_travel = solids.reduce(f64::min).unwrap_or(0.0) / 4.0;
+        let safe_travel = cores::safe_travel(self.both(pair));
         if travel <= safe_travel && is_left_to_discrete() {
             return None;
         }
@@ -196,7 +177,7 @@ impl<'a> ImpactFinder<'a> {
         }
         // The bodies overlap at every inset. Limit their travel to what discrete detection can follow.
         Some(BodyImpact {
-            time: (safe_travel.max(self.contact_margin(pair)) / travel).min(1.0),
+            time: (safe_travel.max(cores::margin(self.both(pair))) / travel).min(1.0),
             ..plain
         })
     }

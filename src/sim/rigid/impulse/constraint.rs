@@ -5,10 +5,10 @@
 
 use geometry::math::Vec3;
 use geometry::math::simd::{self, dispatch};
-use geometry::shape::collider::Collider;
 use nalgebra::{Matrix3, Vector6};
 
-use crate::sim::rigid::body::Body;
+use super::contact_pair::ContactPair;
+use super::participant::{Load, Participant};
 use crate::sim::rigid::shape::BodyShape;
 
 /// A body's scaled velocity: linear, and then angular about its principal axes.
@@ -16,6 +16,9 @@ pub(super) type Twist = Vector6<f64>;
 
 /// In place of the second body, for what cannot move.
 pub(super) const FIXED: u32 = u32::MAX;
+
+/// In place of a point, for the constraint that resists a pair's rolling. It is the last of its group.
+pub(super) const ROLLING: u32 = u32::MAX;
 
 /// The inverse square root of a body's mass matrix. It is zero for what cannot move.
 #[derive(Clone, Copy, Default)]
@@ -30,7 +33,7 @@ fn twist(linear: Vec3, angular: Vec3) -> Twist {
 }
 
 impl InverseRootMass {
-    pub fn of(body: &Body, collider: &Collider, shapes: &[BodyShape]) -> Self {
+    pub fn of(Participant { body, collider, .. }: &Participant, shapes: &[BodyShape]) -> Self {
         let (principal, linear) = (shapes[body.shape as usize].principal(), 1.0 / body.mass.sqrt());
         let axes = (collider.pose.rotation * principal.axes).inverse().to_rotation_matrix();
         let factors = principal.moments.map(|moment| linear / (collider.scale * moment.sqrt()));
@@ -47,9 +50,9 @@ impl InverseRootMass {
         [twist.xyz() * self.linear, self.angular.tr_mul(&angular)]
     }
 
-    /// What gravity adds to a twist in a sub-step.
-    pub fn falling(&self, gravity: &Vec3, dt: f64) -> Twist {
-        twist(gravity * (dt / self.linear), Vec3::zeros())
+    /// What a load adds to a twist in a sub-step.
+    pub fn falling(&self, load: &Load, dt: f64) -> Twist {
+        twist(load.acceleration * (dt / self.linear), self.angular * load.torque * dt)
     }
 
     #[inline]
@@ -65,6 +68,8 @@ pub(super) struct Constraint {
     rows: [[Twist; 2]; 3],
     /// The least separating speed.
     pub target: f64,
+    /// The velocity that a kinematic second body adds.
+    drift: Vec3,
     normal_mass: f64,
     /// The accumulated impulse.
     pub impulse: Vec3,
@@ -78,7 +83,7 @@ pub(super) struct Constraint {
     slip_mass: f64,
     /// The columns are the three directions.
     pub basis: Matrix3<f64>,
-    /// Which point of its manifold it is for.
+    /// Which point of its manifold it is for, or [`ROLLING`].
     pub point: u32,
     /// Whether it has no impulse, change or direction, as most speculative points never do.
     is_idle: bool,
@@ -92,6 +97,14 @@ pub(super) struct ConstraintGroup {
     pub pair: u32,
     pub count: u32,
     pub friction: f64,
+    /// The greatest torque against rolling per unit of normal force. It is 0 without such a constraint.
+    pub rolling_arm: f64,
+}
+
+impl ConstraintGroup {
+    pub fn new(bodies: [u32; 2], index: u32, pair: &ContactPair) -> Self {
+        Self { bodies, pair: index, count: 0, friction: pair.material.friction, rolling_arm: 0.0 }
+    }
 }
 
 /// What a sweep solves for.
@@ -131,6 +144,27 @@ impl Constraint {
     /// `normal` leads from the first body to the second.
     #[inline]
     pub fn new(masses: [&InverseRootMass; 2], arms: [Vec3; 2], normal: Vec3, point: u32) -> Self {
+        Self::of_rows(normal, point, |side, direction| masses[side].row(&arms[side], direction))
+    }
+
+    /// On the relative angular velocity.
+    pub fn rolling(masses: [&InverseRootMass; 2], normal: Vec3) -> Self {
+        let row = |side: usize, axis: &Vec3| twist(Vec3::zeros(), masses[side].angular * axis);
+        let mut it = Self::of_rows(normal, ROLLING, row);
+        let row_sum = |i: usize| (0..3).map(|j| speed(&it.rows[i], &it.rows[j]).abs()).sum();
+        it.slip_mass = 1.0 / (0..3).map(row_sum).fold(0.0, f64::max);
+        it
+    }
+
+    /// The same, if the second body is fixed and has this velocity.
+    #[inline]
+    pub fn against(mut self, velocity: &Vec3) -> Self {
+        self.drift = self.basis.tr_mul(velocity);
+        self
+    }
+
+    #[inline(always)]
+    fn of_rows(normal: Vec3, point: u32, row: impl Fn(usize, &Vec3) -> Twist) -> Self {
         // An orthonormal basis with no branch or square root (Duff et al. 2017).
         let sign = 1f64.copysign(normal.z);
         let x = normal.x;
@@ -138,15 +172,14 @@ impl Constraint {
         let factor = -1.0 / (sign + normal.z);
         let across = Vec3::new(1.0 + sign * x * x * factor, sign * x * y * factor, -sign * x);
         let directions = [normal, across, normal.cross(&across)];
-        let row = |k: usize| {
-            [masses[0].row(&arms[0], &-directions[k]), masses[1].row(&arms[1], &directions[k])]
-        };
+        let row = |k: usize| [row(0, &-directions[k]), row(1, &directions[k])];
         let rows = [row(0), row(1), row(2)];
         let entry = |i: usize, j: usize| speed(&rows[i], &rows[j]);
         let (uu, uv, vv) = (entry(1, 1), entry(1, 2), entry(2, 2));
         let inverse = 1.0 / (uu * vv - uv * uv).max(1e-12 * uu * vv);
         Self {
             target: 0.0,
+            drift: Vec3::zeros(),
             normal_mass: 1.0 / entry(0, 0),
             impulse: Vec3::zeros(),
             change: Vec3::zeros(),
@@ -161,8 +194,9 @@ impl Constraint {
         }
     }
 
+    #[inline(always)]
     pub fn normal_speed(&self, twists: &[Twist; 2]) -> f64 {
-        speed(&self.rows[0], twists)
+        speed(&self.rows[0], twists) + self.drift.x
     }
 
     /// Changes the accumulated impulse, and forgets the search direction.
@@ -179,7 +213,7 @@ impl Constraint {
     /// Starts again from no impulse, with another target.
     pub fn reset(&mut self, target: f64) {
         (self.target, self.is_idle) = (target, true);
-        (self.impulse, self.change, self.direction) = Default::default();
+        (self.impulse, self.change, self.direction, self.drift) = Default::default();
     }
 
     #[inline(always)]
@@ -198,7 +232,7 @@ impl Constraint {
         rows: SolvedRows,
         momentum: f64,
     ) -> Residual {
-        let shortfall = self.target - speed(&self.rows[0], twists);
+        let shortfall = self.target - self.normal_speed(twists);
         if self.is_idle && shortfall <= 0.0 {
             return Residual::default();
         }
@@ -209,8 +243,10 @@ impl Constraint {
             end.x = (start.x + shortfall * self.normal_mass).max(0.0);
         }
         if rows != SolvedRows::Normal {
-            let u = speed(&self.rows[1], twists) + self.coupling[0] * (end.x - start.x);
-            let v = speed(&self.rows[2], twists) + self.coupling[1] * (end.x - start.x);
+            let u =
+                speed(&self.rows[1], twists) + self.drift.y + self.coupling[0] * (end.x - start.x);
+            let v =
+                speed(&self.rows[2], twists) + self.drift.z + self.coupling[1] * (end.x - start.x);
             let ([uu, uv, vv], limit) = (self.tangent_mass, friction * end.x);
             (end.y, end.z) = (start.y - (uu * u + uv * v), start.z - (uv * u + vv * v));
             if end.y * end.y + end.z * end.z > limit * limit {
@@ -226,6 +262,18 @@ impl Constraint {
             (end.x == 0.0) & (self.change == Vec3::zeros()) & (self.direction == Vec3::zeros());
         let energy = self.change.norm_squared() / self.normal_mass;
         Residual { energy, worst: energy / self.normal_mass }
+    }
+
+    /// For a [`rolling`](Self::rolling) constraint, whose impulse is at most `arm` times the `load`.
+    fn resist(&mut self, twists: &mut [Twist; 2], arm: f64, load: f64, momentum: f64) -> Residual {
+        let start = self.impulse + self.direction * momentum;
+        self.direction = self.direction * momentum + self.change;
+        let spin = Vec3::from_fn(|k, _| speed(&self.rows[k], twists)) + self.drift;
+        self.impulse = (start - spin * self.slip_mass).cap_magnitude(arm * load);
+        self.change = self.impulse - start;
+        self.apply(&self.change, twists);
+        let energy = self.change.norm_squared() / self.slip_mass;
+        Residual { energy, worst: energy / self.slip_mass * arm * arm }
     }
 }
 
@@ -249,6 +297,27 @@ pub(super) fn for_each_group(
     }
 }
 
+#[inline(always)]
+fn solve_group(
+    group: &ConstraintGroup,
+    constraints: &mut [Constraint],
+    twists: &mut [Twist; 2],
+    rows: SolvedRows,
+    momentum: f64,
+) -> Residual {
+    let (points, rolling) =
+        constraints.split_at_mut(constraints.len() - usize::from(group.rolling_arm > 0.0));
+    let mut total = Residual::default();
+    for constraint in points.iter_mut() {
+        total = total + constraint.solve(twists, group.friction, rows, momentum);
+    }
+    if let ([rolling], SolvedRows::All) = (rolling, rows) {
+        let load = points.iter().map(|it| it.impulse.x).sum();
+        total = total + rolling.resist(twists, group.rolling_arm, load, momentum);
+    }
+    total
+}
+
 pub(super) fn sweep(
     groups: &[ConstraintGroup],
     constraints: &mut [Constraint],
@@ -259,9 +328,7 @@ pub(super) fn sweep(
     let mut total = Residual::default();
     // Wider registers change no result, since nothing here is fused or summed in another order.
     dispatch!(simd::level(), _ => for_each_group(groups, constraints, twists, #[inline(always)] |group, constraints, twists| {
-        for constraint in constraints {
-            total = total + constraint.solve(twists, group.friction, rows, momentum);
-        }
+        total = total + solve_group(group, constraints, twists, rows, momentum)
     }));
     total
 }

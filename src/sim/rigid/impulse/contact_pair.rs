@@ -1,57 +1,67 @@
-//! The pairs whose AABBs overlap, each with the manifold that it keeps from step to step.
+//! The pairs whose bounds overlap, each with the manifold that it keeps from step to step.
 
 use geometry::broad_phase::{Pair, sort_pairs};
 use geometry::math::Vec3;
-use geometry::math::pose::Pose;
 use geometry::query::contact_point::{ContactGeometry, ManifoldPoint};
-use geometry::query::manifold::{Manifold, PredictedMotion};
-use geometry::shape::collider::Collider;
+use geometry::query::manifold::persistent::Manifold;
 
 use super::impulses::PointImpulse;
-use crate::sim::rigid::body::{Body, Material};
-use crate::sim::rigid::walls::Wall;
+use super::participant::Participant;
+use crate::sim::rigid::body::Material;
 
-/// The walls take the six numbers from this one on, in place of a second body.
-pub(super) const FIRST_WALL: u32 = u32::MAX - 6;
-
-/// The rotations per sub-step, in radians, for which contacts are linearised along their arcs. Below
-/// this range the points move almost straight. Above it, an impact could leave them far from where they
-/// were predicted to be.
-const ARC_ANGLES: std::ops::Range<f64> = 2e-3..0.6;
-
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub(super) struct ContactPair {
-    /// The first body can move. If both can, the first has the lower index.
+    /// The first body is not fixed. If neither is, the first has the lower index.
     pub bodies: Pair,
+    /// Its region, and the two bodies' places among that region's participants.
+    pub region: u32,
+    pub places: Pair,
     /// Whether the second is a wall or a fixed body.
     pub has_fixed_side: bool,
-    /// Whether either body was awake for this sub-step.
-    pub is_awake: bool,
+    /// Whether it takes part in this sub-step: a body moves, and their swept AABBs overlap.
+    pub is_near: bool,
+    /// Whether it touched in any sub-step since its last broad phase.
+    pub has_touched: bool,
     pub material: Material,
     pub manifold: Manifold,
     /// One for each of the manifold's points.
     pub impulses: Vec<PointImpulse>,
+    /// The torque of its rolling resistance on the second body.
+    pub rolling_torque: Vec3,
+    /// A lower bound on the distance between the bodies.
+    pub clearance: f64,
     /// The time in this sub-step of the pair's next bounce, or infinity.
     pub impact_time: f64,
     pub bounces: u8,
 }
 
 impl ContactPair {
-    pub fn wall(&self) -> Option<Wall> {
-        self.bodies[1].checked_sub(FIRST_WALL).map(Wall::numbered)
+    #[inline]
+    pub fn both<'a>(&self, participants: &'a [Participant]) -> [&'a Participant; 2] {
+        [&participants[self.places[0] as usize], &participants[self.places[1] as usize]]
     }
 
-    /// Those of the pair's bodies that can move.
+    /// The places of those of the pair's bodies that contacts can move.
     pub fn moving(&self) -> &[u32] {
-        &self.bodies[..2 - usize::from(self.has_fixed_side)]
+        &self.places[..2 - usize::from(self.has_fixed_side)]
     }
 
     pub fn has_points(&self) -> bool {
         !self.manifold.points.is_empty()
     }
 
+    /// Whether the solver has work to do on it in this sub-step.
+    pub fn is_solved(&self) -> bool {
+        self.is_near && self.has_points()
+    }
+
     pub fn is_loaded(&self) -> bool {
         self.impulses.iter().any(PointImpulse::is_loaded)
+    }
+
+    pub fn forget_points(&mut self) {
+        self.manifold.reset();
+        self.impulses.clear();
     }
 
     /// The points that are within the slop, or that took an impulse.
@@ -63,81 +73,29 @@ impl ContactPair {
         })
     }
 
-    /// From the first body's position to the second's. A wall's position is the origin.
-    pub fn between(&self, colliders: &[Collider]) -> Vec3 {
-        let position = |body: u32| colliders.get(body as usize).map(|it| it.pose.position);
-        position(self.bodies[1]).unwrap_or_default() - position(self.bodies[0]).unwrap_or_default()
+    /// From the first body's position to the second's.
+    pub fn between(&self, participants: &[Participant]) -> Vec3 {
+        let [a, b] = self.both(participants);
+        b.collider.pose.position - a.collider.pose.position
     }
 
     /// A function that gives the separating speed at any of the pair's points.
     #[inline]
-    pub fn speeds(
-        &self,
-        bodies: &[Body],
-        between: Vec3,
-    ) -> impl Fn(&ContactGeometry) -> f64 + use<> {
-        let motion = |body: u32| {
-            bodies
-                .get(body as usize)
-                .map(|it| [it.velocity, it.angular_velocity])
-                .unwrap_or_default()
-        };
-        let (a, b) = (motion(self.bodies[0]), motion(self.bodies[1]));
+    pub fn speeds(&self, participants: &[Participant]) -> impl Fn(&ContactGeometry) -> f64 + use<> {
+        let ([a, b], between) = (self.both(participants), self.between(participants));
+        let linear = b.body.velocity - a.body.velocity;
+        let [of_a, of_b] = [a, b].map(|it| it.collider.visible_spin(&it.body.angular_velocity));
         move |contact| {
             let arms = contact.arms(&between);
-            (b[0] - a[0] + b[1].cross(&arms[1]) - a[1].cross(&arms[0])).dot(&contact.normal)
-        }
-    }
-
-    /// The poses of its two objects. A wall's pose is the identity.
-    pub fn poses(&self, colliders: &[Collider]) -> [Pose; 2] {
-        self.bodies
-            .map(|body| colliders.get(body as usize).map_or_else(Pose::default, |it| it.pose))
-    }
-
-    /// Linearises each contact about the time at which it acts, since a rotating body's points move on
-    /// arcs. That time is the middle of the sub-step for a point that already touches, and the end for
-    /// one that only just arrives. Linearised about the start, a rolling ball would slow as if uphill.
-    pub fn linearize_contacts(
-        &mut self,
-        bodies: &[Body],
-        colliders: &[Collider],
-        prediction: &PredictedMotion,
-        dt: f64,
-    ) {
-        let angle = prediction.rotations[0]
-            .norm_squared()
-            .max(prediction.rotations[1].norm_squared())
-            .sqrt();
-        if !self.has_points() || !ARC_ANGLES.contains(&angle) {
-            return;
-        }
-        let mut ends = self.poses(colliders);
-        for (side, &body) in self.moving().iter().enumerate() {
-            ends[side] =
-                ends[side].moved(bodies[body as usize].velocity * dt, prediction.rotations[side]);
-        }
-        let speeds = self.speeds(bodies, self.between(colliders));
-        for point in &mut self.manifold.points {
-            let (start, end) = (point.contact, point.contact_at(ends.each_ref()));
-            let [early, late] = [speeds(&start) * dt, speeds(&end) * dt];
-            let when = if late > early {
-                ((end.separation - early) / (late - early)).clamp(0.5, 1.0)
-            } else {
-                0.5
-            };
-            point.contact.arm = start.arm.lerp(&end.arm, when);
-            point.contact.normal = start.normal.lerp(&end.normal, when).normalize();
-            point.contact.separation = end.separation - speeds(&point.contact) * dt;
+            (linear + of_b.cross(&arms[1]) - of_a.cross(&arms[0])).dot(&contact.normal)
         }
     }
 }
 
-/// Matches each sub-step's overlapping pairs to the contact pairs of the sub-step before.
+/// Matches the overlapping pairs of each broad phase to the contact pairs of the one before.
 #[derive(Default)]
 pub(super) struct PairCache {
-    /// This sub-step's overlapping pairs that have an awake body, each ordered as
-    /// [`ContactPair::bodies`].
+    /// The overlapping pairs, each ordered as [`ContactPair::bodies`].
     pub keys: Vec<Pair>,
     old: Vec<ContactPair>,
     /// The allocations of pairs that have parted.
@@ -145,43 +103,25 @@ pub(super) struct PairCache {
 }
 
 impl PairCache {
-    /// Leaves in `pairs` a contact pair for each key, and the old ones that are asleep, sorted by
-    /// bodies.
-    pub fn update(
-        &mut self,
-        pairs: &mut Vec<ContactPair>,
-        bodies: &[Body],
-        colliders: &[Collider],
-        is_awake: impl Fn(u32) -> bool,
-    ) {
+    /// Leaves in `pairs` a contact pair for each key, sorted by bodies. `new` makes one for a new key.
+    pub fn update(&mut self, pairs: &mut Vec<ContactPair>, new: impl Fn(Pair) -> ContactPair) {
         sort_pairs(&mut self.keys);
+        if self.keys.iter().eq(pairs.iter().map(|pair| &pair.bodies)) {
+            return;
+        }
         std::mem::swap(pairs, &mut self.old);
         let mut old = self.old.drain(..).peekable();
-        for key in self.keys.iter().copied().chain([[u32::MAX; 2]]) {
+        for &key in &self.keys {
             while let Some(pair) = old.next_if(|pair| pair.bodies < key) {
-                match pair.moving().iter().any(|&body| is_awake(body)) {
-                    true => self.spare.push((pair.manifold, pair.impulses)),
-                    false => pairs.push(ContactPair { is_awake: false, ..pair }),
-                }
+                self.spare.push((pair.manifold, pair.impulses));
             }
-            if let Some(pair) = old.next_if(|pair| pair.bodies == key) {
-                pairs.push(ContactPair { is_awake: true, ..pair });
-            } else if let Some(first) = bodies.get(key[0] as usize) {
-                let (mut manifold, mut impulses) = self.spare.pop().unwrap_or_default();
-                manifold.reset();
-                impulses.clear();
-                let second = bodies.get(key[1] as usize).unwrap_or(first);
-                pairs.push(ContactPair {
-                    bodies: key,
-                    has_fixed_side: colliders.get(key[1] as usize).is_none_or(|it| it.is_static),
-                    is_awake: true,
-                    material: first.material.combined(second.material),
-                    manifold,
-                    impulses,
-                    impact_time: f64::INFINITY,
-                    bounces: 0,
-                });
-            }
+            pairs.push(old.next_if(|pair| pair.bodies == key).unwrap_or_else(|| {
+                let (manifold, impulses) = self.spare.pop().unwrap_or_default();
+                let mut pair = ContactPair { manifold, impulses, ..new(key) };
+                pair.forget_points();
+                pair
+            }));
         }
+        self.spare.extend(old.map(|pair| (pair.manifold, pair.impulses)));
     }
 }

@@ -1,125 +1,153 @@
-//! From the bodies' motion to their manifolds: swept AABBs, pairs, narrow phase and contact points.
+//! From the bodies' motion to their manifolds: the narrow phase and the contact points of a sub-step.
 
 use std::sync::Mutex;
 
-use geometry::broad_phase::Pair;
 use geometry::bvh::counts::TestCounts;
 use geometry::math::Vec3;
-use geometry::math::aabb::Aabb;
 use geometry::query::context::Context;
-use geometry::query::manifold::PredictedMotion;
+use geometry::query::manifold::persistent::PredictedMotion;
+use geometry::query::pool::ContextPool;
 use geometry::shape::collider::Collider;
-use geometry::world::CollisionWorld;
 use rayon::prelude::*;
 
-use super::contact_pair::{ContactPair, FIRST_WALL};
-use super::sleep::SleepState;
-use super::time_step::TimeStep;
-use crate::sim::rigid::body::Body;
+use super::contact_pair::ContactPair;
+use super::impulses;
+use super::participant::{Participant, aabb_gap};
+use crate::contenders::kind::NarrowPhaseKind;
 use crate::sim::rigid::shape::BodyShape;
+use crate::sim::rigid::walls::Wall;
+use crate::sim::settings::Settings;
 
 /// Contact pairs per task.
 const TASK_SIZE: usize = 32;
+/// The rotations per sub-step, in radians, for which contacts are linearised along their arcs. Below
+/// this range the points move almost straight. Above it, an impact could leave them far from where they
+/// were predicted to be.
+const ARC_ANGLES: std::ops::Range<f64> = 2e-3..0.6;
 
-/// A bound on how far a body's rotation moves any of its points in a sub-step.
-pub(super) fn rotation_bound(
-    body: &Body,
-    collider: &Collider,
-    shapes: &[BodyShape],
-    dt: f64,
-) -> f64 {
-    let principal = shapes[body.shape as usize].principal();
-    let angular_velocity =
-        (collider.pose.rotation * principal.axes).inverse() * body.angular_velocity;
-    // A rod's spin about its own length moves it very little.
-    let by_axis = (angular_velocity.abs() * dt).inf(&Vec3::repeat(2.0)).dot(&principal.radii)
-        * collider.scale;
-    by_axis.min((angular_velocity.norm() * dt).min(2.0) * collider.bounding_radius())
+/// What the narrow phase of one sub-step reads.
+#[derive(Clone, Copy)]
+pub(super) struct Detection<'a> {
+    pub participants: &'a [Participant],
+    pub shapes: &'a [BodyShape],
+    pub settings: &'a Settings,
+    pub dt: f64,
 }
 
-/// An AABB around every pose that the body may have in a sub-step, with its contact margin.
-pub(super) fn swept_aabb(
-    body: &Body,
-    collider: &Collider,
-    rotation_bound: f64,
-    step: TimeStep,
-) -> Aabb {
-    let slack = if collider.shape.is_sphere { 0.0 } else { rotation_bound };
-    let Aabb { min, max, .. } =
-        collider.aabb().inflated(collider.contact_margin() + slack + step.fall());
-    let motion = body.velocity * step.dt;
-    let (back, on) = (motion.inf(&Vec3::zeros()), motion.sup(&Vec3::zeros()));
-    Aabb::new((Vec3::from(min) + back).into(), (Vec3::from(max) + on).into())
-}
-
-/// Lists the `candidates` that have an awake body, and each awake body with each wall that it reaches.
-pub(super) fn list_pairs(
-    candidates: &[Pair],
-    aabbs: &[Aabb],
-    sleep_states: &[SleepState],
-    sides: &[f64; 3],
-    pairs: &mut Vec<Pair>,
-) {
-    let is_awake = |body: u32| sleep_states[body as usize].is_awake();
-    let ordered = |&[a, b]: &Pair| {
-        let (a, b) = (a.min(b), a.max(b));
-        if matches!(sleep_states[a as usize], SleepState::Fixed) { [b, a] } else { [a, b] }
-    };
-    pairs.clear();
-    pairs.extend(candidates.iter().filter(|&&[a, b]| is_awake(a) || is_awake(b)).map(ordered));
-    for (aabb, body) in aabbs.iter().zip(0..).filter(|(_, body)| is_awake(*body)) {
-        let reach = |wall: usize| [-aabb.min[wall / 2], aabb.max[wall / 2]][wall % 2];
-        let reached = (0..6).filter(|&wall| reach(wall) >= sides[wall / 2] / 2.0);
-        pairs.extend(reached.map(|wall| [body, FIRST_WALL + wall as u32]));
+impl Detection<'_> {
+    /// Decides whether a pair takes part in this sub-step, and whether it needs new points.
+    pub fn cull(self, pair: &mut ContactPair, context: &mut Context) {
+        let [a, b] = pair.both(self.participants);
+        let is_active = a.sleep.is_active() || b.sleep.is_active();
+        pair.is_near = is_active && a.swept.overlaps(&b.swept);
+        pair.clearance = pair.clearance.max(aabb_gap(&a.aabb, &b.aabb));
+        (pair.impact_time, pair.bounces) = (f64::INFINITY, 0);
+        if pair.is_near {
+            let motion = self.predicted_motion(pair);
+            self.with_colliders(pair, |pair, both| pair.manifold.cull(both, &motion, context));
+        } else if is_active && pair.has_points() {
+            pair.forget_points();
+        }
     }
-}
 
-impl ContactPair {
-    /// The pair's relative motion in the coming sub-step. `is_held` says whether a contact pushed each
-    /// body in the last one.
-    pub fn predicted_motion(
-        &self,
-        bodies: &[Body],
-        rotation_bound: &[f64],
-        is_held: &[bool],
-        step: TimeStep,
-    ) -> PredictedMotion {
-        let velocity =
-            |body: u32| bodies.get(body as usize).map(|it| it.velocity).unwrap_or_default();
+    /// Brings a near pair's points up to date, and predicts its first bounce.
+    pub fn update(self, pair: &mut ContactPair, context: &mut Context) {
+        if !pair.is_near {
+            return;
+        }
+        let motion = self.predicted_motion(pair);
+        self.with_colliders(pair, |pair, both| {
+            let is_loaded = |point: usize| pair.impulses[point].is_loaded();
+            let change = pair.manifold.update(both, &motion, is_loaded, context);
+            impulses::carry_over(&mut pair.impulses, change, pair.manifold.points.len());
+        });
+        if pair.has_points() {
+            self.linearize_contacts(pair, &motion);
+            pair.predict_impact(self.participants, self.dt, 0.0);
+        } else {
+            pair.clearance = pair.clearance.max(pair.manifold.clearance);
+        }
+    }
+
+    /// With `narrow_phase = "sphere"`, bodies meet each other as their bounding spheres.
+    #[inline]
+    fn with_colliders(
+        self,
+        pair: &mut ContactPair,
+        work: impl FnOnce(&mut ContactPair, [&Collider; 2]),
+    ) {
+        let both = pair.both(self.participants);
+        if self.settings.narrow_phase != NarrowPhaseKind::Sphere
+            || Wall::of_id(both[1].id).is_some()
+        {
+            return work(pair, both.map(|it| &it.collider));
+        }
+        let spheres = both.map(|it| Collider {
+            shape: self.shapes[it.body.shape as usize].bounding_sphere(),
+            ..it.collider
+        });
+        work(pair, spheres.each_ref())
+    }
+
+    /// The pair's relative motion in the coming sub-step.
+    fn predicted_motion(self, pair: &ContactPair) -> PredictedMotion {
+        let ([a, b], dt) = (pair.both(self.participants), self.dt);
         // Only an unsupported body above something fixed is sure to fall. Otherwise the fall is a
         // possible motion, since either body may be held up.
-        let will_fall = self.has_fixed_side && !is_held[self.bodies[0] as usize];
-        let fall = if will_fall { step.gravity * step.dt } else { Vec3::zeros() };
-        let rotation_bound: f64 =
-            self.moving().iter().map(|&body| rotation_bound[body as usize]).sum();
+        let will_fall = pair.has_fixed_side && !a.is_held;
+        let fall = if will_fall { a.load.acceleration * dt } else { Vec3::zeros() };
+        let may_fall = if will_fall { 0.0 } else { a.fall(dt).max(b.fall(dt)) };
         PredictedMotion {
-            translation: (velocity(self.bodies[1]) - velocity(self.bodies[0]) - fall) * step.dt,
-            rotations: self.bodies.map(|body| {
-                bodies
-                    .get(body as usize)
-                    .map(|it| it.angular_velocity * step.dt)
-                    .unwrap_or_default()
-            }),
-            extra_travel: rotation_bound + if will_fall { 0.0 } else { step.fall() },
+            translation: (b.body.velocity - a.body.velocity - fall) * dt,
+            rotations: [a.turning.spin * dt, b.turning.spin * dt],
+            extra_travel: a.turn_travel(dt) + b.turn_travel(dt) + may_fall,
+        }
+    }
+
+    /// Linearises each contact about the time at which it acts, since a rotating body's points move on
+    /// arcs. That time is the middle of the sub-step for a point that already touches, and the end for
+    /// one that only just arrives. Linearised about the start, a rolling ball would slow as if uphill.
+    fn linearize_contacts(self, pair: &mut ContactPair, prediction: &PredictedMotion) {
+        let [first, second] = prediction.rotations.map(|it| it.norm_squared());
+        if !ARC_ANGLES.contains(&first.max(second).sqrt()) {
+            return;
+        }
+        let (both, dt) = (pair.both(self.participants), self.dt);
+        let ends = [0, 1].map(|side| {
+            both[side]
+                .collider
+                .pose
+                .moved(both[side].body.velocity * dt, prediction.rotations[side])
+        });
+        let speeds = pair.speeds(self.participants);
+        for point in &mut pair.manifold.points {
+            let (start, end) = (point.contact, point.contact_at(ends.each_ref()));
+            let [early, late] = [speeds(&start) * dt, speeds(&end) * dt];
+            let when = if late > early {
+                ((end.separation - early) / (late - early)).clamp(0.5, 1.0)
+            } else {
+                0.5
+            };
+            point.contact.arm = start.arm.lerp(&end.arm, when);
+            point.contact.normal = start.normal.lerp(&end.normal, when).normalize();
+            point.contact.separation = end.separation - speeds(&point.contact) * dt;
         }
     }
 }
 
-/// Does some work on each contact pair that is awake, on all threads.
-pub(super) fn for_each_awake(
-    pairs: &mut [ContactPair],
-    world: &CollisionWorld,
+/// Does some work on each contact pair, on all threads.
+pub(super) fn for_each_pair(
+    pairs: &mut [&mut ContactPair],
+    contexts: &ContextPool,
     work: impl Fn(&mut ContactPair, &mut Context) + Sync,
 ) -> TestCounts {
     let total = Mutex::new(TestCounts::default());
-    let task = |pairs: &mut [ContactPair]| {
-        let mut context = world.contexts().guard();
-        for pair in pairs.iter_mut().filter(|pair| pair.is_awake) {
-            work(pair, &mut context);
-        }
+    let task = |pairs: &mut [&mut ContactPair]| {
+        let mut context = contexts.guard();
+        pairs.iter_mut().for_each(|pair| work(pair, &mut context));
         *total.lock().expect("no holder panics") += context.counts;
     };
-    if pairs.len() <= 2 * TASK_SIZE {
+    if pairs.len() <= 2 * TASK_SIZE || rayon::current_num_threads() == 1 {
         task(pairs);
     } else {
         pairs.par_chunks_mut(TASK_SIZE).for_each(task);

@@ -5,61 +5,41 @@
 
 use geometry::math::Vec3;
 use geometry::query::contact_point::ContactGeometry;
-use geometry::shape::collider::Collider;
 
 use super::constraint::*;
 use super::contact_pair::ContactPair;
+use super::participant::{BodyUpdate, Participant};
 use super::partition::Partition;
-use super::time_step::TimeStep;
-use crate::sim::rigid::body::Body;
 use crate::sim::rigid::shape::BodyShape;
 
 /// The budget of an island: this many constraint updates, but a number of sweeps within `SWEEPS`.
 const UPDATES: usize = 20_000;
 const SWEEPS: [usize; 2] = [12, 400];
-/// A stack or a chain of n bodies needs about this many times n² sweeps, and may have this many
-/// updates.
-const SLENDER_SWEEPS: usize = 4;
-const SLENDER_UPDATES: usize = 400_000;
 /// It has converged when no point's error over a sub-step is above this fraction of the slop.
 const TOLERANCE: f64 = 1e-4;
 /// A sub-step removes at most this fraction of the excess penetration.
 const CORRECTION_RATE: f64 = 0.5;
-/// The correction's speed is at most the first value times the excess, plus the second times the slop,
-/// per second.
-const CORRECTION_SPEED: [f64; 2] = [6.0, 1000.0];
+/// It also removes no more than the first value times the excess, plus the second times the slop.
+const CORRECTION_LIMIT: [f64; 2] = [0.06, 10.0];
 
 /// What the islands are solved from.
 #[derive(Clone, Copy)]
 pub(super) struct SolverInput<'a> {
-    pub pairs: &'a [ContactPair],
-    pub bodies: &'a [Body],
-    pub colliders: &'a [Collider],
+    pub pairs: &'a [&'a mut ContactPair],
+    pub participants: &'a [Participant],
     pub shapes: &'a [BodyShape],
-    pub step: TimeStep,
-}
-
-/// What its contacts do to a body.
-#[derive(Clone, Copy, Default)]
-pub(super) struct BodyUpdate {
-    /// Its new linear and angular velocity, if any contact pushed it.
-    pub velocity: Option<[Vec3; 2]>,
-    /// A translation and a rotation.
-    pub correction: Option<[Vec3; 2]>,
+    pub dt: f64,
 }
 
 #[derive(Default)]
 pub(super) struct Island {
     pub members: Vec<u32>,
     pub part: Partition,
-    /// How many contact pairs it has, and their least slop.
-    pub pairs: usize,
+    /// The least of its contact pairs'.
     pub slop: f64,
     pub updates: Vec<BodyUpdate>,
     /// The impulse at each point that took one, by contact pair and point.
     pub impulses: Vec<(u32, u32, Vec3)>,
-    /// Whether the island rests on something fixed, and is losing kinetic energy.
-    pub is_settling: bool,
     masses: Vec<InverseRootMass>,
     before: Vec<Twist>,
     twists: Vec<Twist>,
@@ -68,25 +48,22 @@ pub(super) struct Island {
 
 impl Island {
     pub fn solve(&mut self, input: SolverInput) {
-        let TimeStep { gravity, dt } = input.step;
-        let bodies = || self.members.iter().map(|&at| (&input.bodies[at as usize], at as usize));
+        let dt = input.dt;
         self.masses.clear();
-        self.masses.extend(
-            bodies().map(|(it, at)| InverseRootMass::of(it, &input.colliders[at], input.shapes)),
-        );
-        let all = bodies().zip(&self.masses);
         self.before.clear();
-        self.before
-            .extend(all.map(|((it, _), mass)| mass.scaled([it.velocity, it.angular_velocity])));
         self.twists.clear();
-        self.twists.extend(
-            self.before.iter().zip(&self.masses).map(|(it, mass)| it + mass.falling(&gravity, dt)),
-        );
+        for it in self.members.iter().map(|&place| &input.participants[place as usize]) {
+            let mass = InverseRootMass::of(it, input.shapes);
+            let before = mass.scaled([it.body.velocity, it.body.angular_velocity]);
+            self.twists.push(before + mass.falling(&it.load, dt));
+            self.before.push(before);
+            self.masses.push(mass);
+        }
         let masses = &self.masses;
         let count = self.part.sum(0, &mut self.twists, &|part, start, twists| {
             set_up(part, &masses[start..], twists, input)
         });
-        let max_sweeps = self.max_sweeps(count.max(1));
+        let max_sweeps = (UPDATES / count.max(1)).clamp(SWEEPS[0], SWEEPS[1]);
         self.iterate(SolvedRows::All, TOLERANCE * self.slop / dt, max_sweeps);
         self.finish(input);
         let penetrating = self.part.sum(0, &mut self.twists, &|part, _, twists| {
@@ -103,18 +80,6 @@ impl Island {
         }
     }
 
-    /// A stack or a chain gets more sweeps, since it converges slowly and its errors make it sway.
-    fn max_sweeps(&self, constraints: usize) -> usize {
-        let usual = (UPDATES / constraints).clamp(SWEEPS[0], SWEEPS[1]);
-        let bodies = self.members.len();
-        match self.pairs <= bodies + 1 {
-            true => {
-                usual.max((SLENDER_SWEEPS * bodies * bodies).min(SLENDER_UPDATES / constraints))
-            }
-            false => usual,
-        }
-    }
-
     fn iterate(&mut self, rows: SolvedRows, tolerance: f64, max_sweeps: usize) {
         self.iteration.run(&mut self.twists, tolerance, max_sweeps, |twists, momentum| {
             self.part.sum(0, twists, &|part, _, twists| {
@@ -124,19 +89,22 @@ impl Island {
     }
 
     /// Reads off the impulses and velocities, scaled down if they would add energy.
-    fn finish(&mut self, SolverInput { step: TimeStep { gravity, dt }, .. }: SolverInput) {
-        let Self { part, updates, impulses, masses, before, twists, .. } = self;
+    fn finish(&mut self, SolverInput { pairs, participants, dt, .. }: SolverInput) {
+        let Self { members, part, updates, impulses, masses, before, twists, .. } = self;
         updates.clear();
         updates.resize(masses.len(), BodyUpdate::default());
         impulses.clear();
-        let mut is_supported = false;
+        let mut is_driven = false;
         part.each(0, &mut |group, constraints, start| {
             let count = impulses.len();
-            let loaded = constraints.iter().filter(|it| it.impulse.x > 0.0);
+            let loaded = constraints.iter().filter(|it| it.impulse != Vec3::zeros());
             impulses.extend(loaded.map(|it| (group.pair, it.point, it.basis * it.impulse)));
             for &place in group.bodies.iter().filter(|_| impulses.len() > count) {
                 match place {
-                    FIXED => is_supported = true,
+                    FIXED => {
+                        is_driven |=
+                            !pairs[group.pair as usize].both(participants)[1].body.is_still()
+                    }
                     _ => updates[start + place as usize].velocity = Some(Default::default()),
                 }
             }
@@ -144,12 +112,11 @@ impl Island {
         // A body with a contact is integrated semi-implicitly, which in free fall would lose this much
         // energy. The contacts may give that much back.
         let pushed = || (0..masses.len()).filter(|&at| updates[at].velocity.is_some());
-        let fall = |at: usize| masses[at].falling(&gravity, dt);
+        let fall = |at: usize| masses[at].falling(&participants[members[at] as usize].load, dt);
         let allowance = pushed().map(|at| fall(at).norm_squared()).sum();
-        let fraction = energy_limited_fraction(
-            pushed().map(|at| [before[at], twists[at] - fall(at)]),
-            allowance,
-        );
+        let changes = pushed().map(|at| [before[at], twists[at] - fall(at)]);
+        // A kinematic body does work.
+        let fraction = if is_driven { 1.0 } else { energy_limited_fraction(changes, allowance) };
         for (at, update) in updates.iter_mut().enumerate() {
             if let Some(velocity) = &mut update.velocity {
                 let unpushed = before[at] + fall(at);
@@ -158,8 +125,6 @@ impl Island {
             }
         }
         impulses.iter_mut().for_each(|it| it.2 *= fraction);
-        let energy = |twists: &[Twist]| twists.iter().map(Twist::norm_squared).sum::<f64>();
-        self.is_settling = is_supported && energy(twists) < (1.0 - 1e-4) * energy(before);
     }
 }
 
@@ -170,37 +135,68 @@ fn set_up(
     twists: &mut [Twist],
     input: SolverInput,
 ) -> usize {
-    let (Partition { groups, constraints, .. }, dt) = (part, input.step.dt);
-    let fixed = InverseRootMass::default();
+    let (Partition { groups, constraints, .. }, dt) = (part, input.dt);
     constraints.clear();
     for group in groups.iter_mut() {
-        let (pair, before) = (&input.pairs[group.pair as usize], constraints.len());
-        let masses = group.bodies.map(|place| masses.get(place as usize).unwrap_or(&fixed));
-        let between = pair.between(input.colliders);
-        let speeds = pair.speeds(input.bodies, between);
-        let reach = 2.0 * pair.manifold.slop + input.step.fall();
-        for (point, number) in pair.manifold.points.iter().zip(0..) {
-            let ContactGeometry { normal, separation, .. } = point.contact;
-            // Stopping one end of a body can double the speed of the other.
-            if number == 0
-                || pair.impulses[number as usize].is_loaded()
-                || separation + 2.0 * dt * speeds(&point.contact).min(0.0) < reach
-            {
-                let mut constraint =
-                    Constraint::new(masses, point.contact.arms(&between), normal, number);
-                constraint.target = -separation.max(0.0) / dt;
-                constraints.push(constraint);
-            }
-        }
+        let before = constraints.len();
+        add_constraints(group, masses, input, constraints);
         group.count = (constraints.len() - before) as u32;
     }
     for_each_group(groups, constraints, twists, |group, constraints, twists| {
-        let impulses = &input.pairs[group.pair as usize].impulses;
-        for it in constraints.iter_mut().filter(|it| impulses[it.point as usize].is_loaded()) {
-            it.set(it.basis.tr_mul(&impulses[it.point as usize].solved), twists);
+        let pair = &input.pairs[group.pair as usize];
+        for it in constraints {
+            let force =
+                pair.impulses.get(it.point as usize).map_or(pair.rolling_torque, |it| it.force);
+            if force != Vec3::zeros() {
+                it.set(it.basis.tr_mul(&force) * dt, twists);
+            }
         }
     });
     constraints.len()
+}
+
+/// One for each of a pair's points that may touch in this sub-step, and one against rolling.
+#[inline]
+fn add_constraints(
+    group: &mut ConstraintGroup,
+    masses: &[InverseRootMass],
+    SolverInput { pairs, participants, dt, .. }: SolverInput,
+    constraints: &mut Vec<Constraint>,
+) {
+    let (pair, fixed) = (&pairs[group.pair as usize], InverseRootMass::default());
+    let masses = group.bodies.map(|place| masses.get(place as usize).unwrap_or(&fixed));
+    let ([a, b], between) = (pair.both(participants), pair.between(participants));
+    let speeds = pair.speeds(participants);
+    let reach = 2.0 * pair.manifold.slop + a.fall(dt).max(b.fall(dt));
+    for (point, number) in pair.manifold.points.iter().zip(0..) {
+        let ContactGeometry { normal, separation, .. } = point.contact;
+        let closing = -speeds(&point.contact).min(0.0);
+        // Stopping one end of a body can double the speed of the other.
+        if number == 0
+            || pair.impulses[number as usize].is_loaded()
+            || separation - 2.0 * dt * closing < reach
+        {
+            // The normal of a ball passes through its centre only once the ball has arrived.
+            let is_arriving = pair.manifold.is_curved && separation > 0.0 && closing > 0.0;
+            let time = if is_arriving { (separation / closing).min(dt) } else { 0.0 };
+            let arms = point.contact.arms(&(between + (b.body.velocity - a.body.velocity) * time));
+            let mut constraint = Constraint::new(masses, arms, normal, number);
+            if pair.has_fixed_side {
+                constraint = constraint.against(&b.velocity_at(&arms[1]));
+            }
+            constraint.target = -separation.max(0.0) / dt;
+            constraints.push(constraint);
+        }
+    }
+    // The lever is the distance from the contact to the centre of the body that rolls.
+    let deepest = &pair.manifold.points[0].contact;
+    let side = if pair.has_fixed_side { 0 } else { deepest.side };
+    group.rolling_arm =
+        pair.material.rolling_resistance * deepest.arms(&between)[side].dot(&deepest.normal).abs();
+    if group.rolling_arm > 0.0 {
+        let spin = if pair.has_fixed_side { b.body.angular_velocity } else { Vec3::zeros() };
+        constraints.push(Constraint::rolling(masses, deepest.normal).against(&spin));
+    }
 }
 
 /// Turns a part's constraints into ones on displacement. Returns how many points need to be moved.
@@ -209,18 +205,17 @@ fn set_up_position_correction(
     twists: &mut [Twist],
     input: SolverInput,
 ) -> usize {
-    let (mut penetrating, dt) = (0, input.step.dt);
+    let (mut penetrating, dt) = (0, input.dt);
     for_each_group(&part.groups, &mut part.constraints, twists, |group, constraints, twists| {
         let manifold = &input.pairs[group.pair as usize].manifold;
-        for it in constraints {
+        for it in constraints.iter_mut().filter(|it| it.point != ROLLING) {
             let travel = it.normal_speed(twists) * dt;
             let separation = manifold.points[it.point as usize].contact.separation + travel;
             let excess = -separation - manifold.slop;
-            let speed_limit =
-                dt * (CORRECTION_SPEED[0] * excess + CORRECTION_SPEED[1] * manifold.slop);
+            let limit = CORRECTION_LIMIT[0] * excess + CORRECTION_LIMIT[1] * manifold.slop;
             // A point that is already separating needs less correction by that distance.
-            let wanted = (CORRECTION_RATE * (excess + manifold.slop / 2.0)).min(speed_limit)
-                - travel.max(0.0);
+            let wanted =
+                (CORRECTION_RATE * (excess + manifold.slop / 2.0)).min(limit) - travel.max(0.0);
             it.reset(if excess > 0.0 { wanted.max(0.0) } else { excess });
             penetrating += usize::from(it.target > 0.0);
         }

@@ -1,4 +1,4 @@
-//! Divides the bodies that are awake into islands, and solves those on all threads.
+//! Divides a region's bodies that touch into islands, and solves those on all threads.
 
 use std::cmp::Reverse;
 
@@ -42,11 +42,10 @@ impl Islands {
     /// Returns how many contact pairs the islands have.
     fn divide(&mut self, input: SolverInput) -> usize {
         let Self { pool, sets, sizes, roots, places, .. } = self;
-        let near =
-            || input.pairs.iter().zip(0..).filter(|(pair, _)| pair.is_awake && pair.has_points());
-        sets.reset(input.bodies.len());
+        let near = || input.pairs.iter().zip(0..).filter(|(pair, _)| pair.is_solved());
+        sets.reset(input.participants.len());
         places.clear();
-        places.resize(input.bodies.len(), FIXED);
+        places.resize(input.participants.len(), FIXED);
         for (pair, _) in near() {
             pair.moving().iter().for_each(|&body| places[body as usize] = 0);
             if let &[a, b] = pair.moving() {
@@ -55,7 +54,7 @@ impl Islands {
         }
         let in_contact = || (0..places.len() as u32).filter(|&body| places[body as usize] != FIXED);
         sizes.clear();
-        sizes.resize(input.bodies.len(), 0);
+        sizes.resize(input.participants.len(), 0);
         in_contact().for_each(|body| sizes[sets.root(body) as usize] += 1);
         roots.clear();
         roots.extend(in_contact().filter(|&body| sizes[body as usize] > 0));
@@ -68,23 +67,19 @@ impl Islands {
         pool[..self.count].iter_mut().for_each(|island| island.members.clear());
         in_contact().for_each(|body| pool[island_of(body)].members.push(body));
         for island in &mut pool[..self.count] {
-            island.part.arrange(&mut island.members, input.colliders);
+            island.part.arrange(&mut island.members, input.participants);
             island.members.iter().zip(0..).for_each(|(&body, place)| places[body as usize] = place);
-            (island.pairs, island.slop) = (0, f64::INFINITY);
+            island.slop = f64::INFINITY;
         }
-        let insert = |(pair, at): (&super::contact_pair::ContactPair, u32)| {
-            let island = &mut pool[island_of(pair.bodies[0])];
-            let bodies =
-                pair.bodies.map(|body| places.get(body as usize).copied().unwrap_or(FIXED));
-            island.part.insert(ConstraintGroup {
-                bodies,
-                pair: at,
-                count: 0,
-                friction: pair.material.friction,
-            });
-            (island.pairs, island.slop) = (island.pairs + 1, island.slop.min(pair.manifold.slop));
-        };
-        near().for_each(insert);
+        for (pair, at) in near() {
+            let island = &mut pool[island_of(pair.places[0])];
+            island.part.insert(ConstraintGroup::new(
+                pair.places.map(|it| places[it as usize]),
+                at,
+                pair,
+            ));
+            island.slop = island.slop.min(pair.manifold.slop);
+        }
         near().count()
     }
 }

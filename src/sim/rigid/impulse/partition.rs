@@ -5,9 +5,9 @@
 //! bodies, so the result is the same for any number of threads.
 
 use geometry::math::aabb::Aabb;
-use geometry::shape::collider::Collider;
 
 use super::constraint::{Constraint, ConstraintGroup, FIXED, Twist};
+use super::participant::Participant;
 
 /// A sweep over fewer bodies is too quick to share.
 const MIN_SPLIT: usize = 160;
@@ -26,20 +26,20 @@ pub(super) struct Partition {
 
 impl Partition {
     /// Empties it, and puts `members` in the order of its ranges.
-    pub fn arrange(&mut self, members: &mut [u32], colliders: &[Collider]) {
+    pub fn arrange(&mut self, members: &mut [u32], participants: &[Participant]) {
         self.groups.clear();
         self.halves.resize_with(if members.len() < MIN_SPLIT { 0 } else { 2 }, Self::default);
         self.middle = members.len() / 2;
         if let [first, second] = &mut self.halves[..] {
-            let position = |&body: &u32| colliders[body as usize].pose.position;
+            let position = |&body: &u32| participants[body as usize].collider.pose.position;
             let sides = Aabb::around(members.iter().map(|body| position(body).into())).sides();
             let axis = geometry::math::Vec3::from(sides).imax();
             members.select_nth_unstable_by(self.middle, |a, b| {
                 position(a)[axis].total_cmp(&position(b)[axis]).then(a.cmp(b))
             });
             let (low, high) = members.split_at_mut(self.middle);
-            first.arrange(low, colliders);
-            second.arrange(high, colliders);
+            first.arrange(low, participants);
+            second.arrange(high, participants);
         }
     }
 

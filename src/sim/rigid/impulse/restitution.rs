@@ -11,12 +11,10 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use geometry::query::contact_point::ManifoldPoint;
-use geometry::shape::collider::Collider;
 
 use super::constraint::*;
 use super::contact_pair::ContactPair;
-use super::time_step::TimeStep;
-use crate::sim::rigid::body::Body;
+use super::participant::Participant;
 use crate::sim::rigid::shape::BodyShape;
 
 /// A point that closes no faster than gravity makes it in this many sub-steps is resting.
@@ -35,11 +33,11 @@ impl ContactPair {
     #[inline]
     fn closing_speeds(
         &self,
-        bodies: &[Body],
-        colliders: &[Collider],
-        TimeStep { gravity, dt }: TimeStep,
+        participants: &[Participant],
+        dt: f64,
     ) -> impl Fn(&ManifoldPoint) -> f64 + use<> {
-        let speeds = self.speeds(bodies, self.between(colliders));
+        let speeds = self.speeds(participants);
+        let gravity = self.both(participants)[0].load.acceleration;
         let is_loaded = self.is_loaded();
         let threshold = RESTITUTION_THRESHOLD * self.manifold.slop / dt;
         let has_fixed_side = self.has_fixed_side;
@@ -55,19 +53,13 @@ impl ContactPair {
 
     /// Sets the pair's time of impact, which is not before `now`.
     #[inline]
-    pub fn predict_impact(
-        &mut self,
-        bodies: &[Body],
-        colliders: &[Collider],
-        step: TimeStep,
-        now: f64,
-    ) {
+    pub fn predict_impact(&mut self, participants: &[Participant], dt: f64, now: f64) {
         self.impact_time = f64::INFINITY;
         if self.has_points() && self.material.restitution > 0.0 && self.bounces < MAX_BOUNCES {
-            let closing_speeds = self.closing_speeds(bodies, colliders, step);
+            let closing_speeds = self.closing_speeds(participants, dt);
             for point in &self.manifold.points {
                 let (speed, separation) = (closing_speeds(point), point.contact.separation);
-                if speed > 0.0 && separation < speed * step.dt {
+                if speed > 0.0 && separation < speed * dt {
                     self.impact_time = self.impact_time.min((separation / speed).max(now));
                 }
             }
@@ -97,35 +89,35 @@ pub(super) struct ImpactSolver {
 impl ImpactSolver {
     pub fn resolve(
         &mut self,
-        pairs: &mut [ContactPair],
-        bodies: &mut [Body],
-        colliders: &mut [Collider],
+        pairs: &mut [&mut ContactPair],
+        participants: &mut [Participant],
         shapes: &[BodyShape],
-        step: TimeStep,
+        dt: f64,
     ) {
         let due = pairs.iter().zip(0..).filter(|(pair, _)| pair.impact_time.is_finite());
         self.queue.extend(due.map(|(pair, at)| Reverse((pair.impact_time.abs().to_bits(), at))));
         if self.queue.is_empty() {
             return;
         }
-        self.index(pairs, bodies.len());
+        self.index(pairs, participants.len());
         while let Some(Reverse((bits, first))) = self.queue.pop() {
             let now = f64::from_bits(bits);
             if pairs[first as usize].impact_time != now {
                 continue;
             }
-            self.gather(pairs, first, bodies, colliders, shapes, step);
-            self.bounce(pairs);
+            self.gather(pairs, first, participants, shapes, dt);
+            self.bounce(pairs, participants);
             for (place, &body) in self.members.iter().enumerate() {
                 let change =
                     self.masses[place].unscaled(&(self.twists[place] - self.before[place]));
-                bodies[body as usize].velocity += change[0];
-                bodies[body as usize].angular_velocity += change[1];
+                let it = &mut participants[body as usize];
+                it.body.velocity += change[0];
+                it.body.angular_velocity += change[1];
                 let shift = change[0] * -now;
-                colliders[body as usize].pose.position += shift;
+                it.collider.pose.position += shift;
                 for &at in &self.adjacent[self.pairs_of(body)] {
                     let pair = &mut pairs[at as usize];
-                    let shift = if pair.bodies[0] == body { -shift } else { shift };
+                    let shift = if pair.places[0] == body { -shift } else { shift };
                     let contacts = pair.manifold.points.iter_mut().map(|point| &mut point.contact);
                     contacts.for_each(|it| it.separation += shift.dot(&it.normal));
                 }
@@ -134,7 +126,7 @@ impl ImpactSolver {
                 self.places[body as usize] = FIXED;
                 for &at in &self.adjacent[self.pairs_of(body)] {
                     let pair = &mut pairs[at as usize];
-                    pair.predict_impact(bodies, colliders, step, now);
+                    pair.predict_impact(participants, dt, now);
                     if pair.impact_time.is_finite() {
                         self.queue.push(Reverse((pair.impact_time.abs().to_bits(), at)));
                     }
@@ -147,8 +139,8 @@ impl ImpactSolver {
         self.starts[body as usize] as usize..self.starts[body as usize + 1] as usize
     }
 
-    fn index(&mut self, pairs: &[ContactPair], bodies: usize) {
-        let near = || pairs.iter().zip(0..).filter(|(pair, _)| pair.is_awake && pair.has_points());
+    fn index(&mut self, pairs: &[&mut ContactPair], bodies: usize) {
+        let near = || pairs.iter().zip(0..).filter(|(pair, _)| pair.is_solved());
         let ends =
             || near().flat_map(|(pair, at)| pair.moving().iter().map(move |&body| (body, at)));
         self.starts.clear();
@@ -166,12 +158,11 @@ impl ImpactSolver {
     /// Sets up the points that close at this instant, in one contact pair and in all that adjoin it.
     fn gather(
         &mut self,
-        pairs: &mut [ContactPair],
+        pairs: &mut [&mut ContactPair],
         first: u32,
-        bodies: &[Body],
-        colliders: &[Collider],
+        participants: &[Participant],
         shapes: &[BodyShape],
-        step: TimeStep,
+        dt: f64,
     ) {
         let now = pairs[first as usize].impact_time.abs();
         self.members.clear();
@@ -180,18 +171,20 @@ impl ImpactSolver {
         self.groups.clear();
         self.constraints.clear();
         let admit = |own: &mut Self, index: u32| {
-            let (body, place) = (&bodies[index as usize], &mut own.places[index as usize]);
+            let (it, place) = (&participants[index as usize], &mut own.places[index as usize]);
             if *place == FIXED {
                 *place = own.members.len() as u32;
-                let mass = InverseRootMass::of(body, &colliders[index as usize], shapes);
+                let mass = InverseRootMass::of(it, shapes);
                 own.members.push(index);
                 own.masses.push(mass);
-                own.before
-                    .push(mass.scaled([body.velocity + step.gravity * now, body.angular_velocity]));
+                own.before.push(mass.scaled([
+                    it.body.velocity + it.load.acceleration * now,
+                    it.body.angular_velocity,
+                ]));
             }
             *place
         };
-        admit(self, pairs[first as usize].bodies[0]);
+        admit(self, pairs[first as usize].places[0]);
         let mut next = 0;
         while let Some(&body) = self.members.get(next) {
             next += 1;
@@ -201,26 +194,25 @@ impl ImpactSolver {
                 if pair.impact_time.is_infinite() {
                     continue;
                 }
-                let closing_speeds = pair.closing_speeds(bodies, colliders, step);
-                let velocity =
-                    |body: u32| bodies.get(body as usize).map(|it| it.velocity).unwrap_or_default();
-                let displacement = (velocity(pair.bodies[1]) - velocity(pair.bodies[0])) * now;
-                let (between, mut places) = (pair.between(colliders) + displacement, [FIXED; 2]);
+                let closing_speeds = pair.closing_speeds(participants, dt);
+                let [a, b] = pair.both(participants);
+                let displacement = (b.body.velocity - a.body.velocity) * now;
+                let (between, mut places) = (pair.between(participants) + displacement, [FIXED; 2]);
                 for (point, number) in pair.manifold.points.iter().zip(0..) {
                     let speed = closing_speeds(point);
                     if speed > 0.0 && point.contact.separation - speed * now <= pair.manifold.slop {
                         (0..pair.moving().len())
-                            .for_each(|side| places[side] = admit(self, pair.bodies[side]));
+                            .for_each(|side| places[side] = admit(self, pair.places[side]));
                         let second =
                             self.masses.get(places[1] as usize).copied().unwrap_or_default();
                         let masses = [&self.masses[places[0] as usize], &second];
                         let arms = point.contact.arms(&between);
-                        self.constraints.push(Constraint::new(
-                            masses,
-                            arms,
-                            point.contact.normal,
-                            number,
-                        ));
+                        let constraint =
+                            Constraint::new(masses, arms, point.contact.normal, number);
+                        self.constraints.push(match pair.has_fixed_side {
+                            true => constraint.against(&b.velocity_at(&arms[1])),
+                            false => constraint,
+                        });
                     }
                 }
                 let count = (self.constraints.len() - before) as u32;
@@ -228,12 +220,8 @@ impl ImpactSolver {
                     (pair.impact_time, pair.bounces) = (f64::INFINITY, pair.bounces + 1);
                 }
                 if count > 0 {
-                    self.groups.push(ConstraintGroup {
-                        bodies: places,
-                        pair: at,
-                        count,
-                        friction: pair.material.friction,
-                    });
+                    self.groups
+                        .push(ConstraintGroup { count, ..ConstraintGroup::new(places, at, pair) });
                 }
             }
         }
@@ -241,7 +229,7 @@ impl ImpactSolver {
 
     /// Poisson's rule: find the impulses that just stop the points closing, and give `restitution`
     /// times as much again. Friction is then bounded by the total normal impulse.
-    fn bounce(&mut self, pairs: &mut [ContactPair]) {
+    fn bounce(&mut self, pairs: &mut [&mut ContactPair], participants: &[Participant]) {
         let Self { before, twists, groups, constraints, iteration, .. } = self;
         twists.clone_from(before);
         let mut fastest = 0f64;
@@ -250,6 +238,10 @@ impl ImpactSolver {
         });
         iteration.run(twists, TOLERANCE * fastest, MAX_SWEEPS, |twists, momentum| {
             sweep(groups, constraints, twists, SolvedRows::Normal, momentum)
+        });
+        let is_driven = groups.iter().any(|group| {
+            group.bodies[1] == FIXED
+                && !pairs[group.pair as usize].both(participants)[1].body.is_still()
         });
         let mut scale = |twists: &mut [Twist], factor: &dyn Fn(&ConstraintGroup) -> f64| {
             for_each_group(groups, constraints, twists, |group, constraints, twists| {
@@ -261,7 +253,7 @@ impl ImpactSolver {
             before.iter().zip(&*twists).map(|(start, end)| [*start, *end]),
             0.0,
         );
-        scale(twists, &|_| share);
+        scale(twists, &|_| if is_driven { 1.0 } else { share });
         // Plain Gauss-Seidel sweeps, without the conjugate-gradient momentum, cannot add energy.
         for _ in 0..MAX_SWEEPS {
             if sweep(groups, constraints, twists, SolvedRows::Tangents, 0.0).worst

@@ -1,4 +1,4 @@
-//! Sleep: an island that has stayed where it is costs no time until something comes near it.
+//! Sleep: an island in equilibrium costs no time until something comes near it.
 //!
 //! Whatever supports a body is either fixed or in the same island. So a support cannot move without
 //! waking the bodies that rest on it.
@@ -9,117 +9,139 @@ use geometry::math::pose::Pose;
 use geometry::shape::collider::Collider;
 
 use super::contact_pair::ContactPair;
-use super::island::Island;
-use super::time_step::TimeStep;
+use super::participant::Participant;
 use crate::sim::rigid::body::Body;
 
-/// A body is at rest if no point moves by more than this fraction of its contact margin.
-const REST_DISTANCE: f64 = 0.5;
-/// A body must be at rest for this many seconds, and for as long as it takes to fall this many
-/// bounding radii.
-const REST_SECONDS: f64 = 0.5;
+/// A body that strays by this fraction of its contact margin is not at rest.
+const REST_DISTANCE: f64 = 0.1;
+/// A body is first watched for as long as it takes to fall this many bounding radii.
 const REST_RADII: f64 = 1.5;
-/// A body that would move less than this fraction as far in that time is not moving at all.
-const STILL: f64 = 1e-5;
+/// It is in equilibrium if it is never faster than this fraction of gravity would make it in that time.
+const IMBALANCE: f64 = 2e-5;
+/// Without gravity, it must move less than this fraction of its contact margin per step.
+const STILL: f64 = 1e-9;
 
 #[derive(Clone, Copy)]
 pub(super) enum SleepState {
     Fixed,
-    /// The body has stayed near `anchor` for `seconds`.
-    Awake {
-        anchor: Pose,
-        seconds: f64,
-    },
-    /// `island` is a body of its island. `aabb` is what the broad phase last saw.
+    /// It is fixed, and has a velocity.
+    Kinematic,
+    Awake(Watch),
+    /// `island` is a body of its island. `bound` is what the broad phase last saw.
     Asleep {
         island: u32,
-        aabb: Aabb,
+        bound: Aabb,
     },
 }
 
+/// A body's speed over a window of time. The window doubles whenever the body fails it and yet stays in
+/// place. So a body that only trembles passes in the end, and one that gains speed never does.
+#[derive(Clone, Copy)]
+pub(super) struct Watch {
+    anchor: Pose,
+    /// The window's length, in first windows, and how much of it has passed, in seconds.
+    windows: f64,
+    seconds: f64,
+    peak_speed: f64,
+    has_passed: bool,
+}
+
 impl SleepState {
-    pub fn of(collider: &Collider) -> Self {
-        if collider.is_static {
-            Self::Fixed
-        } else {
-            Self::Awake { anchor: collider.pose, seconds: 0.0 }
+    pub fn of(collider: &Collider, body: &Body) -> Self {
+        match (collider.is_static, body.is_still()) {
+            (true, true) => Self::Fixed,
+            (true, false) => Self::Kinematic,
+            (false, _) => Self::Awake(Watch {
+                anchor: collider.pose,
+                windows: 1.0,
+                seconds: 0.0,
+                peak_speed: 0.0,
+                has_passed: false,
+            }),
         }
     }
 
     pub fn is_awake(&self) -> bool {
-        matches!(self, Self::Awake { .. })
+        matches!(self, Self::Awake(_))
     }
 
-    /// Updates an awake body's time at rest, after a sub-step.
-    pub fn observe(&mut self, collider: &Collider, dt: f64) {
-        if let Self::Awake { anchor, seconds } = self {
-            *seconds += dt;
-            if anchor.displacement(&collider.pose, collider.bounding_radius())
-                > REST_DISTANCE * collider.contact_margin()
-            {
-                *self = Self::of(collider);
-            }
-        }
-    }
-
-    fn has_rested(&self, collider: &Collider, gravity: f64) -> bool {
-        matches!(*self, Self::Awake { seconds, .. } if seconds >= REST_SECONDS
-            && (gravity == 0.0 || gravity * seconds * seconds / 2.0 >= REST_RADII * collider.bounding_radius()))
+    /// Whether it moves.
+    pub fn is_active(&self) -> bool {
+        matches!(self, Self::Awake(_) | Self::Kinematic)
     }
 }
 
-/// Wakes each island that a body which is awake has come near. `marks` is scratch space.
-pub(super) fn wake(
-    sleep_states: &mut [SleepState],
-    pairs: &mut [ContactPair],
-    colliders: &[Collider],
-    marks: &mut Vec<bool>,
+/// Updates an awake body's watch after a sub-step of `dt`, in a scene whose steps last `step`.
+pub(super) fn observe(
+    Participant { sleep, collider, body, load, .. }: &mut Participant,
+    dt: f64,
+    step: f64,
 ) {
-    marks.clear();
-    for pair in pairs.iter().filter(|pair| pair.is_awake && pair.has_points()) {
-        for &body in pair.moving() {
-            if let SleepState::Asleep { island, .. } = sleep_states[body as usize] {
-                marks.resize(sleep_states.len(), false);
-                marks[island as usize] = true;
-            }
-        }
+    let SleepState::Awake(watch) = sleep else { return };
+    let (radius, margin) = (collider.bounding_radius(), collider.contact_margin());
+    if watch.anchor.displacement(&collider.pose, radius) > REST_DISTANCE * margin {
+        return *sleep = SleepState::of(collider, body);
     }
-    if marks.is_empty() {
+    let pull = load.acceleration.norm();
+    let first = if pull > 0.0 { (2.0 * REST_RADII * radius / pull).sqrt() } else { step };
+    let window = watch.windows * first;
+    let limit = IMBALANCE * pull * window + STILL * margin / step;
+    watch.seconds += dt;
+    let speed = body.velocity.norm() + body.angular_velocity.norm() * radius;
+    watch.peak_speed = watch.peak_speed.max(speed);
+    watch.has_passed &= speed <= limit;
+    if watch.seconds >= window {
+        watch.has_passed = watch.peak_speed <= limit;
+        watch.windows *= if watch.has_passed { 1.0 } else { 2.0 };
+        (watch.seconds, watch.peak_speed) = (0.0, 0.0);
+    }
+}
+
+/// Wakes each island that a moving body has come near. `woken` is scratch space.
+pub(super) fn wake(
+    participants: &mut [Participant],
+    pairs: &mut [&mut ContactPair],
+    woken: &mut Vec<u32>,
+) {
+    if !participants.iter().any(|it| matches!(it.sleep, SleepState::Asleep { .. })) {
         return;
     }
-    for (own, collider) in sleep_states.iter_mut().zip(colliders) {
-        if matches!(*own, SleepState::Asleep { island, .. } if marks[island as usize]) {
-            *own = SleepState::of(collider);
+    woken.clear();
+    for pair in pairs.iter().filter(|pair| pair.is_solved()) {
+        for it in pair.both(participants) {
+            if let SleepState::Asleep { island, .. } = it.sleep {
+                woken.push(island);
+            }
         }
     }
-    for pair in pairs {
-        pair.is_awake |= pair.moving().iter().all(|&body| sleep_states[body as usize].is_awake());
+    if woken.is_empty() {
+        return;
+    }
+    woken.sort_unstable();
+    for it in participants.iter_mut() {
+        if matches!(it.sleep, SleepState::Asleep { island, .. } if woken.binary_search(&island).is_ok())
+        {
+            it.sleep = SleepState::of(&it.collider, &it.body);
+        }
+    }
+    // Their points are as they were when the island fell asleep.
+    for pair in pairs.iter_mut().filter(|pair| pair.has_points()) {
+        let is_awake =
+            pair.moving().iter().all(|&place| participants[place as usize].sleep.is_awake());
+        pair.is_near |= is_awake;
     }
 }
 
-/// Puts an island to sleep if all its bodies have rested, and it is either still or settling. So an
-/// island that is slowly gaining speed, or that drifts freely, stays awake.
-pub(super) fn try_sleep(
-    Island { members, is_settling, .. }: &Island,
-    sleep_states: &mut [SleepState],
-    bodies: &mut [Body],
-    colliders: &[Collider],
-    aabbs: &[Aabb],
-    TimeStep { gravity, .. }: TimeStep,
-) {
-    let indices = || members.iter().map(|&body| body as usize);
-    let is_still = |at: usize| {
-        let (body, collider) = (&bodies[at], &colliders[at]);
-        let speed =
-            body.velocity.norm() + body.angular_velocity.norm() * collider.bounding_radius();
-        speed * REST_SECONDS <= STILL * REST_DISTANCE * collider.contact_margin()
-    };
-    if indices().all(|at| sleep_states[at].has_rested(&colliders[at], gravity.norm()))
-        && (*is_settling || indices().all(is_still))
-    {
-        for at in indices() {
-            sleep_states[at] = SleepState::Asleep { island: members[0], aabb: aabbs[at] };
-            (bodies[at].velocity, bodies[at].angular_velocity) = (Vec3::zeros(), Vec3::zeros());
+/// Puts an island to sleep if all its bodies have passed their watch.
+pub(super) fn try_sleep(members: &[u32], participants: &mut [Participant]) {
+    let has_passed = |&place: &u32| matches!(participants[place as usize].sleep, SleepState::Awake(watch) if watch.has_passed);
+    if members.iter().all(has_passed) {
+        let island = participants[members[0] as usize].id;
+        for &place in members {
+            let it = &mut participants[place as usize];
+            it.sleep = SleepState::Asleep { island, bound: it.bound };
+            (it.body.velocity, it.body.angular_velocity) = (Vec3::zeros(), Vec3::zeros());
+            it.turning = Default::default();
         }
     }
 }

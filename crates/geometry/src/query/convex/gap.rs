@@ -42,7 +42,9 @@ impl Gap {
     #[inline]
     pub fn between_solids(self, radii @ [a, b]: [f64; 2]) -> Self {
         if self.distance > a + b {
-            return self.grown(radii);
+            // On a curved pair the normal is less exact than the line through the points.
+            let along = (self.points[1] - self.points[0]) / self.distance;
+            return Self { normal: self.normal, ..Self { normal: along, ..self }.grown(radii) };
         }
         let along = ((self.distance - b).max(0.0) + self.distance.min(a)) / 2.0;
         let share = if along > 0.0 { along / self.distance } else { 0.0 };

@@ -1,7 +1,7 @@
 //! The contact manifold of any two shapes, found afresh.
 
 use super::features::Tolerances;
-use super::pieces;
+use super::pieces::{self, Search};
 use super::reduce::reduce;
 use crate::bvh::front::FrontCache;
 use crate::error::Result;
@@ -46,7 +46,10 @@ pub fn manifold(
     let mut buffers = context.manifold.take().unwrap_or_default();
     match plain_meshes(a, b) {
         Some(_) => of_meshes(&pair, margin, slop, &mut buffers, context),
-        None => of_shapes(&pair, margin, slop, &mut buffers.candidates, context),
+        None => {
+            let search = Search { margin, slop, step: None };
+            of_shapes(&pair, search, &mut buffers.candidates, context);
+        }
     }
     reduce(&mut buffers.candidates, slop, Candidate::separation, |_| false);
     let contact = |it: &Candidate| Contact {
@@ -61,23 +64,34 @@ pub fn manifold(
 }
 
 /// For shapes that are not both plain meshes. The pieces of a mesh give reliable normals only from
-/// outside, so a shape that reaches its core is first translated out of it.
+/// outside, so a shape that reaches its core is first translated out of it. For what it returns, see
+/// [`pieces::search`].
 pub(super) fn of_shapes(
     pair: &ShapePair,
-    margin: f64,
-    slop: f64,
+    search @ Search { margin, slop, .. }: Search,
     found: &mut Vec<Candidate>,
     context: &mut Context,
-) {
+) -> f64 {
+    found.clear();
     let touch = DistanceGoal { limit: 0.0, any: true };
     let is_deep = !matches!(pair.cores, Cores::Convex(_))
+        && !pair.are_half_spaces()[1]
         && (closest_cores(pair, touch, &mut FrontCache::default(), context).is_some()
             || contained_point(pair, context).is_some());
-    let gap = is_deep.then(|| penetration::pieces::overlap(pair, true, context)).flatten();
+    if !is_deep {
+        return pieces::search(
+            pair,
+            Search { margin: margin + 1e-3 * slop, ..search },
+            found,
+            context,
+        );
+    }
+    let gap = penetration::pieces::overlap(pair, true, context);
     let offset = gap.map_or_else(Vec3::zeros, |gap| gap.normal * (slop - gap.distance));
-    found.clear();
-    pieces::search(&pair.moved(&offset), margin + offset.norm() + slop, slop, found, context);
+    let outside = Search { margin: margin + offset.norm() + slop, slop, step: None };
+    pieces::search(&pair.moved(&offset), outside, found, context);
     move_back(found, &offset, gap, margin, slop);
+    0.0
 }
 
 fn of_meshes(

@@ -4,13 +4,16 @@
 //! facing features overlap. A normal that points into a neighbouring triangle is an artefact of the
 //! mesh's inner edges, and the triangle's own normal takes its place.
 
+use super::approach::{RelativeStep, advanced};
 use crate::math::{Pair, Vec3};
 use crate::query::contact_point::Candidate;
 use crate::query::context::Context;
 use crate::query::convex;
+use crate::query::convex::gap::Gap;
 use crate::query::shape_pair::{Cores, ShapePair};
 use crate::shape::convex::feature::Feature;
 use crate::shape::convex::piece::Piece;
+use crate::shape::convex::table::Convex;
 use crate::shape::mesh::Mesh;
 use crate::shape::mesh::topology::Role;
 use crate::triangle::distance::on_triangle;
@@ -23,40 +26,104 @@ const ALONGSIDE: f64 = 1e-3;
 /// A neighbouring triangle may rise through a contact's plane by this sine.
 const RISE: f64 = 1e-4;
 
-/// Adds the points that are within `margin`. A mesh's core may be penetrated by no more than `slop`.
+/// A normal within this angle of a face's is that face's. Between curved pieces it is no more exact.
+const SNAP: f64 = 1e-4;
+
+/// Lengths are in the first shape's units.
+#[derive(Clone, Copy)]
+pub(super) struct Search {
+    pub margin: f64,
+    /// A mesh's core may be penetrated by no more than this.
+    pub slop: f64,
+    /// If the shapes are about to move, each normal is taken where they will meet.
+    pub step: Option<RelativeStep>,
+}
+
+/// Adds the points that are within the margin. Returns a distance within which it found every point as
+/// the shapes stand, which is 0 if it took a normal from where they will be.
 pub(super) fn search(
     pair: &ShapePair,
-    margin: f64,
-    slop: f64,
+    search: Search,
     found: &mut Vec<Candidate>,
     context: &mut Context,
-) {
-    let mut near = Vec::new();
-    let reach = pair.reach() + margin;
-    if let Cores::Convex(_) = pair.cores {
-        return of_pieces(pair, [0, 0], reach, slop, found, context);
+) -> f64 {
+    match &pair.cores {
+        Cores::Convex(_) => of_pieces(pair, [0, 0], search, found, context),
+        Cores::Mixed(mesh, plane) if plane.core.is_half_space() => {
+            of_vertices(pair, mesh, plane, search.margin, found, context)
+        }
+        _ => {
+            let (mut near, reach) = (Vec::new(), pair.reach() + search.margin);
+            pair.near_pieces(reach, context, |numbers, _, _| {
+                near.push(numbers);
+                reach
+            });
+            let each = near.into_iter().map(|it| of_pieces(pair, it, search, found, context));
+            each.fold(search.margin, f64::min)
+        }
     }
-    pair.near_pieces(reach, context, |numbers, _, _| {
-        near.push(numbers);
-        reach
-    });
-    near.into_iter().for_each(|numbers| of_pieces(pair, numbers, reach, slop, found, context));
+}
+
+/// A mesh touches a half-space with its vertices.
+fn of_vertices(
+    pair: &ShapePair,
+    mesh: &Mesh,
+    plane: &Piece,
+    margin: f64,
+    found: &mut Vec<Candidate>,
+    context: &mut Context,
+) -> f64 {
+    let normal = -plane.axis();
+    let level = plane.position.dot(&normal);
+    let gap = |vertex: u32| level - mesh.vertices[vertex as usize].dot(&normal);
+    let distance = gap(context.traverser.support_vertex(mesh, &normal)) - pair.reach();
+    if distance > margin {
+        return distance;
+    }
+    let candidate = |&vertex: &u32| {
+        let point = mesh.vertices[vertex as usize];
+        let points = [pair.radii[0], gap(vertex) - pair.radii[1]].map(|it| point + normal * it);
+        Candidate { id: vertex.into(), points, normal, face_side: 1, radii: pair.radii }
+    };
+    let near = context.traverser.vertices_past(mesh, &normal, level - margin - pair.reach());
+    found.extend(near.iter().map(candidate));
+    margin
 }
 
 fn of_pieces(
     pair: &ShapePair,
     numbers: Pair,
-    reach: f64,
-    slop: f64,
+    search: Search,
+    found: &mut Vec<Candidate>,
+    context: &mut Context,
+) -> f64 {
+    let [a, b] = pair.pieces(numbers);
+    let gap = convex::signed_distance(&a, &b);
+    if gap.distance > pair.reach() + search.margin {
+        return gap.distance - pair.reach();
+    }
+    let gap = convex::with_witnesses(&a, &b, gap);
+    let later = search.step.and_then(|step| advanced(pair, [&a, &b], &gap, &step, search.slop));
+    let Some((offset, gap)) = later else {
+        add_points(pair, numbers, [&a, &b], gap, search, found, context);
+        return search.margin;
+    };
+    let (first, moved) = (found.len(), Piece { position: b.position + offset, ..b });
+    add_points(&pair.moved(&offset), numbers, [&a, &moved], gap, search, found, context);
+    found[first..].iter_mut().for_each(|it| it.points[1] -= offset);
+    0.0
+}
+
+fn add_points(
+    pair: &ShapePair,
+    numbers: Pair,
+    [a, b]: [&Piece; 2],
+    gap: Gap,
+    Search { margin, slop, .. }: Search,
     found: &mut Vec<Candidate>,
     context: &mut Context,
 ) {
-    let [a, b] = pair.pieces(numbers);
-    let gap = convex::signed_distance(&a, &b);
-    if gap.distance > reach {
-        return;
-    }
-    let gap = convex::with_witnesses(&a, &b, gap);
+    let reach = pair.reach() + margin;
     let mut replaced = None;
     for side in 0..2 {
         let (sign, point) = ([1.0, -1.0][side], gap.points[side]);
@@ -80,15 +147,30 @@ fn of_pieces(
             Standing::Hidden => return,
         }
     }
+    let base = (u64::from(numbers[0]) << 32 | u64::from(numbers[1]))
+        .wrapping_mul(0x9e37_79b9_7f4a_7c15)
+        << 16;
+    let closest = |id: u64, normal: Vec3, face_side: usize| {
+        let points = Gap { normal, ..gap }.grown(pair.radii).points;
+        Candidate { id: id | 0xff, points, normal, face_side, radii: pair.radii }
+    };
+    let ball = [a, b].iter().position(|it| matches!(it.core, Convex::Point(_)));
+    if let (Some(side), None) = (ball, replaced) {
+        return found.push(closest(base, gap.normal, 1 - side));
+    }
     let normal = replaced.unwrap_or(gap.normal);
     let lowest = if replaced.is_some() { -slop } else { gap.distance - slop };
     let features = [a.feature(&normal), b.feature(&-normal)];
-    let face_side = usize::from(!is_on_face(&a, &features[0], &normal));
-    let base = (u64::from(numbers[0]) << 32 | u64::from(numbers[1]))
-        .wrapping_mul(0x9e37_79b9_7f4a_7c15)
-        << 16
-        | u64::from(features[0].id) << 12
-        | u64::from(features[1].id) << 8;
+    let on_face = |side: usize| {
+        let own = features[side].normal().filter(|it| it.cross(&normal).norm() <= SNAP)?;
+        Some((side, own * own.dot(&normal).signum()))
+    };
+    // Of two flush faces, the larger one's normal is the steadier.
+    let larger =
+        usize::from(b.core.is_half_space() || (!a.core.is_half_space() && b.size() > a.size()));
+    let (face_side, normal) =
+        on_face(larger).or_else(|| on_face(1 - larger)).unwrap_or((1, normal));
+    let base = base | u64::from(features[0].id) << 12 | u64::from(features[1].id) << 8;
     let first = found.len();
     let mut add = |id: usize, [on_a, on_b]: [Vec3; 2]| {
         let is_repeat = |it: &Candidate| {
@@ -114,15 +196,8 @@ fn of_pieces(
     let is_deepest =
         found[first..].iter().all(|it| it.separation() + pair.reach() > gap.distance + slack);
     if replaced.is_none() && is_deepest {
-        let points = gap.grown(pair.radii).points;
-        found.push(Candidate { id: base | 0xff, points, normal, face_side, radii: pair.radii });
+        found.push(closest(base, normal, face_side));
     }
-}
-
-/// Whether the normal is that of a feature's face.
-fn is_on_face(piece: &Piece, feature: &Feature, normal: &Vec3) -> bool {
-    let is_level = |(_, edge): (Vec3, Vec3)| edge.dot(normal).abs() <= PARALLEL * edge.norm();
-    piece.core.is_half_space() || (feature.corners().len() > 2 && feature.edges().all(is_level))
 }
 
 /// Seen along the normal: each feature's corners that lie over the other, and their edges' crossings.

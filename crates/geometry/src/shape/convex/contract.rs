@@ -3,6 +3,7 @@
 use super::feature::Feature;
 use crate::bvh::swept_box::SweptBox;
 use crate::math::Vec3;
+use crate::shape::mesh::Mesh;
 
 /// Stands for an infinite length. Its square is still finite.
 pub const UNBOUNDED: f64 = 1e100;
@@ -14,6 +15,15 @@ pub struct Projection {
     pub distance: f64,
     /// The outward unit normal at the closest point.
     pub normal: Vec3,
+}
+
+/// How a solid that is symmetric about its origin and axes fills space.
+#[derive(Clone, Copy)]
+pub struct Measures {
+    pub volume: f64,
+    pub area: f64,
+    /// The mean of the square of each coordinate.
+    pub spread: Vec3,
 }
 
 /// A convex set, in its own coordinates.
@@ -46,6 +56,12 @@ pub trait ConvexCore: Copy {
 
     /// Scaled about its origin, and then with its faces moved inwards by `inset`.
     fn resized(&self, scale: f64, inset: f64) -> Self;
+
+    /// The solid that it makes with its shape's radius, if that can be a moving body: its measures, and
+    /// a mesh to draw it with, which has this many segments around any axis.
+    fn solid(&self, _radius: f64, _segments: u32) -> Option<(Measures, Mesh)> {
+        None
+    }
 }
 
 /// The one of some points at which a function is greatest.
@@ -55,4 +71,9 @@ pub(super) fn best_of(
 ) -> Vec3 {
     let scored = points.into_iter().map(|point| (function(&point), point));
     scored.max_by(|a, b| a.0.total_cmp(&b.0)).unwrap_or_default().1
+}
+
+/// A generated mesh, with its axis turned from y to z.
+pub(super) fn along_z(mesh: Mesh) -> Mesh {
+    mesh.mapped(|vertex| Vec3::new(vertex.x, -vertex.z, vertex.y))
 }

@@ -1,12 +1,13 @@
 //! A box.
 
-use super::contract::{ConvexCore, Projection, best_of};
+use super::contract::{ConvexCore, Measures, Projection, best_of};
 use super::feature::{Feature, Outline};
 use crate::bvh::swept_box::SweptBox;
 use crate::math::Vec3;
+use crate::shape::mesh::{Mesh, primitives};
 
 /// About the origin.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Cuboid {
     pub half_sides: Vec3,
 }
@@ -53,5 +54,12 @@ impl ConvexCore for Cuboid {
 
     fn resized(&self, scale: f64, inset: f64) -> Self {
         Self { half_sides: self.half_sides.map(|half| (half * scale - inset).max(0.0)) }
+    }
+
+    fn solid(&self, _: f64, _: u32) -> Option<(Measures, Mesh)> {
+        let sides = self.half_sides * 2.0;
+        let (volume, area) = (sides.product(), 2.0 * sides.dot(&sides.yzx()));
+        let spread = sides.component_mul(&sides) / 12.0;
+        Some((Measures { volume, area, spread }, primitives::cuboid(sides)))
     }
 }

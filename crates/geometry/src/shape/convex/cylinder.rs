@@ -2,18 +2,19 @@
 
 use std::f64::consts::{FRAC_1_SQRT_2, TAU};
 
-use super::contract::{ConvexCore, Projection, best_of};
+use super::contract::{ConvexCore, Measures, Projection, along_z, best_of};
 use super::cuboid::Cuboid;
 use super::feature::{Feature, Outline};
 use crate::bvh::swept_box::SweptBox;
 use crate::math::Vec3;
+use crate::shape::mesh::{Mesh, primitives};
 
 /// A search of the rims keeps this many arcs, and halves them this many times.
 const ARCS: usize = 8;
 const HALVINGS: usize = 24;
 
 /// Along the z axis, about the origin.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Cylinder {
     pub radius: f64,
     pub half_length: f64,
@@ -102,5 +103,17 @@ impl ConvexCore for Cylinder {
         let [radius, half_length] =
             [self.radius, self.half_length].map(|length| (length * scale - inset).max(0.0));
         Self { radius, half_length }
+    }
+
+    fn solid(&self, _: f64, segments: u32) -> Option<(Measures, Mesh)> {
+        let Self { radius, half_length } = *self;
+        let across = radius * radius / 4.0;
+        let measures = Measures {
+            volume: TAU * radius * radius * half_length,
+            area: TAU * radius * (radius + 2.0 * half_length),
+            spread: Vec3::new(across, across, half_length * half_length / 3.0),
+        };
+        let sides = Vec3::new(radius, half_length, radius) * 2.0;
+        Some((measures, along_z(primitives::cylinder(sides, segments))))
     }
 }

@@ -51,11 +51,16 @@ impl Feature {
         (0..count).map(|k| (corners[k], corners[(k + 1) % corners.len()] - corners[k]))
     }
 
+    /// A unit normal of its face, if it has one.
+    pub fn normal(&self) -> Option<Vec3> {
+        let [a, b, c, ..] = self.corners;
+        (self.count > 2).then(|| (b - a).cross(&(c - a)))?.try_normalize(0.0)
+    }
+
     /// The point of its face on the line through `point` along a unit direction, if there is one
     /// within `slack` of the outline.
     pub fn pierced(&self, point: &Vec3, direction: &Vec3, slack: f64) -> Option<Vec3> {
-        let [a, b, c, ..] = self.corners;
-        let normal = (self.count > 2).then(|| (b - a).cross(&(c - a)))?.try_normalize(0.0)?;
+        let (a, normal) = (self.corners[0], self.normal()?);
         let cosine = Some(direction.dot(&normal)).filter(|cosine| cosine.abs() > 1e-3)?;
         let found = point + direction * ((a - point).dot(&normal) / cosine);
         let is_inside = match self.outline {

@@ -7,7 +7,7 @@ use crate::bvh::swept_box::SweptBox;
 use crate::math::Vec3;
 
 /// The points with z ≤ 0.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct HalfSpace;
 
 impl ConvexCore for HalfSpace {

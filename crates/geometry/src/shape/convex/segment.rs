@@ -1,13 +1,14 @@
 //! The core of a capsule.
 
-use super::contract::{ConvexCore, Projection, best_of};
+use super::contract::{ConvexCore, Measures, Projection, best_of};
 use super::feature::{Feature, Outline};
-use super::point::Point;
+use super::point::{Point, capsule};
 use crate::bvh::swept_box::SweptBox;
 use crate::math::Vec3;
+use crate::shape::mesh::Mesh;
 
 /// Along the z axis, about the origin.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Segment {
     pub half_length: f64,
 }
@@ -52,5 +53,9 @@ impl ConvexCore for Segment {
 
     fn resized(&self, scale: f64, _: f64) -> Self {
         Self { half_length: self.half_length * scale }
+    }
+
+    fn solid(&self, radius: f64, segments: u32) -> Option<(Measures, Mesh)> {
+        Some(capsule(radius, self.half_length, segments))
     }
 }

@@ -1,6 +1,6 @@
 //! The table of convex cores.
 
-use super::contract::{ConvexCore, Projection};
+use super::contract::{ConvexCore, Measures, Projection};
 use super::cuboid::Cuboid;
 use super::cylinder::Cylinder;
 use super::feature::Feature;
@@ -10,11 +10,12 @@ use super::segment::Segment;
 use super::triangle::Facet;
 use crate::bvh::swept_box::SweptBox;
 use crate::math::Vec3;
+use crate::shape::mesh::Mesh;
 
 /// Defines an enum of the cores, and `each!`, which evaluates an expression for whichever one it holds.
 macro_rules! cores {
     ($($core:ident),*) => {
-        #[derive(Clone, Copy, Debug)]
+        #[derive(Clone, Copy, Debug, PartialEq)]
         pub enum Convex { $($core($core)),* }
         $(impl From<$core> for Convex { fn from(core: $core) -> Self { Self::$core(core) } })*
         macro_rules! each {
@@ -60,6 +61,10 @@ impl Convex {
     #[inline]
     pub fn resized(&self, scale: f64, inset: f64) -> Self {
         each!(self, it => it.resized(scale, inset).into())
+    }
+
+    pub fn solid(&self, radius: f64, segments: u32) -> Option<(Measures, Mesh)> {
+        each!(self, it => it.solid(radius, segments))
     }
 
     #[inline]

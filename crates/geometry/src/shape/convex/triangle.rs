@@ -9,7 +9,7 @@ use crate::triangle::distance::on_triangle;
 use crate::triangle::frame::TriangleFrame;
 
 /// A triangle with one corner at the origin, and the other two given.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Facet(pub [Vec3; 2]);
 
 impl Facet {

@@ -12,9 +12,6 @@ use crate::math::Vec3;
 
 /// An edge that bends by less than this many radians is flat. It is above the rounding of f32 files.
 const FLAT: f64 = 1e-6;
-/// The contact margin is at most these fractions of the thickness and of the resolution.
-const MARGIN_PER_THICKNESS: f64 = 0.02;
-const MARGIN_PER_RESOLUTION: f64 = 0.4;
 /// A vertex's inset is at most this many times as long as that of a face.
 pub(crate) const MAX_INSET: f64 = 2.0;
 
@@ -25,17 +22,10 @@ pub struct Features {
     pub insets: Vec<Vec3>,
     starts: Vec<u32>,
     neighbors: Vec<u32>,
-    /// Three times the volume per area, which is a ball's radius. It is 0 for a shell.
-    pub thickness: f64,
-    /// The size of a typical triangle.
-    pub resolution: f64,
-    /// Features this near each other are in contact, whatever the motion.
-    pub margin: f64,
 }
 
 impl Features {
     pub(super) fn of(mesh: &Surface, topology: &Topology, insets: &[Vec3]) -> Self {
-        let (mut area, mut volume) = (0.0, 0.0);
         let describe = |face: u32| {
             let (corners, role) = (topology.outward_corners(mesh, face), topology.role(face));
             let [a, b, c] = corners.map(|at| mesh.vertices[at as usize] - mesh.center);
@@ -44,8 +34,6 @@ impl Features {
             // A needle's normal is only rounding error.
             let normal = across.try_normalize(1e-9 * (b - a).norm() * (c - a).norm());
             let normal = normal.filter(|_| matches!(role, Role::Solid | Role::Loose));
-            area += normal.map_or(0.0, |_| across.norm() / 2.0);
-            volume += if is_solid { a.dot(&across) / 6.0 } else { 0.0 };
             let (normal, wings) = (normal.unwrap_or_default(), [2, 0, 1].map(|k| corners[k]));
             FaceFeatures { normal, corners, wings, is_solid, ..FaceFeatures::default() }
         };
@@ -59,24 +47,12 @@ impl Features {
         edges.iter().for_each(|edge| starts[edge[0] as usize + 1] += 1);
         (1..starts.len()).for_each(|at| starts[at] += starts[at - 1]);
 
-        let area = if area > 0.0 { area } else { mesh.radius * mesh.radius };
-        let thickness = 3.0 * f64::max(volume, 0.0) / area;
-        let resolution = (area / faces.len() as f64).sqrt();
-        let size = if topology.is_closed && thickness > 1e-9 * mesh.radius {
-            thickness
-        } else {
-            area.sqrt() / 4.0
-        };
-
         Self {
             lanes: FeatureLanes::of(mesh, &faces),
             faces,
             insets: insets.iter().map(|inset| inset.cap_magnitude(MAX_INSET)).collect(),
             starts,
             neighbors: edges.iter().map(|edge| edge[1]).collect(),
-            thickness,
-            resolution,
-            margin: (MARGIN_PER_THICKNESS * size).min(MARGIN_PER_RESOLUTION * resolution),
         }
     }
 

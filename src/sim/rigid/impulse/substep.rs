@@ -1,0 +1,242 @@
+//! Takes one region through time, in sub-steps of its own.
+//!
+//! A sub-step is: its length, swept AABBs, narrow phase, manifolds, impacts, the contact solver for each
+//! island, integration, continuous detection, sleep. Contacts are found before the bodies move, so they
+//! stop at each other's surfaces.
+
+use std::sync::Mutex;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Instant;
+
+use geometry::math::Vec3;
+use geometry::query::pool::ContextPool;
+use rayon::prelude::*;
+
+use super::contact_pair::ContactPair;
+use super::contact_point::{ContactPoint, RecordedPoint};
+use super::detection::{Detection, for_each_pair};
+use super::island::SolverInput;
+use super::islands::Islands;
+use super::participant::{BodyUpdate, Participant};
+use super::restitution::ImpactSolver;
+use super::{sleep, step_size};
+use crate::sim::rigid::divergence::may_have_diverged;
+use crate::sim::rigid::shape::BodyShape;
+use crate::sim::settings::{Continuity, Settings};
+use crate::sim::stats::StepStats;
+
+/// Accuracy asks for at most this many sub-steps per step. Continuous detection may ask for more.
+const MAX_SUBSTEPS: f64 = 2000.0;
+/// A region that has tried this many in one step stays where it is for the rest of it.
+const MAX_TRIES: u32 = 10_000;
+/// Bodies per task.
+const TASK_SIZE: usize = 128;
+
+/// What every region reads.
+#[derive(Clone, Copy)]
+pub(super) struct Shared<'a> {
+    pub settings: &'a Settings,
+    pub shapes: &'a [BodyShape],
+    pub contexts: &'a ContextPool,
+    /// If it is given, every point that touches in a sub-step is added to it.
+    pub record: Option<&'a Mutex<Vec<RecordedPoint>>>,
+}
+
+/// How far a body or a region has come through the step.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Progress {
+    pub time: f64,
+    pub substeps: u32,
+    /// The sub-steps, with those that were taken back.
+    pub tries: u32,
+}
+
+/// The buffers of one region at a time.
+#[derive(Default)]
+pub(super) struct RegionSolver {
+    impacts: ImpactSolver,
+    islands: Islands,
+    woken: Vec<u32>,
+    /// The tests and the times of all that it has solved.
+    pub stats: StepStats,
+}
+
+impl RegionSolver {
+    /// Runs to the end of the step, or until a body would leave its bound.
+    pub fn run(
+        &mut self,
+        progress: &mut Progress,
+        participants: &mut [Participant],
+        pairs: &mut [&mut ContactPair],
+        shared: Shared,
+    ) {
+        let (end, mut limit) = (shared.settings.substep(), f64::INFINITY);
+        while progress.time < end {
+            if progress.tries >= MAX_TRIES || !participants.iter().any(|it| it.sleep.is_active()) {
+                return progress.time = end;
+            }
+            let remaining = end - progress.time;
+            let longest = match shared.settings.adapts_substeps {
+                true => step_size::longest_substep(participants, pairs, remaining)
+                    .max(end / MAX_SUBSTEPS),
+                false => remaining,
+            };
+            let count = (remaining / longest.min(limit) - 1e-6).ceil().max(1.0);
+            let dt = remaining / count;
+            progress.tries += 1;
+            if !begin(participants, pairs, dt) {
+                return;
+            }
+            self.detect(participants, pairs, shared, dt);
+            self.solve(participants, pairs, shared, dt);
+            if participants.iter().any(|it| may_have_diverged(&it.body, &it.collider.pose)) {
+                return progress.time = end;
+            }
+            let fraction = self.safe_fraction(participants, pairs, shared, dt);
+            if fraction < 1.0 {
+                participants.iter_mut().for_each(|it| it.rewind(shared.shapes));
+                limit = dt * fraction;
+                continue;
+            }
+            progress.time = if count == 1.0 { end } else { progress.time + dt };
+            progress.substeps += 1;
+            limit *= 2.0;
+            self.commit(*progress, participants, pairs, shared, dt);
+        }
+    }
+
+    fn detect(
+        &mut self,
+        participants: &mut [Participant],
+        pairs: &mut [&mut ContactPair],
+        Shared { settings, shapes, contexts, .. }: Shared,
+        dt: f64,
+    ) {
+        let detection = Detection { participants, shapes, settings, dt };
+        let start = Instant::now();
+        let mut tests =
+            for_each_pair(pairs, contexts, |pair, context| detection.cull(pair, context));
+        let culled = Instant::now();
+        tests += for_each_pair(pairs, contexts, |pair, context| detection.update(pair, context));
+        self.stats.narrow_seconds += (culled - start).as_secs_f64();
+        self.stats.manifold_seconds += culled.elapsed().as_secs_f64();
+        self.stats.volume_tests += tests.volumes;
+        self.stats.triangle_tests += tests.triangles;
+        sleep::wake(participants, pairs, &mut self.woken);
+    }
+
+    /// Finds the new velocities, and moves the bodies.
+    fn solve(
+        &mut self,
+        participants: &mut [Participant],
+        pairs: &mut [&mut ContactPair],
+        Shared { settings, shapes, .. }: Shared,
+        dt: f64,
+    ) {
+        let start = Instant::now();
+        self.impacts.resolve(pairs, participants, shapes, dt);
+        self.islands.solve(SolverInput { pairs, participants, shapes, dt });
+        for island in self.islands.all() {
+            for (&place, update) in island.members.iter().zip(&island.updates) {
+                participants[place as usize].update = *update;
+            }
+        }
+        self.stats.solver_seconds += start.elapsed().as_secs_f64();
+        let advance = |it: &mut Participant| {
+            if it.sleep.is_active() {
+                it.advance(shapes, settings, dt);
+                it.measure(shapes);
+                let correction = it.update.correction.map_or(0.0, |[_, turn]| turn.norm());
+                let corrected = if it.collider.shape.is_sphere { 0.0 } else { correction };
+                it.turned = it.turn_travel(dt) + corrected * it.collider.bounding_radius();
+            }
+        };
+        match participants.len() <= TASK_SIZE {
+            true => participants.iter_mut().for_each(advance),
+            false => participants.par_iter_mut().with_min_len(TASK_SIZE).for_each(advance),
+        }
+    }
+
+    fn safe_fraction(
+        &mut self,
+        participants: &[Participant],
+        pairs: &mut [&mut ContactPair],
+        Shared { settings, contexts, .. }: Shared,
+        dt: f64,
+    ) -> f64 {
+        if settings.continuous == Continuity::Never {
+            return 1.0;
+        }
+        let start = Instant::now();
+        let awake = participants.iter().filter(|it| it.sleep.is_awake());
+        // Positive numbers are ordered as their bits are.
+        let least =
+            AtomicU64::new(awake.map(Participant::safe_fraction).fold(1.0, f64::min).to_bits());
+        let tests = for_each_pair(pairs, contexts, |pair, context| {
+            let fraction = pair.safe_fraction(participants, settings.continuous, dt, context);
+            if fraction < 1.0 {
+                least.fetch_min(fraction.to_bits(), Relaxed);
+            }
+        });
+        self.stats.narrow_seconds += start.elapsed().as_secs_f64();
+        self.stats.volume_tests += tests.volumes;
+        self.stats.triangle_tests += tests.triangles;
+        f64::from_bits(least.into_inner())
+    }
+
+    /// Keeps a sub-step: its forces, what it did to each pair, and who may sleep after it.
+    fn commit(
+        &mut self,
+        progress: Progress,
+        participants: &mut [Participant],
+        pairs: &mut [&mut ContactPair],
+        Shared { settings, record, .. }: Shared,
+        dt: f64,
+    ) {
+        for pair in pairs.iter_mut() {
+            pair.clearance = (pair.clearance - pair.travel(participants)).max(0.0);
+            if pair.is_near {
+                pair.impulses.iter_mut().for_each(|it| it.force = Vec3::zeros());
+                pair.rolling_torque = Vec3::zeros();
+            }
+        }
+        for island in self.islands.all() {
+            for &(pair, point, impulse) in &island.impulses {
+                let pair = &mut *pairs[pair as usize];
+                let point = pair.impulses.get_mut(point as usize);
+                *point.map_or(&mut pair.rolling_torque, |it| &mut it.force) = impulse / dt;
+            }
+        }
+        for pair in pairs.iter_mut().filter(|pair| pair.is_solved()) {
+            pair.has_touched = pair.has_touched || pair.touching().next().is_some();
+            if let Some(record) = record {
+                let poses = pair.both(participants).map(|it| it.collider.pose);
+                let Progress { time, substeps: substep, .. } = progress;
+                let recorded = |point| RecordedPoint { substep, time, point };
+                let points = ContactPoint::all_of(pair, poses, dt).map(recorded);
+                record.lock().expect("no holder panics").extend(points);
+            }
+        }
+        if settings.sleep {
+            participants.iter_mut().for_each(|it| sleep::observe(it, dt, settings.dt));
+            self.islands.all().iter().for_each(|it| sleep::try_sleep(&it.members, participants));
+        }
+    }
+}
+
+/// Readies the bodies for a sub-step. Returns whether each will stay within its bound.
+fn begin(participants: &mut [Participant], pairs: &[&mut ContactPair], dt: f64) -> bool {
+    for it in participants.iter_mut() {
+        (it.start, it.update) = (it.kinematics(), BodyUpdate::default());
+        (it.is_held, it.turned) = (false, 0.0);
+        it.swept = if it.sleep.is_active() { it.swept_aabb(dt) } else { it.aabb };
+        if it.sleep.is_awake() && !it.bound.contains(&it.swept) {
+            return false;
+        }
+    }
+    for pair in pairs.iter().filter(|pair| pair.is_loaded()) {
+        pair.moving().iter().for_each(|&place| participants[place as usize].is_held = true);
+    }
+    true
+}
