@@ -104,7 +104,9 @@ def pairs_of_primitives(coal: ctypes.CDLL) -> None:
     for a, b in itertools.combinations_with_replacement(shapes, 2):
         hits, their_hits = ask(coal, f"{a} and {b}", "in_contact", (shapes[a], shapes[b]), poses)
         ours, theirs = ask(coal, f"{a} and {b}", "signed_distance", (shapes[a], shapes[b]), poses)
-        assert (hits == their_hits)[np.abs(ours) > TOLERANCE].all(), "the contacts differ"
+        # coal's contact test now and then misses an overlap that its own distance finds.
+        assert (hits == (theirs <= 0))[np.abs(ours) > TOLERANCE].all(), "the contacts differ"
+        assert np.mean(hits != their_hits) < 0.001, "the contacts differ"
         assert np.mean(np.abs(ours - theirs) > TOLERANCE) < 0.01, "the distances differ"
 
 

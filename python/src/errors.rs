@@ -17,6 +17,7 @@ fn text(error: &Error) -> String {
 }
 
 impl<T> Raise<T> for Result<T, Error> {
+    #[inline]
     fn raise(self) -> PyResult<T> {
         self.map_err(|error| {
             let text = text(&error);

@@ -2,7 +2,7 @@
 
 use collision_lab::{BodyState, Scene, World};
 
-const G: f64 = 9.81;
+pub const G: f64 = 9.81;
 const INTEGRATORS: [&str; 4] = ["euler", "semi-implicit", "midpoint", "rk4"];
 
 /// Each body is the keys of an inline table. It starts at rest unless they say otherwise.
@@ -20,19 +20,19 @@ fn cube(position: [f64; 3], keys: &str) -> String {
         .into()
 }
 
-fn after(world: &mut World, seconds: f64) -> Vec<BodyState> {
+pub fn after(world: &mut World, seconds: f64) -> Vec<BodyState> {
     while world.time() < seconds - 1e-9 {
         world.step().unwrap();
     }
     world.bodies().collect()
 }
 
-fn length(vector: [f64; 3]) -> f64 {
+pub fn length(vector: [f64; 3]) -> f64 {
     vector.iter().map(|it| it * it).sum::<f64>().sqrt()
 }
 
 #[track_caller]
-fn assert_near(got: f64, expected: f64, tolerance: f64) {
+pub fn assert_near(got: f64, expected: f64, tolerance: f64) {
     assert!((got - expected).abs() <= tolerance, "{got}, expected {expected} ± {tolerance}");
 }
 

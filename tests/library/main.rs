@@ -1,6 +1,8 @@
 //! The library, used through its public interface only.
 
 mod audit;
+mod defaults;
+mod driving;
 mod dynamics;
 mod simulation;
 

@@ -146,6 +146,7 @@ pub fn run<T: Send>(
     turn.finish(answer)
 }
 
+#[inline]
 pub fn go_on(stop: &AtomicBool) -> PyResult<()> {
     if stop.load(Ordering::Relaxed) { Err(PyKeyboardInterrupt::new_err(())) } else { Ok(()) }
 }

@@ -37,6 +37,11 @@ pub(super) fn safe_travel(colliders: [&Collider; 2]) -> f64 {
     solids.reduce(f64::min).map_or_else(|| CLEARANCES[0] * margin(colliders), |it| it / 4.0)
 }
 
+/// A relative motion within which the bodies' middles cannot pass each other.
+pub(super) fn safe_travel_together(colliders @ [a, b]: [&Collider; 2]) -> f64 {
+    safe_travel(colliders) * if a.thickness().min(b.thickness()) > 0.0 { 2.0 } else { 1.0 }
+}
+
 /// The criteria for an impact, from the strictest to the loosest. The first at which the pair starts
 /// apart is the one to use.
 pub(super) fn criteria(

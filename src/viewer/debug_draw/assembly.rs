@@ -65,7 +65,7 @@ impl<'a> AssemblyDrawer<'a> {
         let models = assembly.parts.iter().map(|part| {
             let corners =
                 part.mesh.corners().flatten().map(|it| (it - part.mesh.center).cast().into());
-            Model { corners: corners.collect(), round: false, solid: false }
+            Model { corners: corners.collect(), normals: None, solid: false }
         });
         Self { assembly, frames, findings, tracks, models: models.collect(), bounds, theme }
     }

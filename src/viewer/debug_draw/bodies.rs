@@ -5,7 +5,9 @@ use geometry::error::Result;
 use geometry::math::Vec3;
 use geometry::math::aabb::Aabb;
 use geometry::query::ray::Ray;
+use geometry::shape::any::Core;
 use geometry::shape::collider::{Collider, SharedShape};
+use geometry::shape::convex::piece::Piece;
 use geometry::world::Filter;
 
 use super::coloring::{ColorInputs, colors};
@@ -22,8 +24,22 @@ use crate::sim::rigid::Rigid;
 pub(super) fn model(shape @ SharedShape { pivot, facing, .. }: &SharedShape) -> Model {
     let mesh = shape.mesh();
     let corners = (0..mesh.faces.len() as u32).flat_map(|face| mesh.outward_corners(face));
-    let corners = corners.map(|at| (mesh.vertices[at as usize] - pivot).cast().into());
-    Model { corners: corners.collect(), round: false, solid: *facing != 0.0 }
+    let corners = Vec::from_iter(corners.map(|at| mesh.vertices[at as usize]));
+    let normals = match shape.source.core() {
+        Core::Convex(primitive) => Some(true_normals(&primitive.own_piece(), &corners)),
+        Core::Mesh(_) => None,
+    };
+    let corners = corners.iter().map(|corner| (corner - pivot).cast().into());
+    Model { corners: corners.collect(), normals, solid: *facing != 0.0 }
+}
+
+/// An exact shape's normal at each corner. It is taken just inside the triangle, which keeps edges sharp.
+fn true_normals(piece: &Piece, corners: &[Vec3]) -> Vec<[f32; 3]> {
+    let of_triangle = |[a, b, c]: &[Vec3; 3]| {
+        let middle = (a + b + c) / 3.0;
+        [a, b, c].map(|corner| piece.project(&corner.lerp(&middle, 1e-6)).normal.cast().into())
+    };
+    corners.as_chunks().0.iter().flat_map(of_triangle).collect()
 }
 
 pub(super) fn draw(

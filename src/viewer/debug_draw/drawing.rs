@@ -22,8 +22,8 @@ pub(super) const MAX_OVERLAY_ITEMS: usize = 20_000;
 pub(crate) struct Model {
     /// Three for each triangle.
     pub corners: Vec<[f32; 3]>,
-    /// Shaded as a ball about its origin. Otherwise each triangle is flat, which shows the bumps.
-    pub round: bool,
+    /// One for each corner, for smooth shading. Without them each triangle is shaded flat.
+    pub normals: Option<Vec<[f32; 3]>>,
     /// Whether the backs of its triangles are hidden.
     pub solid: bool,
 }

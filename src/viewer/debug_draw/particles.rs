@@ -41,7 +41,7 @@ fn particle_model(is_flat: bool, sides: u32, divisions: u32) -> Model {
         let rim = |k: u32| (TAU * k as f32 / sides as f32).sin_cos();
         let fan = (1..sides - 1).flat_map(|k| [0, k, k + 1]).map(rim);
         let corners = fan.map(|(y, x)| [radius * x, radius * y, 0.0]).collect();
-        return Model { corners, round: false, solid: false };
+        return Model { corners, normals: None, solid: false };
     }
     // An octahedron, with each triangle cut into four again and again.
     let mut faces: Vec<[Vector3<f32>; 3]> = (0..8_u32)
@@ -58,9 +58,10 @@ fn particle_model(is_flat: bool, sides: u32, divisions: u32) -> Model {
         };
         faces = faces.iter().flat_map(quarter).collect();
     }
+    let corners = faces.concat();
     Model {
-        corners: faces.concat().into_iter().map(Into::into).collect(),
-        round: true,
+        normals: Some(corners.iter().map(|corner| corner.normalize().into()).collect()),
+        corners: corners.into_iter().map(Into::into).collect(),
         solid: true,
     }
 }
@@ -116,7 +117,7 @@ pub(super) fn particles(
 pub(super) fn boid_model() -> Model {
     let tip = [0.0, 0.0, 0.6];
     let [a, b, c] = [[0.2, 0.0, -0.4], [-0.1, 0.17, -0.4], [-0.1, -0.17, -0.4]];
-    Model { corners: vec![a, b, tip, b, c, tip, c, a, tip, c, b, a], round: false, solid: true }
+    Model { corners: vec![a, b, tip, b, c, tip, c, a, tip, c, b, a], normals: None, solid: true }
 }
 
 pub(super) fn boids(drawing: &mut Drawing, boids: &Boids, style: &DrawStyle) {

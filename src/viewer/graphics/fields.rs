@@ -4,6 +4,7 @@ use geometry::named::Named;
 use kiss3d::egui::{self, DragValue, Id, Ui};
 
 use crate::scene::spec::{Kind, Spec};
+use crate::sim::settings::Integrator;
 use crate::viewer::control::Command;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -28,18 +29,25 @@ impl Fields<'_> {
         match spec.kind() {
             Kind::Bodies => {
                 self.choice(ui, "narrow_phase", spec.narrow_phase, Named::ALL);
-                self.choice(ui, "integrator", spec.integrator, Named::ALL);
+                let integrators = Vec::from_iter(Integrator::ALL.iter().map(|it| it.name()));
+                self.or_auto(
+                    ui,
+                    "integrator",
+                    spec.integrator.map(|it| it.name().into()),
+                    &integrators,
+                );
                 self.choice(ui, "response", spec.response, Named::ALL);
-                ui.label("continuous");
-                if ui.checkbox(&mut spec.continuous.clone(), "").changed() {
-                    self.commands.push(Command::Set("continuous", (!spec.continuous).to_string()));
-                }
-                ui.end_row();
+                self.or_auto(
+                    ui,
+                    "continuous",
+                    spec.continuous.map(|it| it.to_string()),
+                    &["true", "false"],
+                );
                 self.numbers(ui, "octree.depth", [spec.octree.depth.into()], Whole);
                 let group = &spec.bodies[0];
                 self.numbers(ui, "bodies.0.count", [group.count as f64], Whole);
-                if group.mesh.is_none() {
-                    self.numbers(ui, "bodies.0.degree", [group.degree.into()], Whole);
+                if group.mesh.is_none() && group.size.is_none() {
+                    self.numbers(ui, "bodies.0.degree", [group.degree().into()], Whole);
                     self.numbers(ui, "bodies.0.radius", group.radius.0, Range);
                 }
             }
@@ -54,7 +62,8 @@ impl Fields<'_> {
             }
         }
         self.numbers(ui, "dt", [spec.dt], Positive);
-        self.numbers(ui, "substeps", [spec.substeps.into()], Whole);
+        let counts = ["1", "2", "4", "8", "16", "32", "64"];
+        self.or_auto(ui, "substeps", spec.substeps.map(|it| it.to_string()), &counts);
         if !matches!(spec.kind(), Kind::Boids(_)) {
             self.numbers(ui, "gravity", spec.gravity, Signed);
         }
@@ -72,6 +81,20 @@ impl Fields<'_> {
         self.commands.extend(
             menu(ui, key, now, choices).map(|chosen| Command::Set(key, chosen.name().into())),
         );
+        ui.end_row();
+    }
+
+    /// A drop-down list of `"auto"` and some other values.
+    fn or_auto(&mut self, ui: &mut Ui, key: &'static str, now: Option<String>, others: &[&str]) {
+        let now = now.unwrap_or("auto".into());
+        ui.label(key);
+        ComboBox::from_id_salt(key).selected_text(&now).show_ui(ui, |ui| {
+            for &choice in ["auto"].iter().chain(others) {
+                if ui.selectable_label(choice == now, choice).clicked() && choice != now {
+                    self.commands.push(Command::Set(key, choice.into()));
+                }
+            }
+        });
         ui.end_row();
     }
 

@@ -73,7 +73,7 @@ pub(super) fn command(key: Key, frame: &ViewState) -> Option<Command> {
         }),
         M | I | O if frame.spec.bodies.is_empty() => return None,
         M => Command::Cycle("narrow_phase", |spec| next(spec.narrow_phase).name()),
-        I => Command::Cycle("integrator", |spec| next(spec.integrator).name()),
+        I => Command::Cycle("integrator", |spec| next(spec.settings().integrator).name()),
         O => Command::Cycle("response", |spec| next(spec.response).name()),
         C => style(|style| style.coloring = next(style.coloring)),
         Up => style(|style| style.level = style.level.saturating_sub(1)),

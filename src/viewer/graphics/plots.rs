@@ -37,7 +37,7 @@ fn current(ViewState { status, .. }: &ViewState) -> Option<&Sample> {
 pub(super) fn show(ui: &mut Ui, frame: &ViewState) {
     let samples = &frame.status.samples;
     let has_aabbs = !frame.spec.bodies.is_empty();
-    let heading = match (current(frame), frame.spec.substeps) {
+    let heading = match (current(frame), frame.spec.settings().substeps) {
         (None, _) => "Take a step to measure these settings.".into(),
         (_, 1) => "In the last step:".into(),
         (_, substeps) => format!("Summed over the last step's {substeps} sub-steps:"),

@@ -26,7 +26,7 @@ type ModelNodes = (Rc<RefCell<GpuMesh3d>>, [Option<SceneNode3d>; 2]);
 
 fn mesh(model: &Model) -> Rc<RefCell<GpuMesh3d>> {
     let corners: Vec<_> = model.corners.iter().copied().map(Vec3::from).collect();
-    let normals = model.round.then(|| corners.iter().map(|corner| corner.normalize()).collect());
+    let normals = model.normals.as_ref().map(|all| all.iter().copied().map(Vec3::from).collect());
     let faces = (0..corners.len() as u32 / 3).map(|face| [0, 1, 2].map(|k| 3 * face + k)).collect();
     Rc::new(RefCell::new(GpuMesh3d::new(corners, faces, normals, None, false)))
 }
@@ -42,7 +42,7 @@ impl Stage {
         // It faces up only, so it hides nothing from below.
         let corners = [[-1., -1.], [-1., 1.], [1., 1.], [1., 1.], [1., -1.], [-1., -1.]];
         let square =
-            Model { corners: corners.map(|[x, z]| [x, 0.0, z]).into(), round: false, solid: true };
+            Model { corners: corners.map(|[x, z]| [x, 0.0, z]).into(), normals: None, solid: true };
         let floor =
             SceneNode3d::mesh(mesh(&square), Vec3::ONE).set_roughness(1.0).set_casts_shadows(false);
         root.add_child(floor.clone());

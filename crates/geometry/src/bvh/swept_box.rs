@@ -154,6 +154,56 @@ impl Bounds for BoxDistance {
     }
 }
 
+/// The same for a point cloud, whose nodes are AABBs and whose triangles are points.
+struct CloudDistance {
+    of_box: BoxDistance,
+    /// The swept box's own AABB.
+    low: [f32; 3],
+    high: [f32; 3],
+}
+
+impl CloudDistance {
+    #[inline(always)]
+    fn new(of_box: BoxDistance) -> Self {
+        let (mut low, mut high) = ([0.0; 3], [0.0; 3]);
+        for k in 0..3 {
+            let along = [0, 1, 2].map(|axis| of_box.axes[axis][k]);
+            let disc = (along[0] * along[0] + along[1] * along[1]).sqrt() * of_box.disc;
+            (low[k], high[k]) = (-disc, disc);
+            for (axis, along) in along.into_iter().enumerate() {
+                let [a, b] = [of_box.low[axis] * along, of_box.high[axis] * along];
+                (low[k], high[k]) = (low[k] + a.min(b), high[k] + a.max(b));
+            }
+        }
+        Self { of_box, low, high }
+    }
+}
+
+impl Bounds for CloudDistance {
+    #[inline(always)]
+    fn of_obbs<S: Simd>(&self, simd: S, node: &Node, limit: f32) -> (f32x8<S>, u64) {
+        let frame @ [u, v, w] = Vec3x8::splat_three(simd, &self.of_box.axes);
+        let (own, half) = (Vec3x8::load(simd, &node.center), Vec3x8::load(simd, &node.half));
+        let (center, reach) = (own.along(&frame), half.along(&[u.abs(), v.abs(), w.abs()]));
+        let [low, high] = [self.low, self.high].map(
+            #[inline(always)]
+            |it| Vec3x8::splat(simd, it),
+        );
+        let theirs = ((own - high).max(low - own) - half).positive_norm();
+        let offset = self.of_box.offset(simd, center);
+        let of_sphere = offset.dot(offset).sqrt() * 0.999_99 - half.dot(half).sqrt();
+        joined(theirs.max(of_sphere), self.of_box.gaps(simd, center - reach, center + reach), limit)
+    }
+
+    #[inline(always)]
+    fn of_triangles<S: Simd>(&self, simd: S, leaf: &Leaf, limit: f32) -> (f32x8<S>, u64) {
+        let frame = Vec3x8::splat_three(simd, &self.of_box.axes);
+        let offset = self.of_box.offset(simd, Vec3x8::load(simd, &leaf.corners[0]).along(&frame));
+        let bound = offset.dot(offset).sqrt() * 0.999_99;
+        (bound, bound.simd_le(limit).to_bitmask())
+    }
+}
+
 impl Traverser {
     /// Visits the faces that may be within `limit` of a swept box, the nearest first. `visit` returns
     /// the new limit, or a negative one to stop.
@@ -172,7 +222,15 @@ impl Traverser {
             false => (((limit + margin) * unit) as f32).min(f32::MAX),
         };
         let stack = &mut self.bounded;
-        dispatch!(self.level, simd => search(simd, &mesh.tree, &cost, stack, local(limit), |face, _| local(visit(face))));
+        let visit = |face: u32, _| local(visit(face));
+        match mesh.is_points {
+            true => {
+                dispatch!(self.level, simd => search(simd, &mesh.tree, &CloudDistance::new(cost), stack, local(limit), visit))
+            }
+            false => {
+                dispatch!(self.level, simd => search(simd, &mesh.tree, &cost, stack, local(limit), visit))
+            }
+        }
     }
 }
 

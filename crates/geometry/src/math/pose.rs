@@ -105,8 +105,13 @@ pub fn rotation_by(vector: Vec3) -> UnitQuaternion<f64> {
 impl Pose {
     /// `rotation` is a quaternion `[x, y, z, w]`, which is normalised. It fails if that is zero, or
     /// if a number is not from -1e30 to 1e30.
+    #[inline]
     pub fn new(position: [f64; 3], rotation: [f64; 4]) -> Result<Self> {
-        check_range(position.iter().chain(&rotation))?;
+        let squares =
+            Vec3::from(position).norm_squared() + Quaternion::from(rotation).norm_squared();
+        if !(0.0..1e59).contains(&squares) {
+            check_range(position.iter().chain(&rotation))?;
+        }
         let rotation = UnitQuaternion::try_new(Quaternion::from(rotation), 1e-100);
         let rotation = rotation.ok_or_else(|| {
             Error::new("a quaternion of zero is not a rotation; the identity is 0, 0, 0, 1")

@@ -20,6 +20,7 @@ pub mod pairwise;
 pub mod penetration;
 pub(crate) mod point;
 pub mod pool;
+mod primitive_pair;
 pub(crate) mod probe;
 pub mod ray;
 pub mod self_intersection;

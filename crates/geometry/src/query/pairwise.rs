@@ -13,6 +13,7 @@ use super::intersect::{self, Relation};
 use super::manifold::contacts::{Contact, manifold};
 use super::pair::MeshPair;
 use super::penetration::{self, Penetration};
+use super::primitive_pair::PrimitivePair;
 use super::{curves, volume};
 use crate::bvh::front::FrontCache;
 use crate::error::Result;
@@ -145,6 +146,7 @@ impl Query<'static, Shape> {
     }
 
     /// The distance if they are apart, and otherwise minus the depth of their penetration.
+    #[inline]
     pub fn signed_distance(&mut self) -> Result<f64> {
         penetration::check_finite(self.signed())
     }
@@ -168,13 +170,24 @@ impl<'a, S> Query<'a, S> {
         surface_distance(&a, &b, goal, &mut self.cache, &mut self.context)
     }
 
+    #[inline(always)]
+    fn primitives(&self) -> Option<PrimitivePair<'_>> {
+        let [ShapeRef::Shared(a), ShapeRef::Shared(b)] = &self.shapes else { return None };
+        PrimitivePair::of(a, b, &self.pose)
+    }
+
+    #[inline]
     fn signed(&mut self) -> f64 {
+        if let Some(pair) = self.primitives() {
+            return pair.signed_distance();
+        }
         let [a, b] = placed(&self.shapes, &self.pose);
         penetration::signed_distance(&a, &b, &mut self.cache, &mut self.context)
     }
 
     /// Moves `b`. For many poses this is faster than a new query each, as the buffers are kept.
     /// After a small move, a distance query also starts from where the last one ended.
+    #[inline]
     pub fn set_pose(&mut self, pose: &Pose) {
         self.pose = *pose;
     }
@@ -190,8 +203,12 @@ impl<'a, S> Query<'a, S> {
     }
 
     /// Whether they share a point. For exact shapes it is faster than [`relation`](Self::relation).
+    #[inline]
     pub fn in_contact(&mut self) -> bool {
-        self.ask(intersect::in_contact)
+        match self.primitives() {
+            Some(pair) => pair.in_contact(),
+            None => self.ask(intersect::in_contact),
+        }
     }
 
     /// The contact manifold: the points at which they touch, penetrate or come within `margin`, in `a`'s

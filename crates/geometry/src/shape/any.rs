@@ -199,7 +199,7 @@ impl From<Box<Mesh>> for Shape {
 
 impl Primitive {
     /// In its shape's own coordinates.
-    #[inline]
+    #[inline(always)]
     pub fn own_piece(&self) -> Piece {
         Piece {
             core: self.core,
@@ -208,7 +208,7 @@ impl Primitive {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn piece(&self, scale: f64, rotation: &Rotation3<f64>, position: Vec3) -> Piece {
         let rotation = self.axes.map_or(*rotation.matrix(), |axes| rotation * axes);
         Piece { core: self.core.resized(scale, 0.0), rotation, position }

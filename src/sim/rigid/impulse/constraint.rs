@@ -28,6 +28,7 @@ pub(super) struct InverseRootMass {
     angular: Matrix3<f64>,
 }
 
+#[inline(always)]
 fn twist(linear: Vec3, angular: Vec3) -> Twist {
     Twist::new(linear.x, linear.y, linear.z, angular.x, angular.y, angular.z)
 }
@@ -55,7 +56,7 @@ impl InverseRootMass {
         twist(load.acceleration * (dt / self.linear), self.angular * load.torque * dt)
     }
 
-    #[inline]
+    #[inline(always)]
     fn row(&self, arm: &Vec3, direction: &Vec3) -> Twist {
         twist(direction * self.linear, self.angular * arm.cross(direction))
     }
@@ -68,6 +69,7 @@ pub(super) struct Constraint {
     rows: [[Twist; 2]; 3],
     /// The least separating speed.
     pub target: f64,
+    pub separation: f64,
     /// The velocity that a kinematic second body adds.
     drift: Vec3,
     normal_mass: f64,
@@ -97,13 +99,21 @@ pub(super) struct ConstraintGroup {
     pub pair: u32,
     pub count: u32,
     pub friction: f64,
+    pub slop: f64,
     /// The greatest torque against rolling per unit of normal force. It is 0 without such a constraint.
     pub rolling_arm: f64,
 }
 
 impl ConstraintGroup {
     pub fn new(bodies: [u32; 2], index: u32, pair: &ContactPair) -> Self {
-        Self { bodies, pair: index, count: 0, friction: pair.material.friction, rolling_arm: 0.0 }
+        Self {
+            bodies,
+            pair: index,
+            count: 0,
+            friction: pair.material.friction,
+            slop: pair.manifold.slop,
+            rolling_arm: 0.0,
+        }
     }
 }
 
@@ -142,7 +152,7 @@ fn speed(rows: &[Twist; 2], twists: &[Twist; 2]) -> f64 {
 
 impl Constraint {
     /// `normal` leads from the first body to the second.
-    #[inline]
+    #[inline(always)]
     pub fn new(masses: [&InverseRootMass; 2], arms: [Vec3; 2], normal: Vec3, point: u32) -> Self {
         Self::of_rows(normal, point, |side, direction| masses[side].row(&arms[side], direction))
     }
@@ -156,11 +166,10 @@ impl Constraint {
         it
     }
 
-    /// The same, if the second body is fixed and has this velocity.
+    /// For a second body that is fixed, and has this velocity.
     #[inline]
-    pub fn against(mut self, velocity: &Vec3) -> Self {
+    pub fn set_drift(&mut self, velocity: &Vec3) {
         self.drift = self.basis.tr_mul(velocity);
-        self
     }
 
     #[inline(always)]
@@ -179,6 +188,7 @@ impl Constraint {
         let inverse = 1.0 / (uu * vv - uv * uv).max(1e-12 * uu * vv);
         Self {
             target: 0.0,
+            separation: 0.0,
             drift: Vec3::zeros(),
             normal_mass: 1.0 / entry(0, 0),
             impulse: Vec3::zeros(),

@@ -9,7 +9,9 @@ use super::impulses::PointImpulse;
 use super::participant::Participant;
 use crate::sim::rigid::body::Material;
 
+/// What most passes over the pairs read comes first, in one line of the processor's cache.
 #[derive(Clone, Default)]
+#[repr(C, align(64))]
 pub(super) struct ContactPair {
     /// The first body is not fixed. If neither is, the first has the lower index.
     pub bodies: Pair,
@@ -22,17 +24,21 @@ pub(super) struct ContactPair {
     pub is_near: bool,
     /// Whether it touched in any sub-step since its last broad phase.
     pub has_touched: bool,
+    /// Whether any of its points took a force in its last sub-step.
+    pub is_loaded: bool,
+    /// A lower bound on the distance between the bodies.
+    pub clearance: f64,
+    /// The time in this sub-step of the pair's next bounce, or infinity.
+    pub impact_time: f64,
+    pub bounces: u8,
+    /// Whether its manifold has any.
+    pub has_points: bool,
     pub material: Material,
     pub manifold: Manifold,
     /// One for each of the manifold's points.
     pub impulses: Vec<PointImpulse>,
     /// The torque of its rolling resistance on the second body.
     pub rolling_torque: Vec3,
-    /// A lower bound on the distance between the bodies.
-    pub clearance: f64,
-    /// The time in this sub-step of the pair's next bounce, or infinity.
-    pub impact_time: f64,
-    pub bounces: u8,
 }
 
 impl ContactPair {
@@ -46,22 +52,15 @@ impl ContactPair {
         &self.places[..2 - usize::from(self.has_fixed_side)]
     }
 
-    pub fn has_points(&self) -> bool {
-        !self.manifold.points.is_empty()
-    }
-
     /// Whether the solver has work to do on it in this sub-step.
     pub fn is_solved(&self) -> bool {
-        self.is_near && self.has_points()
-    }
-
-    pub fn is_loaded(&self) -> bool {
-        self.impulses.iter().any(PointImpulse::is_loaded)
+        self.is_near && self.has_points
     }
 
     pub fn forget_points(&mut self) {
         self.manifold.reset();
         self.impulses.clear();
+        (self.is_loaded, self.has_points) = (false, false);
     }
 
     /// The points that are within the slop, or that took an impulse.

@@ -2,7 +2,6 @@
 
 use std::sync::Mutex;
 
-use geometry::bvh::counts::TestCounts;
 use geometry::math::Vec3;
 use geometry::query::context::Context;
 use geometry::query::manifold::persistent::PredictedMotion;
@@ -17,6 +16,7 @@ use crate::contenders::kind::NarrowPhaseKind;
 use crate::sim::rigid::shape::BodyShape;
 use crate::sim::rigid::walls::Wall;
 use crate::sim::settings::Settings;
+use crate::sim::stats::StepStats;
 
 /// Contact pairs per task.
 const TASK_SIZE: usize = 32;
@@ -45,7 +45,7 @@ impl Detection<'_> {
         if pair.is_near {
             let motion = self.predicted_motion(pair);
             self.with_colliders(pair, |pair, both| pair.manifold.cull(both, &motion, context));
-        } else if is_active && pair.has_points() {
+        } else if is_active && pair.has_points {
             pair.forget_points();
         }
     }
@@ -54,6 +54,8 @@ impl Detection<'_> {
     pub fn update(self, pair: &mut ContactPair, context: &mut Context) {
         if !pair.is_near {
             return;
+        } else if !pair.has_points && !pair.manifold.needs_update() {
+            return pair.clearance = pair.clearance.max(pair.manifold.clearance);
         }
         let motion = self.predicted_motion(pair);
         self.with_colliders(pair, |pair, both| {
@@ -61,7 +63,9 @@ impl Detection<'_> {
             let change = pair.manifold.update(both, &motion, is_loaded, context);
             impulses::carry_over(&mut pair.impulses, change, pair.manifold.points.len());
         });
-        if pair.has_points() {
+        pair.has_points = !pair.manifold.points.is_empty();
+        pair.is_loaded &= pair.has_points;
+        if pair.has_points {
             self.linearize_contacts(pair, &motion);
             pair.predict_impact(self.participants, self.dt, 0.0);
         } else {
@@ -90,17 +94,18 @@ impl Detection<'_> {
     }
 
     /// The pair's relative motion in the coming sub-step.
+    #[inline(always)]
     fn predicted_motion(self, pair: &ContactPair) -> PredictedMotion {
         let ([a, b], dt) = (pair.both(self.participants), self.dt);
         // Only an unsupported body above something fixed is sure to fall. Otherwise the fall is a
         // possible motion, since either body may be held up.
         let will_fall = pair.has_fixed_side && !a.is_held;
         let fall = if will_fall { a.load.acceleration * dt } else { Vec3::zeros() };
-        let may_fall = if will_fall { 0.0 } else { a.fall(dt).max(b.fall(dt)) };
+        let may_fall = if will_fall { 0.0 } else { a.fall.max(b.fall) };
         PredictedMotion {
             translation: (b.body.velocity - a.body.velocity - fall) * dt,
             rotations: [a.turning.spin * dt, b.turning.spin * dt],
-            extra_travel: a.turn_travel(dt) + b.turn_travel(dt) + may_fall,
+            extra_travel: a.turned + b.turned + may_fall,
         }
     }
 
@@ -135,17 +140,19 @@ impl Detection<'_> {
     }
 }
 
-/// Does some work on each contact pair, on all threads.
-pub(super) fn for_each_pair(
+/// Does some work on each of a few contact pairs at a time, on all threads, and adds up what it counts.
+pub(super) fn in_tasks(
     pairs: &mut [&mut ContactPair],
     contexts: &ContextPool,
-    work: impl Fn(&mut ContactPair, &mut Context) + Sync,
-) -> TestCounts {
-    let total = Mutex::new(TestCounts::default());
+    work: impl Fn(&mut [&mut ContactPair], &mut Context, &mut StepStats) + Sync,
+) -> StepStats {
+    let total = Mutex::new(StepStats::default());
     let task = |pairs: &mut [&mut ContactPair]| {
-        let mut context = contexts.guard();
-        pairs.iter_mut().for_each(|pair| work(pair, &mut context));
-        *total.lock().expect("no holder panics") += context.counts;
+        let (mut context, mut stats) = (contexts.guard(), StepStats::default());
+        pairs.chunks_mut(TASK_SIZE).for_each(|few| work(few, &mut context, &mut stats));
+        (stats.volume_tests, stats.triangle_tests) =
+            (context.counts.volumes, context.counts.triangles);
+        *total.lock().expect("no holder panics") += stats;
     };
     if pairs.len() <= 2 * TASK_SIZE || rayon::current_num_threads() == 1 {
         task(pairs);

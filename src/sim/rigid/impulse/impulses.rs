@@ -13,6 +13,7 @@ pub(super) struct PointImpulse {
 }
 
 impl PointImpulse {
+    #[inline]
     pub fn is_loaded(&self) -> bool {
         self.force != Vec3::zeros()
     }

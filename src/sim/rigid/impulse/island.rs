@@ -14,7 +14,7 @@ use crate::sim::rigid::shape::BodyShape;
 
 /// The budget of an island: this many constraint updates, but a number of sweeps within `SWEEPS`.
 const UPDATES: usize = 20_000;
-const SWEEPS: [usize; 2] = [12, 400];
+const SWEEPS: [usize; 2] = [9, 400];
 /// It has converged when no point's error over a sub-step is above this fraction of the slop.
 const TOLERANCE: f64 = 1e-4;
 /// A sub-step removes at most this fraction of the excess penetration.
@@ -71,7 +71,7 @@ impl Island {
         });
         if penetrating > 0 {
             self.twists.fill(Twist::zeros());
-            self.iterate(SolvedRows::Normal, 0.05 * self.slop, max_sweeps / 2);
+            self.iterate(SolvedRows::Normal, 0.05 * self.slop, max_sweeps / 3);
             for ((update, mass), twist) in
                 self.updates.iter_mut().zip(&self.masses).zip(&self.twists)
             {
@@ -141,17 +141,17 @@ fn set_up(
         let before = constraints.len();
         add_constraints(group, masses, input, constraints);
         group.count = (constraints.len() - before) as u32;
-    }
-    for_each_group(groups, constraints, twists, |group, constraints, twists| {
-        let pair = &input.pairs[group.pair as usize];
-        for it in constraints {
-            let force =
-                pair.impulses.get(it.point as usize).map_or(pair.rolling_torque, |it| it.force);
-            if force != Vec3::zeros() {
-                it.set(it.basis.tr_mul(&force) * dt, twists);
+        let (pair, own) = (&input.pairs[group.pair as usize], &mut constraints[before..]);
+        for_each_group(&[*group], own, twists, |_, own, twists| {
+            for it in own.iter_mut().filter(|_| pair.is_loaded) {
+                let force =
+                    pair.impulses.get(it.point as usize).map_or(pair.rolling_torque, |it| it.force);
+                if force != Vec3::zeros() {
+                    it.set(it.basis.tr_mul(&force) * dt, twists);
+                }
             }
-        }
-    });
+        });
+    }
     constraints.len()
 }
 
@@ -167,25 +167,21 @@ fn add_constraints(
     let masses = group.bodies.map(|place| masses.get(place as usize).unwrap_or(&fixed));
     let ([a, b], between) = (pair.both(participants), pair.between(participants));
     let speeds = pair.speeds(participants);
-    let reach = 2.0 * pair.manifold.slop + a.fall(dt).max(b.fall(dt));
+    let reach = 2.0 * pair.manifold.slop + a.fall.max(b.fall);
     for (point, number) in pair.manifold.points.iter().zip(0..) {
         let ContactGeometry { normal, separation, .. } = point.contact;
         let closing = -speeds(&point.contact).min(0.0);
         // Stopping one end of a body can double the speed of the other.
-        if number == 0
-            || pair.impulses[number as usize].is_loaded()
-            || separation - 2.0 * dt * closing < reach
-        {
+        if pair.impulses[number as usize].is_loaded() || separation - 2.0 * dt * closing < reach {
             // The normal of a ball passes through its centre only once the ball has arrived.
             let is_arriving = pair.manifold.is_curved && separation > 0.0 && closing > 0.0;
             let time = if is_arriving { (separation / closing).min(dt) } else { 0.0 };
             let arms = point.contact.arms(&(between + (b.body.velocity - a.body.velocity) * time));
-            let mut constraint = Constraint::new(masses, arms, normal, number);
+            let constraint = constraints.push_mut(Constraint::new(masses, arms, normal, number));
             if pair.has_fixed_side {
-                constraint = constraint.against(&b.velocity_at(&arms[1]));
+                constraint.set_drift(&b.velocity_at(&arms[1]));
             }
-            constraint.target = -separation.max(0.0) / dt;
-            constraints.push(constraint);
+            (constraint.separation, constraint.target) = (separation, -separation.max(0.0) / dt);
         }
     }
     // The lever is the distance from the contact to the centre of the body that rolls.
@@ -195,7 +191,7 @@ fn add_constraints(
         pair.material.rolling_resistance * deepest.arms(&between)[side].dot(&deepest.normal).abs();
     if group.rolling_arm > 0.0 {
         let spin = if pair.has_fixed_side { b.body.angular_velocity } else { Vec3::zeros() };
-        constraints.push(Constraint::rolling(masses, deepest.normal).against(&spin));
+        constraints.push_mut(Constraint::rolling(masses, deepest.normal)).set_drift(&spin);
     }
 }
 
@@ -207,15 +203,14 @@ fn set_up_position_correction(
 ) -> usize {
     let (mut penetrating, dt) = (0, input.dt);
     for_each_group(&part.groups, &mut part.constraints, twists, |group, constraints, twists| {
-        let manifold = &input.pairs[group.pair as usize].manifold;
         for it in constraints.iter_mut().filter(|it| it.point != ROLLING) {
             let travel = it.normal_speed(twists) * dt;
-            let separation = manifold.points[it.point as usize].contact.separation + travel;
-            let excess = -separation - manifold.slop;
-            let limit = CORRECTION_LIMIT[0] * excess + CORRECTION_LIMIT[1] * manifold.slop;
+            let separation = it.separation + travel;
+            let excess = -separation - group.slop;
+            let limit = CORRECTION_LIMIT[0] * excess + CORRECTION_LIMIT[1] * group.slop;
             // A point that is already separating needs less correction by that distance.
             let wanted =
-                (CORRECTION_RATE * (excess + manifold.slop / 2.0)).min(limit) - travel.max(0.0);
+                (CORRECTION_RATE * (excess + group.slop / 2.0)).min(limit) - travel.max(0.0);
             it.reset(if excess > 0.0 { wanted.max(0.0) } else { excess });
             penetrating += usize::from(it.target > 0.0);
         }

@@ -105,10 +105,11 @@ impl PersistentState {
 
 fn load(settings: &Settings, forces: &[[Vec3; 2]], collider: &Collider, body: &Body) -> Load {
     let [force, torque] = forces.get(collider.slot as usize).copied().unwrap_or_default();
-    match collider.is_static {
-        true => Load::default(),
-        false => Load { acceleration: Vec3::from(settings.gravity) + force / body.mass, torque },
+    if collider.is_static {
+        return Load::default();
     }
+    let acceleration = Vec3::from(settings.gravity) + force / body.mass;
+    Load { acceleration, pull: acceleration.norm(), torque }
 }
 
 impl Dynamics {

@@ -13,7 +13,7 @@ use crate::sim::rigid::tumble::tumble;
 use crate::sim::settings::Settings;
 
 /// A bound leaves this fraction of a body's size for what its neighbours may do to it.
-const SLACK: f64 = 0.1;
+const SLACK: f64 = 0.04;
 /// With automatic sub-steps, a free rotation is taken in parts of this many radians, up to so many.
 const TUMBLE_ANGLE: f64 = 0.25;
 const MAX_TUMBLES: f64 = 64.0;
@@ -23,6 +23,8 @@ const MAX_TUMBLES: f64 = 64.0;
 pub(super) struct Load {
     /// From gravity and the applied force.
     pub acceleration: Vec3,
+    /// Its magnitude.
+    pub pull: f64,
     pub torque: Vec3,
 }
 
@@ -71,7 +73,9 @@ pub(super) struct Participant {
     /// Where this sub-step began.
     pub start: Kinematics,
     pub update: BodyUpdate,
-    /// A bound on how far this sub-step's rotation moved any point.
+    /// How far it can fall from rest in this sub-step.
+    pub fall: f64,
+    /// How far its rotation can move a point in this sub-step. Once it has moved, how far that did.
     pub turned: f64,
 }
 
@@ -117,6 +121,7 @@ impl Participant {
             is_held: false,
             start: Kinematics::default(),
             update: BodyUpdate::default(),
+            fall: 0.0,
             turned: 0.0,
         }
     }
@@ -145,11 +150,6 @@ impl Participant {
         self.body.velocity + self.body.angular_velocity.cross(arm)
     }
 
-    /// How far it can fall from rest.
-    pub fn fall(&self, dt: f64) -> f64 {
-        self.load.acceleration.norm() * dt * dt
-    }
-
     /// How far its rotation can move a point.
     pub fn turn_travel(&self, dt: f64) -> f64 {
         (self.turning.speed * dt).min(2.0 * self.collider.bounding_radius())
@@ -159,7 +159,7 @@ impl Participant {
     pub fn swept_aabb(&self, dt: f64) -> Aabb {
         let turn = if self.collider.shape.is_sphere { 0.0 } else { self.turn_travel(dt) };
         let margin = if self.collider.is_static { 0.0 } else { self.collider.contact_margin() };
-        let Aabb { min, max, .. } = self.aabb.inflated(margin + turn + self.fall(dt));
+        let Aabb { min, max, .. } = self.aabb.inflated(margin + turn + self.load.pull * dt * dt);
         let motion = self.body.velocity * dt;
         let (back, on) = (motion.inf(&Vec3::zeros()), motion.sup(&Vec3::zeros()));
         Aabb::new((Vec3::from(min) + back).into(), (Vec3::from(max) + on).into())
@@ -167,7 +167,7 @@ impl Participant {
 
     /// The same, with room for it to be pushed or to bounce back.
     pub fn generous_bound(&self, dt: f64) -> Aabb {
-        let rebound = (self.body.velocity.norm() * dt).min(self.collider.bounding_radius());
+        let rebound = (self.body.velocity.norm() * dt / 2.0).min(self.collider.bounding_radius());
         let room =
             if self.collider.is_static { 0.0 } else { SLACK * self.collider.size() + rebound };
         self.swept_aabb(dt).inflated(room)
@@ -226,6 +226,13 @@ pub(super) fn fly(
 }
 
 /// The distance between two AABBs along the axis that parts them most, or 0.
+#[inline]
 pub(super) fn aabb_gap(a: &Aabb, b: &Aabb) -> f64 {
-    (0..3).map(|k| (a.min[k] - b.max[k]).max(b.min[k] - a.max[k])).fold(0.0, f64::max)
+    let mut most = 0.0;
+    for k in 0..3 {
+        for gap in [a.min[k] - b.max[k], b.min[k] - a.max[k]] {
+            most = if gap > most { gap } else { most };
+        }
+    }
+    most
 }

@@ -96,6 +96,9 @@ impl Regions {
                     }
                     place[1]
                 });
+                for &place in pair.moving().iter().filter(|_| pair.is_loaded) {
+                    self.participants[first + place as usize].is_held = true;
+                }
             }
             let own = &mut self.participants[first..];
             *region = Region { participants: own.len(), pairs: pairs.len(), progress: start(own) };

@@ -14,11 +14,12 @@ use geometry::query::contact_point::ManifoldPoint;
 
 use super::constraint::*;
 use super::contact_pair::ContactPair;
-use super::participant::Participant;
+use super::participant::{Load, Participant};
 use crate::sim::rigid::shape::BodyShape;
 
-/// A point that closes no faster than gravity makes it in this many sub-steps is resting.
-const RESTING_STEPS: f64 = 2.0;
+/// A point that would rebound no faster than gravity makes it fall in this many sub-steps is resting.
+/// It always is if it closes no faster than twice that.
+const RESTING_STEPS: f64 = 1.0;
 /// A point bounces only if it closes by more than this fraction of the slop per sub-step.
 const RESTITUTION_THRESHOLD: f64 = 1e-2;
 /// Inelastic bodies can bounce endlessly in a finite time. After this many, the solver stops them.
@@ -37,17 +38,21 @@ impl ContactPair {
         dt: f64,
     ) -> impl Fn(&ManifoldPoint) -> f64 + use<> {
         let speeds = self.speeds(participants);
-        let gravity = self.both(participants)[0].load.acceleration;
-        let is_loaded = self.is_loaded();
+        let Load { acceleration: gravity, pull: strength, .. } = self.both(participants)[0].load;
+        let is_loaded = self.is_loaded;
         let threshold = RESTITUTION_THRESHOLD * self.manifold.slop / dt;
-        let has_fixed_side = self.has_fixed_side;
+        let (has_fixed_side, restitution) = (self.has_fixed_side, self.material.restitution);
         move |point| {
             let (speed, pull) = (-speeds(&point.contact), gravity.dot(&point.contact.normal));
-            let weight = if is_loaded { gravity.norm() } else { pull.abs() };
+            let weight = if is_loaded { strength } else { pull.abs() };
             // The contact solver applies the whole sub-step's gravity at once. Including it here finds
             // every point that the solver would otherwise stop without a bounce.
             let fall = if has_fixed_side { pull * dt } else { 0.0 };
-            if speed > RESTING_STEPS * weight * dt + threshold { speed + fall } else { 0.0 }
+            if (speed - threshold) * restitution.min(0.5) > RESTING_STEPS * weight * dt {
+                speed + fall
+            } else {
+                0.0
+            }
         }
     }
 
@@ -55,7 +60,7 @@ impl ContactPair {
     #[inline]
     pub fn predict_impact(&mut self, participants: &[Participant], dt: f64, now: f64) {
         self.impact_time = f64::INFINITY;
-        if self.has_points() && self.material.restitution > 0.0 && self.bounces < MAX_BOUNCES {
+        if self.has_points && self.material.restitution > 0.0 && self.bounces < MAX_BOUNCES {
             let closing_speeds = self.closing_speeds(participants, dt);
             for point in &self.manifold.points {
                 let (speed, separation) = (closing_speeds(point), point.contact.separation);
@@ -209,10 +214,10 @@ impl ImpactSolver {
                         let arms = point.contact.arms(&between);
                         let constraint =
                             Constraint::new(masses, arms, point.contact.normal, number);
-                        self.constraints.push(match pair.has_fixed_side {
-                            true => constraint.against(&b.velocity_at(&arms[1])),
-                            false => constraint,
-                        });
+                        let constraint = self.constraints.push_mut(constraint);
+                        if pair.has_fixed_side {
+                            constraint.set_drift(&b.velocity_at(&arms[1]));
+                        }
                     }
                 }
                 let count = (self.constraints.len() - before) as u32;

@@ -82,7 +82,7 @@ pub(super) fn observe(
     if watch.anchor.displacement(&collider.pose, radius) > REST_DISTANCE * margin {
         return *sleep = SleepState::of(collider, body);
     }
-    let pull = load.acceleration.norm();
+    let pull = load.pull;
     let first = if pull > 0.0 { (2.0 * REST_RADII * radius / pull).sqrt() } else { step };
     let window = watch.windows * first;
     let limit = IMBALANCE * pull * window + STILL * margin / step;
@@ -125,7 +125,7 @@ pub(super) fn wake(
         }
     }
     // Their points are as they were when the island fell asleep.
-    for pair in pairs.iter_mut().filter(|pair| pair.has_points()) {
+    for pair in pairs.iter_mut().filter(|pair| pair.has_points) {
         let is_awake =
             pair.moving().iter().all(|&place| participants[place as usize].sleep.is_awake());
         pair.is_near |= is_awake;

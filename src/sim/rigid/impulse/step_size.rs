@@ -15,9 +15,9 @@ use crate::sim::settings::Settings;
 
 /// The most that a·dt² may be, as a fraction of the size, for gravity and for rotation.
 const FALL: f64 = 0.004;
-const ARC: f64 = 0.05;
+const ARC: f64 = 0.07;
 /// The most that a pair may move past each other, in radii of the smaller.
-const TRAVEL: f64 = 0.5;
+const TRAVEL: f64 = 0.75;
 
 /// The sub-steps per second that a body needs while it is near another, apart from their relative speed.
 pub(crate) fn substep_rate(
@@ -51,15 +51,14 @@ pub(super) fn longest_substep(
         };
         let (size, radius) =
             (least(|it| it.collider.size()), least(|it| it.collider.bounding_radius()));
-        let pull =
-            a.load.acceleration.norm_squared().max(b.load.acceleration.norm_squared()).sqrt();
-        let speed = (b.body.velocity - a.body.velocity).norm();
+        let pull = a.load.pull.max(b.load.pull);
+        let squared_speed = (b.body.velocity - a.body.velocity).norm_squared();
         let turning = a.turning.acceleration + b.turning.acceleration;
         let squared_rate =
-            squared_rate(pull, turning, size).max((speed / (TRAVEL * radius)).powi(2));
+            squared_rate(pull, turning, size).max(squared_speed / (TRAVEL * radius).powi(2));
         if squared_rate * longest * longest > 1.0 {
             let gap = pair.clearance.max(aabb_gap(&a.aabb, &b.aabb));
-            let speed = speed + a.turning.speed + b.turning.speed;
+            let speed = squared_speed.sqrt() + a.turning.speed + b.turning.speed;
             let to_touch = 2.0 * gap / (speed + (speed * speed + 2.0 * pull * gap).sqrt());
             longest = longest.min(squared_rate.sqrt().recip().max(to_touch));
         }

@@ -15,7 +15,7 @@ use rayon::prelude::*;
 
 use super::contact_pair::ContactPair;
 use super::contact_point::{ContactPoint, RecordedPoint};
-use super::detection::{Detection, for_each_pair};
+use super::detection::{Detection, in_tasks};
 use super::island::SolverInput;
 use super::islands::Islands;
 use super::participant::{BodyUpdate, Participant};
@@ -85,7 +85,7 @@ impl RegionSolver {
             let count = (remaining / longest.min(limit) - 1e-6).ceil().max(1.0);
             let dt = remaining / count;
             progress.tries += 1;
-            if !begin(participants, pairs, dt) {
+            if !begin(participants, dt) {
                 return;
             }
             self.detect(participants, pairs, shared, dt);
@@ -114,15 +114,15 @@ impl RegionSolver {
         dt: f64,
     ) {
         let detection = Detection { participants, shapes, settings, dt };
-        let start = Instant::now();
-        let mut tests =
-            for_each_pair(pairs, contexts, |pair, context| detection.cull(pair, context));
-        let culled = Instant::now();
-        tests += for_each_pair(pairs, contexts, |pair, context| detection.update(pair, context));
-        self.stats.narrow_seconds += (culled - start).as_secs_f64();
-        self.stats.manifold_seconds += culled.elapsed().as_secs_f64();
-        self.stats.volume_tests += tests.volumes;
-        self.stats.triangle_tests += tests.triangles;
+        // Both stages take a few pairs while those are in the processor's cache.
+        self.stats += in_tasks(pairs, contexts, |few, context, stats| {
+            let start = Instant::now();
+            few.iter_mut().for_each(|pair| detection.cull(pair, context));
+            let culled = Instant::now();
+            few.iter_mut().for_each(|pair| detection.update(pair, context));
+            stats.narrow_seconds += (culled - start).as_secs_f64();
+            stats.manifold_seconds += culled.elapsed().as_secs_f64();
+        });
         sleep::wake(participants, pairs, &mut self.woken);
     }
 
@@ -173,15 +173,15 @@ impl RegionSolver {
         // Positive numbers are ordered as their bits are.
         let least =
             AtomicU64::new(awake.map(Participant::safe_fraction).fold(1.0, f64::min).to_bits());
-        let tests = for_each_pair(pairs, contexts, |pair, context| {
-            let fraction = pair.safe_fraction(participants, settings.continuous, dt, context);
-            if fraction < 1.0 {
-                least.fetch_min(fraction.to_bits(), Relaxed);
+        self.stats += in_tasks(pairs, contexts, |few, context, _| {
+            for pair in few {
+                let fraction = pair.safe_fraction(participants, settings.continuous, dt, context);
+                if fraction < 1.0 {
+                    least.fetch_min(fraction.to_bits(), Relaxed);
+                }
             }
         });
         self.stats.narrow_seconds += start.elapsed().as_secs_f64();
-        self.stats.volume_tests += tests.volumes;
-        self.stats.triangle_tests += tests.triangles;
         f64::from_bits(least.into_inner())
     }
 
@@ -196,20 +196,22 @@ impl RegionSolver {
     ) {
         for pair in pairs.iter_mut() {
             pair.clearance = (pair.clearance - pair.travel(participants)).max(0.0);
-            if pair.is_near {
+            if pair.is_near && pair.is_loaded {
                 pair.impulses.iter_mut().for_each(|it| it.force = Vec3::zeros());
-                pair.rolling_torque = Vec3::zeros();
+                (pair.rolling_torque, pair.is_loaded) = (Vec3::zeros(), false);
             }
         }
         for island in self.islands.all() {
             for &(pair, point, impulse) in &island.impulses {
                 let pair = &mut *pairs[pair as usize];
+                pair.is_loaded = true;
                 let point = pair.impulses.get_mut(point as usize);
                 *point.map_or(&mut pair.rolling_torque, |it| &mut it.force) = impulse / dt;
             }
         }
         for pair in pairs.iter_mut().filter(|pair| pair.is_solved()) {
-            pair.has_touched = pair.has_touched || pair.touching().next().is_some();
+            pair.has_touched =
+                pair.has_touched || pair.is_loaded || pair.touching().next().is_some();
             if let Some(record) = record {
                 let poses = pair.both(participants).map(|it| it.collider.pose);
                 let Progress { time, substeps: substep, .. } = progress;
@@ -218,6 +220,7 @@ impl RegionSolver {
                 record.lock().expect("no holder panics").extend(points);
             }
         }
+        participants.iter_mut().for_each(|it| it.is_held = it.update.velocity.is_some());
         if settings.sleep {
             participants.iter_mut().for_each(|it| sleep::observe(it, dt, settings.dt));
             self.islands.all().iter().for_each(|it| sleep::try_sleep(&it.members, participants));
@@ -226,17 +229,14 @@ impl RegionSolver {
 }
 
 /// Readies the bodies for a sub-step. Returns whether each will stay within its bound.
-fn begin(participants: &mut [Participant], pairs: &[&mut ContactPair], dt: f64) -> bool {
+fn begin(participants: &mut [Participant], dt: f64) -> bool {
     for it in participants.iter_mut() {
         (it.start, it.update) = (it.kinematics(), BodyUpdate::default());
-        (it.is_held, it.turned) = (false, 0.0);
+        (it.fall, it.turned) = (it.load.pull * dt * dt, it.turn_travel(dt));
         it.swept = if it.sleep.is_active() { it.swept_aabb(dt) } else { it.aabb };
         if it.sleep.is_awake() && !it.bound.contains(&it.swept) {
             return false;
         }
-    }
-    for pair in pairs.iter().filter(|pair| pair.is_loaded()) {
-        pair.moving().iter().for_each(|&place| participants[place as usize].is_held = true);
     }
     true
 }

@@ -200,12 +200,13 @@ fn a_meshs_box_is_tight_and_placement_keeps_clear_of_a_fixed_one() {
 #[test]
 fn fifty_tori_settle_and_none_passes_through_another_or_a_wall() {
     let mut world = World::new(&Scene::load("tori").unwrap()).unwrap();
+    let radius = world.rigid().colliders()[0].scale;
     let ring: Vec<_> = (0..24)
         .map(|i| (f64::from(i) * std::f64::consts::TAU / 24.0).sin_cos())
-        .map(|(s, c)| Vec3::new(c, 0.0, s) * 0.7)
+        .map(|(s, c)| Vec3::new(c, 0.0, s) * 0.7 * radius)
         .collect();
     let half = Vec3::from(world.settings.sides) / 2.0;
-    for step in 0..800 {
+    for step in 0..300 {
         run(&mut world, 1);
         let cores: Vec<Vec<Vec3>> = world
             .rigid()
@@ -214,7 +215,7 @@ fn fifty_tori_settle_and_none_passes_through_another_or_a_wall() {
             .map(|it| ring.iter().map(|p| it.pose.position + it.pose.rotation * p).collect())
             .collect();
         assert!(
-            cores.iter().flatten().all(|p| (half - p.abs()).min() > 0.2),
+            cores.iter().flatten().all(|p| (half - p.abs()).min() > 0.2 * radius),
             "a wall at step {step}"
         );
         for &[a, b] in
@@ -223,11 +224,14 @@ fn fifty_tori_settle_and_none_passes_through_another_or_a_wall() {
             let gaps = cores[a as usize]
                 .iter()
                 .flat_map(|p| cores[b as usize].iter().map(move |q| (p - q).norm_squared()));
-            assert!(gaps.fold(f64::MAX, f64::min) > 0.45 * 0.45, "{a} and {b} at step {step}");
+            assert!(
+                gaps.fold(f64::MAX, f64::min) > (0.45 * radius).powi(2),
+                "{a} and {b} at step {step}"
+            );
         }
     }
     let fastest = world.rigid().bodies.iter().map(|body| body.velocity.norm()).fold(0.0, f64::max);
-    assert!(fastest < 0.1 && world.bodies().all(|body| body.center_of_mass[1] < 0.0), "{fastest}");
+    assert!(fastest < 0.02 && world.bodies().all(|body| body.center_of_mass[1] < 0.0), "{fastest}");
 }
 
 #[test]
@@ -236,11 +240,11 @@ fn a_snapshot_holds_all_that_decides_the_motion_through_impacts_and_sleep() {
     let mut stages = Vec::new();
     for _ in 0..12 {
         let then = world.snapshot();
-        stages.push((then, run(&mut world, 70), world.state_hash()));
+        stages.push((then, run(&mut world, 25), world.state_hash()));
     }
     assert_eq!(world.rigid().dynamics.as_ref().unwrap().sleeping(), 12);
     for (then, contacts, hash) in stages.into_iter().rev() {
         world.restore(&then);
-        assert_eq!((run(&mut world, 70), world.state_hash()), (contacts, hash), "{}", then.step);
+        assert_eq!((run(&mut world, 25), world.state_hash()), (contacts, hash), "{}", then.step);
     }
 }

@@ -9,6 +9,7 @@ use geometry::query::context::Context;
 use geometry::query::distance::gap_along_centres;
 use geometry::query::impact::moving::MovingShape;
 use geometry::query::impact::repeatable_impact;
+use geometry::query::intersect::in_contact;
 use geometry::shape::collider::Collider;
 
 use super::contact_pair::ContactPair;
@@ -16,11 +17,14 @@ use super::participant::Participant;
 use crate::sim::rigid::cores::{self, Inset};
 use crate::sim::settings::Continuity;
 
+/// A motion that would need more discrete tests than this has its time of impact found instead.
+const MAX_SAMPLES: f64 = 6.0;
 /// A sub-step that is made again is at most this much of the last try.
 const MAX_RETRY: f64 = 0.7;
 
 impl ContactPair {
     /// A bound on how far the pair moved relative to each other in this sub-step.
+    #[inline]
     pub fn travel(&self, participants: &[Participant]) -> f64 {
         let [a, b] = self.both(participants);
         let moved = |it: &Participant| it.collider.pose.position - it.start.pose.position;
@@ -41,7 +45,9 @@ impl ContactPair {
             Continuity::Always => {
                 (cores::safe_travel(colliders).min(cores::margin(colliders)), Inset::Slight)
             }
-            _ => (cores::safe_travel(colliders), Inset::Deep),
+            // A fixed body may be a thin wall, or a floor that a body's centre must stay above.
+            _ if self.has_fixed_side => (cores::safe_travel(colliders), Inset::Deep),
+            _ => (cores::safe_travel_together(colliders), Inset::Deep),
         };
         let travel = self.travel(participants);
         if travel <= self.clearance + safe {
@@ -50,9 +56,17 @@ impl ContactPair {
         let surely = (self.clearance + safe) / travel;
         let found = match colliders.iter().any(|it| it.shape.source.core().is_half_space()) {
             true => sinks_into_plane(both, safe).then_some(0.5),
+            false if travel <= 2.0 * safe && self.is_held_apart(both, safe) => None,
+            false if stays_apart(both, travel / safe, context) => None,
             false => first_impact(both, inset, dt, context),
         };
         found.map_or(1.0, |time| time.max(surely).min(MAX_RETRY))
+    }
+
+    /// Whether it has points, and none ended deeper than `safe`.
+    fn is_held_apart(&self, both: [&Participant; 2], safe: f64) -> bool {
+        let (poses, mut points) = (both.map(|it| &it.collider.pose), self.manifold.points.iter());
+        self.has_points && points.all(|point| point.contact_at(poses).separation >= -safe / 2.0)
     }
 }
 
@@ -73,6 +87,19 @@ fn sinks_into_plane([a, b]: [&Participant; 2], safe: f64) -> bool {
     let end = gap_along_centres(&a.collider.placed(), &b.collider.placed());
     let [a, b] = [a, b].map(|it| it.collider.placed_at(&it.start.pose));
     end < -safe && end < gap_along_centres(&a, &b) - safe
+}
+
+/// A quick answer for a pair that moved only a few `safe_travels`: whether it was apart after each but the
+/// last.
+fn stays_apart(both: [&Participant; 2], safe_travels: f64, context: &mut Context) -> bool {
+    let motions = both.map(|it| Motion::between(&it.start.pose, &it.collider.pose));
+    let is_apart = |sample: u32| {
+        let time = f64::from(sample) / safe_travels.ceil();
+        let [a, b] = [0, 1].map(|side| both[side].collider.placed_at(&motions[side].at(time)));
+        !in_contact(&a, &b, context)
+    };
+    let are_solid = both.iter().any(|it| it.collider.thickness() > 0.0);
+    are_solid && safe_travels <= MAX_SAMPLES && (1..safe_travels.ceil() as u32).all(is_apart)
 }
 
 /// When the pair's cores meet, or 0 if they overlap from the start.

@@ -6,6 +6,7 @@
 
 use super::gap::{DistanceGoal, Gap};
 use crate::math::Vec3;
+use crate::shape::convex::contract::Projection;
 use crate::shape::convex::piece::Piece;
 
 /// A curved pair's bounds must agree to this fraction of the smaller piece's size.
@@ -33,10 +34,25 @@ pub(super) fn closest(a: &Piece, b: &Piece, goal: DistanceGoal) -> Option<Gap> {
     let (sizes, between) = ([a.size(), b.size()], b.position - a.position);
     let rounding = 4.0 * f64::EPSILON * (sizes[0] + sizes[1] + a.position.amax() + between.amax());
     let tolerance = rounding + TOLERANCE * sizes[0].min(sizes[1]);
+    let enough = if goal.any { goal.limit.max(rounding) } else { rounding };
+    if goal.any {
+        // Projecting one centre on to the other piece and back decides most pairs.
+        let on_a = nearest_point(a, &b.position);
+        let Projection { distance, normal } = b.project(&on_a);
+        if distance <= goal.limit {
+            let distance = distance.max(0.0);
+            return Some(Gap {
+                distance,
+                normal: -normal,
+                points: [on_a, on_a - normal * distance],
+            });
+        } else if (a.support(&-normal) - b.support(&normal)).dot(&normal) > goal.limit + rounding {
+            return None;
+        }
+    }
     let mut simplex = Simplex { points: [between; 4], on_a: [a.position; 4], count: 1 };
     let mut nearest = Nearest { point: between, weights: [1.0, 0.0, 0.0, 0.0] };
     let (mut upper, mut lower, mut normal) = (between.norm(), f64::MIN, Vec3::x());
-    let enough = if goal.any { goal.limit.max(rounding) } else { rounding };
     for _ in 0..MAX_STEPS {
         if upper <= enough {
             break;
@@ -68,6 +84,12 @@ pub(super) fn closest(a: &Piece, b: &Piece, goal: DistanceGoal) -> Option<Gap> {
         true => Gap { distance: 0.0, normal, points: [on_a; 2] },
         false => Gap { distance: upper, normal, points: [on_a, on_a + nearest.point] },
     })
+}
+
+#[inline(always)]
+fn nearest_point(piece: &Piece, point: &Vec3) -> Vec3 {
+    let Projection { distance, normal } = piece.project(point);
+    point - normal * distance.max(0.0)
 }
 
 impl Nearest {

@@ -4,9 +4,11 @@
 //! | Pair | Apart | Overlapping |
 //! |---|---|---|
 //! | A point or a half-space, and any core | closed form | closed form |
-//! | Two polytopes | GJK, which ends exactly | the separating axis test |
-//! | A cylinder, and another core | GJK | EPA |
+//! | Two segments | closed form | the separating axis test |
+//! | A polytope, and another or a cylinder | GJK | the separating axis test |
+//! | Any other | GJK | EPA |
 
+mod cylinder_axes;
 pub(crate) mod epa;
 pub mod gap;
 mod gjk;
@@ -28,6 +30,30 @@ pub(crate) fn closest(a: &Piece, b: &Piece, goal: DistanceGoal) -> Option<Gap> {
     let found =
         closed_form(a, b).map(clamped).or_else(|| Some(clamped(closed_form(b, a)?).reversed()));
     found.or_else(|| gjk::closest(a, b, goal)).filter(|gap| gap.distance <= goal.limit)
+}
+
+/// Whether [`closest`] would find them within a distance.
+#[inline(always)]
+pub(crate) fn are_within(a: &Piece, b: &Piece, limit: f64) -> bool {
+    match closed_distance(a, b) {
+        Some(distance) => distance <= limit,
+        None => gjk::closest(a, b, DistanceGoal { limit, any: true })
+            .is_some_and(|it| it.distance <= limit),
+    }
+}
+
+/// That of [`signed_distance`], which is quicker to find alone.
+#[inline(always)]
+pub(crate) fn signed_length(a: &Piece, b: &Piece) -> f64 {
+    closed_distance(a, b).unwrap_or_else(|| signed_distance(a, b).distance)
+}
+
+#[inline(always)]
+fn closed_distance(a: &Piece, b: &Piece) -> Option<f64> {
+    match closed_form(a, b) {
+        Some(gap) => Some(gap.distance),
+        None => Some(closed_form(b, a)?.distance),
+    }
 }
 
 /// The signed distance and its normal. The points of an overlap are left to [`with_witnesses`].
@@ -57,10 +83,28 @@ fn closed_form(a: &Piece, b: &Piece) -> Option<Gap> {
         (Convex::HalfSpace(_), Convex::HalfSpace(_)) => return Some(half_spaces(a, b)),
         (Convex::HalfSpace(_), _) => b.support(&-a.axis()),
         (_, Convex::Point(_)) => b.position,
+        (Convex::Segment(first), Convex::Segment(second)) => {
+            return segments([a, b], [first.half_length, second.half_length]);
+        }
         _ => return None,
     };
     let Projection { distance, normal } = a.project(&deepest);
     Some(Gap { distance, normal, points: [deepest - normal * distance, deepest] })
+}
+
+/// Segments that all but cross have no reliable normal here.
+#[inline(always)]
+fn segments([a, b]: [&Piece; 2], [first, second]: [f64; 2]) -> Option<Gap> {
+    let (u, v, between) = (a.axis(), b.axis(), b.position - a.position);
+    let (across, cosine) = (u.cross(&v), u.dot(&v));
+    let within = |length: f64, half: f64| length.max(-half).min(half);
+    let on_lines = between.cross(&v).dot(&across) / across.norm_squared().max(f64::MIN_POSITIVE);
+    let on_b = within(within(on_lines, first) * cosine - between.dot(&v), second);
+    let on_a = within(on_b * cosine + between.dot(&u), first);
+    let gap = between + v * on_b - u * on_a;
+    let distance = gap.norm();
+    let points = [a.position + u * on_a, b.position + v * on_b];
+    (distance > 1e-6 * (first + second)).then_some(Gap { distance, normal: gap / distance, points })
 }
 
 /// Unless they face each other, they overlap without limit.

@@ -25,37 +25,37 @@ pub(super) enum Prospect {
     Clear(f64),
 }
 
-/// For meshes that are apart. `reach` is how far the step can close a gap, of which `translation` is a
-/// part. A search finds the features within `band`.
-pub(super) fn prospect(
-    pair: &MeshPair,
-    translation: &Vec3,
-    reach: f64,
-    band: f64,
-    context: &mut Context,
-) -> Prospect {
-    // Measuring twice as far as is needed lets the answer serve for the next step too.
+/// For meshes that are apart and move slowly, by their distance. The step can close a gap of `reach`.
+pub(super) fn by_distance(pair: &MeshPair, reach: f64, context: &mut Context) -> Prospect {
+    // Measuring farther than is needed lets the answer serve for several steps.
     let goal = DistanceGoal { limit: 2.0 * reach, any: false };
-    let Some([on_a, on_b]) = closest(pair, goal, context) else {
-        return Prospect::Clear(goal.limit);
-    };
-    let distance = (on_b - on_a).norm();
-    if distance > reach {
-        return Prospect::Clear(distance);
-    } else if reach <= band {
-        return Prospect::SearchAt(Vec3::zeros());
+    match closest(pair, goal, context).map_or(goal.limit, |[on_a, on_b]| (on_b - on_a).norm()) {
+        distance if distance > reach => Prospect::Clear(distance),
+        _ => Prospect::SearchAt(Vec3::zeros()),
     }
-    let offset = match first_contact_along(&InsetPair::exact(pair), translation, context) {
-        Some((_, interval)) => translation * interval.enter,
-        None if distance <= band / 2.0 => Vec3::zeros(),
-        // Only a rotation can bring them together.
-        None => {
-            let ends =
-                closest(&pair.moved(translation), DistanceGoal { limit: reach, ..goal }, context);
-            ends.map_or_else(Vec3::zeros, |[on_a, on_b]| translation + on_a - on_b)
-        }
-    };
-    Prospect::SearchAt(offset)
+}
+
+/// For meshes that are apart and move fast, where the second will be when they meet, if they do. They
+/// will be placed as `end`, after a `translation` and a rotation. Unless they `may_pass` through each
+/// other on the way, they meet only if they cross there.
+pub(super) fn meeting(
+    [pair, end]: [&MeshPair; 2],
+    translation: &Vec3,
+    may_pass: bool,
+    reach: f64,
+    context: &mut Context,
+) -> Option<Vec3> {
+    let will_cross = context.search(end, &mut |a, b| end.faces_intersect(a, b)) == Some(true);
+    if (will_cross || may_pass)
+        && let Some((_, interval)) =
+            first_contact_along(&InsetPair::exact(pair), translation, context)
+    {
+        return Some(translation * interval.enter);
+    }
+    // It is the rotation that brings them together.
+    let nearest =
+        will_cross.then(|| closest(pair, DistanceGoal { limit: reach, any: false }, context));
+    nearest?.map(|[on_a, on_b]| on_a - on_b)
 }
 
 /// Finds the candidates with the second mesh translated by `offset`, or else by the translation that

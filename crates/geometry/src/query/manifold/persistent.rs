@@ -17,6 +17,7 @@ use crate::math::pose::Pose;
 use crate::query::contact_point::{Candidate, ContactGeometry, ManifoldPoint, PointMatch};
 use crate::query::context::{Context, ManifoldBuffers};
 use crate::query::intersect::{Relation, mesh_relation};
+use crate::query::pair::MeshPair;
 use crate::query::shape_pair::{ShapePair, plain_meshes};
 use crate::shape::any::Core;
 use crate::shape::collider::Collider;
@@ -24,9 +25,11 @@ use crate::shape::collider::Collider;
 /// The tolerated penetration, in contact margins.
 const SLOP: f64 = 0.1;
 /// Points slide off their features, so they are reused for a motion of at most this many contact margins.
-const MAX_DRIFT: f64 = 2.0;
+const MAX_DRIFT: f64 = 3.0;
+/// They must also still cover the coming motion, or this many contact margins of it.
+const MIN_COVER: f64 = 0.3;
 /// A search over a mesh's features spans at most this many contact margins, which bounds its cost.
-const MAX_BAND: f64 = 5.0;
+const MAX_BAND: f64 = 3.0;
 /// An old point matches a new one only if the cosine between their normals exceeds this.
 const MATCH_COSINE: f64 = 0.7;
 
@@ -88,12 +91,19 @@ pub struct Manifold {
     pending: PendingUpdate,
 }
 
+#[inline]
 fn is_curved(collider: &Collider) -> bool {
     let shape = &collider.shape.source;
     shape.radius() > 0.0 || matches!(shape.core(), Core::Convex(it) if !it.core.is_polytope())
 }
 
+/// A deeper point could be between the far sides of two thin parts.
+fn max_depth([a, b]: [&Collider; 2]) -> f64 {
+    (a.thickness() + b.thickness()) / 4.0
+}
+
 /// The side of the object that the points move with.
+#[inline]
 fn smaller([a, b]: [&Collider; 2]) -> usize {
     usize::from(b.bounding_radius() < a.bounding_radius())
 }
@@ -118,17 +128,25 @@ impl Manifold {
         *self = Self { points: std::mem::take(&mut self.points), ..Self::default() };
     }
 
+    /// Whether [`update`](Self::update) has anything to do.
+    #[inline]
+    pub fn needs_update(&self) -> bool {
+        !matches!(self.pending, PendingUpdate::Nothing)
+    }
+
     /// The least separation of its points.
     pub fn separation(&self) -> f64 {
         self.points.iter().map(|point| point.contact.separation).fold(f64::INFINITY, f64::min)
     }
 
+    #[inline]
     fn refresh_contacts(&mut self, [a, b]: [&Collider; 2]) {
         let poses = [&a.pose, &b.pose];
         self.points.iter_mut().for_each(|point| point.contact = point.contact_at(poses));
     }
 
     /// The narrow phase: finds out whether two objects may touch in the coming step, and where.
+    #[inline]
     pub fn cull(
         &mut self,
         colliders @ [a, b]: [&Collider; 2],
@@ -154,7 +172,7 @@ impl Manifold {
         let is_cache_valid = match self.points.is_empty() {
             true => covered > least + travel,
             false if self.is_curved => false,
-            false => moved < Some(MAX_DRIFT * least) && covered >= travel.min(least),
+            false => moved < Some(MAX_DRIFT * least) && covered >= travel.min(MIN_COVER * least),
         };
         if !self.is_curved {
             self.refresh_contacts(colliders);
@@ -197,9 +215,22 @@ impl Manifold {
             Some(pair) if self.is_deep && mesh_relation(&pair, context) != Relation::Apart => {
                 return;
             }
+            Some(pair) if reach <= 2.0 * least => {
+                mesh_pair::by_distance(&pair, reach / a.scale, context)
+            }
             Some(pair) => {
-                let [reach, band] = [reach, self.margin].map(|length| length / a.scale);
-                mesh_pair::prospect(&pair, &into_a(prediction.translation), reach, band, context)
+                let [of_a, of_b] = prediction.rotations;
+                let end_a = a.placed_mesh_at(&a.pose.moved(Vec3::zeros(), of_a));
+                let end_b = b.placed_mesh_at(&b.pose.moved(prediction.translation, of_b));
+                let (poses, translation) =
+                    ([&pair, &MeshPair::new(&end_a, &end_b)], into_a(prediction.translation));
+                let may_pass = prediction.translation.norm() > max_depth([a, b]);
+                let offset =
+                    mesh_pair::meeting(poses, &translation, may_pass, reach / a.scale, context);
+                // A pair that will not meet needs only the points at which it touches now.
+                self.margin = if offset.is_some() { self.margin } else { least };
+                let is_far = |it: &Vec3| it.norm() * a.scale > least;
+                Prospect::SearchAt(offset.filter(is_far).unwrap_or_default())
             }
         };
         self.is_deep = false;
@@ -269,8 +300,7 @@ impl Manifold {
             return SearchFrame { is_swapped, offset, skin: 0.0 };
         };
         let slop = self.slop / a.scale;
-        // A deeper point could be between the far sides of two thin parts.
-        let max_depth = (a.thickness() + b.thickness()) / 4.0 / a.scale;
+        let max_depth = max_depth(colliders) / a.scale;
         let tolerances = Tolerances {
             margin: self.margin / a.scale,
             max_depth: max_depth.max(2.0 * slop),
@@ -349,3 +379,7 @@ impl Manifold {
         }
     }
 }
+
+#[cfg(test)]
+#[path = "persistent_tests.rs"]
+mod tests;

@@ -34,6 +34,7 @@ impl Penetration {
     }
 }
 
+#[inline]
 pub(crate) fn check_finite(depth: f64) -> Result<f64> {
     match depth.is_finite() {
         true => Ok(depth),
@@ -77,7 +78,7 @@ pub fn signed_distance(
 ) -> f64 {
     let pair = ShapePair::new(a, b);
     if let Cores::Convex([first, second]) = &pair.cores {
-        return (convex::signed_distance(first, second).distance - pair.reach()) * pair.frame.scale;
+        return (convex::signed_length(first, second) - pair.reach()) * pair.frame.scale;
     }
     match in_contact(a, b, context) {
         true => 0.0 - penetration(a, b, context).depth,

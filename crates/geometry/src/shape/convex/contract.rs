@@ -49,6 +49,9 @@ pub trait ConvexCore: Copy {
     /// The directions of its straight edges. The rest are zero.
     fn edges(&self) -> [Vec3; 3];
 
+    /// Visits the start and the end of each edge, if it is a polytope.
+    fn each_edge(&self, _visit: &mut dyn FnMut([Vec3; 2])) {}
+
     /// The point of it at which a convex function is greatest.
     fn maximize(&self, function: &dyn Fn(&Vec3) -> f64) -> Vec3;
 

@@ -18,7 +18,7 @@ impl ConvexCore for Cuboid {
         self.half_sides.zip_map(direction, f64::copysign)
     }
 
-    #[inline]
+    #[inline(always)]
     fn project(&self, point: &Vec3) -> Projection {
         let beyond = point.abs() - self.half_sides;
         let outside = beyond.sup(&Vec3::zeros());
@@ -43,15 +43,30 @@ impl ConvexCore for Cuboid {
         [Vec3::x(), Vec3::y(), Vec3::z()]
     }
 
+    fn each_edge(&self, visit: &mut dyn FnMut([Vec3; 2])) {
+        for [a, b] in [[1.0, 1.0], [-1.0, 1.0], [-1.0, -1.0], [1.0, -1.0]] {
+            let edges = [
+                [[-1.0, a, b], [1.0, a, b]],
+                [[a, -1.0, b], [a, 1.0, b]],
+                [[a, b, -1.0], [a, b, 1.0]],
+            ];
+            edges.iter().for_each(|ends| {
+                visit(ends.map(|it| self.half_sides.component_mul(&Vec3::from(it))))
+            });
+        }
+    }
+
     fn maximize(&self, function: &dyn Fn(&Vec3) -> f64) -> Vec3 {
         let corner = |bits: usize| self.support(&Vec3::from_fn(|k, _| [-1.0, 1.0][bits >> k & 1]));
         best_of((0..8).map(corner), function)
     }
 
+    #[inline]
     fn bounds(&self) -> SweptBox {
         SweptBox::centered(self.half_sides, 0.0)
     }
 
+    #[inline]
     fn resized(&self, scale: f64, inset: f64) -> Self {
         Self { half_sides: self.half_sides.map(|half| (half * scale - inset).max(0.0)) }
     }

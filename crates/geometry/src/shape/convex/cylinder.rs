@@ -43,7 +43,7 @@ impl ConvexCore for Cylinder {
         radial(direction).1 * self.radius + Vec3::z() * self.half_length.copysign(direction.z)
     }
 
-    #[inline]
+    #[inline(always)]
     fn project(&self, point: &Vec3) -> Projection {
         let (length, outwards) = radial(point);
         let section = Cuboid { half_sides: Vec3::new(self.radius, f64::MAX, self.half_length) };
@@ -95,10 +95,12 @@ impl ConvexCore for Cylinder {
         best_of([-self.half_length, self.half_length].map(on_rim), function)
     }
 
+    #[inline]
     fn bounds(&self) -> SweptBox {
         SweptBox::centered(Vec3::z() * self.half_length, self.radius)
     }
 
+    #[inline]
     fn resized(&self, scale: f64, inset: f64) -> Self {
         let [radius, half_length] =
             [self.radius, self.half_length].map(|length| (length * scale - inset).max(0.0));

@@ -20,7 +20,7 @@ impl ConvexCore for HalfSpace {
         Vec3::zeros()
     }
 
-    #[inline]
+    #[inline(always)]
     fn project(&self, point: &Vec3) -> Projection {
         Projection { distance: point.z, normal: Vec3::z() }
     }
@@ -38,11 +38,13 @@ impl ConvexCore for HalfSpace {
         best_of(far.map(|it| it * UNBOUNDED), function)
     }
 
+    #[inline]
     fn bounds(&self) -> SweptBox {
         let high = Vec3::new(UNBOUNDED, UNBOUNDED, 0.0);
         SweptBox { low: Vec3::repeat(-UNBOUNDED), high, disc: 0.0 }
     }
 
+    #[inline]
     fn resized(&self, _: f64, _: f64) -> Self {
         Self
     }

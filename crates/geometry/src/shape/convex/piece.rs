@@ -34,7 +34,7 @@ impl Piece {
     }
 
     /// How far it reaches from its position. It is 0 for a half-space, whose size adds no rounding.
-    #[inline]
+    #[inline(always)]
     pub fn size(&self) -> f64 {
         if self.core.is_half_space() { 0.0 } else { self.core.bounds().radius() }
     }
@@ -51,7 +51,7 @@ impl Piece {
         [-local, local].map(|way| base + self.core.support(&way).dot(&local))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn project(&self, point: &Vec3) -> Projection {
         let found = self.core.project(&self.rotation.tr_mul(&(point - self.position)));
         Projection { normal: self.rotation * found.normal, ..found }
@@ -68,14 +68,16 @@ impl Piece {
     }
 
     pub fn aabb(&self) -> Aabb {
-        let face = |k: usize, sign: f64| {
-            let direction = Vec3::ith(k, sign);
-            match self.core.is_half_space() && self.axis() != direction {
+        let (mut low, mut high) = ([0.0; 3], [0.0; 3]);
+        for k in 0..3 {
+            let (axis, local) = (Vec3::ith(k, 1.0), self.rotation.row(k).transpose());
+            let face = |sign: f64| match self.core.is_half_space() && self.axis() != axis * sign {
                 true => sign * UNBOUNDED,
-                false => self.support(&direction)[k],
-            }
-        };
-        Aabb::new([0, 1, 2].map(|k| face(k, -1.0)), [0, 1, 2].map(|k| face(k, 1.0)))
+                false => self.position[k] + self.core.support(&(local * sign)).dot(&local),
+            };
+            (low[k], high[k]) = (face(-1.0), face(1.0));
+        }
+        Aabb::new(low, high)
     }
 
     /// How far a ray with a unit direction goes before it is within `radius`, if it ever is.

@@ -21,7 +21,7 @@ impl ConvexCore for Point {
         Vec3::zeros()
     }
 
-    #[inline]
+    #[inline(always)]
     fn project(&self, point: &Vec3) -> Projection {
         let distance = point.norm();
         Projection { distance, normal: if distance > 0.0 { point / distance } else { Vec3::x() } }
@@ -39,10 +39,12 @@ impl ConvexCore for Point {
         Vec3::zeros()
     }
 
+    #[inline]
     fn bounds(&self) -> SweptBox {
         SweptBox::centered(Vec3::zeros(), 0.0)
     }
 
+    #[inline]
     fn resized(&self, _: f64, _: f64) -> Self {
         Self
     }

@@ -29,7 +29,7 @@ impl ConvexCore for Segment {
         Vec3::new(0.0, 0.0, self.half_length.copysign(direction.z))
     }
 
-    #[inline]
+    #[inline(always)]
     fn project(&self, point: &Vec3) -> Projection {
         let beyond = point.z - point.z.clamp(-self.half_length, self.half_length);
         Point.project(&Vec3::new(point.x, point.y, beyond))
@@ -43,14 +43,20 @@ impl ConvexCore for Segment {
         [Vec3::z(), Vec3::zeros(), Vec3::zeros()]
     }
 
+    fn each_edge(&self, visit: &mut dyn FnMut([Vec3; 2])) {
+        visit(self.ends());
+    }
+
     fn maximize(&self, function: &dyn Fn(&Vec3) -> f64) -> Vec3 {
         best_of(self.ends(), function)
     }
 
+    #[inline]
     fn bounds(&self) -> SweptBox {
         SweptBox::centered(Vec3::z() * self.half_length, 0.0)
     }
 
+    #[inline]
     fn resized(&self, scale: f64, _: f64) -> Self {
         Self { half_length: self.half_length * scale }
     }

@@ -35,7 +35,7 @@ impl Convex {
         each!(self, it => it.support(direction))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn project(&self, point: &Vec3) -> Projection {
         each!(self, it => it.project(point))
     }
@@ -49,16 +49,20 @@ impl Convex {
         each!(self, it => it.edges())
     }
 
+    pub fn each_edge(&self, visit: &mut dyn FnMut([Vec3; 2])) {
+        each!(self, it => it.each_edge(visit))
+    }
+
     pub fn maximize(&self, function: &dyn Fn(&Vec3) -> f64) -> Vec3 {
         each!(self, it => it.maximize(function))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn bounds(&self) -> SweptBox {
         each!(self, it => it.bounds())
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn resized(&self, scale: f64, inset: f64) -> Self {
         each!(self, it => it.resized(scale, inset).into())
     }

@@ -48,6 +48,11 @@ impl ConvexCore for Facet {
         [self.0[0], self.0[1], self.0[1] - self.0[0]]
     }
 
+    fn each_edge(&self, visit: &mut dyn FnMut([Vec3; 2])) {
+        let [a, b, c] = self.corners();
+        [[a, b], [b, c], [c, a]].into_iter().for_each(visit);
+    }
+
     fn maximize(&self, function: &dyn Fn(&Vec3) -> f64) -> Vec3 {
         best_of(self.corners(), function)
     }
