@@ -45,7 +45,7 @@ impl Replay {
 
     /// Each body's mesh and scale.
     pub fn meshes(&self) -> Vec<(&Mesh, f64)> {
-        self.colliders.iter().map(|it| (&*it.shape.mesh(), it.scale)).collect()
+        self.colliders.iter().map(|it| (&**it.shape.mesh(), it.scale)).collect()
     }
 
     pub fn placements(&self) -> &[Placement] {
@@ -65,7 +65,9 @@ impl Replay {
     pub fn mesh(&self) -> Vec<bool> {
         let mut context = Context::default();
         let placed = self.queries.iter().map(|query| self.placed(query));
-        placed.map(|[a, b]| relation(&a, &b, &mut context) != Relation::Apart).collect()
+        placed
+            .map(|[a, b]| relation(&a.into(), &b.into(), &mut context) != Relation::Apart)
+            .collect()
     }
 
     /// Whether each query is a contact, by parry's stock query in the first body's frame.

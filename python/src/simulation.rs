@@ -11,6 +11,7 @@ use crate::errors::Raise;
 use crate::mesh::Mesh;
 use crate::shape::Shape;
 use crate::threads::{Access, SIGNAL_POLL, Shared, here, run};
+use crate::warnings::withdraw_pending;
 
 #[pyclass(frozen, module = "collision_lab._native")]
 pub struct Scene(pub lab::Scene);
@@ -185,7 +186,7 @@ impl World {
                     }
                 }
             })?;
-            turn.finish(())?;
+            withdraw_pending();
         }
         let counts = [
             it.possible_pairs,

@@ -129,3 +129,9 @@ def test_the_manual_runs(tmp_path):
     assert len(blocks) >= 4
     (tmp_path / "manual.py").write_text("\n".join(blocks))
     assert "{('ring', 'rod')}" in run(sys.executable, "manual.py", cwd=tmp_path)
+
+
+def test_the_pages_on_shapes_and_dynamics_run(tmp_path):
+    for page, expected in ("shapes", "-0.01"), ("dynamics", "0.71428"):
+        (block,) = re.findall("```python\n(.*?)```", (ROOT / f"docs/{page}.md").read_text(), re.DOTALL)
+        assert expected in run(sys.executable, "-c", block, cwd=tmp_path)

@@ -82,7 +82,7 @@ fn set_changes_every_group_or_one_and_a_refused_change_leaves_no_trace() {
     }
     let spec = &scene.spec;
     assert_eq!((spec.bodies[0].count, spec.bodies[1].count, spec.octree.depth), (7, 9, 3));
-    assert_eq!(spec.integrator, Integrator::Midpoint);
+    assert_eq!(spec.integrator, Some(Integrator::Midpoint));
 }
 
 #[test]
@@ -117,6 +117,7 @@ fn a_scene_stored_with_fewer_keys_migrates_to_the_current_saved_form() {
     let current = resolved(&Scene::parse(stored).unwrap());
     assert_ne!(stored, current);
     assert_eq!(saved::migrate(stored), current);
+    assert!(saved::with_first_defaults(stored).contains("continuous = false"));
 
     for (name, text) in builtin::ALL {
         let current = resolved(&Scene::parse(text).unwrap());

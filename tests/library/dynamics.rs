@@ -75,6 +75,21 @@ fn a_stack_stands_at_any_size_and_under_a_heavy_top_without_sleep() {
 }
 
 #[test]
+fn tall_stacks_and_a_great_weight_stand_with_the_default_substeps() {
+    for (count, side, density) in [(30, 0.02, 1), (50, 0.5, 1), (3, 0.1, 10_000)] {
+        let body = |at: u32| {
+            let keys =
+                format!("size = {side}, density = {}", if at == count - 1 { density } else { 1 });
+            cube([0.0, side * (f64::from(at) + 0.5) - 15.0, 0.0], &keys)
+        };
+        let bodies: Vec<_> = (0..count).map(body).collect();
+        let [x, y, z] = after(&mut world("", &bodies), 3.0).pop().unwrap().center_of_mass;
+        assert_near(x.hypot(z) / side, 0.0, 0.02);
+        assert_near((y + 15.0) / side, f64::from(count) - 0.5, 0.005 * f64::from(count));
+    }
+}
+
+#[test]
 fn only_the_last_of_a_cradle_leaves_in_whatever_order_they_are_listed() {
     for order in [[0, 1, 2, 3, 4, 5], [5, 4, 3, 2, 1, 0], [3, 0, 5, 1, 4, 2]] {
         let bodies = order.map(|at| match at {

@@ -25,7 +25,7 @@ fn run(world: &mut World, steps: usize) -> StepStats {
 /// How far the farthest vertex of any body is past a wall.
 fn deepest_in_wall(world: &World) -> f64 {
     let half = Vec3::from(world.settings.sides) / 2.0;
-    let depths = world.rigid().colliders().iter().map(Collider::placed).flat_map(|placed| {
+    let depths = world.rigid().colliders().iter().map(Collider::placed_mesh).flat_map(|placed| {
         placed.mesh.vertices.iter().map(move |v| (placed.to_world(v).abs() - half).max())
     });
     depths.fold(f64::MIN, f64::max)

@@ -28,6 +28,8 @@ pub(super) struct ContactPair {
     pub is_loaded: bool,
     /// A lower bound on the distance between the bodies.
     pub clearance: f64,
+    /// The sum of the forces at its points in its last sub-step.
+    pub force: f64,
     /// The time in this sub-step of the pair's next bounce, or infinity.
     pub impact_time: f64,
     pub bounces: u8,
@@ -60,6 +62,7 @@ impl ContactPair {
     pub fn forget_points(&mut self) {
         self.manifold.reset();
         self.impulses.clear();
+        self.force = 0.0;
         (self.is_loaded, self.has_points) = (false, false);
     }
 

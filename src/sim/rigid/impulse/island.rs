@@ -12,9 +12,13 @@ use super::participant::{BodyUpdate, Participant};
 use super::partition::Partition;
 use crate::sim::rigid::shape::BodyShape;
 
-/// The budget of an island: this many constraint updates, but a number of sweeps within `SWEEPS`.
+/// Any island may have this many constraint updates, and at least this many sweeps.
 const UPDATES: usize = 20_000;
-const SWEEPS: [usize; 2] = [9, 400];
+const MIN_SWEEPS: usize = 9;
+/// An island's slowest error is a sway, which takes about this many sweeps times its depth times its
+/// slenderness to remove. It may have up to this many updates for that.
+const SWAY_SWEEPS: usize = 4;
+const SWAY_UPDATES: usize = 1_000_000;
 /// It has converged when no point's error over a sub-step is above this fraction of the slop.
 const TOLERANCE: f64 = 1e-4;
 /// A sub-step removes at most this fraction of the excess penetration.
@@ -37,6 +41,8 @@ pub(super) struct Island {
     pub part: Partition,
     /// The least of its contact pairs'.
     pub slop: f64,
+    /// The most contacts between one of its bodies and something fixed.
+    pub depth: usize,
     pub updates: Vec<BodyUpdate>,
     /// The impulse at each point that took one, by contact pair and point.
     pub impulses: Vec<(u32, u32, Vec3)>,
@@ -63,7 +69,7 @@ impl Island {
         let count = self.part.sum(0, &mut self.twists, &|part, start, twists| {
             set_up(part, &masses[start..], twists, input)
         });
-        let max_sweeps = (UPDATES / count.max(1)).clamp(SWEEPS[0], SWEEPS[1]);
+        let max_sweeps = self.max_sweeps(count.max(1));
         self.iterate(SolvedRows::All, TOLERANCE * self.slop / dt, max_sweeps);
         self.finish(input);
         let penetrating = self.part.sum(0, &mut self.twists, &|part, _, twists| {
@@ -78,6 +84,13 @@ impl Island {
                 update.correction = (*twist != Twist::zeros()).then(|| mass.unscaled(twist));
             }
         }
+    }
+
+    /// The slenderness is the depth over the bodies per level: n for a stack of n, and little for a pile.
+    fn max_sweeps(&self, constraints: usize) -> usize {
+        let for_sway =
+            self.depth.saturating_pow(3).saturating_mul(SWAY_SWEEPS) / self.members.len();
+        (UPDATES / constraints).max(for_sway.min(SWAY_UPDATES / constraints)).max(MIN_SWEEPS)
     }
 
     fn iterate(&mut self, rows: SolvedRows, tolerance: f64, max_sweeps: usize) {

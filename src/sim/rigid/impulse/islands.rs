@@ -6,6 +6,7 @@ use geometry::math::disjoint_sets::DisjointSets;
 use rayon::prelude::*;
 
 use super::constraint::{ConstraintGroup, FIXED};
+use super::depths::SupportDepths;
 use super::island::{Island, SolverInput};
 
 /// Fewer contact pairs than this are solved on one thread.
@@ -17,6 +18,7 @@ pub(super) struct Islands {
     pool: Vec<Island>,
     count: usize,
     sets: DisjointSets,
+    depths: SupportDepths,
     /// For the least body of each island, at first its size and then its number.
     sizes: Vec<u32>,
     roots: Vec<u32>,
@@ -41,8 +43,9 @@ impl Islands {
 
     /// Returns how many contact pairs the islands have.
     fn divide(&mut self, input: SolverInput) -> usize {
-        let Self { pool, sets, sizes, roots, places, .. } = self;
+        let Self { pool, sets, depths, sizes, roots, places, .. } = self;
         let near = || input.pairs.iter().zip(0..).filter(|(pair, _)| pair.is_solved());
+        depths.find(input.pairs, input.participants.len());
         sets.reset(input.participants.len());
         places.clear();
         places.resize(input.participants.len(), FIXED);
@@ -70,6 +73,7 @@ impl Islands {
             island.part.arrange(&mut island.members, input.participants);
             island.members.iter().zip(0..).for_each(|(&body, place)| places[body as usize] = place);
             island.slop = f64::INFINITY;
+            island.depth = island.members.iter().map(|&body| depths.of(body)).max().unwrap_or(0);
         }
         for (pair, at) in near() {
             let island = &mut pool[island_of(pair.places[0])];

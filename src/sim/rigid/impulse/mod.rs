@@ -7,6 +7,7 @@
 mod constraint;
 mod contact_pair;
 mod contact_point;
+mod depths;
 mod detection;
 mod impulses;
 mod island;

@@ -16,6 +16,9 @@ use crate::sim::settings::Settings;
 /// The most that a·dt² may be, as a fraction of the size, for gravity and for rotation.
 const FALL: f64 = 0.004;
 const ARC: f64 = 0.07;
+/// The same for a contact's force on the lighter body, were nothing to oppose it. That keeps a light body
+/// from being squeezed out from under a heavy one.
+const SQUEEZE: f64 = 2.0;
 /// The most that a pair may move past each other, in radii of the smaller.
 const TRAVEL: f64 = 0.75;
 
@@ -54,8 +57,10 @@ pub(super) fn longest_substep(
         let pull = a.load.pull.max(b.load.pull);
         let squared_speed = (b.body.velocity - a.body.velocity).norm_squared();
         let turning = a.turning.acceleration + b.turning.acceleration;
-        let squared_rate =
-            squared_rate(pull, turning, size).max(squared_speed / (TRAVEL * radius).powi(2));
+        let squeeze = if pair.is_loaded { pair.force / least(|it| it.body.mass) } else { 0.0 };
+        let squared_rate = squared_rate(pull, turning, size)
+            .max(squeeze / (SQUEEZE * size))
+            .max(squared_speed / (TRAVEL * radius).powi(2));
         if squared_rate * longest * longest > 1.0 {
             let gap = pair.clearance.max(aabb_gap(&a.aabb, &b.aabb));
             let speed = squared_speed.sqrt() + a.turning.speed + b.turning.speed;

@@ -198,15 +198,19 @@ impl RegionSolver {
             pair.clearance = (pair.clearance - pair.travel(participants)).max(0.0);
             if pair.is_near && pair.is_loaded {
                 pair.impulses.iter_mut().for_each(|it| it.force = Vec3::zeros());
-                (pair.rolling_torque, pair.is_loaded) = (Vec3::zeros(), false);
+                (pair.rolling_torque, pair.force, pair.is_loaded) = (Vec3::zeros(), 0.0, false);
             }
         }
         for island in self.islands.all() {
             for &(pair, point, impulse) in &island.impulses {
                 let pair = &mut *pairs[pair as usize];
                 pair.is_loaded = true;
-                let point = pair.impulses.get_mut(point as usize);
-                *point.map_or(&mut pair.rolling_torque, |it| &mut it.force) = impulse / dt;
+                match pair.impulses.get_mut(point as usize) {
+                    Some(it) => {
+                        (it.force, pair.force) = (impulse / dt, pair.force + impulse.norm() / dt)
+                    }
+                    None => pair.rolling_torque = impulse / dt,
+                }
             }
         }
         for pair in pairs.iter_mut().filter(|pair| pair.is_solved()) {

@@ -28,7 +28,7 @@ const SLOP: f64 = 0.1;
 const MAX_DRIFT: f64 = 3.0;
 /// They must also still cover the coming motion, or this many contact margins of it.
 const MIN_COVER: f64 = 0.3;
-/// A search over a mesh's features spans at most this many contact margins, which bounds its cost.
+/// A search over fine meshes' features spans at most this many contact margins, which bounds its cost.
 const MAX_BAND: f64 = 3.0;
 /// An old point matches a new one only if the cosine between their normals exceeds this.
 const MATCH_COSINE: f64 = 0.7;
@@ -100,6 +100,11 @@ fn is_curved(collider: &Collider) -> bool {
 /// A deeper point could be between the far sides of two thin parts.
 fn max_depth([a, b]: [&Collider; 2]) -> f64 {
     (a.thickness() + b.thickness()) / 4.0
+}
+
+/// A search this wide meets only a few of a mesh's triangles, so it costs no more than a narrow one.
+fn cheap_band(collider: &Collider) -> f64 {
+    collider.bounding_radius() / (collider.shape.mesh().faces.len() as f64).sqrt()
 }
 
 /// The side of the object that the points move with.
@@ -200,7 +205,8 @@ impl Manifold {
         let contacts = self.points.iter().map(|point| point.contact);
         let deepest = contacts.min_by(|a, b| a.separation.total_cmp(&b.separation));
         let depth = deepest.map_or(0.0, |it| (-it.separation).max(0.0));
-        self.margin = (self.margin + depth).min(MAX_BAND * least);
+        self.margin =
+            (self.margin + depth).min((MAX_BAND * least).max(cheap_band(a).min(cheap_band(b))));
         if let Some(deepest) = deepest.filter(|it| it.separation <= least) {
             if depth > self.margin - least {
                 self.pending = PendingUpdate::Search(into_a(deepest.normal * depth));
