@@ -192,7 +192,8 @@ fn the_schema_has_the_declared_limits_defaults_and_descriptions() {
     assert_eq!(schema["required"], json!(["version"]));
     let top = &schema["properties"];
     let degree = &top["bodies"]["anyOf"][0]["items"]["properties"]["degree"];
-    assert!(degree["minimum"] == 3 && degree["maximum"] == 1000 && degree["default"] == 10);
+    assert!(degree["minimum"] == 3 && degree["maximum"] == 1000);
+    assert_eq!(top["dt"]["default"], 0.01);
     assert_eq!(top["boids"]["properties"]["device"]["enum"], json!(["cpu", "gpu"]));
     for table in ["particles", "boids", "grid", "octree", "sweep"] {
         for (key, shape) in top[table]["properties"].as_object().unwrap() {

@@ -7,22 +7,25 @@ use super::Lab;
 #[test]
 fn the_contacts_of_a_stack_carry_the_weight_above_them() {
     let lab = Lab::new();
-    lab.expect(0, "run stack --steps 30 --set substeps=2 --contacts c.csv");
+    lab.expect(0, "run stack --steps 10 --set substeps=5 --contacts c.csv");
     let text = lab.read("c.csv");
     let mut carried = [0.0; 10];
     for row in csv::Reader::from_reader(text.as_bytes()).into_deserialize() {
         let row: HashMap<String, String> = row.unwrap();
         let number = |column: &str| row[column].parse::<f64>().unwrap();
-        if row["step"] == "30" && row["substep"] == "2" {
+        if row["step"] == "10" && row["substep"] == "5" {
             let (upper, up) = if row["wall"] == "y_min" { (0.0, -1.0) } else { (number("b"), 1.0) };
-            assert!((number("normal_y") - up).abs() < 1e-6 && number("separation").abs() < 2e-3);
-            assert!((number("y") - (upper - 6.0)).abs() < 0.02 && number("time") == 0.3, "{row:?}");
+            assert!((number("normal_y") - up).abs() < 1e-6 && number("separation").abs() < 1e-4);
+            assert!(
+                (number("y") - (0.05 * upper - 0.3)).abs() < 1e-3 && number("time") == 0.1,
+                "{row:?}"
+            );
             carried[upper as usize] += number("impulse");
         }
     }
     for (upper, impulse) in (0..10).zip(carried) {
-        let weight = f64::from(10 - upper) * 9.81;
-        assert!((impulse / (weight * 0.005) - 1.0).abs() < 1e-3, "{carried:?}");
+        let weight = f64::from(10 - upper) * 9.81 * 0.05f64.powi(3);
+        assert!((impulse / (weight * 0.002) - 1.0).abs() < 1e-3, "{carried:?}");
     }
     lab.refuses("run demo --contacts c.csv", "response=impulse");
     lab.refuses("run stack --contacts c.txt", "must end in .csv");
@@ -31,15 +34,28 @@ fn the_contacts_of_a_stack_carry_the_weight_above_them() {
 }
 
 #[test]
+fn the_impulses_of_automatic_substeps_add_up_to_the_change_of_momentum() {
+    let lab = Lab::new();
+    let ball = "radius = 0.01\njaggedness = 0\nmass = 2\nat_rest = true\nposition = [0, -4.9, 0]";
+    lab.write("drop.toml", format!("version = 1\nresponse = 'impulse'\ngravity = [0, -10, 0]\nsteps = 100\n[[bodies]]\n{ball}"));
+    assert_eq!(lab.json("run drop.toml --contacts c.csv")["sleeping_bodies"], 1);
+    let text = lab.read("c.csv");
+    let rows =
+        csv::Reader::from_reader(text.as_bytes()).into_deserialize::<HashMap<String, String>>();
+    let total: f64 = rows.map(|row| row.unwrap()["impulse"].parse::<f64>().unwrap()).sum();
+    assert!((total - 20.0).abs() < 0.2, "{total}");
+}
+
+#[test]
 fn run_reports_momentum_sleep_and_the_stages_of_the_solver() {
     let lab = Lab::new();
     let run = lab.json("run cradle --steps 150");
     let number = |field: &str| run[field].as_f64().unwrap();
-    // A ball of radius 0.5 at speed 3, less what its facets cut off.
     let momentum = number("momentum_start_x");
-    assert!((momentum / std::f64::consts::FRAC_PI_2 - 0.985).abs() < 0.015);
+    assert!((momentum - 0.17 * 0.4).abs() < 1e-12);
     assert!((number("momentum_end_x") / momentum - 1.0).abs() < 1e-9);
-    assert!((number("angular_momentum_start_z") / momentum - 1.0).abs() < 1e-9);
+    assert!((number("angular_momentum_start_z") / momentum - 0.0714).abs() < 1e-9);
+    assert!(run["substeps_taken"].as_u64() > Some(150));
     let stages =
         ["broad", "narrow", "manifold", "solver"].map(|it| number(&format!("{it}_seconds")));
     assert!(

@@ -55,12 +55,17 @@ fn thin_bodies_stay_on_their_side_of_a_thin_wall_at_any_speed_and_spin() {
                 assert!(last.iter().all(|row| row[3..6].iter().all(|it| it.abs() < 3.01)));
                 (sides.filter(|&product| product < 0.0).count(), run)
             };
-            let (count, run) = crossed("s.toml --set continuous=true");
+            let (count, run) =
+                crossed(if spin == 300 { "s.toml --set continuous=true" } else { "s.toml" });
             let gain = run["energy_end"].as_f64().unwrap() / run["energy_start"].as_f64().unwrap();
             let is_kept =
                 if response == "reflect" { (gain - 1.0).abs() < 1e-9 } else { gain < 1.000_001 };
             assert!(count == 0 && is_kept, "{speed} {spin} {wall} {response}: {count} {gain}");
-            assert!(response == "impulse" || speed != 800 || crossed("s.toml").0 > 0);
+            assert!(
+                response == "impulse"
+                    || speed != 800
+                    || crossed("s.toml --set continuous=false").0 > 0
+            );
         }
     }
 }
@@ -115,7 +120,9 @@ fn the_audit_names_the_first_missed_contact_and_the_warning_offers_the_remedy() 
     assert!((run["first_missed_time"].as_f64().unwrap() - 4.79 / 75.0).abs() < 1e-5, "{run}");
     assert_eq!(lab.json(line)["state_hash"], run["state_hash"]);
     let (table, warned) = lab.expect(0, &format!("{line} --audit-tunnelling"));
-    assert!(table.contains("bodies 0 and 1, in step 7") && warned.contains("continuous = true"));
+    assert!(
+        table.contains("bodies 0 and 1, in step 7") && warned.contains("continuous = \"auto\"")
+    );
     assert_eq!(lab.expect(0, "run bullet").1, "");
     let spinning = "--set bodies.1.velocity=[0,0,0] --set bodies.1.angular_velocity=[0,90,0]";
     assert!(lab.expect(0, &format!("{line} {spinning}")).1.contains("tunnel"));

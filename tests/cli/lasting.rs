@@ -121,6 +121,19 @@ fn a_sweep_of_version_1_resumes() {
 }
 
 #[test]
+fn a_stored_sweep_is_not_resumed_with_other_physics() {
+    let lab = with_fixtures();
+    let line = "sweep demo --steps 20 --trials 2 --vary bodies.count=5,20 --vary broad_phase=none,grid -o sweep";
+    assert!(lab.expect(0, line).1.contains("8 of 8"));
+    let manifest = lab.read("sweep/manifest.json").replace("\\\"reflect", "\\\"impulse");
+    lab.write("sweep/manifest.json", manifest);
+    let rows = lab.read("sweep/results.csv");
+    lab.refuses(&format!("{line} --set response=impulse"), "the physics of another release");
+    assert_eq!(lab.read("sweep/results.csv"), rows);
+    lab.expect(0, "report sweep -o again");
+}
+
+#[test]
 fn the_manual_has_every_command_and_option_and_the_completions_offer_them() {
     let (lab, root) = (Lab::new(), Path::new(env!("CARGO_MANIFEST_DIR")));
     let pages = std::fs::read_dir(root.join("docs")).unwrap();

@@ -232,7 +232,7 @@ fn a_sliver_that_turns_ten_radians_per_step_gains_no_energy() {
 #[test]
 fn particles_and_boids_stay_finite_at_the_limits_of_their_keys() {
     let lab = Lab::new();
-    let pile = "dt = 1e9\nbox = 1e-7\ngravity = [1e9, -1e9, 1e9]\n\
+    let pile = "dt = 1e9\nsubsteps = 1\nbox = 1e-7\ngravity = [1e9, -1e9, 1e9]\n\
         [particles]\ncount = 200\nradius = 1e-9\ndamping = 0";
     let flock = "dt = 1e9\nbox = 1e9\n[boids]\ncount = 200\nmax_speed = 1e-9\n\
         cohesion_distance = 1e9\nseparation_distance = 1e9\nalignment_distance = 1e-9\n\

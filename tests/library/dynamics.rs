@@ -173,10 +173,10 @@ fn a_buried_ball_comes_out_by_the_shortest_way_and_is_given_no_speed() {
 #[test]
 fn a_chain_of_tori_carries_its_heavy_last_link() {
     let mut world = World::new(&Scene::load("chain").unwrap()).unwrap();
-    for pair in after(&mut world, 8.0).windows(2) {
+    for pair in after(&mut world, 3.0).windows(2) {
         let gap = [0, 1, 2].map(|k| pair[1].center_of_mass[k] - pair[0].center_of_mass[k]);
-        // Two linked rings of radius 0.85, with tubes of radius 0.15, are 1.4 apart when taut.
-        assert_near(length(gap), 1.4, 0.04);
+        // Two linked rings of radius 17 mm, with tubes of radius 3 mm, are 28 mm apart when taut.
+        assert_near(length(gap), 0.028, 0.0008);
     }
 }
 

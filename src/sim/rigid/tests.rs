@@ -166,17 +166,17 @@ fn random_placement_allows_overlaps_and_no_bodies_is_a_scene() {
 }
 
 #[test]
-fn a_long_step_is_warned_of_and_the_advice_ends_the_warning() {
-    let warnings = |substeps: u32| {
-        warnings(&format!("substeps = {substeps}\n[[bodies]]\nradius = 0.1\nspeed = 45"))
-    };
-    assert!(warnings(1)[0].contains("tunnel") && warnings(4)[0].contains("substeps = 5"));
-    assert!(warnings(5).is_empty());
+fn only_discrete_detection_with_a_long_step_is_warned_of() {
+    let warnings = |keys: &str| warnings(&format!("{keys}\n[[bodies]]\nradius = 0.1\nspeed = 45"));
+    assert!(warnings("continuous = false\nsubsteps = 4")[0].contains("tunnel"));
+    assert!(warnings("continuous = false\nsubsteps = 5").is_empty() && warnings("").is_empty());
 }
 
 #[test]
 fn a_single_body_has_nothing_to_tunnel_through() {
-    assert!(warnings("[[bodies]]\ncount = 1\nradius = 0.1\nspeed = 45").is_empty());
+    assert!(
+        warnings("continuous = false\n[[bodies]]\ncount = 1\nradius = 0.1\nspeed = 45").is_empty()
+    );
 }
 
 #[test]

@@ -88,7 +88,7 @@ impl Fields<'_> {
     fn or_auto(&mut self, ui: &mut Ui, key: &'static str, now: Option<String>, others: &[&str]) {
         let now = now.unwrap_or("auto".into());
         ui.label(key);
-        ComboBox::from_id_salt(key).selected_text(&now).show_ui(ui, |ui| {
+        egui::ComboBox::from_id_salt(key).selected_text(&now).show_ui(ui, |ui| {
             for &choice in ["auto"].iter().chain(others) {
                 if ui.selectable_label(choice == now, choice).clicked() && choice != now {
                     self.commands.push(Command::Set(key, choice.into()));

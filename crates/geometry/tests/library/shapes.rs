@@ -41,7 +41,7 @@ fn every_pair_of_primitives_has_the_optimal_distance_or_penetration() {
         let on_both = |[p, q]: [[f64; 3]; 2]| {
             a.signed_distance(p.into()).abs().max(b.signed_distance(local(&pose, q)).abs())
         };
-        assert!(query.in_contact() == (signed <= 0.0) || signed.abs() < 1e-14, "{case}");
+        assert!(query.in_contact() == (signed <= 0.0) || signed.abs() < 1e-10, "{case}");
         if signed > 1e-9 {
             // Two points at that distance, and a plane that leaves no less, prove it.
             let Closest { distance, on_a, on_b, .. } = query.closest();

@@ -112,10 +112,10 @@ impl MotionClamping {
 
     /// The `reflect` response at each hit that has a normal. It reverses the approach of the points
     /// that met, spin included, so that the bodies can move in the next sub-step.
-    pub fn reflect(&self, bodies: &mut [Body], colliders: &[Collider], settings: &Settings) {
+    pub fn reflect(&self, bodies: &mut [Body], colliders: &mut [Collider], settings: &Settings) {
         let gravity = geometry::math::Vec3::from(settings.gravity);
-        for (pair, (point, normal)) in
-            self.hits.iter().filter_map(|it| Some((it.pair, it.contact?)))
+        for (pair, time, (point, normal)) in
+            self.hits.iter().filter_map(|it| Some((it.pair, it.time, it.contact?)))
         {
             let [a, b] = pair.map(|body| body as usize);
             let spin = |at: usize| {
@@ -131,6 +131,11 @@ impl MotionClamping {
                     continue;
                 }
                 let surface = reflect::surface_velocity(bodies, colliders, a + b - at, &point);
+                // A kinematic body has gone on, and takes this one with it.
+                let carried = surface.dot(&away).max(0.0) * (1.0 - time) * settings.substep();
+                if carried > 0.0 {
+                    colliders[at].pose.position += away * carried;
+                }
                 let body = &mut bodies[at];
                 if linear + angular < 0.0 && (linear < 0.0 || surface.dot(&away) > 0.0) {
                     body.velocity -= normal * (2.0 * (body.velocity - surface).dot(&normal));

@@ -186,10 +186,11 @@ fn add_constraints(
         let closing = -speeds(&point.contact).min(0.0);
         // Stopping one end of a body can double the speed of the other.
         if pair.impulses[number as usize].is_loaded() || separation - 2.0 * dt * closing < reach {
-            // The normal of a ball passes through its centre only once the ball has arrived.
+            // A curved surface has the normal at its point only once it has arrived.
             let is_arriving = pair.manifold.is_curved && separation > 0.0 && closing > 0.0;
             let time = if is_arriving { (separation / closing).min(dt) } else { 0.0 };
             let arms = point.contact.arms(&(between + (b.body.velocity - a.body.velocity) * time));
+            let arms = [a.arm(arms[0], &normal), b.arm(arms[1], &normal)];
             let constraint = constraints.push_mut(Constraint::new(masses, arms, normal, number));
             if pair.has_fixed_side {
                 constraint.set_drift(&b.velocity_at(&arms[1]));

@@ -17,6 +17,7 @@ mod partition;
 mod regions;
 mod restitution;
 mod sleep;
+mod sleep_state;
 mod step_size;
 mod substep;
 #[cfg(test)]
@@ -43,7 +44,7 @@ use contact_pair::{ContactPair, PairCache};
 pub(crate) use contact_point::{ContactPartner, ContactPoint, RecordedPoint};
 use participant::{Load, Participant, fly};
 use regions::Regions;
-use sleep::SleepState;
+use sleep_state::SleepState;
 pub(super) use step_size::substep_rate;
 use substep::{Progress, Shared};
 

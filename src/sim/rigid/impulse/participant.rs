@@ -5,7 +5,7 @@ use geometry::math::aabb::Aabb;
 use geometry::math::pose::Pose;
 use geometry::shape::collider::Collider;
 
-use super::sleep::SleepState;
+use super::sleep_state::SleepState;
 use crate::sim::rigid::body::Body;
 use crate::sim::rigid::integrator;
 use crate::sim::rigid::shape::BodyShape;
@@ -143,6 +143,17 @@ impl Participant {
     pub fn measure(&mut self, shapes: &[BodyShape]) {
         self.aabb = self.collider.aabb();
         self.turning = Turning::of(&self.collider, &self.body, shapes);
+    }
+
+    /// The arm of a contact. An exact ball's lies along the normal, wherever the point was found.
+    #[inline]
+    pub fn arm(&self, found: Vec3, normal: &Vec3) -> Vec3 {
+        let shape = &self.collider.shape;
+        if shape.is_sphere && shape.stand_in.is_some() {
+            normal * normal.dot(&found)
+        } else {
+            found
+        }
     }
 
     /// The velocity of its point at `arm` from its position.

@@ -211,7 +211,8 @@ impl ImpactSolver {
                         let second =
                             self.masses.get(places[1] as usize).copied().unwrap_or_default();
                         let masses = [&self.masses[places[0] as usize], &second];
-                        let arms = point.contact.arms(&between);
+                        let (arms, normal) = (point.contact.arms(&between), &point.contact.normal);
+                        let arms = [a.arm(arms[0], normal), b.arm(arms[1], normal)];
                         let constraint =
                             Constraint::new(masses, arms, point.contact.normal, number);
                         let constraint = self.constraints.push_mut(constraint);

@@ -4,13 +4,10 @@
 //! waking the bodies that rest on it.
 
 use geometry::math::Vec3;
-use geometry::math::aabb::Aabb;
-use geometry::math::pose::Pose;
-use geometry::shape::collider::Collider;
 
 use super::contact_pair::ContactPair;
 use super::participant::Participant;
-use crate::sim::rigid::body::Body;
+use super::sleep_state::SleepState;
 
 /// A body that strays by this fraction of its contact margin is not at rest.
 const REST_DISTANCE: f64 = 0.1;
@@ -20,56 +17,6 @@ const REST_RADII: f64 = 1.5;
 const IMBALANCE: f64 = 2e-5;
 /// Without gravity, it must move less than this fraction of its contact margin per step.
 const STILL: f64 = 1e-9;
-
-#[derive(Clone, Copy)]
-pub(super) enum SleepState {
-    Fixed,
-    /// It is fixed, and has a velocity.
-    Kinematic,
-    Awake(Watch),
-    /// `island` is a body of its island. `bound` is what the broad phase last saw.
-    Asleep {
-        island: u32,
-        bound: Aabb,
-    },
-}
-
-/// A body's speed over a window of time. The window doubles whenever the body fails it and yet stays in
-/// place. So a body that only trembles passes in the end, and one that gains speed never does.
-#[derive(Clone, Copy)]
-pub(super) struct Watch {
-    anchor: Pose,
-    /// The window's length, in first windows, and how much of it has passed, in seconds.
-    windows: f64,
-    seconds: f64,
-    peak_speed: f64,
-    has_passed: bool,
-}
-
-impl SleepState {
-    pub fn of(collider: &Collider, body: &Body) -> Self {
-        match (collider.is_static, body.is_still()) {
-            (true, true) => Self::Fixed,
-            (true, false) => Self::Kinematic,
-            (false, _) => Self::Awake(Watch {
-                anchor: collider.pose,
-                windows: 1.0,
-                seconds: 0.0,
-                peak_speed: 0.0,
-                has_passed: false,
-            }),
-        }
-    }
-
-    pub fn is_awake(&self) -> bool {
-        matches!(self, Self::Awake(_))
-    }
-
-    /// Whether it moves.
-    pub fn is_active(&self) -> bool {
-        matches!(self, Self::Awake(_) | Self::Kinematic)
-    }
-}
 
 /// Updates an awake body's watch after a sub-step of `dt`, in a scene whose steps last `step`.
 pub(super) fn observe(

@@ -8,6 +8,8 @@ use crate::math::Vec3;
 use crate::shape::convex::cylinder::Cylinder;
 use crate::shape::convex::piece::Piece;
 
+/// Pieces that only touch count as overlapping, so a point this fraction of the radius outside does too.
+const TOUCHING: f64 = 1e-6;
 const MAX_STEPS: usize = 60;
 
 /// Gives `test` each axis whose overlap could be below `depth`. It returns the least overlap so far.
@@ -24,7 +26,7 @@ pub(super) fn each(
         let [start, end] = ends.map(|it| position + rotation * it);
         for vertex in [start, end] {
             let from_axis = vertex.xy().norm();
-            if from_axis < radius && radius - from_axis < depth * (1.0 - 1e-14) {
+            if from_axis < radius * (1.0 + TOUCHING) && radius - from_axis < depth * (1.0 - 1e-14) {
                 depth = test(own.rotation * Vec3::new(vertex.x, vertex.y, 0.0));
             }
         }
@@ -45,7 +47,8 @@ pub(super) fn each(
 /// with x ≥ 0. There is none if that is surely farther than `limit`.
 #[inline]
 fn nearest_normal([a, b]: [f64; 2], [x, y]: [f64; 2], limit: f64) -> Option<f64> {
-    let is_outside = x >= a || (y > 0.0 && (x * b).powi(2) + (y * a).powi(2) >= (a * b).powi(2));
+    let is_outside =
+        x >= a || (y > 0.0 && (x * b).powi(2) + (y * a).powi(2) > (a * (b + TOUCHING * a)).powi(2));
     // The chord from the top of the ellipse to its end is nearer than the ellipse is.
     let to_chord = a * b - b * x - a * y;
     if is_outside
