@@ -78,6 +78,36 @@ fn a_cut_ball_leaves_along_the_line_of_centres_at_any_speed() {
 }
 
 #[test]
+fn every_shape_slides_over_the_seams_of_exact_tiles_and_of_meshes() {
+    let cubes = |side: f64| {
+        [Shape::cuboid([side; 3]).unwrap(), primitives::cuboid(Vector3::repeat(side)).into()]
+    };
+    let sliders = [Shape::sphere(0.05), Shape::cylinder(0.05, 0.1)].map(Result::unwrap);
+    for (slider, tile) in sliders
+        .into_iter()
+        .chain(cubes(0.1))
+        .flat_map(|it| cubes(0.2).map(|tile| (it.clone(), tile)))
+    {
+        // It may start as deep as the slop.
+        for (speed, depth) in [(0.3, 0.0), (3.0, 0.0), (0.3, 1e-4), (3.0, 1e-4)] {
+            let mut world =
+                World::empty(WorldOptions::default().with_gravity([0.0, -G, 0.0])).unwrap();
+            let body =
+                NewBody::new(slider.clone()).with_friction(0.0).with_velocity([speed, 0.0, 0.0]);
+            world.add_body(body.with_pose(at([0.0, 0.05 - depth, 0.0]))).unwrap();
+            for x in 0..8 {
+                let pose = at([0.2 * f64::from(x), -0.1, 0.0]);
+                world
+                    .add_body(NewBody::new(tile.clone()).with_fixed(true).with_pose(pose))
+                    .unwrap();
+            }
+            let kept = after(&mut world, 1.2 / speed)[0].velocity[0] / speed;
+            assert!((kept - 1.0).abs() < 2e-3, "{kept}: {slider:?} {tile:?} {speed} {depth}");
+        }
+    }
+}
+
+#[test]
 fn rolling_resistance_stops_a_ball_where_the_closed_form_does() {
     let mut world = on_a_floor([0.0, -G, 0.0], 0.5);
     let rolling =

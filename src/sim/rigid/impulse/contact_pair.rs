@@ -59,6 +59,13 @@ impl ContactPair {
         self.is_near && self.has_points
     }
 
+    /// Only an unsupported body near something fixed is sure to fall. Otherwise the fall is a possible
+    /// motion, since either body may be held up.
+    #[inline]
+    pub fn will_fall(&self, participants: &[Participant]) -> bool {
+        self.has_fixed_side && !self.both(participants)[0].is_held
+    }
+
     pub fn forget_points(&mut self) {
         self.manifold.reset();
         self.impulses.clear();
@@ -86,7 +93,9 @@ impl ContactPair {
     pub fn speeds(&self, participants: &[Participant]) -> impl Fn(&ContactGeometry) -> f64 + use<> {
         let ([a, b], between) = (self.both(participants), self.between(participants));
         let linear = b.body.velocity - a.body.velocity;
-        let [of_a, of_b] = [a, b].map(|it| it.collider.visible_spin(&it.body.angular_velocity));
+        // A ball's spin moves none of its points along a normal.
+        let [of_a, of_b] =
+            [a, b].map(|it| if it.is_ball { Vec3::zeros() } else { it.body.angular_velocity });
         move |contact| {
             let arms = contact.arms(&between);
             (linear + of_b.cross(&arms[1]) - of_a.cross(&arms[0])).dot(&contact.normal)

@@ -97,9 +97,7 @@ impl Detection<'_> {
     #[inline(always)]
     fn predicted_motion(self, pair: &ContactPair) -> PredictedMotion {
         let ([a, b], dt) = (pair.both(self.participants), self.dt);
-        // Only an unsupported body above something fixed is sure to fall. Otherwise the fall is a
-        // possible motion, since either body may be held up.
-        let will_fall = pair.has_fixed_side && !a.is_held;
+        let will_fall = pair.will_fall(self.participants);
         let fall = if will_fall { a.load.acceleration * dt } else { Vec3::zeros() };
         let may_fall = if will_fall { 0.0 } else { a.fall.max(b.fall) };
         PredictedMotion {

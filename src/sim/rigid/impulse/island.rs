@@ -18,7 +18,7 @@ const MIN_SWEEPS: usize = 9;
 /// An island's slowest error is a sway, which takes about this many sweeps times its depth times its
 /// slenderness to remove. It may have up to this many updates for that.
 const SWAY_SWEEPS: usize = 4;
-const SWAY_UPDATES: usize = 1_000_000;
+const SWAY_UPDATES: usize = 500_000;
 /// It has converged when no point's error over a sub-step is above this fraction of the slop.
 const TOLERANCE: f64 = 1e-4;
 /// A sub-step removes at most this fraction of the excess penetration.
@@ -186,10 +186,7 @@ fn add_constraints(
         let closing = -speeds(&point.contact).min(0.0);
         // Stopping one end of a body can double the speed of the other.
         if pair.impulses[number as usize].is_loaded() || separation - 2.0 * dt * closing < reach {
-            // A curved surface has the normal at its point only once it has arrived.
-            let is_arriving = pair.manifold.is_curved && separation > 0.0 && closing > 0.0;
-            let time = if is_arriving { (separation / closing).min(dt) } else { 0.0 };
-            let arms = point.contact.arms(&(between + (b.body.velocity - a.body.velocity) * time));
+            let arms = point.contact.arms(&between);
             let arms = [a.arm(arms[0], &normal), b.arm(arms[1], &normal)];
             let constraint = constraints.push_mut(Constraint::new(masses, arms, normal, number));
             if pair.has_fixed_side {

@@ -68,6 +68,8 @@ pub(super) struct Participant {
     pub aabb: Aabb,
     pub swept: Aabb,
     pub turning: Turning,
+    /// Whether it is an exact sphere.
+    pub is_ball: bool,
     /// Whether a contact pushed it in the last sub-step.
     pub is_held: bool,
     /// Where this sub-step began.
@@ -118,6 +120,7 @@ impl Participant {
             aabb,
             swept: aabb,
             turning: Turning::of(collider, body, shapes),
+            is_ball: BodyShape::is_ball(&collider.shape.source),
             is_held: false,
             start: Kinematics::default(),
             update: BodyUpdate::default(),
@@ -148,12 +151,7 @@ impl Participant {
     /// The arm of a contact. An exact ball's lies along the normal, wherever the point was found.
     #[inline]
     pub fn arm(&self, found: Vec3, normal: &Vec3) -> Vec3 {
-        let shape = &self.collider.shape;
-        if shape.is_sphere && shape.stand_in.is_some() {
-            normal * normal.dot(&found)
-        } else {
-            found
-        }
+        if self.is_ball { normal * normal.dot(&found) } else { found }
     }
 
     /// The velocity of its point at `arm` from its position.

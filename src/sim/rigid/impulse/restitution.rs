@@ -41,13 +41,13 @@ impl ContactPair {
         let Load { acceleration: gravity, pull: strength, .. } = self.both(participants)[0].load;
         let is_loaded = self.is_loaded;
         let threshold = RESTITUTION_THRESHOLD * self.manifold.slop / dt;
-        let (has_fixed_side, restitution) = (self.has_fixed_side, self.material.restitution);
+        let (will_fall, restitution) = (self.will_fall(participants), self.material.restitution);
         move |point| {
             let (speed, pull) = (-speeds(&point.contact), gravity.dot(&point.contact.normal));
             let weight = if is_loaded { strength } else { pull.abs() };
             // The contact solver applies the whole sub-step's gravity at once. Including it here finds
             // every point that the solver would otherwise stop without a bounce.
-            let fall = if has_fixed_side { pull * dt } else { 0.0 };
+            let fall = if will_fall { pull * dt } else { 0.0 };
             if (speed - threshold) * restitution.min(0.5) > RESTING_STEPS * weight * dt {
                 speed + fall
             } else {

@@ -10,9 +10,10 @@ use crate::query::convex::gap::{DistanceGoal, Gap};
 use crate::query::shape_pair::ShapePair;
 use crate::shape::convex::piece::Piece;
 
-/// Pieces that would overlap by less than this many slops only graze.
-const GRAZE: f64 = 1.5;
-const MAX_STEPS: usize = 12;
+/// Pieces that would overlap by less than this many slops only graze. Each step aims a little deeper.
+const GRAZE: f64 = 1.4;
+const AIM: f64 = 1.75;
+const MAX_STEPS: usize = 16;
 
 /// The motion of a pair's second shape in the coming step, in the first one's coordinates.
 #[derive(Clone, Copy)]
@@ -41,7 +42,7 @@ pub(super) fn advanced(
     slop: f64,
 ) -> Option<(Vec3, Gap)> {
     let motion = step.at(&today.points[1]);
-    let (length, depth) = (motion.norm(), GRAZE * slop);
+    let (length, depth) = (motion.norm(), AIM * slop);
     // A graze that begins as the step ends must be followed to its middle.
     let end = || {
         let is_round = !(a.core.is_polytope() && b.core.is_polytope());
@@ -52,7 +53,10 @@ pub(super) fn advanced(
     for _ in 0..MAX_STEPS {
         let (separation, closing) = (gap.distance - pair.reach(), -motion.dot(&gap.normal));
         let is_passing = closing <= 1e-2 * slop + 1e-4 * length;
-        if is_passing || separation >= closing * f64::max(1.0 - early, 0.0) || separation < -slop {
+        if is_passing
+            || separation >= closing * f64::max(1.0 - early, 0.0)
+            || separation < -GRAZE * slop
+        {
             break;
         }
         let time = match (early + (separation + depth) / closing, late) {

@@ -40,7 +40,7 @@ pub(super) struct Search {
 }
 
 /// Adds the points that are within the margin. Returns a distance within which it found every point as
-/// the shapes stand, which is 0 if it took a normal from where they will be.
+/// the shapes stand, if those stay right through a small motion, and otherwise 0.
 pub(super) fn search(
     pair: &ShapePair,
     search: Search,
@@ -105,8 +105,8 @@ fn of_pieces(
     let gap = convex::with_witnesses(&a, &b, gap);
     let later = search.step.and_then(|step| advanced(pair, [&a, &b], &gap, &step, search.slop));
     let Some((offset, gap)) = later else {
-        add_points(pair, numbers, [&a, &b], gap, search, found, context);
-        return search.margin;
+        let is_steady = add_points(pair, numbers, [&a, &b], gap, search, found, context);
+        return if is_steady { search.margin } else { 0.0 };
     };
     let (first, moved) = (found.len(), Piece { position: b.position + offset, ..b });
     add_points(&pair.moved(&offset), numbers, [&a, &moved], gap, search, found, context);
@@ -114,6 +114,7 @@ fn of_pieces(
     0.0
 }
 
+/// Returns whether the normal is a face's, which a small motion does not change.
 fn add_points(
     pair: &ShapePair,
     numbers: Pair,
@@ -122,7 +123,7 @@ fn add_points(
     Search { margin, slop, .. }: Search,
     found: &mut Vec<Candidate>,
     context: &mut Context,
-) {
+) -> bool {
     let reach = pair.reach() + margin;
     let mut replaced = None;
     for side in 0..2 {
@@ -144,7 +145,7 @@ fn add_points(
         match standing {
             Standing::Exposed => {}
             Standing::Inner(normal) => replaced = Some(normal * sign),
-            Standing::Hidden => return,
+            Standing::Hidden => return true,
         }
     }
     let base = (u64::from(numbers[0]) << 32 | u64::from(numbers[1]))
@@ -156,7 +157,8 @@ fn add_points(
     };
     let ball = [a, b].iter().position(|it| matches!(it.core, Convex::Point(_)));
     if let (Some(side), None) = (ball, replaced) {
-        return found.push(closest(base, gap.normal, 1 - side));
+        found.push(closest(base, gap.normal, 1 - side));
+        return false;
     }
     let normal = replaced.unwrap_or(gap.normal);
     let lowest = if replaced.is_some() { -slop } else { gap.distance - slop };
@@ -168,8 +170,8 @@ fn add_points(
     // Of two flush faces, the larger one's normal is the steadier.
     let larger =
         usize::from(b.core.is_half_space() || (!a.core.is_half_space() && b.size() > a.size()));
-    let (face_side, normal) =
-        on_face(larger).or_else(|| on_face(1 - larger)).unwrap_or((1, normal));
+    let face = on_face(larger).or_else(|| on_face(1 - larger));
+    let (face_side, normal) = face.unwrap_or((1, normal));
     let base = base | u64::from(features[0].id) << 12 | u64::from(features[1].id) << 8;
     let first = found.len();
     let mut add = |id: usize, [on_a, on_b]: [Vec3; 2]| {
@@ -198,6 +200,7 @@ fn add_points(
     if replaced.is_none() && is_deepest {
         found.push(closest(base, normal, face_side));
     }
+    face.is_some()
 }
 
 /// Seen along the normal: each feature's corners that lie over the other, and their edges' crossings.
