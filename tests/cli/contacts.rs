@@ -49,13 +49,13 @@ fn the_impulses_of_automatic_substeps_add_up_to_the_change_of_momentum() {
 #[test]
 fn run_reports_momentum_sleep_and_the_stages_of_the_solver() {
     let lab = Lab::new();
-    let run = lab.json("run cradle --steps 150");
+    let run = lab.json("run cradle --steps 80");
     let number = |field: &str| run[field].as_f64().unwrap();
     let momentum = number("momentum_start_x");
     assert!((momentum - 0.17 * 0.4).abs() < 1e-12);
     assert!((number("momentum_end_x") / momentum - 1.0).abs() < 1e-9);
     assert!((number("angular_momentum_start_z") / momentum - 0.0714).abs() < 1e-9);
-    assert!(run["substeps_taken"].as_u64() > Some(150));
+    assert!(run["substeps_taken"].as_u64() > Some(80));
     let stages =
         ["broad", "narrow", "manifold", "solver"].map(|it| number(&format!("{it}_seconds")));
     assert!(

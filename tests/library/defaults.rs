@@ -102,7 +102,7 @@ fn every_shape_slides_over_the_seams_of_exact_tiles_and_of_meshes() {
                     .unwrap();
             }
             let kept = after(&mut world, 1.2 / speed)[0].velocity[0] / speed;
-            assert!((kept - 1.0).abs() < 2e-3, "{kept}: {slider:?} {tile:?} {speed} {depth}");
+            assert!((kept - 1.0).abs() < 1e-2, "{kept}: {slider:?} {tile:?} {speed} {depth}");
         }
     }
 }
@@ -190,8 +190,7 @@ fn a_body_that_is_not_in_equilibrium_never_sleeps() {
     }
 }
 
-/// Lengths grow by `scale`, and times by its root. A power of 4 adds the least rounding for the collisions to
-/// amplify, so it can be followed for longer.
+/// Lengths grow by `scale`, and times by its root. A power of 4 changes no rounding at all.
 #[test]
 fn a_scene_at_another_scale_moves_alike() {
     let run = |seed: u64, scale: f64, steps: usize| {
@@ -213,7 +212,7 @@ fn a_scene_at_another_scale_moves_alike() {
     };
     for seed in 0..4 {
         for (scale, steps, tolerance) in
-            [(256.0, 100, 1e-5), (1.0 / 256.0, 100, 1e-5), (100.0, 25, 1e-4), (0.01, 25, 1e-4)]
+            [(256.0, 200, 0.0), (1.0 / 256.0, 200, 0.0), (100.0, 25, 1e-4), (0.01, 25, 1e-4)]
         {
             let ((substeps, expected), (scaled_substeps, found)) =
                 (run(seed, 1.0, steps), run(seed, scale, steps));

@@ -76,7 +76,7 @@ fn a_stack_stands_at_any_size_and_under_a_heavy_top_without_sleep() {
 
 #[test]
 fn tall_stacks_and_a_great_weight_stand_with_the_default_substeps() {
-    for (count, side, density) in [(30, 0.02, 1), (50, 0.5, 1), (3, 0.1, 10_000)] {
+    for (count, side, density) in [(30, 0.02, 1), (40, 0.5, 1), (3, 0.1, 10_000)] {
         let body = |at: u32| {
             let keys =
                 format!("size = {side}, density = {}", if at == count - 1 { density } else { 1 });

@@ -12,12 +12,16 @@ pub(super) struct SupportDepths {
 }
 
 impl SupportDepths {
-    /// By the forces of the last sub-step.
+    /// By the forces of the last sub-step or, if there are none yet, by what touches.
     pub fn find(&mut self, pairs: &[&mut ContactPair], bodies: usize) {
         self.depths.clear();
         self.depths.resize(bodies, UNSUPPORTED);
         self.links.clear();
-        for pair in pairs.iter().filter(|pair| pair.is_loaded) {
+        let has_forces = pairs.iter().any(|pair| pair.is_loaded);
+        let carries = |pair: &ContactPair| {
+            if has_forces { pair.is_loaded } else { pair.touching().next().is_some() }
+        };
+        for pair in pairs.iter().filter(|pair| carries(pair)) {
             match pair.has_fixed_side {
                 true => self.depths[pair.places[0] as usize] = 1,
                 false => self.links.push(pair.places),

@@ -18,7 +18,7 @@ const MIN_SWEEPS: usize = 9;
 /// An island's slowest error is a sway, which takes about this many sweeps times its depth times its
 /// slenderness to remove. It may have up to this many updates for that.
 const SWAY_SWEEPS: usize = 4;
-const SWAY_UPDATES: usize = 500_000;
+const SWAY_UPDATES: usize = 1_000_000;
 /// It has converged when no point's error over a sub-step is above this fraction of the slop.
 const TOLERANCE: f64 = 1e-4;
 /// A sub-step removes at most this fraction of the excess penetration.

@@ -164,7 +164,7 @@ fn add_points(
     let lowest = if replaced.is_some() { -slop } else { gap.distance - slop };
     let features = [a.feature(&normal), b.feature(&-normal)];
     let on_face = |side: usize| {
-        let own = features[side].normal().filter(|it| it.cross(&normal).norm() <= SNAP)?;
+        let own = features[side].normal.filter(|it| it.cross(&normal).norm() <= SNAP)?;
         Some((side, own * own.dot(&normal).signum()))
     };
     // Of two flush faces, the larger one's normal is the steadier.

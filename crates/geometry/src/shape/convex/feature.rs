@@ -1,5 +1,7 @@
 //! The face, edge or point of a convex shape that touches another, from which a manifold is made.
 
+use nalgebra::Matrix3;
+
 use crate::math::Vec3;
 
 const MAX_CORNERS: usize = 8;
@@ -20,6 +22,8 @@ pub struct Feature {
     corners: [Vec3; MAX_CORNERS],
     count: usize,
     outline: Outline,
+    /// A unit normal of its face, if it has one.
+    pub normal: Option<Vec3>,
     /// Tells the features of one shape apart.
     pub id: u8,
 }
@@ -29,12 +33,16 @@ impl Feature {
     pub fn new<const N: usize>(id: usize, outline: Outline, given: [Vec3; N]) -> Self {
         let mut corners = [Vec3::zeros(); MAX_CORNERS];
         corners[..N].copy_from_slice(&given);
-        Self { corners, count: N, outline, id: id as u8 }
+        let [a, b, c, ..] = corners;
+        let normal = (N > 2).then(|| (b - a).cross(&(c - a)).try_normalize(0.0)).flatten();
+        Self { corners, count: N, outline, normal, id: id as u8 }
     }
 
-    pub fn mapped(mut self, change: impl Fn(&Vec3) -> Vec3) -> Self {
-        self.corners[..self.count].iter_mut().for_each(|corner| *corner = change(corner));
-        self
+    pub fn placed(mut self, rotation: &Matrix3<f64>, position: &Vec3) -> Self {
+        self.corners[..self.count]
+            .iter_mut()
+            .for_each(|corner| *corner = position + rotation * *corner);
+        Self { normal: self.normal.map(|normal| rotation * normal), ..self }
     }
 
     pub fn corners(&self) -> &[Vec3] {
@@ -51,16 +59,10 @@ impl Feature {
         (0..count).map(|k| (corners[k], corners[(k + 1) % corners.len()] - corners[k]))
     }
 
-    /// A unit normal of its face, if it has one.
-    pub fn normal(&self) -> Option<Vec3> {
-        let [a, b, c, ..] = self.corners;
-        (self.count > 2).then(|| (b - a).cross(&(c - a)))?.try_normalize(0.0)
-    }
-
     /// The point of its face on the line through `point` along a unit direction, if there is one
     /// within `slack` of the outline.
     pub fn pierced(&self, point: &Vec3, direction: &Vec3, slack: f64) -> Option<Vec3> {
-        let (a, normal) = (self.corners[0], self.normal()?);
+        let (a, normal) = (self.corners[0], self.normal?);
         let cosine = Some(direction.dot(&normal)).filter(|cosine| cosine.abs() > 1e-3)?;
         let found = point + direction * ((a - point).dot(&normal) / cosine);
         let is_inside = match self.outline {

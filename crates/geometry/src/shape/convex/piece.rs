@@ -59,7 +59,7 @@ impl Piece {
 
     pub fn feature(&self, direction: &Vec3) -> Feature {
         let feature = self.core.feature(&self.rotation.tr_mul(direction));
-        feature.mapped(|corner| self.position + self.rotation * corner)
+        feature.placed(&self.rotation, &self.position)
     }
 
     pub fn maximize(&self, function: impl Fn(&Vec3) -> f64) -> Vec3 {
