@@ -248,6 +248,28 @@ fn a_fast_bead_leaves_a_distant_stack_as_it_would_have_been() {
 }
 
 #[test]
+fn a_heap_that_starts_deep_in_itself_comes_apart_in_few_substeps_and_gains_no_speed() {
+    let rng = &mut ChaCha8Rng::seed_from_u64(3);
+    let mut world = World::empty(WorldOptions::default()).unwrap();
+    for kind in 0..30 {
+        let position = random(rng, 0.05);
+        world.add_body(assorted(kind, 0.05, position, rng)).unwrap();
+    }
+    let substeps: u64 = (0..30).map(|_| world.step().unwrap().substeps).sum();
+    assert!(substeps < 600 && world.energy() == 0.0, "{substeps}");
+}
+
+#[test]
+fn the_audit_follows_a_body_through_its_own_substeps() {
+    // The ball bounces round the post within one step, so a straight line would cross it.
+    let text = "version = 1\nresponse = 'impulse'\naudit_tunnelling = true\nbodies = [
+        { radius = 0.01, jaggedness = 0, restitution = 1, friction = 0, at_rest = true, position = [-0.5, -4.49, 0], velocity = [100, -100, 0] },
+        { shape = 'box', size = 0.1, fixed = true, position = [0, -4.49, 0] }]";
+    let stats = World::new(&Scene::parse(text).unwrap()).unwrap().step().unwrap();
+    assert_eq!((stats.wall_contacts, stats.missed_contacts), (1, 0));
+}
+
+#[test]
 fn only_a_value_that_was_given_and_is_wrong_draws_a_warning() {
     let cubes = "response = 'impulse'\n[[bodies]]\nshape = 'box'\nsize = 0.01";
     let pile = "[particles]\ncount = 20000\ndimensions = 2";

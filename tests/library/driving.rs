@@ -82,6 +82,17 @@ fn a_kinematic_body_keeps_its_velocity_and_lifts_carries_and_strikes() {
 }
 
 #[test]
+fn a_block_keeps_its_radius_on_a_turntable() {
+    let mut world = on_a_floor([0.0, -G, 0.0], 0.5);
+    world.set_angular_velocity(0, [0.0, 5.0, 0.0]).unwrap();
+    let riding =
+        block([0.05; 3]).with_velocity([0.0, 0.0, -0.5]).with_angular_velocity([0.0, 5.0, 0.0]);
+    world.add_body(riding.with_pose(at([0.1, 0.025, 0.0]))).unwrap();
+    let [x, _, z] = after(&mut world, 3.0)[1].center_of_mass;
+    assert_near(x.hypot(z), 0.1, 5e-4);
+}
+
+#[test]
 fn a_sleeping_stack_falls_when_its_support_is_removed_or_moved() {
     for is_removed in [true, false] {
         let mut world = on_a_floor([0.0, -G, 0.0], 0.5);

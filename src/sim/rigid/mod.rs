@@ -284,9 +284,12 @@ impl Rigid {
     /// The audit is no part of the simulation, so its time is taken off the step's.
     fn count_misses(&mut self, settings: &Settings, stats: &mut StepStats) -> Result<()> {
         let start = Instant::now();
-        let Self { world, audit, motions, contacts, .. } = self;
+        let Self { world, audit, motions, contacts, dynamics, .. } = self;
+        let misses = dynamics.as_mut().map_or_else(Vec::new, |it| it.take_misses());
+        let was_divided = |body| dynamics.as_ref().is_some_and(|it| it.was_divided(body));
         let finder = ImpactFinder { colliders: world.colliders(), settings };
-        stats.missed_contacts += audit.count(finder, motions, contacts, world.contexts())?;
+        stats.missed_contacts +=
+            audit.count(finder, motions, contacts, world.contexts(), was_divided, misses)?;
         stats.step_seconds -= start.elapsed().as_secs_f64();
         Ok(())
     }

@@ -25,17 +25,20 @@ pub(crate) struct TunnellingAudit {
 
 impl TunnellingAudit {
     /// How many pairs were apart before and after this sub-step, touched during it, and are not among
-    /// its sorted `contacts`.
+    /// its sorted `contacts`. The pairs of a body that `was_divided` have been audited in its own sub-steps,
+    /// which found `misses`.
     pub(crate) fn count(
         &mut self,
         finder: ImpactFinder,
         motions: &ClampedMotions,
         contacts: &[Pair],
         contexts: &ContextPool,
+        was_divided: impl Fn(u32) -> bool + Sync,
+        mut misses: Vec<(Pair, f64)>,
     ) -> Result<u64> {
         let miss = |context: &mut ContextGuard, &[a, b]: &Pair| {
             let pair = [a.min(b), a.max(b)];
-            contacts.binary_search(&pair).err()?;
+            contacts.binary_search(&pair).err().filter(|_| !was_divided(a) && !was_divided(b))?;
             let time = finder.intervals(motions, pair, 0.0).find_map(|([from, to], moving)| {
                 let gap = finder.gaps(pair, &moving).next()?;
                 Some(from + (to - from) * repeatable_impact(&moving, gap, context)?.time)
@@ -49,7 +52,10 @@ impl TunnellingAudit {
             .pairs(motions, finder.colliders)?
             .par_iter()
             .with_min_len(TASK_SIZE);
-        let misses: Vec<_> = pairs.map_init(|| contexts.guard(), miss).flatten_iter().collect();
+        misses.retain(|(pair, _)| contacts.binary_search(pair).is_err());
+        misses.par_extend(pairs.map_init(|| contexts.guard(), miss).flatten_iter());
+        misses.sort_by(|a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)));
+        misses.dedup_by_key(|miss| miss.0);
         let first = misses.iter().min_by(|a, b| a.1.total_cmp(&b.1).then(a.0.cmp(&b.0)));
         self.first = self.first.or(first.map(|&(pair, time)| (pair, self.substeps as f64 + time)));
         self.substeps += 1;

@@ -12,9 +12,10 @@ use super::participant::{BodyUpdate, Participant};
 use super::partition::Partition;
 use crate::sim::rigid::shape::BodyShape;
 
-/// Any island may have this many constraint updates, and at least this many sweeps.
+/// Any island may have this many constraint updates, in a number of sweeps between these two.
 const UPDATES: usize = 20_000;
 const MIN_SWEEPS: usize = 9;
+const USUAL_SWEEPS: usize = 800;
 /// An island's slowest error is a sway, which takes about this many sweeps times its depth times its
 /// slenderness to remove. It may have up to this many updates for that.
 const SWAY_SWEEPS: usize = 4;
@@ -90,7 +91,10 @@ impl Island {
     fn max_sweeps(&self, constraints: usize) -> usize {
         let for_sway =
             self.depth.saturating_pow(3).saturating_mul(SWAY_SWEEPS) / self.members.len();
-        (UPDATES / constraints).max(for_sway.min(SWAY_UPDATES / constraints)).max(MIN_SWEEPS)
+        (UPDATES / constraints)
+            .min(USUAL_SWEEPS)
+            .max(for_sway.min(SWAY_UPDATES / constraints))
+            .max(MIN_SWEEPS)
     }
 
     fn iterate(&mut self, rows: SolvedRows, tolerance: f64, max_sweeps: usize) {
@@ -190,7 +194,12 @@ fn add_constraints(
             let arms = [a.arm(arms[0], &normal), b.arm(arms[1], &normal)];
             let constraint = constraints.push_mut(Constraint::new(masses, arms, normal, number));
             if pair.has_fixed_side {
-                constraint.set_drift(&b.velocity_at(&arms[1]));
+                // What a turning body carries moves along a chord of its circle, and not along a tangent.
+                let spin = b.body.angular_velocity;
+                let inwards = spin.cross(&spin.cross(&-between)) * (dt / 2.0);
+                constraint.set_drift(
+                    &(b.velocity_at(&arms[1]) + inwards - normal * normal.dot(&inwards)),
+                );
             }
             (constraint.separation, constraint.target) = (separation, -separation.max(0.0) / dt);
         }

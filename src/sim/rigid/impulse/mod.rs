@@ -93,6 +93,7 @@ pub(crate) struct Dynamics {
     regions: Regions,
     /// If it is set, each step leaves here the points that touched in each of its sub-steps.
     record: Option<Mutex<Vec<RecordedPoint>>>,
+    misses: Mutex<Vec<(Pair, f64)>>,
 }
 
 impl PersistentState {
@@ -225,6 +226,16 @@ impl Dynamics {
                 self.duration,
             )
         })
+    }
+
+    /// Whether a body took the last step in several sub-steps, and so did not move in a straight line.
+    pub(super) fn was_divided(&self, body: u32) -> bool {
+        self.idle.is_none() && self.progress[body as usize].substeps > 1
+    }
+
+    /// What the audit found within such steps.
+    pub(super) fn take_misses(&mut self) -> Vec<(Pair, f64)> {
+        std::mem::take(self.misses.get_mut().expect("no holder panics"))
     }
 
     /// Makes each step keep its points for [`recorded`](Self::recorded).
@@ -395,6 +406,7 @@ impl Dynamics {
             shapes,
             contexts: all.world.contexts(),
             record: self.record.as_ref(),
+            misses: &self.misses,
         };
         let synchronize = |own: &mut [Participant]| synchronize(own, progress, shared);
         regions.solve(pairs, (count + walls.len(), slot), participant, synchronize, shared);
@@ -407,11 +419,15 @@ impl Dynamics {
         }
         // Regions on several threads overlap in time.
         let mut found = regions.take_stats();
-        let sum = found.narrow_seconds + found.manifold_seconds + found.solver_seconds;
+        let sum = found.narrow_seconds + found.manifold_seconds + found.solver_seconds
+            - found.step_seconds;
         let share = (start.elapsed().as_secs_f64() / sum).min(1.0);
-        for seconds in
-            [&mut found.narrow_seconds, &mut found.manifold_seconds, &mut found.solver_seconds]
-        {
+        for seconds in [
+            &mut found.narrow_seconds,
+            &mut found.manifold_seconds,
+            &mut found.solver_seconds,
+            &mut found.step_seconds,
+        ] {
             *seconds *= share;
         }
         *stats += found;

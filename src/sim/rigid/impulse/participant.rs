@@ -14,6 +14,8 @@ use crate::sim::settings::Settings;
 
 /// A bound leaves this fraction of a body's size for what its neighbours may do to it.
 const SLACK: f64 = 0.04;
+/// Position correction moves no point by more than this fraction of the size in a sub-step.
+const MAX_CORRECTION: f64 = 0.2;
 /// With automatic sub-steps, a free rotation is taken in parts of this many radians, up to so many.
 const TUMBLE_ANGLE: f64 = 0.25;
 const MAX_TUMBLES: f64 = 64.0;
@@ -197,6 +199,14 @@ impl Participant {
         let principal = shapes[body.shape as usize].principal();
         tumble(&mut collider.pose.rotation, &mut body.angular_velocity, principal, dt);
         self.correct();
+    }
+
+    pub fn limit_correction(&mut self, share: f64) {
+        if let Some([translation, rotation]) = &mut self.update.correction {
+            let travel = translation.norm() + rotation.norm() * self.collider.bounding_radius();
+            let factor = share * (MAX_CORRECTION * self.collider.size() / travel).min(1.0);
+            (*translation, *rotation) = (*translation * factor, *rotation * factor);
+        }
     }
 
     fn correct(&mut self) {

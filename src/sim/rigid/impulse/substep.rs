@@ -9,6 +9,7 @@ use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Instant;
 
+use geometry::broad_phase::Pair;
 use geometry::math::Vec3;
 use geometry::query::pool::ContextPool;
 use rayon::prelude::*;
@@ -41,6 +42,8 @@ pub(super) struct Shared<'a> {
     pub contexts: &'a ContextPool,
     /// If it is given, every point that touches in a sub-step is added to it.
     pub record: Option<&'a Mutex<Vec<RecordedPoint>>>,
+    /// With the audit, the contacts that a divided step missed, each with its time as a fraction of the step.
+    pub misses: &'a Mutex<Vec<(Pair, f64)>>,
 }
 
 /// How far a body or a region has come through the step.
@@ -82,14 +85,15 @@ impl RegionSolver {
                     .max(end / MAX_SUBSTEPS),
                 false => remaining,
             };
-            let count = (remaining / longest.min(limit) - 1e-6).ceil().max(1.0);
+            let count_of = |longest: f64| (remaining / longest - 1e-6).ceil().max(1.0);
+            let count = count_of(longest.min(limit));
             let dt = remaining / count;
             progress.tries += 1;
             if !begin(participants, dt) {
                 return;
             }
             self.detect(participants, pairs, shared, dt);
-            self.solve(participants, pairs, shared, dt);
+            self.solve(participants, pairs, shared, dt, count_of(longest) / count);
             if participants.iter().any(|it| may_have_diverged(&it.body, &it.collider.pose)) {
                 return progress.time = end;
             }
@@ -98,6 +102,9 @@ impl RegionSolver {
                 participants.iter_mut().for_each(|it| it.rewind(shared.shapes));
                 limit = dt * fraction;
                 continue;
+            }
+            if shared.settings.audit_tunnelling && dt < end {
+                self.audit(progress.time, participants, pairs, shared, dt);
             }
             progress.time = if count == 1.0 { end } else { progress.time + dt };
             progress.substeps += 1;
@@ -126,13 +133,15 @@ impl RegionSolver {
         sleep::wake(participants, pairs, &mut self.woken);
     }
 
-    /// Finds the new velocities, and moves the bodies.
+    /// Finds the new velocities, and moves the bodies. A sub-step that continuous detection has shortened to
+    /// a `share` makes only that share of its position correction.
     fn solve(
         &mut self,
         participants: &mut [Participant],
         pairs: &mut [&mut ContactPair],
         Shared { settings, shapes, .. }: Shared,
         dt: f64,
+        share: f64,
     ) {
         let start = Instant::now();
         self.impacts.resolve(pairs, participants, shapes, dt);
@@ -145,6 +154,7 @@ impl RegionSolver {
         self.stats.solver_seconds += start.elapsed().as_secs_f64();
         let advance = |it: &mut Participant| {
             if it.sleep.is_active() {
+                it.limit_correction(share);
                 it.advance(shapes, settings, dt);
                 it.measure(shapes);
                 let correction = it.update.correction.map_or(0.0, |[_, turn]| turn.norm());
@@ -183,6 +193,26 @@ impl RegionSolver {
         });
         self.stats.narrow_seconds += start.elapsed().as_secs_f64();
         f64::from_bits(least.into_inner())
+    }
+
+    /// The audit is no part of the simulation, so its time is taken off the step's.
+    fn audit(
+        &mut self,
+        time: f64,
+        participants: &[Participant],
+        pairs: &[&mut ContactPair],
+        shared: Shared,
+        dt: f64,
+    ) {
+        let (start, mut context) = (Instant::now(), shared.contexts.guard());
+        for pair in pairs.iter().filter(|pair| !pair.has_touched) {
+            if let Some(when) = pair.missed_at(participants, dt, &mut context) {
+                let [a, b] = pair.bodies;
+                let miss = ([a.min(b), a.max(b)], (time + when * dt) / shared.settings.substep());
+                shared.misses.lock().expect("no holder panics").push(miss);
+            }
+        }
+        self.stats.step_seconds -= start.elapsed().as_secs_f64();
     }
 
     /// Keeps a sub-step: its forces, what it did to each pair, and who may sleep after it.

@@ -248,3 +248,25 @@ fn a_snapshot_holds_all_that_decides_the_motion_through_impacts_and_sleep() {
         assert_eq!((run(&mut world, 25), world.state_hash()), (contacts, hash), "{}", then.step);
     }
 }
+
+#[test]
+fn every_broad_phase_and_thread_count_gives_one_hash_with_regions_and_exact_shapes() {
+    let hashes = [("auto", 1), ("bvh", 2), ("sap", 3)].map(|(broad_phase, threads)| {
+        let mut world = world(&format!(
+            "{FALL}\nbox = [0.6, 0.4, 0.6]\nbroad_phase = '{broad_phase}'\nbodies = [
+             {{ shape = 'box', size = 0.04, count = 40 }}, {{ radius = 0.02, jaggedness = 0, count = 40 }},
+             {{ shape = 'cylinder', size = 0.04, count = 20 }}, {{ mesh = 'brick', scale = 0.02, count = 10 }},
+             {{ shape = 'box', size = [0.4, 0.05, 0.01], fixed = true, position = [0, -0.17, 0], angular_velocity = [0, 4, 0] }}]"
+        ));
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+        pool.install(|| run(&mut world, 30));
+        let then = world.snapshot();
+        let ends = [0, 1].map(|_| {
+            world.restore(&then);
+            (pool.install(|| run(&mut world, 20)), world.state_hash())
+        });
+        assert!(ends[0].0 > 100 && ends[0] == ends[1]);
+        ends[0]
+    });
+    assert_eq!(hashes, [hashes[0]; 3]);
+}

@@ -15,6 +15,7 @@ use geometry::shape::collider::Collider;
 use super::contact_pair::ContactPair;
 use super::participant::Participant;
 use crate::sim::rigid::cores::{self, Inset};
+use crate::sim::rigid::walls::Wall;
 use crate::sim::settings::Continuity;
 
 /// A motion that would need more discrete tests than this has its time of impact found instead.
@@ -61,6 +62,21 @@ impl ContactPair {
             false => first_impact(both, inset, dt, context),
         };
         found.map_or(1.0, |time| time.max(surely).min(MAX_RETRY))
+    }
+
+    /// For the audit: when in this sub-step its cores met, if the pair was apart before and after it.
+    pub fn missed_at(
+        &self,
+        participants: &[Participant],
+        dt: f64,
+        context: &mut Context,
+    ) -> Option<f64> {
+        let both @ [a, b] = self.both(participants);
+        let may_have_met =
+            Wall::of_id(b.id).is_none() && self.travel(participants) > self.clearance;
+        let time = may_have_met.then(|| first_impact(both, Inset::Slight, dt, context))??;
+        (time > 0.0 && !in_contact(&a.collider.placed(), &b.collider.placed(), context))
+            .then_some(time)
     }
 
     /// Whether it has points, and none ended deeper than `safe`.
