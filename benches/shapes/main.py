@@ -38,8 +38,8 @@ class Shapes(NamedTuple):
 
 def build_driver(folder: str) -> ctypes.CDLL:
     prefix = distribution("coal").locate_file("cmeel.prefix")
-    flags = "-O3 -DNDEBUG -std=c++17 -shared -fPIC -Wall -Wextra -Werror".split()
-    flags += "-DCOAL_HAS_OCTOMAP -DCOAL_HAVE_OCTOMAP -isystem /usr/include/eigen3".split()
+    flags = ["-O3", "-DNDEBUG", "-std=c++17", "-shared", "-fPIC", "-Wall", "-Wextra", "-Werror"]
+    flags += ["-DCOAL_HAS_OCTOMAP", "-DCOAL_HAVE_OCTOMAP", "-isystem", "/usr/include/eigen3"]
     flags += [f"-DOCTOMAP_{part}_VERSION={n}" for part, n in (("MAJOR", 1), ("MINOR", 10))]
     flags += ["-DOCTOMAP_PATCH_VERSION=0", "-isystem", f"{prefix}/include"]
     libraries = [f"-L{prefix}/lib", f"-Wl,-rpath,{prefix}/lib", "-lcoal"]
@@ -86,7 +86,8 @@ def ask(
 def random_poses(count: int, low: Array | float, high: Array | float) -> Array:
     rng = np.random.default_rng(1)
     turns = rng.normal(size=(count, 4))
-    return np.c_[rng.uniform(low, high, (count, 3)), turns / np.linalg.norm(turns, axis=1)[:, None]]
+    turns /= np.linalg.norm(turns, axis=1, keepdims=True)
+    return np.hstack([rng.uniform(low, high, (count, 3)), turns])
 
 
 def primitives(coal: ctypes.CDLL, size: float) -> dict[str, Shapes]:

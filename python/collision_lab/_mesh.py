@@ -25,7 +25,7 @@ class HasTriangles(Protocol):
 
 
 MeshLike = Union["Mesh", HasTriangles, str, os.PathLike[str]]
-ShapeLike = Union[Shape, HasTriangles, str, os.PathLike[str]]
+ShapeLike = Shape | HasTriangles | str | os.PathLike[str]
 
 
 class MassProperties(NamedTuple):

@@ -180,9 +180,13 @@ class World:
     ) -> Self:
         """Rigid-body physics with no bodies yet. The arguments are scene keys; no `box` means no walls."""
         if substeps is not None and not 1 <= substeps <= 10_000:
-            raise ValueError(f"substeps: expected None or a number from 1 to 10,000, found {substeps}")
+            raise ValueError(
+                f"substeps: expected None or a number from 1 to 10,000, found {substeps}"
+            )
         world, sides = cls.__new__(cls), None if box is None else _arrays.per_axis(box, "box")
-        world._raw = _native.World.empty(_arrays.vector(gravity, "gravity"), dt, sides, substeps, bool(sleep))
+        world._raw = _native.World.empty(
+            _arrays.vector(gravity, "gravity"), dt, sides, substeps, bool(sleep)
+        )
         return world
 
     def __reduce__(self) -> NoReturn:
@@ -243,7 +247,9 @@ class World:
 
     def set_angular_velocity(self, body: int, angular_velocity: ArrayLike) -> None:
         """In radians per second."""
-        self._raw.set_angular_velocity(_id(body), _arrays.vector(angular_velocity, "angular_velocity"))
+        self._raw.set_angular_velocity(
+            _id(body), _arrays.vector(angular_velocity, "angular_velocity")
+        )
 
     def apply_force(self, body: int, force: ArrayLike, point: ArrayLike | None = None) -> None:
         """Adds a force for the next step only, at a point or else at the centre of mass."""

@@ -26,7 +26,9 @@ def test_bodies_keep_their_ids_and_take_forces_and_impulses(cube, at):
 
 def test_a_turntable_carries_a_coin_round(at):
     world = lab.World.empty(gravity=[0, 0, -9.81])
-    world.add_body(lab.Cylinder(0.15, 0.01), at([0, 0, -0.005]), fixed=True, angular_velocity=[0, 0, 3])
+    world.add_body(
+        lab.Cylinder(0.15, 0.01), at([0, 0, -0.005]), fixed=True, angular_velocity=[0, 0, 3]
+    )
     coin = world.add_body(lab.Cylinder(0.012, 0.002), at([0.1, 0, 0.001]))
     world.step(100)
     assert np.linalg.norm(world.body(coin).velocity) == pytest.approx(0.3, rel=0.03)

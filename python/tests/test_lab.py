@@ -133,5 +133,7 @@ def test_the_manual_runs(tmp_path):
 
 def test_the_pages_on_shapes_and_dynamics_run(tmp_path):
     for page, expected in ("shapes", "-0.01"), ("dynamics", "0.71428"):
-        (block,) = re.findall("```python\n(.*?)```", (ROOT / f"docs/{page}.md").read_text(), re.DOTALL)
+        (block,) = re.findall(
+            "```python\n(.*?)```", (ROOT / f"docs/{page}.md").read_text(), re.DOTALL
+        )
         assert expected in run(sys.executable, "-c", block, cwd=tmp_path)

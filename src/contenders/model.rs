@@ -42,14 +42,14 @@ pub(super) fn models<M: Model>(colliders: &[Collider]) -> Box<dyn Models> {
     let (mut seen, mut distinct) = (HashMap::new(), Vec::new());
     let index = |collider| {
         let &Collider { ref shape, scale, .. } = collider;
-        let key = (Arc::as_ptr(&shape.mesh()), M::IS_SCALED.then_some(scale.to_bits()));
+        let key = (Arc::as_ptr(shape.mesh()), M::IS_SCALED.then_some(scale.to_bits()));
         *seen.entry(key).or_insert_with(|| {
             distinct.push(collider);
             distinct.len() as u32 - 1
         })
     };
     let indices = colliders.iter().map(index).collect();
-    let models = distinct.par_iter().map(|it| M::new(&it.shape.mesh(), it.scale)).collect();
+    let models = distinct.par_iter().map(|it| M::new(it.shape.mesh(), it.scale)).collect();
     Box::new(Table { models, indices })
 }
 

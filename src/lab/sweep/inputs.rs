@@ -58,7 +58,7 @@ impl Inputs {
         for group in spec.bodies.iter().filter(|group| group.count > 0) {
             if let Some(path) = &group.mesh {
                 let then = self.meshes.get(path).and_then(Option::as_deref);
-                check(path, then, Some(mesh_digest(&colliders[first].shape.mesh())))?;
+                check(path, then, Some(mesh_digest(colliders[first].shape.mesh())))?;
             }
             first += group.count;
         }

@@ -11,10 +11,13 @@ use super::sleep_state::SleepState;
 
 /// A body that strays by this fraction of its contact margin is not at rest.
 const REST_DISTANCE: f64 = 0.1;
-/// A body is first watched for as long as it takes to fall this many bounding radii.
+/// A body is watched for as long as it takes to fall this many bounding radii.
 const REST_RADII: f64 = 1.5;
 /// It is in equilibrium if it is never faster than this fraction of gravity would make it in that time.
 const IMBALANCE: f64 = 2e-5;
+/// It may also pass in these multiples of that time. So a body that only trembles passes in the end, and
+/// one that gains speed never does.
+const WINDOWS: [f64; 3] = [1.0, 4.0, 16.0];
 /// Without gravity, it must move less than this fraction of its contact margin per step.
 const STILL: f64 = 1e-9;
 
@@ -31,16 +34,16 @@ pub(super) fn observe(
     }
     let pull = load.pull;
     let first = if pull > 0.0 { (2.0 * REST_RADII * radius / pull).sqrt() } else { step };
-    let window = watch.windows * first;
-    let limit = IMBALANCE * pull * window + STILL * margin / step;
-    watch.seconds += dt;
     let speed = body.velocity.norm() + body.angular_velocity.norm() * radius;
-    watch.peak_speed = watch.peak_speed.max(speed);
-    watch.has_passed &= speed <= limit;
-    if watch.seconds >= window {
-        watch.has_passed = watch.peak_speed <= limit;
-        watch.windows *= if watch.has_passed { 1.0 } else { 2.0 };
-        (watch.seconds, watch.peak_speed) = (0.0, 0.0);
+    watch.has_passed = false;
+    for (calm, factor) in watch.calm_seconds.iter_mut().zip(WINDOWS) {
+        let window = first * factor;
+        *calm = if speed <= IMBALANCE * pull * window + STILL * margin / step {
+            *calm + dt
+        } else {
+            0.0
+        };
+        watch.has_passed |= *calm >= window;
     }
 }
 

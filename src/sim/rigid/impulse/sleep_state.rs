@@ -19,15 +19,11 @@ pub(super) enum SleepState {
     },
 }
 
-/// A body's speed over a window of time. The window doubles whenever the body fails it and yet stays in
-/// place. So a body that only trembles passes in the end, and one that gains speed never does.
+/// How long a body has stayed near its `anchor`, and below each of several speeds.
 #[derive(Clone, Copy)]
 pub(super) struct Watch {
     pub anchor: Pose,
-    /// The window's length, in first windows, and how much of it has passed, in seconds.
-    pub windows: f64,
-    pub seconds: f64,
-    pub peak_speed: f64,
+    pub calm_seconds: [f64; 3],
     pub has_passed: bool,
 }
 
@@ -38,9 +34,7 @@ impl SleepState {
             (true, false) => Self::Kinematic,
             (false, _) => Self::Awake(Watch {
                 anchor: collider.pose,
-                windows: 1.0,
-                seconds: 0.0,
-                peak_speed: 0.0,
+                calm_seconds: [0.0; 3],
                 has_passed: false,
             }),
         }
