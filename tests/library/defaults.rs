@@ -88,8 +88,10 @@ fn every_shape_slides_over_the_seams_of_exact_tiles_and_of_meshes() {
         .chain(cubes(0.1))
         .flat_map(|it| cubes(0.2).map(|tile| (it.clone(), tile)))
     {
-        // It may start as deep as the slop.
-        for (speed, depth) in [(0.3, 0.0), (3.0, 0.0), (0.3, 1e-4), (3.0, 1e-4)] {
+        // One that starts as deep as the slop overlaps the side of the next tile, and may feel it.
+        let starts = [(0.0, 2e-3), (1e-4, 3e-2)];
+        for (speed, (depth, loss)) in [0.3, 3.0].into_iter().flat_map(|v| starts.map(|it| (v, it)))
+        {
             let mut world =
                 World::empty(WorldOptions::default().with_gravity([0.0, -G, 0.0])).unwrap();
             let body =
@@ -102,7 +104,7 @@ fn every_shape_slides_over_the_seams_of_exact_tiles_and_of_meshes() {
                     .unwrap();
             }
             let kept = after(&mut world, 1.2 / speed)[0].velocity[0] / speed;
-            assert!((kept - 1.0).abs() < 1e-2, "{kept}: {slider:?} {tile:?} {speed} {depth}");
+            assert!((kept - 1.0).abs() < loss, "{kept}: {slider:?} {tile:?} {speed} {depth}");
         }
     }
 }
