@@ -46,8 +46,35 @@ def test_signed_distances_of_primitives_are_coals(rng, first, second):
     poses = random_poses(rng, 300, 0.7)
     query, expected = lab.Query(a, b), coal_distances(coal_a, coal_b, poses)
     assert 20 < (expected < 0).sum() < 280
-    np.testing.assert_allclose(query.signed_distance(poses), expected, atol=1e-6)
+    # With these settings coal overstates some depths in a cylinder; the next test covers them.
+    sound = (expected > 0) | ("cylinder" not in (first, second))
+    np.testing.assert_allclose(query.signed_distance(poses)[sound], expected[sound], atol=1e-6)
     assert (query.in_contact(poses) == (expected <= 0)).all()
+
+
+# How far each of KINDS reaches from its centre along unit directions.
+REACH = {
+    "sphere": lambda n: np.full(len(n), 0.4),
+    "box": lambda n: np.abs(n) @ [0.25, 0.45, 0.15],
+    "cylinder": lambda n: 0.3 * np.hypot(n[:, 0], n[:, 1]) + 0.4 * np.abs(n[:, 2]),
+    "capsule": lambda n: 0.2 + 0.35 * np.abs(n[:, 2]),
+}
+
+
+@pytest.mark.parametrize("kind", REACH)
+def test_a_depth_in_a_cylinder_is_the_least_overlap_along_any_direction(rng, kind):
+    poses = random_poses(rng, 40, 0.3)
+    found = lab.Query(KINDS["cylinder"][0], KINDS[kind][0]).signed_distance(poses)
+    for pose, distance in zip(poses, found, strict=True):
+        best, gap = np.zeros(3), -np.inf
+        for spread in [1.0] * 10 + list(0.1 * 0.8 ** np.arange(40)):
+            n = best * (spread < 1) + spread * rng.normal(size=(4000, 3))
+            n /= np.linalg.norm(n, axis=1, keepdims=True)
+            gaps = n @ pose[:3, 3] - REACH["cylinder"](n) - REACH[kind](n @ pose[:3, :3])
+            if gaps.max() > gap:
+                best, gap = n[gaps.argmax()], gaps.max()
+        # The search can only fall short of the best direction.
+        assert gap - 1e-7 <= distance <= gap + 2e-3
 
 
 @pytest.mark.parametrize("kind", ["sphere", "box", "cylinder", "capsule"])
