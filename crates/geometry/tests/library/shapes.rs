@@ -46,13 +46,13 @@ fn every_pair_of_primitives_has_the_optimal_distance_or_penetration() {
             // Two points at that distance, and a plane that leaves no less, prove it.
             let Closest { distance, on_a, on_b, .. } = query.closest();
             let normal = query.manifold(distance * 1.001).unwrap()[0].normal;
-            assert!(on_both([on_a, on_b]) < 1e-9 && (distance - signed).abs() < 1e-12, "{case}");
+            assert!(on_both([on_a, on_b]) < 1e-9 && (distance - signed).abs() < 1e-10, "{case}");
             assert!(((V::from(on_a) - V::from(on_b)).norm() - distance).abs() < 1e-12, "{case}");
             assert!((a.overlap(b, &pose, normal.into()) + distance).abs() < 1e-9, "{case}");
             assert!(query.within(distance + 1e-9) && !query.within(distance - 1e-9), "{case}");
         } else if signed < -1e-9 {
             let Penetration { depth, separation, points, .. } = query.penetration().unwrap();
-            assert!((depth + signed).abs() < 1e-12, "{case}");
+            assert!((depth + signed).abs() < 1e-10, "{case}");
             assert!(
                 (a.overlap(b, &pose, V::from(separation) / depth) - depth).abs() < 1e-9,
                 "{case}"

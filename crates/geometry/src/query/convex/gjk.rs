@@ -10,7 +10,7 @@ use crate::shape::convex::contract::Projection;
 use crate::shape::convex::piece::Piece;
 
 /// A curved pair's bounds must agree to this fraction of the smaller piece's size.
-const TOLERANCE: f64 = 1e-11;
+pub(super) const TOLERANCE: f64 = 1e-11;
 const MAX_STEPS: usize = 100;
 
 /// Points of `b` minus points of `a`, with the latter.

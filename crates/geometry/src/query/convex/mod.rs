@@ -8,6 +8,7 @@
 //! | A polytope, and another or a cylinder | GJK | the separating axis test |
 //! | Any other | GJK | EPA |
 
+mod along_segment;
 mod cylinder_axes;
 pub(crate) mod epa;
 pub mod gap;
@@ -45,7 +46,13 @@ pub(crate) fn are_within(a: &Piece, b: &Piece, limit: f64) -> bool {
 /// That of [`signed_distance`], which is quicker to find alone.
 #[inline(always)]
 pub(crate) fn signed_length(a: &Piece, b: &Piece) -> f64 {
-    closed_distance(a, b).unwrap_or_else(|| signed_distance(a, b).distance)
+    closed_distance(a, b).unwrap_or_else(|| {
+        match along_segment::distance(a, b).or_else(|| along_segment::distance(b, a)) {
+            Some(distance) if distance > 0.0 => distance,
+            Some(_) => separating_axes::penetration(a, b).distance,
+            None => signed_distance(a, b).distance,
+        }
+    })
 }
 
 #[inline(always)]

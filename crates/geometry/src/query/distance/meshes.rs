@@ -38,7 +38,8 @@ pub fn closest_of_surfaces(
     let transforms = RelativeTransforms::at_any_distance(pair);
     let is_near = cache.advance(pair, &transforms);
     // The intersection test detects crossing meshes far sooner, and costs little if they are apart.
-    if !is_near {
+    // Points hardly ever cross anything, so it would visit all that overlap, and find nothing.
+    if !(is_near || pair.a.is_points || pair.b.is_points) {
         context.search(pair, &mut |a, b| {
             cache.faces = pair.faces_intersect(a, b).then_some([a, b]);
             cache.faces.is_some()
