@@ -64,6 +64,35 @@ fn every_pair_of_primitives_has_the_optimal_distance_or_penetration() {
 }
 
 #[test]
+fn a_long_wire_has_its_true_distance_from_a_cylinder() {
+    let rng = &mut rng(3);
+    let (drum, wire) = (Body::Cylinder(0.75, 0.25), Body::Capsule(1e-3, 150.0));
+    let mut apart = 0;
+    for _ in 0..300 {
+        let pose = random_pose(rng, 1.5);
+        let (start, [x, y, z, w]) = (V::from(pose.position()), pose.rotation());
+        let axis =
+            V::new(2.0 * (x * z + w * y), 2.0 * (y * z - w * x), 1.0 - 2.0 * (x * x + y * y));
+        let gap = |along: f64| drum.signed_distance(start + axis * along) - 1e-3;
+        let (nearest, _) = (0..100).fold((-150.0, 150.0), |(low, high), _| {
+            let third = (high - low) / 3.0;
+            match gap(low + third) < gap(high - third) {
+                true => (low, high - third),
+                false => (low + third, high),
+            }
+        });
+        if gap(nearest) > 0.0 {
+            let mut query = Query::of_shapes(drum.shape(), wire.shape(), &pose);
+            for found in [query.closest().distance, query.signed_distance().unwrap()] {
+                assert!((found - gap(nearest)).abs() < 1e-9, "{found} {} {pose:?}", gap(nearest));
+            }
+            apart += 1;
+        }
+    }
+    assert!(apart > 50);
+}
+
+#[test]
 fn primitives_a_hair_apart_are_told_from_those_that_overlap_by_one() {
     let rng = &mut rng(2);
     for kinds in pairs(Body::KINDS).flat_map(|kinds| [kinds; 100]) {

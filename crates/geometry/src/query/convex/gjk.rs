@@ -147,8 +147,8 @@ impl Simplex {
         let (u, v) = (self.points[j] - corner, self.points[k] - corner);
         // The normal of a sliver is most exact from its shortest edge.
         let across = v - u;
-        let normal =
-            if across.norm_squared() < u.norm_squared() { u.cross(&across) } else { u.cross(&v) };
+        let is_shortest = across.norm_squared() < u.norm_squared().min(v.norm_squared());
+        let normal = u.cross(if is_shortest { &across } else { &v });
         let square = normal.norm_squared();
         let [of_j, of_k] = [v.cross(&corner), corner.cross(&u)].map(|it| it.dot(&normal));
         if of_j > 0.0 && of_k > 0.0 && of_j + of_k < square {
