@@ -1,12 +1,12 @@
 """What `CollisionManager` gives for `return_data`."""
 
 from collections.abc import Hashable
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from ._arrays import Floats
+from ._cached import cached_property
 from ._mesh import Mesh
 from ._query import Penetration, Query
 from ._shape import Shape

@@ -4,7 +4,6 @@ import hashlib
 import os
 import weakref
 from collections import deque
-from functools import cached_property
 from typing import Any, NamedTuple, Protocol, Self, Union
 
 import numpy as np
@@ -12,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from . import _arrays, _native
 from ._arrays import Floats, Ints
+from ._cached import cached_property
 from ._shape import Shape
 
 
