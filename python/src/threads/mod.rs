@@ -53,7 +53,7 @@ impl Turn<'_> {
     /// On one thread.
     pub fn here<T: Send>(&self, work: impl FnOnce() -> T + Send) -> T {
         if !pools::admit_small_call() {
-            match pools::lease_single(self.py) {
+            match pools::acquire_single(self.py) {
                 Ok(pool) => return self.py.detach(|| pool.install(work)),
                 Err(_) => pools::adopt(),
             }
@@ -95,7 +95,7 @@ impl Turn<'_> {
         &self,
         work: impl FnOnce(&Arc<AtomicBool>) -> PyResult<T> + Send,
     ) -> PyResult<T> {
-        let pool = pools::lease_wide(self.py)?;
+        let pool = pools::acquire_wide(self.py)?;
         let stop = &Arc::new(AtomicBool::new(false));
         self.py.detach(|| {
             let (sender, receiver) = mpsc::channel();

@@ -32,21 +32,21 @@ thread_local! {
 }
 
 /// A pool of one thread, for one call alone.
-pub fn lease_single(py: Python) -> PyResult<Arc<ThreadPool>> {
-    lease(&mut POOLS.lock(py).single, 1)
+pub fn acquire_single(py: Python) -> PyResult<Arc<ThreadPool>> {
+    acquire(&mut POOLS.lock(py).single, 1)
 }
 
 /// A pool of all threads, for one call alone. In a shared one, a worker that waits for a task could
 /// take up another call's endless job, and its own call would never end.
-pub fn lease_wide(py: Python) -> PyResult<Arc<ThreadPool>> {
+pub fn acquire_wide(py: Python) -> PyResult<Arc<ThreadPool>> {
     let Pools { threads, wide, single } = &mut *POOLS.lock(py);
     match wide.len() < MAX_WIDE_POOLS || wide.iter().any(is_idle) {
-        true => lease(wide, *threads),
-        false => lease(single, 1),
+        true => acquire(wide, *threads),
+        false => acquire(single, 1),
     }
 }
 
-fn lease(pools: &mut Vec<Arc<ThreadPool>>, threads: usize) -> PyResult<Arc<ThreadPool>> {
+fn acquire(pools: &mut Vec<Arc<ThreadPool>>, threads: usize) -> PyResult<Arc<ThreadPool>> {
     if let Some(pool) = pools.iter().find(|pool| is_idle(pool)) {
         return Ok(pool.clone());
     }

@@ -101,9 +101,9 @@ impl GrownMesh<'_> {
         limit: f64,
         context: &mut Context,
     ) -> Option<(u32, f64)> {
-        let nudge = 1e-12 * (self.radius + self.mesh.radius_about_origin);
+        let epsilon = 1e-12 * (self.radius + self.mesh.radius_about_origin);
         let (mut left, mut length) = (None, 0.0);
-        while length <= limit + nudge {
+        while length <= limit + epsilon {
             let point = origin + direction * length;
             let (face, travel) = match closest_point(self.mesh, &point, self.radius, context) {
                 Some(OnFace { face, .. }) => {
@@ -115,7 +115,7 @@ impl GrownMesh<'_> {
                 None => return left.or_else(|| self.entry(origin, direction, limit, context)),
             };
             left = Some((face, length + travel));
-            length += travel + nudge.max(1e-15 * length);
+            length += travel + epsilon.max(1e-15 * length);
         }
         None
     }

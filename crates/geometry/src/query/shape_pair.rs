@@ -25,6 +25,17 @@ pub(crate) enum Cores<'a> {
     Meshes(MeshPair<'a>),
 }
 
+impl Cores<'_> {
+    /// The piece of each shape that is a primitive.
+    fn primitives_mut(&mut self) -> [Option<&mut Piece>; 2] {
+        match self {
+            Self::Convex([a, b]) => [Some(a), Some(b)],
+            Self::Mixed(_, b) => [None, Some(b)],
+            Self::Meshes(_) => [None, None],
+        }
+    }
+}
+
 /// A mesh or a cloud comes before a primitive, and all lengths are in the first shape's units.
 #[derive(Clone, Copy)]
 pub(crate) struct ShapePair<'a> {
@@ -101,12 +112,7 @@ impl<'a> ShapePair<'a> {
 
     /// With the surface of each shape moved inwards, unless it is a mesh with no radius.
     pub fn shrunk(mut self, inset: f64) -> Self {
-        let pieces = match &mut self.cores {
-            Cores::Convex([a, b]) => [Some(a), Some(b)],
-            Cores::Mixed(_, b) => [None, Some(b)],
-            Cores::Meshes(_) => [None, None],
-        };
-        for (radius, piece) in self.radii.iter_mut().zip(pieces) {
+        for (radius, piece) in self.radii.iter_mut().zip(self.cores.primitives_mut()) {
             let rest = (inset - *radius).max(0.0);
             *radius = (*radius - inset).max(0.0);
             match piece {
@@ -120,12 +126,7 @@ impl<'a> ShapePair<'a> {
 
     /// With the edges of each bounded primitive rounded to at least this radius.
     pub fn rounded(mut self, least: f64) -> Self {
-        let pieces = match &mut self.cores {
-            Cores::Convex([a, b]) => [Some(a), Some(b)],
-            Cores::Mixed(_, b) => [None, Some(b)],
-            Cores::Meshes(_) => [None, None],
-        };
-        for (radius, piece) in self.radii.iter_mut().zip(pieces) {
+        for (radius, piece) in self.radii.iter_mut().zip(self.cores.primitives_mut()) {
             if let Some(piece) = piece.filter(|it| *radius == 0.0 && !it.core.is_half_space()) {
                 (piece.core, *radius) = (piece.core.resized(1.0, least), least);
             }

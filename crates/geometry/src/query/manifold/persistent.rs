@@ -312,13 +312,13 @@ impl Manifold {
             max_depth: max_depth.max(2.0 * slop),
             slop,
         };
-        let way_out =
+        let depenetration =
             mesh_pair::search(&meshes, &offset, tolerances, self.is_deep, buffers, context);
-        self.is_deep = match way_out {
+        self.is_deep = match depenetration {
             Some(offset) => offset.norm() > 4.0 * slop,
             None => self.is_deep && offset != Vec3::zeros(),
         };
-        let offset = way_out.unwrap_or(offset);
+        let offset = depenetration.unwrap_or(offset);
         // A search at a translated pose may have missed features at the true pose, so it is not reused.
         if buffers.candidates.is_empty() || (offset != Vec3::zeros() && !self.is_deep) {
             self.margin = 0.0;
