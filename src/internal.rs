@@ -9,3 +9,4 @@ pub use crate::sim::boids::rules::{Boid, SteeringRules};
 pub use crate::sim::particles::overlap::measure as measure_overlap;
 pub use crate::sim::state::raw_flock;
 pub use crate::sim::world::step_observing_colliders;
+pub use geometry::named::Named;

@@ -15,6 +15,7 @@
 //! Its collision detection is a library too. [`Query`] answers questions about two shapes,
 //! [`CollisionWorld`] about many, and [`PairFinder`] runs a broad phase on any AABBs. [`audit()`]
 //! checks a [`BroadPhase`] of your own, and [`audit_narrow_phase`] a [`NarrowPhase`].
+//! [`Check`] tests an assembly's parts against each other.
 //! Everything shown here stays compatible in later releases.
 #![forbid(unsafe_code)]
 #![warn(missing_docs)]
@@ -33,6 +34,7 @@ mod sim;
 mod testing;
 mod viewer;
 
+pub use check::{BaselineStatus, Check, CheckResult, CheckRow, Unit, UpAxis, Verdict};
 pub use geometry::{
     Aabb, Against, Batch, BroadPhase, BroadPhaseKind, Closest, CollisionWorld, Contact, Continuous,
     Error, ErrorKind, Filter, Handle, Impact, MassProperties, Mesh, Motion, Object, PairFinder,

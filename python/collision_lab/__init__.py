@@ -1,7 +1,7 @@
 """Fast, exact collision detection on triangle meshes, primitives and point clouds.
 
 `Query` answers questions about two shapes, and `CollisionWorld` about many. `CollisionManager` is a
-drop-in for trimesh's. `Scene` and `World` run the lab's simulations.
+drop-in for trimesh's. `Scene` and `World` run the lab's simulations, and `check` tests an assembly.
 
 A pose is a rigid 4 x 4 matrix, or the seven numbers x, y, z, qx, qy, qz, qw. Where an array of
 poses, points or rays goes in, the answer has the same leading axes.
@@ -10,6 +10,7 @@ poses, points or rays goes in, the answer has the same leading axes.
 from . import _native
 from ._batch import Batch, Contacts, FirstContact, Impacts, Penetrations, Proximities
 from ._broad_phase import Comparison, PairFinder, audit, overlapping_pairs
+from ._check import CheckResult, check
 from ._contact_data import ContactData, DistanceData
 from ._manager import CollisionManager, scene_to_collision
 from ._mesh import MassProperties, Mesh
@@ -25,6 +26,7 @@ __all__ = [
     "Bodies",
     "Box",
     "Capsule",
+    "CheckResult",
     "Closest",
     "CollisionManager",
     "CollisionWorld",
@@ -62,6 +64,7 @@ __all__ = [
     "World",
     "audit",
     "audit_narrow_phase",
+    "check",
     "overlapping_pairs",
     "scene_to_collision",
     "set_threads",

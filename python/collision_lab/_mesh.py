@@ -55,7 +55,7 @@ class Mesh(Shape):
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
-        """Reads an OBJ, STL, PLY, glTF, GLB, 3MF or COLLADA file, all as one mesh."""
+        """Reads an OBJ, STL, PLY, glTF, GLB, 3MF, COLLADA or STEP file, all as one mesh."""
         return cls._wrap(_native.Mesh.load(path))
 
     @staticmethod
@@ -120,7 +120,7 @@ class Mesh(Shape):
 
     @cached_property
     def unit(self) -> str | None:
-        """The unit of length that its file states. Only glTF, 3MF and COLLADA state one."""
+        """The unit of length that its file states. OBJ, STL and PLY state none."""
         return self._raw.unit()
 
     def mass_properties(self) -> MassProperties:

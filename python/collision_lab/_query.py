@@ -177,11 +177,14 @@ class Query:
         a_end: ArrayLike | None = None,
         margin: float = 0.0,
         tolerance: float | None = None,
+        screw: bool = False,
     ) -> Impact:
         """The first impact as `b` moves from `start` to `end`, and `a` from `a_start` to `a_end`.
 
         A shape's origin moves in a straight line while it turns at a constant rate, the shorter way
-        round. Coming within `margin` is a hit. At a hit the gap exceeds the margin by at most
+        round. With `screw`, it turns about one fixed axis and slides along it, as on a hinge.
+
+        Coming within `margin` is a hit. At a hit the gap exceeds the margin by at most
         `tolerance`, which defaults to a millionth of the smaller shape's size.
         """
         given = {
@@ -193,5 +196,5 @@ class Query:
         ends, shape = _arrays.together(
             ", ".join(given), *(_arrays.poses(it, what) for what, it in given.items())
         )
-        found = impact_columns(self._raw.time_of_impact(ends, margin, tolerance), 0, shape)
+        found = impact_columns(self._raw.time_of_impact(ends, margin, tolerance, screw), 0, shape)
         return Impact(np.isfinite(found[0]), *found)

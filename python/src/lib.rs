@@ -5,6 +5,7 @@
 mod arrays;
 mod audits;
 mod broad_phase;
+mod check;
 mod errors;
 mod mesh;
 mod narrow_phase;
@@ -27,6 +28,7 @@ mod _native {
     use crate::{
         arrays::matrices,
         broad_phase::{Comparison, PairFinder, audit},
+        check::check,
         mesh::Mesh,
         narrow_phase::{NarrowComparison, audit_narrow_phase},
         query::Query,

@@ -162,10 +162,12 @@ impl Query {
         ends: [Rows<'py>; 4],
         margin: f64,
         tolerance: Option<f64>,
+        screw: bool,
     ) -> Table<'py> {
+        let between = if screw { Motion::screw } else { Motion::between };
         let motions = |side: usize| -> PyResult<Vec<Motion>> {
             let (from, to) = (poses(&ends[2 * side])?, poses(&ends[2 * side + 1])?);
-            Ok(from.iter().zip(&to).map(|(from, to)| Motion::between(from, to)).collect())
+            Ok(from.iter().zip(&to).map(|(from, to)| between(from, to)).collect())
         };
         let motions: Vec<_> = motions(0)?.into_iter().zip(motions(1)?).collect();
         let options = continuous(margin, tolerance)?;

@@ -47,6 +47,15 @@ pub fn printable(text: &str) -> Cow<'_, str> {
     shown.into()
 }
 
+/// One line of text as HTML, for an element or a quoted attribute.
+pub(crate) fn escaped_html(text: &str) -> String {
+    printable(text)
+        .replace('&', "&amp;")
+        .replace('<', "&lt;")
+        .replace('>', "&gt;")
+        .replace('"', "&quot;")
+}
+
 /// A duration in the unit that suits it.
 pub(crate) fn duration(seconds: f64) -> String {
     let units = [(1.0, "s"), (1e-3, "ms"), (1e-6, "µs")];

@@ -1,16 +1,32 @@
 //! Interference checking, behind the `check` command: which parts of an assembly interfere, touch
 //! or come within a clearance, in each frame and in the motion between frames.
 
+mod assembly;
+mod baseline;
 mod checker;
+mod files;
 mod finding;
+mod frames;
+mod ignored;
+mod instances;
+mod job;
 mod names;
-mod offset;
+mod options;
 mod pair;
-mod parts;
-pub(crate) mod summary;
-mod tables;
+mod part;
+pub(crate) mod report;
+mod result;
+mod row;
+mod slides;
+mod summary;
+mod units;
 
-pub(crate) use checker::Checker;
-pub(crate) use finding::{Finding, Limits, PartIndices, Verdict};
-pub(crate) use parts::Assembly;
-pub(crate) use tables::Keyframe;
+pub use finding::Verdict;
+pub(crate) use finding::{Finding, PartIndices};
+pub(crate) use job::Job;
+pub use options::{Check, Unit, UpAxis};
+pub use result::CheckResult;
+pub(crate) use row::Columns;
+pub use row::{BaselineStatus, CheckRow};
+pub(crate) use slides::Slides;
+pub(crate) use summary::CheckSummary;

@@ -1,170 +1,210 @@
-//! A check's rows, and what they add up to.
+//! What a check's findings add up to.
 
 use std::collections::BTreeMap;
 
-use serde_json::{Value, json};
+use super::assembly::Assembly;
+use super::finding::{Finding, PartIndices, Verdict};
+use super::frames::Frames;
+use super::options::Check;
+use super::row::{BaselineStatus, CheckRow};
+use crate::base::text::{counted, grouped, printable, rounded};
 
-use super::finding::{Finding, Limits, PartIndices, Verdict};
-use super::parts::Assembly;
-use crate::base::text::{counted, grouped, listed, printable, rounded};
-use crate::formats::records::Record;
-
-const FIELDS: [&str; 14] = [
-    "frame",
-    "a",
-    "b",
-    "result",
-    "distance",
-    "depth",
-    "overlap_volume",
-    "x",
-    "y",
-    "z",
-    "tolerance",
-    "time_of_impact",
-    "time",
-    "resolved",
-];
-/// The fields after this many are reported only by a continuous check.
-const DISCRETE_FIELDS: usize = 11;
-/// A default tolerance of this share of a part's size deserves a warning.
-const COARSE_TOLERANCE: f64 = 0.01;
+/// One pair over all the frames.
+pub(crate) struct PairSummary {
+    pub pair: PartIndices,
+    /// Its worst finding, or its worst that fails if any does, and the index of the first frame with that.
+    pub finding: Finding,
+    pub frame: usize,
+    pub status: Option<BaselineStatus>,
+    pub fails: bool,
+    /// How many frames have that finding's result, and the index of the first.
+    pub count: u64,
+    pub first: usize,
+}
 
 pub(crate) struct CheckSummary<'a> {
-    assembly: &'a Assembly,
-    limits: Limits,
-    is_continuous: bool,
-    /// Each reported pair's worst finding, with the first frame that has it.
-    pub worst: BTreeMap<PartIndices, (u64, Finding)>,
+    pub check: &'a Check,
+    pub assembly: &'a Assembly,
+    pub frames: &'a Frames,
+    pairs: BTreeMap<PartIndices, PairSummary>,
+    /// The rows of the baseline's pairs that have no finding now.
+    pub resolved: Vec<CheckRow>,
+    /// How many ignored pairs were near enough to be judged.
+    pub(super) skipped: usize,
     unresolved: u64,
 }
 
 impl<'a> CheckSummary<'a> {
-    pub fn new(assembly: &'a Assembly, limits: Limits, is_continuous: bool) -> Self {
-        Self { assembly, limits, is_continuous, worst: BTreeMap::new(), unresolved: 0 }
+    pub(super) fn new(check: &'a Check, assembly: &'a Assembly, frames: &'a Frames) -> Self {
+        let (pairs, resolved) = Default::default();
+        Self { check, assembly, frames, pairs, resolved, skipped: 0, unresolved: 0 }
     }
 
-    pub fn fields(&self) -> &'static [&'static str] {
-        if self.is_continuous { &FIELDS } else { &FIELDS[..DISCRETE_FIELDS] }
-    }
-
-    /// Counts a finding, and gives its row.
-    pub fn add(&mut self, frame: u64, pair: PartIndices, found: Finding) -> Record {
-        let worst = self.worst.entry(pair).or_insert((frame, found));
-        if found.severity(&worst.1).is_gt() {
-            *worst = (frame, found);
+    /// Counts a finding in the frame of this index, and gives its row.
+    pub(super) fn add(
+        &mut self,
+        frame: usize,
+        pair: PartIndices,
+        finding: Finding,
+        status: Option<BaselineStatus>,
+    ) -> CheckRow {
+        let is_known = matches!(status, Some(BaselineStatus::Accepted | BaselineStatus::Resolved));
+        let fails = finding.fails(self.check.clearance) && !(is_known && finding.is_resolved);
+        let new = || PairSummary { pair, finding, frame, status, fails, count: 0, first: frame };
+        let worst = self.pairs.entry(pair).or_insert_with(new);
+        if fails.cmp(&worst.fails).then(finding.severity(&worst.finding)).is_gt() {
+            *worst = match finding.verdict == worst.finding.verdict {
+                true => PairSummary { count: worst.count, first: worst.first, ..new() },
+                false => new(),
+            };
         }
-        self.unresolved += u64::from(!found.is_resolved);
-        let [a, b] = self.names(pair);
-        let [x, y, z] = found.point.map(|it| it + 0.0);
-        let values: [Value; FIELDS.len()] = [
-            json!(frame),
-            json!(a),
-            json!(b),
-            json!(found.verdict.name()),
-            json!(found.distance),
-            json!(found.depth),
-            json!(found.overlap_volume),
-            json!(x),
-            json!(y),
-            json!(z),
-            json!(found.tolerance),
-            json!(found.time_of_impact),
-            json!(found.time),
-            json!(found.is_resolved),
-        ];
-        self.fields().iter().map(|&name| name.into()).zip(values).collect()
+        worst.count += u64::from(finding.verdict == worst.finding.verdict);
+        self.unresolved += u64::from(!finding.is_resolved);
+        CheckRow::new(self.frames.numbers[frame], self.names(pair), &finding, status)
     }
 
-    fn names(&self, pair: PartIndices) -> [&'a str; 2] {
+    pub(super) fn has(&self, pair: &PartIndices) -> bool {
+        self.pairs.contains_key(pair)
+    }
+
+    pub fn names(&self, pair: PartIndices) -> [&'a str; 2] {
         pair.map(|part| self.assembly.parts[part].name.as_str())
     }
 
-    /// The worst finding of all, with its frame and its pair.
-    pub fn worst_of_all(&self) -> Option<(u64, PartIndices, Finding)> {
-        let all = self.worst.iter().map(|(&pair, &(frame, found))| (frame, pair, found));
-        all.min_by(|a, b| b.2.severity(&a.2).then(a.0.cmp(&b.0)))
+    pub fn row(&self, it: &PairSummary) -> CheckRow {
+        CheckRow::new(self.frames.numbers[it.frame], self.names(it.pair), &it.finding, it.status)
+    }
+
+    /// Those that fail first, and then the worst first.
+    pub fn pairs(&self) -> Vec<&PairSummary> {
+        let mut pairs = Vec::from_iter(self.pairs.values());
+        pairs.sort_by(|a, b| {
+            b.fails.cmp(&a.fails).then(b.finding.severity(&a.finding)).then(a.frame.cmp(&b.frame))
+        });
+        pairs
     }
 
     pub fn has_failed(&self) -> bool {
-        let fails =
-            |it: &Finding| it.verdict == Verdict::Interfering || self.limits.clearance.is_some();
-        self.worst.values().any(|(_, found)| fails(found))
+        self.pairs.values().any(|it| it.fails)
     }
 
     pub fn warnings(&self) -> Vec<String> {
-        let coarse = self.worst.iter().find(|(pair, (_, found))| {
-            let sizes = pair.map(|part| 2.0 * self.assembly.parts[part].mesh.radius);
-            found.verdict == Verdict::Touching
-                && found.tolerance > COARSE_TOLERANCE * sizes[0].min(sizes[1])
-        });
-        let coarse = coarse.filter(|_| self.limits.tolerance.is_none()).map(|(&pair, (_, found))| {
-let [a, b] = self.names(pair);
-let tolerance = rounded(found.tolerance);
-            format!("the default tolerance for {a} and {b} is {tolerance}, over 1% of the smaller one's size; choose one with --tolerance")
-        });
         let unresolved = (self.unresolved > 0).then(|| {
             let rows = counted(self.unresolved, "row", "rows");
             format!("the search ran out of work in {rows}, where the motion is clear only until the time of impact")
         });
-        coarse.into_iter().chain(unresolved).collect()
+        Vec::from_iter(unresolved)
     }
 
-    pub fn text(&self, frames: usize, ignored: usize) -> String {
-        let Assembly { parts, units, .. } = self.assembly;
-        let triangles = parts.iter().map(|part| part.mesh.faces.len() as u64).sum();
-        let mut text = format!(
-            "Checked {} ({})",
-            counted(parts.len() as u64, "part", "parts"),
-            counted(triangles, "triangle", "triangles")
-        );
-        if frames > 1 {
-            text += &format!(" in {} frames", grouped(frames as u64));
-            text += if self.is_continuous { " and between them" } else { ", but not between them" };
-        }
-        if ignored > 0 {
-            text += &format!(", ignoring {}", counted(ignored as u64, "pair", "pairs"));
-        }
-        text += ".\n";
-        if !units.is_empty() {
-            let units: Vec<_> = units.keys().map(|unit| unit.to_string()).collect();
-            text += &format!("Unit stated in the files: {}.\n", listed(&units));
-        }
-        text += &match self.limits.tolerance {
-            Some(tolerance) => format!("Tolerance: {tolerance}.\n"),
-            None => {
-                let most = parts.iter().map(|part| 2.0 * part.rounding).fold(0.0, f64::max);
-                format!(
-                    "Tolerance: the rounding of each pair's files, at most {}.\n",
-                    rounded(most)
-                )
+    /// What was checked, and how many pairs have each result.
+    pub fn facts(&self) -> Vec<String> {
+        let mut lines = vec![self.scope()];
+        let coordinates = self.assembly.coordinates;
+        let most = self.pairs.values().map(|it| it.finding.tolerance).reduce(f64::max);
+        let tolerance = match (self.check.tolerance, most) {
+            (Some(tolerance), _) => coordinates.length(tolerance),
+            (_, Some(most)) => {
+                format!("the rounding of each pair's files, at most {}", coordinates.length(most))
             }
+            _ => "the rounding of each pair's files".into(),
         };
-        let count = |verdict| {
-            grouped(self.worst.values().filter(|it| it.1.verdict == verdict).count() as u64)
+        let unit = coordinates.unit.unwrap_or("that of the files, which do not state it");
+        lines.push(format!("Unit: {unit}. Tolerance: {tolerance}, and the sag of curved faces."));
+
+        let count = |is_counted: &dyn Fn(&PairSummary) -> bool| {
+            self.pairs.values().filter(|it| is_counted(it)).count() as u64
         };
-        text += &format!(
-            "Pairs: {} interfering, {} touching",
-            count(Verdict::Interfering),
-            count(Verdict::Touching)
-        );
-        if let Some(clearance) = self.limits.clearance {
-            text += &format!(", {} within {clearance}", count(Verdict::Near));
+        let with = |verdict| count(&|it| it.finding.verdict == verdict);
+        let mut line = format!("Pairs: {} interfering", grouped(with(Verdict::Interfering)));
+        if with(Verdict::Undecided) > 0 {
+            line += &format!(", {} undecided", grouped(with(Verdict::Undecided)));
         }
-        let Some((frame, pair, found)) = self.worst_of_all().filter(|_| self.has_failed()) else {
-            return text + ".\nPassed.\n";
+        line += &format!(", {} touching", grouped(with(Verdict::Touching)));
+        if let Some(clearance) = self.check.clearance {
+            line += &format!(
+                ", {} within {}",
+                grouped(with(Verdict::Near)),
+                coordinates.length(clearance)
+            );
+        }
+        if self.check.ignore.is_some() {
+            line += &format!(", {} ignored", grouped(self.skipped as u64));
+        }
+        lines.push(line + ".");
+        if self.check.baseline.is_some() {
+            let with = |status| count(&|it| it.status == Some(status));
+            let [new, worse, accepted] =
+                [BaselineStatus::New, BaselineStatus::Worse, BaselineStatus::Accepted]
+                    .map(with)
+                    .map(grouped);
+            let resolved = grouped(with(BaselineStatus::Resolved) + self.resolved.len() as u64);
+            lines.push(format!("Against the baseline: {new} new, {worse} worse, {accepted} accepted, {resolved} resolved."));
+        }
+        lines
+    }
+
+    fn scope(&self) -> String {
+        let parts = &self.assembly.parts;
+        let against = parts.iter().filter(|part| part.is_against).count();
+        let mut text =
+            format!("Checked {}", counted((parts.len() - against) as u64, "part", "parts"));
+        if against > 0 {
+            text += &format!(" against {}", grouped(against as u64));
+        }
+        let triangles = parts.iter().map(|part| part.mesh().faces.len() as u64).sum();
+        text += &format!(" ({})", counted(triangles, "triangle", "triangles"));
+        if self.frames.len() > 1 {
+            text += &format!(" in {} frames", grouped(self.frames.len() as u64));
+            text +=
+                if self.check.continuous { " and between them" } else { ", but not between them" };
+        }
+        text + "."
+    }
+
+    /// A pair's finding in words, with no subject.
+    pub fn describe(&self, &PairSummary { finding, frame, .. }: &PairSummary) -> String {
+        let length = |value| self.assembly.coordinates.length(value);
+        let how = match (finding.verdict, finding.thickness) {
+            (Verdict::Interfering, Some(thickness)) => {
+                format!("overlap with a thickness of {}", length(thickness))
+            }
+            (Verdict::Interfering, None) => {
+                format!("cross to a depth of {}", length(finding.depth))
+            }
+            (Verdict::Undecided, _) => format!(
+                "may interfere, but their files place them only to within {}",
+                length(finding.tolerance)
+            ),
+            (Verdict::Touching, _) => "touch".into(),
+            _ => format!("are {} apart", length(finding.distance)),
         };
-        let how = match found.verdict {
-            Verdict::Interfering => format!("interfere to a depth of {}", rounded(found.depth)),
-            Verdict::Touching => "touch".into(),
-            Verdict::Near => format!("are {} apart", rounded(found.distance)),
+        let number = self.frames.numbers[frame];
+        match self.frames.len() {
+            1 => how,
+            _ if finding.time > 0.0 => format!(
+                "{how}, {}% of the way from frame {number} to the next",
+                rounded(100.0 * finding.time)
+            ),
+            _ => format!("{how} in frame {number}"),
+        }
+    }
+
+    /// One or two sentences, of which the first is `Passed.` or `Failed.`
+    pub fn verdict(&self) -> String {
+        let Some(worst) = self.pairs().into_iter().find(|it| it.fails) else {
+            return "Passed.".into();
         };
-        let when = match frames {
-            1 => String::new(),
-            _ if found.time > 0.0 => format!(" on the way from frame {frame}"),
-            _ => format!(" in frame {frame}"),
+        let [a, b] = self.names(worst.pair).map(printable);
+        let advice = match worst.finding.verdict {
+            Verdict::Undecided => {
+                " Export them nearer the origin or with more digits, or give --tolerance."
+            }
+            _ => "",
         };
-        let [a, b] = self.names(pair).map(printable);
-        format!("{text}.\nFailed. At worst, {a} and {b} {how}{when}.\n")
+        format!("Failed. At worst, {a} and {b} {}.{advice}", self.describe(worst))
+    }
+
+    pub fn text(&self) -> String {
+        self.facts().into_iter().chain([self.verdict()]).map(|line| line + "\n").collect()
     }
 }

@@ -20,7 +20,7 @@ const MAX_SELF_INTERSECTIONS: usize = 1_000_000;
 
 #[derive(clap::Args)]
 pub(super) struct Args {
-    /// An OBJ, STL, PLY, glTF, GLB, 3MF or COLLADA file
+    /// An OBJ, STL, PLY, glTF, GLB, 3MF, COLLADA or STEP file
     mesh: PathBuf,
     #[command(flatten)]
     format: FormatOption,

@@ -8,7 +8,7 @@ use crate::base::text::printable;
 use crate::formats::records::{self, Record};
 
 /// The columns that hold words, and are aligned to the left.
-const WORDS: [&str; 3] = ["result", "a", "b"];
+const WORDS: [&str; 4] = ["result", "status", "a", "b"];
 
 /// A record as text. Any thread can make one.
 pub(super) enum EncodedRow {

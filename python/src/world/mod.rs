@@ -363,8 +363,9 @@ impl CollisionWorld {
         plan: Plan<'py>,
         margin: f64,
         tolerance: Option<f64>,
+        screw: bool,
     ) -> Table<'py> {
-        let options = continuous(margin, tolerance)?;
+        let options = continuous(margin, tolerance)?.with_screw_motion(screw);
         self.ask_batch::<_, 11, 14>(&plan, |batch, it| batch.impacts(it, options), impact)
     }
 
@@ -373,8 +374,9 @@ impl CollisionWorld {
         plan: Plan<'py>,
         margin: f64,
         tolerance: Option<f64>,
+        screw: bool,
     ) -> Table<'py> {
-        let options = continuous(margin, tolerance)?;
+        let options = continuous(margin, tolerance)?.with_screw_motion(screw);
         self.ask_batch::<_, 11, 14>(&plan, |batch, it| batch.first_impact(it, options), impact)
     }
 

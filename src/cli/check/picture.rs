@@ -1,11 +1,11 @@
 //! A check's result in a window, an image or an animation.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use geometry::error::{Error, Result};
 
 use crate::base::text::grouped;
-use crate::check::{Assembly, Finding, Keyframe, PartIndices};
+use crate::check::Slides;
 use crate::cli::style::{LookOptions, MAX_FRAMES, size};
 use crate::formats::output::{check_distinct, extension};
 
@@ -48,9 +48,8 @@ impl Options {
     }
 
     /// Validates the options that depend on the assembly, before its parts are checked.
-    pub fn check_against(&self, assembly: &Assembly, frames: usize) -> Result<()> {
-        let files: Vec<_> = assembly.files.iter().map(PathBuf::as_path).collect();
-        check_distinct(&[("--render", self.render.as_deref())], &files)?;
+    pub fn check_against(&self, files: &[&Path], frames: usize) -> Result<()> {
+        check_distinct(&[("--render", self.render.as_deref())], files)?;
         if self.is_animation() && frames as u64 > MAX_FRAMES {
             let [frames, limit] = [frames as u64, MAX_FRAMES].map(grouped);
             let cause =
@@ -63,34 +62,32 @@ impl Options {
     }
 
     #[cfg(feature = "viewer")]
-    pub fn show(
-        &self,
-        assembly: &Assembly,
-        frames: &[Keyframe],
-        findings: &[Vec<(PartIndices, Finding)>],
-    ) -> Result<()> {
+    pub fn show(&self, slides: &Slides) -> Result<()> {
         use crate::cli::interrupt;
         use crate::viewer::debug_draw::Look;
         use crate::viewer::debug_draw::assembly::AssemblyDrawer;
         use crate::viewer::graphics::{Offscreen, PictureFile, guarded, show_slides};
 
         const FRAME_SECONDS: f64 = 0.1;
-        let drawer = AssemblyDrawer::new(assembly, frames, findings, self.look.theme);
-        let look = Look { has_floor: Some(false), ..self.look.look() };
+        let drawer = AssemblyDrawer::new(slides, self.look.theme);
+        let frames = slides.findings.len();
+        let mut look = Look { has_floor: Some(false), ..self.look.look() };
+        look.target =
+            look.target.map(|it| (slides.upright * geometry::math::Vec3::from(it)).into());
         let worst = drawer.worst_frame();
         let Some(path) = &self.render else {
             let draw = |frame| drawer.draw(frame);
             return show_slides(
                 "collision-lab: check",
                 worst,
-                frames.len(),
+                frames,
                 draw,
                 look,
                 interrupt::pressed,
             );
         };
         let (shown, size) = match self.is_animation() {
-            true => (0..frames.len(), [500, 400]),
+            true => (0..frames, [500, 400]),
             false => (worst..worst + 1, [1000, 800]),
         };
         let mut surface = Offscreen::new(self.size.unwrap_or(size), look, None)?;
@@ -105,12 +102,7 @@ impl Options {
     }
 
     #[cfg(not(feature = "viewer"))]
-    pub fn show(
-        &self,
-        _: &Assembly,
-        _: &[Keyframe],
-        _: &[Vec<(PartIndices, Finding)>],
-    ) -> Result<()> {
+    pub fn show(&self, _: &Slides) -> Result<()> {
         Err(crate::cli::messages::no_viewer())
     }
 }

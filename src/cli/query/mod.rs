@@ -32,7 +32,7 @@ const ROWS_TO_ALIGN: usize = 200;
 
 #[derive(clap::Args)]
 pub(super) struct Args {
-    /// The fixed mesh, A: an OBJ, STL, PLY, glTF, GLB, 3MF or COLLADA file
+    /// The fixed mesh, A: an OBJ, STL, PLY, glTF, GLB, 3MF, COLLADA or STEP file
     mesh_a: PathBuf,
     /// The moving mesh, B, which is placed at each pose
     mesh_b: PathBuf,

@@ -31,6 +31,8 @@ pub(crate) struct PoseTable {
     time: Option<usize>,
     /// The first unit of length that the table named, and the axis that it was for.
     unit: Option<(&'static str, &'static str)>,
+    /// The latest units of x, y and z, if the caller converts them.
+    units: Option<[Option<&'static str>; 3]>,
     /// The line of the last header whose units were checked.
     checked_header: u64,
     is_empty: bool,
@@ -70,10 +72,22 @@ impl PoseTable {
             id: table.column("id"),
             time: table.column("time"),
             unit: None,
+            units: None,
             checked_header: 0,
             is_empty: true,
             table,
         })
+    }
+
+    /// For a caller that converts each row from its [`units`](Self::units).
+    pub fn with_mixed_units(self) -> Self {
+        Self { units: Some([None; 3]), ..self }
+    }
+
+    /// The units that are stated for the last row's x, y and z. An axis with none takes another's.
+    pub fn units(&self) -> [Option<&'static str>; 3] {
+        let units = self.units.unwrap_or_default();
+        units.map(|unit| unit.or(units.into_iter().flatten().next()))
     }
 
     /// At the row that was read last.
@@ -139,8 +153,12 @@ impl PoseTable {
         cells.iter().all(|cell| is_unit(cell)).then(|| cells.map(|cell| length_unit(&cell)))
     }
 
-    /// Meshes have no unit, so there is nothing to convert to: the table must keep to one.
+    /// Unless the caller converts them, the table must keep to one unit.
     fn check_units(&mut self, units: [Option<&'static str>; 3], line: u64) -> Result<()> {
+        if let Some(latest) = &mut self.units {
+            *latest = [0, 1, 2].map(|k| units[k].or(latest[k]));
+            return Ok(());
+        }
         for (unit, axis) in units.into_iter().zip(NAMES).filter_map(|it| Some((it.0?, it.1))) {
             let (first_unit, first_axis) = *self.unit.get_or_insert((unit, axis));
             if unit != first_unit {

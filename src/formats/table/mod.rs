@@ -8,4 +8,4 @@ mod units;
 
 pub(crate) use frames::FrameRows;
 pub(crate) use reader::Table;
-pub(crate) use units::{AngleUnit, is_no_unit, length_unit, unit_letters};
+pub(crate) use units::{AngleUnit, is_no_unit, length_ratio, length_unit, unit_letters};

@@ -4,18 +4,24 @@ use std::fmt;
 
 use crate::base::text::folded;
 
-/// Each unit's symbol, and then its other spellings.
-const LENGTHS: [&[&str]; 9] = [
-    &["nm", "nanometre", "nanometer"],
-    &["µm", "μm", "um", "micron", "micrometre", "micrometer"],
-    &["mm", "millimetre", "millimeter"],
-    &["cm", "centimetre", "centimeter"],
-    &["dm", "decimetre", "decimeter"],
-    &["m", "metre", "meter"],
-    &["km", "kilometre", "kilometer"],
-    &["in", "inch", "inches"],
-    &["ft", "foot", "feet"],
+/// Each unit's length in nanometres, its symbol, and then its other spellings.
+const LENGTHS: [(f64, &[&str]); 9] = [
+    (1.0, &["nm", "nanometre", "nanometer"]),
+    (1e3, &["µm", "μm", "um", "micron", "micrometre", "micrometer"]),
+    (1e6, &["mm", "millimetre", "millimeter"]),
+    (1e7, &["cm", "centimetre", "centimeter"]),
+    (1e8, &["dm", "decimetre", "decimeter"]),
+    (1e9, &["m", "metre", "meter"]),
+    (1e12, &["km", "kilometre", "kilometer"]),
+    (25.4e6, &["in", "inch", "inches"]),
+    (304.8e6, &["ft", "foot", "feet"]),
 ];
+
+/// How many of one unit make another. Both are symbols from [`length_unit`].
+pub(crate) fn length_ratio(from: &str, to: &str) -> f64 {
+    let length = |symbol| LENGTHS.iter().find(|it| it.1[0] == symbol).expect("a known symbol").0;
+    length(from) / length(to)
+}
 
 /// The symbol of the unit of length in a cell such as `mm`, `[Metres]` or `x (in)`.
 pub(crate) fn length_unit(cell: &str) -> Option<&'static str> {
@@ -23,7 +29,7 @@ pub(crate) fn length_unit(cell: &str) -> Option<&'static str> {
     let word = bracketed.trim_matches([')', ']', '.', ' ']).to_lowercase();
     let singular = word.strip_suffix('s').filter(|it| it.len() > 3).unwrap_or(&word);
     let is_named = |names: &&[&str]| names.contains(&&*word) || names.contains(&singular);
-    LENGTHS.into_iter().find(is_named).map(|names| names[0])
+    LENGTHS.into_iter().map(|it| it.1).find(is_named).map(|names| names[0])
 }
 
 /// Whether a cell of a row of units is empty or a dash.

@@ -8,6 +8,7 @@ use super::scale::Scale;
 use super::text::printable;
 use super::verdict::FieldVerdict;
 use crate::base::text::counted;
+use crate::base::text::escaped_html;
 use crate::lab::statistics::trend::Trend;
 
 const METHOD: &str = "Each marker is a mean over trials. Each error bar, or range in brackets, is a 95% confidence interval \
@@ -18,8 +19,7 @@ const METHOD: &str = "Each marker is a mean over trials. Each error bar, or rang
     failed or timed-out trial is marked along the top of its charts, and is left out of fits and verdicts.";
 
 fn escaped(text: &str) -> String {
-    let text = text.split('\n').map(printable).collect::<Vec<_>>().join("\n");
-    text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
+    text.split('\n').map(|line| escaped_html(&printable(line))).collect::<Vec<_>>().join("\n")
 }
 
 /// `text` as the content of an element. Every string of the user's passes through here.

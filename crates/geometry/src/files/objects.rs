@@ -1,16 +1,16 @@
 //! The separate objects of one file.
 
-use nalgebra::Matrix4;
-
 use super::parse::MAX_NAME;
 use super::plain_text::printable;
 use crate::shape::mesh::edges::open_edges;
-use crate::shape::mesh::soup::{Division, MAX_TRIANGLES, PAST_LIMIT, Soup, check_coordinates};
+use crate::shape::mesh::soup::{
+    Division, Hierarchy, MAX_TRIANGLES, Node, PAST_LIMIT, Soup, check_coordinates,
+};
 
 /// The most objects in one file, counting every instance and every level of an assembly.
 const MAX_OBJECTS: usize = 1_000_000;
 
-/// Refuses a file whose instances would come to too much, before any is made.
+/// Refuses a file that would come to too much, before anything is made.
 pub(super) fn check_size(objects: usize, triangles: u64) -> Result<(), String> {
     if objects > MAX_OBJECTS {
         Err(format!("there are more than 1,000,000 objects, {PAST_LIMIT}"))
@@ -29,24 +29,59 @@ impl Soup {
         self.objects.push((self.faces.len(), printable(&name)));
     }
 
-    /// Transforms the last vertices and triangles, which keep facing outwards if it mirrors them.
-    pub(super) fn transform_from(
-        &mut self,
-        [vertex, face]: [usize; 2],
-        matrix: &Matrix4<f64>,
-    ) -> Result<(), String> {
-        for vertex in &mut self.vertices[vertex..] {
-            *vertex = (matrix * vertex.push(1.0)).xyz();
-            check_coordinates((*vertex).into())?;
+    /// With a copy of each instance's triangles in its place. They keep facing outwards if it mirrors
+    /// them.
+    pub(super) fn flattened(mut self) -> Result<Self, String> {
+        if self.hierarchy.nodes.is_empty() {
+            return Ok(self);
         }
-        if matrix.fixed_view::<3, 3>(0, 0).determinant() < 0.0 {
-            self.faces[face..].iter_mut().for_each(|corners| corners.swap(1, 2));
+        let Hierarchy { nodes, shapes } = std::mem::take(&mut self.hierarchy);
+        let instances = nodes.iter().filter_map(|node| Some((node, node.shape?)));
+        check_size(0, instances.clone().map(|(_, shape)| shapes[shape].len() as u64).sum())?;
+        let shapes =
+            Vec::from_iter(shapes.into_iter().map(|it| self.subset(self.faces[it].to_vec())));
+        (self.vertices, self.faces) = Default::default();
+        for (node, shape) in instances {
+            let first = self.vertices.len() as u32;
+            for vertex in &shapes[shape].vertices {
+                let placed = check_coordinates((node.matrix * vertex.push(1.0)).xyz().into());
+                self.vertices.push(placed.map_err(|cause| once_placed(node, &cause))?.into());
+            }
+            let is_mirrored = node.matrix.fixed_view::<3, 3>(0, 0).determinant() < 0.0;
+            let wound = |&[a, b, c]: &[u32; 3]| if is_mirrored { [a, c, b] } else { [a, b, c] };
+            self.faces.extend(shapes[shape].faces.iter().map(|it| wound(it).map(|at| first + at)));
         }
-        Ok(())
+        Ok(self)
     }
 
-    /// Each object that has triangles, with its name, not yet welded. The first takes the notes.
-    pub(super) fn split(mut self) -> Vec<(String, Self)> {
+    /// Its shapes, not yet welded, and the nodes that place them. Every shape that is placed has triangles.
+    pub(super) fn into_instances(mut self) -> Result<(Vec<Self>, Vec<Node>), String> {
+        let mut hierarchy = std::mem::take(&mut self.hierarchy);
+        if hierarchy.nodes.is_empty() {
+            let shapes = self.split().into_iter().enumerate().map(|(shape, (name, soup))| {
+                hierarchy.add_instance(None, &name, shape);
+                soup
+            });
+            return Ok((shapes.collect(), hierarchy.nodes));
+        }
+        let Hierarchy { mut nodes, shapes } = hierarchy;
+        let shapes =
+            Vec::from_iter(shapes.into_iter().map(|it| self.subset(self.faces[it].to_vec())));
+        let reach = |soup: &Self| soup.vertices.iter().map(|it| it.amax()).fold(0.0, f64::max);
+        let reaches = Vec::from_iter(shapes.iter().map(reach));
+        for node in &mut nodes {
+            node.shape.take_if(|shape| shapes[*shape].faces.is_empty());
+            if let Some(shape) = node.shape {
+                let corner = crate::math::Vec3::repeat(reaches[shape]).push(1.0);
+                check_coordinates((node.matrix.abs() * corner).xyz().into())
+                    .map_err(|cause| once_placed(node, &cause))?;
+            }
+        }
+        Ok((shapes, nodes))
+    }
+
+    /// Each object that has triangles, with its name, not yet welded.
+    fn split(mut self) -> Vec<(String, Self)> {
         let mut starts = std::mem::take(&mut self.objects);
         starts.pop_if(|last| last.0 == self.faces.len());
         if starts.first().is_none_or(|first| first.0 > 0) {
@@ -74,18 +109,23 @@ impl Soup {
         if self.division == Division::Solids {
             join_patches(&mut objects);
         }
-        objects[0].1.notes.append(&mut self.notes);
         objects
     }
 
     fn subset(&self, mut faces: Vec<[u32; 3]>) -> Self {
-        let mut used = faces.as_flattened().to_vec();
-        used.sort_unstable();
-        used.dedup();
-        for corner in faces.as_flattened_mut() {
-            *corner = used.partition_point(|it| it < corner) as u32;
-        }
-        let vertices = used.iter().map(|&old| self.vertices[old as usize]).collect();
+        let corners = faces.as_flattened_mut();
+        let first = corners.iter().copied().min().unwrap_or(0);
+        let end = corners.iter().copied().max().map_or(0, |last| last + 1);
+        let vertices = if (end - first) as usize <= corners.len() {
+            corners.iter_mut().for_each(|corner| *corner -= first);
+            self.vertices[first as usize..end as usize].to_vec()
+        } else {
+            let mut used = corners.to_vec();
+            used.sort_unstable();
+            used.dedup();
+            corners.iter_mut().for_each(|at| *at = used.partition_point(|it| it < at) as u32);
+            used.iter().map(|&old| self.vertices[old as usize]).collect()
+        };
         Self { vertices, faces, unit: self.unit, ..Self::default() }
     }
 
@@ -93,6 +133,10 @@ impl Soup {
         *self = std::mem::take(self).welded();
         open_edges(&self.faces).is_empty()
     }
+}
+
+fn once_placed(node: &Node, cause: &str) -> String {
+    format!("object {:?}: once transformed, {cause}", node.name)
 }
 
 /// Replaces the open objects by one with no name, if together they are closed. Meshes for CFD name

@@ -47,7 +47,8 @@ pub(super) fn parse_lines(
 
 /// A name with undecodable bytes cannot match the same name in a table.
 pub(super) fn note_invalid_name(soup: &mut Soup) {
-    let mut names = soup.objects.iter().map(|it| &it.1);
+    let mut names =
+        soup.objects.iter().map(|it| &it.1).chain(soup.hierarchy.nodes.iter().map(|it| &it.name));
     if let Some(name) = names.find(|it| it.contains(char::REPLACEMENT_CHARACTER)) {
         soup.notes.push(format!("the name \"{name}\" {NOT_TEXT}"));
     }

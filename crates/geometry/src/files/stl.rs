@@ -4,7 +4,7 @@ use super::builder::Builder;
 use super::parse::{MAX_NAME, ParseError, lines, number, parse_error};
 use super::plain_text::parse_lines;
 use crate::shape::mesh::edges::open_edges;
-use crate::shape::mesh::soup::{Division, Soup, check_coordinates};
+use crate::shape::mesh::soup::{Division, Soup, Storage, check_coordinates};
 use crate::shape::mesh::weld::merge_equal;
 use crate::text::{counted, grouped};
 
@@ -52,6 +52,7 @@ fn binary(declared: usize, body: &[u8]) -> Result<Soup, ParseError> {
         return Err(truncated());
     };
     let mut mesh = Builder::default();
+    mesh.soup.storage = Storage::F32;
     for (index, record) in records[..count].iter().enumerate() {
         let at_triangle = |cause| (0, format!("triangle {}: {cause}", index + 1));
         for corner in corners(record) {

@@ -9,8 +9,13 @@ use crate::error::{Error, Result};
 /// The most that one motion may rotate, in radians. The cost of a query grows with the angle.
 const MAX_ANGLE: f64 = 1e4;
 
-/// How a mesh moves from time 0 to time 1. Its origin goes along a straight line, while it rotates
-/// at a constant angular velocity about one axis through that origin.
+/// A screw motion that turns less than this, in radians, is made about the origin. Its true axis is too
+/// far away to compute with, and the two paths differ by under a millionth of the travel.
+const MIN_SCREW_ANGLE: f64 = 3e-6;
+
+/// How a shape moves from time 0 to time 1. One point goes along a straight line, while the shape rotates
+/// at a constant angular velocity about one axis through it. That point is the shape's origin, except in
+/// a [`screw`](Self::screw) motion.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Motion {
     #[doc(hidden)]
@@ -20,6 +25,9 @@ pub struct Motion {
     /// An axis in world coordinates, times an angle.
     #[doc(hidden)]
     pub rotation: Vec3,
+    /// The point that `translation` moves, in the axes of the moving pose.
+    #[doc(hidden)]
+    pub pivot: Vec3,
 }
 
 impl Motion {
@@ -32,7 +40,47 @@ impl Motion {
             true => axis * (2.0 * libm::atan2(sine, turn.w.abs()) / sine),
             false => Vec3::zeros(),
         };
-        Self { start: *start, translation: end.position - start.position, rotation }
+        Self {
+            start: *start,
+            translation: end.position - start.position,
+            rotation,
+            pivot: Vec3::zeros(),
+        }
+    }
+
+    /// From one pose to another, by rotating the shorter way round about one fixed axis while sliding
+    /// along it. A hinge, a slide and a thread all move so, wherever the shape's origin is.
+    ///
+    /// ```
+    /// use collision_lab_geometry::{Motion, Pose};
+    ///
+    /// // A quarter turn about the z axis through (1, 0, 0).
+    /// let end = Pose::new([1.0, -1.0, 0.0], [0.0, 0.0, 1.0, 1.0])?;
+    /// let hinge = Motion::screw(&Pose::default(), &end).at(0.5).transform_point([1.0, 0.0, 0.0]);
+    /// assert!((hinge[0] - 1.0).hypot(hinge[1]) < 1e-12);
+    /// # Ok::<(), collision_lab_geometry::Error>(())
+    /// ```
+    pub fn screw(start: &Pose, end: &Pose) -> Self {
+        let straight = Self::between(start, end);
+        let angle = straight.rotation.norm();
+        if angle < MIN_SCREW_ANGLE {
+            return straight;
+        }
+        let axis = straight.rotation / angle;
+        let translation = axis * axis.dot(&straight.translation);
+        let chord = straight.translation - translation;
+        let to_axis = (chord + axis.cross(&chord) / libm::tan(angle / 2.0)) / 2.0;
+        Self { translation, pivot: start.rotation.inverse() * to_axis, ..straight }
+    }
+
+    /// The same motion, of a frame whose origin is the pivot.
+    #[inline]
+    pub(crate) fn of_pivot(&self) -> Self {
+        if self.pivot == Vec3::zeros() {
+            return *self;
+        }
+        let position = self.start.position + self.start.rotation * self.pivot;
+        Self { start: Pose { position, ..self.start }, pivot: Vec3::zeros(), ..*self }
     }
 
     /// No motion at all.
@@ -53,6 +101,7 @@ impl Motion {
                 start: *start,
                 translation: translation.into(),
                 rotation: rotation.into(),
+                pivot: Vec3::zeros(),
             }),
         }
     }
@@ -62,7 +111,13 @@ impl Motion {
     pub fn at(&self, time: f64) -> Pose {
         match self.rotation == Vec3::zeros() || time == 0.0 {
             true => Pose { position: self.start.position + self.translation * time, ..self.start },
-            false => self.start.moved(self.translation * time, self.rotation * time),
+            false => {
+                let mut pose = self.start.moved(self.translation * time, self.rotation * time);
+                if self.pivot != Vec3::zeros() {
+                    pose.position += self.start.rotation * self.pivot - pose.rotation * self.pivot;
+                }
+                pose
+            }
         }
     }
 
@@ -84,6 +139,7 @@ impl Motion {
             start: self.at(from),
             translation: self.translation * (to - from),
             rotation: self.rotation * (to - from),
+            pivot: self.pivot,
         }
     }
 

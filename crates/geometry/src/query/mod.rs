@@ -3,6 +3,7 @@
 //! A module's first function takes two [`Placed`](crate::shape::placed::Placed) shapes and answers
 //! in world coordinates. The functions below it are for two meshes, in the first one's coordinates.
 
+pub mod bodies;
 pub mod contact_point;
 pub mod contains;
 pub mod context;
@@ -14,6 +15,7 @@ pub mod impact;
 mod inset_pair;
 pub mod intersect;
 pub mod manifold;
+pub mod offset;
 pub mod on_face;
 pub mod pair;
 pub mod pairwise;
@@ -26,4 +28,5 @@ pub mod ray;
 pub mod self_intersection;
 mod shape_pair;
 pub mod support;
+pub mod thickness;
 pub mod volume;

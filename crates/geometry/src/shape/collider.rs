@@ -169,12 +169,12 @@ impl Collider {
 
     /// An AABB around the collider throughout a motion of its pivot.
     pub fn swept_aabb(&self, motion: &Motion) -> Aabb {
-        let start = motion.start.position;
-        let radius = self.bounding_radius();
+        let start = motion.of_pivot().start.position;
+        let radius = self.bounding_radius() + motion.pivot.norm();
         let ends = [start, start + motion.translation];
         let [first, last] = ends.map(|center| Aabb::cube(center.into(), radius));
         let of_sphere = first.union(&last);
-        if self.shape.is_sphere {
+        if self.shape.is_sphere && motion.pivot == Vec3::zeros() {
             return of_sphere;
         }
         // A path deviates from its chord by at most an eighth of its greatest acceleration.

@@ -10,7 +10,6 @@ use super::handle::Handle;
 use super::queries::Against;
 use crate::broad_phase::Pair;
 use crate::error::{Error, Result};
-use crate::math::motion::Motion;
 use crate::math::pose::Pose;
 use crate::query::context::Context;
 use crate::query::impact::moving::MovingShape;
@@ -31,7 +30,7 @@ enum WantedImpacts {
 
 impl CollisionWorld {
     /// Every pair that hits as `objects` move from where they are to `ends`, the earliest first. Each
-    /// makes the [`Motion`] between its two poses, and the world is left as it is. Each counts as
+    /// makes the [`Motion`](crate::Motion) between its two poses, and the world is left as it is. Each counts as
     /// moving, even if it is static in the world.
     pub fn impacts(
         &self,
@@ -57,7 +56,7 @@ impl CollisionWorld {
     }
 }
 
-/// These take the configurations as waypoints, and give one answer for each [`Motion`] from one to the
+/// These take the configurations as waypoints, and give one answer for each [`Motion`](crate::Motion) from one to the
 /// next. A pair that starts a motion in contact hits at time 0, whether or not it moves.
 impl Batch<'_> {
     /// Every pair that hits, the earliest first.
@@ -96,7 +95,7 @@ impl Batch<'_> {
                 let poses = &self.poses[at * width..];
                 let mut found = constant.clone();
                 partition.place(moving, |set, index, column| {
-                    set.sweep(index, Motion::between(&poses[column], &poses[width + column]));
+                    set.sweep(index, options.motion(&poses[column], &poses[width + column]));
                 });
                 for domain in partition.varying(moving) {
                     engine.impacts(domain, options, wanted, &mut found)?;

@@ -29,36 +29,42 @@ pub(super) fn parse(bytes: &[u8]) -> Result<Soup, ParseError> {
         return parse_error(0, "it is not COLLADA: its root element is not <COLLADA>");
     }
     let (library, unit) = (Library::new(root), stated_unit(root)?.unwrap_or(1.0));
-    let instances = scene::instances(&library, root, unit)?;
-
     let mut builder = Builder::default();
-    let (mut meshes, mut size) = (HashMap::new(), 0);
-    for &element in instances.iter().flat_map(|it| &it.geometries) {
-        let mesh = match meshes.entry(element.id()) {
-            Entry::Occupied(slot) => slot.into_mut(),
-            Entry::Vacant(slot) => {
-                check_unit(element, unit)?;
-                let mesh = geometry::read(&library, element)?;
-                builder.short_faces += mesh.short_faces;
-                builder.lines_and_points += mesh.lines_and_points;
-                slot.insert(mesh.soup)
-            }
-        };
-        size += mesh.faces.len().max(mesh.vertices.len().div_ceil(3)) as u64;
-        check_size(instances.len(), size).map_err(|cause| (0, cause))?;
-    }
+    builder.soup.unit = Some("metre");
+    let instances = scene::instances(&library, root, unit, &mut builder.soup.hierarchy)?;
 
-    let soup = &mut builder.soup;
-    soup.unit = Some("metre");
+    let (mut meshes, mut shapes, mut size) = (HashMap::new(), HashMap::new(), 0);
     for instance in &instances {
-        soup.begin_object(instance.name);
-        for &element in &instance.geometries {
-            let (mesh, starts) = (&meshes[&element.id()], [soup.vertices.len(), soup.faces.len()]);
-            soup.vertices.extend(&mesh.vertices);
-            soup.faces.extend(mesh.faces.iter().map(|face| face.map(|it| it + starts[0] as u32)));
-            soup.transform_from(starts, &instance.matrix)
-                .map_err(|cause| xml::error(element, format_args!("once transformed, {cause}")))?;
+        let key = Vec::from_iter(instance.geometries.iter().map(|it| it.id()));
+        if let Entry::Vacant(slot) = shapes.entry(key) {
+            for &element in &instance.geometries {
+                if let Entry::Vacant(slot) = meshes.entry(element.id()) {
+                    check_unit(element, unit)?;
+                    let mesh = geometry::read(&library, element)?;
+                    builder.short_faces += mesh.short_faces;
+                    builder.lines_and_points += mesh.lines_and_points;
+                    slot.insert(mesh.soup);
+                }
+                let mesh = &meshes[&element.id()];
+                size += mesh.faces.len().max(mesh.vertices.len().div_ceil(3)) as u64;
+                check_size(instances.len(), size).map_err(|cause| (0, cause))?;
+            }
+            slot.insert(None);
         }
+    }
+    let soup = &mut builder.soup;
+    for instance in &instances {
+        let key = Vec::from_iter(instance.geometries.iter().map(|it| it.id()));
+        let shape = *shapes.entry(key.clone()).or_default().get_or_insert_with(|| {
+            let first_face = soup.faces.len();
+            for mesh in key.iter().map(|id| &meshes[id]) {
+                let first = soup.vertices.len() as u32;
+                soup.vertices.extend(&mesh.vertices);
+                soup.faces.extend(mesh.faces.iter().map(|face| face.map(|it| it + first)));
+            }
+            soup.hierarchy.add_shape(first_face..soup.faces.len())
+        });
+        soup.hierarchy.add_instance(Some(instance.node), instance.name, shape);
     }
     let animations =
         xml::children(root, "library_animations").flat_map(|it| xml::children(it, "animation"));

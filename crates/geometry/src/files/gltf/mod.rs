@@ -11,8 +11,8 @@ mod primitives;
 mod scene;
 mod vertices;
 
-use std::collections::HashMap;
 use std::collections::hash_map::Entry;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use nalgebra::Matrix4;
@@ -20,10 +20,10 @@ use nalgebra::Matrix4;
 use super::builder::Builder;
 use super::objects::check_size;
 use super::parse::ParseError;
-use crate::shape::mesh::soup::{PAST_LIMIT, Soup};
+use crate::shape::mesh::soup::{PAST_LIMIT, Soup, Storage};
 use accessors::Accessors;
 use buffers::Buffers;
-use document::{Document, Mesh, entries};
+use document::{Document, Mesh, Node, entries};
 use scene::{MeshNode, SceneGraph, instance_count, instance_transforms};
 use vertices::Deformation;
 
@@ -54,12 +54,14 @@ fn read(document: &Document, accessors: &mut Accessors) -> Result<Builder, Strin
         .iter()
         .flatten()
         .try_for_each(|it| extensions::check_required(it))?;
-    let graph = SceneGraph::new(document)?;
+    let mut builder = Builder::default();
+    let graph = SceneGraph::new(document, &mut builder.soup.hierarchy)?;
     let meshes = meshes_within_limits(document, &graph)?;
 
-    let (mut builder, mut skins) = (Builder::default(), HashMap::new());
+    let (mut skins, mut shapes) = (HashMap::new(), HashMap::new());
+    builder.soup.storage = Storage::F32;
     builder.soup.unit = Some("metre");
-    for MeshNode { index, node, mesh: mesh_index, inherited_name } in &graph.mesh_nodes {
+    for MeshNode { index, node, mesh: mesh_index, inherited_name, placed } in &graph.mesh_nodes {
         let in_node = |cause| format!("node {index}: {cause}");
         let mesh = &meshes[mesh_index];
         let instances = match &node.extensions.instancing {
@@ -77,17 +79,30 @@ fn read(document: &Document, accessors: &mut Accessors) -> Result<Builder, Strin
             slot.insert(matrices);
         }
         let name = [node.name, mesh.name].into_iter().flatten().find(|it| !it.trim().is_empty());
-        for instance in instances {
+        let key = shape_key(*index, node, *mesh_index);
+        if let Entry::Vacant(slot) = shapes.entry(key) {
             let deformation = Deformation {
                 morph_weights: node.weights.as_ref().unwrap_or(&mesh.weights),
                 joint_matrices: node.skin.map(|skin| skins[&skin.0].as_slice()),
-                transform: graph.world_transforms[index] * instance,
+                transform: node.skin.map_or(Matrix4::identity(), |_| graph.world_transforms[index]),
             };
-            builder.soup.begin_object(name.unwrap_or(inherited_name));
-            for (number, primitive) in mesh.primitives.iter().enumerate() {
+            let first = builder.soup.faces.len();
+            for (number, primitive) in
+                mesh.primitives.iter().enumerate().filter(|_| !instances.is_empty())
+            {
                 primitives::add(&mut builder, accessors, primitive, &deformation).map_err(
                     |cause| format!("node {index}, mesh {mesh_index}, primitive {number}: {cause}"),
                 )?;
+            }
+            slot.insert(builder.soup.hierarchy.add_shape(first..builder.soup.faces.len()));
+        }
+        let hierarchy = &mut builder.soup.hierarchy;
+        for instance in instances {
+            let parent = hierarchy.add(Some(*placed), "", &instance);
+            let added =
+                hierarchy.add_instance(Some(parent), name.unwrap_or(inherited_name), shapes[&key]);
+            if node.skin.is_some() {
+                added.matrix = Matrix4::identity();
             }
         }
     }
@@ -97,12 +112,20 @@ fn read(document: &Document, accessors: &mut Accessors) -> Result<Builder, Strin
     Ok(builder)
 }
 
-/// The meshes that the scene uses, unless their instances would come to too much.
+/// Nodes with equal keys share a shape: they have one mesh, and nothing of their own that changes it.
+fn shape_key(index: usize, node: &Node, mesh: usize) -> (usize, Option<usize>) {
+    let is_special =
+        node.skin.is_some() || node.weights.is_some() || node.extensions.instancing.is_some();
+    (mesh, is_special.then_some(index))
+}
+
+/// The meshes that the scene uses, unless their shapes would come to too much.
 fn meshes_within_limits<'a>(
     document: &'a Document,
     graph: &SceneGraph,
 ) -> Result<HashMap<usize, Mesh<'a>>, String> {
     let mut meshes = HashMap::new();
+    let mut shapes = HashSet::new();
     let mut objects = 0usize;
     let mut triangles = 0u64;
     let mut deformed = 0u64;
@@ -114,10 +137,11 @@ fn meshes_within_limits<'a>(
         let copies =
             instance_count(document, node).map_err(|cause| format!("node {index}: {cause}"))?;
         objects = objects.saturating_add(copies);
-        for (number, primitive) in mesh.primitives.iter().enumerate() {
+        let is_new = shapes.insert(shape_key(*index, node, *mesh_index));
+        for (number, primitive) in mesh.primitives.iter().enumerate().filter(|_| is_new) {
             let count = primitives::triangle_count(document, primitive)
                 .map_err(|cause| format!("mesh {mesh_index}, primitive {number}: {cause}"))?;
-            let count = count.max(1).saturating_mul(copies.max(1) as u64);
+            let count = count.max(1);
             let weights = node.weights.as_ref().unwrap_or(&mesh.weights);
             let targets = weights.iter().take(primitive.targets.len()).filter(|it| **it != 0.0);
             let joint_sets = primitive.attributes.keys().filter(|it| it.starts_with("JOINTS_"));

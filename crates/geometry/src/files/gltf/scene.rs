@@ -7,6 +7,7 @@ use serde::Deserialize;
 
 use super::accessors::Accessors;
 use super::document::{Attributes, Document, Node, Whole, entries};
+use crate::shape::mesh::soup::Hierarchy;
 
 /// A visible node that has a mesh.
 pub(super) struct MeshNode<'a> {
@@ -15,6 +16,8 @@ pub(super) struct MeshNode<'a> {
     pub mesh: usize,
     /// The name of its nearest named ancestor.
     pub inherited_name: &'a str,
+    /// Its node in the hierarchy.
+    pub placed: usize,
 }
 
 #[derive(Default)]
@@ -29,7 +32,7 @@ pub(super) struct SceneGraph<'a> {
 }
 
 impl<'a> SceneGraph<'a> {
-    pub fn new(document: &'a Document) -> Result<Self, String> {
+    pub fn new(document: &'a Document, hierarchy: &mut Hierarchy) -> Result<Self, String> {
         let mut graph = Self::default();
         let scenes = entries(&document.scenes);
         let chosen = Option::<Whole>::deserialize(&document.scene)
@@ -42,21 +45,24 @@ impl<'a> SceneGraph<'a> {
             graph.other_scenes = (0..scenes.len()).filter(is_other).count() as u64;
             document.scene(chosen)?.nodes
         };
-        let mut stack =
-            Vec::from_iter(roots.iter().rev().map(|it| (it.0, "", Matrix4::identity(), true)));
+        let mut stack = Vec::from_iter(roots.iter().rev().map(|it| (it.0, "", None, true)));
         while let Some((index, inherited_name, parent, is_parent_visible)) = stack.pop() {
             let node = document.node(index)?;
-            let matrix = parent * local_transform(&node);
+            let placed =
+                hierarchy.add(parent, node.name.unwrap_or_default(), &local_transform(&node));
+            let matrix = hierarchy.nodes[placed].matrix;
             if graph.world_transforms.insert(index, matrix).is_some() {
                 return Err(format!("node {index} has two parents, or is its own ancestor"));
             }
             let flag = node.extensions.visibility.as_ref().and_then(|it| it.visible);
             let is_visible = is_parent_visible && flag != Some(false);
             let name = node.name.filter(|it| !it.trim().is_empty()).unwrap_or(inherited_name);
-            stack.extend(node.children.iter().rev().map(|it| (it.0, name, matrix, is_visible)));
+            stack.extend(
+                node.children.iter().rev().map(|it| (it.0, name, Some(placed), is_visible)),
+            );
             match node.mesh {
                 Some(Whole(mesh)) if is_visible => {
-                    graph.mesh_nodes.push(MeshNode { index, node, mesh, inherited_name });
+                    graph.mesh_nodes.push(MeshNode { index, node, mesh, inherited_name, placed });
                 }
                 Some(_) => graph.hidden_meshes += 1,
                 None => {}

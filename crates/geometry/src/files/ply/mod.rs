@@ -5,7 +5,7 @@ mod header;
 
 use super::builder::Builder;
 use super::parse::{ParseError, parse_error};
-use crate::shape::mesh::soup::Soup;
+use crate::shape::mesh::soup::{Soup, Storage};
 use body::{Binary, Body, Layout, Text};
 use header::{Element, Kind, Property};
 
@@ -38,7 +38,13 @@ pub(super) fn parse(bytes: &[u8]) -> Result<Soup, ParseError> {
             }
         }
         format @ ("binary_little_endian" | "binary_big_endian") => {
-            read(&header.elements, Binary { rest, big_endian: format.contains("big") })?
+            let (mut mesh, surplus) =
+                read(&header.elements, Binary { rest, big_endian: format.contains("big") })?;
+            let mut properties = header.elements.iter().flat_map(|it| &it.properties);
+            if properties.any(|it| it.name == "x" && it.value == (Kind::Float, 4)) {
+                mesh.soup.storage = Storage::F32;
+            }
+            (mesh, surplus)
         }
         _ => {
             return parse_error(

@@ -11,6 +11,7 @@ use super::package::{Package, key};
 use super::slicer::{ObjectSettings, Settings, Volume};
 use crate::files::objects::check_size;
 use crate::files::parse::MAX_NAME;
+use crate::shape::mesh::soup::Hierarchy;
 
 /// Components nested deeper than this are taken for a cycle.
 const MAX_DEPTH: usize = 100;
@@ -19,7 +20,8 @@ const MAX_DEPTH: usize = 100;
 pub(super) struct Placement {
     pub name: String,
     pub role: Role,
-    pub matrix: Matrix4<f64>,
+    /// Its node in the hierarchy.
+    pub node: Option<usize>,
 }
 
 /// An object that has a mesh, in one place.
@@ -29,21 +31,22 @@ pub(super) struct Instance<'a> {
     pub placement: Placement,
 }
 
-struct Traversal<'a, 'p> {
-    package: Package<'p>,
+struct Traversal<'a, 'b, 'p> {
+    package: Package<'b>,
     root: Rc<Model>,
     settings: &'a Settings,
     /// By their entry's [`key`].
     models: HashMap<String, Rc<Model>>,
     instances: Vec<Instance<'a>>,
+    hierarchy: &'p mut Hierarchy,
     visited: usize,
-    size: u64,
 }
 
 /// The root model, and the instances that it builds.
 pub(super) fn instances<'a>(
     mut package: Package,
     settings: &'a Settings,
+    hierarchy: &mut Hierarchy,
 ) -> Result<(Rc<Model>, Vec<Instance<'a>>), String> {
     let name = package.root_model()?;
     let root = Rc::new(package.read(&name, model_reader::parse)?);
@@ -53,15 +56,15 @@ pub(super) fn instances<'a>(
         settings,
         models: HashMap::from([(key(&name), root.clone())]),
         instances: Vec::new(),
+        hierarchy,
         visited: 0,
-        size: 0,
     };
-    let top = Placement { name: String::new(), role: Role::Material, matrix: Matrix4::identity() };
+    let top = Placement { name: String::new(), role: Role::Material, node: None };
     root.build.iter().try_for_each(|item| traversal.visit(item, None, &root, &top, 0))?;
     Ok((root, traversal.instances))
 }
 
-impl Traversal<'_, '_> {
+impl Traversal<'_, '_, '_> {
     fn model(&mut self, name: &str) -> Result<Rc<Model>, String> {
         let key = key(name);
         if !self.models.contains_key(&key) {
@@ -100,13 +103,14 @@ impl Traversal<'_, '_> {
         ];
         let name = names.into_iter().flatten().map(|it| it.trim()).find(|it| !it.is_empty());
         let scaling = Matrix4::new_scaling(model.unit.metres / from.unit.metres);
+        let name: String = name.unwrap_or_default().chars().take(MAX_NAME).collect();
         let placement = Placement {
-            name: name.unwrap_or_default().chars().take(MAX_NAME).collect(),
+            node: Some(self.hierarchy.add(parent.node, &name, &(reference.transform * scaling))),
+            name,
             role: match parent.role {
                 Role::Material => volume.map_or(object.role, |it| it.role),
                 inherited => inherited,
             },
-            matrix: parent.matrix * reference.transform * scaling,
         };
         if let Some(shape) =
             object.unsupported.as_ref().filter(|_| placement.role == Role::Material)
@@ -115,9 +119,8 @@ impl Traversal<'_, '_> {
                 "object {id} has {shape}, which is not supported; export it as a plain mesh"
             ));
         }
-        self.size += object.triangles.len().max(object.vertices.len() / 3) as u64;
         self.visited += settings.map_or(0, |it| it.ranges.len()).max(1);
-        check_size(self.visited, self.size)?;
+        check_size(self.visited, 0)?;
 
         let mut occurrences = HashMap::new();
         for component in &object.components {

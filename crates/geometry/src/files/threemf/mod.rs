@@ -1,4 +1,4 @@
-//! 3MF: the material of the objects that a package builds, with their transforms applied.
+//! 3MF: the material of the objects that a package builds.
 //!
 //! The format is read here over `zip` and `quick-xml`. Each 3MF crate either rounds to f32, refuses
 //! a mirrored part, or ignores the paths by which slicers keep objects in separate entries.
@@ -9,13 +9,15 @@ mod model_reader;
 mod package;
 mod slicer;
 
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
 use std::ops::Range;
 
 use super::builder::Builder;
 use super::parse::ParseError;
 use crate::shape::mesh::soup::Soup;
 use build::Instance;
-use model::Role;
+use model::{Object, Role};
 use package::Package;
 
 /// Consecutive triangles of an instance that have one name and one role.
@@ -32,8 +34,8 @@ pub(super) fn parse(bytes: &[u8]) -> Result<Soup, ParseError> {
 fn read(bytes: &[u8]) -> Result<Builder, String> {
     let mut package = Package::open(bytes)?;
     let settings = slicer::read(&mut package)?;
-    let (root, instances) = build::instances(package, &settings)?;
-    let mut builder = Builder::default();
+    let (mut builder, mut shapes) = (Builder::default(), Shapes::default());
+    let (root, instances) = build::instances(package, &settings, &mut builder.soup.hierarchy)?;
     builder.soup.unit = Some(root.unit.name);
     let (mut modifiers, mut auxiliaries) = (0, 0);
     for instance in &instances {
@@ -53,8 +55,10 @@ fn read(bytes: &[u8]) -> Result<Builder, String> {
                 }
             }
         }
-        if !material.is_empty() {
-            add(&mut builder.soup, instance, &material).map_err(in_object)?;
+        for run in material {
+            let shape = shapes.find(&mut builder.soup, &instance.object, run.triangles);
+            let shape = shape.map_err(in_object)?;
+            builder.soup.hierarchy.add_instance(instance.placement.node, run.name, shape);
         }
     }
     builder.skipped(
@@ -99,23 +103,44 @@ fn runs<'a>(
     Ok(runs)
 }
 
-fn add(soup: &mut Soup, instance: &Instance, runs: &[Run]) -> Result<(), String> {
-    let object = &instance.object;
-    let (starts, count) = ([soup.vertices.len(), soup.faces.len()], object.vertices.len());
-    for (index, &vertex) in object.vertices.iter().enumerate() {
-        soup.vertex(vertex).map_err(|cause| format!("vertex {index}: {cause}"))?;
-    }
-    for run in runs {
-        soup.begin_object(run.name);
-        for index in run.triangles.clone() {
+/// What has been added to the soup, by the address of its object.
+#[derive(Default)]
+struct Shapes {
+    first_vertices: HashMap<*const Object, usize>,
+    of_runs: HashMap<(*const Object, Range<usize>), usize>,
+}
+
+impl Shapes {
+    /// The shape of some of an object's triangles, which is added when it is first asked for.
+    fn find(
+        &mut self,
+        soup: &mut Soup,
+        object: &Object,
+        triangles: Range<usize>,
+    ) -> Result<usize, String> {
+        let key = (std::ptr::from_ref(object), triangles.clone());
+        if let Some(&shape) = self.of_runs.get(&key) {
+            return Ok(shape);
+        }
+        if let Entry::Vacant(slot) = self.first_vertices.entry(key.0) {
+            slot.insert(soup.vertices.len());
+            for (index, &vertex) in object.vertices.iter().enumerate() {
+                soup.vertex(vertex).map_err(|cause| format!("vertex {index}: {cause}"))?;
+            }
+        }
+        let (first_vertex, first_face) = (self.first_vertices[&key.0], soup.faces.len());
+        let count = object.vertices.len();
+        for index in triangles {
             let corners = object.triangles[index];
             if let Some(bad) = corners.iter().find(|&&corner| corner as usize >= count) {
                 return Err(format!(
                     "triangle {index}: vertex index {bad} is out of range: there are {count}"
                 ));
             }
-            soup.face(&corners.map(|corner| i64::from(corner) + starts[0] as i64), 0)?;
+            soup.face(&corners.map(|corner| i64::from(corner) + first_vertex as i64), 0)?;
         }
+        let shape = soup.hierarchy.add_shape(first_face..soup.faces.len());
+        self.of_runs.insert(key, shape);
+        Ok(shape)
     }
-    soup.transform_from(starts, &instance.placement.matrix)
 }

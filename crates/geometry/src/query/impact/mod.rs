@@ -150,7 +150,7 @@ pub(crate) fn first_contact_along(
         position: pair.shift,
         rotation: Rotation3::from_matrix_unchecked(pair.rotation).into(),
     };
-    let moving = Motion { start, translation: *motion, rotation: Vec3::zeros() };
+    let moving = Motion { translation: *motion, ..Motion::still(&start) };
     let shapes = [
         MovingMesh::of(pair.a, Motion::default()),
         MovingMesh { scale: pair.scale, ..MovingMesh::of(pair.b, moving) },

@@ -32,23 +32,26 @@ pub(crate) struct MovingMesh<'a> {
 
 impl<'a> MovingShape<'a> {
     pub fn of(collider: &'a Collider, motion: Motion) -> Self {
-        let (pivot, radius) = (collider.shape.pivot, collider.shape.bounding_radius);
-        Self { pivot, radius, ..Self::about_origin(&collider.placed(), motion) }
+        Self::new(&collider.placed(), collider.shape.pivot, collider.shape.bounding_radius, motion)
     }
 
-    /// With its origin as the pivot. The motion takes the place of its pose.
-    pub fn about_origin(
-        &Placed { core, radius: growth, scale, .. }: &Placed<'a>,
-        motion: Motion,
-    ) -> Self {
-        Self {
-            core,
-            growth,
-            scale,
-            pivot: Vec3::zeros(),
-            radius: core.radius_about_origin(),
-            motion,
+    /// The motion takes the place of its pose.
+    pub fn about_origin(shape: &Placed<'a>, motion: Motion) -> Self {
+        Self::new(shape, Vec3::zeros(), shape.core.radius_about_origin(), motion)
+    }
+
+    /// `motion` is that of a frame at `origin`, about which the core has this radius.
+    #[inline]
+    fn new(shape: &Placed<'a>, origin: Vec3, radius: f64, motion: Motion) -> Self {
+        let Placed { core, radius: growth, scale, .. } = *shape;
+        let mut moving = Self { core, growth, scale, pivot: origin, radius, motion };
+        if motion.pivot != Vec3::zeros() {
+            moving.pivot += motion.pivot / scale;
+            let (center, own_radius) = core.bounding_sphere();
+            moving.radius = (center - moving.pivot).norm() + own_radius;
+            moving.motion = motion.of_pivot();
         }
+        moving
     }
 
     pub fn at(&self, time: f64) -> Placed<'a> {

@@ -2,6 +2,8 @@
 
 use crate::error::Result;
 use crate::math::limits::check_length;
+use crate::math::motion::Motion;
+use crate::math::pose::Pose;
 
 /// The default tolerance, as a fraction of the diameter of the smaller shape's bounding sphere.
 const TOLERANCE: f64 = 1e-6;
@@ -14,6 +16,7 @@ pub(super) const MIN_TOLERANCE: f64 = 1e-12;
 pub struct Continuous {
     margin: f64,
     tolerance: Option<f64>,
+    is_screw: bool,
 }
 
 /// The first time that two moving shapes hit.
@@ -43,6 +46,17 @@ impl Continuous {
     /// that much.
     pub fn with_tolerance(self, tolerance: f64) -> Result<Self> {
         Ok(Self { tolerance: Some(check_length("tolerance", tolerance)?), ..self })
+    }
+
+    /// Whether a world's objects go from pose to pose by [`Motion::screw`], in place of
+    /// [`Motion::between`]. A [`Query`](crate::Query) is given its motions, and ignores this.
+    pub fn with_screw_motion(self, is_screw: bool) -> Self {
+        Self { is_screw, ..self }
+    }
+
+    #[doc(hidden)]
+    pub fn motion(&self, start: &Pose, end: &Pose) -> Motion {
+        if self.is_screw { Motion::screw(start, end) } else { Motion::between(start, end) }
     }
 
     pub(crate) fn tolerances(&self, smaller_radius: f64) -> ImpactTolerances {

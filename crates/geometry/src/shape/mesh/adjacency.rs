@@ -11,11 +11,12 @@ pub(crate) struct Adjacency {
 
 impl Adjacency {
     pub(super) fn of(mesh: &Surface, topology: &Topology) -> Self {
-        let corners = || {
-            topology
-                .solid_faces(mesh)
-                .flat_map(|face| mesh.faces[face as usize].map(|at| (at, face)))
-        };
+        Self::of_faces(mesh, || topology.solid_faces(mesh))
+    }
+
+    /// Of any of its triangles.
+    pub fn of_faces<I: Iterator<Item = u32>>(mesh: &Surface, faces: impl Fn() -> I) -> Self {
+        let corners = || faces().flat_map(|face| mesh.faces[face as usize].map(|at| (at, face)));
         let mut starts = vec![0; mesh.vertices.len() + 1];
         corners().for_each(|(vertex, _)| starts[vertex as usize] += 1);
         (1..starts.len()).for_each(|at| starts[at] += starts[at - 1]);

@@ -4,7 +4,7 @@ use super::adjacency::Adjacency;
 use super::topology::Topology;
 use crate::bvh::surface::Surface;
 use crate::math::Vec3;
-use crate::math::half_spaces::{HalfSpace, nearest_point};
+use crate::math::half_spaces::HalfSpace;
 
 /// A vertex moves at most this many times as far as its faces do.
 pub(crate) const MAX_LENGTH: f64 = 20.0;
@@ -28,11 +28,6 @@ pub fn inward_plane(mesh: &Surface, topology: &Topology, face: u32) -> Option<Ha
     let [a, b, c] = topology.outward_corners(mesh, face).map(|at| mesh.vertices[at as usize]);
     let normal = (c - a).cross(&(b - a)).try_normalize(1e-9 * (b - a).norm() * (c - a).norm())?;
     Some(HalfSpace { normal, offset: 1.0 })
-}
-
-/// The shortest move that is in all the half-spaces, or an approximate one if none is.
-pub fn shortest(planes: &[HalfSpace]) -> Vec3 {
-    nearest_point(planes, 0.05).unwrap_or_else(|| approximate(planes))
 }
 
 /// Each pass projects the move onto the planes that it falls short of, which also gives an answer at

@@ -1,15 +1,16 @@
 //! Triangle meshes, and the data precomputed for each to make queries fast.
 
-mod adjacency;
+pub(crate) mod adjacency;
 pub(crate) mod components;
 pub mod edges;
 pub(crate) mod face_features;
 pub(crate) mod feature_lanes;
 pub(crate) mod features;
-pub mod insets;
+pub(crate) mod insets;
 pub mod jagged;
 pub mod mass;
 pub mod primitives;
+pub mod sag;
 pub(crate) mod self_intersection;
 mod solid;
 pub mod soup;

@@ -22,6 +22,50 @@ pub(crate) struct Soup {
     pub objects: Vec<(usize, String)>,
     #[cfg(feature = "files")]
     pub division: Division,
+    /// If it has nodes, they take the place of `objects`, and the triangles are not yet in place.
+    #[cfg(feature = "files")]
+    pub hierarchy: Hierarchy,
+    #[cfg(feature = "files")]
+    pub storage: Storage,
+}
+
+/// How a file holds its surfaces, which limits their accuracy.
+#[cfg(feature = "files")]
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(crate) enum Storage {
+    /// Text or f64, so only the numbers can tell how they were rounded.
+    #[default]
+    Decimal,
+    F32,
+    /// Exact surfaces, from which the facets lie at most this far.
+    Tessellated {
+        deflection: f64,
+    },
+}
+
+/// A sub-assembly in a file, or one instance of a shape.
+#[cfg(feature = "files")]
+#[derive(Clone)]
+pub struct Node {
+    /// It may be empty.
+    pub name: String,
+    /// An earlier node.
+    pub parent: Option<usize>,
+    /// From its own coordinates to the file's.
+    pub matrix: nalgebra::Matrix4<f64>,
+    /// How far the rounding of its own transform may have moved it, in the file's unit, and rotated it.
+    pub translation_rounding: f64,
+    pub rotation_rounding: f64,
+    /// The shape that it is an instance of.
+    pub shape: Option<usize>,
+}
+
+#[cfg(feature = "files")]
+#[derive(Default)]
+pub(crate) struct Hierarchy {
+    pub nodes: Vec<Node>,
+    /// Each shape's triangles.
+    pub shapes: Vec<std::ops::Range<usize>>,
 }
 
 /// What a file's objects are, which decides whether each is a separate body.

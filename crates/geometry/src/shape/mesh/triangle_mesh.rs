@@ -74,8 +74,8 @@ impl Mesh {
         self.notes.get_or_init(|| [&self.reading_notes[..], &self.solid().notes].concat())
     }
 
-    /// The unit of length that its file states, such as `"metre"`. Only glTF, 3MF and COLLADA
-    /// state one.
+    /// The unit of length that its file states, such as `"metre"`. Only glTF, 3MF, COLLADA and
+    /// STEP state one.
     pub fn unit(&self) -> Option<&'static str> {
         self.unit
     }
@@ -132,6 +132,11 @@ impl Mesh {
     fn of_triangles(vertices: Vec<Vec3>, faces: Vec<[u32; 3]>, fit: Fit) -> Self {
         let (surface, components) = Surface::build(vertices, faces, fit, Components::of);
         Self::of_parts(surface, components)
+    }
+
+    /// Triangles that are taken to enclose nothing.
+    pub(crate) fn of_sheets(vertices: Vec<Vec3>, faces: Vec<[u32; 3]>, fit: Fit) -> Self {
+        Self { solid: Solid::none().into(), ..Self::of_triangles(vertices, faces, fit) }
     }
 
     /// The core of a point cloud. It has no solid, and its points are not listed as components.

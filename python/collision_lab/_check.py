@@ -1,0 +1,71 @@
+"""The assembly check."""
+
+import json
+import os
+from collections.abc import Iterable
+from typing import Any, Literal
+
+from . import _native
+
+_Path = str | os.PathLike[str]
+
+
+class CheckResult(list[dict[str, Any]]):
+    """The rows of a check, as `collision-lab check --format json` gives them.
+
+    Like any list, it is true if it has rows. `passed` is the verdict.
+    """
+
+    passed: bool
+    """Whether the command's exit status would be 0."""
+    summary: str
+    """The lines that the command prints below its rows."""
+    warnings: list[str]
+    """What was repaired or left out."""
+    csv: str
+    """The rows as CSV, which can be saved as a baseline."""
+
+
+def _paths(given: _Path | Iterable[_Path]) -> list[_Path]:
+    return [given] if isinstance(given, str | os.PathLike) else list(given)
+
+
+def check(
+    paths: _Path | Iterable[_Path],
+    *,
+    against: _Path | Iterable[_Path] = (),
+    unit: Literal["mm", "cm", "m", "in", "ft"] | None = None,
+    up: Literal["y", "z"] | None = None,
+    split: bool = False,
+    poses: _Path | None = None,
+    continuous: bool = False,
+    ignore: _Path | None = None,
+    baseline: _Path | None = None,
+    clearance: float | None = None,
+    tolerance: float | None = None,
+    report: _Path | None = None,
+) -> CheckResult:
+    """Checks the parts in some files or folders against each other, as `collision-lab check` does.
+
+    The arguments are that command's options. Bad input raises `ValueError` or `OSError`, and parts
+    that interfere do not.
+    """
+    rows, csv, passed, summary, warnings = _native.check(
+        {
+            "paths": _paths(paths),
+            "against": _paths(against),
+            "unit": unit,
+            "up": up,
+            "split": split,
+            "poses": poses,
+            "continuous": continuous,
+            "ignore": ignore,
+            "baseline": baseline,
+            "clearance": clearance,
+            "tolerance": tolerance,
+            "report": report,
+        }
+    )
+    result = CheckResult(json.loads(rows))
+    result.passed, result.summary, result.warnings, result.csv = passed, summary, warnings, csv
+    return result

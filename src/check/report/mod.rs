@@ -1,0 +1,9 @@
+//! A check's report: one HTML file with the verdict, the inputs, and pictures of each finding.
+
+mod assembly;
+mod page;
+mod picture;
+mod rays;
+
+pub(crate) use page::{Exhibit, Report};
+pub(crate) use picture::Subject;
