@@ -17,7 +17,7 @@ fn assert_three_cubes(lab: &Lab, file: &str) {
     assert!(is_about(&lab.json(&format!("inspect {file}"))["area"], 36.0), "{file}");
 }
 
-fn gltf(buffer: Value) -> (Value, Vec<u8>) {
+pub fn gltf(buffer: Value) -> (Value, Vec<u8>) {
     let corners = block([0.0; 3], 1.0).concat().concat();
     let bytes: Vec<u8> = corners.iter().flat_map(|&it| (it as f32).to_le_bytes()).collect();
     let mut buffer_entry = json!({"byteLength": bytes.len()});
@@ -117,10 +117,17 @@ fn objects_are_parts_with_their_transforms_applied() {
         assert_three_cubes(&lab, file);
     }
     assert_eq!(lab.json("inspect a.3mf")["unit"], "centimetre");
-    let (out, warnings) = lab.expect(1, "check a.GLB a.3mf");
+    lab.refuses("check a.GLB a.3mf", "cm in a.3mf; m in a.GLB");
+    lab.refuses("check a.GLB a.3mf --unit cm", "--up");
+    // The cubes of one centimetre lie in those of one metre.
+    let found = rows(&lab, 1, "a.3mf --against a.GLB --unit mm --up y");
+    let row = found.iter().find(|it| it["a"] == "a.3mf/left" && it["b"] == "a.GLB/left").unwrap();
+    assert!(is_about(&row["overlap_volume"], 1000.0) && row["unit"] == "mm", "{row}");
+    // With z up, the glTF cubes are at y below 0.
     assert!(
-        warnings.contains("centimetre in a.3mf; metre in a.GLB") && out.contains("a.3mf/left"),
-        "{out}{warnings}"
+        rows(&lab, 0, "a.3mf --against a.GLB --unit mm --up z")
+            .iter()
+            .all(|it| it["result"] == "touching")
     );
 }
 

@@ -8,7 +8,7 @@ use super::Lab;
 pub type Triangles = Vec<[[f64; 3]; 3]>;
 
 /// Along z, from a convex outline, or from the band between two outlines.
-fn prism(outer: &[[f64; 2]], inner: Option<&[[f64; 2]]>, [low, high]: [f64; 2]) -> Triangles {
+pub fn prism(outer: &[[f64; 2]], inner: Option<&[[f64; 2]]>, [low, high]: [f64; 2]) -> Triangles {
     let (at, mut triangles) = (|[x, y]: [f64; 2], z| [x, y, z], Vec::new());
     for (k, next) in (0..outer.len()).map(|k| (k, (k + 1) % outer.len())) {
         let mut quad = |[a, b, c, d]: [[f64; 3]; 4]| triangles.extend([[a, b, c], [a, c, d]]);
@@ -30,7 +30,13 @@ pub fn block([x, y, z]: [f64; 3], side: f64) -> Triangles {
 }
 
 fn circle(radius: f64) -> Vec<[f64; 2]> {
-    let angles = (0..24).map(|k| f64::from(k) * std::f64::consts::TAU / 24.0);
+    polygon(24, radius, 0.0)
+}
+
+/// A regular polygon, turned by `degrees`.
+pub fn polygon(sides: u32, radius: f64, degrees: f64) -> Vec<[f64; 2]> {
+    let angles =
+        (0..sides).map(|k| (360.0 * f64::from(k) / f64::from(sides) + degrees).to_radians());
     angles.map(|angle| [radius * angle.cos(), radius * angle.sin()]).collect()
 }
 
@@ -43,7 +49,7 @@ pub fn stl(triangles: &Triangles) -> Vec<u8> {
     bytes
 }
 
-fn with_parts(parts: &[(&str, Triangles)]) -> Lab {
+pub fn with_parts(parts: &[(&str, Triangles)]) -> Lab {
     let lab = Lab::new();
     std::fs::create_dir(lab.path("parts")).unwrap();
     parts.iter().for_each(|(name, it)| lab.write(&format!("parts/{name}.stl"), stl(it)));
@@ -95,8 +101,7 @@ fn pairs_are_ranked_and_measured_and_the_status_follows_the_clearance() {
         ["base dent touching", "base lid touching"]
     );
     lab.write("known.csv", lab.expect(1, "check parts --format csv").0);
-    assert!(rows(&lab, 0, "parts --ignore known.csv").is_empty());
-    assert_eq!(rows(&lab, 1, "parts --ignore known.csv --clearance 0.5").len(), 1);
+    lab.refuses("check parts --ignore known.csv", "--baseline");
 }
 
 #[test]

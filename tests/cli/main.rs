@@ -6,6 +6,8 @@ mod check;
 mod compare;
 mod contacts;
 mod continuous;
+mod fits;
+mod gates;
 mod integrators;
 mod lasting;
 mod meshes;

@@ -59,7 +59,8 @@ fn control_characters_are_escaped_for_people_and_kept_for_programs() {
     assert!(lab.expect(0, &format!("{query} --format csv")).0.contains(name));
 
     lab.write("p.csv", format!("a,b\n\"{name}\",a\n"));
-    shows(2, "check a.obj --ignore p.csv");
+    lab.write("b.obj", cube(2.0));
+    shows(2, "check a.obj b.obj --ignore p.csv");
     lab.write("p.csv", "x,y,z,\u{1b}[2J\n0,0,0,1\n");
     lab.refuses(query, r"`\u001b[2J`");
     assert!(lab.expect(2, "inspect a.obj \u{1b}[2J").1.contains(r"\u001b[2J"));

@@ -9,7 +9,7 @@ use geometry::error::{Error, Result};
 use image::{ImageFormat, RgbImage};
 use rayon::prelude::*;
 
-use super::picture::{OVERLAP_COLOR, PART_COLORS, SIZE, Subject};
+use super::picture::{PART_COLORS, SIZE, Subject};
 use crate::base::text::{counted, escaped_html as escaped};
 use crate::check::options::Stop;
 use crate::check::units::Coordinates;
@@ -126,7 +126,8 @@ impl Report {
             return "<p>There are none.</p>\n".into();
         }
         let mut table =
-            "<table>\n<tr><th></th><th>Result</th><th>Parts</th><th>They</th></tr>\n".to_owned();
+            "<table>\n<tr><th></th><th>Result</th><th>Parts</th><th>What they do</th></tr>\n"
+                .to_owned();
         for (number, exhibit) in (1..).zip(&self.exhibits) {
             let [a, b] = exhibit.names.each_ref().map(|it| escaped(it));
             let link = match exhibit.subject.is_some() && number <= MAX_PICTURED {
@@ -154,20 +155,18 @@ impl Report {
     fn section(&self, number: usize, exhibit: &Exhibit) -> Option<String> {
         let subject = exhibit.subject.as_ref()?;
         let [a, b] = [0, 1].map(|side| swatch(PART_COLORS[side]) + &escaped(&exhibit.names[side]));
-        let overlap = if subject.is_interfering {
-            format!(" {}overlap", swatch(OVERLAP_COLOR))
-        } else {
-            String::new()
-        };
+        let overlap = if subject.is_interfering { ". The overlap is red" } else { "" };
         let view = figure(
             &subject.view(&self.coordinates.upright()),
             "Both parts, with a ring at the finding",
         );
         let (cut, width) = subject.section();
-        let cut =
-            figure(&cut, &format!("A section through it, {} wide", self.coordinates.length(width)));
+        let cut = figure(
+            &cut,
+            &format!("A section through it, {} wide{overlap}", self.coordinates.length(width)),
+        );
         Some(format!(
-            "<section id=\"finding-{number}\"><h3>{number}. {a} and {b}</h3>\n<p>{}: they {}.{overlap}</p>\n\
+            "<section id=\"finding-{number}\"><h3>{number}. {a} and {b}</h3>\n<p>{}: they {}.</p>\n\
              <div class=\"pictures\">{view}{cut}</div>\n<p class=\"facts\">{}</p></section>\n",
             exhibit.result_html(),
             escaped(&exhibit.description),

@@ -14,7 +14,7 @@ use super::rays::{Crossing, crossings};
 pub(super) const SIZE: [u32; 2] = [440, 330];
 /// Okabe and Ito's blue and orange, which stay distinct under colour blindness.
 pub(super) const PART_COLORS: [[u8; 3]; 2] = [[86, 160, 225], [235, 170, 40]];
-pub(super) const OVERLAP_COLOR: [u8; 3] = [200, 20, 30];
+const OVERLAP_COLOR: [u8; 3] = [200, 20, 30];
 const PAPER: [u8; 3] = [255; 3];
 const INK: [u8; 3] = [30; 3];
 /// The view sees through this many surfaces of each part.

@@ -9,6 +9,7 @@ use super::recording::{Observer, Recording, Stage, Unobserved};
 use super::size_mismatch::SizeMismatch;
 use super::surface::Surface;
 use super::transform::{BoundsOverlap, RelativeTransforms};
+use super::tree::LEAF;
 use crate::math::simd::*;
 
 impl Traverser {
@@ -83,9 +84,36 @@ impl Traverser {
         let pair = SurfacePair::aligned(mesh, mesh);
         let transforms = RelativeTransforms::at_any_distance(&pair);
         let counts = &mut TestCounts::default();
-        let ordered = &mut |a, b| a < b && visit(a, b);
+        // The descent would meet each pair in both orders. Only that of the leaves' numbers is followed.
+        let (ranges, leaves) = leaf_numbers(mesh);
+        let skips = |slots @ [a, b]: [u32; 2]| {
+            ranges[a as usize][0] > ranges[b as usize][1] || skips(slots)
+        };
+        let ordered = &mut |a: u32, b: u32| {
+            (leaves[a as usize], a) < (leaves[b as usize], b) && visit(a.min(b), a.max(b))
+        };
         dispatch!(self.level, simd => descent::search(simd, &pair, &transforms, &mut self.pairs, counts, Skipping(&skips), ordered));
     }
+}
+
+/// The least and the greatest number of a leaf below each slot, and the number of each face's leaf.
+fn leaf_numbers(mesh: &Surface) -> (Vec<[u32; 2]>, Vec<u32>) {
+    let mut ranges = vec![[u32::MAX, 0]; mesh.tree.nodes.len() * LANES];
+    let mut of_faces = vec![0; mesh.faces.len()];
+    // A node comes before those below it.
+    for slot in (0..ranges.len()).rev().filter(|&slot| mesh.tree.is_used(slot)) {
+        let child = mesh.tree.nodes[slot / LANES].children[slot % LANES];
+        ranges[slot] = if child & LEAF != 0 {
+            for &face in &mesh.tree.leaves[(child ^ LEAF) as usize].faces {
+                of_faces.get_mut(face as usize).into_iter().for_each(|it| *it = child);
+            }
+            [child; 2]
+        } else {
+            let below = ranges[child as usize * LANES..][..LANES].iter();
+            below.fold([u32::MAX, 0], |all, it| [all[0].min(it[0]), all[1].max(it[1])])
+        };
+    }
+    (ranges, of_faces)
 }
 
 /// Prunes the pairs of slots for which a function returns true.

@@ -1,5 +1,7 @@
 //! The separate objects of one file.
 
+use std::collections::HashMap;
+
 use super::parse::MAX_NAME;
 use super::plain_text::printable;
 use crate::shape::mesh::edges::open_edges;
@@ -69,7 +71,22 @@ impl Soup {
             Vec::from_iter(shapes.into_iter().map(|it| self.subset(self.faces[it].to_vec())));
         let reach = |soup: &Self| soup.vertices.iter().map(|it| it.amax()).fold(0.0, f64::max);
         let reaches = Vec::from_iter(shapes.iter().map(reach));
+        // Some exporters write a copy of a shape for each of its instances.
+        let mut known = HashMap::new();
+        let first_copy = |(index, soup): (usize, &Self)| {
+            let bits = Vec::from_iter(
+                soup.vertices
+                    .iter()
+                    .step_by(soup.vertices.len() / 16 + 1)
+                    .map(|it| it.map(f64::to_bits)),
+            );
+            let first = *known.entry((soup.faces.len(), bits)).or_insert(index);
+            let other: &Self = &shapes[first];
+            if other.vertices == soup.vertices && other.faces == soup.faces { first } else { index }
+        };
+        let first_copies = Vec::from_iter(shapes.iter().enumerate().map(first_copy));
         for node in &mut nodes {
+            node.shape = node.shape.map(|shape| first_copies[shape]);
             node.shape.take_if(|shape| shapes[*shape].faces.is_empty());
             if let Some(shape) = node.shape {
                 let corner = crate::math::Vec3::repeat(reaches[shape]).push(1.0);

@@ -22,6 +22,21 @@ pub(crate) fn volume_3d(a: &Vec3, b: &Vec3, c: &Vec3, d: &Vec3) -> f64 {
     robust::orient3d(at(a), at(b), at(c), at(d))
 }
 
+/// The same, and quicker for points on two lines along an axis, as on the wall of an extrusion. Exact
+/// arithmetic is slowest where the answer is 0.
+#[inline]
+pub(crate) fn volume_of_flush(a: &Vec3, b: &Vec3, c: &Vec3, d: &Vec3) -> f64 {
+    // Bit k is set if two points differ at most in coordinate k.
+    let axes = |p: &Vec3, q: &Vec3| {
+        let [x, y, z] = [p.x == q.x, p.y == q.y, p.z == q.z].map(u8::from);
+        (y & z) | (z & x) << 1 | (x & y) << 2
+    };
+    let [ab, ac, ad, bc, bd, cd] =
+        [axes(a, b), axes(a, c), axes(a, d), axes(b, c), axes(b, d), axes(c, d)];
+    let parallel = (ab & (cd | ac | ad)) | (ac & (bd | ad)) | (bc & (ad | bd));
+    if parallel != 0 { 0.0 } else { volume_3d(a, b, c, d) }
+}
+
 /// 1 if `d` is behind the anticlockwise triangle `a b c`, -1 if in front, 0 if in its plane.
 #[inline]
 pub fn orient_3d(a: &Vec3, b: &Vec3, c: &Vec3, d: &Vec3) -> i8 {
@@ -59,7 +74,7 @@ pub(crate) fn perturbed_side([a, b, c]: &Triangle) -> i8 {
 /// [`orient_3d`] of two edges' ends, with the second edge perturbed. It is 0 for parallel edges.
 #[inline]
 pub(crate) fn orient_edges([p, q]: [&Vec3; 2], [r, s]: [&Vec3; 2]) -> i8 {
-    match orient_3d(p, q, r, s) {
+    match sign(volume_of_flush(p, q, r, s)) {
         // Lifting one edge's projection above the other's gives a component of their cross product.
         0 => first_nonzero(|axis| {
             let lift = |point, height| {

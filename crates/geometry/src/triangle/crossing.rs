@@ -6,7 +6,8 @@
 
 use super::frame::normal;
 use super::piercing::{Piercing, pierce, piercings};
-use crate::math::predicates::{orient_edges, perturbed_side, volume_3d};
+use super::projection::aabbs_are_apart;
+use crate::math::predicates::{orient_edges, perturbed_side, volume_of_flush};
 use crate::math::{Triangle, Vec3};
 
 /// A segment of a crossing curve.
@@ -45,7 +46,7 @@ struct Straddle<'a> {
 impl<'a> Straddle<'a> {
     #[inline(always)]
     fn of(side: usize, corners: &'a Triangle, face @ [a, b, c]: &Triangle) -> Option<Self> {
-        let depths = [0, 1, 2].map(|k| volume_3d(a, b, c, &corners[k]));
+        let depths = [0, 1, 2].map(|k| volume_of_flush(a, b, c, &corners[k]));
         let tie = if depths.contains(&0.0) { perturbed_side(face) * [1, -1][side] } else { 0 };
         let is_behind = depths.map(|depth| if depth == 0.0 { tie > 0 } else { depth > 0.0 });
         let edge = |from_behind| {
@@ -93,6 +94,11 @@ impl<'a> Straddle<'a> {
 /// Each triangle covers an interval of the line where their planes meet, and the segment is what
 /// the two intervals share.
 pub(crate) fn segment_ends([a, b]: &[Triangle; 2]) -> Option<[SegmentEnd; 2]> {
+    // Flush faces are common, and their determinants of 0 are the slowest to be sure of.
+    let is_level = |k: usize| a.iter().chain(b).all(|corner| corner[k] == a[0][k]);
+    if aabbs_are_apart(a, b) || (0..3).any(is_level) {
+        return None;
+    }
     let (ours, theirs) = match (Straddle::of(0, a, b), Straddle::of(1, b, a)) {
         (Some(ours), Some(theirs)) => (ours, theirs),
         (Some(needle), None) if perturbed_side(a) == 0 => return needle.needle_ends(b),

@@ -8,6 +8,7 @@ pub mod frame;
 pub mod intersection;
 pub(crate) mod intersection_filter;
 pub(crate) mod piercing;
+pub(crate) mod projection;
 pub(crate) mod ray;
 pub(crate) mod sweep;
 pub(crate) mod sweep_filter;

@@ -27,7 +27,12 @@ fn random_motion(rng: &mut ChaCha8Rng, scale: f64) -> Motion {
     let [travel, angle] = [[0.0, 1.0, 4.0], [0.0, 0.3, 9.0]].map(|it| it[rng.random_range(0..3)]);
     let mut vector = |size: f64| [(); 3].map(|()| size * rng.random_range(-1.0..1.0));
     let (translation, rotation) = (vector(travel * scale), vector(angle));
-    Motion::new(&random_pose(rng, 1.2 * scale), translation, rotation).unwrap()
+    let motion = Motion::new(&random_pose(rng, 1.2 * scale), translation, rotation).unwrap();
+    if translation[0] > 0.4 * travel * scale {
+        Motion::screw(&motion.at(0.0), &motion.at(1.0))
+    } else {
+        motion
+    }
 }
 
 fn gap_at(query: &mut Query, [a, b]: &[Motion; 2], time: f64) -> f64 {
@@ -182,4 +187,25 @@ fn an_outside_object_is_swept_from_its_own_pose() {
     assert!(pair == [handle, Handle::OUTSIDE] && (impact.time - 0.25).abs() < 1e-6);
     assert!(impact.normal.unwrap()[0] > 0.999_999 && sweep(&[]).is_err());
     assert!(options.with_margin(-1.0).is_err() && options.with_tolerance(f64::NAN).is_err());
+}
+
+#[test]
+fn a_screw_motion_has_the_given_ends_and_a_world_sweeps_its_whole_arc() {
+    let rng = &mut rng(5);
+    for _ in 0..100 {
+        let [start, end] = [(); 2].map(|()| random_pose(rng, 9.0));
+        assert!(Motion::screw(&start, &end).at(1.0).displacement(&end, 1.0) < 1e-12);
+    }
+    // A ball of radius 0.1 swings a quarter turn about the origin, past another halfway.
+    let (mut world, half) = (CollisionWorld::new(), 50_f64.sqrt());
+    let ball = Object::new(Shape::sphere(0.1).unwrap());
+    let swung = world.add(ball.clone().with_pose(at(10.0, 0.0, 0.0))).unwrap();
+    world.add(ball.with_pose(at(half, half, 0.0))).unwrap();
+    let end = Pose::new([0.0, 10.0, 0.0], [0.0, 0.0, 1.0, 1.0]).unwrap();
+    let hits = |is_screw| {
+        let options = Continuous::default().with_screw_motion(is_screw);
+        world.impacts(&[swung], &[end], Against::Itself, options).unwrap()
+    };
+    let expected = 0.5 - 2.0 * 0.01_f64.asin() / (PI / 2.0);
+    assert!(hits(false).is_empty() && (hits(true)[0].1.time - expected).abs() < 1e-6);
 }

@@ -11,6 +11,7 @@ mod probes;
 mod shapes;
 mod solids;
 mod textbook;
+mod thickness;
 mod unions;
 mod voxels;
 mod world;

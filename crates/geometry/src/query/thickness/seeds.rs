@@ -1,6 +1,6 @@
 //! Points on the edges and vertices of two solids' overlap, each with a direction into it.
 
-use std::collections::HashSet;
+use foldhash::{HashSet, HashSetExt};
 
 use crate::math::Vec3;
 use crate::query::contains::winding_number;

@@ -4,7 +4,7 @@
 //! quadratic between them. The curvature comes from the creases around the triangle. One crease alone is
 //! taken for a designed edge, and so is a flat face beside a fillet.
 
-use std::collections::HashMap;
+use foldhash::{HashMap, HashMapExt};
 
 use super::adjacency::Adjacency;
 use super::triangle_mesh::Mesh;

@@ -9,6 +9,7 @@ use crate::math::predicates::{orient_2d, orient_3d, perturbed_side, project};
 use crate::math::simd::LANES;
 use crate::math::{Triangle, Vec3};
 use crate::triangle::intersection::triangles_intersect;
+use crate::triangle::projection::{aabbs_are_apart, projections_are_apart};
 
 /// The triangles around a vertex with at least this many are cleared together, not pair by pair.
 const LARGE_FAN: u32 = 32;
@@ -54,12 +55,25 @@ pub(crate) fn for_each_near_pair(
 pub(crate) fn intersect_beyond_shared(mesh: &Surface, faces: [u32; 2]) -> bool {
     let [a, b] = faces.map(|face| mesh.faces[face as usize]);
     // Each triangle, with the vertices that the other lacks first.
-    let ordered = |mut ours: [u32; 3], theirs: [u32; 3]| -> Triangle {
-        ours.sort_by_key(|vertex| theirs.contains(vertex));
-        ours.map(|vertex| mesh.vertices[vertex as usize])
+    let ordered = |ours: [u32; 3], theirs: [u32; 3]| -> (Triangle, usize) {
+        let is_shared = ours.map(|it| (it == theirs[0]) | (it == theirs[1]) | (it == theirs[2]));
+        let order = match is_shared {
+            [true, false, false] => [1, 2, 0],
+            [true, false, true] => [1, 0, 2],
+            [true, true, false] => [2, 0, 1],
+            [false, true, false] => [0, 2, 1],
+            _ => [0, 1, 2],
+        };
+        (order.map(|k| mesh.vertices[ours[k] as usize]), is_shared.iter().filter(|it| **it).count())
     };
-    let (p, q) = (ordered(a, b), ordered(b, a));
-    match a.iter().filter(|vertex| b.contains(vertex)).count() {
+    let ((p, shared), (q, _)) = (ordered(a, b), ordered(b, a));
+    if (shared == 0 && aabbs_are_apart(&p, &q))
+        || projections_are_apart(&p, &q, shared)
+        || projections_are_apart(&q, &p, shared)
+    {
+        return false;
+    }
+    match shared {
         0 => triangles_intersect(&p, &q),
         // What they share is convex, so if it is more than the vertex it reaches an opposite edge.
         1 => {
