@@ -15,7 +15,7 @@
 //! Its collision detection is a library too. [`Query`] answers questions about two shapes,
 //! [`CollisionWorld`] about many, and [`PairFinder`] runs a broad phase on any AABBs. [`audit()`]
 //! checks a [`BroadPhase`] of your own, and [`audit_narrow_phase`] a [`NarrowPhase`].
-//! [`Check`] tests an assembly's parts against each other.
+//! [`Check`] tests an assembly's parts against each other, and a [`RobotChecker`] a robot's motions.
 //! Everything shown here stays compatible in later releases.
 #![forbid(unsafe_code)]
 #![warn(missing_docs)]
@@ -28,6 +28,7 @@ mod formats;
 #[doc(hidden)]
 pub mod internal;
 mod lab;
+mod robot;
 mod scene;
 mod sim;
 #[cfg(test)]
@@ -42,6 +43,7 @@ pub use geometry::{
 };
 pub use lab::compare::narrow::{NarrowComparison, NarrowPhase, audit_narrow_phase};
 pub use lab::compare::{Comparison, Workload, audit};
+pub use robot::{Clearance, MotionCheck, Robot, RobotChecker, RobotOptions, RobotPart};
 pub use scene::Scene;
 pub use sim::driving::WorldOptions;
 pub use sim::new_body::NewBody;

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 
 /// The folders that `src` may have, from the bottom up.
 const LAYERS: &[&str] =
-    &["base", "contenders", "sim", "formats", "check", "scene", "lab", "viewer", "cli"];
+    &["base", "contenders", "sim", "formats", "robot", "check", "scene", "lab", "viewer", "cli"];
 
 /// A path from the crate's root, such as `["sim", "rigid", "Body"]`.
 type ItemPath = Vec<String>;

@@ -1,7 +1,8 @@
 """Fast, exact collision detection on triangle meshes, primitives and point clouds.
 
 `Query` answers questions about two shapes, and `CollisionWorld` about many. `CollisionManager` is a
-drop-in for trimesh's. `Scene` and `World` run the lab's simulations, and `check` tests an assembly.
+drop-in for trimesh's. `Scene` and `World` run the lab's simulations. `check` tests an
+assembly, and `RobotChecker` a `Robot`.
 
 A pose is a rigid 4 x 4 matrix, or the seven numbers x, y, z, qx, qy, qz, qw. Where an array of
 poses, points or rays goes in, the answer has the same leading axes.
@@ -17,6 +18,7 @@ from ._mesh import MassProperties, Mesh
 from ._narrow_phase import NarrowComparison, audit_narrow_phase
 from ._native import OpenMeshWarning
 from ._query import Closest, Crossings, Impact, Manifold, Penetration, Query, Relation
+from ._robot import Clearance, MotionCheck, Robot, RobotChecker
 from ._shape import Box, Capsule, Cylinder, HalfSpace, PointCloud, Shape, Sphere, SurfacePoints
 from ._simulation import Bodies, Particles, Scene, SceneWarning, StepStats, World
 from ._world import CollisionWorld, Overlap, Proximity
@@ -27,6 +29,7 @@ __all__ = [
     "Box",
     "Capsule",
     "CheckResult",
+    "Clearance",
     "Closest",
     "CollisionManager",
     "CollisionWorld",
@@ -43,6 +46,7 @@ __all__ = [
     "Manifold",
     "MassProperties",
     "Mesh",
+    "MotionCheck",
     "NarrowComparison",
     "OpenMeshWarning",
     "Overlap",
@@ -55,6 +59,8 @@ __all__ = [
     "Proximity",
     "Query",
     "Relation",
+    "Robot",
+    "RobotChecker",
     "Scene",
     "SceneWarning",
     "Shape",

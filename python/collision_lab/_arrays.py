@@ -1,5 +1,7 @@
 """Turns what a user gives into the contiguous rows that the native module takes, and back."""
 
+import os
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -9,6 +11,7 @@ Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 Bools = NDArray[np.bool_]
 Axes = tuple[int, ...]
+FilePath = str | os.PathLike[str]
 
 _IDENTITY = np.array([0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 1.0])
 _LARGEST = 1e30
@@ -136,3 +139,7 @@ def column(
     """The items that start in column `at`, with `shape` before their own. With no axes, a scalar."""
     width = int(np.prod(item)) if item else 1
     return np.ascontiguousarray(table[:, at : at + width], dtype).reshape(shape + item)[()]
+
+
+def paths(given: FilePath | Iterable[FilePath]) -> list[FilePath]:
+    return [given] if isinstance(given, str | os.PathLike) else list(given)

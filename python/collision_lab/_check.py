@@ -1,13 +1,11 @@
 """The assembly check."""
 
 import json
-import os
 from collections.abc import Iterable
 from typing import Any, Literal
 
-from . import _native
-
-_Path = str | os.PathLike[str]
+from . import _arrays, _native
+from ._arrays import FilePath
 
 
 class CheckResult(list[dict[str, Any]]):
@@ -26,24 +24,23 @@ class CheckResult(list[dict[str, Any]]):
     """The rows as CSV, which can be saved as a baseline."""
 
 
-def _paths(given: _Path | Iterable[_Path]) -> list[_Path]:
-    return [given] if isinstance(given, str | os.PathLike) else list(given)
-
-
 def check(
-    paths: _Path | Iterable[_Path],
+    paths: FilePath | Iterable[FilePath],
     *,
-    against: _Path | Iterable[_Path] = (),
+    against: FilePath | Iterable[FilePath] = (),
     unit: Literal["mm", "cm", "m", "in", "ft"] | None = None,
     up: Literal["y", "z"] | None = None,
     split: bool = False,
-    poses: _Path | None = None,
+    poses: FilePath | None = None,
     continuous: bool = False,
-    ignore: _Path | None = None,
-    baseline: _Path | None = None,
+    ignore: FilePath | None = None,
+    baseline: FilePath | None = None,
     clearance: float | None = None,
     tolerance: float | None = None,
-    report: _Path | None = None,
+    report: FilePath | None = None,
+    srdf: FilePath | None = None,
+    package_dirs: FilePath | Iterable[FilePath] = (),
+    joints: FilePath | None = None,
 ) -> CheckResult:
     """Checks the parts in some files or folders against each other, as `collision-lab check` does.
 
@@ -52,8 +49,8 @@ def check(
     """
     rows, csv, passed, summary, warnings = _native.check(
         {
-            "paths": _paths(paths),
-            "against": _paths(against),
+            "paths": _arrays.paths(paths),
+            "against": _arrays.paths(against),
             "unit": unit,
             "up": up,
             "split": split,
@@ -64,6 +61,9 @@ def check(
             "clearance": clearance,
             "tolerance": tolerance,
             "report": report,
+            "srdf": srdf,
+            "package_dirs": _arrays.paths(package_dirs),
+            "joints": joints,
         }
     )
     result = CheckResult(json.loads(rows))

@@ -25,6 +25,9 @@ pub struct Options {
     clearance: Option<f64>,
     tolerance: Option<f64>,
     report: Option<PathBuf>,
+    srdf: Option<PathBuf>,
+    package_dirs: Vec<PathBuf>,
+    joints: Option<PathBuf>,
 }
 
 fn choice<T: Named>(option: &str, word: Option<String>) -> PyResult<Option<T>> {
@@ -49,6 +52,9 @@ pub fn check(
     check.clearance = options.clearance;
     check.tolerance = options.tolerance;
     check.report = options.report;
+    check.srdf = options.srdf;
+    check.package_dirs = options.package_dirs;
+    check.joints = options.joints;
     let result = run(py, false, |stop| check.run_until(&|| stop.load(Ordering::Relaxed)).raise())?;
     Ok((result.to_json(), result.to_csv(), result.passed, result.summary, result.warnings))
 }

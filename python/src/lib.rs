@@ -10,6 +10,7 @@ mod errors;
 mod mesh;
 mod narrow_phase;
 mod query;
+mod robot;
 mod shape;
 mod simulation;
 mod threads;
@@ -32,6 +33,7 @@ mod _native {
         mesh::Mesh,
         narrow_phase::{NarrowComparison, audit_narrow_phase},
         query::Query,
+        robot::{Robot, RobotChecker},
         shape::Shape,
         simulation::{Scene, World},
         threads::set_threads,

@@ -15,14 +15,17 @@ use rayon::prelude::*;
 use super::files::{find_files, identity};
 use super::finding::PartIndices;
 use super::instances::MeshPlan;
+use super::links::RobotLinks;
 use super::names::Names;
-use super::options::{Check, Stop};
+use super::options::{Check, Stop, is_urdf};
 use super::part::Part;
 use super::units::Coordinates;
 use crate::base::text::{counted, listed};
 
 /// After this many repairs have been reported, the rest are only counted.
 const MAX_NOTES: usize = 10;
+/// An obstacle that reaches this many times as far as its robot is probably not in metres.
+const MAX_OBSTACLE_REACH: f64 = 30.0;
 const MAX_PARTS: usize = 1_000_000;
 
 /// A transform in the assembly tree, in the check's coordinates.
@@ -46,6 +49,7 @@ pub(crate) struct Assembly {
     pub files: Vec<InputFile>,
     pub coordinates: Coordinates,
     pub(super) names: Names,
+    pub(super) robot: Option<RobotLinks>,
     nodes: Vec<Node>,
 }
 
@@ -56,6 +60,13 @@ fn check_triangles(count: u64) -> Result<()> {
 
 /// The files of both sets, and how many are in the first.
 fn files_of(check: &Check) -> Result<(Vec<PathBuf>, usize)> {
+    if let Some(urdf) = check.urdf() {
+        let obstacles = check.paths.iter().chain(&check.against).filter(|path| !is_urdf(path));
+        return Ok((
+            [vec![urdf.clone()], find_files(&Vec::from_iter(obstacles.cloned()))?].concat(),
+            1,
+        ));
+    }
     let [first, second] = [find_files(&check.paths)?, find_files(&check.against)?];
     let identities = first.iter().map(|it| identity(it)).collect::<Result<HashSet<_>>>()?;
     for file in &second {
@@ -92,23 +103,28 @@ impl Assembly {
         stop: Stop,
     ) -> Result<Self> {
         let (paths, first_set) = files_of(check)?;
-        let contents = read_all(&paths, stop)?;
+        let robot = check.urdf().map(|urdf| RobotLinks::load(urdf, check)).transpose()?;
+        let mut contents = Vec::from_iter(robot.as_ref().map(RobotLinks::content));
+        let robots = contents.len();
+        contents.extend(read_all(&paths[robots..], stop)?);
         let stated =
             Vec::from_iter(paths.iter().zip(&contents).map(|(path, it)| (path.as_path(), it.unit)));
         let coordinates = Coordinates::choose(check, &stated, tables)?;
         let conversions =
             Vec::from_iter(stated.iter().map(|&(path, unit)| coordinates.conversion(path, unit)));
         let plans = Vec::from_iter(
-            contents.iter().zip(&conversions).map(|(it, to)| MeshPlan::new(it, *to)),
+            contents.iter().zip(&conversions).skip(robots).map(|(it, to)| MeshPlan::new(it, *to)),
         );
         check_triangles(plans.iter().map(MeshPlan::triangle_count).sum())?;
         let fit = if check.poses.is_some() { Fit::Refined } else { Fit::Quick };
         let built: Vec<_> =
             plans.par_iter().map(|plan| plan.build(fit, check.split, stop)).collect();
 
+        let links = robot.as_ref().map(|it| it.instances(coordinates.scale_from(Some("m"))));
+
         let (mut parts, mut files, mut nodes) = (Vec::new(), Vec::new(), Vec::new());
         let mut names = Names::default();
-        for (index, instances) in built.into_iter().enumerate() {
+        for (index, instances) in links.into_iter().chain(built).enumerate() {
             let (path, content) = (&paths[index], &contents[index]);
             let instances = instances.map_err(|error| error.placed(path.display()))?;
             if parts.len() + instances.len() > MAX_PARTS {
@@ -146,17 +162,45 @@ impl Assembly {
             }));
         }
         parts.iter_mut().zip(names.finish()).for_each(|(part, name)| part.name = name);
-        match &parts[..] {
-            [only] => Err(Error::new(format_args!(
+        let assembly = Self { parts, files, coordinates, names, robot, nodes };
+        assembly.check_can_be_judged(check).map(|()| assembly)
+    }
+
+    fn check_can_be_judged(&self, check: &Check) -> Result<()> {
+        let Some(robot) = &self.robot else {
+            let [only] = &self.parts[..] else { return Ok(()) };
+            let error = Error::new(format_args!(
                 "`{}` is the only part, so there is no pair to check",
                 only.name
-            ))
-            .with_help(match check.split {
+            ));
+            return Err(error.with_help(match check.split {
                 true => "it has one shell; give more files",
                 false => "give more files, or make each of its shells a part with --split",
-            })),
-            _ => Ok(Self { parts, files, coordinates, names, nodes }),
+            }));
+        };
+        let (mut parts, limit) = (self.parts.iter(), MAX_OBSTACLE_REACH * robot.size());
+        for file in &self.files {
+            let reach = parts
+                .by_ref()
+                .take(file.parts)
+                .map(|it| it.reach_from(&Vec3::zeros()))
+                .fold(0.0, f64::max);
+            if file.unit.is_none() && check.unit.is_none() && reach > limit {
+                let cause = format_args!(
+                    "it states no unit, and in metres it would reach {}",
+                    self.coordinates.length(reach)
+                );
+                return Err(
+                    Error::at(file.path.display(), cause).with_help("give its unit with --unit")
+                );
+            }
         }
+        Ok(())
+    }
+
+    /// The parts that are not a robot's links.
+    fn own_meshes(&self) -> &[Part] {
+        &self.parts[self.robot.as_ref().map_or(0, |it| it.links.len())..]
     }
 
     /// The nearest node that holds both.
@@ -197,8 +241,9 @@ impl Assembly {
             file.notes.iter().map(|note| format!("{}: {note}", file.path.display()))
         });
         let mut shapes = HashSet::new();
-        let distinct =
-            Vec::from_iter(self.parts.iter().filter(|it| shapes.insert(Arc::as_ptr(&it.shape))));
+        let distinct = Vec::from_iter(
+            self.own_meshes().iter().filter(|it| shapes.insert(Arc::as_ptr(&it.shape))),
+        );
         distinct.par_iter().for_each(|part| _ = part.mesh().notes());
         let mut by_note = Vec::<(&String, Vec<String>)>::new();
         let mut more = 0;
@@ -217,7 +262,7 @@ impl Assembly {
             let repairs = counted(more, "more repair was made", "more repairs were made");
             format!("{repairs}; `collision-lab inspect` shows a file's")
         }));
-        let open = self.parts.iter().filter(|part| !part.mesh().is_closed());
+        let open = self.own_meshes().iter().filter(|part| !part.mesh().is_closed());
         let open = Vec::from_iter(open.map(|part| part.name.clone()));
         if !open.is_empty() {
             warnings.push(format!(

@@ -171,7 +171,7 @@ impl Matcher<'_> {
         let gap = row.finding.distance / 2.0 + row.finding.tolerance;
         let distance = |&part: &usize| {
             let mesh = assembly.parts[part].mesh();
-            let pose = frames.motion(assembly, part, frame).at(row.finding.time);
+            let pose = frames.place(assembly, part, frame, row.finding.time);
             let point = pose.inverse().transform_point(row.finding.point);
             // A part that has moved by more than a tenth of its size is another part.
             let limit = gap + 0.2 * mesh.radius;

@@ -36,7 +36,16 @@ pub(super) struct Inputs<'a> {
     pub stop: Stop<'a>,
 }
 
-/// Goes through an assembly's frames, in order.
+/// Goes through the frames, in order.
+pub(super) trait FrameChecker {
+    /// The findings in the frame of this index, worst first. If motion is checked, each pair reports its
+    /// worst finding on the way to the next frame.
+    fn check(&mut self, frame: usize) -> Result<Vec<(PartIndices, Finding)>>;
+
+    /// How many ignored pairs were near enough to be judged.
+    fn skipped(&self) -> usize;
+}
+
 pub(super) struct Checker<'a> {
     inputs: Inputs<'a>,
     /// No pair that is farther apart than this is reported.
@@ -48,7 +57,7 @@ pub(super) struct Checker<'a> {
     /// Those of the last frame.
     findings: BTreeMap<PartIndices, Finding>,
     /// The ignored pairs that would have been judged.
-    pub skipped: BTreeSet<PartIndices>,
+    skipped: BTreeSet<PartIndices>,
 }
 
 impl<'a> Inputs<'a> {
@@ -122,19 +131,6 @@ impl<'a> Checker<'a> {
             findings: BTreeMap::new(),
             skipped: BTreeSet::new(),
         })
-    }
-
-    /// The findings in the frame of this index, worst first. In a continuous check, each pair reports its
-    /// worst finding over the whole motion to the next frame.
-    pub fn check(&mut self, frame: usize) -> Result<Vec<(PartIndices, Finding)>> {
-        self.check_poses(frame)?;
-        let mut found = self.findings.clone();
-        if self.inputs.check.continuous && frame + 1 < self.inputs.frames.len() {
-            found.extend(self.check_motion(frame)?);
-        }
-        let mut found = Vec::from_iter(found);
-        found.sort_by(|a, b| b.1.severity(&a.1));
-        Ok(found)
     }
 
     fn check_poses(&mut self, frame: usize) -> Result<()> {
@@ -216,5 +212,22 @@ impl<'a> Checker<'a> {
         let pairs = pairs.par_iter().filter(|_| !stop());
         let found = pairs.filter_map(|(pair, it)| Some((*pair, judge(*pair, it)?))).collect();
         if stop() { Err(Error::interrupted("interrupted")) } else { Ok(found) }
+    }
+}
+
+impl FrameChecker for Checker<'_> {
+    fn check(&mut self, frame: usize) -> Result<Vec<(PartIndices, Finding)>> {
+        self.check_poses(frame)?;
+        let mut found = self.findings.clone();
+        if self.inputs.check.continuous && frame + 1 < self.inputs.frames.len() {
+            found.extend(self.check_motion(frame)?);
+        }
+        let mut found = Vec::from_iter(found);
+        found.sort_by(|a, b| b.1.severity(&a.1));
+        Ok(found)
+    }
+
+    fn skipped(&self) -> usize {
+        self.skipped.len()
     }
 }

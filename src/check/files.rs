@@ -11,7 +11,7 @@ use crate::base::text::listed;
 /// Formats that hold parts, and that are not read. A check that passed over one would be incomplete.
 const UNREAD_FORMATS: &str = "3dm 3ds 3dxml amf asm blend brep brp catpart catproduct cgr dgn dwg dxf \
     f3d f3z fbx fcstd iam ifc iges igs ipt jt off p21 par prt psm rfa rvt sab sat scad scdoc skp sldasm \
-    sldprt smt stpz stpx usd usda usdc usdz vrml vtk vtp wrl x3d x_b x_t xmt_txt";
+    sldprt smt stpz stpx usd usda usdc usdz urdf vrml vtk vtp wrl x3d x_b x_t xmt_txt";
 
 /// In the order given, and by name within a folder. A file or a folder that is met twice counts
 /// once.

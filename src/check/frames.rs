@@ -45,6 +45,8 @@ pub(crate) struct Frames {
     of_frames: Vec<Vec<usize>>,
     /// How far the table's digits may have moved a position.
     pub(super) rounding: f64,
+    /// A robot's configuration in each frame.
+    waypoints: Vec<Vec<f64>>,
 }
 
 impl PoseRows {
@@ -119,12 +121,35 @@ impl Frames {
             track.parts.iter().for_each(|&part| of_parts[part].push(index));
             track.poses.iter().for_each(|&(frame, _)| of_frames[frame].push(index));
         }
-        Self { numbers, tracks, of_parts, of_frames, rounding: 0.0 }
+        Self { numbers, tracks, of_parts, of_frames, rounding: 0.0, waypoints: Vec::new() }
     }
 
     /// One frame, with every part where its file puts it.
     pub(super) fn still(parts: usize) -> Self {
         Self::new(vec![0], Vec::new(), parts)
+    }
+
+    pub(super) fn of_waypoints(waypoints: Vec<Vec<f64>>, parts: usize) -> Self {
+        let frames = Self::new((0..waypoints.len() as u64).collect(), Vec::new(), parts);
+        Self { waypoints, ..frames }
+    }
+
+    /// A robot's configurations in the frame of this index, and in the next if there is one.
+    pub(super) fn waypoints(&self, frame: usize) -> [&[f64]; 2] {
+        [frame, (frame + 1).min(self.len() - 1)].map(|it| self.waypoints[it].as_slice())
+    }
+
+    /// Where a part's mesh is, at a time from 0 at a frame to 1 at the next.
+    pub(super) fn place(&self, assembly: &Assembly, part: usize, frame: usize, time: f64) -> Pose {
+        let Some((robot, &link)) =
+            assembly.robot.as_ref().and_then(|it| Some((&it.robot, it.links.get(part)?)))
+        else {
+            return self.motion(assembly, part, frame).at(time);
+        };
+        let [start, end] = self.waypoints(frame);
+        let q = Vec::from_iter(start.iter().zip(end).map(|(from, to)| from + (to - from) * time));
+        let pose = robot.link_poses(&q).expect("the waypoints were checked")[link];
+        Pose { position: pose.position * assembly.coordinates.scale_from(Some("m")), ..pose }
     }
 
     pub fn len(&self) -> usize {
@@ -159,7 +184,7 @@ impl Frames {
     }
 
     /// The motion of a part's mesh from one frame to the next. After the last frame it is still.
-    pub fn motion(&self, assembly: &Assembly, part: usize, frame: usize) -> Motion {
+    pub(super) fn motion(&self, assembly: &Assembly, part: usize, frame: usize) -> Motion {
         let [start, end] =
             [frame, frame + 1].map(|it| self.pose(part, it) * assembly.parts[part].placement);
         Motion::screw(&start, &end)

@@ -3,17 +3,21 @@
 use std::path::Path;
 
 use geometry::error::{Error, Result};
+use geometry::named::Named;
 
 use super::assembly::Assembly;
 use super::baseline::Baseline;
-use super::checker::{Checker, Inputs};
+use super::checker::{Checker, FrameChecker, Inputs};
 use super::finding::{Finding, PartIndices, Verdict};
 use super::frames::{Frames, PoseRows};
 use super::ignored::Ignored;
+use super::links::RobotLinks;
 use super::options::{Check, Stop};
+use super::robot_path::PathChecker;
 use super::row::{BaselineStatus, CheckRow, Columns};
 use super::slides::Slides;
 use super::summary::CheckSummary;
+use super::waypoints::Waypoints;
 use crate::formats::output::{check_distinct, extension};
 
 pub(crate) struct Job<'a> {
@@ -22,6 +26,8 @@ pub(crate) struct Job<'a> {
     pub frames: Frames,
     ignored: Ignored,
     baseline: Option<Baseline>,
+    /// About the tables.
+    warnings: Vec<String>,
     stop: Stop<'a>,
 }
 
@@ -43,8 +49,18 @@ impl<'a> Job<'a> {
         let poses = check.poses.as_deref().map(PoseRows::read).transpose()?;
         let units = poses.as_ref().map(PoseRows::stated_units).unwrap_or_default();
         let assembly = Assembly::load(check, &units, stop)?;
-        let frames =
-            poses.map_or(Ok(Frames::still(assembly.parts.len())), |it| it.frames(&assembly))?;
+        let mut warnings = Vec::new();
+        let frames = match (&assembly.robot, poses) {
+            (Some(RobotLinks { robot, .. }), _) => {
+                let read = |path| Waypoints::read(path, robot, check.unit.map_or("m", Named::name));
+                let waypoints =
+                    check.joints.as_deref().map_or_else(|| Ok(Waypoints::at_rest(robot)), read)?;
+                warnings.extend(waypoints.warning);
+                Frames::of_waypoints(waypoints.configurations, assembly.parts.len())
+            }
+            (_, Some(poses)) => poses.frames(&assembly)?,
+            _ => Frames::still(assembly.parts.len()),
+        };
         let ignored =
             check.ignore.as_deref().map(|path| Ignored::read(path, &assembly)).transpose()?;
         let baseline = check
@@ -52,8 +68,15 @@ impl<'a> Job<'a> {
             .as_deref()
             .map(|path| Baseline::read(path, &assembly, &frames))
             .transpose()?;
-        let job =
-            Self { check, assembly, frames, ignored: ignored.unwrap_or_default(), baseline, stop };
+        let job = Self {
+            check,
+            assembly,
+            frames,
+            ignored: ignored.unwrap_or_default(),
+            baseline,
+            warnings,
+            stop,
+        };
         check_distinct(&[("--report", check.report.as_deref())], &job.input_files())?;
         Ok(job)
     }
@@ -64,13 +87,13 @@ impl<'a> Job<'a> {
     }
 
     pub fn columns(&self) -> Columns {
-        let (unit, is_continuous) = (self.assembly.coordinates.unit, self.check.continuous);
+        let (unit, is_continuous) = (self.assembly.coordinates.unit, self.check.checks_motion());
         Columns { unit, is_continuous, has_baseline: self.baseline.is_some() }
     }
 
     /// What was repaired or left out in reading the parts.
     pub fn warnings(&self) -> Vec<String> {
-        self.assembly.warnings()
+        [self.assembly.warnings(), self.warnings.clone()].concat()
     }
 
     /// Checks each frame in turn. Without `wants_depth`, the depth of two solids may be left at 0.
@@ -79,11 +102,14 @@ impl<'a> Job<'a> {
         wants_depth: bool,
         mut each: impl FnMut(FrameResult) -> Result<()>,
     ) -> Result<CheckSummary<'_>> {
-        let Self { check, assembly, frames, ignored, baseline, stop } = self;
+        let Self { check, assembly, frames, ignored, baseline, stop, .. } = self;
         let mut accepted = baseline.iter().flat_map(|it| it.pairs.values());
         let wants_depth = wants_depth || accepted.any(|it| it.finding.thickness.is_none());
-        let mut checker =
-            Checker::new(Inputs { check, assembly, frames, ignored, wants_depth, stop: *stop })?;
+        let inputs = Inputs { check, assembly, frames, ignored, wants_depth, stop: *stop };
+        let mut checker: Box<dyn FrameChecker> = match &assembly.robot {
+            Some(robot) => Box::new(PathChecker::new(inputs, robot)?),
+            None => Box::new(Checker::new(inputs)?),
+        };
         let mut summary = CheckSummary::new(check, assembly, frames);
         for index in 0..frames.len() {
             let findings = checker.check(index)?;
@@ -92,7 +118,7 @@ impl<'a> Job<'a> {
                 .map(|&(pair, found)| summary.add(index, pair, found, self.status(pair, &found)));
             each(FrameResult { index, rows: rows.collect(), findings })?;
         }
-        summary.skipped = checker.skipped.len();
+        summary.skipped = checker.skipped();
         if let Some(baseline) = baseline {
             let gone = baseline
                 .pairs
@@ -140,7 +166,7 @@ impl<'a> Job<'a> {
                 .iter()
                 .map(|it| (it.name.clone(), it.shape.mesh.clone()))
                 .collect(),
-            pose: Box::new(|part, frame, time| frames.motion(assembly, part, frame).at(time)),
+            pose: Box::new(|part, frame, time| frames.place(assembly, part, frame, time)),
             numbers: frames.numbers.clone(),
             findings,
             upright: assembly.coordinates.upright(),

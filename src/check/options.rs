@@ -1,9 +1,11 @@
 //! What a check is asked to do.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use geometry::error::{Error, Result};
 use geometry::named::named_enum;
+
+use crate::formats::output::extension;
 
 /// Says whether the user has asked for the work to end.
 pub(crate) type Stop<'a> = &'a (dyn Fn() -> bool + Sync);
@@ -50,7 +52,7 @@ named_enum! {
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Check {
-    /// Mesh or STEP files, or folders of them.
+    /// Mesh or STEP files, or folders of them. With a URDF file, they are that robot's obstacles.
     pub paths: Vec<PathBuf>,
     /// If there are any, only the pairs with one part from `paths` and one from these are tested.
     pub against: Vec<PathBuf>,
@@ -75,6 +77,16 @@ pub struct Check {
     pub tolerance: Option<f64>,
     /// An HTML file to write, with a picture of each finding.
     pub report: Option<PathBuf>,
+    /// For a robot: its SRDF file.
+    pub srdf: Option<PathBuf>,
+    /// For a robot: folders in which to look for `package://` paths.
+    pub package_dirs: Vec<PathBuf>,
+    /// For a robot: a table of waypoints, with a column for each joint.
+    pub joints: Option<PathBuf>,
+}
+
+pub(super) fn is_urdf(path: &Path) -> bool {
+    ["urdf", "xacro"].contains(&extension(path).as_str())
 }
 
 impl Check {
@@ -84,7 +96,22 @@ impl Check {
     }
 
     pub(super) fn tables(&self) -> impl Iterator<Item = &PathBuf> {
-        self.poses.iter().chain(&self.ignore).chain(&self.baseline)
+        self.poses
+            .iter()
+            .chain(&self.ignore)
+            .chain(&self.baseline)
+            .chain(&self.joints)
+            .chain(&self.srdf)
+    }
+
+    /// The robot's file, if there is one.
+    pub(super) fn urdf(&self) -> Option<&PathBuf> {
+        self.paths.iter().chain(&self.against).find(|path| is_urdf(path))
+    }
+
+    /// Whether the motion between frames is checked.
+    pub(super) fn checks_motion(&self) -> bool {
+        self.continuous || self.urdf().is_some()
     }
 
     /// Refuses what is wrong whatever the files hold.
@@ -95,10 +122,18 @@ impl Check {
                 return Err(Error::at(flag, cause));
             }
         }
-        if self.paths.is_empty() {
-            return Err(Error::new("there is no file to check"));
-        } else if self.continuous && self.poses.is_none() {
-            return Err(Error::at("--continuous", "it needs --poses"));
+        let robots = self.paths.iter().chain(&self.against).filter(|path| is_urdf(path)).count();
+        let is_for_robot =
+            self.srdf.is_some() || self.joints.is_some() || !self.package_dirs.is_empty();
+        let faults = [
+            (self.paths.is_empty(), "there is no file to check"),
+            (self.continuous && self.poses.is_none() && robots == 0, "--continuous needs --poses"),
+            (is_for_robot && robots == 0, "--srdf, --package-dir and --joints need a .urdf file"),
+            (self.poses.is_some() && robots > 0, "a robot is moved by --joints, not by --poses"),
+            (robots > 1, "there may be only one .urdf file; put both robots in one"),
+        ];
+        if let Some((_, cause)) = faults.into_iter().find(|it| it.0) {
+            return Err(Error::new(cause));
         }
         self.tables().filter(|&path| path != "-").try_for_each(|table| {
             table.metadata().map(drop).map_err(|cause| Error::io("read", table, &cause))

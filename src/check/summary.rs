@@ -109,7 +109,10 @@ impl<'a> CheckSummary<'a> {
             _ => "the rounding of each pair's files".into(),
         };
         let unit = coordinates.unit.unwrap_or("that of the files, which do not state it");
-        lines.push(format!("Unit: {unit}. Tolerance: {tolerance}, and the sag of curved faces."));
+        lines.push(match self.assembly.robot {
+            Some(_) => format!("Unit: {unit}."),
+            None => format!("Unit: {unit}. Tolerance: {tolerance}, and the sag of curved faces."),
+        });
 
         let count = |is_counted: &dyn Fn(&PairSummary) -> bool| {
             self.pairs.values().filter(|it| is_counted(it)).count() as u64
@@ -146,17 +149,28 @@ impl<'a> CheckSummary<'a> {
     fn scope(&self) -> String {
         let parts = &self.assembly.parts;
         let against = parts.iter().filter(|part| part.is_against).count();
-        let mut text =
-            format!("Checked {}", counted((parts.len() - against) as u64, "part", "parts"));
-        if against > 0 {
-            text += &format!(" against {}", grouped(against as u64));
-        }
-        let triangles = parts.iter().map(|part| part.mesh().faces.len() as u64).sum();
-        text += &format!(" ({})", counted(triangles, "triangle", "triangles"));
+        let [one, many] =
+            if self.assembly.robot.is_some() { ["link", "links"] } else { ["part", "parts"] };
+        let mut text = format!("Checked {}", counted((parts.len() - against) as u64, one, many));
+        let others = counted(against as u64, "part", "parts");
+        let triangles = counted(
+            parts.iter().map(|part| part.mesh().faces.len() as u64).sum(),
+            "triangle",
+            "triangles",
+        );
+        text += &match (&self.assembly.robot, against) {
+            (Some(_), 0) => " against each other".into(),
+            (Some(_), _) => format!(" against each other and {others}"),
+            (None, 0) => format!(" ({triangles})"),
+            (None, _) => format!(" against {others} ({triangles})"),
+        };
         if self.frames.len() > 1 {
             text += &format!(" in {} frames", grouped(self.frames.len() as u64));
-            text +=
-                if self.check.continuous { " and between them" } else { ", but not between them" };
+            text += if self.check.checks_motion() {
+                " and between them"
+            } else {
+                ", but not between them"
+            };
         }
         text + "."
     }
@@ -169,7 +183,7 @@ impl<'a> CheckSummary<'a> {
                 format!("overlap with a thickness of {}", length(thickness))
             }
             (Verdict::Interfering, None) => {
-                format!("cross to a depth of {}", length(finding.depth))
+                format!("collide to a depth of {}", length(finding.depth))
             }
             (Verdict::Undecided, _) => format!(
                 "may interfere, but their files place them only to within {}",

@@ -43,10 +43,13 @@ impl Coordinates {
         let unit = match (check.unit, &Vec::from_iter(by_unit.keys().copied())[..]) {
             (Some(unit), _) => Some(Some(unit.name())),
             (_, &[unit] | &[None, unit @ Some("mm")]) => Some(unit),
+            // As in ROS.
+            (_, &[None, unit @ Some("m")]) if check.urdf().is_some() => Some(unit),
             _ => None,
         };
         let gltf_count = files.iter().filter(|it| is_gltf(it.0)).count();
-        let is_z_up = |file: &Path| ["step", "stp", "3mf"].contains(&extension(file).as_str());
+        let is_z_up =
+            |file: &Path| ["step", "stp", "3mf", "urdf"].contains(&extension(file).as_str());
         let usual = if files.iter().any(|it| is_z_up(it.0)) { UpAxis::Z } else { UpAxis::Y };
         let up = check.up.or((gltf_count == 0 || gltf_count == files.len()).then_some(usual));
         if let (Some(unit), Some(up)) = (unit, up) {

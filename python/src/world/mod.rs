@@ -16,10 +16,11 @@ use crate::query::{continuous, impact_row, manifold_table, penetration_row};
 use crate::shape::Shape;
 use crate::threads::{Access, FEW_ITEMS, FEW_POSES, Shared, Turn, in_chunks};
 use properties::Properties;
-use state::{Other, State};
+use state::Other;
+pub use state::State;
 
 #[pyclass(frozen, module = "collision_lab._native")]
-pub struct CollisionWorld(Shared<State>);
+pub struct CollisionWorld(pub Shared<State>);
 
 /// The numbers of the objects that move, their poses in each configuration, and the other world.
 type Plan<'py> = (Vec<usize>, Rows<'py>, Option<PyRef<'py, CollisionWorld>>);

@@ -20,8 +20,13 @@ impl Report {
                 remark,
             ]
         });
-        let tables =
-            [("Poses", &check.poses), ("Ignored", &check.ignore), ("Baseline", &check.baseline)];
+        let tables = [
+            ("SRDF", &check.srdf),
+            ("Waypoints", &check.joints),
+            ("Poses", &check.poses),
+            ("Ignored", &check.ignore),
+            ("Baseline", &check.baseline),
+        ];
         let tables = tables.into_iter().filter_map(|(role, path)| {
             Some([role.into(), path.as_ref()?.display().to_string(), String::new()])
         });
@@ -88,7 +93,7 @@ fn exhibit(
         facts,
         subject: Some(Subject {
             meshes: pair.map(|part| assembly.parts[part].shape.mesh.clone()),
-            poses: pair.map(|part| frames.motion(assembly, part, it.frame).at(finding.time)),
+            poses: pair.map(|part| frames.place(assembly, part, it.frame, finding.time)),
             point: finding.point.into(),
             extent,
             is_interfering: finding.verdict == Verdict::Interfering,

@@ -5,5 +5,4 @@ mod page;
 mod picture;
 mod rays;
 
-pub(crate) use page::{Exhibit, Report};
-pub(crate) use picture::Subject;
+pub(super) use page::Report;

@@ -23,7 +23,7 @@ use crate::formats::records::Record;
 )]
 pub(super) struct Args {
     /// OBJ, STL, PLY, glTF, GLB, 3MF, COLLADA or STEP files, or folders of them. Each file is a part,
-    /// or each of its objects is
+    /// or each of its objects is. With a URDF file, they are that robot's obstacles
     #[arg(value_name = "PATH", required = true)]
     paths: Vec<PathBuf>,
     /// Test only the pairs with one part from PATH and one from these
@@ -60,8 +60,18 @@ pub(super) struct Args {
     #[arg(long, value_name = "D", allow_negative_numbers = true)]
     tolerance: Option<f64>,
     /// Check the motion from each frame to the next too
-    #[arg(long, requires = "poses")]
+    #[arg(long)]
     continuous: bool,
+    /// For a robot: an SRDF file, which lists the pairs of links to skip [default: the two links of each
+    /// joint]
+    #[arg(long, value_name = "FILE")]
+    srdf: Option<PathBuf>,
+    /// For a robot: a folder in which to look for package:// paths (repeatable)
+    #[arg(long, value_name = "DIR")]
+    package_dir: Vec<PathBuf>,
+    /// For a robot: a table of waypoints, with a column for each joint. The motion between rows is checked
+    #[arg(long, value_name = "PATH.csv")]
+    joints: Option<PathBuf>,
     /// The number of threads [default: one per core]
     #[arg(long, value_name = "N", allow_negative_numbers = true, value_parser = thread_count())]
     threads: Option<u16>,
@@ -86,6 +96,9 @@ impl Args {
             clearance: self.clearance,
             tolerance: self.tolerance,
             report: self.report.clone(),
+            srdf: self.srdf.clone(),
+            package_dirs: self.package_dir.clone(),
+            joints: self.joints.clone(),
         }
     }
 }

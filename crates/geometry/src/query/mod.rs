@@ -11,6 +11,7 @@ pub mod convex;
 pub mod curve_normals;
 pub mod curves;
 pub mod distance;
+pub mod hull;
 pub mod impact;
 mod inset_pair;
 pub mod intersect;

@@ -183,6 +183,23 @@ impl CollisionWorld {
         &self.set.aabbs
     }
 
+    /// The handle of the object at an index.
+    #[doc(hidden)]
+    pub fn handle_at(&self, index: usize) -> Handle {
+        self.handles.handle(self.set.colliders[index].slot)
+    }
+
+    /// Visits the index of each object whose AABB, and the AABB of every node above it, `enters` accepts.
+    /// Objects that are in no group, or have an empty mask, are left out.
+    #[doc(hidden)]
+    #[inline]
+    pub fn for_each_within(&self, enters: &impl Fn(&Aabb) -> bool, visit: &mut impl FnMut(usize)) {
+        self.all().tree().any(Filter::default(), enters, &mut |index| {
+            visit(index);
+            false
+        });
+    }
+
     /// The contexts that the world's queries use, for further queries on its colliders.
     #[doc(hidden)]
     #[inline]

@@ -86,6 +86,44 @@ pub(super) fn closest(a: &Piece, b: &Piece, goal: DistanceGoal) -> Option<Gap> {
     })
 }
 
+/// A plane between two convex sets, as its unit normal and the gap along that. `support` gives the point of
+/// their difference that is least along a unit direction.
+///
+/// The search begins with `normal`. It ends once the gap is over `enough`, or no gap can be over `futile`,
+/// or the gap's excess over `growth` is within a fiftieth of the greatest.
+#[inline]
+pub(crate) fn separation(
+    mut support: impl FnMut(&Vec3) -> Vec3,
+    mut normal: Vec3,
+    [futile, enough]: [f64; 2],
+    growth: f64,
+) -> (Vec3, f64) {
+    let (mut simplex, mut best, mut upper) =
+        (Simplex::default(), (normal, f64::MIN), f64::INFINITY);
+    for _ in 0..MAX_STEPS / 4 {
+        let point = support(&normal);
+        if point.dot(&normal) > best.1 {
+            best = (normal, point.dot(&normal));
+        }
+        if best.1 > enough || (upper - best.1 <= 0.02 * (upper - growth).abs() && simplex.count > 0)
+        {
+            break;
+        }
+        simplex.points[simplex.count] = point;
+        let next = match simplex.count {
+            0 => Nearest { point, weights: [1.0, 0.0, 0.0, 0.0] },
+            _ => simplex.nearest_with_last(),
+        };
+        let distance = next.point.norm();
+        if distance >= upper || distance <= futile.max(0.0) {
+            break;
+        }
+        simplex.keep(next);
+        (upper, normal) = (distance, next.point / distance);
+    }
+    best
+}
+
 #[inline(always)]
 fn nearest_point(piece: &Piece, point: &Vec3) -> Vec3 {
     let Projection { distance, normal } = piece.project(point);

@@ -12,7 +12,7 @@ mod along_segment;
 mod cylinder_axes;
 pub(crate) mod epa;
 pub mod gap;
-mod gjk;
+pub(crate) mod gjk;
 mod separating_axes;
 
 use crate::shape::convex::contract::Projection;

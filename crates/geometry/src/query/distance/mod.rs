@@ -50,6 +50,13 @@ pub fn distance(
     (found.distance <= limit).then_some(found)
 }
 
+/// Whether two solids are within a distance. It stops at the first points that are.
+pub fn are_within(a: &Placed, b: &Placed, limit: f64, context: &mut Context) -> bool {
+    let (cache, pair) = (&mut FrontCache::default(), ShapePair::new(a, b));
+    let goal = DistanceGoal { limit: limit / pair.frame.scale, any: true };
+    pieces::closest_of_solids(&pair, goal, cache, context).is_some()
+}
+
 /// The closest points of two surfaces, even if one is inside the other, if they meet the goal.
 #[inline]
 pub fn surface_distance(

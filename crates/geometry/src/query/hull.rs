@@ -1,0 +1,200 @@
+//! Lower bounds on the distance between two shapes, from planes that separate their convex hulls.
+
+use nalgebra::{Matrix3, Rotation3};
+
+use super::context::Context;
+use super::convex::gjk;
+use crate::math::Vec3;
+use crate::math::simd::*;
+use crate::shape::any::Core;
+use crate::shape::convex::piece::Piece;
+use crate::shape::mesh::Mesh;
+
+/// Scanning more vertices than this is slower than searching the BVH.
+const MAX_SCANNED: usize = 1024;
+
+/// A small mesh's vertices in its unit frame, eight at a time.
+pub struct VertexLanes(Vec<[Lanes; 3]>);
+
+/// A shape's convex hull, in place.
+#[derive(Clone, Copy)]
+pub struct Hull<'a> {
+    core: HullCore<'a>,
+    /// The radius that the core is grown by.
+    radius: f64,
+}
+
+#[derive(Clone, Copy)]
+enum HullCore<'a> {
+    Convex(Piece),
+    Mesh {
+        mesh: &'a Mesh,
+        lanes: Option<&'a VertexLanes>,
+        scale: f64,
+        rotation: Matrix3<f64>,
+        position: Vec3,
+    },
+}
+
+/// The second of two shapes lies at least `gap` beyond the first, along a unit normal. If that is negative,
+/// moving it back by so much separates them.
+#[derive(Clone, Copy)]
+pub struct SeparatingPlane {
+    pub normal: Vec3,
+    pub gap: f64,
+}
+
+impl VertexLanes {
+    /// There are none for a large mesh.
+    pub fn of(mesh: &Mesh) -> Option<Self> {
+        let block = |vertices: &[Vec3]| {
+            let at =
+                |lane: usize| (vertices[lane.min(vertices.len() - 1)] - mesh.center) / mesh.radius;
+            [0, 1, 2].map(|k| std::array::from_fn(|lane| at(lane)[k] as f32))
+        };
+        (mesh.vertices.len() <= MAX_SCANNED)
+            .then(|| Self(mesh.vertices.chunks(LANES).map(block).collect()))
+    }
+
+    /// A vertex that is farthest along a unit direction, up to the rounding of f32.
+    #[inline(always)]
+    fn farthest<S: Simd>(&self, simd: S, direction: [f32; 3]) -> usize {
+        let direction = Vec3x8::splat(simd, direction);
+        let (mut best, mut blocks) = (f32x8::splat(simd, f32::MIN), u32x8::splat(simd, 0));
+        for (index, block) in self.0.iter().enumerate() {
+            let extents = Vec3x8::load(simd, block).dot(direction);
+            blocks = extents.simd_gt(best).select(u32x8::splat(simd, index as u32), blocks);
+            best = best.max(extents);
+        }
+        let lane =
+            (1..LANES).fold(0, |lane, next| if best[next] > best[lane] { next } else { lane });
+        blocks[lane] as usize * LANES + lane
+    }
+}
+
+impl<'a> Hull<'a> {
+    /// As for a [`Placed`](crate::shape::placed::Placed) shape. `lanes` are those of its mesh.
+    #[inline]
+    pub fn new(
+        core: Core<'a>,
+        lanes: Option<&'a VertexLanes>,
+        [radius, scale]: [f64; 2],
+        rotation: &Matrix3<f64>,
+        position: Vec3,
+    ) -> Self {
+        let core = match core {
+            Core::Mesh(mesh) => {
+                HullCore::Mesh { mesh, lanes, scale, rotation: *rotation, position }
+            }
+            Core::Convex(it) => HullCore::Convex(it.piece(
+                scale,
+                &Rotation3::from_matrix_unchecked(*rotation),
+                position,
+            )),
+        };
+        Self { core, radius }
+    }
+
+    /// A quick upper bound on how far it reaches along a unit direction.
+    #[inline(always)]
+    fn extent_bound(&self, direction: &Vec3) -> f64 {
+        self.radius
+            + match &self.core {
+                HullCore::Convex(piece) => piece.support(direction).dot(direction),
+                HullCore::Mesh { mesh, scale, rotation, position, .. } => {
+                    position.dot(direction)
+                        + scale * mesh.support_bound(&rotation.tr_mul(direction))
+                }
+            }
+    }
+
+    /// A point of its core that is farthest along a unit direction, to within [`rounding`](Self::rounding).
+    #[inline]
+    fn support(&self, direction: &Vec3, context: &mut Context) -> Vec3 {
+        match &self.core {
+            HullCore::Convex(piece) => piece.support(direction),
+            HullCore::Mesh { mesh, lanes, scale, rotation, position } => {
+                let local = rotation.tr_mul(direction);
+                let index = match lanes {
+                    Some(lanes) => {
+                        dispatch!(context.traverser.level, simd => lanes.farthest(simd, local.cast::<f32>().into()))
+                    }
+                    None => context.traverser.support_vertex(mesh, &local) as usize,
+                };
+                position + rotation * mesh.vertices[index.min(mesh.vertices.len() - 1)] * *scale
+            }
+        }
+    }
+
+    #[inline]
+    fn rounding(&self) -> f64 {
+        match &self.core {
+            HullCore::Convex(piece) => 1e-14 * (piece.position.amax() + piece.size()),
+            HullCore::Mesh { mesh, scale, position, .. } => {
+                1e-14 * position.amax() + 1e-6 * scale * mesh.radius
+            }
+        }
+    }
+
+    /// A point of its core that is roughly the nearest to another, and the outward normal there.
+    #[inline]
+    pub fn facing(&self, point: &Vec3) -> (Vec3, Vec3) {
+        match &self.core {
+            HullCore::Convex(piece) => {
+                let found = piece.project(point);
+                (point - found.normal * found.distance, found.normal)
+            }
+            HullCore::Mesh { mesh, scale, rotation, position, .. } => {
+                let (local, bounds) =
+                    (rotation.tr_mul(&(point - position)) / *scale, mesh.bounds());
+                let nearest = local.sup(&bounds.min.into()).inf(&bounds.max.into());
+                let outwards = if nearest == local { local - mesh.center } else { local - nearest };
+                (
+                    position + rotation * nearest * *scale,
+                    rotation * outwards.try_normalize(0.0).unwrap_or(Vec3::x()),
+                )
+            }
+        }
+    }
+
+    /// The plane with this unit normal, from quick bounds. If `other` is a half-space, `normal` must be
+    /// its inward one.
+    #[inline]
+    pub fn plane(&self, other: &Self, normal: Vec3) -> SeparatingPlane {
+        let theirs = match &other.core {
+            HullCore::Convex(piece) if piece.core.is_half_space() => {
+                other.radius - piece.position.dot(&normal)
+            }
+            _ => other.extent_bound(&-normal),
+        };
+        let gap = -theirs - self.extent_bound(&normal);
+        SeparatingPlane { normal, gap: gap - 1e-14 * theirs.abs() }
+    }
+
+    /// A plane that is no worse than `start`. The search ends once its gap is over `enough`, or no gap can
+    /// be over `futile`, or the gap is nearly the greatest.
+    pub fn improved_plane(
+        &self,
+        other: &Self,
+        start: SeparatingPlane,
+        [futile, enough]: [f64; 2],
+        context: &mut Context,
+    ) -> SeparatingPlane {
+        let growth = self.radius + other.radius + self.rounding() + other.rounding();
+        let found = match &other.core {
+            HullCore::Convex(piece) if piece.core.is_half_space() => (
+                start.normal,
+                (piece.position - self.support(&start.normal, context)).dot(&start.normal),
+            ),
+            _ => {
+                let support = |it: &Vec3| other.support(&-it, context) - self.support(it, context);
+                gjk::separation(support, start.normal, [futile + growth, enough + growth], growth)
+            }
+        };
+        if found.1 - growth > start.gap {
+            SeparatingPlane { normal: found.0, gap: found.1 - growth }
+        } else {
+            start
+        }
+    }
+}
