@@ -37,7 +37,9 @@ def main() -> None:
     print("At the waypoints")
     for number, q in enumerate(WAYPOINTS):
         nearest = checker.clearance(q)
-        print(f"  {number}: {nearest.pair[0]} is {1000 * nearest.distance:.0f} mm from {nearest.pair[1]}")
+        print(
+            f"  {number}: {nearest.pair[0]} is {1000 * nearest.distance:.0f} mm from {nearest.pair[1]}"
+        )
 
     print("Between them")
     for number in range(len(WAYPOINTS) - 1):

@@ -13,6 +13,7 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from typing import Any
 
 import manifold3d
 import numpy as np
@@ -48,7 +49,7 @@ def manifold_volumes(parts: list[trimesh.Trimesh]) -> float | None:
 
 
 def beside_manifold(binary: str, path: Path) -> None:
-    parts = trimesh.load_scene(path).dump()
+    parts: list[Any] = trimesh.load_scene(path).dump()
     for part in parts:
         part.merge_vertices(merge_tex=True, merge_norm=True)
     rounds = [
@@ -76,10 +77,11 @@ def housing(folder: Path) -> None:
 
 def instances(path: Path) -> None:
     """5,000 instances of a part of 5,120 triangles, in a grid with small gaps."""
-    scene = trimesh.Scene()
+    scene: Any = trimesh.Scene()
     scene.geometry["ball"] = trimesh.creation.icosphere(4)
     for number, cell in enumerate(np.ndindex(10, 20, 25)):
-        matrix = trimesh.transformations.translation_matrix(2.001 * np.array(cell))
+        matrix = np.eye(4)
+        matrix[:3, 3] = 2.001 * np.array(cell)
         scene.graph.update(f"ball{number}", matrix=matrix, geometry="ball")
     scene.export(path)
 

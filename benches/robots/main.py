@@ -86,7 +86,9 @@ def free_motions(checker: lab.RobotChecker, peer: Peer, seed: int) -> Timing:
     ways = np.random.default_rng(seed).normal(size=starts.shape)
     ends = starts + ways / np.linalg.norm(ways, axis=1)[:, None]
     low, high = checker.robot.limits.T
-    is_kept = ((low <= ends) & (ends <= high)).all(axis=1) & checker.check_motion(starts, ends).is_free
+    is_kept = ((low <= ends) & (ends <= high)).all(axis=1) & checker.check_motion(
+        starts, ends
+    ).is_free
     motions = list(zip(starts[is_kept], ends[is_kept], strict=True))[:30]
     samples = [q for it in motions for q in np.linspace(*it, SAMPLES_PER_RADIAN)]
     return timed(

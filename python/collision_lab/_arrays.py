@@ -1,5 +1,6 @@
 """Turns what a user gives into the contiguous rows that the native module takes, and back."""
 
+import math
 import os
 from collections.abc import Iterable
 from typing import Any
@@ -110,7 +111,8 @@ def together(what: str, *parts: tuple[Floats, Axes]) -> tuple[list[Floats], Axes
     spread = (
         np.broadcast_to(it.reshape(*own, it.shape[1]), (*shape, it.shape[1])) for it, own in parts
     )
-    return [np.ascontiguousarray(it).reshape(-1, it.shape[-1]) for it in spread], shape
+    count = math.prod(shape)
+    return [np.ascontiguousarray(it).reshape(count, it.shape[-1]) for it in spread], shape
 
 
 def distances(value: ArrayLike, what: str) -> Floats:

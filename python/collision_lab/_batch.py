@@ -131,14 +131,18 @@ class Batch:
         separation, points = column(table, 4, shape, (3,)), column(table, 7, shape, (2, 3))
         return Penetrations(*_pairs(table), column(table, 3, shape), separation, points)
 
-    def impacts(self, margin: float = 0.0, tolerance: float | None = None, *, screw: bool = False) -> Impacts:
+    def impacts(
+        self, margin: float = 0.0, tolerance: float | None = None, *, screw: bool = False
+    ) -> Impacts:
         """Every pair that hits on the way from each configuration to the next, the earliest first.
 
         Objects move as in `Query.time_of_impact`. A pair that starts in contact hits at time 0.
         """
         return _impacts(self._raw.batch_impacts(self._plan(), margin, tolerance, screw))
 
-    def first_impact(self, margin: float = 0.0, tolerance: float | None = None, *, screw: bool = False) -> Impacts:
+    def first_impact(
+        self, margin: float = 0.0, tolerance: float | None = None, *, screw: bool = False
+    ) -> Impacts:
         """One row per motion: the first pair to hit, or -1, -1 at an infinite time if none does."""
         found = self._raw.batch_first_impact(self._plan(), margin, tolerance, screw)
         return _impacts(_padded(found, max(self._count - 1, 0)))

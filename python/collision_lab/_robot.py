@@ -167,9 +167,8 @@ class RobotChecker:
                     found[:, 12:].reshape(*shape, rows.shape[1]),
                 )
             return self.clearance(rows[0])
-        distance, a, b = row[:3].tolist()
-        pair = self._name(a), self._name(b)
-        return Clearance(distance, pair, row[3:9].reshape(2, 3), row[9:12], row[12:])
+        distance, a, b, points, normal, gradient = row
+        return Clearance(distance, (self._name(a), self._name(b)), points, normal, gradient)
 
     def check_motion(self, q0: ArrayLike, q1: ArrayLike) -> MotionCheck:
         """Checks every configuration on the straight line from `q0` to `q1`. It never misses."""

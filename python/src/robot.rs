@@ -26,6 +26,16 @@ pub struct RobotChecker {
     world: Py<CollisionWorld>,
 }
 
+/// A clearance's distance, pair, points, normal and gradient.
+type Fields<'py> = (
+    f64,
+    i64,
+    i64,
+    Bound<'py, PyArray2<f64>>,
+    Bound<'py, PyArray1<f64>>,
+    Bound<'py, PyArray1<f64>>,
+);
+
 /// Rows of any width, copied.
 struct Configurations {
     values: Vec<f64>,
@@ -209,13 +219,13 @@ impl RobotChecker {
             .transpose()
     }
 
-    fn clearance_at<'py>(
-        &self,
-        q: &Bound<'py, PyAny>,
-    ) -> PyResult<Option<Bound<'py, PyArray1<f64>>>> {
-        let row = single(q)
-            .map(|it| self.one(q.py(), |checker, state| clearance_row(checker, state, &it)));
-        Ok(row.transpose()?.map(|row| PyArray1::from_vec(q.py(), row)))
+    fn clearance_at<'py>(&self, q: &Bound<'py, PyAny>) -> PyResult<Option<Fields<'py>>> {
+        let (py, Some(values)) = (q.py(), single(q)) else { return Ok(None) };
+        let row = self.one(py, |checker, state| clearance_row(checker, state, &values))?;
+        let points =
+            PyArray2::from_array(py, &numpy::ndarray::aview2(row[3..9].as_chunks::<3>().0));
+        let [normal, gradient] = [&row[9..12], &row[12..]].map(|it| PyArray1::from_slice(py, it));
+        Ok(Some((row[0], row[1] as i64, row[2] as i64, points, normal, gradient)))
     }
 
     fn motion_between(

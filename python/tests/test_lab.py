@@ -120,7 +120,7 @@ def test_the_example_finds_what_lies_between_two_clear_waypoints():
     waypoints, between = run(sys.executable, ROOT / "examples/panda_among_shelves.py").split(
         "Between"
     )
-    assert "collides" not in waypoints and between.count("clear") == 2
+    assert " is -" not in waypoints and between.count("free") == 2
     assert re.search("2 to 3: .* hits the middle shelf", between)
 
 

@@ -7,6 +7,8 @@ use geometry::math::Vec3;
 use geometry::math::pose::Pose;
 use nalgebra::{Matrix3, Rotation3};
 
+use super::trigonometry::sin_cos;
+
 /// A pose with its rotation as a matrix.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Transform {
@@ -94,7 +96,7 @@ pub(super) fn place(joints: &[Joint], q: &[f64], frames: &mut Vec<Transform>) {
         if joint.is_prismatic {
             frame.position += frame.axis() * joint.value(q);
         } else {
-            let (sine, cosine) = libm::sincos(joint.value(q));
+            let (sine, cosine) = sin_cos(joint.value(q));
             let [x, y] = [0, 1].map(|k| Vec3::from(frame.rotation.column(k)));
             frame.rotation.set_column(0, &(x * cosine + y * sine));
             frame.rotation.set_column(1, &(y * cosine - x * sine));

@@ -5,6 +5,7 @@ mod files;
 mod kinematics;
 mod model;
 mod sampling;
+mod trigonometry;
 
 pub(crate) use checker::Sweep;
 pub use checker::{Clearance, MotionCheck, RobotChecker, RobotPart};

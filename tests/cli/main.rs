@@ -19,6 +19,7 @@ mod query;
 #[cfg(feature = "viewer")]
 mod render;
 mod report;
+mod robots;
 mod run;
 mod sweep;
 mod trust;

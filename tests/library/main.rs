@@ -4,6 +4,7 @@ mod audit;
 mod defaults;
 mod driving;
 mod dynamics;
+mod robots;
 mod simulation;
 
 use std::sync::Arc;

@@ -25,6 +25,8 @@ pub(super) struct Body {
     pub radius: f64,
     /// Half of a segment through that centre, along which it is long.
     pub spine: Vec3,
+    /// How far it reaches from that segment.
+    pub girth: f64,
     /// How far it reaches from the frame's z axis.
     pub lever: f64,
 }
@@ -38,6 +40,15 @@ pub(super) struct PairBlock {
     pub lanes: u64,
 }
 
+/// The point of the segment `center ± half` that is nearest to a point.
+#[inline(always)]
+pub(super) fn on_segment(center: &Vec3, half: &Vec3, point: &Vec3) -> Vec3 {
+    center
+        + half
+            * (half.dot(&(point - center)) / half.norm_squared().max(f64::MIN_POSITIVE))
+                .clamp(-1.0, 1.0)
+}
+
 impl Body {
     /// `pose` is within `mount`, which is within the frame.
     pub fn new(owner: usize, frame: usize, mount: &Transform, shape: &Shape, pose: &Pose) -> Self {
@@ -46,20 +57,47 @@ impl Body {
         let (center, radius) = (origin.apply(&center), (radius + shape.radius()) * (1.0 + 1e-12));
         let sides = Vec3::from(shape.bounds().sides());
         let spine = Vec3::ith(sides.imax(), (2.0 * sides.max() + sides.min() - sides.sum()) / 2.0);
-        let (lever, lanes) = match shape.core() {
+        let spine = origin.rotation * spine;
+        let from_spine = |point: &Vec3| {
+            let point = origin.apply(point);
+            (point - on_segment(&center, &spine, &point)).norm()
+        };
+        let (lever, girth, lanes) = match shape.core() {
             Core::Mesh(mesh) => {
                 let levers = mesh.vertices.iter().map(|it| origin.apply(it).xy().norm());
-                (levers.fold(0.0, f64::max) + shape.radius(), VertexLanes::of(mesh).map(Arc::new))
+                let girth = mesh.vertices.iter().map(from_spine).fold(0.0, f64::max);
+                (
+                    levers.fold(0.0, f64::max) + shape.radius(),
+                    girth,
+                    VertexLanes::of(mesh).map(Arc::new),
+                )
             }
-            Core::Convex(_) => (center.xy().norm() + radius, None),
+            Core::Convex(primitive) => {
+                let (bounds, axes) = (primitive.core.bounds(), primitive.own_piece().rotation);
+                let corner = axes * (bounds.high + Vec3::new(bounds.disc, bounds.disc, 0.0));
+                (center.xy().norm() + radius, from_spine(&corner), None)
+            }
         };
-        let (shape, spine) = (shape.clone(), origin.rotation * spine);
-        Self { owner, frame, shape, lanes, origin, padding: 0.0, center, radius, spine, lever }
+        let (girth, shape) = ((girth + shape.radius()) * (1.0 + 1e-9), shape.clone());
+        Self {
+            owner,
+            frame,
+            shape,
+            lanes,
+            origin,
+            padding: 0.0,
+            center,
+            radius,
+            spine,
+            girth,
+            lever,
+        }
     }
 
     pub fn set_padding(&mut self, padding: f64) {
         let change = padding - std::mem::replace(&mut self.padding, padding);
         self.radius += change + 1e-15 * change.abs();
+        self.girth += change + 1e-15 * change.abs();
         self.lever += change + 1e-15 * change.abs();
     }
 }

@@ -15,7 +15,7 @@ use crate::robot::kinematics::chain;
 
 /// The pairs within each of these distances are searched in turn, until one is found. They are multiples
 /// of the bodies' mean radius.
-const REACHES: [f64; 4] = [0.5, 2.0, 16.0, f64::INFINITY];
+const REACHES: [f64; 5] = [0.2, 0.8, 3.0, 16.0, f64::INFINITY];
 
 /// The nearest pair of a configuration, or the one that overlaps most deeply.
 #[derive(Clone, Debug, PartialEq)]
@@ -96,7 +96,7 @@ impl Scene<'_, '_> {
         self.planes.clear();
         for index in 0..self.pairs.len() {
             let pair = self.pairs[index];
-            let plane = self.first_plane(pair, &self.hulls(pair));
+            let plane = self.first_plane(pair, reach);
             if plane.gap <= reach && wanted(self.parts(pair)) {
                 self.planes.push((plane, pair));
             }
@@ -113,8 +113,7 @@ impl Scene<'_, '_> {
                 return best;
             } else if rough < tight {
                 let (plane, pair) = self.planes.pop()?;
-                let [ours, theirs] = self.hulls(pair);
-                let plane = ours.improved_plane(&theirs, plane, [f64::MIN, limit], self.context);
+                let plane = self.improved_plane(pair, plane, [f64::MIN, limit]);
                 improved.insert(improved.partition_point(|it| it.0.gap > plane.gap), (plane, pair));
             } else {
                 let (plane, pair) = improved.pop()?;

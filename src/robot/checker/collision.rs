@@ -17,15 +17,14 @@ impl RobotChecker {
             scene.planes.clear();
             for index in 0..scene.pairs.len() {
                 let pair = scene.pairs[index];
-                let plane = scene.first_plane(pair, &scene.hulls(pair));
+                let plane = scene.first_plane(pair, 0.0);
                 scene.planes.extend((plane.gap <= 0.0).then_some((plane, pair)));
             }
             // The deepest is the likeliest to collide.
             scene.planes.sort_unstable_by(|a, b| a.0.gap.total_cmp(&b.0.gap));
             (0..scene.planes.len()).any(|index| {
                 let (plane, pair) = scene.planes[index];
-                let [ours, theirs] = scene.hulls(pair);
-                ours.improved_plane(&theirs, plane, [0.0; 2], scene.context).gap <= 0.0 && {
+                scene.improved_plane(pair, plane, [0.0; 2]).gap <= 0.0 && {
                     let [a, b] = scene.shapes(pair);
                     in_contact(&a, &b, scene.context)
                 }

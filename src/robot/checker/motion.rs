@@ -220,8 +220,7 @@ impl Bisection<'_, '_, '_> {
         let needed = |normal| {
             margin + travels[0].along(&normal, duration) + travels[1].along(&normal, duration)
         };
-        let hulls = scene.hulls(pair);
-        let plane = scene.first_plane(pair, &hulls);
+        let plane = scene.first_plane(pair, margin + reach);
         if plane.gap > needed(plane.normal) {
             return PairState::Free;
         }
@@ -231,7 +230,7 @@ impl Bisection<'_, '_, '_> {
             return PairState::Open;
         }
         let goals = [margin + MIN_HULL_SHARE * reach, margin + reach];
-        let plane = hulls[0].improved_plane(&hulls[1], plane, goals, scene.context);
+        let plane = scene.improved_plane(pair, plane, goals);
         if plane.gap > needed(plane.normal) {
             return PairState::Free;
         } else if plane.gap > goals[0] && !is_shortest {

@@ -9,6 +9,7 @@ use geometry::query::hull::{Hull, SeparatingPlane};
 use geometry::shape::placed::Placed;
 use geometry::world::CollisionWorld;
 
+use super::bodies::on_segment;
 use super::settings::{RobotChecker, RobotPart};
 use super::spheres::{Pair, Spheres};
 use crate::robot::kinematics::{Transform, place};
@@ -52,15 +53,6 @@ pub(super) fn with_scene<T>(
     BUFFERS.with_borrow_mut(|Buffers { frames, centers, spheres, pairs, planes, context }| {
         question(&mut Scene { checker, world, frames, centers, spheres, pairs, planes, context })
     })
-}
-
-/// The point of the segment `center ± half` that is nearest to a point.
-#[inline(always)]
-fn on_segment(center: &Vec3, half: &Vec3, point: &Vec3) -> Vec3 {
-    center
-        + half
-            * (half.dot(&(point - center)) / half.norm_squared().max(f64::MIN_POSITIVE))
-                .clamp(-1.0, 1.0)
 }
 
 impl<'a> Scene<'a, '_> {
@@ -129,46 +121,72 @@ impl<'a> Scene<'a, '_> {
     }
 
     #[inline(always)]
-    pub fn hulls(&self, pair: Pair) -> [Hull<'a>; 2] {
-        let other = match pair {
-            Pair::Bodies([_, other]) => self.body_hull(other as usize),
-            Pair::Obstacle { obstacle, .. } => {
-                let it = self.world.colliders()[obstacle as usize].placed();
-                Hull::new(
-                    it.core,
-                    None,
-                    [it.radius, it.scale],
-                    it.rotation.to_rotation_matrix().matrix(),
-                    it.position,
-                )
-            }
-        };
-        [self.body_hull(pair.body()), other]
+    fn obstacle_hull(&self, index: usize) -> Hull<'a> {
+        let it = self.world.colliders()[index].placed();
+        Hull::new(
+            it.core,
+            None,
+            [it.radius, it.scale],
+            it.rotation.to_rotation_matrix().matrix(),
+            it.position,
+        )
     }
 
-    /// A plane across the line between roughly the nearest points of a pair.
-    #[inline]
-    pub fn first_plane(&self, pair: Pair, [ours, theirs]: &[Hull; 2]) -> SeparatingPlane {
-        let spine = |index: usize| {
+    /// A plane that is no worse than `start`, from [`Hull::improved_plane`].
+    pub fn improved_plane(
+        &mut self,
+        pair: Pair,
+        start: SeparatingPlane,
+        goals: [f64; 2],
+    ) -> SeparatingPlane {
+        let other = match pair {
+            Pair::Bodies([_, other]) => self.body_hull(other as usize),
+            Pair::Obstacle { obstacle, .. } => self.obstacle_hull(obstacle as usize),
+        };
+        self.body_hull(pair.body()).improved_plane(&other, start, goals, self.context)
+    }
+
+    /// A plane across the line between roughly the nearest points of a pair. Its gap is that of the bodies'
+    /// bounding capsules if that is over `enough`, and otherwise that of their hulls.
+    #[inline(always)]
+    pub fn first_plane(&self, pair: Pair, enough: f64) -> SeparatingPlane {
+        let capsule = |index: usize| {
             let body = &self.checker.bodies[index];
-            (self.centers[index], self.frames[body.frame].rotation * body.spine)
+            (self.centers[index], self.frames[body.frame].rotation * body.spine, body.girth)
         };
-        let (center, half) = spine(pair.body());
-        let normal = match pair {
+        let (center, half, girth) = capsule(pair.body());
+        let high = |normal: &Vec3| center.dot(normal) + half.dot(normal).abs() + girth;
+        let (normal, low) = match pair {
             Pair::Bodies([_, other]) => {
-                let (their_center, their_half) = spine(other as usize);
-                let on_ours =
-                    on_segment(&center, &half, &on_segment(&their_center, &their_half, &center));
-                let on_theirs = on_segment(&their_center, &their_half, &on_ours);
-                (on_theirs - on_segment(&center, &half, &on_theirs))
+                let (their_center, their_half, their_girth) = capsule(other as usize);
+                let on_theirs = on_segment(&their_center, &their_half, &center);
+                let on_ours = on_segment(&center, &half, &on_theirs);
+                let normal = (on_segment(&their_center, &their_half, &on_ours) - on_ours)
                     .try_normalize(0.0)
-                    .unwrap_or(Vec3::x())
+                    .unwrap_or(Vec3::x());
+                let low = their_center.dot(&normal) - their_half.dot(&normal).abs() - their_girth;
+                let is_enough = low - high(&normal) > enough;
+                (
+                    normal,
+                    if is_enough {
+                        low
+                    } else {
+                        self.body_hull(other as usize).least_along(&normal)
+                    },
+                )
             }
-            Pair::Obstacle { .. } => {
-                -theirs.facing(&on_segment(&center, &half, &theirs.facing(&center).0)).1
+            Pair::Obstacle { obstacle, .. } => {
+                let theirs = self.obstacle_hull(obstacle as usize);
+                let normal =
+                    -theirs.facing(&on_segment(&center, &half, &theirs.facing(&center).0)).1;
+                (normal, theirs.least_along(&normal))
             }
         };
-        ours.plane(theirs, normal)
+        let mut gap = low - high(&normal);
+        if gap <= enough {
+            gap = gap.max(low + self.body_hull(pair.body()).least_along(&-normal));
+        }
+        SeparatingPlane { normal, gap: gap - 1e-14 * (low.abs() + center.amax()) }
     }
 
     pub fn shapes(&self, pair: Pair) -> [Placed<'a>; 2] {

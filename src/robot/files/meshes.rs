@@ -37,7 +37,7 @@ impl Meshes {
     fn find(&self, name: &str) -> Result<PathBuf> {
         let name = name.trim().replace('\\', "/");
         let candidates = match name.split_once("://") {
-            Some(("package" | "model", path)) => self.in_packages(path),
+            Some(("package" | "model", path)) => self.in_packages(path.trim_start_matches('/')),
             Some(("file", path)) => vec![self.folder.join(path)],
             _ => [&self.folder]
                 .into_iter()

@@ -196,8 +196,19 @@ impl<'a> Builder<'a> {
             JointType::Continuous => UNLIMITED,
             JointType::Revolute | JointType::Prismatic => [joint.limit.lower, joint.limit.upper],
         };
-        self.named.insert(name, (line, self.robot.tree.len(), joint.mimic.as_ref()));
-        let coordinate = joint.mimic.is_none().then(|| (name.into(), limits));
+        // A joint that mimics no movable one is free to move on its own.
+        let is_leader = |name: &str| {
+            let is_movable = |it: &urdf_rs::Joint| {
+                matches!(
+                    it.joint_type,
+                    JointType::Revolute | JointType::Continuous | JointType::Prismatic
+                )
+            };
+            self.urdf.joints.iter().any(|(_, it)| it.name == name && is_movable(it))
+        };
+        let mimic = joint.mimic.as_ref().filter(|it| is_leader(&it.joint));
+        self.named.insert(name, (line, self.robot.tree.len(), mimic));
+        let coordinate = mimic.is_none().then(|| (name.into(), limits));
         self.add_freedom(coordinate, joint.joint_type == JointType::Prismatic, axis, mount)
     }
 
@@ -251,17 +262,14 @@ impl<'a> Builder<'a> {
                 |cause: &str| self.urdf.error(line, format_args!("joint `{name}`: {cause}"));
             let (mut joint, mut steps) = (self.robot.tree[index], 0);
             while let Some(urdf_rs::Mimic { joint: leader, multiplier, offset }) = mimic {
-                let followed = self.named.get(leader.as_str());
-                let &(_, followed, next) = followed.ok_or_else(|| {
-                    error(&format!("it mimics `{leader}`, which is no movable joint"))
-                })?;
+                let (_, followed, next) = self.named[leader.as_str()];
                 joint.offset += joint.multiplier * offset.unwrap_or(0.0);
                 joint.multiplier *= multiplier.unwrap_or(1.0);
                 (joint.coordinate, mimic, steps) =
                     (self.robot.tree[followed].coordinate, next, steps + 1);
                 if steps > self.named.len() {
                     return Err(error("it mimics itself"));
-                } else if !(joint.offset.abs() + joint.multiplier.abs() <= 1e9) {
+                } else if !(0.0..=1e9).contains(&(joint.offset.abs() + joint.multiplier.abs())) {
                     return Err(error("its multiplier and offset must be from -1e9 to 1e9"));
                 }
             }

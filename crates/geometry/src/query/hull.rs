@@ -74,7 +74,7 @@ impl VertexLanes {
 
 impl<'a> Hull<'a> {
     /// As for a [`Placed`](crate::shape::placed::Placed) shape. `lanes` are those of its mesh.
-    #[inline]
+    #[inline(always)]
     pub fn new(
         core: Core<'a>,
         lanes: Option<&'a VertexLanes>,
@@ -95,17 +95,21 @@ impl<'a> Hull<'a> {
         Self { core, radius }
     }
 
-    /// A quick upper bound on how far it reaches along a unit direction.
+    /// A quick lower bound on its coordinates along a unit direction. For a half-space, that must be its
+    /// inward normal.
     #[inline(always)]
-    fn extent_bound(&self, direction: &Vec3) -> f64 {
-        self.radius
-            + match &self.core {
-                HullCore::Convex(piece) => piece.support(direction).dot(direction),
-                HullCore::Mesh { mesh, scale, rotation, position, .. } => {
-                    position.dot(direction)
-                        + scale * mesh.support_bound(&rotation.tr_mul(direction))
-                }
+    pub fn least_along(&self, direction: &Vec3) -> f64 {
+        let least = match &self.core {
+            HullCore::Convex(piece) if piece.core.is_half_space() => piece.position.dot(direction),
+            HullCore::Convex(piece) => {
+                let local = piece.rotation.tr_mul(direction);
+                piece.position.dot(direction) + piece.core.support(&-local).dot(&local)
             }
+            HullCore::Mesh { mesh, scale, rotation, position, .. } => {
+                position.dot(direction) - scale * mesh.support_bound(&-rotation.tr_mul(direction))
+            }
+        };
+        least - self.radius
     }
 
     /// A point of its core that is farthest along a unit direction, to within [`rounding`](Self::rounding).
@@ -137,7 +141,7 @@ impl<'a> Hull<'a> {
     }
 
     /// A point of its core that is roughly the nearest to another, and the outward normal there.
-    #[inline]
+    #[inline(always)]
     pub fn facing(&self, point: &Vec3) -> (Vec3, Vec3) {
         match &self.core {
             HullCore::Convex(piece) => {
@@ -155,20 +159,6 @@ impl<'a> Hull<'a> {
                 )
             }
         }
-    }
-
-    /// The plane with this unit normal, from quick bounds. If `other` is a half-space, `normal` must be
-    /// its inward one.
-    #[inline]
-    pub fn plane(&self, other: &Self, normal: Vec3) -> SeparatingPlane {
-        let theirs = match &other.core {
-            HullCore::Convex(piece) if piece.core.is_half_space() => {
-                other.radius - piece.position.dot(&normal)
-            }
-            _ => other.extent_bound(&-normal),
-        };
-        let gap = -theirs - self.extent_bound(&normal);
-        SeparatingPlane { normal, gap: gap - 1e-14 * theirs.abs() }
     }
 
     /// A plane that is no worse than `start`. The search ends once its gap is over `enough`, or no gap can
