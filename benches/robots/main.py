@@ -22,6 +22,7 @@ from planner import plan
 import collision_lab as lab
 
 ROUNDS = 5
+CONFIGURATIONS = 4000
 SAMPLES_PER_RADIAN = 32
 DENSE_SAMPLES_PER_RADIAN = 250
 OTHERS = {
@@ -59,7 +60,7 @@ def random_configurations(robot: lab.Robot, count: int, seed: int) -> Array:
 
 
 def configurations(checker: lab.RobotChecker, peer: Peer, seed: int) -> dict[str, Timing]:
-    values = random_configurations(checker.robot, 500, seed)
+    values = random_configurations(checker.robot, CONFIGURATIONS, seed)
     ours, theirs = list(values), list(peer.configurations(checker.robot.joints, values))
     free = np.flatnonzero(~checker.in_collision(values))[:10]
 
@@ -68,9 +69,9 @@ def configurations(checker: lab.RobotChecker, peer: Peer, seed: int) -> dict[str
 
     assert not (peer_collisions() & ~checker.in_collision(values)).any()
     return {
-        "collision, in a batch": timed(lambda: checker.in_collision(values), peer_collisions, 500),
+        "collision, in a batch": timed(lambda: checker.in_collision(values), peer_collisions, CONFIGURATIONS),
         "collision, singly": timed(
-            lambda: [checker.in_collision(q) for q in ours], peer_collisions, 500
+            lambda: [checker.in_collision(q) for q in ours], peer_collisions, CONFIGURATIONS
         ),
         "clearance when free, singly": timed(
             lambda: [checker.clearance(ours[at]) for at in free],

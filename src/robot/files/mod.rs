@@ -1,28 +1,17 @@
 //! Reads a robot from its URDF and SRDF files.
 
 mod meshes;
+mod options;
 mod srdf;
 mod tree;
 mod urdf;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use geometry::error::Result;
 
 use super::model::Robot;
-
-/// What [`Robot::load_with`] needs besides the URDF file.
-#[derive(Clone, Debug, Default)]
-#[non_exhaustive]
-pub struct RobotOptions {
-    /// An SRDF file, which lists the pairs of links to skip. Without one, they are the two links of each joint.
-    pub srdf: Option<PathBuf>,
-    /// Folders in which to look first for a `package://` path. Each is a package, or holds packages.
-    pub package_dirs: Vec<PathBuf>,
-    /// Whether the root link moves freely. `q` then begins with `base/x`, `base/y`, `base/z`, `base/yaw`,
-    /// `base/pitch` and `base/roll`.
-    pub floating_base: bool,
-}
+pub use options::RobotOptions;
 
 impl Robot {
     /// Reads a URDF file, and the meshes of its collision geometry.

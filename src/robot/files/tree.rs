@@ -9,8 +9,8 @@ use geometry::shape::any::Shape;
 use nalgebra::Matrix3;
 use urdf_rs::{Geometry, JointType};
 
-use super::RobotOptions;
 use super::meshes::Meshes;
+use super::options::RobotOptions;
 use super::urdf::Urdf;
 use crate::robot::kinematics::{Joint, Transform};
 use crate::robot::model::{Link, Robot};
