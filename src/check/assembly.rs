@@ -256,7 +256,9 @@ impl Assembly {
                 None => more += 1,
             }
         }
-        let of_parts = by_note.iter().map(|(note, names)| format!("{}: {note}", listed(names)));
+        let of_parts = by_note.iter().map(|(note, names)| {
+            format!("{}{}: {note}", if names.len() > 1 { "each of " } else { "" }, listed(names))
+        });
         let mut warnings = Vec::from_iter(of_files.chain(of_parts));
         warnings.extend((more > 0).then(|| {
             let repairs = counted(more, "more repair was made", "more repairs were made");

@@ -11,14 +11,12 @@ use crate::check::summary::{CheckSummary, PairSummary};
 impl Report {
     pub(in crate::check) fn of_assembly(summary: &CheckSummary, warnings: Vec<String>) -> Self {
         let CheckSummary { check, assembly, .. } = summary;
+        let roles =
+            if assembly.robot.is_some() { ["Robot", "Obstacles"] } else { ["Parts", "Against"] };
         let files = assembly.files.iter().map(|file| {
             let unit = file.unit.map_or("no stated unit".into(), |unit| format!("unit: {unit}"));
             let remark = format!("{}, {unit}", counted(file.parts as u64, "part", "parts"));
-            [
-                if file.is_against { "Against" } else { "Parts" }.into(),
-                file.path.display().to_string(),
-                remark,
-            ]
+            [roles[usize::from(file.is_against)].into(), file.path.display().to_string(), remark]
         });
         let tables = [
             ("SRDF", &check.srdf),
@@ -38,7 +36,8 @@ impl Report {
             facts: Vec::new(),
             subject: None,
         });
-        let given = check.paths.iter().map(|it| it.file_name().unwrap_or(it.as_os_str()));
+        let given = check.urdf().map_or(&check.paths[..], std::slice::from_ref);
+        let given = given.iter().map(|it| it.file_name().unwrap_or(it.as_os_str()));
         Self {
             title: listed(&Vec::from_iter(given.map(|it| it.to_string_lossy().into_owned()))),
             has_failed: summary.has_failed(),
@@ -85,6 +84,9 @@ fn exhibit(
         Verdict::Near => finding.distance,
         _ => 0.0,
     };
+    let place = |part| frames.place(assembly, part, it.frame, finding.time);
+    let links = (0..assembly.robot.as_ref().map_or(0, |it| it.links.len()))
+        .filter(|part| !pair.contains(part));
     Exhibit {
         names: summary.names(*pair).map(Into::into),
         result: format!("{}{status}", finding.verdict.name()),
@@ -93,7 +95,10 @@ fn exhibit(
         facts,
         subject: Some(Subject {
             meshes: pair.map(|part| assembly.parts[part].shape.mesh.clone()),
-            poses: pair.map(|part| frames.place(assembly, part, it.frame, finding.time)),
+            poses: pair.map(place),
+            context: links
+                .map(|part| (assembly.parts[part].shape.mesh.clone(), place(part)))
+                .collect(),
             point: finding.point.into(),
             extent,
             is_interfering: finding.verdict == Verdict::Interfering,

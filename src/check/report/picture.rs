@@ -15,6 +15,7 @@ pub(super) const SIZE: [u32; 2] = [440, 330];
 /// Okabe and Ito's blue and orange, which stay distinct under colour blindness.
 pub(super) const PART_COLORS: [[u8; 3]; 2] = [[86, 160, 225], [235, 170, 40]];
 const OVERLAP_COLOR: [u8; 3] = [200, 20, 30];
+const CONTEXT_COLOR: [u8; 3] = [175; 3];
 const PAPER: [u8; 3] = [255; 3];
 const INK: [u8; 3] = [30; 3];
 /// The view sees through this many surfaces of each part.
@@ -26,6 +27,8 @@ const SECTION_WIDTH: f64 = 30.0;
 pub(crate) struct Subject {
     pub meshes: [Arc<Mesh>; 2],
     pub poses: [Pose; 2],
+    /// What the view shows around them, in grey: the rest of a robot.
+    pub context: Vec<(Arc<Mesh>, Pose)>,
     pub point: Vec3,
     /// The thickness of the overlap or the width of the gap. It is 0 if they only touch.
     pub extent: f64,
@@ -81,6 +84,14 @@ impl Subject {
                 (low, high) = (low.inf(&seen), high.sup(&seen));
             }
         }
+        for (mesh, pose) in &self.context {
+            let center =
+                camera.tr_mul(&(Vec3::from(pose.transform_point(mesh.center.into())) - self.point));
+            (low, high) = (
+                low.inf(&center.add_scalar(-mesh.radius)),
+                high.sup(&center.add_scalar(mesh.radius)),
+            );
+        }
         let step =
             1.08 * ((high - low).x / f64::from(SIZE[0])).max((high - low).y / f64::from(SIZE[1]));
         let middle = (low + high) / 2.0;
@@ -95,16 +106,30 @@ impl Subject {
         let layers = [0, 1]
             .map(|side| crossings(&self.meshes[side], &self.poses[side], &origins, &ahead, LAYERS));
         let light = camera * Vec3::new(-0.35, 0.6, 0.72);
+        let mut around = vec![None::<Crossing>; origins.len()];
+        for (mesh, pose) in &self.context {
+            for (nearest, found) in
+                around.iter_mut().zip(crossings(mesh, pose, &origins, &ahead, 1))
+            {
+                *nearest = found
+                    .into_iter()
+                    .chain(*nearest)
+                    .min_by(|a, b| a.distance.total_cmp(&b.distance));
+            }
+        }
         RgbImage::from_fn(SIZE[0], SIZE[1], |x, y| {
             let at = (y * SIZE[0] + x) as usize;
-            let shaded = self.blend([&layers[0][at], &layers[1][at]], &light);
+            let behind = around[at].map_or(color(PAPER), |it| {
+                color(CONTEXT_COLOR) * (0.7 + 0.55 * it.normal.dot(&light).abs())
+            });
+            let shaded = self.blend([&layers[0][at], &layers[1][at]], &light, behind);
             let from_ring = ((origins[at] - self.point).cross(&ahead).norm() / step - 12.0).abs();
             pixel(shaded.lerp(&color(INK), (1.5 - from_ring).clamp(0.0, 1.0)))
         })
     }
 
     /// The colour seen along a ray. The smaller part is the more opaque, so that it shows inside the other.
-    fn blend(&self, layers: [&[Crossing]; 2], light: &Vec3) -> Vec3 {
+    fn blend(&self, layers: [&[Crossing]; 2], light: &Vec3, behind: Vec3) -> Vec3 {
         let all = (0..2).flat_map(|side| layers[side].iter().map(move |it| (side, it)));
         let mut all = Vec::from_iter(all);
         all.sort_by(|a, b| a.1.distance.total_cmp(&b.1.distance));
@@ -131,7 +156,7 @@ impl Subject {
         } else {
             0.0
         };
-        (sum + color(PAPER) * left).lerp(&color(OVERLAP_COLOR), 0.65 * redness)
+        (sum + behind * left).lerp(&color(OVERLAP_COLOR), 0.65 * redness)
     }
 
     /// A cut through the finding, square to the surfaces there, and its width.
