@@ -209,3 +209,33 @@ fn a_screw_motion_has_the_given_ends_and_a_world_sweeps_its_whole_arc() {
     let expected = 0.5 - 2.0 * 0.01_f64.asin() / (PI / 2.0);
     assert!(hits(false).is_empty() && (hits(true)[0].1.time - expected).abs() < 1e-6);
 }
+
+/// A band of quadrilaterals around the z axis, from z = -1 to 1.
+fn sleeve(sides: u32, radius: f64) -> Mesh {
+    let corner = |k: u32| {
+        let (sine, cosine) = (2.0 * PI * f64::from(k / 2) / f64::from(sides)).sin_cos();
+        [radius * cosine, radius * sine, [-1.0, 1.0][k as usize % 2]]
+    };
+    let faces = (0..2 * sides).map(|k| [k, k + 1, k + 2].map(|it| it % (2 * sides)));
+    Mesh::new(&Vec::from_iter((0..2 * sides).map(corner)), &Vec::from_iter(faces)).unwrap()
+}
+
+#[test]
+fn a_shaft_in_its_bore_takes_work_in_proportion_to_its_facets_and_hits_if_it_drifts() {
+    let turning =
+        |drift: f64| Motion::new(&Pose::default(), [drift, 0.0, 0.3], [0.0, 0.0, 6.0]).unwrap();
+    let work = [64, 1024].map(|sides| {
+        let (bore, shaft) = (sleeve(sides, 1.0), sleeve(sides, 0.995));
+        let (time, work) = time_of(&bore, &shaft, [Motion::default(), turning(0.0)]);
+        assert!(
+            time.is_none() && time_of(&shaft, &bore, [turning(0.0), Motion::default()]).0.is_none()
+        );
+        assert!(
+            time_of(&bore, &shaft, [Motion::default(), turning(0.02)])
+                .0
+                .is_some_and(|it| it < 0.26)
+        );
+        work
+    });
+    assert!(work[1] < 24 * work[0], "{work:?}");
+}

@@ -72,14 +72,17 @@ fn search_lens<S: Simd>(
     Some(())
 }
 
+/// Once the context's count of volume tests passes `checkpoint`, it tries to rule out the whole motion at
+/// once, and returns true if that succeeds. Otherwise it goes on, and clears the checkpoint.
 #[inline(always)]
 pub(super) fn search<S: Simd>(
     simd: S,
     relative: &RelativeMotion,
     span: [f64; 2],
+    checkpoint: &mut u64,
     context: &mut Context,
     visit: SpanVisitor,
-) {
+) -> bool {
     let Context { traverser: Traverser { timed_pairs: stack, lens, .. }, counts, .. } = context;
     let lens = lens.get_or_insert_default();
     let mut now = relative.at((span[0] + span[1]) / 2.0);
@@ -88,13 +91,18 @@ pub(super) fn search<S: Simd>(
     let mut transforms = RelativeTransforms::at_any_distance(&now.pair);
     counts.volumes += 1;
     if search_lens(simd, relative, &now, &transforms, span, lens, counts, visit).is_some() {
-        return;
+        return false;
     }
     stack.clear();
     stack.push(TimedPair { slots: [0, 0], span });
     while let Some(TimedPair { slots: numbers, span: [from, to] }) = stack.pop() {
         if from > limit {
             continue;
+        } else if counts.volumes > *checkpoint {
+            *checkpoint = u64::MAX;
+            if relative.are_profiles_apart() {
+                return true;
+            }
         }
         let span = [from, to.min(limit)];
         let offset = ((span[0] + span[1]) / 2.0 - now.time).abs();
@@ -159,4 +167,5 @@ pub(super) fn search<S: Simd>(
             visit,
         );
     }
+    false
 }

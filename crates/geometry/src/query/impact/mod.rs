@@ -10,6 +10,7 @@ pub mod moving;
 pub mod options;
 mod pieces;
 mod relative_motion;
+mod revolution;
 
 use nalgebra::Rotation3;
 
@@ -32,6 +33,7 @@ use relative_motion::{RelativeMotion, TriangleImpact};
 /// The meshes together rotate by at most this many radians in one slice of time, so that their
 /// motion is nearly linear there.
 const SLICE_ANGLE: f64 = 0.5;
+const VOLUME_TESTS_PER_FACE: u64 = 8;
 
 /// The first impact that is no later than `limit`. It is at time 0 if the shapes start in contact.
 pub fn time_of_impact(
@@ -113,13 +115,19 @@ fn first_triangle_impact(
     let slices = (relative.total_angle() * (last - first) / SLICE_ANGLE).ceil().max(1.0);
     let boundary = |at: f64| if at == slices { last } else { first + (last - first) * at / slices };
     let spans = (0..slices as u32).map(|at| [at, at + 1].map(|it| boundary(it.into())));
-    spans.take_while(|span| span[0] <= limit).find_map(|slice| {
+    // By then, the descent has taken about as long as a pass over the triangles would.
+    let mut checkpoint = match relative.has_one_axis() {
+        true => context.counts.volumes + VOLUME_TESTS_PER_FACE * relative.face_count(),
+        false => u64::MAX,
+    };
+    for slice in spans.take_while(|span| span[0] <= limit) {
         let mut best: Option<([u32; 2], TriangleImpact)> = None;
         let mut visit = |faces: [u32; 2], [from, to]: [f64; 2]| {
             let until = best.map_or(limit, |it| it.1.time);
             // `from` comes from f32 culls, which differ between SIMD levels. So a repeatable impact
             // is found again from the start of the slice.
-            let mut impact = relative.advance(faces, [from, to.min(until)], slice[1], is_repeatable);
+            let mut impact =
+                relative.advance(faces, [from, to.min(until)], slice[1], is_repeatable);
             if is_repeatable && impact.is_some() {
                 impact = relative.advance(faces, [slice[0], until.min(slice[1])], slice[1], false);
             }
@@ -133,9 +141,12 @@ fn first_triangle_impact(
             }
         };
         let span = [slice[0], slice[1].min(limit)];
-        dispatch!(context.traverser.level, simd => descent::search(simd, relative, span, context, &mut visit));
-        best.map(|it| it.1)
-    })
+        let is_clear = dispatch!(context.traverser.level, simd => descent::search(simd, relative, span, &mut checkpoint, context, &mut visit));
+        if is_clear || best.is_some() {
+            return best.map(|it| it.1);
+        }
+    }
+    None
 }
 
 /// The first triangles to touch as the second mesh is translated by `motion`, if any do. The interval
@@ -170,6 +181,7 @@ pub(crate) fn first_contact_along(
         }
         limit
     };
-    dispatch!(context.traverser.level, simd => descent::search(simd, &relative, relative.span, context, visit));
+    let mut never = u64::MAX;
+    dispatch!(context.traverser.level, simd => descent::search(simd, &relative, relative.span, &mut never, context, visit));
     first
 }

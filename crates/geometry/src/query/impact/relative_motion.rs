@@ -125,6 +125,15 @@ impl<'a> RelativeMotion<'a> {
         })
     }
 
+    /// The second pivot's translation relative to the first, in the first mesh's axes at time 0.
+    pub(super) fn translation_at_start(&self) -> Vec3 {
+        self.shapes[0].motion.start.rotation.inverse() * self.translation
+    }
+
+    pub(super) fn face_count(&self) -> u64 {
+        self.shapes.iter().map(|it| it.mesh.faces.len() as u64).sum()
+    }
+
     pub fn total_angle(&self) -> f64 {
         self.angular_speeds[0] + self.angular_speeds[1]
     }
