@@ -1,4 +1,4 @@
-"""Times the Python package beside trimesh's manager, on one thread.
+"""Times the Python package beside trimesh's manager and FCL's build, on one thread.
 
 Usage: python benches/python.py [MESH]
 
@@ -9,8 +9,10 @@ import statistics
 import sys
 import time
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
+import fcl
 import numpy as np
 import trimesh
 from numpy.typing import NDArray
@@ -39,7 +41,7 @@ def race(title: str, items: int, ours: Work, peer: Work) -> list[Any]:
     ratios = [b / a for a, b in zip(own, theirs, strict=True)]
     a, b = (1e6 * statistics.median(it) / items for it in (own, theirs))
     spread = f"{statistics.median(ratios):.1f}× ({min(ratios):.1f}–{max(ratios):.1f})"
-    print(f"| {title} | {a:,.1f} µs | {b:,.1f} µs | {spread} |", flush=True)
+    print(f"| {title} | {a:,.2f} µs | {b:,.1f} µs | {spread} |", flush=True)
     return list(answers)
 
 
@@ -69,10 +71,45 @@ def managers(mesh: Any) -> None:
     print(f"  {sum(map(len, ours)) / frames:.0f} pairs per frame; all agree", file=sys.stderr)
 
 
+def fcl_model(vertices: Array, faces: Any) -> Any:
+    model = fcl.BVHModel()
+    model.beginModel(len(faces), len(vertices))
+    model.addSubModel(vertices, faces)
+    model.endModel()
+    return model
+
+
+def building(mesh: Any) -> None:
+    """From arrays to the first answer about contact with a small box."""
+    box, pose = trimesh.creation.box(mesh.extents / 4), np.eye(4)
+    pose[:3, 3] = mesh.vertices[0]
+    ours_box, theirs_box = collision_lab.Mesh.of(box), fcl_model(box.vertices, box.faces)
+
+    def ours(vertices: Array, faces: Any) -> bool:
+        built = collision_lab.Mesh(vertices, faces)
+        return bool(collision_lab.Query(built, ours_box).in_contact(pose))
+
+    def theirs(vertices: Array, faces: Any) -> bool:
+        model = fcl_model(vertices, faces)
+        placed = fcl.CollisionObject(theirs_box, fcl.Transform(pose[:3, 3]))
+        return bool(fcl.collide(fcl.CollisionObject(model), placed))
+
+    meshes = [trimesh.creation.torus(1, 0.4, 16, 10).apply_scale(mesh.scale / 4), mesh]
+    meshes[0].apply_translation(mesh.vertices[0] - meshes[0].vertices[0])
+    while len(meshes[-1].faces) < 1_000_000:
+        meshes.append(meshes[-1].subdivide())
+    for it in meshes:
+        arrays, count = (np.array(it.vertices), np.array(it.faces)), len(it.faces)
+        title = f"Build {count:,} triangles, each"
+        assert all(race(title, count, partial(ours, *arrays), partial(theirs, *arrays)))
+
+
 def main() -> None:
     collision_lab.set_threads(1)
     print("| Work | Ours | Peer | Ratio |\n|---|---|---|---|")
-    managers(trimesh.load_mesh(sys.argv[1]) if sys.argv[1:] else trimesh.creation.torus(1, 0.4))
+    mesh = trimesh.load_mesh(sys.argv[1]) if sys.argv[1:] else trimesh.creation.torus(1, 0.4)
+    managers(mesh)
+    building(mesh)
 
 
 if __name__ == "__main__":

@@ -69,7 +69,9 @@ def configurations(checker: lab.RobotChecker, peer: Peer, seed: int) -> dict[str
 
     assert not (peer_collisions() & ~checker.in_collision(values)).any()
     return {
-        "collision, in a batch": timed(lambda: checker.in_collision(values), peer_collisions, CONFIGURATIONS),
+        "collision, in a batch": timed(
+            lambda: checker.in_collision(values), peer_collisions, CONFIGURATIONS
+        ),
         "collision, singly": timed(
             lambda: [checker.in_collision(q) for q in ours], peer_collisions, CONFIGURATIONS
         ),

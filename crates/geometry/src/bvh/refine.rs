@@ -1,14 +1,14 @@
 //! Splits a group of long, large or sharply bent triangles by the OBBs that result.
 //!
-//! A split by position alone, which is all that parry tries, leaves such triangles in OBBs that are
+//! A split by position alone, which is all that the SAH tries, leaves such triangles in OBBs that are
 //! mostly empty. This also tries their sizes and their normals, and lets a leaf hold fewer.
 
 use super::obb::{Corners, Obb};
 use crate::math::simd::LANES;
 
-/// Groups of more faces than this keep parry's splits.
+/// Groups of more faces than this keep the SAH's splits.
 pub(crate) const MAX_FACES: usize = 1024;
-/// A group whose OBB is smaller than this fraction of the mesh keeps parry's splits too, since
+/// A group whose OBB is smaller than this fraction of the mesh keeps the SAH's splits too, since
 /// another mesh is seldom fine enough to gain from tighter OBBs there.
 const MIN_SIZE: f32 = 0.06;
 /// A few triangles are split further if their own OBBs cost less than this share of their joint one.
@@ -37,6 +37,19 @@ fn longest_edge([a, b, c]: &Corners) -> f32 {
 /// sum of the box's half-extents.
 fn exposure(area: f32, size: f32) -> f32 {
     area + 0.02 * size
+}
+
+/// Whether some triangles are slender on the whole, and one is long enough for that to matter.
+pub(crate) fn has_large_slivers(triangles: impl Iterator<Item = Corners>) -> bool {
+    let (longest, squares, areas) =
+        triangles.fold((0.0_f32, 0.0, 0.0), |(longest, squares, areas), it| {
+            (
+                longest.max(longest_edge(&it)),
+                squares + longest_edge(&it).powi(2),
+                areas + normal(&it).norm(),
+            )
+        });
+    longest > MIN_SIZE && squares > SLENDER * areas
 }
 
 impl TriangleGroup {

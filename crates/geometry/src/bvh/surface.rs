@@ -4,7 +4,7 @@ use nalgebra::Vector3;
 
 use super::support::SupportMap;
 use super::tree::{self, Tree};
-use super::{collapse, points};
+use super::{build, points};
 use crate::math::aabb::Aabb;
 use crate::math::simd::Lanes;
 use crate::math::{Triangle, Vec3};
@@ -51,7 +51,7 @@ impl Surface {
     ) -> (Self, T) {
         Self::assemble(vertices, faces, fit, |vertices, faces, unit| {
             let (tree, (support, result)) = rayon::join(
-                || collapse::tree(unit, faces, fit == Fit::Refined),
+                || build::tree(unit, faces, fit == Fit::Refined, true),
                 || (SupportMap::build(unit), beside(vertices, faces)),
             );
             (tree, support, result)
@@ -61,7 +61,7 @@ impl Surface {
     /// The same without rayon, for use while a lock is held.
     pub(crate) fn on_one_thread(vertices: Vec<Vec3>, faces: Vec<[u32; 3]>, fit: Fit) -> Self {
         let (surface, ()) = Self::assemble(vertices, faces, fit, |_, faces, unit| {
-            (collapse::tree(unit, faces, fit == Fit::Refined), SupportMap::build(unit), ())
+            (build::tree(unit, faces, fit == Fit::Refined, false), SupportMap::build(unit), ())
         });
         surface
     }

@@ -98,6 +98,8 @@ impl Soup {
     /// Checks triangles that a program made, as a file's are checked.
     pub fn checked(vertices: &[[f64; 3]], faces: &[[u32; 3]]) -> Result<Self> {
         let mut soup = Self::default();
+        soup.vertices.reserve_exact(vertices.len().min(3 * MAX_TRIANGLES as usize));
+        soup.faces.reserve_exact(faces.len().min(MAX_TRIANGLES as usize));
         for (index, &vertex) in vertices.iter().enumerate() {
             soup.vertex(vertex).map_err(|cause| to_error(format!("vertex {index}: {cause}")))?;
         }

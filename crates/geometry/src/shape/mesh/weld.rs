@@ -1,5 +1,9 @@
 //! Welds duplicate vertices, which STL files and texture seams store more than once.
 
+use std::hash::BuildHasher;
+
+use foldhash::quality::FixedState;
+use hashbrown::HashTable;
 use rayon::prelude::*;
 
 use super::edges::open_edges;
@@ -16,15 +20,26 @@ const LOOK_BACK: usize = 64;
 /// Merges equal vertices and drops unused ones, which changes no triangle.
 pub(crate) fn merge_equal(soup: &mut Soup) {
     // Adding zero makes -0 and 0 one value.
-    let bits = soup.vertices.iter().map(|vertex| [0, 1, 2].map(|k| (vertex[k] + 0.0).to_bits()));
-    let mut sorted: Vec<([u64; 3], u32)> = bits.zip(0..).collect();
-    sorted.par_sort_unstable();
-    let mut first = vec![0; sorted.len()];
-    for equal in sorted.chunk_by(|a, b| a.0 == b.0) {
-        equal.iter().for_each(|(_, index)| first[*index as usize] = equal[0].1);
-    }
-    drop(sorted);
+    let bits = |index: u32| soup.vertices[index as usize].map(|it| (it + 0.0).to_bits()).data.0[0];
+    let hash = |&index: &u32| FixedState::default().hash_one(bits(index));
+    let mut known = HashTable::with_capacity(soup.vertices.len().min(soup.faces.len()));
+    let first = |index: u32| {
+        *known.entry(hash(&index), |&other| bits(other) == bits(index), hash).or_insert(index).get()
+    };
+    let first = Vec::from_iter((0..soup.vertices.len() as u32).map(first));
+    drop(known);
     renumber(soup, &first);
+}
+
+/// Whether every edge runs as often in one direction as in the other, unless a 64-bit checksum says so by
+/// chance. It takes a tenth of the time of a table of the edges.
+fn seems_closed(faces: &[[u32; 3]]) -> bool {
+    let hash =
+        |from: u32, to: u32| FixedState::default().hash_one(u64::from(from) << 32 | u64::from(to));
+    let edges = faces.iter().flat_map(|&[a, b, c]| [(a, b), (b, c), (c, a)]);
+    edges.fold(0_u64, |sum, (from, to)| {
+        sum.wrapping_add(hash(from, to)).wrapping_sub(hash(to, from))
+    }) == 0
 }
 
 /// Closes hairline cracks if that closes the whole mesh, and says so.
@@ -43,7 +58,10 @@ fn weld_cracks(soup: &mut Soup) {
 
 /// Replaces each vertex by its representative, and keeps only those in use.
 fn renumber(soup: &mut Soup, representatives: &[u32]) {
-    let (mut numbers, mut kept) = (vec![u32::MAX; representatives.len()], Vec::new());
+    let (mut numbers, mut kept) = (
+        vec![u32::MAX; representatives.len()],
+        Vec::with_capacity(representatives.len().min(soup.faces.len())),
+    );
     for corner in soup.faces.as_flattened_mut() {
         let old = representatives[*corner as usize] as usize;
         if numbers[old] == u32::MAX {
@@ -52,6 +70,7 @@ fn renumber(soup: &mut Soup, representatives: &[u32]) {
         }
         *corner = numbers[old];
     }
+    kept.shrink_to_fit();
     soup.vertices = kept;
 }
 
@@ -89,7 +108,9 @@ fn partners(soup: &Soup) -> Option<(Vec<u32>, u64, f64)> {
 impl Soup {
     pub fn welded(mut self) -> Self {
         merge_equal(&mut self);
-        weld_cracks(&mut self);
+        if !seems_closed(&self.faces) {
+            weld_cracks(&mut self);
+        }
         self
     }
 }

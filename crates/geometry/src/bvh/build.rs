@@ -1,0 +1,189 @@
+//! Builds a mesh's eight-wide BVH from the top down, and fits each OBB to the leaves below it.
+
+use nalgebra::Vector3;
+use rayon::prelude::*;
+
+use super::obb::Obb;
+use super::partition::{Item, Triangles, split_at};
+use super::refine::{self, TriangleGroup};
+use super::tree::{LEAF, Leaf, NO_FACE, Node, Tree};
+use crate::math::simd::LANES;
+
+/// Refining takes several times as long as the rest. In a mesh of more faces than this, the parts that are
+/// regular gain too little from it.
+const MAX_WHOLLY_REFINED: usize = 30_000;
+/// Above this many faces, the parts of the root are built on all threads.
+const MIN_PARALLEL: usize = 20_000;
+
+/// With `refines`, the OBBs and the lower levels are fitted to irregular triangles. The tree is the same
+/// with or without `is_parallel`.
+pub(crate) fn tree(
+    vertices: &[Vector3<f32>],
+    faces: &[[u32; 3]],
+    refines: bool,
+    is_parallel: bool,
+) -> Tree {
+    let mesh = Triangles { vertices, faces };
+    let builder = |faces: usize| Builder {
+        mesh,
+        refines,
+        tree: Tree {
+            nodes: vec![Node::EMPTY],
+            leaves: Vec::with_capacity(faces / (LANES - 1) + 1),
+        },
+    };
+    let (mut whole, all) = (builder(0), 0..faces.len() as u32);
+    if !is_parallel || faces.len() <= MIN_PARALLEL || rayon::current_num_threads() == 1 {
+        whole = builder(faces.len());
+        whole.node(&mut Vec::from_iter(all.map(|face| mesh.item(face))), 0, 0);
+    } else {
+        let mut items: Vec<_> = all.into_par_iter().map(|face| mesh.item(face)).collect();
+        let subtree = |part: &mut [Item]| {
+            let mut own = builder(part.len());
+            own.child(part, 0, 0);
+            own.tree
+        };
+        let subtrees: Vec<_> = whole.parts(&mut items).into_par_iter().map(subtree).collect();
+        drop(items);
+        whole.tree.nodes.push(Node::EMPTY);
+        whole.tree.leaves.reserve_exact(subtrees.iter().map(|it| it.leaves.len()).sum());
+        subtrees.into_iter().enumerate().for_each(|(lane, it)| whole.graft(it, lane));
+        whole.attach(Tree::ROOT, &Obb::around_leaves(&whole.tree.leaves), 0, 0);
+    }
+    whole.tree.nodes.shrink_to_fit();
+    whole.tree.leaves.shrink_to_fit();
+    whole.tree
+}
+
+struct Builder<'a> {
+    mesh: Triangles<'a>,
+    refines: bool,
+    /// The leaves below any node are one run.
+    tree: Tree,
+}
+
+impl Builder<'_> {
+    /// Splits the largest part until there are eight.
+    fn parts<'i>(&self, items: &'i mut [Item]) -> Vec<&'i mut [Item]> {
+        let mut parts = Vec::with_capacity(LANES);
+        parts.push(items);
+        while parts.len() < LANES {
+            parts.sort_by_key(|part| part.len());
+            let (first, second) = self.mesh.split(parts.pop().expect("there is a part"));
+            parts.extend([first, second]);
+        }
+        parts
+    }
+
+    /// Attaches a leaf or a node of some items to one lane of `parent`.
+    fn child(&mut self, items: &mut [Item], parent: usize, lane: usize) {
+        match items.len() <= LANES {
+            true => self.leaf(items.iter().map(|it| it.face), None, parent, lane),
+            false => self.node(items, parent, lane),
+        }
+    }
+
+    fn node(&mut self, items: &mut [Item], parent: usize, lane: usize) {
+        if let Some(group) = self.worth_refining(items) {
+            return self.refine(group, parent, lane);
+        }
+        let (node, first) = (self.tree.nodes.len(), self.tree.leaves.len());
+        self.tree.nodes.push(Node::EMPTY);
+        if items.len() <= LANES * LANES {
+            self.pack(items, node, 0);
+        } else {
+            self.parts(items)
+                .into_iter()
+                .enumerate()
+                .for_each(|(lane, it)| self.child(it, node, lane));
+        }
+        self.attach(node as u32, &Obb::around_leaves(&self.tree.leaves[first..]), parent, lane);
+    }
+
+    fn worth_refining(&self, items: &[Item]) -> Option<TriangleGroup> {
+        let triangles = || items.iter().map(|it| self.mesh.corners(it.face));
+        let is_small_mesh = self.mesh.faces.len() <= MAX_WHOLLY_REFINED;
+        let may_gain = || is_small_mesh || refine::has_large_slivers(triangles().step_by(5));
+        (self.refines && items.len() <= refine::MAX_FACES && may_gain())
+            .then(|| {
+                TriangleGroup::new(triangles().collect(), items.iter().map(|it| it.face).collect())
+            })
+            .filter(TriangleGroup::is_worth_refining)
+    }
+
+    /// Like `node`, but with the splits of `refine`.
+    fn refine(&mut self, part: TriangleGroup, parent: usize, lane: usize) {
+        let node = self.tree.nodes.len();
+        self.tree.nodes.push(Node::EMPTY);
+        self.attach(node as u32, &part.obb(), parent, lane);
+        for (lane, part) in part.split().into_iter().enumerate() {
+            if part.is_leaf() {
+                self.leaf(part.faces.iter().copied(), Some(part.obb()), node, lane);
+            } else {
+                self.refine(part, node, lane);
+            }
+        }
+    }
+
+    /// Cuts a few faces into as few leaves as will hold them, from `lane` onwards. The SAH's own cuts would
+    /// leave about a third of the lanes empty.
+    fn pack(&mut self, items: &mut [Item], node: usize, lane: usize) {
+        let leaves = items.len().div_ceil(LANES);
+        if leaves == 1 {
+            return self.child(items, node, lane);
+        }
+        let cut = items.len() * (leaves / 2) / leaves;
+        let (left, right) = split_at(items, cut);
+        self.pack(left, node, lane);
+        self.pack(right, node, lane + cut.div_ceil(LANES));
+    }
+
+    fn leaf(
+        &mut self,
+        faces: impl Iterator<Item = u32>,
+        obb: Option<Obb>,
+        node: usize,
+        lane: usize,
+    ) {
+        let mut leaf = Leaf { faces: [NO_FACE; LANES], ..Leaf::default() };
+        leaf.faces.iter_mut().zip(faces).for_each(|(slot, face)| *slot = face);
+        for (slot, face) in leaf.faces.into_iter().enumerate() {
+            let corners = self.mesh.corners(if face == NO_FACE { leaf.faces[0] } else { face });
+            for (lanes, corner) in leaf.corners.iter_mut().zip(corners) {
+                (0..3).for_each(|k| lanes[k][slot] = corner[k]);
+            }
+        }
+        let obb = obb.unwrap_or_else(|| Obb::around_leaves(std::slice::from_ref(&leaf)));
+        self.attach(self.tree.leaves.len() as u32 | LEAF, &obb, node, lane);
+        self.tree.leaves.push(leaf);
+    }
+
+    /// Fills a lane with `child` and its OBB.
+    fn attach(&mut self, child: u32, fit: &Obb, node: usize, lane: usize) {
+        let node = &mut self.tree.nodes[node];
+        node.children[lane] = child;
+        for k in 0..3 {
+            node.center[k][lane] = fit.center[k];
+            node.half[k][lane] = fit.half[k];
+            (0..3).for_each(|axis| node.axes[axis][k][lane] = fit.axes[(axis, k)]);
+        }
+    }
+
+    /// Makes a tree that was built apart into a child of the root.
+    fn graft(&mut self, mut subtree: Tree, lane: usize) {
+        let offsets = [self.tree.nodes.len() - 1, self.tree.leaves.len()].map(|it| it as u32);
+        for node in &mut subtree.nodes {
+            for lane in (0..LANES).filter(|&lane| node.half[0][lane] >= 0.0) {
+                node.children[lane] += offsets[usize::from(node.children[lane] & LEAF != 0)];
+            }
+        }
+        let top = &subtree.nodes[0];
+        let first = |lanes: &[[f32; LANES]; 3]| Vector3::from(lanes.map(|it| it[0]));
+        let axes =
+            nalgebra::Matrix3::from_rows(&top.axes.each_ref().map(|it| first(it).transpose()));
+        let obb = Obb { center: first(&top.center), axes, half: first(&top.half) };
+        self.attach(top.children[0], &obb, Tree::ROOT as usize, lane);
+        self.tree.nodes.extend_from_slice(&subtree.nodes[1..]);
+        self.tree.leaves.append(&mut subtree.leaves);
+    }
+}
