@@ -2,7 +2,7 @@
 //!
 //! With `-- FOLDER` it takes every ordered pair of the meshes there that have 100 triangles or more.
 //! Without, it makes two tori. Further words choose the pairs whose names contain them.
-//! `--same-size` scales all the meshes to one size.
+//! `--same-size` scales all the meshes to one size. `--large` takes tori of 100,000 and a million triangles.
 
 mod common;
 
@@ -101,8 +101,9 @@ fn torus_obj(degree: u32) -> Outcome<String> {
 fn generate() -> Outcome<PathBuf> {
     let folder = scratch("tori");
     std::fs::create_dir_all(&folder)?;
-    std::fs::write(folder.join("fine.obj"), torus_obj(45)?)?;
-    std::fs::write(folder.join("coarse.obj"), torus_obj(14)?)?;
+    let [fine, coarse] = if flag("--large") { [500, 158] } else { [45, 14] };
+    std::fs::write(folder.join("fine.obj"), torus_obj(fine)?)?;
+    std::fs::write(folder.join("coarse.obj"), torus_obj(coarse)?)?;
     Ok(folder)
 }
 

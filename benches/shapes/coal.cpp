@@ -4,6 +4,7 @@
 #include <coal/collision.h>
 #include <coal/distance.h>
 #include <coal/octree.h>
+#include <coal/shape/convex.h>
 #include <coal/shape/geometric_shapes.h>
 
 using Geometry = std::shared_ptr<coal::CollisionGeometry>;
@@ -39,6 +40,14 @@ Geometry *mesh(const double *corners, int triangles) {
   }
   model->endModel();
   return kept(model);
+}
+
+Geometry *hull(const double *points, int count) {
+  auto all = std::make_shared<std::vector<coal::Vec3s>>();
+  for (int at = 0; at < count; ++at) {
+    all->emplace_back(points + 3 * at);
+  }
+  return kept(Geometry(coal::ConvexBase::convexHull(all, count, false)));
 }
 
 Geometry *octree(const double *points, int count, const double *resolution) {

@@ -1,6 +1,6 @@
 """Times primitives and point clouds beside coal, on one thread.
 
-Usage: python benches/shapes/main.py MESH
+Usage: python benches/shapes/main.py MESH [CONVEX_MESH...]
 
 We are called from Python. coal is called from C++, through coal.cpp, which is built against the
 `coal` wheel and Debian's `libeigen3-dev`.
@@ -125,6 +125,20 @@ def against_a_mesh(coal: ctypes.CDLL, mesh: lab.Mesh) -> None:
         assert np.abs(ours - theirs).max() < TOLERANCE, "the distances differ"
 
 
+def convex_meshes(coal: ctypes.CDLL, path: str) -> None:
+    """The penetration of a robot's link, which coal takes as its convex hull."""
+    mesh = lab.Mesh.load(path)
+    link = Shapes(mesh, call(coal, "hull", np.array(mesh.vertices), len(mesh.vertices)))
+    low, high = mesh.bounds
+    size = float(np.linalg.norm(high - low))
+    for name, shape in ("a box", primitives(coal, size / 2)["box"]), ("itself", link):
+        poses = random_poses(4000, low - size / 4, high + size / 4)
+        poses = poses[lab.Query(mesh, shape.ours).in_contact(poses)]
+        title = f"{Path(path).stem} and {name}"
+        ours, theirs = ask(coal, title, "signed_distance", (link, shape), poses)
+        assert np.mean(np.abs(ours - theirs) > size / 1000) < 0.01, "the depths differ"
+
+
 def against_a_cloud(coal: ctypes.CDLL, mesh: lab.Mesh) -> None:
     """The points lie on the mesh. An octree's cell is as wide as one of our balls."""
     rng, count, (low, high) = np.random.default_rng(2), 100_000, mesh.bounds
@@ -157,6 +171,8 @@ def main() -> None:
     pairs_of_primitives(coal)
     against_a_mesh(coal, mesh)
     against_a_cloud(coal, mesh)
+    for path in sys.argv[2:]:
+        convex_meshes(coal, path)
 
 
 if __name__ == "__main__":

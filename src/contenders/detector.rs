@@ -42,14 +42,12 @@ impl Detector {
 }
 
 impl ContactTest for Detector {
+    fn tests_spheres_first(&self) -> bool {
+        self.kind.tests_spheres_first()
+    }
+
     #[inline(always)]
-    fn touch(&self, [a, b]: [&Collider; 2], context: &mut Context) -> bool {
-        if self.kind.tests_spheres_first() {
-            context.counts.volumes += 1;
-            if !a.spheres_overlap(b) {
-                return false;
-            }
-        }
+    fn shapes_touch(&self, [a, b]: [&Collider; 2], context: &mut Context) -> bool {
         match &self.models {
             Some(models) => models.touch([a, b], context),
             None if self.kind == NarrowPhaseKind::Sphere => true,

@@ -89,7 +89,10 @@ impl Scene {
 
     /// The mesh that a checked `mesh` key names.
     pub(super) fn mesh(&self, name: &str) -> Result<Arc<Mesh>> {
-        self.meshes.get(name).cloned().map_or_else(|| Mesh::load(name).map(Arc::new), Ok)
+        let loaded = self.meshes.get(name).cloned();
+        let mesh = loaded.map_or_else(|| Mesh::load(name).map(Arc::new), Ok)?;
+        mesh.refine();
+        Ok(mesh)
     }
 
     /// The files that the scene is read from: the scene file, its meshes and its picture.

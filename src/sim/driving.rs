@@ -112,7 +112,7 @@ impl World {
     /// A world of rigid-body physics (`response = "impulse"`) with no bodies yet.
     pub fn empty(options: WorldOptions) -> Result<Self> {
         let settings = options.settings()?;
-        let rigid = Rigid::new(&settings, Vec::new(), Vec::new(), Vec::new());
+        let rigid = Rigid::new(&settings, Vec::new(), Vec::new(), Vec::new(), []);
         Ok(Self { settings, solver: Solver::Rigid(rigid.into()), steps_done: 0 })
     }
 
@@ -154,13 +154,17 @@ impl World {
             velocity: vector("velocity", new.velocity)?,
             angular_velocity: vector("angular_velocity", new.angular_velocity)?,
             mass: new.mass.map_or(Ok(natural), |mass| number("mass", mass, 1e-30..=1e30))?,
-            material,
             shape: index as u32,
         };
         let shape = shape.geometry.clone();
         let position = new.pose.position + new.pose.rotation * shape.pivot * scale;
         let pose = Pose { position, ..new.pose };
-        rigid.add(Collider { scale, shape, slot: 0, is_static: new.is_fixed, pose }, body, made)
+        rigid.add(
+            Collider { scale, shape, slot: 0, is_static: new.is_fixed, pose },
+            body,
+            material,
+            made,
+        )
     }
 
     /// The other bodies keep their ids and their order. It takes time in proportion to their number.

@@ -158,6 +158,8 @@ fn open_poses(
 fn load(path: &Path, scale: f64) -> Result<Arc<Mesh>> {
     let mesh = Mesh::load_scaled(path, scale)?;
     warn(mesh.reading_notes.iter().map(|note| format!("{}: {note}", path.display())));
+    // So that a row's counts of tests do not depend on the rows before it.
+    mesh.refine();
     Ok(Arc::new(mesh))
 }
 

@@ -1,11 +1,8 @@
 //! A robot's collision shapes, each with its bounds, and the pairs of them that are tested.
 
-use std::sync::Arc;
-
 use geometry::math::Vec3;
 use geometry::math::pose::Pose;
 use geometry::math::simd::LANES;
-use geometry::query::hull::VertexLanes;
 use geometry::shape::any::{Core, Shape};
 
 use crate::robot::kinematics::Transform;
@@ -17,7 +14,6 @@ pub(super) struct Body {
     pub owner: usize,
     pub frame: usize,
     pub shape: Shape,
-    pub lanes: Option<Arc<VertexLanes>>,
     pub origin: Transform,
     pub padding: f64,
     /// Its bounding sphere's centre in the frame, and the radius with the padding.
@@ -62,36 +58,20 @@ impl Body {
             let point = origin.apply(point);
             (point - on_segment(&center, &spine, &point)).norm()
         };
-        let (lever, girth, lanes) = match shape.core() {
+        let (lever, girth) = match shape.core() {
             Core::Mesh(mesh) => {
                 let levers = mesh.vertices.iter().map(|it| origin.apply(it).xy().norm());
                 let girth = mesh.vertices.iter().map(from_spine).fold(0.0, f64::max);
-                (
-                    levers.fold(0.0, f64::max) + shape.radius(),
-                    girth,
-                    VertexLanes::of(mesh).map(Arc::new),
-                )
+                (levers.fold(0.0, f64::max) + shape.radius(), girth)
             }
             Core::Convex(primitive) => {
                 let (bounds, axes) = (primitive.core.bounds(), primitive.own_piece().rotation);
                 let corner = axes * (bounds.high + Vec3::new(bounds.disc, bounds.disc, 0.0));
-                (center.xy().norm() + radius, from_spine(&corner), None)
+                (center.xy().norm() + radius, from_spine(&corner))
             }
         };
         let (girth, shape) = ((girth + shape.radius()) * (1.0 + 1e-9), shape.clone());
-        Self {
-            owner,
-            frame,
-            shape,
-            lanes,
-            origin,
-            padding: 0.0,
-            center,
-            radius,
-            spine,
-            girth,
-            lever,
-        }
+        Self { owner, frame, shape, origin, padding: 0.0, center, radius, spine, girth, lever }
     }
 
     pub fn set_padding(&mut self, padding: f64) {

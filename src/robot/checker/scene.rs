@@ -111,13 +111,7 @@ impl<'a> Scene<'a, '_> {
     fn body_hull(&self, index: usize) -> Hull<'a> {
         let body = &self.checker.bodies[index];
         let Transform { rotation, position } = self.frames[body.frame].then(&body.origin);
-        Hull::new(
-            body.shape.core(),
-            body.lanes.as_deref(),
-            [body.shape.radius() + body.padding, 1.0],
-            &rotation,
-            position,
-        )
+        Hull::new(body.shape.core(), [body.shape.radius() + body.padding, 1.0], &rotation, position)
     }
 
     #[inline(always)]
@@ -125,7 +119,6 @@ impl<'a> Scene<'a, '_> {
         let it = self.world.colliders()[index].placed();
         Hull::new(
             it.core,
-            None,
             [it.radius, it.scale],
             it.rotation.to_rotation_matrix().matrix(),
             it.position,

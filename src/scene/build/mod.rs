@@ -1,5 +1,6 @@
 //! Builds a world from a scene. The world keeps no reference to the scene.
 
+mod neighbours;
 mod placement;
 mod spawn;
 
@@ -43,7 +44,13 @@ impl Scene {
             placement::move_apart(self, &mut colliders)?;
         }
         let bodies = spawn::bodies(&self.spec, &shapes, &colliders);
-        Ok(Rigid::new(&self.spec.settings(), shapes, colliders, bodies))
+        Ok(Rigid::new(
+            &self.spec.settings(),
+            shapes,
+            colliders,
+            bodies,
+            spawn::materials(&self.spec),
+        ))
     }
 
     fn boids(&self, boid_settings: &BoidSettings, flock: Option<Vec<Boid>>) -> Result<Boids> {
@@ -77,7 +84,8 @@ impl Scene {
                     )
                 });
                 let (colliders, bodies) = renewed.unzip();
-                **rigid = Rigid::new(&settings, shapes, colliders, bodies);
+                **rigid =
+                    Rigid::new(&settings, shapes, colliders, bodies, spawn::materials(&self.spec));
             }
             (Solver::Boids(boids), Kind::Boids(boid_settings)) => {
                 **boids = self.boids(boid_settings, Some(boids.flock()))?

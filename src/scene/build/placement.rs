@@ -5,11 +5,11 @@
 
 use std::cell::Cell;
 
-use geometry::broad_phase::{RebuiltTree, overlapping_pairs};
 use geometry::error::Result;
 use geometry::math::Vec3;
 use geometry::math::aabb::Aabb;
 use geometry::math::pose::Pose;
+use geometry::math::simd::set_bits;
 use geometry::query::context::Context;
 use geometry::query::intersect::{Relation, mesh_relation};
 use geometry::query::pair::MeshPair;
@@ -17,6 +17,7 @@ use geometry::shape::collider::Collider;
 use rand::RngExt;
 use rayon::prelude::*;
 
+use super::neighbours::Neighbours;
 use super::spawn::{Stream, random_point, region, region_centers};
 use crate::base::text::grouped;
 use crate::scene::checked::Scene;
@@ -31,7 +32,7 @@ const MARGIN: f64 = 1.02;
 /// The budget, in iterations times bodies. It is a count, not a time, so every machine agrees.
 const WORK_BUDGET: usize = 12_000_000;
 const MIN_ITERATIONS: usize = 60;
-/// How many positions fixed meshes may reject, beyond a few per body, previous_overlap placement fails.
+/// How many positions fixed meshes may reject, beyond a few per body, before placement fails.
 const MAX_REJECTIONS: usize = 50_000;
 /// Iterations in which the overlap must fall by a tenth, or the bodies count as jammed.
 const STALL_ITERATIONS: usize = 25;
@@ -118,6 +119,8 @@ struct Sphere {
     /// the same in any order, so the result does not depend on how the broad phase lists its pairs.
     push: [i32; 3],
     overlap: u32,
+    /// Whether it was near another in the last iteration.
+    was_pushed: bool,
     free: bool,
     /// Whether it may be moved to anywhere in the arena.
     can_relocate: bool,
@@ -138,6 +141,7 @@ fn relax(
         last_move: Vec3::zeros(),
         push: [0; 3],
         overlap: 0,
+        was_pushed: false,
         free: spec.bodies[*group].position.is_none(),
         can_relocate: spec.bodies[*group].region.is_none(),
     };
@@ -146,23 +150,24 @@ fn relax(
     };
     let mut spheres: Vec<Sphere> = bodies.iter().map(sphere).collect();
     let mut rng = Stream::Placement.of(spec, 0, 0);
-    // The pushes are too erratic for a Verlet list to save time.
-    let mut phase = RebuiltTree::default();
-    let (mut aabbs, mut pairs) = (Vec::new(), Vec::new());
+    let mut neighbours = Neighbours::default();
     let mut margin = MARGIN;
     let mut previous_overlap = u64::MAX;
     for iteration in 1..=(WORK_BUDGET / (spheres.len() + 40)).max(MIN_ITERATIONS) {
-        aabbs.clear();
-        aabbs.extend(
-            spheres.iter().map(|sphere| Aabb::cube(sphere.center.into(), sphere.radius * margin)),
-        );
-        overlapping_pairs(&mut phase, &aabbs, &mut pairs)?;
+        let bounds =
+            |it: &Sphere| (Aabb::cube(it.center.into(), it.radius * margin), it.was_pushed);
         let mut clear = true;
-        for &[a, b] in &pairs {
-            let [a, b] = spheres
-                .get_disjoint_mut([a.min(b) as usize, a.max(b) as usize])
-                .expect("two bodies");
-            clear &= push_apart(a, b, margin);
+        for some in neighbours.pairs(spheres.iter().map(bounds))?.chunks(64) {
+            // The tests store nothing, so many can wait for memory at once.
+            let near = some.iter().rev().fold(0, |bits, &[a, b]| {
+                bits << 1 | u64::from(spheres[a as usize].is_near(&spheres[b as usize], margin))
+            });
+            for [a, b] in set_bits(near).map(|bit| some[bit]) {
+                let [a, b] = spheres
+                    .get_disjoint_mut([a.min(b) as usize, a.max(b) as usize])
+                    .expect("two bodies");
+                clear &= push_apart(a, b, margin);
+            }
         }
         if clear {
             for (body, sphere) in bodies.iter().zip(&mut spheres).filter(|(_, sphere)| sphere.free)
@@ -210,11 +215,11 @@ fn relax(
     Ok(false)
 }
 
-/// Adds the pushes that would separate two spheres, and returns whether they are already apart.
+/// Adds the pushes that would separate two near spheres, and returns whether they are already apart.
 fn push_apart(a: &mut Sphere, b: &mut Sphere, margin: f64) -> bool {
     let between = b.center - a.center;
     let touching = a.radius + b.radius;
-    if between.norm_squared() >= (touching * margin).powi(2) || !(a.free || b.free) {
+    if !(a.free || b.free) {
         return true;
     }
     let distance = between.norm();
@@ -236,6 +241,12 @@ fn push_apart(a: &mut Sphere, b: &mut Sphere, margin: f64) -> bool {
 }
 
 impl Sphere {
+    #[inline]
+    fn is_near(&self, other: &Self, margin: f64) -> bool {
+        (other.center - self.center).norm_squared()
+            < ((self.radius + other.radius) * margin).powi(2)
+    }
+
     /// The point nearest to `place` that is in the region and keeps the sphere inside the arena.
     fn confined(&self, place: Vec3, spec: &Spec, [center, sides]: Region) -> Vec3 {
         let place = place.sup(&(center - sides / 2.0)).inf(&(center + sides / 2.0));
@@ -247,6 +258,7 @@ impl Sphere {
         let push = Vec3::from(self.push.map(f64::from)) * (self.radius / FIXED_POINT_SCALE);
         // A body that nothing pushes stops, rather than coast into its neighbours.
         let momentum = if self.overlap == 0 { 0.0 } else { 0.8 };
+        self.was_pushed = self.overlap > 0;
         (self.push, self.overlap) = ([0; 3], 0);
         if self.free {
             let target = self.center + push * 0.9 + self.last_move * momentum;

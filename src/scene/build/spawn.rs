@@ -193,7 +193,7 @@ pub(super) fn colliders(spec: &Spec, shapes: &[BodyShape]) -> Vec<Collider> {
     colliders
 }
 
-/// Each collider's body: its velocity, mass and material.
+/// Each collider's body: its velocity and mass.
 pub(super) fn bodies(spec: &Spec, shapes: &[BodyShape], colliders: &[Collider]) -> Vec<Body> {
     let mut bodies = Vec::with_capacity(colliders.len());
     for (index, group, shape_indices) in groups(spec) {
@@ -214,17 +214,22 @@ pub(super) fn bodies(spec: &Spec, shapes: &[BodyShape], colliders: &[Collider]) 
                 [group.velocity, group.angular_velocity].map(|it| it.unwrap_or_default().into());
             let [velocity, angular_velocity] =
                 if group.fixed { given } else { [velocity, angular_velocity] };
-            let Group { friction, restitution, rolling_resistance, .. } = *group;
             bodies.push(Body {
                 velocity,
                 angular_velocity,
                 mass: group.mass_of(&shapes[shape], colliders[bodies.len()].scale),
-                material: Material { friction, restitution, rolling_resistance },
                 shape: shape as u32,
             });
         }
     }
     bodies
+}
+
+pub(super) fn materials(spec: &Spec) -> impl Iterator<Item = Material> {
+    spec.body_groups().map(|group| {
+        let Group { friction, restitution, rolling_resistance, .. } = spec.bodies[group];
+        Material { friction, restitution, rolling_resistance }
+    })
 }
 
 /// A uniform sample that excludes the lower end, so a radius from a range that starts at 0 is positive.

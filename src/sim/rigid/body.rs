@@ -1,4 +1,4 @@
-//! One rigid body's velocity, mass and material. Its pose and geometry are its collider's.
+//! One rigid body's velocity and mass, and its material. Its pose and geometry are its collider's.
 
 use geometry::math::Vec3;
 use geometry::math::pose::Pose;
@@ -6,14 +6,15 @@ use geometry::shape::collider::Collider;
 
 use super::shape::BodyShape;
 
+/// It fills one cache line.
 #[derive(Clone, Debug, Default)]
+#[repr(align(64))]
 pub(crate) struct Body {
     /// Of the centre of mass.
     pub velocity: Vec3,
     /// In world axes, in radians per second.
     pub angular_velocity: Vec3,
     pub mass: f64,
-    pub material: Material,
     /// An index into the solver's shapes.
     pub shape: u32,
 }

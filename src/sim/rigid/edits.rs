@@ -8,7 +8,7 @@ use geometry::shape::collider::Collider;
 use geometry::world::Filter;
 
 use super::impulse::Edit;
-use super::{Body, BodyShape, Rigid, collision_world, reflect};
+use super::{Body, BodyShape, Material, Rigid, collision_world, reflect};
 use crate::contenders::detector::Detector;
 use crate::sim::settings::Settings;
 
@@ -25,7 +25,13 @@ impl Rigid {
     }
 
     /// `shape` is given if `body` names one that is new. Returns the body's id.
-    pub fn add(&mut self, collider: Collider, body: Body, shape: Option<BodyShape>) -> Result<u32> {
+    pub fn add(
+        &mut self,
+        collider: Collider,
+        body: Body,
+        material: Material,
+        shape: Option<BodyShape>,
+    ) -> Result<u32> {
         let id = self.next_id;
         let too_many =
             || Error::new("a world can be given at most 4,294,967,295 bodies").past_limit();
@@ -34,6 +40,7 @@ impl Rigid {
         self.world.add_collider(Collider { slot, ..collider }, Filter::default());
         self.shapes.extend(shape);
         self.bodies.push(body);
+        self.materials.extend(self.dynamics.is_some().then_some(material));
         self.ids.push(id);
         self.edits.push((slot, Edit::Placed));
         Ok(id)
@@ -58,6 +65,7 @@ impl Rigid {
         self.contacts.retain(|pair| !pair.contains(&index));
         self.contacts.as_flattened_mut().iter_mut().for_each(|it| *it -= u32::from(*it > index));
         if let Some(dynamics) = &mut self.dynamics {
+            self.materials.remove(at);
             dynamics.remove(index, self.world.colliders(), &self.bodies);
         }
         self.reconsider(settings);

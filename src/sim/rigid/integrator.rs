@@ -1,11 +1,54 @@
-//! Moves a body through one sub-step of free flight.
+//! Moves bodies through one sub-step of free flight.
 
 use geometry::math::Vec3;
 use geometry::math::pose::Pose;
-use nalgebra::{Quaternion, UnitQuaternion};
+use geometry::math::quaternion_lanes::Quaternionx4;
+use geometry::math::simd::{self, Simd, dispatch};
+use geometry::shape::collider::Collider;
+use nalgebra::UnitQuaternion;
 
 use super::body::Body;
 use crate::sim::settings::Integrator;
+
+/// Moves the bodies that are not fixed, each at a constant angular velocity.
+pub(super) fn advance(
+    integrator: Integrator,
+    colliders: &mut [Collider],
+    bodies: &mut [Body],
+    gravity: &Vec3,
+    dt: f64,
+) {
+    dispatch!(simd::level(), simd => advance_with(simd, integrator, colliders, bodies, gravity, dt))
+}
+
+#[inline(always)]
+fn advance_with<S: Simd>(
+    simd: S,
+    integrator: Integrator,
+    colliders: &mut [Collider],
+    bodies: &mut [Body],
+    gravity: &Vec3,
+    dt: f64,
+) {
+    for (colliders, bodies) in colliders.chunks_mut(4).zip(bodies.chunks_mut(4)) {
+        let last = bodies.len() - 1;
+        let [a, b, c, d] = [0, last.min(1), last.min(2), last];
+        let orientation = |at: usize| &*colliders[at].pose.rotation;
+        let spin = |at: usize| &bodies[at].angular_velocity;
+        let start = Quaternionx4::new(
+            simd,
+            [orientation(a), orientation(b), orientation(c), orientation(d)],
+        );
+        let half_spin = Quaternionx4::imaginary(simd, [spin(a), spin(b), spin(c), spin(d)]) * 0.5;
+        let ends = rotated(integrator, start, half_spin, dt).to_array();
+        for ((collider, body), end) in colliders.iter_mut().zip(bodies).zip(&ends) {
+            if !collider.is_static {
+                translate(integrator, body, &mut collider.pose, gravity, dt);
+                collider.pose.rotation = UnitQuaternion::new_unchecked(*end);
+            }
+        }
+    }
+}
 
 #[inline(always)]
 pub(super) fn translate(
@@ -26,29 +69,24 @@ pub(super) fn translate(
     body.velocity += gravity * dt;
 }
 
-/// At a constant angular velocity.
+/// Four orientations after a step. An orientation's derivative is half the angular velocity times itself.
 #[inline(always)]
-pub(super) fn rotate(integrator: Integrator, body: &Body, pose: &mut Pose, dt: f64) {
-    let orientation = pose.rotation.into_inner();
-    let derivative = |at: Quaternion<f64>| Quaternion::from_imag(body.angular_velocity * 0.5) * at;
-    let mean_derivative = match integrator {
-        Integrator::Euler | Integrator::SemiImplicit => derivative(orientation),
-        Integrator::Midpoint => derivative(orientation + derivative(orientation) * (dt / 2.0)),
-        Integrator::Rk4 => runge_kutta(orientation, derivative, dt),
-    };
-    pose.rotation = UnitQuaternion::new_normalize(orientation + mean_derivative * dt);
-}
-
-/// The classical fourth-order estimate of the mean rate of change over a step.
-#[inline(never)]
-fn runge_kutta(
-    start: Quaternion<f64>,
-    derivative: impl Fn(Quaternion<f64>) -> Quaternion<f64>,
+fn rotated<S: Simd>(
+    integrator: Integrator,
+    start: Quaternionx4<S>,
+    half_spin: Quaternionx4<S>,
     dt: f64,
-) -> Quaternion<f64> {
-    let k1 = derivative(start);
-    let k2 = derivative(start + k1 * (dt / 2.0));
-    let k3 = derivative(start + k2 * (dt / 2.0));
-    let k4 = derivative(start + k3 * dt);
-    (k1 + (k2 + k3) * 2.0 + k4) / 6.0
+) -> Quaternionx4<S> {
+    let k1 = half_spin * start;
+    let mean_derivative = match integrator {
+        Integrator::Euler | Integrator::SemiImplicit => k1,
+        Integrator::Midpoint => half_spin * (start + k1 * (dt / 2.0)),
+        Integrator::Rk4 => {
+            let k2 = half_spin * (start + k1 * (dt / 2.0));
+            let k3 = half_spin * (start + k2 * (dt / 2.0));
+            let k4 = half_spin * (start + k3 * dt);
+            (k1 + (k2 + k3) * 2.0 + k4) / 6.0
+        }
+    };
+    (start + mean_derivative * dt).normalized()
 }

@@ -42,6 +42,8 @@ pub(crate) struct Rigid {
     pub shapes: Vec<BodyShape>,
     /// Body `i` has collider `i` of the world. That is also its slot.
     pub bodies: Vec<Body>,
+    /// Each body's, under `impulse`. There are none under `reflect`.
+    materials: Vec<Material>,
     /// The number that each body keeps when others are removed. They ascend.
     pub ids: Vec<u32>,
     next_id: u32,
@@ -93,16 +95,18 @@ impl Rigid {
         shapes: Vec<BodyShape>,
         colliders: Vec<Collider>,
         bodies: Vec<Body>,
+        materials: impl IntoIterator<Item = Material>,
     ) -> Self {
         let detector = Detector::new(settings.narrow_phase, &colliders);
         let needs_normals =
             settings.response == Response::Reflect && colliders.iter().any(reflect::needs_normal);
-        let dynamics = (settings.response == Response::Impulse)
+        let dynamics: Option<Box<_>> = (settings.response == Response::Impulse)
             .then(|| impulse::Dynamics::new(settings, &shapes, &colliders, &bodies).into());
         let count = bodies.len() as u32;
         let mut rigid = Self {
             shapes,
             bodies,
+            materials: materials.into_iter().take_while(|_| dynamics.is_some()).collect(),
             ids: (0..count).collect(),
             next_id: count,
             forces: Vec::new(),
@@ -202,19 +206,19 @@ impl Rigid {
         if tracks_motions {
             self.motions.begin(self.world.colliders());
         }
-        let Self { world, bodies, shapes, forces, .. } = self;
+        let Self { world, bodies, shapes, materials, forces, .. } = self;
         if let Some(dynamics) = &mut self.dynamics {
-            let all = &mut impulse::Bodies { settings, world, bodies, shapes, forces };
+            let all = &mut impulse::Bodies { settings, world, bodies, shapes, materials, forces };
             return self.may_have_diverged = dynamics.begin(all);
         }
         self.drive(settings);
         let (gravity, dt) = (Vec3::from(settings.gravity), settings.substep());
         let integrator = settings.integrator;
         let may_have_diverged = AtomicBool::new(false);
-        self.world.move_all(&mut self.bodies, |collider, body| {
-            integrator::translate(integrator, body, &mut collider.pose, &gravity, dt);
-            integrator::rotate(integrator, body, &mut collider.pose, dt);
-            if divergence::may_have_diverged(body, &collider.pose) {
+        self.world.move_all(&mut self.bodies, |colliders, bodies| {
+            integrator::advance(integrator, colliders, bodies, &gravity, dt);
+            let mut moving = colliders.iter().zip(&*bodies).filter(|it| !it.0.is_static);
+            if moving.any(|(collider, body)| divergence::may_have_diverged(body, &collider.pose)) {
                 may_have_diverged.store(true, Relaxed);
             }
         });
@@ -298,8 +302,8 @@ impl Rigid {
     pub fn finish_substep(&mut self, settings: &Settings, stats: &mut StepStats) -> Result<()> {
         stats.possible_pairs += possible_pairs(self.bodies.len());
         if let Some(dynamics) = &mut self.dynamics {
-            let Self { world, bodies, shapes, forces, .. } = self;
-            let all = &mut impulse::Bodies { settings, world, bodies, shapes, forces };
+            let Self { world, bodies, shapes, materials, forces, .. } = self;
+            let all = &mut impulse::Bodies { settings, world, bodies, shapes, materials, forces };
             self.may_have_diverged = dynamics.finish(all, &mut self.contacts, stats)?;
             if settings.audit_tunnelling && !self.may_have_diverged {
                 self.end_motions(settings);
@@ -377,7 +381,8 @@ impl Rigid {
             self.clamp.reflect(bodies, colliders, settings);
         }
         // The walls come last, so that no other body can turn one back into a wall.
-        reflect::off_walls(bodies, colliders, context, settings)
+        let (colliders, aabbs, contexts) = self.world.colliders_with_aabbs();
+        reflect::off_walls(bodies, colliders, aabbs, contexts, settings)
     }
 
     /// The linear momentum, and the angular momentum about the centre of the arena.

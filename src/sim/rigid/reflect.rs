@@ -3,9 +3,10 @@
 
 use geometry::broad_phase::Pair;
 use geometry::math::Vec3;
+use geometry::math::aabb::Aabb;
 use geometry::query::curve_normals::CurveNormal;
 use geometry::query::pool::ContextPool;
-use geometry::shape::collider::Collider;
+use geometry::shape::collider::{Collider, prefetch};
 use rayon::prelude::*;
 
 use super::body::Body;
@@ -14,6 +15,8 @@ use crate::sim::settings::Settings;
 
 /// Bodies per task.
 const TASK_SIZE: usize = 1024;
+/// Contacts whose bodies are read before any is answered, so that their cache misses overlap.
+const LOOKAHEAD: usize = 32;
 
 /// A fixed or open mesh has no useful centre, so a contact with one goes by the contact normal.
 pub(super) fn needs_normal(Collider { shape, is_static, .. }: &Collider) -> bool {
@@ -50,7 +53,13 @@ pub(super) fn off_each_other(
         true => surface_velocity(bodies, colliders, own, &colliders[other].pose.position),
         false => bodies[own].velocity,
     };
-    for &[first, second] in contacts {
+    for (index, &[first, second]) in contacts.iter().enumerate() {
+        if index % LOOKAHEAD == 0 {
+            let ahead =
+                || contacts[index..].iter().take(LOOKAHEAD).flatten().map(|&it| it as usize);
+            prefetch(ahead().map(|at| &colliders[at]));
+            std::hint::black_box(ahead().fold(0, |all, at| all ^ bodies[at].shape));
+        }
         let is_own = |it: &&CurveNormal| it.pair == [first, second];
         let own;
         (own, normals) = normals.split_at(normals.iter().take_while(is_own).count());
@@ -80,16 +89,20 @@ pub(super) fn off_each_other(
     }
 }
 
-/// Gives the number of contacts with walls.
+/// Gives the number of contacts with walls. Each AABB holds its collider.
 pub(super) fn off_walls(
     bodies: &mut [Body],
     colliders: &mut [Collider],
+    aabbs: &[Aabb],
     contexts: &ContextPool,
     settings: &Settings,
 ) -> u64 {
-    let task = |(bodies, colliders): (&mut [Body], &mut [Collider])| {
+    let clear = settings.sides.map(|side| side * (0.5 - 1e-9));
+    let clear = Aabb::new(clear.map(|it| -it), clear);
+    let task = |(bodies, colliders, aabbs): (&mut [Body], &mut [Collider], &[Aabb])| {
         let (mut contacts, mut context) = (0, contexts.guard());
-        for (body, collider) in bodies.iter_mut().zip(colliders) {
+        let all = bodies.iter_mut().zip(colliders).zip(aabbs);
+        for ((body, collider), _) in all.filter(|(_, aabb)| !clear.contains(aabb)) {
             for axis in 0..3 {
                 if let Some((wall, depth)) =
                     walls::contact(collider, &settings.sides, axis, &mut context)
@@ -102,9 +115,11 @@ pub(super) fn off_walls(
         contacts
     };
     if bodies.len() <= TASK_SIZE {
-        return task((bodies, colliders));
+        return task((bodies, colliders, aabbs));
     }
-    bodies.par_chunks_mut(TASK_SIZE).zip(colliders.par_chunks_mut(TASK_SIZE)).map(task).sum()
+    let (bodies, colliders) =
+        (bodies.par_chunks_mut(TASK_SIZE), colliders.par_chunks_mut(TASK_SIZE));
+    (bodies, colliders, aabbs.par_chunks(TASK_SIZE)).into_par_iter().map(task).sum()
 }
 
 /// Mirrors the velocity if it leads into the wall, and moves the body back out of the wall.

@@ -149,7 +149,7 @@ pub(super) fn bvh(drawing: &mut Drawing, rigid: &Rigid, style: &DrawStyle) {
     };
     let placed = body.placed_mesh();
     let mesh = placed.mesh;
-    let nodes = &placed.mesh.tree.nodes;
+    let nodes = &placed.mesh.tree().nodes;
     let child = |&(node, lane): &(usize, usize)| nodes[node].children[lane];
     let mut obbs = vec![(0, 0)];
     let mut level = 0;

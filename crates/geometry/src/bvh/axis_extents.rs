@@ -72,7 +72,7 @@ pub(crate) fn nearest_face(pair: &SurfacePair, point: &Vec3) -> u32 {
 }
 
 fn fill(extents: &mut Vec<f64>, mesh: &Surface, direction: &Vec3, offset: f64) {
-    let tree = &mesh.tree;
+    let tree = mesh.tree();
     extents.clear();
     extents.resize(tree.nodes.len() * LANES, f64::MIN);
     // A node is stored before its descendants, so the reverse order fills children first.

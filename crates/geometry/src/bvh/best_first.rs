@@ -5,6 +5,7 @@ use super::buffers::Traverser;
 use super::ray::RayCull;
 use super::surface::Surface;
 use super::tree::{LEAF, Leaf, Node, Region, Tree};
+use super::vertex_lanes::{Farthest, VertexLanes};
 use crate::math::Vec3;
 use crate::math::simd::*;
 
@@ -191,7 +192,7 @@ impl Traverser {
         let (cost, square) = PointDistance::new(mesh, point);
         let stack = &mut self.bounded;
         let square = |distance: f64| if distance < 0.0 { -1.0 } else { square(distance) };
-        dispatch!(self.level, simd => search(simd, &mesh.tree, &cost, stack, square(limit), |face, _| square(visit(face))));
+        dispatch!(self.level, simd => search(simd, mesh.tree(), &cost, stack, square(limit), |face, _| square(visit(face))));
     }
 
     /// Visits the faces that may be within `radius` of a point, until `visit` returns true.
@@ -199,13 +200,14 @@ impl Traverser {
     pub(crate) fn any_face_within(
         &mut self,
         mesh: &Surface,
+        tree: &Tree,
         point: &Vec3,
         radius: f64,
         visit: impl FnMut(u32) -> bool,
     ) -> bool {
         let (cost, square) = PointDistance::new(mesh, point);
         let ball = Ball(cost, square(radius));
-        dispatch!(self.level, simd => mesh.tree.any_face_in(simd, &ball, &mut self.stack, visit))
+        dispatch!(self.level, simd => tree.any_face_in(simd, &ball, &mut self.stack, visit))
     }
 
     /// Visits the faces that a ray may hit first. `visit` returns the least distance so far.
@@ -219,25 +221,39 @@ impl Traverser {
         let unit = 1.0 / mesh.radius;
         let stack = &mut self.bounded;
         let local = |distance: f64| (((distance - ray.skipped) * unit) as f32).min(f32::MAX);
-        dispatch!(self.level, simd => search(simd, &mesh.tree, ray, stack, local(limit), |face, _| local(visit(face))));
+        dispatch!(self.level, simd => search(simd, mesh.tree(), ray, stack, local(limit), |face, _| local(visit(face))));
     }
 
     /// A vertex that is farthest along a unit direction. The lowest index breaks a tie.
     pub fn support_vertex(&mut self, mesh: &Surface, direction: &Vec3) -> u32 {
-        let cost = Extent(direction.cast::<f32>().into());
-        let stack = &mut self.bounded;
-        let base = mesh.center.dot(direction) + mesh.margin();
+        let unit = direction.cast::<f32>().into();
         let mut best = (f64::MIN, 0);
-        let visit = |face: u32, _| {
-            for vertex in mesh.faces[face as usize] {
-                let extent = mesh.vertices[vertex as usize].dot(direction);
-                if extent > best.0 || (extent == best.0 && vertex < best.1) {
-                    best = (extent, vertex);
-                }
+        let mut keep_farther = |vertex: u32| {
+            let extent = mesh.vertices[vertex as usize].dot(direction);
+            if extent > best.0 || (extent == best.0 && vertex < best.1) {
+                best = (extent, vertex);
             }
-            ((base - best.0) / mesh.radius) as f32
+            best.0
         };
-        dispatch!(self.level, simd => search(simd, &mesh.tree, &cost, stack, f32::MAX, visit));
+        if let Some(lanes) = &mesh.lanes {
+            let last = mesh.vertices.len() - 1;
+            let Farthest { lane, extent, rival } =
+                dispatch!(self.level, simd => lanes.farthest(simd, unit));
+            let limit = extent - 2.0 * VertexLanes::ERROR - (mesh.margin() / mesh.radius) as f32;
+            if rival < limit {
+                return lane.min(last) as u32;
+            }
+            let keep = |lane: usize| _ = keep_farther(lane.min(last) as u32);
+            dispatch!(self.level, simd => lanes.beyond(simd, unit, limit, keep));
+            return best.1;
+        }
+        let base = mesh.center.dot(direction) + mesh.margin();
+        let visit = |face: u32, _| {
+            let [.., farthest] = mesh.faces[face as usize].map(&mut keep_farther);
+            ((base - farthest) / mesh.radius) as f32
+        };
+        let stack = &mut self.bounded;
+        dispatch!(self.level, simd => search(simd, mesh.tree(), &Extent(unit), stack, f32::MAX, visit));
         best.1
     }
 }

@@ -11,7 +11,7 @@ use crate::math::simd::LANES;
 
 /// Refining takes several times as long as the rest. In a mesh of more faces than this, the parts that are
 /// regular gain too little from it.
-const MAX_WHOLLY_REFINED: usize = 30_000;
+pub(super) const MAX_WHOLLY_REFINED: usize = 30_000;
 /// Above this many faces, the parts of the root are built on all threads.
 const MIN_PARALLEL: usize = 20_000;
 

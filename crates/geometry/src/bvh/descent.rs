@@ -2,11 +2,11 @@
 //! depth of penetration.
 
 use super::counts::TestCounts;
-use super::pair::{FaceVisitor, SurfacePair};
+use super::pair::{BvhPair, FaceVisitor};
 use super::recording::{Observer, Outline, Stage};
 use super::slot::Slot;
 use super::transform::{RelativeTransform, RelativeTransforms};
-use super::tree::LEAF;
+use super::tree::{LEAF, Leaf};
 use crate::math::simd::*;
 use crate::triangle::intersection_filter::IntersectionFilter;
 
@@ -24,7 +24,7 @@ pub(crate) struct Stack([Vec<u32>; 2]);
 #[inline(always)]
 pub(crate) fn search<S: Simd>(
     simd: S,
-    pair: &SurfacePair,
+    pair: &BvhPair,
     transforms: &RelativeTransforms,
     stack: &mut Stack,
     counts: &mut TestCounts,
@@ -40,7 +40,9 @@ pub(crate) fn search<S: Simd>(
         counts,
         observer,
         #[inline(always)]
-        |leaves, lanes| crossings(simd, pair, transform, transform.margin, leaves, lanes, visit),
+        |leaves, lanes| {
+            crossings(simd, pair.leaves(leaves), transform, transform.margin, lanes, visit)
+        },
     )
 }
 
@@ -48,14 +50,12 @@ pub(crate) fn search<S: Simd>(
 #[inline(always)]
 pub(crate) fn crossings<S: Simd>(
     simd: S,
-    pair: &SurfacePair,
+    [a, b]: [&Leaf; 2],
     transform: &RelativeTransform,
     margin: f32,
-    leaves: [u32; 2],
     lanes: [u64; 2],
     visit: FaceVisitor,
 ) -> bool {
-    let (a, b) = (&pair.a.tree.leaves[leaves[0] as usize], &pair.b.tree.leaves[leaves[1] as usize]);
     let ours = IntersectionFilter::new(simd, Vec3x8::load_three(simd, &a.corners), margin);
     let theirs = IntersectionFilter::new(
         simd,
@@ -73,14 +73,13 @@ pub(crate) fn crossings<S: Simd>(
 #[inline(always)]
 pub(crate) fn descend<S: Simd>(
     simd: S,
-    pair: &SurfacePair,
+    &BvhPair { meshes, trees }: &BvhPair,
     transforms: &RelativeTransforms,
     Stack(stack): &mut Stack,
     counts: &mut TestCounts,
     observer: impl Observer,
     mut at_leaves: impl FnMut([u32; 2], [u64; 2]) -> bool,
 ) -> bool {
-    let trees = [&pair.a.tree, &pair.b.tree];
     let seen_from = [&transforms.from_a, &transforms.from_b];
     let transform = &transforms.from_a;
     let mut batch = [[0; 2]; BATCH];
@@ -95,7 +94,6 @@ pub(crate) fn descend<S: Simd>(
         let mut found = 0;
         for &numbers in batch[..size].iter().filter(|&&numbers| !observer.skips(numbers)) {
             let slots = [Slot::new(trees[0], numbers[0]), Slot::new(trees[1], numbers[1])];
-            let meshes = [pair.a, pair.b];
             let outline =
                 |side: usize| Outline::of_lane(meshes[side], slots[side].node, slots[side].lane);
             let both =

@@ -5,7 +5,7 @@
 //! simultaneous descent would visit pairs of nodes.
 
 use super::counts::TestCounts;
-use super::pair::{FaceVisitor, SurfacePair};
+use super::pair::{BvhPair, FaceVisitor};
 use super::recording::{Observed, Observer};
 use super::regions::Cap;
 use super::transform::RelativeTransforms;
@@ -60,7 +60,7 @@ impl Lens {
     pub fn gather<S: Simd>(
         &mut self,
         simd: S,
-        pair: &SurfacePair,
+        pair: &BvhPair,
         [cap_a, cap_b]: &[Cap; 2],
         counts: &mut TestCounts,
         observer: impl Observer,
@@ -69,17 +69,17 @@ impl Lens {
             "a node's OBBs against the lens where the bounds overlap",
             "a leaf's triangles against the lens",
         ];
-        let cap_a = &Observed { region: cap_a, mesh: pair.a, side: 0, what, observer };
-        let cap_b = &Observed { region: cap_b, mesh: pair.b, side: 1, what, observer };
+        let cap_a = &Observed { region: cap_a, mesh: pair.meshes[0], side: 0, what, observer };
+        let cap_b = &Observed { region: cap_b, mesh: pair.meshes[1], side: 1, what, observer };
         let Self { a, b } = self;
-        a.find_leaves(simd, &pair.a.tree, cap_a, counts)?;
-        b.find_leaves(simd, &pair.b.tree, cap_b, counts)?;
+        a.find_leaves(simd, pair.trees[0], cap_a, counts)?;
+        b.find_leaves(simd, pair.trees[1], cap_b, counts)?;
         if a.leaf_count == 0 || b.leaf_count == 0 {
             (a.count, b.count) = (0, 0);
             return Some(());
         }
-        a.find_triangles(simd, &pair.a.tree, cap_a, counts)?;
-        b.find_triangles(simd, &pair.b.tree, cap_b, counts)
+        a.find_triangles(simd, pair.trees[0], cap_a, counts)?;
+        b.find_triangles(simd, pair.trees[1], cap_b, counts)
     }
 
     /// Whether `visit` stopped the search. Returns `None`, and visits nothing, if the lens is too
@@ -89,7 +89,7 @@ impl Lens {
     pub fn search<S: Simd>(
         &mut self,
         simd: S,
-        pair: &SurfacePair,
+        pair: &BvhPair,
         transforms: &RelativeTransforms,
         caps: &[Cap; 2],
         counts: &mut TestCounts,

@@ -3,6 +3,7 @@
 use nalgebra::Matrix3;
 
 use super::surface::Surface;
+use super::tree::{Leaf, Tree};
 use crate::math::{Triangle, Vec3};
 use crate::triangle::intersection::triangles_intersect;
 
@@ -19,7 +20,33 @@ pub struct SurfacePair<'a> {
     pub shift: Vec3,
 }
 
+/// Two surfaces, each with the tree that one traversal takes.
+#[derive(Clone, Copy)]
+pub(crate) struct BvhPair<'a> {
+    pub meshes: [&'a Surface; 2],
+    pub trees: [&'a Tree; 2],
+}
+
+impl<'a> BvhPair<'a> {
+    #[inline(always)]
+    pub fn leaves(&self, [a, b]: [u32; 2]) -> [&'a Leaf; 2] {
+        [&self.trees[0].leaves[a as usize], &self.trees[1].leaves[b as usize]]
+    }
+}
+
 impl<'a> SurfacePair<'a> {
+    #[inline(always)]
+    pub(crate) fn trees(&self) -> BvhPair<'a> {
+        BvhPair { meshes: [self.a, self.b], trees: [self.a.tree(), self.b.tree()] }
+    }
+
+    /// See [`Surface::tree_for_contact`].
+    #[inline(always)]
+    pub(crate) fn trees_for_contact(&self) -> BvhPair<'a> {
+        let trees = [self.a.tree_for_contact(), self.b.tree_for_contact()];
+        BvhPair { meshes: [self.a, self.b], trees }
+    }
+
     /// Two surfaces that are in the same coordinates.
     pub(crate) fn aligned(a: &'a Surface, b: &'a Surface) -> Self {
         Self { a, b, scale: 1.0, rotation: Matrix3::identity(), shift: Vec3::zeros() }

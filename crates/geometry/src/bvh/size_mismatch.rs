@@ -6,10 +6,11 @@
 
 use super::buffers::Traverser;
 use super::counts::TestCounts;
-use super::pair::{FaceVisitor, SurfacePair};
+use super::pair::{BvhPair, FaceVisitor, SurfacePair};
 use super::prism::Prism;
 use super::recording::{Observed, Observer, Stage};
 use super::surface::{Fit, Surface};
+use super::tree::Tree;
 use crate::math::simd::*;
 use crate::math::{Triangle, Vec3};
 
@@ -103,20 +104,18 @@ pub(crate) struct Nearby<'a> {
 }
 
 impl Traverser {
-    /// The nearby faces for which `keeps` returns true, or `None` if there are over `MAX_NEAR`.
+    /// The nearby faces, from a tree of the large mesh, or `None` if there are over `MAX_NEAR`.
     #[inline(never)]
     pub(crate) fn nearby<'a>(
         &mut self,
         mismatch: SizeMismatch<'a>,
-        keeps: impl Fn(u32) -> bool,
+        tree: &Tree,
     ) -> Option<Nearby<'a>> {
         let (center, radius) = mismatch.sphere();
         let mut nearby = Nearby { mismatch, faces: [0; MAX_NEAR], count: 0 };
-        let are_many = self.any_face_within(mismatch.large(), &center, radius, |face| {
-            if keeps(face) {
-                nearby.faces[nearby.count % MAX_NEAR] = face;
-                nearby.count += 1;
-            }
+        let are_many = self.any_face_within(mismatch.large(), tree, &center, radius, |face| {
+            nearby.faces[nearby.count % MAX_NEAR] = face;
+            nearby.count += 1;
             nearby.count > MAX_NEAR
         });
         (!are_many).then_some(nearby)
@@ -127,6 +126,7 @@ impl Traverser {
     pub(crate) fn search_nearby(
         &mut self,
         nearby: &Nearby,
+        pair: &BvhPair,
         counts: &mut TestCounts,
         observer: impl Observer,
         visit: FaceVisitor,
@@ -139,7 +139,7 @@ impl Traverser {
             observer.see(|| Stage { what, faces: vec![(1 - side, face)], ..Stage::default() });
             let what = ["a node's OBBs against that triangle", "a leaf against that triangle"];
             let prism = Observed { region: &prism, mesh, side, what, observer };
-            dispatch!(self.level, simd => mesh.tree.any_face_in(simd, &prism, &mut self.stack, |own| {
+            dispatch!(self.level, simd => pair.trees[side].any_face_in(simd, &prism, &mut self.stack, |own| {
                 counts.triangles += 1;
                 if side == 0 { visit(own, face) } else { visit(face, own) }
             }))

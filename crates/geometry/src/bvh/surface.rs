@@ -1,13 +1,21 @@
 //! Triangles with their BVH and bounds: what every traversal works on.
 
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
 use nalgebra::Vector3;
 
 use super::support::SupportMap;
 use super::tree::{self, Tree};
+use super::vertex_lanes::VertexLanes;
 use super::{build, points};
 use crate::math::aabb::Aabb;
 use crate::math::simd::Lanes;
 use crate::math::{Triangle, Vec3};
+
+/// A mesh's tree is refined after one test for contact per this many faces. By then the tests have lost
+/// about a tenth of what refining takes.
+const FACES_PER_UNREFINED_TEST: usize = 4;
 
 /// How much work goes into a mesh's tree.
 #[derive(Clone, Copy, PartialEq)]
@@ -16,11 +24,12 @@ pub enum Fit {
     Generated,
     /// The same quick build, for a user's mesh that will be queried only a few times.
     Quick,
-    /// The OBBs are fitted to irregular triangles, which takes about three times as long.
+    /// The OBBs are fitted to irregular triangles. For a small mesh that takes about ten times as long, so
+    /// it is put off until a query needs it.
     Refined,
 }
 
-/// The vertices and faces decide every answer. `tree` and `support` only cull; they hold f32 values
+/// The vertices and faces decide every answer. The trees, `support` and `lanes` only cull; they hold f32 values
 /// in the surface's *unit frame*, in which its bounding sphere is the unit ball.
 pub struct Surface {
     pub vertices: Vec<Vec3>,
@@ -30,14 +39,29 @@ pub struct Surface {
     pub radius: f64,
     /// How far the farthest vertex is from the mesh's own origin.
     pub radius_about_origin: f64,
-    pub tree: Tree,
+    /// The tree that was built with it.
+    first_tree: Tree,
+    refinement: Option<Box<Refinement>>,
     pub(crate) support: SupportMap,
+    pub(super) lanes: Option<VertexLanes>,
     pub(crate) fit: Fit,
     /// Whether it is generated, or all its vertices are near its bounding sphere. Few triangles of
     /// such a mesh lie near its farthest point in any direction.
     pub(crate) is_round: bool,
     /// Whether it is a point cloud, each of whose triangles is one vertex.
     pub(crate) is_points: bool,
+}
+
+/// A refined tree that is built when it is first needed.
+#[derive(Default)]
+struct Refinement {
+    tree: OnceLock<Tree>,
+    /// The tests for contact that have done without it.
+    tests: AtomicUsize,
+}
+
+fn in_unit_frame(vertices: &[Vec3], center: Vec3, radius: f64) -> Vec<Vector3<f32>> {
+    vertices.iter().map(|v| ((v - center) / radius).cast()).collect()
 }
 
 impl Surface {
@@ -49,13 +73,15 @@ impl Surface {
         fit: Fit,
         beside: impl FnOnce(&[Vec3], &[[u32; 3]]) -> T + Send,
     ) -> (Self, T) {
-        Self::assemble(vertices, faces, fit, |vertices, faces, unit| {
+        let is_put_off = fit == Fit::Refined && faces.len() <= build::MAX_WHOLLY_REFINED;
+        let (surface, result) = Self::assemble(vertices, faces, fit, |vertices, faces, unit| {
             let (tree, (support, result)) = rayon::join(
-                || build::tree(unit, faces, fit == Fit::Refined, true),
+                || build::tree(unit, faces, fit == Fit::Refined && !is_put_off, true),
                 || (SupportMap::build(unit), beside(vertices, faces)),
             );
             (tree, support, result)
-        })
+        });
+        (Self { refinement: is_put_off.then(Box::default), ..surface }, result)
     }
 
     /// The same without rayon, for use while a lock is held.
@@ -94,10 +120,8 @@ impl Surface {
         };
         // Any sphere bounds a mesh that is one point.
         let radius = if radius > 0.0 { radius } else { 1.0 };
-        let unit: Vec<Vector3<f32>> =
-            vertices.iter().map(|v| ((v - center) / radius).cast()).collect();
-
-        let (tree, support, result) = fit_bounds(&vertices, &faces, &unit);
+        let unit = in_unit_frame(&vertices, center, radius);
+        let (first_tree, support, result) = fit_bounds(&vertices, &faces, &unit);
         let is_round = fit == Fit::Generated || unit.iter().all(|it| it.norm_squared() > 0.5);
         (
             Self {
@@ -106,8 +130,10 @@ impl Surface {
                 center,
                 radius,
                 radius_about_origin,
-                tree,
+                first_tree,
+                refinement: None,
                 support,
+                lanes: VertexLanes::of(&unit),
                 fit,
                 is_round,
                 is_points: false,
@@ -116,12 +142,38 @@ impl Surface {
         )
     }
 
+    /// Its BVH. It is always the same one, so an answer may depend on the order of a traversal.
+    #[inline(always)]
+    pub fn tree(&self) -> &Tree {
+        let Some(refinement) = &self.refinement else { return &self.first_tree };
+        refinement.tree.get_or_init(|| {
+            let unit = in_unit_frame(&self.vertices, self.center, self.radius);
+            build::tree(&unit, &self.faces, true, false)
+        })
+    }
+
+    /// A BVH for one test for contact, whose answer is the same with any. The first few such tests do not
+    /// wait for refinement.
+    #[inline(always)]
+    pub(crate) fn tree_for_contact(&self) -> &Tree {
+        let is_early = |it: &Refinement| {
+            it.tree.get().is_none()
+                && it.tests.fetch_add(1, Ordering::Relaxed)
+                    <= self.faces.len() / FACES_PER_UNREFINED_TEST
+        };
+        if self.refinement.as_deref().is_some_and(is_early) {
+            &self.first_tree
+        } else {
+            self.tree()
+        }
+    }
+
     /// An upper bound on the support function along a unit direction: the lesser of two quick
     /// bounds, of which the support map suits round shapes and the root OBB suits flat and thin ones.
     #[inline(always)]
     pub(crate) fn support_bound(&self, direction: &Vec3) -> f64 {
         let unit = direction.cast::<f32>();
-        let whole = &self.tree.nodes[0];
+        let whole = &self.first_tree.nodes[0];
         let along = |lanes: &[Lanes; 3]| (0..3).map(|k| lanes[k][0] * unit[k]).sum::<f32>();
         let of_obb = along(&whole.center)
             + (0..3).map(|k| whole.half[k][0] * along(&whole.axes[k]).abs()).sum::<f32>();

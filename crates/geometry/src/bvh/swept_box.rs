@@ -225,10 +225,10 @@ impl Traverser {
         let visit = |face: u32, _| local(visit(face));
         match mesh.is_points {
             true => {
-                dispatch!(self.level, simd => search(simd, &mesh.tree, &CloudDistance::new(cost), stack, local(limit), visit))
+                dispatch!(self.level, simd => search(simd, mesh.tree(), &CloudDistance::new(cost), stack, local(limit), visit))
             }
             false => {
-                dispatch!(self.level, simd => search(simd, &mesh.tree, &cost, stack, local(limit), visit))
+                dispatch!(self.level, simd => search(simd, mesh.tree(), &cost, stack, local(limit), visit))
             }
         }
     }
@@ -260,7 +260,7 @@ pub(crate) fn subtrees_in_box(
 ) {
     let cost = BoxDistance::new(cloud, bounds, rotation, position);
     let limit = (2.0 * cloud.margin() / cloud.radius) as f32;
-    let (tree, mut stack) = (&cloud.tree, vec![Tree::ROOT]);
+    let (tree, mut stack) = (cloud.tree(), vec![Tree::ROOT]);
     while let Some(child) = stack.pop() {
         if child & LEAF != 0 {
             let leaf = &tree.leaves[(child ^ LEAF) as usize];

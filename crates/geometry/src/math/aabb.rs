@@ -28,6 +28,7 @@ impl Aabb {
     pub const EMPTY: Self = Self::new([f64::INFINITY; 3], [f64::NEG_INFINITY; 3]);
 
     /// The AABB between two corners.
+    #[inline]
     pub const fn new(min: [f64; 3], max: [f64; 3]) -> Self {
         Self { min, max }
     }
@@ -118,6 +119,7 @@ impl Aabb {
 
     /// Larger by at least `margin` on every side, whatever the rounding of its faces was.
     #[doc(hidden)]
+    #[inline]
     pub fn inflated(&self, margin: f64) -> Self {
         let room = |face: f64| margin + 1e-15 * (margin + face.abs());
         Self::new(self.min.map(|low| low - room(low)), self.max.map(|high| high + room(high)))

@@ -8,6 +8,7 @@ pub(crate) mod limits;
 pub mod motion;
 pub mod pose;
 pub mod predicates;
+pub mod quaternion_lanes;
 pub mod simd;
 
 pub type Vec3 = nalgebra::Vector3<f64>;

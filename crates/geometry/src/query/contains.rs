@@ -143,7 +143,7 @@ fn enclosed_point(surfaces: &InsetPair, side: usize, context: &mut Context) -> O
             if center.dot(&direction) - radius > outer.support_bound(&direction) {
                 return Descent::Skip;
             } else if !is_leaf
-                && context.traverser.any_face_within(outer, &center, radius, |_| true)
+                && context.traverser.any_face_within(outer, outer.tree(), &center, radius, |_| true)
             {
                 return Descent::Enter;
             }
@@ -175,7 +175,9 @@ fn representatives(
         return Some(Vec::new());
     }
     let shells = surfaces.with_shells(1 - side)?;
-    let nearby = context.traverser.nearby(SizeMismatch { pair: &shells.pair, side }, |_| true)?;
+    let nearby = context
+        .traverser
+        .nearby(SizeMismatch { pair: &shells.pair, side }, shells.mesh(1 - side).tree())?;
     let prisms: Vec<_> = nearby.prisms().map(|(_, prism)| prism).collect();
     let (mut cells, per_radius) = (Vec::new(), 1.0 / inner.radius);
     let is_first = |component: &&Component| {

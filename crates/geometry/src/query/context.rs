@@ -6,6 +6,7 @@ use crate::bvh::buffers::Traverser;
 use crate::bvh::counts::TestCounts;
 use crate::bvh::front::FrontNode;
 use crate::bvh::pair::{FaceVisitor, SurfacePair};
+use crate::bvh::two_trees::Order;
 use crate::math::Vec3;
 use crate::math::simd::{self, Level};
 
@@ -56,6 +57,6 @@ impl Context {
     /// Returns `None` if a plane separates the surfaces.
     #[inline]
     pub(crate) fn search(&mut self, pair: &SurfacePair, visit: FaceVisitor) -> Option<bool> {
-        self.traverser.search(pair, &mut self.counts, visit)
+        self.traverser.search(pair, Order::Repeatable, &mut self.counts, visit)
     }
 }

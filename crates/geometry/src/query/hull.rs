@@ -5,16 +5,9 @@ use nalgebra::{Matrix3, Rotation3};
 use super::context::Context;
 use super::convex::gjk;
 use crate::math::Vec3;
-use crate::math::simd::*;
 use crate::shape::any::Core;
 use crate::shape::convex::piece::Piece;
 use crate::shape::mesh::Mesh;
-
-/// Scanning more vertices than this is slower than searching the BVH.
-const MAX_SCANNED: usize = 1024;
-
-/// A small mesh's vertices in its unit frame, eight at a time.
-pub struct VertexLanes(Vec<[Lanes; 3]>);
 
 /// A shape's convex hull, in place.
 #[derive(Clone, Copy)]
@@ -27,13 +20,7 @@ pub struct Hull<'a> {
 #[derive(Clone, Copy)]
 enum HullCore<'a> {
     Convex(Piece),
-    Mesh {
-        mesh: &'a Mesh,
-        lanes: Option<&'a VertexLanes>,
-        scale: f64,
-        rotation: Matrix3<f64>,
-        position: Vec3,
-    },
+    Mesh { mesh: &'a Mesh, scale: f64, rotation: Matrix3<f64>, position: Vec3 },
 }
 
 /// The second of two shapes lies at least `gap` beyond the first, along a unit normal. If that is negative,
@@ -44,48 +31,17 @@ pub struct SeparatingPlane {
     pub gap: f64,
 }
 
-impl VertexLanes {
-    /// There are none for a large mesh.
-    pub fn of(mesh: &Mesh) -> Option<Self> {
-        let block = |vertices: &[Vec3]| {
-            let at =
-                |lane: usize| (vertices[lane.min(vertices.len() - 1)] - mesh.center) / mesh.radius;
-            [0, 1, 2].map(|k| std::array::from_fn(|lane| at(lane)[k] as f32))
-        };
-        (mesh.vertices.len() <= MAX_SCANNED)
-            .then(|| Self(mesh.vertices.chunks(LANES).map(block).collect()))
-    }
-
-    /// A vertex that is farthest along a unit direction, up to the rounding of f32.
-    #[inline(always)]
-    fn farthest<S: Simd>(&self, simd: S, direction: [f32; 3]) -> usize {
-        let direction = Vec3x8::splat(simd, direction);
-        let (mut best, mut blocks) = (f32x8::splat(simd, f32::MIN), u32x8::splat(simd, 0));
-        for (index, block) in self.0.iter().enumerate() {
-            let extents = Vec3x8::load(simd, block).dot(direction);
-            blocks = extents.simd_gt(best).select(u32x8::splat(simd, index as u32), blocks);
-            best = best.max(extents);
-        }
-        let lane =
-            (1..LANES).fold(0, |lane, next| if best[next] > best[lane] { next } else { lane });
-        blocks[lane] as usize * LANES + lane
-    }
-}
-
 impl<'a> Hull<'a> {
-    /// As for a [`Placed`](crate::shape::placed::Placed) shape. `lanes` are those of its mesh.
+    /// As for a [`Placed`](crate::shape::placed::Placed) shape.
     #[inline(always)]
     pub fn new(
         core: Core<'a>,
-        lanes: Option<&'a VertexLanes>,
         [radius, scale]: [f64; 2],
         rotation: &Matrix3<f64>,
         position: Vec3,
     ) -> Self {
         let core = match core {
-            Core::Mesh(mesh) => {
-                HullCore::Mesh { mesh, lanes, scale, rotation: *rotation, position }
-            }
+            Core::Mesh(mesh) => HullCore::Mesh { mesh, scale, rotation: *rotation, position },
             Core::Convex(it) => HullCore::Convex(it.piece(
                 scale,
                 &Rotation3::from_matrix_unchecked(*rotation),
@@ -117,15 +73,10 @@ impl<'a> Hull<'a> {
     fn support(&self, direction: &Vec3, context: &mut Context) -> Vec3 {
         match &self.core {
             HullCore::Convex(piece) => piece.support(direction),
-            HullCore::Mesh { mesh, lanes, scale, rotation, position } => {
+            HullCore::Mesh { mesh, scale, rotation, position } => {
                 let local = rotation.tr_mul(direction);
-                let index = match lanes {
-                    Some(lanes) => {
-                        dispatch!(context.traverser.level, simd => lanes.farthest(simd, local.cast::<f32>().into()))
-                    }
-                    None => context.traverser.support_vertex(mesh, &local) as usize,
-                };
-                position + rotation * mesh.vertices[index.min(mesh.vertices.len() - 1)] * *scale
+                let index = context.traverser.support_vertex(mesh, &local);
+                position + rotation * mesh.vertices[index as usize] * *scale
             }
         }
     }

@@ -9,6 +9,7 @@ use super::shape_pair::{ShapePair, plain_meshes};
 use crate::bvh::buffers::Traverser;
 use crate::bvh::front::FrontCache;
 use crate::bvh::recording::Recording;
+use crate::bvh::two_trees::Order;
 use crate::shape::placed::Placed;
 
 const TOUCH: DistanceGoal = DistanceGoal { limit: 0.0, any: true };
@@ -77,7 +78,8 @@ fn shapes_touch(a: &Placed, b: &Placed, context: &mut Context) -> bool {
 
 #[inline]
 pub fn mesh_relation(pair: &MeshPair, context: &mut Context) -> Relation {
-    match context.search(pair, &mut |a, b| pair.faces_intersect(a, b)) {
+    let cross = &mut |a, b| pair.faces_intersect(a, b);
+    match context.traverser.search(pair, Order::Any, &mut context.counts, cross) {
         Some(true) => Relation::Crossing,
         Some(false) if is_contained(pair, context) => Relation::Inside,
         _ => Relation::Apart,

@@ -49,11 +49,11 @@ impl<'a> MeshPair<'a> {
         Some(self.with_meshes([self.a.boundary()?, self.b.boundary()?]))
     }
 
-    /// The support point of their convex hulls' Minkowski difference, in a unit direction.
-    pub(crate) fn support(&self, direction: &Vec3, context: &mut Context) -> Vec3 {
+    /// The first one's support point in a unit direction, and the second one's in the opposite direction.
+    pub(crate) fn support_points(&self, direction: &Vec3, context: &mut Context) -> [Vec3; 2] {
         let a = context.traverser.support_vertex(self.a, direction);
         let b = context.traverser.support_vertex(self.b, &-self.rotation.tr_mul(direction));
-        self.a.vertices[a as usize] - self.to_a(&self.b.vertices[b as usize])
+        [self.a.vertices[a as usize], self.to_a(&self.b.vertices[b as usize])]
     }
 
     /// With the second mesh translated.

@@ -190,13 +190,20 @@ impl<'a> ShapePair<'a> {
 
     /// The support point of the cores' Minkowski difference, in a unit direction.
     pub fn support(&self, direction: &Vec3, context: &mut Context) -> Vec3 {
+        let [on_a, on_b] = self.support_points(direction, context);
+        on_a - on_b
+    }
+
+    /// The point of each core that gives it.
+    #[inline]
+    pub fn support_points(&self, direction: &Vec3, context: &mut Context) -> [Vec3; 2] {
         match &self.cores {
-            Cores::Convex([a, b]) => a.support(direction) - b.support(&-direction),
+            Cores::Convex([a, b]) => [a.support(direction), b.support(&-direction)],
             Cores::Mixed(mesh, piece) => {
                 let vertex = context.traverser.support_vertex(mesh, direction);
-                mesh.vertices[vertex as usize] - piece.support(&-direction)
+                [mesh.vertices[vertex as usize], piece.support(&-direction)]
             }
-            Cores::Meshes(pair) => pair.support(direction, context),
+            Cores::Meshes(pair) => pair.support_points(direction, context),
         }
     }
 

@@ -185,3 +185,11 @@ impl Collider {
         Aabb::new(min.into(), Vec3::from(max).inf(&of_sphere.max.into()).into())
     }
 }
+
+/// Reads what the bounding-sphere test needs of some colliders. The loop is so short that the processor waits
+/// for many of them at once.
+#[inline(always)]
+pub fn prefetch<'a>(colliders: impl Iterator<Item = &'a Collider>) {
+    let bits = |it: &Collider| it.scale.to_bits() ^ it.pose.position.z.to_bits();
+    std::hint::black_box(colliders.fold(0, |all, it| all ^ bits(it)));
+}

@@ -212,14 +212,14 @@ impl CollisionWorld {
         self.change(object, |collider| collider.pose = pose)
     }
 
-    /// Calls `change` on each object that is not static, with the item of `data` at its index, on all
-    /// threads. The AABBs are updated in the same pass.
+    /// Calls `change` on blocks of objects, each with the items of `data` at its indices, on all threads.
+    /// It must leave the static ones as they are. The AABBs are updated in the same pass.
     #[doc(hidden)]
     #[inline]
     pub fn move_all<T: Send>(
         &mut self,
         data: &mut [T],
-        change: impl Fn(&mut Collider, &mut T) + Sync,
+        change: impl Fn(&mut [Collider], &mut [T]) + Sync,
     ) {
         self.set.change_moving(data, change);
     }
@@ -231,6 +231,13 @@ impl CollisionWorld {
     #[inline]
     pub fn colliders_mut(&mut self) -> (&mut [Collider], &ContextPool) {
         (&mut self.set.colliders, &self.engine.narrow_phase.contexts)
+    }
+
+    /// The same, with their AABBs.
+    #[doc(hidden)]
+    #[inline]
+    pub fn colliders_with_aabbs(&mut self) -> (&mut [Collider], &[Aabb], &ContextPool) {
+        (&mut self.set.colliders, &self.set.aabbs, &self.engine.narrow_phase.contexts)
     }
 
     /// Replaces each AABB for which `bound` gives another, such as a swept one, on all threads.

@@ -146,7 +146,14 @@ impl QueryEngine {
     pub fn find_contacts(&mut self, domain: PairDomain) -> Result<()> {
         self.find_candidates(domain, |_| 0.0)?;
         let resolve = |pair| Some((domain.resolve(pair).filter(|_| !self.stop.is_set())?.0, pair));
-        self.narrow_phase.find_contacts(&Exact, &self.candidates, resolve, &mut self.contacts);
+        let sets = domain.sides.map(|side| &side.set.colliders[..]);
+        self.narrow_phase.find_contacts(
+            &Exact,
+            &self.candidates,
+            sets,
+            resolve,
+            &mut self.contacts,
+        );
         self.stop.check()
     }
 

@@ -138,7 +138,13 @@ impl CollisionWorld {
     ) -> TestCounts {
         let domain = PairDomain::new([self.all(); 2]);
         let resolve = |[i, j]: Pair| Some((domain.resolve([i, j])?.0, [i.min(j), i.max(j)]));
-        let counts = self.engine.narrow_phase.find_contacts(test, candidates, resolve, contacts);
+        let counts = self.engine.narrow_phase.find_contacts(
+            test,
+            candidates,
+            [self.colliders(); 2],
+            resolve,
+            contacts,
+        );
         sort_pairs(contacts);
         counts
     }

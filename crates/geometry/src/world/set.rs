@@ -13,6 +13,8 @@ use crate::shape::collider::Collider;
 
 /// Colliders per task.
 const TASK_SIZE: usize = 1024;
+/// Colliders that stay in the first-level cache over several passes.
+const BLOCK_SIZE: usize = 16;
 /// With no query of the tree between them, this many edits, plus one for each
 /// `COLLIDERS_PER_UNREAD_EDIT`, cost about as much as a new tree. The tree is then dropped.
 const MIN_UNREAD_EDITS: usize = 32;
@@ -140,18 +142,20 @@ impl ColliderSet {
         all.for_each(|(aabb, collider)| *aabb = bound(collider).unwrap_or(*aabb));
     }
 
-    /// Changes each collider that is not static, with the item of `data` at its index, on all threads.
+    /// Changes the colliders in blocks, each with the items of `data` at its indices, on all threads.
+    /// `change` must leave the static ones as they are.
     #[inline]
     pub fn change_moving<T: Send>(
         &mut self,
         data: &mut [T],
-        change: impl Fn(&mut Collider, &mut T) + Sync,
+        change: impl Fn(&mut [Collider], &mut [T]) + Sync,
     ) {
         self.tree.take();
         let task = |(colliders, aabbs, data): (&mut [Collider], &mut [Aabb], &mut [T])| {
-            for ((collider, aabb), item) in colliders.iter_mut().zip(aabbs).zip(data) {
-                if !collider.is_static {
-                    change(collider, item);
+            let blocks = colliders.chunks_mut(BLOCK_SIZE).zip(aabbs.chunks_mut(BLOCK_SIZE));
+            for ((colliders, aabbs), data) in blocks.zip(data.chunks_mut(BLOCK_SIZE)) {
+                change(colliders, data);
+                for (collider, aabb) in colliders.iter().zip(aabbs).filter(|it| !it.0.is_static) {
                     collider.write_aabb(aabb);
                 }
             }

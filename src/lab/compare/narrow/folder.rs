@@ -108,7 +108,8 @@ fn load_mesh(folder: &Path, name: &str) -> Result<Mesh> {
         let cause = format_args!("expected the name of a mesh file in this folder, found {name:?}");
         return Err(Error::at(folder.display(), cause));
     }
-    Mesh::load(Path::new(name).iter().fold(folder.into(), |path: PathBuf, part| entry(&path, part)))
+    let path = Path::new(name).iter().fold(folder.into(), |path: PathBuf, part| entry(&path, part));
+    Mesh::load(path).inspect(Mesh::refine)
 }
 
 /// The entry of `folder` that is called `name` in any Unicode normal form.

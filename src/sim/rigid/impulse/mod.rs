@@ -64,6 +64,7 @@ pub(super) struct Bodies<'a> {
     pub world: &'a mut CollisionWorld,
     pub bodies: &'a mut [Body],
     pub shapes: &'a [BodyShape],
+    pub materials: &'a [super::body::Material],
     /// The applied force and torque on each body. It is empty if there are none.
     pub forces: &'a [[Vec3; 2]],
 }

@@ -55,7 +55,7 @@ impl Dynamics {
 
     /// Bounds some bodies for the rest of the step.
     fn set_bounds(&self, all: &mut Bodies, is_wanted: impl Fn(usize) -> bool + Sync) {
-        let Bodies { settings, world, bodies, shapes, forces } = all;
+        let Bodies { settings, world, bodies, shapes, forces, .. } = all;
         world.set_aabbs(|collider| {
             let at = Some(collider.slot as usize).filter(|&at| is_wanted(at))?;
             let load = load(settings, forces, collider, &bodies[at]);
@@ -136,10 +136,10 @@ impl Dynamics {
             keys.extend(Wall::reached_by(bound, &all.settings.sides).map(|wall| [body, wall.id()]));
         }
         self.pair_cache.update(&mut self.persistent.pairs, |key| {
-            let first = &all.bodies[key[0] as usize];
+            let first = &all.materials[key[0] as usize];
             // At a wall, a body's own material counts twice.
-            let second = all.bodies.get(key[1] as usize).unwrap_or(first);
-            let material = first.material.combined(second.material);
+            let second = all.materials.get(key[1] as usize).unwrap_or(first);
+            let material = first.combined(*second);
             ContactPair {
                 bodies: key,
                 has_fixed_side: is_fixed(key[1]),

@@ -44,6 +44,9 @@ const MAX_BACKOFF: u32 = 64;
 const MIN_SPREAD_LIFETIME: u32 = 12;
 const LIFETIME_PER_SLICE: u32 = 24;
 const MAX_SLICES: u32 = 3;
+/// With more AABBs than this, memory matters more than even frames. A list is then rebuilt in place and at
+/// once, and its margins are halved.
+const HUGE: usize = 1 << 18;
 
 #[derive(Default)]
 pub(super) struct Auto {
@@ -98,13 +101,19 @@ impl BroadPhase for Auto {
             tree_pairs(&self.list.tree, &mut self.batches, stop, out);
         }
         self.overlapping = out.len();
+        let is_spread = slices(&self.list.plan, aabbs.len()) > 0;
         match self.rebuild {
             Rebuild::Wait(0) => {
+                if !is_spread {
+                    // The list has served its last frame, so the next one takes its memory.
+                    std::mem::swap(&mut self.list, &mut self.next);
+                    self.usage = None;
+                }
                 self.next.observe(aabbs);
                 self.rebuild = Rebuild::Observed;
             }
             Rebuild::Wait(frames) => {
-                if self.usage.is_some() {
+                if is_spread && self.usage.is_some() {
                     self.next.prepare(aabbs.len());
                 }
                 self.rebuild = Rebuild::Wait(frames - 1);
@@ -171,7 +180,7 @@ impl Auto {
         match self.rebuild {
             Rebuild::FirstFrame => Some(MarginPlan::guess(aabbs, &mut self.sampled)),
             _ => {
-                let scale = 0.5f64.powi(self.halvings);
+                let scale = 0.5f64.powi(self.halvings + i32::from(aabbs.len() > HUGE));
                 MarginPlan::new(&self.next.fat_aabbs, aabbs, scale, &mut self.sampled)
             }
         }
@@ -211,6 +220,13 @@ pub struct RebuiltTree {
     batches: Batches,
 }
 
+impl RebuiltTree {
+    /// Calls `found` with the index of each AABB of the last frame that overlaps `aabb`.
+    pub fn query(&self, aabb: &Aabb, found: impl FnMut(u32)) {
+        self.tree.query(aabb, found);
+    }
+}
+
 impl BroadPhase for RebuiltTree {
     fn find_pairs(&mut self, aabbs: &[Aabb], pairs: &mut Pairs) {
         self.tree.build(aabbs);
@@ -219,10 +235,12 @@ impl BroadPhase for RebuiltTree {
 }
 
 /// How finely to spread a list's build. The frames that it takes come off the list's lifetime, so
-/// a list that is short-lived or small gets no slices, and is built at once.
+/// a list that is short-lived, small or huge gets no slices, and is built at once.
 fn slices(plan: &MarginPlan, count: usize) -> u32 {
     match plan.lifetime.checked_sub(MIN_SPREAD_LIFETIME) {
-        Some(spare) if count >= TASK_SIZE => (1 + spare / LIFETIME_PER_SLICE).min(MAX_SLICES),
+        Some(spare) if (TASK_SIZE..=HUGE).contains(&count) => {
+            (1 + spare / LIFETIME_PER_SLICE).min(MAX_SLICES)
+        }
         _ => 0,
     }
 }

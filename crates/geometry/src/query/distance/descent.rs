@@ -34,7 +34,7 @@ pub(super) fn search<S: Simd>(
     context: &mut Context,
 ) -> Option<ClosestPoints> {
     let Context { front_stack: stack, extents, counts, .. } = context;
-    let trees = [&pair.a.tree, &pair.b.tree];
+    let trees = [pair.a.tree(), pair.b.tree()];
     let seen_from = [&transforms.from_a, &transforms.from_b];
     let per_unit = 1.0 / transforms.unit;
     let margin = 4.0 * transforms.from_a.margin;
@@ -161,8 +161,8 @@ fn between_leaves<S: Simd>(
     best: &mut ClosestSoFar,
     counts: &mut TestCounts,
 ) -> f32 {
-    let a = &best.pair.a.tree.leaves[(slots[0].child() ^ LEAF) as usize];
-    let b = &best.pair.b.tree.leaves[(slots[1].child() ^ LEAF) as usize];
+    let a = &best.pair.a.tree().leaves[(slots[0].child() ^ LEAF) as usize];
+    let b = &best.pair.b.tree().leaves[(slots[1].child() ^ LEAF) as usize];
     let transform = &transforms.from_a;
     let used_a = a.used(simd);
     let used_b = b.used(simd);

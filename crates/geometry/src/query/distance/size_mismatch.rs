@@ -117,7 +117,7 @@ pub(super) fn nearest_to_small(
         if (ahead - small.support.bound(towards)) * SHRINK <= best.cutoff {
             let cost = ToTriangle { prism: Prism::of(&triangle, margin), towards, reach: ahead };
             counts.volumes += LANES as u64;
-            dispatch!(level, simd => best_first::search(simd, &small.tree, &cost, &mut stack, best.cutoff, |own, bound| {
+            dispatch!(level, simd => best_first::search(simd, small.tree(), &cost, &mut stack, best.cutoff, |own, bound| {
                 counts.triangles += 1;
                 best.offer(if side == 0 { [own, face] } else { [face, own] }, bound);
                 if is_over(&best) { -1.0 } else { best.cutoff }

@@ -44,7 +44,7 @@ fn search_lens<S: Simd>(
     match wide.overlap(pair) {
         BoundsOverlap::None => return Some(()),
         BoundsOverlap::Shallow(caps) if pair.a.is_round && pair.b.is_round => {
-            lens.gather(simd, pair, &caps, counts, Unobserved)?;
+            lens.gather(simd, &pair.trees(), &caps, counts, Unobserved)?;
         }
         _ => return None,
     }
@@ -87,7 +87,7 @@ pub(super) fn search<S: Simd>(
     let lens = lens.get_or_insert_default();
     let mut now = relative.at((span[0] + span[1]) / 2.0);
     let mut limit = span[1];
-    let trees = [&now.pair.a.tree, &now.pair.b.tree];
+    let trees = [now.pair.a.tree(), now.pair.b.tree()];
     let mut transforms = RelativeTransforms::at_any_distance(&now.pair);
     counts.volumes += 1;
     if search_lens(simd, relative, &now, &transforms, span, lens, counts, visit).is_some() {

@@ -109,8 +109,9 @@ fn of_meshes(
     else {
         return;
     };
-    let deep =
-        (nearest.distance == 0.0).then(|| penetration::meshes::overlap(meshes, context)).flatten();
+    let deep = (nearest.distance == 0.0)
+        .then(|| penetration::meshes::overlap(meshes, None, context))
+        .flatten();
     let offset = deep.map_or_else(Vec3::zeros, |gap| gap.normal * -gap.distance);
     let tolerances =
         Tolerances { margin: margin + offset.norm() + slop, max_depth: 4.0 * slop, slop };

@@ -69,10 +69,10 @@ pub(super) fn search<S: Simd>(
         [widen(&mut transforms.from_a, transforms.unit), widen(&mut transforms.from_b, unit_b)];
     let seen_from = [&transforms.from_a, &transforms.from_b];
     let lanes = [pair.a, pair.b].map(|it| &it.features().lanes);
-    let trees = [&pair.a.tree, &pair.b.tree];
+    let bvhs = pair.trees();
     descend(
         simd,
-        pair,
+        &bvhs,
         &transforms,
         stack,
         counts,
@@ -84,7 +84,7 @@ pub(super) fn search<S: Simd>(
                 for vertex in lanes[side].vertices(leaves[side]) {
                     let point = seen_from[other].point(simd, Vec3x8::splat(simd, vertex.position));
                     for lane in set_bits(under(simd, point, faces, limits[other]) & near[other]) {
-                        let face = trees[other].leaves[leaves[other] as usize].faces[lane];
+                        let face = bvhs.leaves(leaves)[other].faces[lane];
                         visit(FeaturePair::VertexAndFace { side, corner: vertex.corner, face });
                     }
                 }
@@ -106,7 +106,7 @@ pub(super) fn search<S: Simd>(
                     }
                 }
             }
-            crossings(simd, pair, seen_from[0], crossing, leaves, near, &mut |a, b| {
+            crossings(simd, bvhs.leaves(leaves), seen_from[0], crossing, near, &mut |a, b| {
                 visit(FeaturePair::Faces([a, b]));
                 false
             })

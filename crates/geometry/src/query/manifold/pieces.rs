@@ -275,7 +275,7 @@ fn standing(
         };
         triangle.iter().any(is_above) && (on_triangle(point, &triangle) - point).norm() <= touching
     };
-    match context.traverser.any_face_within(mesh, point, touching, rises) {
+    match context.traverser.any_face_within(mesh, mesh.tree(), point, touching, rises) {
         true => Standing::Inner(own * cosine.signum()),
         false => Standing::Exposed,
     }

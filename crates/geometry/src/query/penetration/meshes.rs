@@ -26,10 +26,15 @@ const TOUCHING: f64 = 1e-9;
 /// than this many times that ratio suggests a jam, which has a shorter way out.
 const JAMMED: f64 = 6.0;
 const MAX_RELAXATIONS: usize = 100;
+/// Relaxation ends after this many steps in a row that do not bring the least volume down to `PROGRESS` of
+/// what it was, as in a press fit, which has no gap to find.
+const MAX_STALLS: usize = 2;
+const PROGRESS: f64 = 0.9;
 
-/// The signed gap of two meshes that overlap, in the first one's coordinates.
-pub(crate) fn overlap(pair: &MeshPair, context: &mut Context) -> Option<Gap> {
-    let (offset, faces) = search(pair, context)?;
+/// The signed gap of two meshes that overlap, in the first one's coordinates. With a `start`, which is an
+/// offset that separates their hulls, no other is tried.
+pub(crate) fn overlap(pair: &MeshPair, start: Option<Vec3>, context: &mut Context) -> Option<Gap> {
+    let (offset, faces) = search(pair, start, context)?;
     let moved = pair.moved(&offset);
     let [on_a, on_b] = match faces.map(|[a, b]| [moved.a.triangle(a), moved.triangle_of_b(b)]) {
         Some([a, b]) if triangles_intersect(&a, &b) => [shared_point(&a, &b); 2],
@@ -48,11 +53,15 @@ pub(crate) fn overlap(pair: &MeshPair, context: &mut Context) -> Option<Gap> {
 /// A translation of `b`, in `a`'s coordinates, after which the meshes at most touch. It is zero
 /// if they do already.
 pub(crate) fn separating_translation(pair: &MeshPair, context: &mut Context) -> Vec3 {
-    search(pair, context).map_or_else(Vec3::zeros, |found| found.0)
+    search(pair, None, context).map_or_else(Vec3::zeros, |found| found.0)
 }
 
 /// That translation unless it is zero, and the two faces that hold it most directly.
-fn search(pair: &MeshPair, context: &mut Context) -> Option<(Vec3, Option<[u32; 2]>)> {
+fn search(
+    pair: &MeshPair,
+    start: Option<Vec3>,
+    context: &mut Context,
+) -> Option<(Vec3, Option<[u32; 2]>)> {
     let (radius_a, radius_b) = (pair.a.radius, pair.b.radius * pair.scale);
     let extent = pair.a.radius_about_origin + pair.b.radius_about_origin * pair.scale;
     let inset =
@@ -67,7 +76,10 @@ fn search(pair: &MeshPair, context: &mut Context) -> Option<(Vec3, Option<[u32; 
     // The bounding spheres are apart at this offset.
     let apart = Minimum { offset: between * (2.0 * (radius_a + radius_b)), contacts: Vec::new() };
     let mut search = DepthSearch { space, best: apart };
-    search.run(&between);
+    match start {
+        Some(offset) => search.descend_from_touch(offset),
+        None => search.run(&between),
+    }
     let separation = search.space.at_true_size(&search.best);
     (separation.norm() >= inset).then(|| (separation, search.best.holding_faces()))
 }
@@ -99,13 +111,14 @@ impl DepthSearch<'_> {
             self.leave_along(direction, 2.0 * JAMMED * overlap.volume / overlap.gradient.norm());
         }
         let (guess, limit) = (direction.unwrap_or(*between), self.depth() * (1.0 - 1e-12));
-        let support = |direction: &Vec3| pair.support(direction, self.space.context);
+        let support = |direction: &Vec3| {
+            let [on_a, on_b] = pair.support_points(direction, self.space.context);
+            on_a - on_b
+        };
         if let Some((length, direction)) =
             epa::separation(support, &guess, limit, epa::Accuracy::EXACT)
         {
-            let offset = direction * length;
-            let outwards = offset.try_normalize(0.0).unwrap_or_default();
-            self.descend_from(offset + outwards * self.space.skin());
+            self.descend_from_touch(direction * length);
         }
         if is_jammed(self.depth()) {
             // The principal axes of the crossing curves follow the overlap's symmetry, such as the way
@@ -136,6 +149,12 @@ impl DepthSearch<'_> {
         }
     }
 
+    /// From an offset at which the convex hulls touch.
+    fn descend_from_touch(&mut self, offset: Vec3) {
+        let outwards = offset.try_normalize(0.0).unwrap_or_default();
+        self.descend_from(offset + outwards * self.space.skin());
+    }
+
     fn leave_along(&mut self, direction: &Vec3, limit: f64) {
         if let Some(offset) = self.space.exit(direction, limit.min(self.depth())) {
             self.descend_from(offset);
@@ -145,7 +164,7 @@ impl DepthSearch<'_> {
     /// Follows the overlap volume down to zero by Newton's method. Its path can bend into a gap that
     /// no straight line from the origin would find, such as the one place where a part fits.
     fn relax(&mut self, mut overlap: Overlap) {
-        let mut offset = Vec3::zeros();
+        let (mut offset, mut least, mut stalls) = (Vec3::zeros(), overlap.volume, 0);
         for _ in 0..MAX_RELAXATIONS {
             offset += overlap.gradient * (1.5 * overlap.volume / overlap.gradient.norm_squared());
             if overlap.volume == 0.0 || !(0.0..2.0 * self.depth()).contains(&offset.norm()) {
@@ -154,6 +173,11 @@ impl DepthSearch<'_> {
                 return self.descend_from(offset);
             }
             overlap = self.overlap(&offset);
+            stalls = if overlap.volume < PROGRESS * least { 0 } else { stalls + 1 };
+            least = least.min(overlap.volume);
+            if stalls == MAX_STALLS {
+                return;
+            }
         }
     }
 

@@ -1,18 +1,21 @@
 //! A short translation that separates two shapes, and their signed distance.
 
 mod configuration_space;
+mod hulls;
 pub(crate) mod meshes;
 pub(crate) mod pieces;
 mod touching;
 
 use super::context::Context;
 use super::convex;
+use super::convex::gap::Gap;
 use super::distance::distance;
 use super::intersect::in_contact;
 use super::shape_pair::{Cores, ShapePair, plain_meshes};
 use crate::bvh::front::FrontCache;
 use crate::error::{Error, Result};
 use crate::shape::placed::Placed;
+use hulls::HullAnswer;
 
 /// How far the second of two shapes must move to be clear of the first.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -52,10 +55,7 @@ pub(crate) fn unbounded_overlap(cause: &str) -> Error {
 /// A translation of `b`, in world axes, after which the shapes at most touch.
 pub fn penetration(a: &Placed, b: &Placed, context: &mut Context) -> Penetration {
     let pair = ShapePair::new(a, b);
-    let found = match plain_meshes(a, b) {
-        Some(meshes) => meshes::overlap(&meshes, context),
-        None => pieces::overlap(&pair, true, context),
-    };
+    let found = overlap([a, b], &pair, hulls::overlap([a, b], &pair, context), context);
     let Some(gap) = found else {
         return Penetration { separation: [0.0; 3], depth: 0.0, points: None };
     };
@@ -65,6 +65,21 @@ pub fn penetration(a: &Placed, b: &Placed, context: &mut Context) -> Penetration
         separation,
         depth,
         points: Some(pair.points_in_world(gap.points).map(Into::into)),
+    }
+}
+
+fn overlap(
+    [a, b]: [&Placed; 2],
+    pair: &ShapePair,
+    of_hulls: HullAnswer,
+    context: &mut Context,
+) -> Option<Gap> {
+    match (of_hulls, plain_meshes(a, b)) {
+        (HullAnswer::Final(gap), _) => Some(gap),
+        (HullAnswer::Start(offset), Some(it)) => meshes::overlap(&it, Some(offset), context),
+        (HullAnswer::Start(offset), None) => pieces::search(pair, Some(offset), context),
+        (HullAnswer::None, Some(it)) => meshes::overlap(&it, None, context),
+        (HullAnswer::None, None) => pieces::overlap(pair, true, context),
     }
 }
 
@@ -80,8 +95,10 @@ pub fn signed_distance(
     if let Cores::Convex([first, second]) = &pair.cores {
         return (convex::signed_length(first, second) - pair.reach()) * pair.frame.scale;
     }
-    match in_contact(a, b, context) {
-        true => 0.0 - penetration(a, b, context).depth,
+    let of_hulls = hulls::overlap([a, b], &pair, context);
+    match !matches!(of_hulls, HullAnswer::None) || in_contact(a, b, context) {
+        true => overlap([a, b], &pair, of_hulls, context)
+            .map_or(0.0, |it| it.distance * pair.frame.scale),
         false => {
             distance(a, b, f64::INFINITY, cache, context).map_or(f64::INFINITY, |it| it.distance)
         }

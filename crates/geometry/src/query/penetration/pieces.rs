@@ -41,19 +41,23 @@ pub(crate) fn overlap(pair: &ShapePair, wants_points: bool, context: &mut Contex
             Gap { distance, normal, points: [deepest, deepest + normal * distance] }
                 .grown(pair.radii)
         }
-        _ => return search(pair, context),
+        _ => return search(pair, None, context),
     };
     (gap.distance < 0.0).then_some(gap)
 }
 
-fn search(pair: &ShapePair, context: &mut Context) -> Option<Gap> {
+/// With a `start`, which is an offset that separates the hulls, no other is tried.
+pub(super) fn search(pair: &ShapePair, start: Option<Vec3>, context: &mut Context) -> Option<Gap> {
     let inset = TOUCHING * pair.smaller_size() + 2e-14 * pair.extent();
     let mut space =
         OffsetSearch { pair: pair.shrunk(inset), skin: inset / 4.0, best: None, context };
     if space.probe(&Vec3::zeros()) == Probe::Free {
         return None;
     }
-    space.run();
+    match start {
+        Some(offset) => space.descend_from(offset + offset.normalize() * space.skin),
+        None => space.run(),
+    }
     let FreeOffset { offset, contacts } = space.best?;
     let planes = contacts.iter().map(|&(numbers, normal)| plane(pair, numbers, normal, 0.0));
     let exact = nearest_point(&Vec::from_iter(planes), inset / 64.0);

@@ -62,7 +62,7 @@ impl FeatureLanes {
     pub(super) fn of(mesh: &Surface, features: &[FaceFeatures]) -> Self {
         let unit = |vertex: u32| (mesh.vertices[vertex as usize] - mesh.center) / mesh.radius;
         let mut all = Self { starts: vec![[0; 2]], ..Self::default() };
-        for leaf in &mesh.tree.leaves {
+        for leaf in &mesh.tree().leaves {
             let mut faces = FaceLanes { level: [f32::MAX; LANES], ..FaceLanes::default() };
             let mut edges = 0;
             for (lane, &number) in leaf.faces.iter().enumerate() {

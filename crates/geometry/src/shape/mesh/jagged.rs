@@ -16,19 +16,18 @@ pub fn sphere(degree: u32, jaggedness: f64, rng: &mut impl Rng) -> Mesh {
     // libm gives the same bits on every platform, which the state hash needs.
     let turn = |fraction: f64| libm::sincos(PI * fraction / f64::from(degree));
     let mut vertices = vec![Vec3::y(), -Vec3::y()];
+    let meridians: Vec<_> = (0..degree).map(|meridian| turn((2 * meridian).into())).collect();
     for ring in 1..degree {
         let (width, height) = turn(ring.into());
-        vertices.extend((0..degree).map(|meridian| {
-            let (sin, cos) = turn((2 * meridian).into());
-            Vec3::new(width * cos, height, width * sin)
-        }));
+        let on_ring = |&(sin, cos): &(f64, f64)| Vec3::new(width * cos, height, width * sin);
+        vertices.extend(meridians.iter().map(on_ring));
     }
     for vertex in &mut vertices {
         *vertex *= 1.0 + jaggedness * rng.random::<f64>();
     }
 
     let at = |ring: u32, meridian: u32| 2 + (ring - 1) * degree + meridian % degree;
-    let mut faces = Vec::new();
+    let mut faces = Vec::with_capacity(triangle_count(degree) as usize);
     for m in 0..degree {
         faces.push([0, at(1, m + 1), at(1, m)]);
         for ring in 1..degree - 1 {
@@ -37,7 +36,7 @@ pub fn sphere(degree: u32, jaggedness: f64, rng: &mut impl Rng) -> Mesh {
         }
         faces.push([1, at(degree - 1, m), at(degree - 1, m + 1)]);
     }
-    Mesh::build(vertices, faces)
+    Mesh::of_simple_solid(vertices, faces)
 }
 
 #[cfg(test)]

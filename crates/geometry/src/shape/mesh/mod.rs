@@ -2,6 +2,7 @@
 
 pub(crate) mod adjacency;
 pub(crate) mod components;
+pub(crate) mod convexity;
 pub mod edges;
 pub(crate) mod face_features;
 pub(crate) mod feature_lanes;

@@ -27,17 +27,17 @@ pub(crate) fn for_each_near_pair(
     let takes_part = |face: u32| takes_part(face) && perturbed_side(&mesh.triangle(face)) != 0;
     let takes_part: Vec<bool> = (0..mesh.faces.len() as u32).map(takes_part).collect();
     let hubs = hubs(mesh, &takes_part);
-    let mut slot_hubs = vec![NO_HUB; mesh.tree.nodes.len() * LANES];
+    let mut slot_hubs = vec![NO_HUB; mesh.tree().nodes.len() * LANES];
     // A node comes before those below it.
-    for slot in (0..slot_hubs.len()).rev().filter(|&slot| mesh.tree.is_used(slot)) {
-        let child = mesh.tree.nodes[slot / LANES].children[slot % LANES];
+    for slot in (0..slot_hubs.len()).rev().filter(|&slot| mesh.tree().is_used(slot)) {
+        let child = mesh.tree().nodes[slot / LANES].children[slot % LANES];
         let same = |a, b| if a == b { a } else { NO_HUB };
         let below = if child & LEAF != 0 {
-            let faces = mesh.tree.leaves[(child ^ LEAF) as usize].faces.iter();
+            let faces = mesh.tree().leaves[(child ^ LEAF) as usize].faces.iter();
             faces.filter_map(|&face| hubs.get(face as usize).copied()).reduce(same)
         } else {
             let slots =
-                (child as usize * LANES..).take(LANES).filter(|&slot| mesh.tree.is_used(slot));
+                (child as usize * LANES..).take(LANES).filter(|&slot| mesh.tree().is_used(slot));
             slots.map(|slot| slot_hubs[slot]).reduce(same)
         };
         slot_hubs[slot] = below.unwrap_or(NO_HUB);

@@ -9,7 +9,7 @@ use super::features::Features;
 use super::solid::{Boundary, Solid};
 use super::soup::Soup;
 use super::topology::Topology;
-use super::{insets, solid};
+use super::{convexity, insets, solid};
 use crate::bvh::surface::{Fit, Surface};
 use crate::error::Result;
 use crate::math::Vec3;
@@ -41,6 +41,7 @@ pub struct Mesh {
     boundary: OnceLock<Option<Box<Mesh>>>,
     on_missing_inside: OnceLock<Box<dyn Fn() + Send + Sync>>,
     unit: Option<&'static str>,
+    is_nearly_convex: OnceLock<bool>,
     adjacency: OnceLock<Adjacency>,
     insets: OnceLock<Vec<Vec3>>,
     features: OnceLock<Box<Features>>,
@@ -80,6 +81,12 @@ impl Mesh {
         self.unit
     }
 
+    /// Builds its final BVH now. Otherwise that waits for a query that needs it, so that a mesh which is only
+    /// tested for contact a few times never pays for it. No answer depends on this.
+    pub fn refine(&self) {
+        self.tree();
+    }
+
     /// Its AABB, in its own coordinates.
     pub fn bounds(&self) -> Aabb {
         self.components.bounds
@@ -113,6 +120,12 @@ impl Mesh {
             Some(solid) => Self { solid: solid.into(), boundary: None.into(), ..mesh },
             None => mesh,
         }
+    }
+
+    /// A generated shape that is known to be closed, simple and facing outwards.
+    pub(super) fn of_simple_solid(vertices: Vec<Vec3>, faces: Vec<[u32; 3]>) -> Self {
+        let mesh = Self::of_triangles(vertices, faces, Fit::Generated);
+        Self { solid: Solid::plain(false).into(), boundary: None.into(), ..mesh }
     }
 
     /// The same triangles and the same shells, with the vertices in new places.
@@ -167,6 +180,7 @@ impl Mesh {
             boundary: OnceLock::new(),
             on_missing_inside: OnceLock::new(),
             unit: None,
+            is_nearly_convex: OnceLock::new(),
             adjacency: OnceLock::new(),
             insets: OnceLock::new(),
             features: OnceLock::new(),
@@ -263,6 +277,16 @@ impl Mesh {
     #[doc(hidden)]
     pub fn outward_corners(&self, face: u32) -> [u32; 3] {
         self.topology().outward_corners(self, face)
+    }
+
+    /// Whether it is one solid, with no dent deeper than 3% of its width.
+    pub(crate) fn is_nearly_convex(&self) -> bool {
+        *self.is_nearly_convex.get_or_init(|| {
+            self.components.list.len() == 1
+                && !self.is_points
+                && convexity::is_nearly_convex(self)
+                && self.is_closed()
+        })
     }
 
     pub(crate) fn adjacency(&self) -> &Adjacency {
