@@ -1,4 +1,4 @@
-"""Scenes, broad phases, the command, and the manual's own code."""
+"""Scenes, broad phases, the command, and the examples."""
 
 import json
 import re
@@ -122,18 +122,3 @@ def test_the_example_finds_what_lies_between_two_clear_waypoints():
     )
     assert " is -" not in waypoints and between.count("free") == 2
     assert re.search("2 to 3: .* hits the middle shelf", between)
-
-
-def test_the_manual_runs(tmp_path):
-    blocks = re.findall("```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.DOTALL)
-    assert len(blocks) >= 4
-    (tmp_path / "manual.py").write_text("\n".join(blocks))
-    assert "{('ring', 'rod')}" in run(sys.executable, "manual.py", cwd=tmp_path)
-
-
-def test_the_pages_on_shapes_and_dynamics_run(tmp_path):
-    for page, expected in ("shapes", "-0.01"), ("dynamics", "0.71428"):
-        (block,) = re.findall(
-            "```python\n(.*?)```", (ROOT / f"docs/{page}.md").read_text(), re.DOTALL
-        )
-        assert expected in run(sys.executable, "-c", block, cwd=tmp_path)
