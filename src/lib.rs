@@ -50,3 +50,8 @@ pub use sim::new_body::NewBody;
 pub use sim::state::{BodyState, ParticleState};
 pub use sim::stats::StepStats;
 pub use sim::world::World;
+
+/// The manual's Rust example is compiled and run as a test.
+#[cfg(doctest)]
+#[doc = include_str!("../docs/library.md")]
+struct Manual;

@@ -125,7 +125,7 @@ impl<'a> CheckSummary<'a> {
         line += &format!(", {} touching", grouped(with(Verdict::Touching)));
         if let Some(clearance) = self.check.clearance {
             line += &format!(
-                ", {} within {}",
+                ", {} more within {}",
                 grouped(with(Verdict::Near)),
                 coordinates.length(clearance)
             );
@@ -164,6 +164,9 @@ impl<'a> CheckSummary<'a> {
             (None, 0) => format!(" ({triangles})"),
             (None, _) => format!(" against {others} ({triangles})"),
         };
+        if self.assembly.robot.is_some() && self.check.joints.is_none() {
+            text += ", with each joint as near to 0 as its limits allow";
+        }
         if self.frames.len() > 1 {
             text += &format!(" in {} frames", grouped(self.frames.len() as u64));
             text += if self.check.checks_motion() {
@@ -209,9 +212,17 @@ impl<'a> CheckSummary<'a> {
             return "Passed.".into();
         };
         let [a, b] = self.names(worst.pair).map(printable);
+        let is_of_links = self.assembly.robot.is_some()
+            && worst.pair.iter().all(|&part| !self.assembly.parts[part].is_against);
         let advice = match worst.finding.verdict {
             Verdict::Undecided => {
                 " Export them nearer the origin or with more digits, or give --tolerance."
+            }
+            Verdict::Touching if self.check.baseline.is_none() => {
+                " To allow the pairs that are meant to touch, give --ignore or --baseline."
+            }
+            _ if is_of_links && self.check.srdf.is_none() => {
+                " If those links may touch, give the robot's SRDF file with --srdf."
             }
             _ => "",
         };

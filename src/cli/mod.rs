@@ -49,7 +49,7 @@ use crate::viewer::graphics::trial_renderer;
 enum Command {
     /// View a scene in an interactive window
     View(view::Args),
-    /// Render a scene to a PNG or a GIF, without a display
+    /// Render a scene to a PNG, a GIF or an animated glTF model, without a display
     Render(render::Args),
     /// Run a scene, and report its pairs, times, energy and state hash
     Run(run::Args),

@@ -206,6 +206,12 @@ impl Spec {
         groups.flat_map(|(index, group)| std::iter::repeat_n(index, group.count))
     }
 
+    /// The index of the group of each of a world's shapes.
+    pub fn shape_groups(&self) -> Vec<usize> {
+        let groups = self.bodies.iter().enumerate();
+        groups.flat_map(|(index, it)| std::iter::repeat_n(index, it.distinct_shapes())).collect()
+    }
+
     /// The arena's bounds, which have no depth for particles in two dimensions.
     pub fn arena(&self) -> Aabb {
         let [x, y, z] = self.sides;

@@ -112,7 +112,7 @@ impl World {
     /// A world of rigid-body physics (`response = "impulse"`) with no bodies yet.
     pub fn empty(options: WorldOptions) -> Result<Self> {
         let settings = options.settings()?;
-        let rigid = Rigid::new(&settings, Vec::new(), Vec::new(), Vec::new(), []);
+        let rigid = Rigid::new(&settings, Vec::new(), Vec::new(), Vec::new(), Vec::new());
         Ok(Self { settings, solver: Solver::Rigid(rigid.into()), steps_done: 0 })
     }
 

@@ -196,7 +196,7 @@ impl World {
     /// The snapshot must be of this world.
     pub(crate) fn restore(&mut self, snapshot: &Snapshot) {
         match (&mut self.solver, &snapshot.state) {
-            (Solver::Rigid(rigid), State::Rigid(bodies)) => rigid.restore(bodies),
+            (Solver::Rigid(rigid), State::Rigid(bodies)) => rigid.restore(bodies, &self.settings),
             (Solver::Particles(particles), State::Particles(then)) => particles.clone_from(then),
             (Solver::Boids(boids), State::Boids(then)) => boids.restore(then),
             _ => unreachable!("a world keeps its solver"),

@@ -10,5 +10,6 @@ pub(crate) mod control;
     allow(dead_code, reason = "built and tested without its only user")
 )]
 pub(crate) mod debug_draw;
+pub(crate) mod gltf;
 #[cfg(feature = "viewer")]
 pub(crate) mod graphics;

@@ -161,7 +161,7 @@ fn the_theme_the_projection_the_target_and_the_legend_show_in_the_picture() {
 fn a_wrong_request_is_refused_before_any_drawing() {
     let lab = Lab::new();
     for (options, words) in [
-        ("-o a.jpg", ".png or .gif"),
+        ("-o a.jpg", ".png, .gif or .glb"),
         ("-o a.png --every 2", "only to an animation"),
         ("-o a.gif --from 5000", "ends at step 1000"),
         ("-o a.gif --every 1 --steps 9000", "limit is 2,000"),

@@ -15,6 +15,7 @@ use super::outcome::Outcome;
 use super::progress::Progress;
 use super::rows::{EncodedRow, RowPrinter};
 use crate::check::{Check, Job, Unit, UpAxis};
+use crate::formats::output::OutputFile;
 use crate::formats::records::Record;
 
 #[derive(clap::Args)]
@@ -53,11 +54,11 @@ pub(super) struct Args {
     #[arg(long, value_name = "FILE.html")]
     report: Option<PathBuf>,
     /// Report the pairs that come within this distance, and fail if there are any
-    #[arg(long, value_name = "D", allow_negative_numbers = true)]
+    #[arg(long, value_name = "D", allow_negative_numbers = true, value_parser = length)]
     clearance: Option<f64>,
     /// Parts that overlap or are apart by no more than this only touch [default: the rounding of
     /// their files]
-    #[arg(long, value_name = "D", allow_negative_numbers = true)]
+    #[arg(long, value_name = "D", allow_negative_numbers = true, value_parser = length)]
     tolerance: Option<f64>,
     /// Check the motion from each frame to the next too
     #[arg(long)]
@@ -79,6 +80,10 @@ pub(super) struct Args {
     format: FormatOption,
     #[command(flatten)]
     picture: picture::Options,
+}
+
+fn length(text: &str) -> Result<f64, &'static str> {
+    text.parse().map_err(|_| "expected a plain number, such as 0.5; --unit chooses its unit")
 }
 
 impl Args {
@@ -150,6 +155,8 @@ pub(super) fn execute(args: &Args) -> Result<Outcome> {
     let check = args.check();
     let job = Job::open(&check, &interrupt::pressed)?;
     args.picture.check_against(&job.input_files(), job.frames.len())?;
+    // A report that cannot be written is refused before the work, and before any verdict.
+    args.report.iter().try_for_each(|path| OutputFile::create(path).map(OutputFile::discard))?;
     warn(job.warnings());
 
     let (mut output, columns) = (Output::new(args.format), job.columns());

@@ -18,13 +18,13 @@ const FRAME_SECONDS: f64 = 0.04;
 pub(crate) struct Args {
     #[command(flatten)]
     pub(super) options: SceneOptions,
-    /// The file to write: FILE.png for an image, or FILE.gif for an animation
+    /// The file to write: FILE.png for an image, FILE.gif for an animation, or FILE.glb for an animated 3D model
     #[arg(short, long, value_name = "FILE")]
     pub(super) output: PathBuf,
     /// The first step of an animation [default: 0]
     #[arg(long, value_name = "N")]
     pub(super) from: Option<u64>,
-    /// Steps or stages per frame of an animation [default: enough for 25 frames per second]
+    /// Steps or stages per frame of an animation [default: 25 frames per second; for a model, every step that fits]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
     pub(super) every: Option<u64>,
     /// The playback speed of an animation; 0.1 is slow motion [default: 1]
@@ -60,21 +60,23 @@ impl Args {
             }
             "png" => Err(refuse("--from, --every and --speed apply only to an animation")
                 .with_help("write a .gif, or choose the image's step with --steps")),
-            _ => Err(refuse("the file name must end in .png or .gif")),
+            _ => Err(refuse("the file name must end in .png, .gif or .glb")),
         }
     }
 
-    /// The step of each frame of an animation.
-    pub(super) fn steps(&self, spec: &Spec) -> Result<Vec<u64>> {
+    /// The step of each frame of a GIF.
+    pub(super) fn film_steps(&self, spec: &Spec) -> Result<Vec<u64>> {
+        self.steps(spec, |_| (FRAME_SECONDS * self.speed.unwrap_or(1.0) / spec.dt).round() as u64)
+    }
+
+    /// The step of each frame. `usual` gives the default steps per frame, from the steps in all.
+    pub(super) fn steps(&self, spec: &Spec, usual: impl Fn(u64) -> u64) -> Result<Vec<u64>> {
         let from = self.from.unwrap_or(0);
-        let every = self.every.unwrap_or(
-            (FRAME_SECONDS * self.speed.unwrap_or(1.0) / spec.dt).round().max(1.0) as u64,
-        );
         let length = spec.steps.checked_sub(from).ok_or_else(|| {
             Error::at("--from", format_args!("the scene ends at step {}", spec.steps))
                 .with_help("raise --steps")
         })?;
-        self.frames(from, length, every)
+        self.frames(from, length, self.every.unwrap_or(usual(length).max(1)))
     }
 
     /// From `from` to `length` past it, with both ends.

@@ -10,7 +10,7 @@ use crate::formats::output::check_distinct;
 use crate::scene::Scene;
 use crate::sim::world::World;
 use crate::viewer::control::LINGER_SECONDS;
-use crate::viewer::debug_draw::{DebugDrawer, DrawStyle, Overlay};
+use crate::viewer::debug_draw::{DebugDrawer, DrawStyle, Framing, Overlay};
 use crate::viewer::graphics::{Offscreen, PictureFile, guarded};
 
 /// The default limit on the frames of an algorithm's animation, and the seconds that each lasts.
@@ -47,6 +47,32 @@ impl Playback {
     }
 }
 
+/// Rehearses the run for as long as the bodies stay in a small part of the arena, so that the camera can
+/// frame that part and stand still.
+fn frame_whole_run(
+    scene: &Scene,
+    run: &Playback,
+    steps: &[u64],
+    framing: &mut Framing,
+) -> Result<()> {
+    framing.include(&run.drawer.draw(&run.world, &run.style)?);
+    if *framing == Framing::Arena {
+        return Ok(());
+    }
+    let world = World::new(scene)?;
+    let drawer = DebugDrawer::new(&scene.spec, &world);
+    let progress = Progress::new(scene.steps(), "steps");
+    let mut rehearsal = Playback { world, drawer, style: run.style.clone(), progress };
+    for &step in steps {
+        rehearsal.advance(step, false)?;
+        framing.include(&rehearsal.drawer.draw(&rehearsal.world, &rehearsal.style)?);
+        if *framing == Framing::Arena {
+            break;
+        }
+    }
+    Ok(())
+}
+
 pub(super) fn make(args: &Args) -> Result<()> {
     // Particles take their colours from the scene's own last step, whichever step is drawn.
     let whole = Scene::load_with(&args.options.scene, &args.options.changes()?)?;
@@ -59,7 +85,7 @@ pub(super) fn make(args: &Args) -> Result<()> {
     let has_stages =
         style.overlays.iter().any(|it| it.has_stages()) && !scene.spec.bodies.is_empty();
     let films_steps = is_animation && (args.from.is_some() || style.stage.is_some() || !has_stages);
-    let steps = if films_steps { args.steps(&scene.spec)? } else { Vec::new() };
+    let steps = if films_steps { args.film_steps(&scene.spec)? } else { Vec::new() };
     check_distinct(&[("--output", Some(&args.output))], &scene.files())?;
     args.options.start_threads()?;
     let world = World::new(&scene)?;
@@ -80,6 +106,7 @@ pub(super) fn make(args: &Args) -> Result<()> {
         let linger =
             ((LINGER_SECONDS * speed / scene.spec.dt) as u64).max(stride.saturating_sub(1));
         run.drawer.recent.set_linger(linger, &run.world);
+        frame_whole_run(&scene, &run, &steps, surface.framing())?;
     } else {
         let picks_the_step = args.options.steps.is_none() && run.style.pair.is_none();
         run.advance(scene.steps(), picks_the_step && run.style.shows(Overlay::Traversal))?;

@@ -29,6 +29,8 @@ pub(crate) trait Volume: Send + Sync + 'static {
 
 pub(crate) struct Bvh<V> {
     volume: V,
+    /// 1 for the root. The children of node n are 2n and 2n + 1.
+    number: u32,
     content: Content<V>,
 }
 
@@ -39,12 +41,12 @@ enum Content<V> {
 
 impl<V: Volume> Bvh<V> {
     /// Top down: splits the triangles at the median of their centroids, along the widest axis.
-    fn build(mesh: &Mesh, faces: &mut [u32]) -> Self {
+    fn build(mesh: &Mesh, faces: &mut [u32], number: u32) -> Self {
         let corners: Vec<Vec3> = faces.iter().flat_map(|&face| mesh.triangle(face)).collect();
         let volume = V::around(&corners);
         drop(corners);
         if let [face] = *faces {
-            return Self { volume, content: Content::Triangle(face) };
+            return Self { volume, number, content: Content::Triangle(face) };
         }
         let centroid = |face: &u32| mesh.triangle(*face).iter().sum::<Vec3>() / 3.0;
         let spread = Aabb::around(faces.iter().map(|face| centroid(face).into()));
@@ -52,8 +54,11 @@ impl<V: Volume> Bvh<V> {
         faces
             .select_nth_unstable_by(middle, |a, b| centroid(a)[axis].total_cmp(&centroid(b)[axis]));
         let (left, right) = faces.split_at_mut(middle);
-        let children = Box::new([Self::build(mesh, left), Self::build(mesh, right)]);
-        Self { volume, content: Content::Children(children) }
+        let children = Box::new([
+            Self::build(mesh, left, 2 * number),
+            Self::build(mesh, right, 2 * number + 1),
+        ]);
+        Self { volume, number, content: Content::Children(children) }
     }
 
     /// Whether two triangles below these nodes intersect, or `None` if the volumes are apart.
@@ -69,6 +74,7 @@ impl<V: Volume> Bvh<V> {
         let are_apart = !self.volume.overlaps(&other.volume, pair, margin);
         observer.see(|| {
             Stage::of_volumes("two volumes", [self, other].map(|it| it.volume.outline()), are_apart)
+                .at([self.number, other.number])
         });
         if are_apart {
             return None;
@@ -97,7 +103,7 @@ fn margin(pair: &MeshPair) -> f64 {
 
 impl<V: Volume> Model for Bvh<V> {
     fn new(mesh: &Mesh, _scale: f64) -> Self {
-        Self::build(mesh, &mut (0..mesh.faces.len() as u32).collect::<Vec<_>>())
+        Self::build(mesh, &mut (0..mesh.faces.len() as u32).collect::<Vec<_>>(), 1)
     }
 
     fn touches(

@@ -73,7 +73,6 @@ impl OutputFile {
     }
 
     /// Removes what was written, and leaves any earlier file of the name.
-    #[cfg(feature = "viewer")]
     pub fn discard(self) {
         self.partial.map(fs::remove_file);
     }

@@ -67,7 +67,8 @@ impl Meshes {
         let given = [path, rest]
             .into_iter()
             .flat_map(|end| self.package_dirs.iter().map(move |it| it.join(end)));
-        let beside = self.folder.ancestors().map(|it| it.join(path));
+        let resolved = self.folder.canonicalize().unwrap_or_else(|_| self.folder.clone());
+        let beside = self.folder.ancestors().chain(resolved.ancestors()).map(|it| it.join(path));
         let renamed = self.folder.ancestors().take(3).map(|it| it.join(rest));
         given
             .chain(beside)

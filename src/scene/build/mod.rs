@@ -44,13 +44,8 @@ impl Scene {
             placement::move_apart(self, &mut colliders)?;
         }
         let bodies = spawn::bodies(&self.spec, &shapes, &colliders);
-        Ok(Rigid::new(
-            &self.spec.settings(),
-            shapes,
-            colliders,
-            bodies,
-            spawn::materials(&self.spec),
-        ))
+        let materials = spawn::materials(&self.spec, &bodies);
+        Ok(Rigid::new(&self.spec.settings(), shapes, colliders, bodies, materials))
     }
 
     fn boids(&self, boid_settings: &BoidSettings, flock: Option<Vec<Boid>>) -> Result<Boids> {
@@ -58,7 +53,7 @@ impl Scene {
         Boids::new(&self.spec.settings(), boid_settings, flock, &at_key)
     }
 
-    /// Switches a running world to this scene's algorithms. The scene must have the same bodies.
+    /// Switches a running world to this scene's algorithms and materials. The scene must have the same groups.
     pub(crate) fn apply_to(&self, world: &mut World) -> Result<()> {
         let old = world.settings;
         let settings = self.spec.settings();
@@ -69,9 +64,10 @@ impl Scene {
                     (old.response, old.narrow_phase) == (settings.response, settings.narrow_phase);
                 let shapes =
                     if same { std::mem::take(&mut rigid.shapes) } else { spawn::shapes(self)? };
-                let groups = self.spec.body_groups().map(|group| &self.spec.bodies[group]);
-                let all = rigid.bodies.iter().zip(rigid.colliders()).zip(groups);
-                let renewed = all.map(|((body, collider), group)| {
+                let groups = self.spec.shape_groups();
+                let all = rigid.bodies.iter().zip(rigid.colliders());
+                let renewed = all.map(|(body, collider)| {
+                    let group = &self.spec.bodies[groups[body.shape as usize]];
                     let shape = &shapes[body.shape as usize];
                     let mut pose = collider.pose;
                     if shape.geometry.pivot != collider.shape.pivot {
@@ -83,9 +79,9 @@ impl Scene {
                         Body { mass: group.mass_of(shape, collider.scale), ..*body },
                     )
                 });
-                let (colliders, bodies) = renewed.unzip();
-                **rigid =
-                    Rigid::new(&settings, shapes, colliders, bodies, spawn::materials(&self.spec));
+                let (colliders, bodies): (_, Vec<_>) = renewed.unzip();
+                let materials = spawn::materials(&self.spec, &bodies);
+                **rigid = Rigid::new(&settings, shapes, colliders, bodies, materials);
             }
             (Solver::Boids(boids), Kind::Boids(boid_settings)) => {
                 **boids = self.boids(boid_settings, Some(boids.flock()))?

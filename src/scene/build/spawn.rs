@@ -225,11 +225,15 @@ pub(super) fn bodies(spec: &Spec, shapes: &[BodyShape], colliders: &[Collider]) 
     bodies
 }
 
-pub(super) fn materials(spec: &Spec) -> impl Iterator<Item = Material> {
-    spec.body_groups().map(|group| {
-        let Group { friction, restitution, rolling_resistance, .. } = spec.bodies[group];
+/// Each body's.
+pub(super) fn materials(spec: &Spec, bodies: &[Body]) -> Vec<Material> {
+    let groups = spec.shape_groups();
+    let material = |body: &Body| {
+        let Group { friction, restitution, rolling_resistance, .. } =
+            spec.bodies[groups[body.shape as usize]];
         Material { friction, restitution, rolling_resistance }
-    })
+    };
+    bodies.iter().filter(|_| spec.response == Response::Impulse).map(material).collect()
 }
 
 /// A uniform sample that excludes the lower end, so a radius from a range that starts at 0 is positive.

@@ -46,6 +46,20 @@ impl Rigid {
         Ok(id)
     }
 
+    /// Adds a body like the one at an index.
+    pub fn add_copy(&mut self, at: usize) -> Result<u32> {
+        let material = self.materials.get(at).copied().unwrap_or_default();
+        self.add(self.colliders()[at].clone(), self.bodies[at].clone(), material, None)
+    }
+
+    /// Puts a body's centre of mass somewhere, ready for a query before the next step.
+    pub fn place(&mut self, at: usize, position: Vec3, settings: &Settings) {
+        self.world.colliders_mut().0[at].pose.position = position;
+        self.edits.push((at as u32, Edit::Placed));
+        self.apply_edits(settings);
+        self.world.set_aabbs(|it| (it.slot as usize == at).then(|| it.aabb()));
+    }
+
     /// The bodies after it move up. It takes time in proportion to the bodies.
     pub fn remove(&mut self, at: usize, settings: &Settings) {
         self.apply_edits(settings);

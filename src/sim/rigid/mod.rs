@@ -95,18 +95,18 @@ impl Rigid {
         shapes: Vec<BodyShape>,
         colliders: Vec<Collider>,
         bodies: Vec<Body>,
-        materials: impl IntoIterator<Item = Material>,
+        materials: Vec<Material>,
     ) -> Self {
         let detector = Detector::new(settings.narrow_phase, &colliders);
         let needs_normals =
             settings.response == Response::Reflect && colliders.iter().any(reflect::needs_normal);
-        let dynamics: Option<Box<_>> = (settings.response == Response::Impulse)
+        let dynamics = (settings.response == Response::Impulse)
             .then(|| impulse::Dynamics::new(settings, &shapes, &colliders, &bodies).into());
         let count = bodies.len() as u32;
         let mut rigid = Self {
             shapes,
             bodies,
-            materials: materials.into_iter().take_while(|_| dynamics.is_some()).collect(),
+            materials,
             ids: (0..count).collect(),
             next_id: count,
             forces: Vec::new(),
@@ -171,8 +171,11 @@ impl Rigid {
         }
     }
 
-    /// Restores the bodies from an earlier state.
-    pub fn restore(&mut self, RigidState { bodies, persistent, is_continuous }: &RigidState) {
+    /// Restores the bodies from an earlier state, and removes any that have been added since.
+    pub fn restore(&mut self, state: &RigidState, settings: &Settings) {
+        let RigidState { bodies, persistent, is_continuous } = state;
+        (bodies.len()..self.bodies.len()).rev().for_each(|at| self.remove(at, settings));
+        self.edits.clear();
         let now = self.bodies.iter_mut().zip(self.world.colliders_mut().0);
         for ((body, collider), then) in now.zip(bodies) {
             (*body, collider.pose) = then.clone();

@@ -4,6 +4,7 @@ use std::time::{Duration, Instant};
 
 use geometry::error::Result;
 
+use super::hand::BodyChange;
 use crate::scene::Scene;
 use crate::sim::world::{Snapshot, World};
 
@@ -20,12 +21,14 @@ struct Checkpoint {
 
 pub(super) struct History {
     checkpoints: Vec<Checkpoint>,
+    /// What the user did to bodies, each after a step, in order.
+    changes: Vec<(u64, BodyChange)>,
     seconds_since: f64,
 }
 
 impl History {
     pub fn new(scene: &Scene, world: &World) -> Self {
-        let mut history = Self { checkpoints: Vec::new(), seconds_since: 0.0 };
+        let mut history = Self { checkpoints: Vec::new(), changes: Vec::new(), seconds_since: 0.0 };
         history.changed(scene, world);
         history
     }
@@ -35,6 +38,19 @@ impl History {
         self.checkpoints.pop_if(|last| last.snapshot.step == world.steps_done);
         self.checkpoints
             .push(Checkpoint { snapshot: world.snapshot(), scene: Some(scene.clone()) });
+    }
+
+    /// Makes a change, and keeps it for replays.
+    pub fn change_body(&mut self, world: &mut World, change: BodyChange) -> Result<()> {
+        change.apply(world)?;
+        self.changes.push((world.steps_done, change));
+        Ok(())
+    }
+
+    fn repeat_changes(&self, world: &mut World) -> Result<()> {
+        let step = world.steps_done;
+        let later = &self.changes[self.changes.partition_point(|it| it.0 < step)..];
+        later.iter().take_while(|it| it.0 == step).try_for_each(|it| it.1.apply(world))
     }
 
     /// `took` is wall-clock time, since a GPU's timestamps leave out the host's wait for it.
@@ -58,6 +74,7 @@ impl History {
     /// Replays the world to `step` under the settings that it had then, and then applies `now`.
     pub fn rewind(&mut self, world: &mut World, step: u64, now: &Scene) -> Result<()> {
         self.checkpoints.retain(|checkpoint| checkpoint.snapshot.step <= step);
+        self.changes.retain(|change| change.0 <= step);
         let then = self.checkpoints.iter().rev().find_map(|checkpoint| checkpoint.scene.as_ref());
         let (Some(then), Some(last)) = (then, self.checkpoints.last()) else { return Ok(()) };
         let differs = then.spec.to_toml() != now.spec.to_toml();
@@ -65,11 +82,13 @@ impl History {
             then.apply_to(world)?;
         }
         world.restore(&last.snapshot);
+        self.repeat_changes(world)?;
         self.seconds_since = 0.0;
         while world.steps_done < step {
             let start = Instant::now();
             world.step()?;
             self.stepped(world, start.elapsed());
+            self.repeat_changes(world)?;
         }
         if differs {
             now.apply_to(world)?;

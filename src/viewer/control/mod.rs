@@ -1,6 +1,7 @@
 //! A world under live control. It runs on a thread of its own, taking commands and posting frames,
 //! so that no slow step can hold up a window.
 
+mod hand;
 mod history;
 mod pace;
 mod source;
@@ -22,9 +23,11 @@ use crate::scene::spec::Spec;
 use crate::sim::stats::StepStats;
 use crate::sim::world::World;
 use crate::viewer::debug_draw::{self, DebugDrawer, DrawStyle, Drawing, Overlay};
+use hand::{BodyChange, Grip};
 use history::History;
 use pace::Pace;
 
+pub(crate) use hand::CursorRay;
 #[cfg_attr(not(feature = "viewer"), allow(unused_imports, reason = "for the viewer"))]
 pub(crate) use source::{SceneSource, free_name};
 
@@ -43,7 +46,8 @@ const LIVE_KEYS: [&str; 7] = [
     "grid.layout",
 ];
 /// The further keys that can change under a moving scene of rigid bodies.
-const LIVE_RIGID_KEYS: [&str; 4] = ["continuous", "dt", "gravity", "substeps"];
+const LIVE_RIGID_KEYS: [&str; 6] =
+    ["bodies.friction", "bodies.restitution", "continuous", "dt", "gravity", "substeps"];
 /// While it plays, a contact stays in the picture for this many real seconds.
 pub(crate) const LINGER_SECONDS: f64 = 0.2;
 
@@ -62,8 +66,13 @@ pub(crate) enum Command {
     /// Moves a key of named choices on to its next.
     Cycle(&'static str, fn(&Spec) -> &'static str),
     DrawStyle(Box<dyn FnOnce(&mut DrawStyle) + Send>),
-    /// A ray's origin and unit direction, in the scene's units.
-    Pick(Vec3, Vec3),
+    Pick(CursorRay),
+    /// Takes hold of the body under the cursor, which stays as it is until it is dragged.
+    Grab(CursorRay),
+    Drag(CursorRay),
+    Release,
+    /// Throws in a copy of the picked body.
+    Throw(CursorRay),
     Save(PathBuf),
 }
 
@@ -81,6 +90,8 @@ pub(crate) struct Sample {
 pub(crate) struct Status {
     pub paused: bool,
     pub seeks_contact: bool,
+    /// Counts the [`Command::Grab`]s that have found no body to hold.
+    pub empty_grabs: u64,
     /// Counts the changes to the running scene.
     pub revision: u64,
     /// Simulated seconds per real second.
@@ -113,6 +124,7 @@ pub(crate) struct Controller {
     world: World,
     drawer: DebugDrawer,
     history: History,
+    grip: Option<Grip>,
     pause_at: Option<u64>,
     pub status: Status,
 }
@@ -131,6 +143,7 @@ impl Controller {
         let status = Status {
             paused: paused || pause_at == Some(0),
             seeks_contact: false,
+            empty_grabs: 0,
             revision: 0,
             speed: 1.0,
             pace: Pace::default(),
@@ -148,6 +161,7 @@ impl Controller {
             world,
             drawer,
             history,
+            grip: None,
             pause_at,
             status,
         })
@@ -242,7 +256,13 @@ impl Controller {
         let revision = self.status.revision;
         self.status.samples.push_back(Sample { step, stats, energy, revision });
         self.history.stepped(&self.world, took);
-        Ok(())
+        self.hold(Some(self.status.speed))
+    }
+
+    /// Moves the held body towards the cursor, as the scene plays at a speed or is paused.
+    fn hold(&mut self, speed: Option<f64>) -> Result<()> {
+        let change = self.grip.as_ref().and_then(|it| it.change(&self.world, speed));
+        change.map_or(Ok(()), |it| self.history.change_body(&mut self.world, it))
     }
 
     fn follow_file(&mut self) -> bool {
@@ -300,9 +320,10 @@ impl Controller {
             Command::Set(key, value) => self.set(key, &value)?,
             Command::Cycle(key, next) => self.set(key, next(&self.scene.spec))?,
             Command::DrawStyle(change) => change(&mut status.style),
-            Command::Pick(origin, direction) => {
+            Command::Pick(CursorRay { origin, direction }) => {
                 let rigid = self.world.solver.rigid();
                 let body = rigid.and_then(|rigid| debug_draw::pick(rigid, origin, direction));
+                let body = body.map(|hit| hit.0);
                 let style = &mut status.style;
                 if style.shows(Overlay::Traversal) {
                     let pair = body.map(|body| [style.body, body].map(|it| it as u32));
@@ -312,6 +333,22 @@ impl Controller {
                     style.show(Overlay::Bvh, body.is_some());
                 }
                 style.body = body.unwrap_or(style.body);
+            }
+            Command::Grab(ray) => {
+                self.grip = Grip::take(&self.world, ray);
+                status.empty_grabs += u64::from(self.grip.is_none());
+            }
+            Command::Drag(ray) => {
+                self.grip.iter_mut().for_each(|it| it.aim(ray));
+                if status.paused {
+                    self.hold(None)?;
+                }
+            }
+            Command::Release => self.grip = None,
+            Command::Throw(ray) => {
+                let chosen = status.style.shows(Overlay::Bvh).then_some(status.style.body);
+                let change = BodyChange::throw(&self.world, chosen, ray)?;
+                self.history.change_body(&mut self.world, change)?;
             }
             Command::Save(path) => {
                 source::save(&self.scene, &path)?;
@@ -355,6 +392,7 @@ impl Controller {
         let drawer =
             DebugDrawer::new(&scene.spec, &world).with_picture_colors(&scene, &mut on_step)?;
         self.drawer = drawer;
+        self.grip = None;
         self.history = History::new(&scene, &world);
         self.status.warnings = scene.spec.warnings(&world);
         self.status.pace = Pace::default();

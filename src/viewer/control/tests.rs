@@ -151,3 +151,80 @@ fn gravity_and_the_time_step_change_under_a_moving_scene_and_outdate_its_counts(
     live.execute(Command::Open(None));
     assert_eq!(live.world.state_hash(), controller("head-on").world.state_hash());
 }
+
+/// From far along z, through a point.
+fn ray_through(point: Vec3) -> CursorRay {
+    CursorRay { origin: point + Vec3::z() * 100.0, direction: -Vec3::z() }
+}
+
+fn position(live: &Controller, body: usize) -> Vec3 {
+    live.world.rigid().colliders()[body].pose.position
+}
+
+#[test]
+fn a_dragged_body_follows_the_cursor_and_a_click_moves_nothing() {
+    let mut live = controller("pyramid");
+    let (top, hash) = (position(&live, 20), live.world.state_hash());
+    live.execute(Command::Grab(ray_through(top)));
+    live.execute(Command::Release);
+    assert_eq!((live.world.state_hash(), live.status.empty_grabs), (hash, 0));
+    live.execute(Command::Grab(ray_through(top + Vec3::x())));
+    assert_eq!(live.status.empty_grabs, 1);
+
+    live.execute(Command::Grab(ray_through(top)));
+    let aside = top + Vec3::new(0.1, 0.05, 0.0);
+    live.execute(Command::Drag(ray_through(aside)));
+    assert!((position(&live, 20) - aside).norm() < 1e-9);
+    live.execute(Command::PlayOrPause);
+    live.execute(Command::Drag(ray_through(aside + Vec3::x())));
+    (0..100).for_each(|_| live.step().unwrap());
+    // It is held against gravity, and stops at the wall.
+    assert!((position(&live, 20) - Vec3::new(0.275, aside.y, aside.z)).norm() < 2e-3);
+    live.execute(Command::Release);
+    (0..10).for_each(|_| live.step().unwrap());
+    assert!(position(&live, 20).y < aside.y - 0.02);
+}
+
+#[test]
+fn stepping_back_retraces_drags_throws_and_changes_of_material() {
+    for scene in ["pyramid", "gravity"] {
+        let (mut live, mut hashes) = (controller(scene), Vec::new());
+        let count = live.world.count();
+        for step in 0..40 {
+            let at = position(&live, 20);
+            match step {
+                5 => live.execute(Command::Grab(ray_through(at))),
+                6 => live.execute(Command::Drag(ray_through(at * 0.8))),
+                15 => live.execute(Command::Release),
+                10 | 25 => live.execute(Command::Throw(ray_through(at))),
+                30 => live.execute(set("bodies.friction", "0.1")),
+                _ => {}
+            }
+            hashes.push(live.world.state_hash());
+            live.execute(Command::Step);
+            if step % 7 == 0 {
+                live.history.stepped(&live.world, Duration::from_secs(1));
+            }
+        }
+        assert_eq!(live.frame().unwrap().drawing.instances.iter().flatten().count(), count + 2);
+        while let Some(hash) = hashes.pop() {
+            live.execute(Command::StepBack);
+            assert_eq!(live.frame().unwrap().state_hash, hash, "{scene} at {}", hashes.len());
+        }
+        assert!(live.status.outcome.is_none() && live.world.count() == count);
+    }
+}
+
+#[test]
+fn restitution_changes_under_a_running_scene() {
+    let speed_after = |restitution: &str| {
+        let mut live = controller("head-on");
+        live.execute(set("response", "impulse"));
+        live.execute(Command::Step);
+        live.execute(set("bodies.restitution", restitution));
+        assert_eq!(live.world.steps_done, 1);
+        (0..150).for_each(|_| live.execute(Command::Step));
+        live.world.rigid().bodies[0].velocity.norm()
+    };
+    assert!(speed_after("1") > 1.5 * speed_after("0"));
+}

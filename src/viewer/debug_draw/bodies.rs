@@ -51,8 +51,9 @@ pub(super) fn draw(
 ) -> Result<()> {
     let aabbs: Vec<Aabb> = rigid.colliders().iter().map(Collider::aabb).collect();
     let given: Vec<_> = spec.bodies.iter().map(|group| rgb(group.color.as_ref()?)).collect();
-    let all = rigid.bodies.iter().zip(&aabbs).zip(spec.body_groups());
-    let inputs = all.enumerate().map(|(index, ((body, &aabb), group))| {
+    let (all, groups) = (rigid.bodies.iter().zip(&aabbs), spec.shape_groups());
+    let inputs = all.enumerate().map(|(index, (body, &aabb))| {
+        let group = groups[body.shape as usize];
         let own =
             given[group].unwrap_or(palette::nth(if given.len() == 1 { index } else { group }));
         ColorInputs { own, group, aabb, velocity: body.velocity }
@@ -79,6 +80,7 @@ pub(super) fn draw(
         let [linear, angular] = rigid.momentum().map(|it| motion::vector_text(&it));
         drawing.legend.push(format!("momentum {linear}, angular momentum {angular}"));
     }
+    drawing.set_content(&aabbs.iter().fold(Aabb::EMPTY, Aabb::union));
     let mut asleep = 0;
     for (index, ((body, collider), (mut color, opacity))) in bodies.zip(looks).enumerate() {
         if rigid.dynamics.as_ref().is_some_and(|it| it.is_asleep(index)) {
@@ -125,7 +127,7 @@ fn pair_overlays(
         contacts.draw_triangles(drawing, looks);
     }
     if style.shows(Overlay::Manifolds) {
-        contacts.draw_manifolds(drawing, looks);
+        contacts.draw_manifolds(drawing, &spec.gravity.into(), looks);
     }
     if style.shows(Overlay::Traversal) {
         let pair = style
@@ -136,9 +138,9 @@ fn pair_overlays(
     Ok(())
 }
 
-/// The first body whose mesh the ray meets.
-pub(crate) fn pick(rigid: &Rigid, origin: Vec3, direction: Vec3) -> Option<usize> {
+/// The first body that the ray meets, and how far along.
+pub(crate) fn pick(rigid: &Rigid, origin: Vec3, direction: Vec3) -> Option<(usize, f64)> {
     let ray = Ray::new(origin.into(), direction.into()).ok()?;
-    let (handle, _) = rigid.world.cast_rays(&[ray], Filter::default())[0]?;
-    rigid.world.handles().position(|other| other == handle)
+    let (handle, hit) = rigid.world.cast_rays(&[ray], Filter::default())[0]?;
+    Some((rigid.world.handles().position(|other| other == handle)?, hit.distance))
 }

@@ -66,9 +66,6 @@ impl DebugDrawer {
     pub fn draw(&self, world: &World, style: &DrawStyle) -> Result<Drawing> {
         let arena = self.spec.arena();
         let mut drawing = Drawing::new(self.models.clone(), &arena, style.theme);
-        if style.shows(Overlay::Box) {
-            drawing.aabb(&arena, Pen { color: [170; 3], width: 1.5, on_top: false });
-        }
         match &world.solver {
             Solver::Rigid(rigid) => {
                 bodies::draw(&mut drawing, &self.spec, rigid, &self.recent, style)?
@@ -88,6 +85,9 @@ impl DebugDrawer {
         if world.solver.rigid().is_none() && style.shows(Overlay::Velocities) {
             let motions: Vec<_> = world.states().map(|it| [it.position, it.velocity]).collect();
             motion::velocities(&mut drawing, &motions);
+        }
+        if style.shows(Overlay::Box) {
+            drawing.aabb(&arena, Pen { color: [170; 3], width: 1.5, on_top: false });
         }
         Ok(drawing)
     }

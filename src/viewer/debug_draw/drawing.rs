@@ -12,7 +12,7 @@ use super::palette::{Rgb, Theme};
 use crate::base::text::grouped;
 
 /// Every arena is drawn with its longest side this long, so one camera and light suit them all.
-const ARENA_LENGTH: f64 = 10.0;
+pub(super) const ARENA_LENGTH: f64 = 10.0;
 
 const CIRCLE_SIDES: u32 = 48;
 /// The maximum number of bounding volumes, intervals, pairs or triangles that one overlay draws.
@@ -54,6 +54,14 @@ pub(crate) struct Pen {
     pub on_top: bool,
 }
 
+/// A flat graph below the picture. Its points are in a unit square, with y downwards.
+#[derive(Default)]
+pub(crate) struct Diagram {
+    pub edges: Vec<([[f32; 2]; 2], Pen)>,
+    /// A pen's width is a dot's diameter. Later ones are drawn over earlier ones.
+    pub dots: Vec<([f32; 2], Pen)>,
+}
+
 pub(crate) struct Drawing {
     /// The same allocation for as long as the meshes stay the same.
     pub models: Arc<[Model]>,
@@ -67,6 +75,9 @@ pub(crate) struct Drawing {
     pub half: [f32; 3],
     /// The corners of what the camera should frame, if not the arena.
     pub focus: Option<[[f32; 3]; 2]>,
+    /// Around the rigid bodies and their overlays, as they are drawn.
+    pub content: Option<Aabb>,
+    pub diagram: Option<Diagram>,
     /// The index of the algorithm's stage that is shown, and how many there are.
     pub stage: Option<[usize; 2]>,
     /// An instance of the first model whose radius is more pixels than this takes the second
@@ -90,6 +101,8 @@ impl Drawing {
             legend: Vec::new(),
             half: arena.sides().map(|side| (side / 2.0 * zoom) as f32),
             focus: None,
+            content: None,
+            diagram: None,
             stage: None,
             detail_pixels: None,
             zoom,
@@ -131,7 +144,7 @@ impl Drawing {
     }
 
     pub(super) fn arrow(&mut self, from: Vec3, vector: Vec3, pen: Pen) {
-        let Some(along) = vector.try_normalize(1e-3 / self.zoom) else { return };
+        let Some(along) = vector.try_normalize(1e-5 / self.zoom) else { return };
         let tip = from + vector;
         let head = (0.3 * vector.norm()).min(0.15 / self.zoom);
         let side = Vec3::ith(along.iamin(), 1.0).cross(&along).normalize();
@@ -175,6 +188,14 @@ impl Drawing {
 
     pub(super) fn set_focus(&mut self, aabb: &Aabb) {
         self.focus = Some([aabb.min, aabb.max].map(|corner| self.point(corner.into())));
+    }
+
+    /// From an AABB around the bodies, and the lines so far.
+    pub(super) fn set_content(&mut self, bodies: &Aabb) {
+        let corners = [bodies.min, bodies.max].map(|corner| self.point(corner.into()));
+        let points = self.lines.iter().flat_map(|line| line.0).chain(corners);
+        let has_bodies = bodies.min[0] <= bodies.max[0];
+        self.content = has_bodies.then(|| Aabb::around(points.map(|it| it.map(f64::from))));
     }
 
     /// Gives the index of the stage to show, of `count`.

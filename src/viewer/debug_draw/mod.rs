@@ -9,6 +9,7 @@ mod broad;
 mod coloring;
 mod drawer;
 mod drawing;
+mod framing;
 mod motion;
 mod narrow;
 pub(crate) mod palette;
@@ -19,11 +20,14 @@ mod sweep;
 #[cfg(test)]
 mod tests;
 mod traversal;
+mod tree_diagram;
 
 pub(crate) use bodies::pick;
 pub(crate) use drawer::DebugDrawer;
 #[cfg_attr(not(feature = "viewer"), allow(unused_imports, reason = "for the viewer"))]
-pub(crate) use drawing::{Drawing, Instance, Model};
+pub(crate) use drawing::{Diagram, Drawing, Instance, Model};
+#[cfg_attr(not(feature = "viewer"), allow(unused_imports, reason = "for the viewer"))]
+pub(crate) use framing::Framing;
 #[cfg_attr(not(feature = "viewer"), allow(unused_imports, reason = "for the viewer"))]
 pub(crate) use motion::vector_text;
 pub(crate) use style::{Coloring, DrawStyle, Look, Overlay, Viewpoint};

@@ -9,6 +9,8 @@ use crate::base::text::{counted, duration, rounded};
 
 /// No arrow is drawn longer than this, where the arena's longest side is 10.
 const LONGEST_ARROW: f64 = 3.0;
+/// Half the width of the mark of a step on a trail.
+const MARK: f64 = 0.04;
 
 pub(crate) fn vector_text(vector: &Vec3) -> String {
     // Rounding error beside a large component would only be noise.
@@ -42,11 +44,17 @@ pub(super) fn velocities(drawing: &mut Drawing, motions: &[[Vec3; 2]]) {
 
 pub(super) fn trails(drawing: &mut Drawing, recent: &RecentSteps, colors: &[Rgb]) {
     let steps = recent.trails.iter().zip(recent.trails.iter().skip(1));
+    let mut marks = 0;
     for (before, after) in steps.map(|(before, after)| (&before.1, &after.1)) {
         for ((&from, &to), &color) in
             before.iter().zip(after).zip(colors).filter(|it| it.0.0 != it.0.1)
         {
             drawing.line(from, to, Pen { color, width: 1.5, on_top: false });
+            // Marks that would run together would only thicken the line.
+            if (to - from).norm() * drawing.zoom > 3.0 * MARK && marks < MAX_OVERLAY_ITEMS {
+                drawing.cross(from, MARK, Pen { color: palette::INK, width: 2.0, on_top: false });
+                marks += 1;
+            }
         }
     }
     for &(_, at) in recent.misses.iter().take(MAX_OVERLAY_ITEMS) {
@@ -59,4 +67,10 @@ pub(super) fn trails(drawing: &mut Drawing, recent: &RecentSteps, colors: &[Rgb]
         counted(span.min(TRAIL_STEPS), "step", "steps"),
         counted(recent.misses.len() as u64, "missed contact", "missed contacts")
     ));
+    if marks > 0 {
+        let ink = drawing.theme.ink();
+        drawing
+            .legend
+            .push(format!("a {ink} mark shows where a fast body was at the end of each step"));
+    }
 }

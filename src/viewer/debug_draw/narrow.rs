@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use geometry::broad_phase::Pair;
 use geometry::bvh::recording::Outline;
 use geometry::bvh::tree::LEAF;
+use geometry::math::Vec3;
 use geometry::math::pose::Pose;
 use geometry::math::simd::LANES;
 use geometry::query::context::Context;
@@ -19,12 +20,13 @@ use super::recent::RecentSteps;
 use super::style::DrawStyle;
 use crate::base::text::{counted, rounded};
 use crate::sim::rigid::Rigid;
+use crate::sim::rigid::impulse::ContactPartner;
 
 /// With more points than this, their separations are not written beside them.
-const MAX_LABELLED: usize = 12;
-/// Drawn lengths, where the arena's longest side is 10.
-const NORMAL_LENGTH: f64 = 0.4;
-const IMPULSE_LENGTH: f64 = 1.5;
+const MAX_LABELLED: usize = 6;
+/// The lengths of a normal and of the strongest impulse, as fractions of the smaller body's bounding radius.
+const NORMAL_LENGTH: f64 = 0.25;
+const IMPULSE_LENGTH: f64 = 1.0;
 
 /// The pairs in contact, with their poses: as they stand, or as they were a moment ago.
 pub(super) struct Contacts<'a> {
@@ -90,7 +92,7 @@ impl<'a> Contacts<'a> {
         ));
     }
 
-    pub fn draw_manifolds(&self, drawing: &mut Drawing, looks: &mut [(Rgb, f32)]) {
+    pub fn draw_manifolds(&self, drawing: &mut Drawing, gravity: &Vec3, looks: &mut [(Rgb, f32)]) {
         looks.iter_mut().for_each(|look| look.1 = look.1.min(0.3));
         let pen = |color, width| Pen { color, width, on_top: true };
         let mut context = Context::default();
@@ -119,17 +121,20 @@ impl<'a> Contacts<'a> {
 
         let strongest = points.iter().map(|it| it.impulse.norm()).fold(0.0, f64::max);
         for it in limit_items(drawing, "points", &points) {
-            drawing.cross(it.point, 0.06, pen(palette::INK, 3.0));
-            drawing.line(
-                it.point,
-                it.point + it.normal * NORMAL_LENGTH / drawing.zoom,
-                pen(palette::GREEN, 2.5),
-            );
-            let impulse = it.impulse / strongest.max(1e-300) * IMPULSE_LENGTH / drawing.zoom;
-            drawing.arrow(it.point, impulse, pen(palette::YELLOW, 2.0));
+            let radius = |body: u32| self.rigid.colliders()[body as usize].bounding_radius();
+            let size = match it.other {
+                ContactPartner::Body(other) => radius(it.body).min(radius(other)),
+                _ => radius(it.body),
+            };
+            // Both arrows show the push on the upper body, or on the first if they are level.
+            let is_other_above = it.normal.dot(gravity) < -0.01 * gravity.norm();
+            let sign = if is_other_above { 1.0 } else { -1.0 };
+            let normal = it.normal * (sign * size * NORMAL_LENGTH);
+            let impulse = it.impulse / strongest.max(1e-300) * (sign * size * IMPULSE_LENGTH);
+            drawing.line(it.point, it.point + normal, pen(palette::GREEN, 4.0));
+            drawing.arrow(it.point, impulse, pen(palette::YELLOW, 1.5));
             if points.len() <= MAX_LABELLED {
-                let beside = it.point - it.normal * NORMAL_LENGTH / drawing.zoom;
-                drawing.label(beside, rounded(it.separation), palette::INK);
+                drawing.label(it.point - normal, rounded(it.separation), palette::INK);
             }
         }
         let separations = points.iter().map(|it| it.separation);
@@ -139,6 +144,10 @@ impl<'a> Contacts<'a> {
             format!(" with normals (green), separations from {least} to {most}, and impulses up to {strongest} (yellow)")
         });
         drawing.legend.push(counted(points.len() as u64, "point", "points") + &details);
+        let side = if *gravity == Vec3::zeros() { "first" } else { "upper" };
+        drawing.legend.extend(
+            range.map(|_| format!("both point the way that the {side} body of a pair is pushed")),
+        );
     }
 }
 

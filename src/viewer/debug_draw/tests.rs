@@ -113,7 +113,8 @@ fn every_level_of_the_bvh_holds_every_vertex() {
 fn a_ray_picks_the_nearest_mesh_it_meets() {
     let world =
         World::new(&balls("", &[[0.0, 0.0, -3.0], [0.0, 0.0, 3.0], [3.0, 0.0, 0.0]])).unwrap();
-    let from = |x: f64, z: f64| pick(world.rigid(), Vec3::new(x, 0.1, z), -Vec3::z());
+    let from =
+        |x: f64, z: f64| pick(world.rigid(), Vec3::new(x, 0.1, z), -Vec3::z()).map(|hit| hit.0);
     assert_eq!(
         [from(0.1, 9.0), from(0.1, 0.0), from(3.1, 9.0), from(1.5, 9.0)],
         [Some(1), Some(0), Some(2), None]

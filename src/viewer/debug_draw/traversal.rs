@@ -10,6 +10,7 @@ use geometry::named::Named;
 use super::drawing::{Drawing, MAX_OVERLAY_ITEMS, Pen};
 use super::palette::{self, Rgb};
 use super::style::DrawStyle;
+use super::tree_diagram::{self, Numbering};
 use crate::base::text::{counted, grouped};
 use crate::contenders::kind::NarrowPhaseKind;
 use crate::sim::rigid::Rigid;
@@ -58,6 +59,12 @@ pub(super) fn draw(
     }
     let shown = &stages[..=drawing.set_stage(style.stage, stages.len(), stages.len() - 1)];
     let Some((now, earlier)) = shown.split_last() else { return };
+
+    let trees = placed.map(|it| match kind {
+        NarrowPhaseKind::Mesh => Numbering::eight_wide(it.mesh),
+        _ => Numbering::Binary,
+    });
+    drawing.diagram = Some(tree_diagram::of(trees, &stages, earlier.len(), SIDES));
 
     let pen = |color, width| Pen { color, width, on_top: true };
     let pruned = earlier.iter().rev().flat_map(|stage| &stage.tested).filter(|it| it.2);

@@ -3,7 +3,7 @@
 use kiss3d::glamx::{Mat4, Vec4};
 use kiss3d::prelude::*;
 
-use crate::viewer::debug_draw::{Drawing, Look, Viewpoint};
+use crate::viewer::debug_draw::{Drawing, Framing, Look, Viewpoint};
 
 const FIELD_OF_VIEW: f32 = 0.6;
 /// How far an orthographic view reaches before and behind the point that it looks at.
@@ -30,7 +30,13 @@ pub(super) struct Camera {
 }
 
 impl Camera {
-    pub fn framing(drawing: &Drawing, look: &Look, aspect: f32, insets: Insets) -> Self {
+    pub fn framing(
+        drawing: &Drawing,
+        framing: &Framing,
+        look: &Look,
+        aspect: f32,
+        insets: Insets,
+    ) -> Self {
         let (yaw, pitch) = if drawing.half[2] == 0.0 { (0.0, 0.0) } else { (27.0, 20.0) };
         let Viewpoint { yaw, pitch, zoom } =
             look.viewpoint.unwrap_or(Viewpoint { yaw, pitch, zoom: 1.0 });
@@ -40,10 +46,14 @@ impl Camera {
         let free = Vec2::new(aspect * (1.0 - insets.left), 1.0 - insets.top - insets.bottom);
         let slope = free * (FIELD_OF_VIEW / 2.0).tan() * 0.96;
         let half = Vec3::from(drawing.half);
-        let [min, max] = drawing.focus.map_or([-half, half], |it| it.map(Vec3::from));
+        // A given zoom or target is relative to the arena, until the user fits the view.
+        let is_aimed =
+            (zoom != 1.0 || look.target.is_some()) && !matches!(framing, Framing::Fitted(_));
+        let focus = drawing.focus.or(framing.corners().filter(|_| !is_aimed));
+        let [min, max] = focus.map_or([-half, half], |it| it.map(Vec3::from));
         let corners =
             (0..8).map(|bits| Vec3::from([0, 1, 2].map(|k| [min[k], max[k]][bits >> k & 1])));
-        let lines = drawing.lines.iter().filter(|_| drawing.focus.is_none());
+        let lines = drawing.lines.iter().filter(|_| focus.is_none());
         let points = corners.chain(lines.flat_map(|line| line.0.map(Vec3::from)));
         // Move each side plane of the frustum in until it touches a point, which centres the view
         // too.
@@ -54,13 +64,14 @@ impl Camera {
             above = above.max(nearness + point.xy());
             below = below.max(nearness - point.xy());
         }
-        let distance = ((above + below) / (2.0 * slope)).max_element().max(0.2) / zoom;
+        let distance = ((above + below) / (2.0 * slope)).max_element().max(1e-3) / zoom;
         let middle = turn * ((above - below) / 2.0).extend(0.0);
         let at = look
             .target
             .map_or(middle, |it| Vec3::from(drawing.point(it.into())).clamp_length_max(1e3));
         let eye = at + turn * Vec3::Z * distance;
-        let orbit = OrbitCamera3d::new_with_frustum(FIELD_OF_VIEW, 0.05, 4000.0, eye, at);
+        let near = (distance / 40.0).min(0.05);
+        let orbit = OrbitCamera3d::new_with_frustum(FIELD_OF_VIEW, near, 4000.0, eye, at);
         Self {
             framed_at: orbit.eye(),
             orbit,
@@ -72,7 +83,12 @@ impl Camera {
 
     /// Whether the user has moved it since it was framed.
     pub fn has_moved(&self) -> bool {
-        self.orbit.eye().distance(self.framed_at) > 1e-3
+        self.orbit.eye().distance(self.framed_at) > 1e-4 * self.orbit.dist()
+    }
+
+    /// Whether a drag with the left button orbits.
+    pub fn set_orbiting(&mut self, orbits: bool) {
+        self.orbit.rebind_rotate_button(orbits.then_some(MouseButton::Button1));
     }
 
     /// Where the point that it looks at is, in normalised device coordinates.

@@ -4,12 +4,14 @@ use kiss3d::egui::{self, Color32, FontId, Painter, Pos2, Rect};
 use kiss3d::glamx::Mat4;
 use kiss3d::prelude::Vec3;
 
-use crate::viewer::debug_draw::Drawing;
 use crate::viewer::debug_draw::palette::{self, Rgb, Theme};
+use crate::viewer::debug_draw::{Diagram, Drawing};
 
 const MARGIN: f32 = 8.0;
 /// The largest fraction of the picture's height that a block of text may cover.
 pub(super) const MAX_BLOCK_HEIGHT: f32 = 1.0 / 3.0;
+/// The fraction of the picture's height that a diagram takes.
+const DIAGRAM_HEIGHT: f32 = 0.22;
 /// In points. Smaller text cannot be read.
 const MIN_TEXT_SIZE: f32 = 6.0;
 
@@ -62,6 +64,27 @@ impl Captions {
         self.backing(Rect::from_min_size(corner, size));
         self.painter.galley(corner, laid, ink);
         size.y + MARGIN
+    }
+
+    /// Draws it `above` the bottom, and gives the height that it covers.
+    pub fn diagram(&self, diagram: &Diagram, above: f32) -> f32 {
+        let (height, scale) = (DIAGRAM_HEIGHT * self.free.height(), self.free.height() / 800.0);
+        let bottom = self.free.bottom() - above;
+        let area = Rect::from_x_y_ranges(self.free.x_range(), bottom - height..=bottom);
+        self.backing(area.shrink(2.0));
+        let at = |[x, y]: [f32; 2]| area.shrink(16.0 * scale).lerp_inside(egui::vec2(x, y));
+        for (ends, pen) in &diagram.edges {
+            let stroke = ((pen.width * scale).max(1.0), color(self.theme, pen.color));
+            self.painter.line_segment(ends.map(at), stroke);
+        }
+        for &(place, pen) in &diagram.dots {
+            self.painter.circle_filled(
+                at(place),
+                pen.width * scale / 2.0,
+                color(self.theme, pen.color),
+            );
+        }
+        height
     }
 
     /// A label that would cover an earlier label moves aside, or else is left out.

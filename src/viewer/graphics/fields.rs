@@ -4,7 +4,7 @@ use geometry::named::Named;
 use kiss3d::egui::{self, DragValue, Id, Ui};
 
 use crate::scene::spec::{Kind, Spec};
-use crate::sim::settings::Integrator;
+use crate::sim::settings::{Integrator, Response};
 use crate::viewer::control::Command;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -14,6 +14,8 @@ enum Number {
     /// Two that are positive, and in order.
     Range,
     Signed,
+    /// Of the order of 1, and not negative.
+    Fraction,
 }
 
 pub(super) struct Fields<'a> {
@@ -43,6 +45,11 @@ impl Fields<'_> {
                     spec.continuous.map(|it| it.to_string()),
                     &["true", "false"],
                 );
+                if spec.response == Response::Impulse {
+                    // They show the first group's values, and set every group's.
+                    self.numbers(ui, "bodies.friction", [spec.bodies[0].friction], Fraction);
+                    self.numbers(ui, "bodies.restitution", [spec.bodies[0].restitution], Fraction);
+                }
                 self.numbers(ui, "octree.depth", [spec.octree.depth.into()], Whole);
                 let group = &spec.bodies[0];
                 self.numbers(ui, "bodies.0.count", [group.count as f64], Whole);
@@ -107,6 +114,9 @@ impl Fields<'_> {
     ) {
         ui.label(key);
         ui.horizontal(|ui| {
+            // Together they are as wide as a drop-down list.
+            let (spacing, gap) = (ui.spacing(), ui.spacing().item_spacing.x);
+            let size = [(spacing.combo_width + gap) / N as f32 - gap, spacing.interact_size.y];
             for k in 0..N {
                 let id = Id::new((key, k));
                 let mut value =
@@ -114,12 +124,13 @@ impl Fields<'_> {
                 let (least, slowest, decimals) = match kind {
                     Number::Whole => (0.0, 0.1, 0),
                     Number::Signed => (f64::MIN, 0.1, 6),
+                    Number::Fraction => (0.0, 0.005, 3),
                     _ => (0.0, 1e-5, 9),
                 };
                 let field = DragValue::new(&mut value)
                     .range(least..=f64::MAX)
                     .speed((now[k].abs() / 100.0).max(slowest));
-                let field = ui.add(field.custom_formatter(|it, _| plain(it, decimals)));
+                let field = ui.add_sized(size, field.custom_formatter(|it, _| plain(it, decimals)));
                 if field.dragged() || field.has_focus() {
                     *self.draft = Some((id, value));
                 } else if self.draft.take_if(|draft| draft.0 == id).is_some() && value != now[k] {

@@ -11,8 +11,8 @@ pub(super) const SPEEDS: std::ops::RangeInclusive<f64> = 1.0 / 64.0..=64.0;
 pub(super) const HELP: &str = "\
 Space play or pause · Right or N step · Left or P step back · E next contact · R reset · + and - speed
 B broad phase · M narrow phase · I integrator · O response · C colour · S save · , and . stage
-Click a body for its BVH, or two for their traversal · Up and Down BVH level
-Drag orbit · Right-drag pan · Wheel zoom · F fit · H hide the panel · Q or Esc quit";
+Drag a body to move it · X throw one in · Click a body for its BVH, or two for their traversal · Up and Down BVH level
+Drag elsewhere orbit · Right-drag pan · Wheel zoom · F fit · H hide the panel · Q or Esc quit";
 
 /// In the order of the overlays.
 pub(super) const OVERLAY_KEYS: [(Key, char); Overlay::ALL.len()] = {

@@ -9,7 +9,7 @@ use super::startup;
 use super::viewport::{Controls, Viewport};
 use crate::lab::sweep::worker::TrialRenderer;
 use crate::sim::world::World;
-use crate::viewer::debug_draw::{DebugDrawer, DrawStyle, Drawing, Look};
+use crate::viewer::debug_draw::{DebugDrawer, DrawStyle, Drawing, Framing, Look};
 
 pub(crate) struct Offscreen {
     /// With the number of samples per pixel.
@@ -29,6 +29,11 @@ impl Offscreen {
             (tracer, paths)
         });
         Ok(Self { tracer, viewport })
+    }
+
+    /// What the camera frames. It should have included every drawing of an animation beforehand.
+    pub fn framing(&mut self) -> &mut Framing {
+        &mut self.viewport.framing
     }
 
     /// Returns once the adapter has finished. Tracing ends early if `stop` says so.
@@ -66,6 +71,7 @@ pub(crate) fn trial_renderer(scene: &crate::scene::Scene, world: &World) -> Resu
     let surface: Rc<RefCell<Offscreen>> = KEPT.take().map_or_else(open, Ok)?;
     KEPT.set(Some(Rc::clone(&surface)));
     surface.borrow_mut().viewport.camera = None;
+    surface.borrow_mut().viewport.framing = Framing::Arena;
     let adapter = surface.borrow().viewport.adapter.clone();
     let drawer = DebugDrawer::new(&scene.spec, world);
     let draw = move |world: &World| {

@@ -14,6 +14,11 @@ use crate::viewer::debug_draw::{Coloring, DrawStyle, Overlay};
 
 /// In points, at a text scale of 1.
 const WIDTH: f32 = 338.0;
+const LABEL_WIDTH: f32 = 124.0;
+const FIELD_WIDTH: f32 = 180.0;
+const ROW_HEIGHT: f32 = 18.0;
+/// The panel's text grows only while the panel takes less than this fraction of the window.
+const MAX_SHARE: f32 = 0.36;
 const MARGIN: f32 = 8.0;
 const TEXT_SIZE: f32 = 14.0;
 /// With less room than this beside the panel, the keys are listed only within it.
@@ -51,10 +56,13 @@ impl Panel {
             return Controls::default();
         }
         let screen = context.content_rect();
-        let scale = settings.look.text_scale;
-        let width = WIDTH * scale.max(1.0);
+        let scale = settings.look.text_scale.min((MAX_SHARE * screen.width() / WIDTH).max(1.0));
+        let growth = scale.max(1.0);
+        let width = WIDTH * growth;
         context.all_styles_mut(|style| {
-            style.text_styles.values_mut().for_each(|font| font.size = TEXT_SIZE * scale)
+            style.text_styles.values_mut().for_each(|font| font.size = TEXT_SIZE * scale);
+            style.spacing.combo_width = FIELD_WIDTH * growth;
+            style.spacing.interact_size.y = ROW_HEIGHT * growth;
         });
         // In an area of its own, the panel keeps the mouse from the camera.
         egui::Area::new(Id::new("panel"))
@@ -86,7 +94,7 @@ impl Panel {
                     },
                 );
             });
-        let has_room = screen.width() - width >= ROOM_FOR_HELP * scale;
+        let has_room = screen.width() - width >= ROOM_FOR_HELP * settings.look.text_scale;
         Controls { panel_width: width, help: if has_room { keys::HELP } else { "" } }
     }
 
@@ -146,12 +154,9 @@ impl Panel {
     }
 
     fn scene(&mut self, ui: &mut Ui, frame: &ViewState) {
-        egui::Grid::new("scene").num_columns(2).show(ui, |ui| {
+        rows(ui, "scene").show(ui, |ui| {
             ui.label("open");
-            let picker = egui::ComboBox::from_id_salt("open")
-                .selected_text(&frame.name)
-                .truncate()
-                .width(170.0);
+            let picker = egui::ComboBox::from_id_salt("open").selected_text(&frame.name).truncate();
             picker.height(500.0).show_ui(ui, |ui| {
                 if ui.selectable_label(frame.name == self.first, &self.first).clicked() {
                     self.commands.push(Command::Open(None));
@@ -219,7 +224,7 @@ impl Panel {
     }
 
     fn look(&mut self, ui: &mut Ui, style: &DrawStyle, settings: &mut DisplaySettings) {
-        egui::Grid::new("look").show(ui, |ui| {
+        rows(ui, "look").show(ui, |ui| {
             ui.label("colour by");
             let chosen = menu(ui, "coloring", style.coloring, Coloring::ALL);
             self.commands.extend(chosen.map(|it| keys::style(move |style| style.coloring = it)));
@@ -239,6 +244,12 @@ impl Panel {
         ui.checkbox(&mut settings.has_floor, "floor and shadows");
         ui.checkbox(&mut settings.is_smooth, "smooth lines and edges");
     }
+}
+
+/// Rows of a label and a field, which line up with those of the other sections.
+fn rows(ui: &Ui, name: &str) -> egui::Grid {
+    let growth = ui.spacing().combo_width / FIELD_WIDTH;
+    egui::Grid::new(name).num_columns(2).min_col_width(LABEL_WIDTH * growth)
 }
 
 fn messages(ViewState { status, adapter, .. }: &ViewState) -> Vec<(Rgb, String)> {

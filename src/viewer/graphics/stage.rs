@@ -108,7 +108,11 @@ impl Stage {
         window.set_shadows_enabled(has_floor && z > 0.0);
         let color = self.color(if is_dark { [70, 74, 82] } else { [235; 3] }, 1.0);
         self.floor.set_visible(has_floor && z > 0.0).set_color(color);
-        self.floor.set_local_scale(x, 1.0, z.max(0.1)).set_position(Vec3::new(0.0, -y - 0.02, 0.0));
+        self.floor.set_local_scale(x, 1.0, z.max(0.1)).set_position(Vec3::new(
+            0.0,
+            -y - 0.002,
+            0.0,
+        ));
     }
 
     /// Lines last for one frame only.

@@ -14,7 +14,7 @@ use super::stage::Stage;
 use super::startup;
 use crate::base::gpu::AdapterName;
 use crate::viewer::debug_draw::palette::Theme;
-use crate::viewer::debug_draw::{Drawing, Look};
+use crate::viewer::debug_draw::{Drawing, Framing, Look};
 
 /// A window with nothing new to show slows down once its controls have had these frames to settle.
 const SETTLING: u32 = 4;
@@ -28,6 +28,9 @@ pub(super) struct Viewport {
     pub stage: Stage,
     /// Framed on the first drawing, so that it stands still through an animation.
     pub camera: Option<Camera>,
+    pub framing: Framing,
+    /// Whether F was pressed since the last frame.
+    fits: bool,
     is_window: bool,
     /// The camera's matrix when the stage was given the drawing's bodies, if it has been.
     staged_for: Option<Mat4>,
@@ -69,6 +72,8 @@ impl Viewport {
             settings,
             stage,
             camera: None,
+            framing: Framing::default(),
+            fits: false,
             is_window,
             staged_for: None,
             quiet_frames: 0,
@@ -90,7 +95,14 @@ impl Viewport {
         drawing: &Drawing,
         controls: impl FnOnce(&egui::Context, &mut DisplaySettings) -> Controls,
     ) {
-        let Self { settings, window, camera, is_window, selects_all, .. } = self;
+        let has_moved = self.camera.as_ref().is_some_and(Camera::has_moved);
+        if std::mem::take(&mut self.fits) {
+            self.framing.fit(drawing, has_moved);
+            self.camera = None;
+        } else if self.framing.include(drawing) && !has_moved {
+            self.camera = None;
+        }
+        let Self { settings, window, camera, framing, is_window, selects_all, .. } = self;
         let size = window.size().as_vec2().max(Vec2::ONE);
         // egui does not know the size in its first pass, which for an image is the only one.
         let points = size / window.scale_factor() as f32;
@@ -123,10 +135,13 @@ impl Viewport {
             let legend = if look.has_legend { drawing.legend.join("\n") } else { String::new() };
             // A window keeps room for two lines, so that a legend does not move the picture.
             let room = if *is_window { 3.0 * text_size * look.text_scale } else { 0.0 };
+            let below = captions.block(help, false);
+            let diagram = drawing.diagram.as_ref().filter(|_| look.has_legend);
+            let below = below + diagram.map_or(0.0, |it| captions.diagram(it, below));
             let insets = Insets {
                 left: (panel_width / points.x).min(0.8),
                 top: (captions.block(&legend, true).max(room) / points.y).min(MAX_BLOCK_HEIGHT),
-                bottom: captions.block(help, false) / points.y,
+                bottom: below / points.y,
             };
             let aspect = size.x / size.y;
             camera.take_if(|it| {
@@ -134,8 +149,8 @@ impl Viewport {
                 !it.has_moved()
                     && shape != (aspect, insets.left, insets.bottom, look.is_orthographic)
             });
-            let camera =
-                camera.get_or_insert_with(|| Camera::framing(drawing, &look, aspect, insets));
+            let camera = camera
+                .get_or_insert_with(|| Camera::framing(drawing, framing, &look, aspect, insets));
             camera.aspect = aspect;
             camera.insets.left = insets.left;
             camera.is_orthographic = look.is_orthographic;
@@ -183,7 +198,7 @@ impl Viewport {
                     (event.inhibited, self.selects_all) = (true, letter == 'a')
                 }
                 WindowEvent::Key(..) if is_typing || self.is_control_held => {}
-                WindowEvent::Key(Key::F, Action::Press, _) => self.camera = None,
+                WindowEvent::Key(Key::F, Action::Press, _) => self.fits = true,
                 // A key that goes down in the frame that gains the focus is reported twice.
                 WindowEvent::Key(key, Action::Press, _) if held.contains(&key) => {}
                 value @ WindowEvent::Key(key, action, _) => {

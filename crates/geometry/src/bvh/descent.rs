@@ -96,8 +96,9 @@ pub(crate) fn descend<S: Simd>(
             let slots = [Slot::new(trees[0], numbers[0]), Slot::new(trees[1], numbers[1])];
             let outline =
                 |side: usize| Outline::of_lane(meshes[side], slots[side].node, slots[side].lane);
-            let both =
-                |what, is_pruned| Stage::of_volumes(what, [outline(0), outline(1)], is_pruned);
+            let both = |what, is_pruned| {
+                Stage::of_volumes(what, [outline(0), outline(1)], is_pruned).at(numbers)
+            };
             counts.volumes += LANES as u64;
             // A triangle fills at most half of its leaf's OBB, so a much smaller OBB often misses it.
             let sizes = [slots[0].size(), slots[1].size() * transform.scale];
@@ -141,10 +142,11 @@ pub(crate) fn descend<S: Simd>(
             observer.see(|| {
                 let what = "a node's OBBs against one of the other tree";
                 let node = &trees[open].nodes[node as usize];
-                Stage {
-                    against: Some((1 - open, outline(1 - open))),
-                    ..Stage::of_node(what, (open, meshes[open]), node, near)
-                }
+                Stage::of_node(what, (open, meshes[open]), node, near).against(
+                    1 - open,
+                    outline(1 - open),
+                    numbers[1 - open],
+                )
             });
             let deepest =
                 gaps.simd_eq(gaps.reduce_min()).to_bitmask().trailing_zeros() % LANES as u32;

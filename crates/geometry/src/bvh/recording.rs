@@ -28,6 +28,9 @@ pub struct Stage {
     pub tested: Vec<(usize, Outline, bool)>,
     /// The volume that they are tested against, if it belongs to a tree.
     pub against: Option<(usize, Outline)>,
+    /// Where those volumes are in their trees, each with its side and whether it is pruned. A node of a binary
+    /// tree has its heap index, and an OBB of an eight-wide one its slot number.
+    pub nodes: Vec<(usize, u32, bool)>,
     /// The triangles that it reaches, each with its side.
     pub faces: Vec<(usize, u32)>,
     /// Whether the two triangles intersect, if this stage is the exact test.
@@ -87,6 +90,20 @@ impl Stage {
         Self { what, tested: vec![(0, a, is_pruned)], against: Some((1, b)), ..Self::default() }
     }
 
+    /// Says where the two volumes of [`of_volumes`](Self::of_volumes) are in their trees.
+    pub fn at(mut self, [a, b]: [u32; 2]) -> Self {
+        let is_pruned = self.tested.iter().all(|it| it.2);
+        self.nodes = vec![(0, a, is_pruned), (1, b, is_pruned)];
+        self
+    }
+
+    /// Adds the volume of the other tree that a node's OBBs are tested against.
+    pub(crate) fn against(mut self, side: usize, outline: Outline, slot: u32) -> Self {
+        self.against = Some((side, outline));
+        self.nodes.push((side, slot, self.tested.iter().all(|it| it.2)));
+        self
+    }
+
     /// A node's OBBs, of which those in the lanes `kept` pass.
     pub(crate) fn of_node(
         what: &'static str,
@@ -95,9 +112,16 @@ impl Stage {
         kept: u64,
     ) -> Self {
         let used = (0..LANES).filter(|&lane| node.half[0][lane] >= 0.0);
-        let tested =
-            used.map(|lane| (side, Outline::of_lane(mesh, node, lane), kept >> lane & 1 == 0));
-        Self { what, tested: tested.collect(), ..Self::default() }
+        let first = mesh.tree().nodes.element_offset(node).unwrap_or(0) * LANES;
+        let of_lane = |lane: usize| {
+            let is_pruned = kept >> lane & 1 == 0;
+            (
+                (side, Outline::of_lane(mesh, node, lane), is_pruned),
+                (side, (first + lane) as u32, is_pruned),
+            )
+        };
+        let (tested, nodes) = used.map(of_lane).unzip();
+        Self { what, tested, nodes, ..Self::default() }
     }
 
     /// With the triangles in these lanes of a leaf.

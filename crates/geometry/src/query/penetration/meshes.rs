@@ -132,6 +132,10 @@ impl DepthSearch<'_> {
                 }
             }
         }
+        // A part that is more than halfway through a wall may still be nearer the side that it came from.
+        if let Some(backwards) = (-self.best.offset).try_normalize(0.0) {
+            self.leave_along(&backwards, self.depth());
+        }
         self.sample_cone();
     }
 
