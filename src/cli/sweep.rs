@@ -11,23 +11,26 @@ use super::messages::tell;
 use super::options::{SceneOptions, key_and_value};
 use super::outcome::Outcome;
 use super::progress::Progress;
-use super::report::ReportOptions;
+use super::report::{ReportOptions, check_replaceable};
 use crate::lab::report::fields::Field;
-use crate::lab::report::merge::{AnnotatedSweep, caveats};
+use crate::lab::report::merge::{AnnotatedSweep, caveats, merge};
+use crate::lab::report::{self, text::file_name};
 use crate::lab::sweep::design::Shard;
-use crate::lab::sweep::folder::Folder;
-use crate::lab::sweep::manifest::{RunInfo, Sweep};
+use crate::lab::sweep::folder::{Folder, FolderLock};
+use crate::lab::sweep::manifest::{self, RunInfo, Sweep};
+use crate::lab::sweep::pipeline::Pipeline;
 use crate::lab::sweep::plan::Plan;
+use crate::lab::sweep::request::Request;
 use crate::lab::sweep::runner;
 use crate::scene::document::{Place, normalize_key};
-use crate::scene::experiment::{Experiment, Varied};
+use crate::scene::experiment::Varied;
 use crate::scene::{Override, values};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
     #[command(flatten)]
     options: SceneOptions,
-    /// Vary a scene key, `threads` or `draw` over a list (none,octree), a range (5..50:5) or a
+    /// Vary a scene key, `threads`, `draw` or `pipeline` over a list (none,octree), a range (5..50:5) or a
     /// geometric sequence (10..1000:x10) (repeatable)
     #[arg(long, value_name = "KEY=VALUES")]
     vary: Vec<String>,
@@ -52,83 +55,121 @@ pub(super) struct Args {
     format: FormatOption,
 }
 
-pub(super) fn execute(args: &Args) -> Result<Outcome> {
-    let plan = plan(args)?;
-    let shard = args.shard.unwrap_or(Shard::WHOLE);
-    let name = args.options.scene.file_stem().unwrap_or_default().to_string_lossy().into();
-    let Experiment { title, plot, .. } = plan.experiment();
-    let mut sweep = Sweep {
-        name,
-        title: title.clone(),
-        plot: Vec::new(),
-        design: plan.design.clone(),
-        runs: vec![RunInfo::here(shard)?],
-        trials: Vec::new(),
-    };
-    for (word, place) in plot {
-        sweep.add_plot(Field::named(word, format_args!("{place}: sweep.plot"))?.name());
-    }
-    args.report.apply(&mut sweep, true)?;
-    let mut folder = Folder::open(&args.output, sweep, plan.has_first_physics)?;
-
-    let done: HashSet<_> =
-        folder.sweep.trials.iter().map(|trial| (trial.point, trial.number)).collect();
-    let pending: Vec<_> =
-        plan.order(shard).into_iter().filter(|trial| !done.contains(trial)).collect();
-    let total = done.len() + pending.len();
-    if !done.is_empty() {
-        tell(format_args!("resuming: {} of {total} trials are done", done.len()));
-    }
-    let mut progress = Progress::new(pending.len() as u64, "trials");
-    runner::run(&plan, &pending, interrupt::pressed, |trial| {
-        progress.set((folder.sweep.trials.len() + 1 - done.len()) as u64);
-        folder.add(trial)
-    })?;
-    drop(progress);
-    if folder.sweep.trials.len() < total {
-        let kept = folder.sweep.trials.len();
-        return Err(Error::interrupted(format_args!(
-            "interrupted after {kept} of {total} trials; run the same command to resume"
-        )));
-    }
-    folder.sort()?;
-    let annotated = AnnotatedSweep::new(folder.sweep.clone(), &args.output, caveats(&folder.sweep));
-    super::report::publish(&args.output, None, &mut [annotated], &args.format)
+/// A sweep that has been checked, and the folder that it is to have.
+struct Task {
+    plan: Plan,
+    sweep: Sweep,
+    folder: PathBuf,
 }
 
-/// The scene's `[sweep]` table as the flags change it. `--vary` replaces a key's values or adds a
-/// key, and `--set` holds a key constant.
-fn plan(args: &Args) -> Result<Plan> {
-    let mut overrides = args.options.overrides()?;
+pub(super) fn execute(args: &Args) -> Result<Outcome> {
+    let request = request(args)?;
+    let experiment = request.experiment()?;
+    if experiment.sections.is_empty() {
+        let name = args.options.scene.file_stem().unwrap_or_default().to_string_lossy().into();
+        let mut task = task(args, request.plan(None)?, name, args.output.clone())?;
+        args.report.apply(&mut task.sweep, true)?;
+        let (_folders, mut sweeps) = run(vec![task])?;
+        return args.report.publish(&args.output, None, &mut sweeps, &args.format);
+    }
+
+    // Each section is a sweep in a folder of its own, and the output folder joins them.
+    let mut tasks = Vec::new();
+    for (index, section) in experiment.sections.iter().enumerate() {
+        let name = file_name(&section.title.to_lowercase().replace(' ', "-"));
+        let folder = args.output.join(format!("{}-{name}", index + 1));
+        let mut task = task(args, request.plan(Some(section))?, name, folder)?;
+        args.report.apply(&mut task.sweep, false)?;
+        tasks.push(task);
+    }
+    let lock = FolderLock::acquire(&args.output)?;
+    let begun = tasks.iter().map(|task| task.folder.clone());
+    let begun: Vec<_> = begun.filter(|folder| folder.join(manifest::FILE).exists()).collect();
+    check_replaceable(&args.output, &lock, &merge(&begun)?)?;
+    let (_folders, mut sweeps) = run(tasks)?;
+    let title = args.report.title.as_deref().or(experiment.title.as_deref());
+    report::write_merged(&args.output, title, &sweeps)?;
+    args.report.publish(&args.output, title, &mut sweeps, &args.format)
+}
+
+fn task(args: &Args, plan: Plan, name: String, folder: PathBuf) -> Result<Task> {
+    let mut sweep = Sweep {
+        name,
+        title: plan.title.clone(),
+        plot: Vec::new(),
+        design: plan.design.clone(),
+        runs: vec![RunInfo::here(args.shard.unwrap_or(Shard::WHOLE))?],
+        trials: Vec::new(),
+    };
+    for (word, place) in plan.plot.iter().rev() {
+        sweep.plot_first(Field::named(word, format_args!("{place}: sweep.plot"))?.name());
+    }
+    Ok(Task { plan, sweep, folder })
+}
+
+/// Runs the trials that the tasks' folders lack. The folders stay locked until they are dropped.
+fn run(tasks: Vec<Task>) -> Result<(Vec<Folder>, Vec<AnnotatedSweep>)> {
+    let mut folders = Vec::new();
+    let mut pending = Vec::new();
+    for Task { plan, sweep, folder } in &tasks {
+        let folder = Folder::open(folder, sweep.clone(), plan.has_first_physics)?;
+        let done: HashSet<_> = folder.sweep.trials.iter().map(|it| (it.point, it.number)).collect();
+        let order = plan.order(sweep.runs[0].shard).into_iter();
+        pending.push(Vec::from_iter(order.filter(|trial| !done.contains(trial))));
+        folders.push(folder);
+    }
+    let done: usize = folders.iter().map(|folder| folder.sweep.trials.len()).sum();
+    let total = done + pending.iter().map(Vec::len).sum::<usize>();
+    if done > 0 {
+        tell(format_args!("resuming: {done} of {total} trials are done"));
+    }
+    let mut progress = Progress::new((total - done) as u64, "trials");
+    let mut kept = done;
+    let mut sweeps = Vec::new();
+    for ((task, folder), pending) in tasks.iter().zip(&mut folders).zip(&pending) {
+        let goal = kept + pending.len();
+        runner::run(&task.plan, pending, interrupt::pressed, |trial| {
+            kept += 1;
+            progress.set((kept - done) as u64);
+            folder.add(trial)
+        })?;
+        if kept < goal {
+            return Err(Error::interrupted(format_args!(
+                "interrupted after {kept} of {total} trials; run the same command to resume"
+            )));
+        }
+        folder.sort()?;
+        let notes = caveats(&folder.sweep);
+        sweeps.push(AnnotatedSweep::new(folder.sweep.clone(), &task.folder, notes));
+    }
+    Ok((folders, sweeps))
+}
+
+fn request(args: &Args) -> Result<Request<'_>> {
+    let mut set = args.options.overrides()?;
     for (key, flag, value) in [
         ("sweep.trials", "--trials", &args.trials),
         ("sweep.time_limit", "--time-limit", &args.time_limit),
     ] {
-        overrides.extend(value.as_ref().map(|value| Override::new(key, value, flag)).transpose()?);
+        set.extend(value.as_ref().map(|value| Override::new(key, value, flag)).transpose()?);
     }
-    let scene = crate::scene::Scene::load_with(&args.options.scene, &overrides)?;
-    let is_held = |key: &str| {
-        overrides.iter().any(|held| held.key == key)
-            || (key == "threads" && args.options.threads.is_some())
-    };
-    let mut experiment = scene.experiment.clone();
-    experiment.vary.retain(|varied| !is_held(&varied.key));
-    let mut seen = HashSet::new();
+    // The pipeline is no key of the scene, so it is held by varying it over one value.
+    let pipelines = set.extract_if(.., |held| held.key == Pipeline::KEY);
+    let mut vary =
+        Vec::from_iter(pipelines.map(|it| Varied { key: it.key, values: vec![it.node] }));
+    let threads = args.options.threads;
     for argument in &args.vary {
         let (key, text) = key_and_value("--vary", argument)?;
         let key = normalize_key(key);
         let place = Place::argument(format_args!("--vary {argument}"));
-        if is_held(&key) || !seen.insert(key.clone()) {
-            return Err(Error::at(
-                &place,
-                format_args!("{key}: another argument also sets this key"),
-            ));
+        if set.iter().any(|held| held.key == key)
+            || vary.iter().any(|varied| varied.key == key)
+            || (key == "threads" && threads.is_some())
+        {
+            let cause = format_args!("{key}: another argument also sets this key");
+            return Err(Error::at(&place, cause));
         }
-        let values = values::parse(text, &place)?;
-        match experiment.vary.iter_mut().find(|varied| varied.key == key) {
-            Some(varied) => varied.values = values,
-            None => experiment.vary.push(Varied { key, values }),
-        }
+        vary.push(Varied { key, values: values::parse(text, &place)? });
     }
-    Plan::new(scene, experiment, args.options.threads, args.parallel)
+    Ok(Request { scene: &args.options.scene, set, vary, threads, parallel: args.parallel })
 }

@@ -40,6 +40,7 @@ pub(crate) const ALL: &[(&str, &str)] = scenes![
     "nested",
     "graded",
     "teleporting",
+    "homework",
     "count-small",
     "degree-fine",
     "radius-few",

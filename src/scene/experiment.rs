@@ -11,6 +11,7 @@ use super::keys::key::ValueType;
 use super::keys::reader::Input;
 use super::keys::table::{scene_table, table_list};
 use super::keys::types::{ChoiceName, Number, Text, choice, integer};
+use super::overrides::Override;
 use super::values;
 
 scene_table! {
@@ -27,8 +28,25 @@ scene_table! {
         /// A table of the keys to vary. Each has a TOML list, or a string in the syntax of
         /// `--vary`.
         vary: Vec<Varied> = VariedKeys.or_described("nothing"),
-        /// Tables of figures from another source, to plot beside the results.
+        /// Tables of figures from another source, which `--published` plots beside the results.
         published: Vec<Published> = table_list().or_described("nothing"),
+        /// Tables of sweeps that make one report together.
+        sections: Vec<Section> = table_list().numbered().or_described("none"),
+    }
+}
+
+scene_table! {
+    /// One of several sweeps of a scene.
+    #[derive(Clone, Debug)]
+    pub(crate) struct Section {
+        /// The section's heading.
+        title: String = Text::ANY.required(),
+        /// A table of the scene keys that this section changes, as `--set` does.
+        set: Vec<Override> = HeldKeys.or_described("nothing"),
+        /// A table of the keys that this section varies, as `--vary` does.
+        vary: Vec<Varied> = VariedKeys.or_described("nothing"),
+        /// A list of further output fields for this section, as `--plot` gives.
+        plot: Vec<(String, Place)> = FieldNames.or_described("nothing"),
     }
 }
 
@@ -114,9 +132,10 @@ impl ValueType for VariedKeys {
                 .error("expected a table")
                 .with_help("write [sweep.vary], then lines such as bodies.count = \"5..50:5\""));
         }
-        let mut vary = Vec::new();
-        flatten(input.node, "", &mut vary)?;
-        Ok(vary)
+        let mut entries = Vec::new();
+        flatten(input.node, "", &mut entries)?;
+        let varied = |Override { key, node }| Ok(Varied { key, values: values::of(&node)? });
+        entries.into_iter().map(varied).collect()
     }
 
     fn schema(&self) -> Json {
@@ -129,19 +148,45 @@ impl ValueType for VariedKeys {
     }
 }
 
-/// Unquoted, `bodies.count` is a table within a table; quoted, it is one key. Both mean the same.
-fn flatten(node: &Node, key: &str, vary: &mut Vec<Varied>) -> Result<()> {
-    let Value::Table(entries) = &node.value else {
-        if vary.iter().any(|varied| varied.key == key) {
-            return Err(Error::at(&node.place, format_args!("{key}: the key is varied twice")));
+/// A table from the paths of keys to one value each.
+struct HeldKeys;
+
+impl ValueType for HeldKeys {
+    type Value = Vec<Override>;
+
+    fn read(&self, input: &Input) -> Result<Self::Value> {
+        if !matches!(input.node.value, Value::Table(_)) {
+            return Err(input
+                .error("expected a table")
+                .with_help("write lines such as set.bodies.count = 20"));
         }
-        vary.push(Varied { key: key.into(), values: values::of(node)? });
+        let mut entries = Vec::new();
+        flatten(input.node, "", &mut entries)?;
+        Ok(entries)
+    }
+
+    fn schema(&self) -> Json {
+        json!({"type": "object"})
+    }
+
+    fn save(&self, set: &Self::Value) -> Json {
+        set.iter().map(|held| (held.key.clone(), held.node.to_json())).collect()
+    }
+}
+
+/// Unquoted, `bodies.count` is a table within a table; quoted, it is one key. Both mean the same.
+fn flatten(node: &Node, key: &str, flat: &mut Vec<Override>) -> Result<()> {
+    let Value::Table(entries) = &node.value else {
+        if flat.iter().any(|known| known.key == key) {
+            return Err(Error::at(&node.place, format_args!("{key}: the key is given twice")));
+        }
+        flat.push(Override { key: key.into(), node: node.clone() });
         return Ok(());
     };
     let dot = if key.is_empty() { "" } else { "." };
     entries
         .iter()
-        .try_for_each(|entry| flatten(&entry.node, &format!("{key}{dot}{}", entry.key), vary))
+        .try_for_each(|entry| flatten(&entry.node, &format!("{key}{dot}{}", entry.key), flat))
 }
 
 /// A list with one number for each value in the same table's `at`.

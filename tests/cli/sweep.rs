@@ -24,7 +24,7 @@ fn repeatable(lab: &Lab, folder: &str) -> Vec<Row> {
 fn rivals_share_seeds_a_trial_is_a_run_and_the_summary_is_their_mean() {
     let lab = Lab::new();
     let (said, _) = lab.expect(0, &format!("{SMALL} -o out"));
-    assert!(said.contains("same state hash") && said.contains("report.html"), "{said}");
+    assert!(said.contains("With 40 bodies") && said.contains("report.html"), "{said}");
     let results = rows(&lab, "out/results.csv");
     assert!(
         results.len() == 30
@@ -48,6 +48,7 @@ fn rivals_share_seeds_a_trial_is_a_run_and_the_summary_is_their_mean() {
     assert_eq!(page.matches("<svg viewBox=").count(), 7);
     assert!(
         page.contains(lab.read("out/charts/time.svg").trim())
+            && page.contains("same state hash")
             && !page.contains("NaN")
             && !page.contains("src=")
     );
@@ -165,14 +166,14 @@ fn shards_merge_to_the_whole_and_what_is_amiss_is_named() {
 fn the_eight_experiments_run_and_join_into_one_page() {
     let lab = Lab::new();
     let points = [
-        ("count-small", 31),
-        ("degree-fine", 66),
-        ("radius-few", 25),
-        ("octree", 72),
-        ("count-large", 10),
-        ("degree-coarse", 10),
-        ("radius-many", 10),
-        ("sweep-and-prune", 30),
+        ("count-small", 22),
+        ("degree-fine", 28),
+        ("radius-few", 26),
+        ("octree", 40),
+        ("count-large", 20),
+        ("degree-coarse", 20),
+        ("radius-many", 20),
+        ("sweep-and-prune", 60),
     ];
     for (name, points) in points {
         let summary =
@@ -180,7 +181,7 @@ fn the_eight_experiments_run_and_join_into_one_page() {
         assert_eq!(summary.as_array().unwrap().len(), points, "{name}");
     }
     lab.expect(0, &format!("report {} -o all", points.map(|(name, _)| name).join(" ")));
-    lab.expect(0, "report all -o copy");
+    lab.expect(0, "report all --published -o copy");
     assert_eq!(lab.read("copy/results.csv"), lab.read("all/results.csv"));
     let page = lab.read("copy/report.html");
     for name in ["published time ÷", "published possible", "published candidates"] {
@@ -189,14 +190,51 @@ fn the_eight_experiments_run_and_join_into_one_page() {
 }
 
 #[test]
+fn the_homework_is_one_report_that_resumes_and_shards() {
+    let lab = Lab::new();
+    let line = "sweep homework --steps 2 --trials 1 --set bodies.shapes=1";
+    lab.expect(0, &format!("{line} -o out"));
+    let page = lab.read("out/report.html");
+    assert_eq!(page.matches("<h2>").count(), 6);
+    assert!(page.contains("<h1>Collision detection") && page.contains("Candidate pairs</th>"));
+    let radii = rows(&lab, "out/3-radius/results.csv");
+    assert!(radii.len() == 14 && radii.iter().all(|row| row["bodies"] == "15"));
+    assert!(lab.expect(0, &format!("{line} -o out")).1.contains("resuming: 104 of 104"));
+    lab.expect(0, "report out");
+    assert_eq!(lab.read("out/report.html"), page);
+    lab.refuses(&format!("{line} --set seed=2 -o out"), "different sweep");
+    lab.refuses(&format!("{line} -o out/3-radius"), "would overwrite");
+
+    (1..=2).for_each(|it| drop(lab.expect(0, &format!("{line} --shard {it}/2 -o s{it}"))));
+    lab.expect(0, "report s1 s2 -o all");
+    assert_eq!(repeatable(&lab, "all"), repeatable(&lab, "out"));
+}
+
+#[test]
+fn every_section_is_checked_before_any_runs_and_its_folder_stays_inside() {
+    let lab = Lab::new();
+    let scene = |key| {
+        let sections = "[[sweep.sections]]\ntitle = '../A b'\n[[sweep.sections]]\ntitle = 'c'";
+        format!("version = 1\nsteps = 1\n[[bodies]]\n{sections}\nset.bodies.{key} = 3")
+    };
+    lab.write("s.toml", scene("cuont"));
+    lab.refuses("sweep s.toml -o out", "s.toml:8:");
+    assert!(!lab.path("out").exists());
+    lab.write("s.toml", scene("count"));
+    let summary = lab.json("sweep s.toml -o out");
+    assert!(summary[0]["bodies_mean"] == 30.0 && summary[1]["bodies_mean"] == 3.0);
+    assert!(lab.path("out/1-a-b/results.csv").exists());
+}
+
+#[test]
 fn a_sweep_resumes_under_new_published_names_but_not_new_figures() {
     let lab = Lab::new();
-    let line = "sweep count-large --trials 1 --steps 2 --set bodies.shapes=1 -o out";
+    let line = "sweep count-large --trials 1 --steps 2 --set bodies.shapes=1 --published -o out";
     lab.expect(0, line);
     let manifest = lab.read("out/manifest.json");
     lab.write("out/manifest.json", manifest.replace("published time", "an older name"));
     let (said, warned) = lab.expect(0, line);
-    assert!(warned.contains("resuming: 10 of 10") && said.contains("broad_phase = none takes"));
+    assert!(warned.contains("resuming: 20 of 20") && said.contains("The time per trial is"));
     assert!(lab.read("out/charts/time.svg").contains("published time"));
     lab.write("out/manifest.json", manifest.replace("7.914", "8.914"));
     lab.refuses(line, "published figures differ");
@@ -213,7 +251,7 @@ fn a_users_text_stays_text() {
     );
     lab.expect(0, "sweep =a&b.toml -o one");
     lab.expect(0, "sweep demo --steps 1 -o two");
-    lab.expect(0, "report one two");
+    lab.expect(0, "report one two --published");
     let page = lab.read("report/report.html");
     assert!(
         page.contains("=a&amp;b")

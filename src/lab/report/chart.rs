@@ -1,5 +1,6 @@
 //! What a chart shows, apart from how it is drawn.
 
+use super::fields::Field;
 use crate::lab::statistics::Estimate;
 
 #[derive(Clone, Default)]
@@ -8,6 +9,8 @@ pub(super) struct Chart {
     pub name: String,
     /// A sweep's charts of one family share their y axis.
     pub family: String,
+    /// The field, if it has one, with a line for each algorithm.
+    pub field: Option<Field>,
     pub title: String,
     pub x_label: String,
     /// For an x axis of names, which stand at 1, 2, 3...
@@ -19,6 +22,14 @@ pub(super) struct Chart {
     /// Whether all the lines are of the same trials, so that a failed point needs one mark.
     pub shared_trials: bool,
     pub lines: Vec<Line>,
+}
+
+impl Chart {
+    /// Whether it has nothing to show but zeros.
+    pub fn is_blank(&self) -> bool {
+        let floor = self.field.map_or(0.0, |field| field.rounding(0.0));
+        self.lines.iter().flat_map(|line| &line.points).all(|(_, y)| y.value.abs() <= floor)
+    }
 }
 
 #[derive(Clone, Default)]

@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 use geometry::error::{Error, Result};
 use serde_json::Value;
 
+use super::words::Quantity;
 use crate::base::text::{duration, grouped, rounded};
 use crate::formats::records::{self, Record};
 use crate::lab::measure::Measurement;
@@ -52,6 +53,41 @@ const LEADING: [Field; 16] = [
     ALIGNMENT,
     DRAWING,
     RATE,
+];
+
+/// A field's name in words, and its unit. Any other is named by its own words.
+const WORDS: &[(&str, &str, &str)] = &[
+    ("step_seconds", "time per trial", "s"),
+    ("broad_seconds", "broad-phase time", "s"),
+    ("narrow_seconds", "narrow-phase time", "s"),
+    ("manifold_seconds", "manifold time", "s"),
+    ("solver_seconds", "solver time", "s"),
+    ("motion_seconds", "integration time", "s"),
+    ("setup_seconds", "set-up time", "s"),
+    ("draw_seconds", "drawing time", "s"),
+    ("preempted_seconds", "wait for a processor", "s"),
+    ("steps_per_second", "step rate", "steps/s"),
+    ("bodies", "number of bodies", ""),
+    ("triangles", "number of triangles", ""),
+    ("steps", "number of steps", ""),
+    ("substeps_taken", "number of sub-steps", ""),
+    ("possible_pairs", "number of possible pairs", ""),
+    ("candidate_pairs", "number of candidate pairs", ""),
+    ("overlapping_pairs", "number of overlapping pairs", ""),
+    ("contacts", "number of contacts", ""),
+    ("wall_contacts", "number of wall contacts", ""),
+    ("missed_contacts", "number of missed contacts", ""),
+    ("sleeping_bodies", "number of sleeping bodies", ""),
+    ("volume_tests", "number of bounding-volume tests", ""),
+    ("triangle_tests", "number of triangle tests", ""),
+    ("triangle_tests_per_query", "number of triangle tests per overlapping pair", ""),
+    ("energy_start", "initial energy", "J"),
+    ("energy_end", "final energy", "J"),
+    ("energy_change", "change in energy", "J"),
+    ("energy_drift", "energy drift", "J"),
+    ("integration_error", "integration error", "m"),
+    ("mean_overlap", "mean penetration", "diameters"),
+    ("worst_overlap", "deepest penetration", "diameters"),
 ];
 
 /// Apart from times, a value or a relative difference this small is taken for rounding error.
@@ -130,12 +166,20 @@ impl Field {
         }
     }
 
-    /// For a heading.
-    pub(super) fn title(self) -> &'static str {
-        match self {
-            TIME => "Time",
-            CANDIDATES => "Candidate pairs",
-            Self(name) => name,
+    pub(super) fn quantity(self) -> Quantity {
+        match WORDS.iter().find(|words| words.0 == self.0) {
+            Some(&(_, name, unit)) => Quantity { name: name.into(), unit },
+            None => Quantity { name: self.0.replace('_', " "), unit: "" },
+        }
+    }
+
+    /// What a table's column holds, and the factor that converts a value to that unit.
+    pub(super) fn in_table(self) -> (Quantity, f64) {
+        let Quantity { name, unit } = self.quantity();
+        let name = name.trim_start_matches("number of ").trim_end_matches(" per trial").into();
+        match self.is_duration() {
+            true => (Quantity { name, unit: "ms" }, 1e3),
+            false => (Quantity { name, unit }, 1.0),
         }
     }
 
@@ -151,6 +195,7 @@ impl Field {
             }
             _ => rounded(value),
         });
+        let value = if self.is_duration() { value } else { self.quantity().with_unit(&value) };
         if low == high { value } else { format!("{value} ({low} to {high})") }
     }
 }

@@ -5,6 +5,7 @@ use super::fields::*;
 use super::growth::Growth;
 use super::panels::{Cell, Panel, Series};
 use super::scale::Scale;
+use super::words::{capitalised, without_article};
 use crate::base::text::rounded;
 use crate::lab::statistics::Estimate;
 use crate::lab::sweep::design::Design;
@@ -19,31 +20,37 @@ pub(super) struct Figures<'a> {
     pub design: &'a Design,
     pub scale: &'a Scale<'a>,
     pub panel: &'a Panel<'a>,
+    /// Whether to draw the figures from another source.
+    pub draws_published: bool,
 }
 
 impl Figures<'_> {
+    pub fn charts(&self, plotted: &[Field]) -> Vec<Chart> {
+        [self.comparisons(plotted), self.breakdowns()].concat()
+    }
+
     /// The charts that have a line for each algorithm.
-    pub fn comparisons(&self, plotted: &[Field]) -> Vec<Chart> {
+    fn comparisons(&self, plotted: &[Field]) -> Vec<Chart> {
         let panel = self.panel;
+        let chart = |name: &str, field: Field, lines| {
+            let title = capitalised(&field.quantity().name);
+            Chart { field: Some(field), ..self.chart(name, &title, &self.y_label(field), lines) }
+        };
         let mut charts = Vec::new();
-        for &field in plotted.iter().filter(|&&field| panel.has(field)) {
-            let name = field.name();
-            charts.push(self.chart(name, name, name, self.fitted(field)));
+        for &field in plotted.iter().filter(|&&field| field != TIME && panel.has(field)) {
+            charts.push(chart(field.name(), field, self.fitted(field)));
         }
-        charts.push(self.chart("time", "Time", self.seconds(), self.fitted(TIME)));
+        charts.push(chart("time", TIME, self.fitted(TIME)));
         if panel.compares_candidates() && !plotted.contains(&CANDIDATES) {
             let lines = self.fitted(CANDIDATES);
-            charts.push(Chart {
-                log_y: true,
-                ..self.chart("candidates", "Candidate pairs", "pairs per trial", lines)
-            });
+            charts.push(Chart { log_y: true, ..chart("candidates", CANDIDATES, lines) });
         }
-        if panel.has(ALIGNMENT) || self.design.vary.iter().any(|axis| axis.key == "draw") {
-            let title = if panel.has(DRAWING) { "Step rate, with drawing" } else { "Step rate" };
-            charts.push(Chart {
-                log_y: true,
-                ..self.chart("rate", title, "steps per second", self.each(RATE))
-            });
+        if panel.shows_rate() {
+            let mut rate = Chart { log_y: true, ..chart("rate", RATE, self.each(RATE)) };
+            if panel.has(DRAWING) {
+                rate.title += ", with drawing";
+            }
+            charts.push(rate);
         }
         // parry does not count its tests, and `sphere` makes none.
         let mut counting = self.each(TRIANGLES);
@@ -61,7 +68,7 @@ impl Figures<'_> {
     }
 
     /// The charts that break each algorithm's time and pairs down by stage.
-    pub fn breakdowns(&self) -> Vec<Chart> {
+    fn breakdowns(&self) -> Vec<Chart> {
         let all = &self.panel.series;
         // With no x axis of their own the algorithms stand along x, and can share one line.
         let groups: Vec<(&str, Vec<&Cell>)> = match self.scale.axis {
@@ -70,13 +77,13 @@ impl Figures<'_> {
         };
         let mut families: [Vec<Chart>; 3] = Default::default();
         for (index, (group, cells)) in groups.iter().enumerate().take(MAX_STAGE_CHARTS) {
-            let chart = |family: &str, title: &str, y_label, parts: &[(&str, Field)]| {
+            let chart = |family: &str, title: &str, y_label: &str, parts: &[(&str, Field)]| {
                 let lines =
                     parts.iter().map(|(name, field)| line(name, *field, cells.iter().copied()));
                 let mut chart = self.chart(family, title, y_label, lines.collect());
                 if groups.len() > 1 {
                     chart.name = format!("{family}-{}", index + 1);
-                    chart.title = format!("{title}: {group}");
+                    chart.title = format!("{}: {}", chart.title, without_article(group));
                 }
                 Chart { shared_trials: true, ..chart }
             };
@@ -90,7 +97,7 @@ impl Figures<'_> {
                     MOTION,
                 ),
             ];
-            let mut stages = chart("stages", "Time by stage", self.seconds(), &stages);
+            let mut stages = chart("stages", "Time by stage", &self.y_label(TIME), &stages);
             stages.lines.retain(|line| !line.points.is_empty());
             families[0].push(stages);
 
@@ -119,25 +126,24 @@ impl Figures<'_> {
         families.concat()
     }
 
-    fn seconds(&self) -> &'static str {
-        if self.design.parallel {
-            "seconds per trial (run in parallel)"
-        } else {
-            "seconds per trial"
-        }
+    fn y_label(&self, field: Field) -> String {
+        let note = if self.design.parallel && field.is_timed() { ", run in parallel" } else { "" };
+        field.quantity().label() + note
     }
 
     fn chart(&self, name: &str, title: &str, y_label: &str, lines: Vec<Line>) -> Chart {
         let all = &self.panel.series;
         let names = match self.scale.axis {
             Some(_) => all[0].cells.iter().map(|cell| cell.label.clone()).collect(),
-            None => all.iter().map(|series| series.name.clone()).collect(),
+            None => all.iter().map(|series| without_article(&series.name)).collect(),
         };
+        // The two pipelines are too far apart to share a y axis.
+        let pipeline = self.panel.pipeline_name().map(|it| format!(", {it}")).unwrap_or_default();
         Chart {
             name: name.into(),
-            family: name.into(),
-            title: title.into(),
-            x_label: self.scale.label.clone(),
+            family: format!("{name}{pipeline}"),
+            title: format!("{title}{pipeline}"),
+            x_label: self.scale.quantity.label(),
             x_names: self.scale.amounts.is_none().then_some(names),
             y_label: y_label.into(),
             log_x: self.scale.is_logarithmic,
@@ -162,12 +168,13 @@ impl Figures<'_> {
 
     fn published(&self, field: Field, series: &[Series]) -> Vec<Line> {
         let tables = self.design.published.iter().filter(|table| table.field == field.name());
+        let tables = tables.filter(|_| self.draws_published);
         tables.filter_map(|table| published_line(table, field, self.scale, series)).collect()
     }
 }
 
 fn line<'a>(name: &str, field: Field, cells: impl IntoIterator<Item = &'a Cell<'a>>) -> Line {
-    let mut line = Line { name: name.into(), ..Line::default() };
+    let mut line = Line { name: without_article(name), ..Line::default() };
     for cell in cells {
         line.points.extend(cell.summary.mean(field).map(|mean| (cell.x, mean)));
         line.failures

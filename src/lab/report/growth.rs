@@ -1,6 +1,6 @@
 //! How one series' field grows with x: its fits, as curves and in words.
 
-use super::fields::{Field, TIME};
+use super::fields::Field;
 use super::panels::Series;
 use super::scale::Scale;
 use crate::base::text::rounded;
@@ -30,6 +30,18 @@ pub(super) fn exponent(law: &PowerLaw) -> String {
     let ends = [law.exponent.value, law.exponent.low(), law.exponent.high()];
     let [value, low, high] = ends.map(two_decimals);
     if low == high { value } else { format!("{value} ({low} to {high})") }
+}
+
+/// A trend's exponent, or the exponents of its two halves.
+pub(super) fn power(trend: &Trend) -> String {
+    match trend {
+        Trend::Power(law) | Trend::Flat(law) | Trend::Uncertain(law) => exponent(law),
+        Trend::Curved(halves) => {
+            let [lower, upper] = halves.map(|law| law.exponent.value);
+            let way = if upper < lower { "falling" } else { "rising" };
+            format!("{} {way} to {}", two_decimals(lower), two_decimals(upper))
+        }
+    }
 }
 
 impl Growth {
@@ -90,37 +102,35 @@ impl Growth {
         Some([formula, format!("{:.3}", fit.r_squared)])
     }
 
-    /// A clause that follows the series' value.
-    pub fn clause(&self, field: Field, scale: &Scale) -> Option<String> {
-        let x = &scale.label;
-        let it = if field == TIME { "the time" } else { "this" };
-        // Against the time step, the exponent of an error is the method's order of accuracy.
-        let is_order = scale.key() == Some("dt") && is_error(field);
-        Some(match self.trend? {
-            Trend::Power(law) if is_order && law.exponent.value > 0.0 => {
-                format!("the measured order in dt is {}", exponent(&law))
+    /// How the field depends on x, if a fit says.
+    pub fn sentence(&self, field: Field, scale: &Scale) -> Option<String> {
+        let x = &scale.quantity.name;
+        let trend = self.trend?;
+        let power = power(&trend);
+        let quadratic = self.quadratic.as_ref().filter(|fit| fit.r_squared >= GOOD_FIT);
+        Some(match (trend, quadratic.filter(|_| !scale.is_logarithmic)) {
+            (Trend::Power(law), _) if is_order(field, scale) && law.exponent.value > 0.0 => {
+                format!("The measured order of accuracy is {power}.")
             }
-            Trend::Power(law) => format!("{it} scales as {x} to the power {}", exponent(&law)),
-            Trend::Flat(law) => format!("{it} is flat in {x}: the exponent is {}", exponent(&law)),
-            Trend::Uncertain(law) => {
-                format!(
-                    "the fit is too uncertain to show a trend: the exponent is {}",
-                    exponent(&law)
-                )
+            (Trend::Power(_), _) => format!("It scales as the {x} to the power {power}."),
+            (Trend::Flat(_), _) => format!("It hardly depends on the {x}: the power is {power}."),
+            (Trend::Uncertain(_), _) => {
+                format!("The fit is too uncertain to show a trend: the power is {power}.")
             }
-            Trend::Curved([lower, upper]) => format!(
-                "{it} is no power law in {x}: the {} is {} over the lower half of the values and {} over the upper",
-                if is_order { "order" } else { "exponent" },
-                two_decimals(lower.exponent.value),
-                two_decimals(upper.exponent.value)
+            (Trend::Curved(_), Some(fit)) => format!(
+                "A parabola in the {x} fits it with R² = {:.3}; as a power, it is {power}.",
+                fit.r_squared
             ),
+            (Trend::Curved(_), None) => {
+                format!("It follows no single power of the {x}: the power is {power}.")
+            }
         })
     }
 }
 
-/// Whether the field would be zero in an exact simulation.
-pub(super) fn is_error(field: Field) -> bool {
-    ["_error", "_drift"].iter().any(|end| field.name().ends_with(end))
+/// Against the time step, the exponent of an error is the method's order of accuracy.
+pub(super) fn is_order(field: Field, scale: &Scale) -> bool {
+    scale.key() == Some("dt") && ["_error", "_drift"].iter().any(|end| field.name().ends_with(end))
 }
 
 #[cfg(test)]

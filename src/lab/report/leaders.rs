@@ -1,7 +1,10 @@
 //! A panel's standings in words: who leads over each range of x, and who overtakes whom.
 
-use super::fields::{CANDIDATES, Field, RATE, TIME};
-use super::standings::Standing;
+use super::fields::{Field, RATE, TIME};
+use super::panels::Panel;
+use super::scale::Scale;
+use super::standings::{Standing, standings};
+use super::words::capitalised;
 use crate::base::text::listed;
 use crate::lab::statistics::paired::{Difference, equal_within};
 
@@ -10,12 +13,42 @@ pub(super) struct Leaderboard<'a> {
     pub field: Field,
     pub standings: Vec<Standing>,
     pub names: Vec<&'a str>,
-    /// The key along x, if there is one, and its values.
-    pub key: Option<&'a str>,
-    pub labels: Vec<&'a str>,
+    /// The keys and values that each name stands for.
+    keys: Vec<&'a str>,
+    scale: &'a Scale<'a>,
+    labels: Vec<&'a str>,
+    /// Whether there are algorithms to rank, and enough trials to rank them.
+    pub can_rank: bool,
 }
 
-impl Leaderboard<'_> {
+impl<'a> Leaderboard<'a> {
+    pub fn of(panel: &'a Panel, scale: &'a Scale, field: Field) -> Self {
+        Self {
+            field,
+            standings: standings(panel, field),
+            names: panel.series.iter().map(|series| series.name.as_str()).collect(),
+            keys: panel.series.iter().map(|series| series.keys.as_str()).collect(),
+            scale,
+            labels: panel.series[0].cells.iter().map(|cell| cell.label.as_str()).collect(),
+            can_rank: panel.ranked().count() > 1
+                && (panel.design().trials > 1 || !field.is_timed()),
+        }
+    }
+
+    /// A clause on who leads at the last x that has a result, and on where the lead began.
+    pub fn headline(&self) -> Option<String> {
+        let at = self.standings.iter().rposition(|it| !it.places.is_empty());
+        let at = at.filter(|_| self.can_rank)?;
+        let standing = &self.standings[at];
+        let mut text = format!("{}, {}", self.scale.at(self.labels[at]), self.outcome(at, at));
+        if let ([leader], Some((next, _))) = (&standing.leading_series()[..], standing.runner_up())
+            && let Some((_, span)) = self.overtakings(*leader, next).last()
+        {
+            text += &format!(", which it overtakes between {span}");
+        }
+        Some(text)
+    }
+
     /// One sentence for each range of x that has the same leaders.
     pub fn leaders(&self) -> Vec<String> {
         let state = |at: usize| {
@@ -25,49 +58,53 @@ impl Leaderboard<'_> {
         let sentence = |run: &[usize]| {
             let from = run[0];
             let to = run[run.len() - 1];
-            let outcome = self.outcome(from, to);
-            let labels = &self.labels;
-            match self.key {
-                None => format!("On this scene, {outcome}."),
-                Some(key) if from == to => format!("At {key} = {}, {outcome}.", labels[from]),
-                Some(key) => format!("From {key} = {} to {}, {outcome}.", labels[from], labels[to]),
-            }
+            let place = match from == to {
+                true => capitalised(&self.scale.at(self.labels[from])),
+                false => format!("From {}", self.span(from, "to", to)),
+            };
+            format!("{place}, {}.", self.outcome(from, to))
         };
         all.chunk_by(|&a, &b| state(a) == state(b)).map(sentence).collect()
     }
 
+    fn span(&self, from: usize, word: &str, to: usize) -> String {
+        self.scale.phrase(&format!("{} {word} {}", self.labels[from], self.labels[to]))
+    }
+
     fn outcome(&self, from: usize, to: usize) -> String {
         let last = &self.standings[to];
-        let field = self.field.name();
-        let leading_series: Vec<_> =
-            last.leading_series().iter().map(|&series| self.names[series].to_owned()).collect();
-        let best = match self.field {
-            TIME => "fastest".into(),
-            CANDIDATES => "the fewest candidate pairs".into(),
-            RATE => format!("the highest {field}"),
-            _ => format!("the lowest {field}"),
+        let field = self.field.quantity().name;
+        let leaders = last.leading_series();
+        let name = |&series: &usize| match self.keys[series] {
+            keys if keys.is_empty() || leaders.len() > 1 => self.names[series].to_owned(),
+            keys => format!("{} (`{keys}`)", self.names[series]),
         };
-        let there = if from == to { String::new() } else { format!(" at {}", self.labels[to]) };
+        let is_speed = matches!(self.field, TIME | RATE);
+        let best = match field.strip_prefix("number of ") {
+            _ if is_speed => "fastest".into(),
+            Some(things) => format!("the fewest {things}"),
+            None => format!("the lowest {field}"),
+        };
+        let there = if from == to { "" } else { " at the end" };
         let runner_up = last.runner_up();
         let lead = runner_up.and_then(|(series, comparison)| {
             let next = self.names[series];
             let ratio = comparison.ratio?;
-            Some(match self.field {
-                TIME | RATE => format!("{ratio} the speed of {next}{there}"),
-                CANDIDATES => format!("and {next} has {ratio} as many{there}"),
-                _ => format!("and that of {next} is {ratio} as high{there}"),
+            Some(match is_speed {
+                true => format!(", {ratio} as fast{there} as {next}"),
+                false => format!(", by a factor of {ratio}{there} over {next}").replace('×', ""),
             })
         });
-        let lead = lead.map(|lead| format!(", {lead}")).unwrap_or_default();
-        let names = listed(&leading_series);
+        let lead = lead.unwrap_or_default();
+        let names = listed(&Vec::from_iter(leaders.iter().map(name)));
         let tie = self.tie(from, to);
-        match (leading_series.len(), runner_up.is_some()) {
+        match (leaders.len(), runner_up.is_some()) {
             (0, _) => "there is no result".into(),
             (1, false) => format!("only {names} has a result"),
-            (1, true) if self.field == TIME => format!("{names} is {best}{lead}"),
+            (1, true) if is_speed => format!("{names} is {best}{lead}"),
             (1, true) => format!("{names} has {best}{lead}"),
-            (_, false) if self.field == TIME => format!("{names} are tied ({tie})"),
-            (_, false) => format!("{names} are tied on {field} ({tie})"),
+            (_, false) if is_speed => format!("{names} are tied ({tie})"),
+            (_, false) => format!("{names} are tied on the {field} ({tie})"),
             (_, true) => format!("{names} are tied for {best} ({tie}){lead}"),
         }
     }
@@ -84,37 +121,34 @@ impl Leaderboard<'_> {
         }
     }
 
-    /// Where one algorithm goes from clearly behind another to clearly ahead.
-    pub fn crossovers(&self) -> Vec<String> {
-        let Some(key) = self.key else { return Vec::new() };
-        let on = match self.field {
-            TIME => String::new(),
-            field => format!(" on {}", field.name()),
+    /// Where one of two algorithms goes from clearly behind the other to clearly ahead, and which.
+    fn overtakings(&self, a: usize, b: usize) -> Vec<([usize; 2], String)> {
+        let outcomes = self.standings.iter().map(|it| it.compared(a, b).outcome).enumerate();
+        let clear: Vec<_> = outcomes.filter(|(_, outcome)| outcome.tie().is_none()).collect();
+        let changes =
+            clear.windows(2).filter(|it| it[0].1 != it[1].1 && self.scale.amounts.is_some());
+        let overtaking = |change: &[(usize, Difference)]| {
+            let order = if change[1].1 == Difference::Lower { [a, b] } else { [b, a] };
+            (order, self.span(change[0].0, "and", change[1].0))
         };
-        let mut sentences = Vec::new();
-        for (a, b) in (0..self.names.len()).flat_map(|a| (0..a).map(move |b| (a, b))) {
-            let outcomes = self
-                .labels
-                .iter()
-                .zip(&self.standings)
-                .map(|(label, it)| (label, it.between(a, b)));
-            let clear: Vec<_> = outcomes.filter(|(_, outcome)| outcome.tie().is_none()).collect();
-            for change in clear.windows(2).filter(|pair| pair[0].1 != pair[1].1) {
-                let [winner, loser] =
-                    if change[1].1 == Difference::Lower { [a, b] } else { [b, a] };
-                sentences.push(format!(
-                    "{} overtakes {}{on} between {key} = {} and {}.",
-                    self.names[winner], self.names[loser], change[0].0, change[1].0
-                ));
-            }
-        }
-        sentences
+        changes.map(overtaking).collect()
+    }
+
+    pub fn crossovers(&self) -> Vec<String> {
+        let pairs = (0..self.names.len()).flat_map(|a| (0..a).map(move |b| (a, b)));
+        let sentence = |(order, span): ([usize; 2], String)| {
+            let [winner, loser] = order.map(|series| self.names[series]);
+            format!("{} overtakes {loser} between {span}.", capitalised(winner))
+        };
+        pairs.flat_map(|(a, b)| self.overtakings(a, b)).map(sentence).collect()
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::lab::report::words::Quantity;
+    use crate::lab::sweep::design::Axis;
 
     #[test]
     fn leads_ties_and_overtakings_are_told_apart() {
@@ -129,27 +163,34 @@ mod tests {
             &[10.0, 20.0, 40.0],
         ];
         let samples = |values: &[f64]| (1..).zip(values.iter().copied()).collect();
-        let leaderboard = Leaderboard {
+        let axis = Axis { key: "bodies.count".into(), values: Vec::new() };
+        let scale = Scale {
+            axis: Some(&axis),
+            quantity: Quantity::of(&axis.key),
+            amounts: Some(Vec::new()),
+            is_logarithmic: false,
+        };
+        let mut leaderboard = Leaderboard {
             field: TIME,
             standings: a.map(|a| Standing::of(TIME, vec![samples(a), samples(&b)])).into(),
             names: vec!["a", "b"],
-            key: Some("n"),
+            keys: vec!["", "k = 2"],
+            scale: &scale,
             labels: vec!["1", "2", "3", "4", "5", "6", "7"],
+            can_rank: true,
         };
         let expected = [
-            "From n = 1 to 2, a is fastest, 2.00× the speed of b at 2.",
-            "At n = 3, a and b are tied (equal within 3%).",
-            "At n = 4, b is fastest, 3.00× the speed of a.",
-            "At n = 5, a and b are tied (too few trials to tell).",
-            "At n = 6, only b has a result.",
-            "At n = 7, a and b are tied (identical in every trial).",
+            "From 1 to 2 bodies, a is fastest, 2.00× as fast at the end as b.",
+            "With 3 bodies, a and b are tied (equal within 3%).",
+            "With 4 bodies, b (`k = 2`) is fastest, 3.00× as fast as a.",
+            "With 5 bodies, a and b are tied (too few trials to tell).",
+            "With 6 bodies, only b (`k = 2`) has a result.",
+            "With 7 bodies, a and b are tied (identical in every trial).",
         ];
         assert_eq!(leaderboard.leaders(), expected);
-        assert_eq!(leaderboard.crossovers(), ["b overtakes a between n = 2 and 4."]);
-        let leaderboard = Leaderboard { field: CANDIDATES, ..leaderboard };
-        assert_eq!(
-            leaderboard.crossovers(),
-            ["b overtakes a on candidate_pairs between n = 2 and 4."]
-        );
+        assert_eq!(leaderboard.crossovers(), ["B overtakes a between 2 and 4 bodies."]);
+        leaderboard.standings.truncate(4);
+        let headline = leaderboard.headline().unwrap();
+        assert!(headline.ends_with("as fast as a, which it overtakes between 2 and 4 bodies"));
     }
 }

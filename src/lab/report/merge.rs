@@ -11,6 +11,7 @@ use crate::lab::interference::{ADVICE, TOLERATED};
 use crate::lab::measure::Measurement;
 use crate::lab::sweep::design::Shard;
 use crate::lab::sweep::manifest::Sweep;
+use crate::lab::sweep::trial::Trial;
 use crate::lab::sweep::{folder, inputs};
 
 /// A sweep, and what its reader should know before trusting it.
@@ -145,15 +146,22 @@ pub(crate) fn caveats(sweep: &Sweep) -> Vec<String> {
             100.0 * TOLERATED
         ));
     }
-    let remarks =
-        sweep.trials.iter().filter(|trial| !trial.status_and_detail().1.is_empty()).map(|trial| {
-            let (status, detail) = trial.status_and_detail();
-            let place = design.describe(trial.point, |_| true);
-            (
-                status.to_owned(),
-                if place.is_empty() { detail.into() } else { format!("at {place}: {detail}") },
-            )
-        });
+    // A sweep that varies a key is meant to show what its poor values do.
+    let is_intended = |warning: &str| {
+        design.vary.iter().any(|axis| warning.contains(&format!("with {} = ", axis.key)))
+    };
+    let is_notable = |trial: &&Trial| match trial.status_and_detail() {
+        ("ok", warnings) => !warnings.split_terminator("; ").all(is_intended),
+        _ => true,
+    };
+    let remarks = sweep.trials.iter().filter(is_notable).map(|trial| {
+        let (status, detail) = trial.status_and_detail();
+        let place = design.describe(trial.point, |_| true);
+        (
+            status.to_owned(),
+            if place.is_empty() { detail.into() } else { format!("at {place}: {detail}") },
+        )
+    });
     for (status, cases) in groups(remarks) {
         let verb = match status.as_str() {
             "ok" => "had a warning",

@@ -7,22 +7,32 @@ use geometry::broad_phase::BroadPhaseKind;
 use geometry::named::Named;
 use serde_json::Value;
 
-use super::fields::{CANDIDATES, Field};
+use super::fields::{ALIGNMENT, CANDIDATES, Field};
 use super::scale::Scale;
 use super::summary::Summary;
+use super::words;
 use crate::contenders::kind::NarrowPhaseKind;
 use crate::lab::sweep::design::{Axis, Design};
+use crate::lab::sweep::pipeline::Pipeline;
 
 /// More combinations of algorithms than this are split between panels.
 const MAX_SERIES: usize = 8;
 
 pub(super) struct Panel<'a> {
+    /// Twins, which differ only in their pipeline, have the same number and title.
+    pub number: usize,
     pub title: String,
+    pub pipeline: Option<Pipeline>,
     pub series: Vec<Series<'a>>,
 }
 
 pub(super) struct Series<'a> {
+    /// In words, as a sentence has it.
     pub name: String,
+    /// The keys and values that its words stand for, as a scene file has them.
+    pub keys: String,
+    /// Whether its panel has no other.
+    pub is_alone: bool,
     pub broad_phase: String,
     /// Why it is not ranked against the others.
     pub inexact: Option<Inexact>,
@@ -38,7 +48,7 @@ pub(super) enum Inexact {
 
 pub(super) struct Cell<'a> {
     pub x: f64,
-    /// The key's value as the user gave it.
+    /// See [`Scale::label`].
     pub label: String,
     pub summary: &'a Summary<'a>,
 }
@@ -52,6 +62,38 @@ impl Panel<'_> {
         self.cells().any(|cell| !cell.summary.samples(field).is_empty())
     }
 
+    /// Whether the field has no value but zero, up to rounding.
+    pub fn is_zero(&self, field: Field) -> bool {
+        self.cells().all(|Cell { summary, .. }| {
+            summary.samples(field).iter().all(|sample| summary.is_rounding(field, sample.1))
+        })
+    }
+
+    pub fn design(&self) -> &Design {
+        self.series[0].cells[0].summary.design
+    }
+
+    /// Boids and drawing are judged by their frame rate.
+    pub fn shows_rate(&self) -> bool {
+        self.has(ALIGNMENT) || self.design().vary.iter().any(|axis| axis.key == "draw")
+    }
+
+    pub fn ranked(&self) -> impl Iterator<Item = &Series<'_>> {
+        self.series.iter().filter(|series| series.inexact.is_none())
+    }
+
+    pub fn pipeline_name(&self) -> Option<&'static str> {
+        self.pipeline.map(|pipeline| match pipeline {
+            Pipeline::Published => "as published",
+            Pipeline::Fast => "fast path",
+        })
+    }
+
+    pub fn full_title(&self) -> String {
+        let parts = [self.title.as_str()].into_iter().chain(self.pipeline_name());
+        Vec::from_iter(parts.filter(|part| !part.is_empty())).join(", ")
+    }
+
     /// Whether the series differ in their broad phase, or in its settings.
     pub fn compares_candidates(&self) -> bool {
         let search = |Series { cells, .. }: &Series| {
@@ -62,6 +104,13 @@ impl Panel<'_> {
         };
         self.has(CANDIDATES)
             && self.series.iter().any(|series| search(series) != search(&self.series[0]))
+    }
+}
+
+impl Series<'_> {
+    /// A figure, and whose it is unless that is obvious.
+    pub fn attributed(&self, figure: String) -> String {
+        if self.is_alone { figure } else { format!("{figure} for {}", self.name) }
     }
 }
 
@@ -89,17 +138,19 @@ impl Inexact {
 
     pub fn reason(self) -> &'static str {
         match self {
-            Self::Lossy => "false negatives in the broad phase",
-            Self::Conservative => "contacts reported between meshes that are apart",
+            Self::Lossy => "it misses pairs that overlap",
+            Self::Conservative => "it reports contacts between meshes that are apart",
         }
     }
 }
 
 /// The keys that tell one series from another. The rest of the algorithm's keys split the panels:
-/// `aabb_test`, since it sets what a broad phase is measured against, and then the first keys,
+/// `pipeline` and `aabb_test`, since they set what a broad phase is measured against, and then the first keys,
 /// until few enough series are left to read.
 fn series_keys<'a>(design: &'a Design, scale: &Scale) -> Vec<&'a str> {
-    let is_series = |axis: &&Axis| axis.is_algorithm() && scale.key() != Some(&axis.key);
+    let is_series = |axis: &&Axis| {
+        axis.is_algorithm() && scale.key() != Some(&axis.key) && axis.key != Pipeline::KEY
+    };
     let mut axes: Vec<_> = design.vary.iter().filter(is_series).collect();
     if axes.iter().any(|axis| axis.key != "aabb_test" && axis.values.len() > 1) {
         axes.retain(|axis| axis.key != "aabb_test");
@@ -115,9 +166,11 @@ fn series_keys<'a>(design: &'a Design, scale: &Scale) -> Vec<&'a str> {
     axes.iter().map(|axis| axis.key.as_str()).collect()
 }
 
-/// `name`, marked if the key's value is inexact.
-fn marked(name: String, key: &str, value: &str) -> String {
-    Inexact::of(key, value).map_or_else(|| name.clone(), |how| format!("{name} ({})", how.word()))
+/// A key's value in words, marked if it is inexact.
+fn setting(key: &str, value: &Value) -> String {
+    let name = words::setting(key, value);
+    let inexact = value.as_str().and_then(|word| Inexact::of(key, word));
+    inexact.map_or_else(|| name.clone(), |how| format!("{name} ({})", how.word()))
 }
 
 /// A series with no cells yet, from one of its points.
@@ -131,19 +184,18 @@ fn series<'a>(summary: &Summary, keys: &[&str], own_phase: &str) -> Series<'a> {
     let named = chosen
         .iter()
         .filter(|(axis, choice)| *choice > 0 || !design.has_no_effect(&axis.key, point));
-    let parts: Vec<_> = named
-        .map(|(axis, choice)| match &axis.values[*choice] {
-            Value::String(word) => marked(word.clone(), &axis.key, word),
-            value => format!("{} = {value}", axis.key),
-        })
-        .collect();
-    let name = match parts.is_empty() {
-        true => marked(format!("broad_phase = {broad_phase}"), "broad_phase", &broad_phase),
-        false => parts.join(" + "),
-    };
+    let mut named: Vec<_> =
+        named.map(|(axis, choice)| (axis.key.as_str(), axis.values[*choice].clone())).collect();
+    if named.is_empty() {
+        named.push(("broad_phase", broad_phase.clone().into()));
+    }
+    let name = named.iter().map(|(key, value)| setting(key, value));
+    let name = Vec::from_iter(name).join(" with ");
+    let keys = named.iter().filter(|(_, value)| !value.is_number());
+    let keys = Vec::from_iter(keys.map(|(key, value)| format!("{key} = {value}"))).join(", ");
     let inexact =
         chosen.iter().find_map(|(axis, choice)| Inexact::of(&axis.key, &axis.label(*choice)));
-    Series { name, broad_phase, inexact, cells: Vec::new() }
+    Series { name, keys, is_alone: false, broad_phase, inexact, cells: Vec::new() }
 }
 
 pub(super) fn panels<'a>(
@@ -154,34 +206,36 @@ pub(super) fn panels<'a>(
     let keys = series_keys(design, scale);
     let is_x = |axis: &Axis| scale.key() == Some(&axis.key);
     let in_series = |axis: &Axis| keys.contains(&axis.key.as_str());
-    let in_panel = |axis: &Axis| !in_series(axis) && !is_x(axis);
+    let in_panel = |axis: &Axis| !in_series(axis) && !is_x(axis) && axis.key != Pipeline::KEY;
     let scene: toml::Table = design.scene.parse().unwrap_or_default();
     let own_phase = scene.get("broad_phase").and_then(toml::Value::as_str).unwrap_or("");
 
-    let mut panels: BTreeMap<usize, Panel> = BTreeMap::new();
+    let mut panels: BTreeMap<(usize, bool), Panel> = BTreeMap::new();
     for summary in summaries {
         let point = summary.point;
         let chosen = || design.vary.iter().zip(design.choices(point));
         let title = || {
-            let parts = chosen().filter(|(axis, _)| in_panel(axis)).map(|(axis, choice)| {
-                let value = axis.label(choice);
-                marked(format!("{} = {value}", axis.key), &axis.key, &value)
-            });
-            parts.collect::<Vec<_>>().join(", ")
+            let parts = chosen().filter(|(axis, _)| in_panel(axis));
+            let parts = parts.map(|(axis, choice)| setting(&axis.key, &axis.values[choice]));
+            Some(Vec::from_iter(parts).join(", "))
+                .filter(|parts| !parts.is_empty())
+                .map_or_else(String::new, |parts| format!("with {parts}"))
         };
+        let number = design.number_among(point, in_panel);
+        let pipeline = Pipeline::at(design, point);
         let panel = panels
-            .entry(design.number_among(point, in_panel))
-            .or_insert_with(|| Panel { title: title(), series: Vec::new() });
+            .entry((number, pipeline == Some(Pipeline::Fast)))
+            .or_insert_with(|| Panel { number, title: title(), pipeline, series: Vec::new() });
         // Points come in order, so a series is first met just after the one before it.
         let number = design.number_among(point, in_series);
         if number == panel.series.len() {
             panel.series.push(series(summary, &keys, own_phase));
         }
         let (x, label) =
-            chosen().find(|(axis, _)| is_x(axis)).map_or((0.0, String::new()), |(axis, choice)| {
+            chosen().find(|(axis, _)| is_x(axis)).map_or((0.0, String::new()), |(_, choice)| {
                 (
                     scale.amounts.as_ref().map_or(choice as f64 + 1.0, |all| all[choice]),
-                    axis.label(choice),
+                    scale.label(choice),
                 )
             });
         panel.series[number].cells.push(Cell { x, label, summary });
@@ -195,7 +249,9 @@ pub(super) fn panels<'a>(
     panels.retain(|panel| panel.cells().any(|cell| !cell.summary.is_repeat));
     for panel in &mut panels {
         panel.series.retain(|series| !series.cells.iter().all(repeats_a_series));
+        let is_alone = panel.series.len() == 1;
         for (index, series) in panel.series.iter_mut().enumerate() {
+            series.is_alone = is_alone;
             series.cells.sort_by(|a, b| a.x.total_cmp(&b.x));
             if scale.axis.is_none() {
                 series.cells[0].x = index as f64 + 1.0;

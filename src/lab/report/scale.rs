@@ -2,12 +2,13 @@
 
 use serde_json::Value;
 
+use super::words::{self, Quantity};
 use crate::lab::sweep::design::{Axis, Design};
 
 pub(super) struct Scale<'a> {
     /// Absent if only algorithms are varied, or nothing.
     pub axis: Option<&'a Axis>,
-    pub label: String,
+    pub quantity: Quantity,
     /// Each value's place along x, if the values are amounts. If not, they are numbered from 1.
     pub amounts: Option<Vec<f64>>,
     pub is_logarithmic: bool,
@@ -23,22 +24,59 @@ impl<'a> Scale<'a> {
         let named = varied().find(|axis| !axis.is_algorithm());
         let axis = amount(false).or(named).or(amount(true)
             .filter(|_| varied().count() > 1 || varied().any(|axis| axis.values.len() > 3)));
-        let label = axis.map_or(String::new(), |axis| match axis.key.rsplit('.').next() {
-            Some("degree") => "triangles per body".into(),
-            Some("radius" | "speed" | "spin") if axis.values[0].is_array() => {
-                format!("mean {}", axis.key)
+        let quantity = axis.map_or_else(Quantity::default, |axis| Quantity::of(&axis.key));
+        let quantity = match axis.filter(|axis| amounts(axis).is_some()) {
+            Some(axis) if axis.key.ends_with(".degree") => {
+                Quantity { name: "number of triangles per body".into(), unit: "" }
             }
-            _ => axis.key.clone(),
-        });
+            Some(axis) if axis.values[0].as_array().is_some_and(|ends| ends.len() == 2) => {
+                Quantity { name: format!("mean {}", quantity.name), ..quantity }
+            }
+            _ => quantity,
+        };
         let amounts = axis.and_then(amounts);
         // A degree is judged as it was given, not by its triangles.
         let given = axis.and_then(|axis| axis.values.iter().map(Value::as_f64).collect());
         let is_logarithmic = amounts.clone().is_some_and(|all| is_geometric(given.unwrap_or(all)));
-        Self { axis, label, amounts, is_logarithmic }
+        Self { axis, quantity, amounts, is_logarithmic }
     }
 
     pub fn key(&self) -> Option<&'a str> {
         self.axis.map(|axis| axis.key.as_str())
+    }
+
+    /// One of the key's values: an amount without its unit, or else a name.
+    pub fn label(&self, choice: usize) -> String {
+        let Some(axis) = self.axis else { return String::new() };
+        let value = &axis.values[choice];
+        let is_derived =
+            axis.key.ends_with(".degree") || value.as_array().is_some_and(|it| it.len() == 2);
+        let place = self.amounts.as_ref().filter(|_| is_derived);
+        // Rounded, so that the middle of 0.1 and 1.1 reads 0.6.
+        let place = place.and_then(|all| format!("{:.9e}", all[choice]).parse::<f64>().ok());
+        words::amount(&place.map_or_else(|| value.clone(), Value::from))
+            .unwrap_or_else(|| words::setting(&axis.key, value))
+    }
+
+    /// A label, or a span of them, for a sentence: "5 to 50 bodies".
+    pub fn phrase(&self, label: &str) -> String {
+        match label.starts_with(|c: char| c.is_ascii_digit() || "−(".contains(c)) {
+            true => self.quantity.phrase(label),
+            false => label.into(),
+        }
+    }
+
+    /// Where a point is, for a sentence: "with 50 bodies".
+    pub fn at(&self, label: &str) -> String {
+        match self.axis {
+            Some(_) => format!("with {}", self.phrase(label)),
+            None => "on this scene".into(),
+        }
+    }
+
+    /// The heading of a table's first column.
+    pub fn column(&self) -> String {
+        self.quantity.label().trim_start_matches("number of ").into()
     }
 
     pub fn position(&self, value: &Value) -> Option<f64> {

@@ -102,8 +102,8 @@ impl Standing {
         Self { places: order.iter().map(place).collect(), field, samples }
     }
 
-    pub fn between(&self, ours: usize, theirs: usize) -> Difference {
-        compare(self.field, &self.samples[ours], &self.samples[theirs]).outcome
+    pub fn compared(&self, ours: usize, theirs: usize) -> PairedComparison {
+        compare(self.field, &self.samples[ours], &self.samples[theirs])
     }
 
     /// The best series and those that are not significantly worse, in the panel's order.
@@ -162,7 +162,7 @@ mod tests {
 
     fn outcome(field: Field, ours: &[f64], theirs: &[f64]) -> Difference {
         let samples = |values: &[f64]| (1..).zip(values.iter().copied()).collect();
-        Standing::of(field, vec![samples(ours), samples(theirs)]).between(0, 1)
+        Standing::of(field, vec![samples(ours), samples(theirs)]).compared(0, 1).outcome
     }
 
     #[test]

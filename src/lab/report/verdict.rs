@@ -1,18 +1,15 @@
-//! What a panel's measurements say, in plain words.
+//! All that a panel's measurements say, algorithm by algorithm, and what to beware of.
 
-use super::fields::{CANDIDATES, Field, RATE, TIME};
-use super::growth::{Growth, is_error};
+use geometry::named::Named;
+
+use super::fields::{CANDIDATES, Field, OVERLAPPING, RATE, TIME};
+use super::growth::Growth;
 use super::leaders::Leaderboard;
-use super::panels::{Cell, Panel, Series};
+use super::panels::{Panel, Series};
 use super::scale::Scale;
-use super::standings::standings;
-use crate::base::text::{listed, rounded};
-
-/// Singular and plural.
-type Verb = [&'static str; 2];
-const IS: Verb = ["is", "are"];
-const HAS: Verb = ["has", "have"];
-const TAKES: Verb = ["takes", "take"];
+use super::words::capitalised;
+use crate::base::text::rounded;
+use crate::lab::sweep::pipeline::Pipeline;
 
 /// The sentences on one field.
 pub(super) struct FieldVerdict {
@@ -22,69 +19,70 @@ pub(super) struct FieldVerdict {
 
 /// One verdict for each plotted field, then one on time and one on the candidate pairs.
 pub(super) fn verdicts(panel: &Panel, scale: &Scale, plotted: &[Field]) -> Vec<FieldVerdict> {
-    let mut verdicts: Vec<_> = plotted.iter().map(|&field| verdict(panel, scale, field)).collect();
-    let mut time = verdict(panel, scale, TIME);
-    if panel.series.len() > 1 {
-        time.sentences.extend(merge_sentences(panel.series.iter().filter_map(|series| {
-            let why = format!("not ranked, because of {}", series.inexact?.reason());
-            Some((&series.name, IS, why))
-        })));
-        time.sentences.extend(agreement(panel));
-    }
-    verdicts.push(time);
-    if panel.compares_candidates() && !plotted.contains(&CANDIDATES) {
-        verdicts.push(verdict(panel, scale, CANDIDATES));
-    }
-    verdicts
+    let others = [TIME].into_iter().chain(panel.compares_candidates().then_some(CANDIDATES));
+    let fields = plotted.iter().copied().chain(others.filter(|it| !plotted.contains(it)));
+    let verdict = |field| {
+        let mut sentences = obstacle(panel, field)
+            .map_or_else(|| sentences(panel, scale, field), |reason| vec![reason]);
+        sentences.extend(agreement(panel).filter(|_| field == TIME));
+        FieldVerdict { field, sentences }
+    };
+    fields.map(verdict).collect()
 }
 
-fn verdict(panel: &Panel, scale: &Scale, field: Field) -> FieldVerdict {
-    let first = &panel.series[0];
-    let design = first.cells[0].summary.design;
-    let only = |sentence| FieldVerdict { field, sentences: vec![sentence] };
-    if design.parallel && field.is_timed() {
-        return only("No verdict on speed: the trials ran in parallel.".into());
+/// Why there is nothing to conclude about a field, if that is so.
+pub(super) fn obstacle(panel: &Panel, field: Field) -> Option<String> {
+    let name = field.quantity().name;
+    if panel.design().parallel && field.is_timed() {
+        Some("No verdict on speed: the trials ran in parallel.".into())
+    } else if !panel.has(field) {
+        Some(format!("No trial measured the {name}."))
+    } else {
+        panel.is_zero(field).then(|| format!("The {name} is 0 in every trial."))
     }
-    if field != TIME && !panel.has(field) {
-        return only(format!("No trial has a value of {}.", field.name()));
+}
+
+/// What a reader of the panel's chart could mistake.
+pub(super) fn remarks(panel: &Panel) -> Vec<String> {
+    let unranked = panel.series.iter().filter(|series| !series.is_alone).filter_map(|series| {
+        let reason = series.inexact?.reason();
+        Some(format!("{} is not ranked, because {reason}.", capitalised(&series.name)))
+    });
+    let mut remarks: Vec<_> = unranked.collect();
+    let design = panel.design();
+    if design.trials == 1 && panel.ranked().count() > 1 {
+        remarks.push("One trial gives no confidence interval, so the algorithms' times cannot be ranked. Use --trials 5 or more.".into());
     }
-    let leaderboard = Leaderboard {
-        field,
-        standings: standings(panel, field),
-        names: panel.series.iter().map(|series| series.name.as_str()).collect(),
-        key: scale.key(),
-        labels: first.cells.iter().map(|cell| cell.label.as_str()).collect(),
+    if panel.compares_candidates() && panel.series.iter().any(filters_by_aabb) {
+        remarks.push("Brute force passes on every pair, but each pair's AABBs are tested before the narrow phase (`aabb_test = true`), so a distant pair costs little.".into());
+    }
+    remarks
+}
+
+/// Whether a series is brute force among rigid bodies, with the AABB test after it.
+fn filters_by_aabb(series: &Series) -> bool {
+    let summary = series.cells[0].summary;
+    let design = summary.design;
+    let varied = ["aabb_test", Pipeline::KEY].map(|key| design.choice_of(key, summary.point));
+    let has_test = match varied.into_iter().flatten().next() {
+        Some(choice) => choice == "true" || choice == Pipeline::Fast.name(),
+        None => design.scene.contains("\naabb_test = true"),
     };
+    series.broad_phase == "none" && has_test && summary.mean(OVERLAPPING).is_some()
+}
+
+fn sentences(panel: &Panel, scale: &Scale, field: Field) -> Vec<String> {
+    let leaderboard = Leaderboard::of(panel, scale, field);
     let mut sentences = Vec::new();
-    if panel.series.iter().filter(|series| series.inexact.is_none()).count() > 1 {
-        if design.trials == 1 && field.is_timed() {
-            sentences.push("One trial gives no confidence interval, so the algorithms' times cannot be ranked. Use --trials 5 or more.".into());
-        } else {
-            sentences.extend(leaderboard.leaders());
-            sentences.extend(scale.amounts.iter().flat_map(|_| leaderboard.crossovers()));
-        }
+    if leaderboard.can_rank {
+        sentences.extend(leaderboard.leaders());
+        sentences.extend(leaderboard.crossovers());
     }
-    let each = panel.series.iter().enumerate();
-    sentences.extend(merge_sentences(each.map(|(index, series)| {
-        let (verb, rest) = describe_series(&leaderboard, index, series, scale);
-        (&series.name, verb, rest)
-    })));
-    FieldVerdict { field, sentences }
-}
-
-/// A sentence for each subject, verb and rest. Subjects of which the same is said share one.
-fn merge_sentences<'a>(parts: impl Iterator<Item = (&'a String, Verb, String)>) -> Vec<String> {
-    let mut groups: Vec<(Vec<String>, Verb, String)> = Vec::new();
-    for (name, verb, rest) in parts {
-        match groups.iter_mut().find(|group| group.1 == verb && group.2 == rest) {
-            Some(group) => group.0.push(name.clone()),
-            None => groups.push((vec![name.clone()], verb, rest)),
-        }
+    for (index, series) in panel.series.iter().enumerate() {
+        let description = describe_series(&leaderboard, index, series, scale);
+        sentences.push(format!("{}: {description}", capitalised(&series.name)));
     }
-    let sentence = |(names, verb, rest): &(Vec<String>, Verb, String)| {
-        format!("{} {} {rest}.", listed(names), verb[usize::from(names.len() > 1)])
-    };
-    groups.iter().map(sentence).collect()
+    sentences
 }
 
 /// One series' value at its last x, its ratio to the best there, and its growth.
@@ -93,28 +91,19 @@ fn describe_series(
     index: usize,
     series: &Series,
     scale: &Scale,
-) -> (Verb, String) {
+) -> String {
     let field = leaderboard.field;
-    let name = leaderboard.field.name();
     let mut cells =
         series.cells.iter().enumerate().rev().filter(|(_, it)| it.summary.is_unbiased());
     let Some((at, cell, mean)) = cells.find_map(|(at, it)| Some((at, it, it.summary.mean(field)?)))
     else {
-        return (HAS, format!("no point with a value of {name} from every trial"));
+        return "no point has a value from every trial.".into();
     };
     let growth = Growth::of(series, field, scale);
     if growth.is_zero {
-        return match is_error(field) {
-            true => (IS, format!("exact up to rounding in {name}")),
-            false => (HAS, format!("{name} = 0 throughout")),
-        };
+        return "0 throughout, up to rounding.".into();
     }
-    let (verb, mut text) = match field {
-        TIME => (TAKES, field.show(mean)),
-        CANDIDATES => (HAS, format!("{} candidate pairs", field.show(mean))),
-        _ => (HAS, format!("{name} = {}", field.show(mean))),
-    };
-    text.extend(leaderboard.key.map(|key| format!(" at {key} = {}", cell.label)));
+    let mut text = format!("{} {}", field.show(mean), scale.at(&cell.label));
     let standing = &leaderboard.standings[at];
     if let Some(ratio) =
         standing.comparison(index).and_then(|it| it.ratio).filter(|it| it.value() != 1.0)
@@ -127,14 +116,15 @@ fn describe_series(
             text += &format!(" per trial and {}× in total", rounded(overall));
         }
     }
-    text.extend(growth.clause(field, scale).map(|clause| format!("; {clause}")));
-    (verb, text)
+    text.push('.');
+    text.extend(growth.sentence(field, scale).map(|sentence| format!(" {sentence}")));
+    text
 }
 
 /// Whether the ranked algorithms did the same work, by their state hashes. Different integrators
 /// are meant to differ, so they are not compared.
 fn agreement(panel: &Panel) -> Option<String> {
-    let ranked: Vec<_> = panel.series.iter().filter(|series| series.inexact.is_none()).collect();
+    let ranked: Vec<_> = panel.ranked().collect();
     let integrator = |series: &Series| {
         let summary = series.cells[0].summary;
         summary.design.choice_of("integrator", summary.point)
@@ -142,8 +132,7 @@ fn agreement(panel: &Panel) -> Option<String> {
     let mut matches = Vec::new();
     for (index, series) in ranked.iter().enumerate() {
         let peer = ranked[..index].iter().find(|peer| integrator(peer) == integrator(series));
-        let cells = peer.into_iter().flat_map(|peer| peer.cells.iter().zip(&series.cells));
-        matches.extend(cells.flat_map(|(ours, theirs)| same_hashes(ours, theirs)));
+        matches.extend(peer.into_iter().flat_map(|peer| hash_matches(peer, series)));
     }
     let which = match ranked.iter().all(|series| integrator(series) == integrator(ranked[0])) {
         true => "ranked algorithms",
@@ -155,9 +144,12 @@ fn agreement(panel: &Panel) -> Option<String> {
     })
 }
 
-fn same_hashes<'a>(ours: &Cell<'a>, theirs: &Cell<'a>) -> impl Iterator<Item = bool> + use<'a> {
-    let pairs = ours.summary.trials.iter().zip(theirs.summary.trials);
-    pairs
+/// For each trial that two series both finished, whether they ended in the same state.
+pub(super) fn hash_matches(ours: &Series, theirs: &Series) -> Vec<bool> {
+    let cells = ours.cells.iter().zip(&theirs.cells);
+    cells
+        .flat_map(|(a, b)| a.summary.trials.iter().zip(b.summary.trials))
         .filter(|(a, b)| a.number == b.number)
         .filter_map(|(a, b)| Some(a.measurement()?.state_hash == b.measurement()?.state_hash))
+        .collect()
 }

@@ -59,7 +59,7 @@ impl Axis {
     pub fn is_algorithm(&self) -> bool {
         let table = self.key.split('.').next().unwrap_or("");
         ["broad_phase", "narrow_phase", "integrator", "threads", "octree", "grid"].contains(&table)
-            || ["aabb_test", "continuous", "boids.device", "boids.workgroup_size"]
+            || ["aabb_test", "pipeline", "continuous", "boids.device", "boids.workgroup_size"]
                 .contains(&self.key.as_str())
     }
 

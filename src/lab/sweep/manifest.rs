@@ -20,6 +20,9 @@ pub(crate) struct Manifest {
     format: u64,
     /// True if `report` put the folder together from others. False if its trials are the originals.
     pub merged: bool,
+    /// The heading of a page of several sweeps.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub title: Option<String>,
     pub sweeps: Vec<Sweep>,
 }
 
@@ -56,10 +59,10 @@ pub(crate) struct Machine {
 }
 
 impl Sweep {
-    pub fn add_plot(&mut self, field: &str) {
-        if !self.plot.iter().any(|known| known == field) {
-            self.plot.push(field.into());
-        }
+    /// Makes a field the first of those that are plotted, which leads the report.
+    pub fn plot_first(&mut self, field: &str) {
+        self.plot.retain(|known| known != field);
+        self.plot.insert(0, field.into());
     }
 
     pub fn to_scene_file(&self) -> String {
@@ -111,7 +114,7 @@ impl Display for Machine {
 
 impl Manifest {
     pub fn new(merged: bool, sweeps: Vec<Sweep>) -> Self {
-        Self { format: FORMAT, merged, sweeps }
+        Self { format: FORMAT, merged, title: None, sweeps }
     }
 
     pub fn read(folder: &Path) -> Result<Self> {

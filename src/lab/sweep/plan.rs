@@ -8,9 +8,10 @@ use geometry::shape::mesh::Mesh;
 
 use super::design::{Axis, Design, MAX_TRIALS, PHYSICS, Shard, trial_seed};
 use super::inputs::{Inputs, mesh_digest, picture_digest};
+use super::pipeline::Pipeline;
 use super::worker::Job;
 use crate::base::text::grouped;
-use crate::scene::document::Node;
+use crate::scene::document::{Node, Place};
 use crate::scene::experiment::{Experiment, Varied};
 use crate::scene::spec::Spec;
 use crate::scene::values::MAX_POINTS;
@@ -23,6 +24,9 @@ pub(crate) struct Plan {
     pub design: Design,
     /// Whether every point moves as it did under the first revision of the physics.
     pub has_first_physics: bool,
+    pub title: Option<String>,
+    /// The fields to plot, each with the place where it was named.
+    pub plot: Vec<(String, Place)>,
     scene: Scene,
     vary: Vec<Varied>,
 }
@@ -63,7 +67,8 @@ impl Plan {
                 .with_help("use larger steps, vary fewer keys, or run fewer trials")
                 .past_limit());
         }
-        let mut plan = Self { design, has_first_physics: true, scene, vary: experiment.vary };
+        let Experiment { title, plot, vary, .. } = experiment;
+        let mut plan = Self { design, has_first_physics: true, title, plot, scene, vary };
         let mut needs_adapter = false;
         let mut pictures = HashSet::new();
         for point in 0..points {
@@ -89,11 +94,6 @@ impl Plan {
         Ok(plan)
     }
 
-    /// The `[sweep]` table as the scene has it.
-    pub fn experiment(&self) -> &Experiment {
-        &self.scene.experiment
-    }
-
     fn at(&self, point: usize) -> Result<PointSettings> {
         let mut threads = self.design.threads;
         let mut draw = false;
@@ -101,6 +101,7 @@ impl Plan {
         for (Varied { key, values }, choice) in self.vary.iter().zip(self.design.choices(point)) {
             match key.as_str() {
                 "threads" => threads = Some(thread_count(&values[choice])?),
+                Pipeline::KEY => overrides.extend(Pipeline::read(&values[choice])?.overrides()?),
                 "draw" => draw = drawn(&values[choice])?,
                 _ => overrides.push(Override { key: key.clone(), node: values[choice].clone() }),
             }
@@ -146,7 +147,9 @@ fn axis(Varied { key, values }: &Varied) -> Result<Axis> {
     let value = |node: &Node| {
         let mut value = node.to_json();
         // One spelling for each named choice, whatever was typed.
-        if let (Some(word), true) = (value.as_str(), key.ends_with("_phase")) {
+        if let (Some(word), true) =
+            (value.as_str(), key.ends_with("_phase") || key == Pipeline::KEY)
+        {
             value = word.trim().to_lowercase().replace(['_', ' '], "-").into();
         }
         match seen.insert(
