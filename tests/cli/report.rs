@@ -113,7 +113,7 @@ fn any_field_is_charted_fitted_and_ranked() {
     );
     assert_says(
         &labels(&lab, "energy_end").join("|"),
-        &["|1e-12|", "2|5|10|20|50|", "fitted curve", "|final energy (J)|", "|number of bodies|"],
+        &["|1e-12|", "2|5|10|20|50|", "fitted curve", "|final energy (J)", "|number of bodies|"],
     );
     assert_says(
         &labels(&lab, "candidates").join("|"),
@@ -236,11 +236,11 @@ fn a_section_has_its_chart_conclusion_parameters_and_data_and_folds_the_rest() {
     let (shown, folded) = page.split_once("<details>").unwrap();
     let order = [
         "<svg ",
-        "The time per trial is 4.00 ms with 2 bodies, and 64.0 ms with 8 bodies. It scales as the number of bodies to the power 2.00.",
+        "The time per trial goes from 4.00 ms with 2 bodies to 64.0 ms with 8 bodies. It scales as the number of bodies to the power 2.00.",
         "The number of contacts is 0 in every trial.",
         "<dt>Time step</dt><dd>0.02 s</dd>",
         "<dt>Radius</dt><dd>0.5–1 m</dd>",
-        "<tr><td>6</td><td>36</td></tr>",
+        "<tr><td>4</td><td>16</td></tr>",
     ];
     assert_says(shown, &order);
     assert!(order.map(|part| shown.find(part)).is_sorted() && shown.matches("<svg ").count() == 1);
@@ -265,7 +265,7 @@ fn the_pipeline_as_published_leads_and_the_fast_path_stands_beside_it() {
             "With 10 bodies, sweep and prune (`broad_phase = \"cube-sap\"`) is fastest, 4.00× as fast as brute force.",
             "Of the 90 pairs in a trial with 10 bodies, sweep and prune passes on ",
             "with the same motion in every trial. With 10 bodies, that makes brute force 80.0× as fast.",
-            "On the fast path, with 10 bodies, brute force (`broad_phase = \"none\"`) is fastest",
+            "less to save. With 10 bodies, brute force (`broad_phase = \"none\"`) is fastest",
         ],
     );
     assert_says(&labels(&lab, "time").join("|"), &["Time per trial, as published"]);

@@ -234,7 +234,7 @@ fn a_sweep_resumes_under_new_published_names_but_not_new_figures() {
     let manifest = lab.read("out/manifest.json");
     lab.write("out/manifest.json", manifest.replace("published time", "an older name"));
     let (said, warned) = lab.expect(0, line);
-    assert!(warned.contains("resuming: 20 of 20") && said.contains("The time per trial is"));
+    assert!(warned.contains("resuming: 20 of 20") && said.contains("The time per trial goes"));
     assert!(lab.read("out/charts/time.svg").contains("published time"));
     lab.write("out/manifest.json", manifest.replace("7.914", "8.914"));
     lab.refuses(line, "published figures differ");

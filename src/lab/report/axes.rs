@@ -94,7 +94,7 @@ impl Range {
         };
         // Rounded first, so that 0.000999… and 0.001 read the same.
         let value: f64 = format!("{:.5e}", value / unit).parse().unwrap_or(value);
-        let text = if value.abs() < 1e-3 { format!("{value:.2e}") } else { rounded(value) };
+        let text = if value.abs() < 1e-4 { format!("{value:.2e}") } else { rounded(value) };
         let (digits, power) = text.split_at(text.find('e').unwrap_or(text.len()));
         let digits = match digits.contains('.') {
             true => digits.trim_end_matches('0').trim_end_matches('.'),

@@ -38,22 +38,20 @@ pub(super) fn fast_path(published: &Panel, fast: &Panel, scale: &Scale) -> Strin
         false => "",
     };
     let mut sentences = vec![format!(
-        "As published, every candidate pair goes straight to binary OBB trees, as in PQP. The fast \
-         path tests the pair's AABBs first and descends eight-wide trees{motion}."
+        "The fast path tests each pair's AABBs first and descends eight-wide OBB trees{motion}."
     )];
     if verdict::obstacle(fast, TIME).is_none() {
         sentences.extend(twins().next().and_then(|(a, b)| speed_up(a, b, scale)));
-        if fast.compares_candidates() {
-            if fast.series.iter().any(|series| series.broad_phase == "none") {
-                sentences.push(
-                    "Brute force then spends only an AABB test on a distant pair, so a broad phase \
-                     has less to save."
-                        .into(),
-                );
-            }
-            let there = Leaderboard::of(fast, scale, TIME).headline();
-            sentences.extend(there.map(|it| format!("On the fast path, {it}.")));
+        let has_brute_force = fast.series.iter().any(|series| series.broad_phase == "none");
+        if fast.compares_candidates() && has_brute_force {
+            sentences.push(
+                "Brute force then spends only an AABB test on a distant pair, so a broad phase has \
+                 less to save."
+                    .into(),
+            );
         }
+        sentences
+            .extend(Leaderboard::of(fast, scale, TIME).headline().map(|it| capitalised(&it) + "."));
     }
     sentences.join(" ")
 }
@@ -78,16 +76,23 @@ fn result(panel: &Panel, scale: &Scale, field: Field) -> String {
         return capitalised(&headline) + ".";
     }
     let name = field.quantity().name;
-    let of = |series: &Series| {
+    let values = |series: &Series| {
         let cells = series.cells.iter().filter(|cell| cell.summary.is_unbiased());
-        let mut values = cells.filter_map(|cell| {
-            Some(format!("{} {}", field.show(cell.summary.mean(field)?), scale.at(&cell.label)))
-        });
-        let last = values.next_back()?;
-        let first = values.next().filter(|_| series.is_alone);
-        Some(series.attributed(first.map_or(last.clone(), |first| format!("{first}, and {last}"))))
+        Vec::from_iter(cells.filter_map(|it| Some((it.summary.mean(field)?, scale.at(&it.label)))))
     };
-    match Vec::from_iter(panel.series.iter().filter_map(of).take(MAX_NAMED)) {
+    if let [only] = &panel.series[..]
+        && let [first, .., last] = &values(only)[..]
+    {
+        let [first, last] = [first, last].map(|(mean, place)| {
+            format!("{} {place}", field.show(Estimate::with_margin(mean.value, None)))
+        });
+        return format!("The {name} goes from {first} to {last}.");
+    }
+    let last = |series: &Series| {
+        let (mean, place) = values(series).pop()?;
+        Some(series.attributed(format!("{} {place}", field.show(mean))))
+    };
+    match Vec::from_iter(panel.series.iter().filter_map(last).take(MAX_NAMED)) {
         values if values.is_empty() => format!("No point has the {name} of every trial."),
         values => format!("The {name} is {}.", listed(&values)),
     }
@@ -96,11 +101,10 @@ fn result(panel: &Panel, scale: &Scale, field: Field) -> String {
 fn growth(panel: &Panel, scale: &Scale, field: Field) -> Option<String> {
     let name = field.quantity().name;
     let x = &scale.quantity.name;
-    let ranked: Vec<_> = panel.ranked().collect();
-    if let [only] = ranked[..] {
+    if let [only] = &panel.series[..] {
         return Growth::of(only, field, scale).sentence(field, scale);
     }
-    let powers = ranked.iter().filter_map(|series| {
+    let powers = panel.ranked().filter_map(|series| {
         let trend = Growth::of(series, field, scale).trend?;
         (!matches!(trend, Trend::Uncertain(_))).then(|| series.attributed(power(&trend)))
     });

@@ -118,7 +118,7 @@ impl Growth {
                 format!("The fit is too uncertain to show a trend: the power is {power}.")
             }
             (Trend::Curved(_), Some(fit)) => format!(
-                "A parabola in the {x} fits it with R² = {:.3}; as a power, it is {power}.",
+                "It scales as the {x} to the power {power}, and a parabola fits it (R² = {:.3}).",
                 fit.r_squared
             ),
             (Trend::Curved(_), None) => {

@@ -103,7 +103,7 @@ impl<'a> Leaderboard<'a> {
             (1, false) => format!("only {names} has a result"),
             (1, true) if is_speed => format!("{names} is {best}{lead}"),
             (1, true) => format!("{names} has {best}{lead}"),
-            (_, false) if is_speed => format!("{names} are tied ({tie})"),
+            (_, false) if is_speed => format!("{names} are tied on speed ({tie})"),
             (_, false) => format!("{names} are tied on the {field} ({tie})"),
             (_, true) => format!("{names} are tied for {best} ({tie}){lead}"),
         }
@@ -181,11 +181,11 @@ mod tests {
         };
         let expected = [
             "From 1 to 2 bodies, a is fastest, 2.00× as fast at the end as b.",
-            "With 3 bodies, a and b are tied (equal within 3%).",
+            "With 3 bodies, a and b are tied on speed (equal within 3%).",
             "With 4 bodies, b (`k = 2`) is fastest, 3.00× as fast as a.",
-            "With 5 bodies, a and b are tied (too few trials to tell).",
+            "With 5 bodies, a and b are tied on speed (too few trials to tell).",
             "With 6 bodies, only b (`k = 2`) has a result.",
-            "With 7 bodies, a and b are tied (identical in every trial).",
+            "With 7 bodies, a and b are tied on speed (identical in every trial).",
         ];
         assert_eq!(leaderboard.leaders(), expected);
         assert_eq!(leaderboard.crossovers(), ["B overtakes a between 2 and 4 bodies."]);

@@ -102,7 +102,10 @@ fn section(AnnotatedSweep { sweep, notes, .. }: &AnnotatedSweep, section: &Secti
         runs.map(|it| vec![it.shard.to_string(), it.version.clone(), it.machine.to_string()]);
     let runs = Table::plain(String::new(), &["shard", "version", "machine"], runs.collect());
     let first = &sweep.runs[0];
-    let machine = format!("Measured by collision-lab {} on {}.", first.version, first.machine);
+    let machine = format!(
+        "The sweep “{}” was run by collision-lab {} on {}.",
+        sweep.name, first.version, first.machine
+    );
     [
         section.findings.iter().map(finding).collect(),
         list("notes", &[&notes[..], &section.provenance].concat()),
@@ -121,13 +124,10 @@ fn section(AnnotatedSweep { sweep, notes, .. }: &AnnotatedSweep, section: &Secti
 }
 
 fn finding(finding: &Finding) -> String {
-    let paragraph = |class: &str, start: &str, text: &str| {
-        format!("<p class=\"{class}\">{start}{}</p>\n", prose(text))
-    };
-    let start = if finding.fast_path.is_some() { "<b>As published.</b> " } else { "" };
-    let mut text = paragraph("conclusion", start, &finding.conclusion);
-    text.extend(finding.remarks.iter().map(|remark| paragraph("small", "", remark)));
-    let fast_path = finding.fast_path.iter().map(|it| paragraph("aside", "<b>Fast path.</b> ", it));
+    let paragraph = |class: &str, text: &str| format!("<p class=\"{class}\">{}</p>\n", prose(text));
+    let mut text = paragraph("conclusion", &finding.conclusion);
+    text.extend(finding.remarks.iter().map(|remark| paragraph("small", remark)));
+    let fast_path = finding.fast_path.iter().map(|it| paragraph("aside", it));
     format!(
         "{}<div class=\"finding\">\n{}<div>{text}</div>\n{}</div>\n",
         heading("h3", &finding.title),

@@ -183,6 +183,7 @@ fn series<'a>(summary: &Summary, keys: &[&str], own_phase: &str) -> Series<'a> {
     // A key without effect is named only if the folder has trials of its other values too.
     let named = chosen
         .iter()
+        .filter(|(axis, _)| axis.values.len() > 1)
         .filter(|(axis, choice)| *choice > 0 || !design.has_no_effect(&axis.key, point));
     let mut named: Vec<_> =
         named.map(|(axis, choice)| (axis.key.as_str(), axis.values[*choice].clone())).collect();
@@ -215,7 +216,7 @@ pub(super) fn panels<'a>(
         let point = summary.point;
         let chosen = || design.vary.iter().zip(design.choices(point));
         let title = || {
-            let parts = chosen().filter(|(axis, _)| in_panel(axis));
+            let parts = chosen().filter(|(axis, _)| in_panel(axis) && axis.values.len() > 1);
             let parts = parts.map(|(axis, choice)| setting(&axis.key, &axis.values[choice]));
             Some(Vec::from_iter(parts).join(", "))
                 .filter(|parts| !parts.is_empty())

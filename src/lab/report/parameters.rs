@@ -45,11 +45,13 @@ pub(super) fn parameters(sweep: &Sweep) -> Vec<[String; 2]> {
         [capitalised(&Quantity::of(&key).name), words::value(&key, value)]
     };
     let mut rows: Vec<_> = scene.iter().filter(is_listed).map(row).collect();
+    let held = design.vary.iter().filter(|axis| axis.values.len() == 1);
+    rows.extend(held.map(|axis| row(&(axis.key.clone(), axis.values[0].clone()))));
     if groups > MAX_GROUPS {
         rows.push(["Groups not listed".into(), (groups - MAX_GROUPS).to_string()]);
     }
     rows.push(["Trials per point".into(), design.trials.to_string()]);
-    rows.extend(design.threads.map(|threads| ["Threads used".into(), threads.to_string()]));
+    rows.extend(design.threads.map(|threads| row(&("threads".into(), threads.into()))));
     rows
 }
 

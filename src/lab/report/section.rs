@@ -16,7 +16,6 @@ use super::tables::Table;
 use super::words::capitalised;
 use super::{summary, verdict};
 use crate::lab::measure::Measurement;
-use crate::lab::sweep::pipeline::Pipeline;
 use crate::lab::sweep::trial::Trial;
 
 /// Past this many panels, one sweep's page would be too long to read.
@@ -136,7 +135,7 @@ fn finding(twins: &[Panel], scale: &Scale, fields: &[Field], plotted: &[Field]) 
     let mut remarks = verdict::remarks(first);
     let blank = plotted.iter().filter(|field| !fields.contains(field));
     remarks.extend(blank.filter_map(|&field| verdict::obstacle(first, field)));
-    let fast = twins.get(1).filter(|_| first.pipeline == Some(Pipeline::Published));
+    let fast = twins.get(1);
     let mut further: Vec<_> = fields.iter().map(|&it| conclusion(first, scale, it)).collect();
     further.dedup();
     Finding {
@@ -168,8 +167,15 @@ impl Section {
     /// What the terminal shows.
     pub fn paragraphs(&self) -> impl Iterator<Item = (&str, Vec<&String>)> {
         self.findings.iter().map(|it| {
-            let conclusions = [&it.conclusion].into_iter().chain(&it.further).chain(&it.fast_path);
-            (it.title.as_str(), conclusions.chain(&it.remarks).chain(&self.provenance).collect())
+            let conclusions = [&it.conclusion].into_iter().chain(&it.further);
+            (
+                it.title.as_str(),
+                conclusions
+                    .chain(&it.remarks)
+                    .chain(&it.fast_path)
+                    .chain(&self.provenance)
+                    .collect(),
+            )
         })
     }
 }

@@ -5,7 +5,7 @@ use super::growth::{Growth, exponent};
 use super::panels::Panel;
 use super::scale::Scale;
 use super::words::{capitalised, without_article};
-use crate::base::text::{grouped, rounded};
+use crate::base::text::grouped;
 use crate::lab::statistics::Estimate;
 use crate::lab::statistics::trend::Trend;
 
@@ -119,10 +119,11 @@ fn with_margin(mean: Estimate, factor: f64) -> String {
         _ if value < 1e15 && (value >= 100.0 || (is_whole && value >= 0.0)) => {
             grouped(number.round() as u64)
         }
-        size @ 1e-4..1e9 => format!("{number:.*}", (2.0 - size.log10().floor()).max(0.0) as usize),
-        _ => rounded(number),
+        size @ 1e-3..1e9 => format!("{number:.*}", (2.0 - size.log10().floor()).max(0.0) as usize),
+        _ => format!("{number:.2e}"),
     };
-    match margin > 1e-9 * value.abs() {
+    // A margin that is too small for the mean's last digit is left out.
+    match margin > 1e-9 * value.abs() && show(margin) != show(0.0) {
         true => format!("{} ± {}", show(value), show(margin)),
         false => show(value),
     }

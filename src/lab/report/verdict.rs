@@ -49,8 +49,10 @@ pub(super) fn remarks(panel: &Panel) -> Vec<String> {
         Some(format!("{} is not ranked, because {reason}.", capitalised(&series.name)))
     });
     let mut remarks: Vec<_> = unranked.collect();
-    let design = panel.design();
-    if design.trials == 1 && panel.ranked().count() > 1 {
+    if panel.pipeline == Some(Pipeline::Published) {
+        remarks.push("This is the pipeline as published: with no AABB test, every candidate pair goes straight to binary OBB trees, as in PQP.".into());
+    }
+    if panel.design().trials == 1 && panel.ranked().count() > 1 {
         remarks.push("One trial gives no confidence interval, so the algorithms' times cannot be ranked. Use --trials 5 or more.".into());
     }
     if panel.compares_candidates() && panel.series.iter().any(filters_by_aabb) {
