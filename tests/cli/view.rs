@@ -193,3 +193,19 @@ fn a_key_pressed_in_the_frame_that_gains_the_focus_counts_once() {
     window.press("b b b", "octree, paused at step [0-9]+");
     assert_eq!(window.quit(), closing(&lab, "demo", 1));
 }
+
+#[test]
+#[ignore = "needs a display, an adapter, xdotool and ImageMagick"]
+fn a_small_body_fills_the_window_and_can_be_dragged() {
+    let lab = Lab::new();
+    let ball = "version = 1\n[[bodies]]\nposition = [3, -4, 1]\nradius = 0.025\ncolor = '#00ff00'";
+    lab.write("ball.toml", ball);
+    let window = Window::open(&lab, "view ball.toml --paused", "paused at step 0");
+    let green = |[red, green, blue]: [u8; 3]| green > 90 && red.max(blue) < 70;
+    wait_until("a large ball", || window.count(&lab, green) > 20_000);
+    let to = |x| format!("mousemove --window {} {x} 400 sleep 1", window.1);
+    xdotool(&format!("{} mousedown 1 {} {} mouseup 1", to(810), to(830), to(850)));
+    window.press("n", "paused at step 1");
+    window.press("p", "paused at step 0");
+    assert_ne!(window.quit(), closing(&lab, "ball.toml", 0));
+}

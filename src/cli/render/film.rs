@@ -112,6 +112,10 @@ pub(super) fn make(args: &Args) -> Result<()> {
         run.advance(scene.steps(), picks_the_step && run.style.shows(Overlay::Traversal))?;
         let step = run.world.steps_done;
         frames = vec![(step, run.style.stage)];
+        // Contact points are too small to read from outside the arena.
+        if run.style.shows(Overlay::Manifolds) && !args.style.look().is_aimed() {
+            surface.framing().fit(&run.drawer.draw(&run.world, &run.style)?, false);
+        }
         if is_animation {
             let last =
                 run.drawer.draw(&run.world, &run.style)?.stage.map_or(0, |it| it[1] as u64 - 1);

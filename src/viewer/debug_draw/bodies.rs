@@ -15,7 +15,7 @@ use super::drawing::{Drawing, Model};
 use super::palette::{self, Rgb};
 use super::recent::RecentSteps;
 use super::style::{DrawStyle, Overlay};
-use super::{broad, motion, narrow, sweep, traversal};
+use super::{broad, manifolds, motion, narrow, sweep, traversal};
 use crate::base::text::counted;
 use crate::scene::bodies::rgb;
 use crate::scene::spec::Spec;
@@ -127,7 +127,7 @@ fn pair_overlays(
         contacts.draw_triangles(drawing, looks);
     }
     if style.shows(Overlay::Manifolds) {
-        contacts.draw_manifolds(drawing, &spec.gravity.into(), looks);
+        manifolds::draw(drawing, &contacts, &spec.gravity.into(), looks);
     }
     if style.shows(Overlay::Traversal) {
         let pair = style

@@ -10,6 +10,7 @@ mod coloring;
 mod drawer;
 mod drawing;
 mod framing;
+mod manifolds;
 mod motion;
 mod narrow;
 pub(crate) mod palette;

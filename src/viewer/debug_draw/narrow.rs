@@ -1,15 +1,13 @@
-//! Overlays of the narrow phase: contacts, their manifolds, and one body's BVH.
+//! Overlays of the narrow phase: contacts, and one body's BVH.
 
 use std::collections::BTreeMap;
 
 use geometry::broad_phase::Pair;
 use geometry::bvh::recording::Outline;
 use geometry::bvh::tree::LEAF;
-use geometry::math::Vec3;
 use geometry::math::pose::Pose;
 use geometry::math::simd::LANES;
 use geometry::query::context::Context;
-use geometry::query::curves::crossing_curves;
 use geometry::query::intersect::crossing_faces;
 use geometry::query::pair::MeshPair;
 use geometry::shape::placed::PlacedMesh;
@@ -18,21 +16,14 @@ use super::drawing::{Drawing, MAX_OVERLAY_ITEMS, Pen, limit_items};
 use super::palette::{self, Rgb};
 use super::recent::RecentSteps;
 use super::style::DrawStyle;
-use crate::base::text::{counted, rounded};
+use crate::base::text::counted;
 use crate::sim::rigid::Rigid;
-use crate::sim::rigid::impulse::ContactPartner;
-
-/// With more points than this, their separations are not written beside them.
-const MAX_LABELLED: usize = 6;
-/// The lengths of a normal and of the strongest impulse, as fractions of the smaller body's bounding radius.
-const NORMAL_LENGTH: f64 = 0.25;
-const IMPULSE_LENGTH: f64 = 1.0;
 
 /// The pairs in contact, with their poses: as they stand, or as they were a moment ago.
 pub(super) struct Contacts<'a> {
-    rigid: &'a Rigid,
-    recent: &'a RecentSteps,
-    poses: BTreeMap<Pair, [Pose; 2]>,
+    pub rigid: &'a Rigid,
+    pub recent: &'a RecentSteps,
+    pub poses: BTreeMap<Pair, [Pose; 2]>,
 }
 
 impl<'a> Contacts<'a> {
@@ -44,7 +35,7 @@ impl<'a> Contacts<'a> {
     }
 
     /// Each pair's meshes as they were in contact, and as they are now.
-    fn placed(&self) -> impl Iterator<Item = (MeshPair<'a>, [PlacedMesh<'a>; 2])> {
+    pub fn placed(&self) -> impl Iterator<Item = (MeshPair<'a>, [PlacedMesh<'a>; 2])> {
         self.poses.iter().map(|(pair, poses)| {
             let [a, b] = pair.map(|body| &self.rigid.colliders()[body as usize]);
             (
@@ -54,7 +45,7 @@ impl<'a> Contacts<'a> {
         })
     }
 
-    fn pairs_text(&self) -> String {
+    pub fn pairs_text(&self) -> String {
         let pairs = counted(self.poses.len() as u64, "pair", "pairs");
         match self.recent.linger {
             0 => pairs,
@@ -90,64 +81,6 @@ impl<'a> Contacts<'a> {
             if outlined == MAX_OVERLAY_ITEMS { "the first " } else { "" },
             counted(outlined as u64, "intersecting triangle", "intersecting triangles")
         ));
-    }
-
-    pub fn draw_manifolds(&self, drawing: &mut Drawing, gravity: &Vec3, looks: &mut [(Rgb, f32)]) {
-        looks.iter_mut().for_each(|look| look.1 = look.1.min(0.3));
-        let pen = |color, width| Pen { color, width, on_top: true };
-        let mut context = Context::default();
-        let limit = drawing.lines.len() + 12 * MAX_OVERLAY_ITEMS;
-        for (_, [a, b]) in self.placed() {
-            for points in crossing_curves(&a, &b, &mut context) {
-                drawing.polyline(&points, pen(palette::RED, 2.5));
-            }
-            if drawing.lines.len() > limit {
-                break;
-            }
-        }
-        drawing
-            .legend
-            .push(format!("manifolds: {}, with crossing curves (red)", self.pairs_text()));
-        let Some(dynamics) = &self.rigid.dynamics else {
-            return drawing
-                .legend
-                .push("points, normals and impulses need response = \"impulse\"".into());
-        };
-        let mut points: Vec<_> = dynamics.contact_points(self.rigid.colliders()).collect();
-        let mut has_points = vec![false; looks.len()];
-        points.iter().for_each(|it| has_points[it.body as usize] = true);
-        let ended = self.recent.points.iter().filter(|it| !has_points[*it.0 as usize]);
-        points.extend(ended.flat_map(|(_, (_, then))| then));
-
-        let strongest = points.iter().map(|it| it.impulse.norm()).fold(0.0, f64::max);
-        for it in limit_items(drawing, "points", &points) {
-            let radius = |body: u32| self.rigid.colliders()[body as usize].bounding_radius();
-            let size = match it.other {
-                ContactPartner::Body(other) => radius(it.body).min(radius(other)),
-                _ => radius(it.body),
-            };
-            // Both arrows show the push on the upper body, or on the first if they are level.
-            let is_other_above = it.normal.dot(gravity) < -0.01 * gravity.norm();
-            let sign = if is_other_above { 1.0 } else { -1.0 };
-            let normal = it.normal * (sign * size * NORMAL_LENGTH);
-            let impulse = it.impulse / strongest.max(1e-300) * (sign * size * IMPULSE_LENGTH);
-            drawing.line(it.point, it.point + normal, pen(palette::GREEN, 4.0));
-            drawing.arrow(it.point, impulse, pen(palette::YELLOW, 1.5));
-            if points.len() <= MAX_LABELLED {
-                drawing.label(it.point - normal, rounded(it.separation), palette::INK);
-            }
-        }
-        let separations = points.iter().map(|it| it.separation);
-        let range = separations.clone().reduce(f64::min).zip(separations.reduce(f64::max));
-        let details = range.map_or(String::new(), |(least, most)| {
-            let [least, most, strongest] = [least, most, strongest].map(rounded);
-            format!(" with normals (green), separations from {least} to {most}, and impulses up to {strongest} (yellow)")
-        });
-        drawing.legend.push(counted(points.len() as u64, "point", "points") + &details);
-        let side = if *gravity == Vec3::zeros() { "first" } else { "upper" };
-        drawing.legend.extend(
-            range.map(|_| format!("both point the way that the {side} body of a pair is pushed")),
-        );
     }
 }
 

@@ -121,6 +121,13 @@ pub(crate) struct Look {
     pub text_scale: f32,
 }
 
+impl Look {
+    /// Whether the user has chosen a zoom or a point to look at.
+    pub fn is_aimed(&self) -> bool {
+        self.target.is_some() || self.viewpoint.is_some_and(|it| it.zoom != 1.0)
+    }
+}
+
 impl Default for Look {
     fn default() -> Self {
         Self {

@@ -293,7 +293,7 @@ fn a_resting_cube_has_a_point_at_each_corner_and_is_dimmed_once_asleep() {
             Vec3::from(from.map(|it| f64::from(it.abs())))
                 .metric_distance(&Vec3::new(1.0, 5.0, 1.0))
                 < 0.02
-                && to[1] < from[1]
+                && to[1] > from[1]
         );
     }
     assert_eq!(body_colors(&asleep), [asleep.theme.dimmed(body_colors(&awake)[0])]);
@@ -319,4 +319,81 @@ fn a_grid_of_many_cells_is_drawn_whole_as_long_lines() {
     broad::cells(&mut drawing, "grid", &cells, palette::GREEN);
     let length = |[from, to]: [[f32; 3]; 2]| to[0] - from[0] + to[1] - from[1];
     assert!(drawing.lines.len() == 2 * 201 && drawing.lines.iter().all(|it| length(it.0) == 10.0));
+}
+
+#[test]
+fn every_arrow_in_a_pyramid_points_up_and_those_on_the_floor_carry_its_weight() {
+    let (scene, style) = (Scene::load("pyramid").unwrap(), style_of(Overlay::Manifolds));
+    let (world, drawer) = followed(&scene, &style, 5, 0);
+    let drawing = drawer.draw(&world, &style).unwrap();
+    let shafts = Vec::from_iter(lines(&drawing, palette::YELLOW).into_iter().step_by(5));
+    // Six cubes stand on the floor, and each of the other fifteen on two cubes.
+    assert!(shafts.len() == 36 && shafts.iter().all(|[from, to]| to[1] > from[1]));
+    let lift = |height: f32| -> f32 {
+        let level = shafts.iter().filter(|[from, _]| (from[1] - height * 12.5).abs() < 0.01);
+        level.map(|[from, to]| to[1] - from[1]).sum()
+    };
+    assert!((lift(-0.2) / lift(0.05) - 21.0).abs() < 1.0);
+    assert!(lines(&drawing, palette::RED).is_empty());
+}
+
+#[test]
+fn a_trail_marks_the_steps_on_either_side_of_a_wall_that_was_missed() {
+    let mut scene = Scene::load("bullet").unwrap();
+    scene.set("continuous", false).unwrap();
+    let style = style_of(Overlay::Trails);
+    let (world, drawer) = followed(&scene, &style, 10, 0);
+    let drawing = drawer.draw(&world, &style).unwrap();
+    let marks = lines(&drawing, palette::INK);
+    assert_eq!(marks.len(), 30);
+    for (step, [from, to]) in (0..).zip(marks.into_iter().step_by(3)) {
+        let x = f64::from(from[0] + to[0]) / 2.0 / drawing.zoom;
+        assert!((x - (-5.0 + 0.75 * f64::from(step))).abs() < 1e-5, "step {step}: {x}");
+    }
+}
+
+#[test]
+fn a_small_body_is_framed_until_it_has_crossed_much_of_the_arena() {
+    let text =
+        "version = 1\n[[bodies]]\nradius = 0.025\nposition = [-4, 0, 0]\nvelocity = [1, 0, 0]";
+    let scene = Scene::parse(text).unwrap();
+    let (mut world, mut framing) = (World::new(&scene).unwrap(), Framing::default());
+    let drawer = DebugDrawer::new(&scene.spec, &world);
+    let mut changes = 0;
+    for step in 0..400 {
+        let drawing = drawer.draw(&world, &DrawStyle::default()).unwrap();
+        changes += usize::from(framing.include(&drawing));
+        let [low, high] = framing.corners().unwrap_or([[-5.0; 3], [5.0; 3]]);
+        let x = -4.0 + 0.01 * step as f32;
+        assert!(low[0] < x - 0.025 && x + 0.025 < high[0] && (step > 0 || high[0] - low[0] < 0.1));
+        world.step().unwrap();
+    }
+    assert!(framing == Framing::Arena && changes < 25, "{changes}");
+    let drawing = drawer.draw(&world, &DrawStyle::default()).unwrap();
+    framing.fit(&drawing, false);
+    assert!(framing.corners().is_some_and(|[low, high]| high[0] - low[0] < 0.1));
+    framing.fit(&drawing, false);
+    assert_eq!(framing, Framing::Arena);
+}
+
+#[test]
+fn every_stage_of_a_traversal_marks_nodes_of_two_whole_trees() {
+    for kind in ["obb-tree", "mesh"] {
+        let mut scene = Scene::load("head-on").unwrap();
+        scene.set("narrow_phase", kind).unwrap();
+        let mut style = style_of(Overlay::Traversal);
+        let (world, drawer) = followed(&scene, &style, 123, 0);
+        let count = drawer.draw(&world, &style).unwrap().stage.unwrap()[1];
+        for stage in 1..count {
+            style.stage = Some(stage);
+            let Diagram { edges, dots } = drawer.draw(&world, &style).unwrap().diagram.unwrap();
+            let of_width = |width| dots.iter().filter(move |it| it.1.width == width);
+            assert_eq!(edges.len() + 2, of_width(6.0).count());
+            assert!(of_width(12.0).all(|mark| of_width(6.0).any(|node| node.0 == mark.0)));
+            let sides = Vec::from_iter(of_width(12.0).map(|it| it.0[0] > 0.5));
+            assert!(kind == "mesh" || sides == [false, true], "{kind}, stage {stage}");
+            let is_hit = of_width(12.0).filter(|it| it.1.color == palette::RED).count() == 2;
+            assert_eq!(is_hit, stage == count - 1, "{kind}, stage {stage}");
+        }
+    }
 }

@@ -47,8 +47,7 @@ impl Camera {
         let slope = free * (FIELD_OF_VIEW / 2.0).tan() * 0.96;
         let half = Vec3::from(drawing.half);
         // A given zoom or target is relative to the arena, until the user fits the view.
-        let is_aimed =
-            (zoom != 1.0 || look.target.is_some()) && !matches!(framing, Framing::Fitted(_));
+        let is_aimed = look.is_aimed() && !matches!(framing, Framing::Fitted(_));
         let focus = drawing.focus.or(framing.corners().filter(|_| !is_aimed));
         let [min, max] = focus.map_or([-half, half], |it| it.map(Vec3::from));
         let corners =
@@ -59,19 +58,20 @@ impl Camera {
         // too.
         let mut above = Vec2::MIN;
         let mut below = Vec2::MIN;
-        for point in points.map(|point| turn.inverse() * point) {
+        for point in points.map(|point| turn.inverse() * (point - min.midpoint(max))) {
             let nearness = if look.is_orthographic { Vec2::ZERO } else { slope * point.z };
             above = above.max(nearness + point.xy());
             below = below.max(nearness - point.xy());
         }
         let distance = ((above + below) / (2.0 * slope)).max_element().max(1e-3) / zoom;
-        let middle = turn * ((above - below) / 2.0).extend(0.0);
+        let middle = min.midpoint(max) + turn * ((above - below) / 2.0).extend(0.0);
         let at = look
             .target
             .map_or(middle, |it| Vec3::from(drawing.point(it.into())).clamp_length_max(1e3));
         let eye = at + turn * Vec3::Z * distance;
-        let near = (distance / 40.0).min(0.05);
-        let orbit = OrbitCamera3d::new_with_frustum(FIELD_OF_VIEW, near, 4000.0, eye, at);
+        // With a greater ratio of far to near, f32 could not invert the projection.
+        let near = (distance / 20.0).clamp(4e-4, 0.05);
+        let orbit = OrbitCamera3d::new_with_frustum(FIELD_OF_VIEW, near, 80_000.0 * near, eye, at);
         Self {
             framed_at: orbit.eye(),
             orbit,

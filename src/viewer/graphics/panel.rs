@@ -181,7 +181,10 @@ impl Panel {
             self.save_as = [free_name(&frame.name), frame.name.clone()];
         }
         ui.horizontal(|ui| {
-            ui.add(egui::TextEdit::singleline(&mut self.save_as[0]).desired_width(200.0));
+            ui.add(
+                egui::TextEdit::singleline(&mut self.save_as[0])
+                    .desired_width(ui.spacing().combo_width * 1.1),
+            );
             if ui.button("Save scene").clicked() {
                 self.commands.push(Command::Save(self.save_as[0].clone().into()));
             }
@@ -190,21 +193,24 @@ impl Panel {
 
     fn overlays(&mut self, ui: &mut Ui, ViewState { status, drawing, .. }: &ViewState) {
         let style = &status.style;
-        egui::Grid::new("overlays").spacing([4.0, 2.0]).show(ui, |ui| {
-            for (index, (&overlay, (_, key))) in
-                Overlay::ALL.iter().zip(keys::OVERLAY_KEYS).enumerate()
-            {
-                if ui
-                    .checkbox(&mut style.shows(overlay), format!("{key} {}", overlay.name()))
-                    .changed()
+        egui::Grid::new("overlays")
+            .spacing([4.0, 2.0])
+            .min_col_width(ui.available_width() / 3.0 - 4.0)
+            .show(ui, |ui| {
+                for (index, (&overlay, (_, key))) in
+                    Overlay::ALL.iter().zip(keys::OVERLAY_KEYS).enumerate()
                 {
-                    self.commands.push(keys::style(move |style| style.toggle(overlay)));
+                    if ui
+                        .checkbox(&mut style.shows(overlay), format!("{key} {}", overlay.name()))
+                        .changed()
+                    {
+                        self.commands.push(keys::style(move |style| style.toggle(overlay)));
+                    }
+                    if index % 3 == 2 {
+                        ui.end_row();
+                    }
                 }
-                if index % 3 == 2 {
-                    ui.end_row();
-                }
-            }
-        });
+            });
         ui.horizontal(|ui| {
             let [shown, count] = drawing.stage.unwrap_or([0, 1]);
             let mut level = style.level;

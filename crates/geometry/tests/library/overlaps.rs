@@ -258,3 +258,73 @@ fn a_world_answers_in_its_own_coordinates() {
     );
     assert_eq!(world.penetration(a, b).unwrap_err().kind(), ErrorKind::StaleHandle);
 }
+
+#[test]
+fn a_pin_more_than_halfway_through_a_ring_goes_back_to_the_hole_if_that_is_nearer() {
+    let (ring, pin) = (torus(24), cuboid([-0.2, -2.0, -0.05], [0.2, 2.0, 0.05]));
+    let distances = ring.vertices().iter().map(|it| it[0].hypot(it[2]));
+    let (inner, outer) =
+        distances.fold((f64::MAX, 0.0_f64), |(low, high), it| (low.min(it), high.max(it)));
+    for share in [0.3, 0.4, 0.45, 0.48, 0.55, 0.7] {
+        let x = inner + share * (outer - inner);
+        let depth = Query::new(&ring, &pin, &at(x, 0.0, 0.0)).penetration().depth;
+        let expected = (x - inner).min(outer - x) + 0.2;
+        assert!((depth - expected).abs() < 0.012, "{depth} for {expected} at {share}");
+    }
+}
+
+/// The same triangles and a speck far inside, which makes the mesh not convex and leaves its solid as it is.
+fn with_speck(mesh: &Mesh) -> Mesh {
+    let speck = corners_of(&cuboid([-1e-3; 3], [1e-3; 3]));
+    mesh_of(&[corners_of(mesh), speck].concat())
+}
+
+#[test]
+fn nearly_convex_meshes_get_the_depth_of_the_general_search_and_then_just_touch() {
+    let (rng, mut overlaps) = (&mut rng(9), 0);
+    for (a, b) in
+        [(sphere(8, 0.0), cuboid([-0.3; 3], [0.5; 3])), (sphere(9, 0.02), sphere(6, 0.02))]
+    {
+        let general = with_speck(&a);
+        for _ in 0..150 {
+            let pose = random_pose(rng, 1.3);
+            let found = Query::new(&a, &b, &pose).penetration();
+            let expected = Query::new(&general, &b, &pose).penetration().depth;
+            assert!((found.depth - expected).abs() < 2e-3, "{found:?} for {expected}");
+            let Some([on_a, on_b]) = found.points else { continue };
+            overlaps += 1;
+            assert!(
+                (Vec3::from(on_a) - Vec3::from(on_b) - Vec3::from(found.separation)).norm() < 1e-7
+            );
+            let relation = |factor: f64| {
+                let shift = Pose::from_position(found.separation.map(|it| it * factor)).unwrap();
+                Query::new(&a, &b, &(shift * pose)).relation()
+            };
+            assert!(
+                relation(1.0 + 1e-4) == Relation::Apart && relation(1.0 - 1e-4) != Relation::Apart
+            );
+        }
+    }
+    assert!(overlaps > 150, "{overlaps}");
+}
+
+#[test]
+fn answers_are_the_same_before_and_after_a_mesh_is_refined() {
+    let (rng, source) = (&mut rng(10), torus(8));
+    let fresh = || Mesh::new(source.vertices(), source.triangles()).unwrap();
+    let (refined, mut crossings) = (fresh(), 0);
+    refined.refine();
+    let (mut early, mut late) = (0, 0);
+    for _ in 0..60 {
+        let (pose, new) = (random_pose(rng, 1.0), fresh());
+        let [mut first, mut second] = [&new, &refined].map(|it| Query::new(it, it, &pose));
+        assert_eq!(first.relation(), second.relation());
+        (early, late) = (early + first.volume_tests(), late + second.volume_tests());
+        crossings += usize::from(first.in_contact());
+        assert_eq!(
+            (first.closest(), first.penetration()),
+            (second.closest(), second.penetration())
+        );
+    }
+    assert!((10..55).contains(&crossings) && early != late, "{crossings}, {early}, {late}");
+}

@@ -60,7 +60,7 @@ impl ContactPoint {
     }
 
     /// The order of a record's rows within one time.
-    pub(super) fn pair(&self) -> [u32; 2] {
+    pub fn pair(&self) -> [u32; 2] {
         match self.other {
             ContactPartner::Body(other) => [self.body, other],
             ContactPartner::Wall(wall) => [self.body, wall.id()],
