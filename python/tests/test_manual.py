@@ -24,7 +24,7 @@ import pytest
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 # The pages whose examples do not run. A new page's examples run unless it is listed here.
-LINKS_ONLY = {"architecture", "experiments", "performance", "sweeps", "tutorial"}
+LINKS_ONLY = {"architecture", "performance"}
 
 FENCE = re.compile(r"^```(\w*)\n(.*?)^```$", re.DOTALL | re.MULTILINE)
 pytestmark = pytest.mark.filterwarnings("ignore:.*other programs")

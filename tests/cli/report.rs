@@ -96,7 +96,7 @@ fn any_field_is_charted_fitted_and_ranked() {
     assert_says(
         &lab.expect(0, "report out --plot energy_end").0,
         &[
-            "With 64 bodies, the dynamic BVH (`broad_phase = \"bvh\"`) has the lowest final energy.",
+            "With 64 bodies, the dynamic BVH (`broad_phase = \"bvh\"`) has the lowest final energy, at 0 J against 0.0168 J for brute force.",
             "to the power 4.00 for brute force, 0.00 for one-axis sweep and prune and ",
             "AABBs are tested before the narrow phase",
         ],

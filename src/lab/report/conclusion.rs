@@ -139,6 +139,7 @@ fn cause(panel: &Panel, scale: &Scale, field: Field) -> Option<String> {
     let (stage, share) = stages.into_iter().find_map(|(stage, field)| {
         Some((stage, 100.0 * mean(best, field)? / total)).filter(|it| it.1 > 50.0)
     })?;
-    let share = best.attributed(format!("{share:.0}% of the time"));
+    let share = if share > 99.0 { "over 99".into() } else { format!("{share:.0}") };
+    let share = best.attributed(format!("{share}% of the time"));
     Some(format!("{}, the {stage} takes {share}.", capitalised(&place)))
 }

@@ -6,6 +6,7 @@ use super::scale::Scale;
 use super::standings::{Standing, standings};
 use super::words::capitalised;
 use crate::base::text::listed;
+use crate::lab::statistics::Estimate;
 use crate::lab::statistics::paired::{Difference, equal_within};
 
 /// The standings on one field, with the names that the sentences need.
@@ -87,13 +88,21 @@ impl<'a> Leaderboard<'a> {
         };
         let there = if from == to { "" } else { " at the end" };
         let runner_up = last.runner_up();
-        let lead = runner_up.and_then(|(series, comparison)| {
+        let lead = runner_up.map(|(series, comparison)| {
             let next = self.names[series];
-            let ratio = comparison.ratio?;
-            Some(match is_speed {
-                true => format!(", {ratio} as fast{there} as {next}"),
-                false => format!(", by a factor of {ratio}{there} over {next}").replace('×', ""),
-            })
+            let mean = |series| self.field.show(Estimate::with_margin(last.mean(series), None));
+            match comparison.ratio {
+                Some(ratio) if is_speed => format!(", {ratio} as fast{there} as {next}"),
+                Some(ratio) => {
+                    let factor = ratio.to_string().replace('×', "");
+                    format!(", by a factor of {factor}{there} over {next}")
+                }
+                None => format!(
+                    ", at {} against {}{there} for {next}",
+                    mean(last.places[0].0),
+                    mean(series)
+                ),
+            }
         });
         let lead = lead.unwrap_or_default();
         let names = listed(&Vec::from_iter(leaders.iter().map(name)));

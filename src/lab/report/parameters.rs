@@ -14,6 +14,7 @@ const WITH_BODIES: [&str; 8] =
     ["aabb_test", "narrow_phase", "response", "shape", "jaggedness", "radius", "speed", "spin"];
 /// Keys that are saved with every group, although they seldom say anything about it.
 const NEVER: [&str; 2] = ["version", "shapes"];
+/// More groups than this are only counted.
 const MAX_GROUPS: usize = 2;
 
 /// Each parameter's name and value.
@@ -38,7 +39,7 @@ pub(super) fn parameters(sweep: &Sweep) -> Vec<[String; 2]> {
             defaults.iter().any(|it| without_group(&it.0) == without_group(key) && it.1 == *value);
         (ALWAYS.contains(&name) || (groups > 0 && WITH_BODIES.contains(&name)) || !is_default)
             && !(NEVER.contains(&name) || is_replaced || is_varied(key))
-            && group_of(key) < Some(MAX_GROUPS)
+            && (groups <= MAX_GROUPS || group_of(key).is_none())
     };
     let row = |(key, value): &(String, Value)| {
         let key = if groups == 1 { without_group(key) } else { key.clone() };
@@ -48,7 +49,7 @@ pub(super) fn parameters(sweep: &Sweep) -> Vec<[String; 2]> {
     let held = design.vary.iter().filter(|axis| axis.values.len() == 1);
     rows.extend(held.map(|axis| row(&(axis.key.clone(), axis.values[0].clone()))));
     if groups > MAX_GROUPS {
-        rows.push(["Groups not listed".into(), (groups - MAX_GROUPS).to_string()]);
+        rows.push(["Groups of bodies".into(), groups.to_string()]);
     }
     rows.push(["Trials per point".into(), design.trials.to_string()]);
     rows.extend(design.threads.map(|threads| row(&("threads".into(), threads.into()))));

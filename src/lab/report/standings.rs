@@ -125,9 +125,13 @@ impl Standing {
         self.places.iter().skip(1).find(|place| place.0 == series).map(|place| place.1)
     }
 
+    pub fn mean(&self, series: usize) -> f64 {
+        average(&self.samples[series])
+    }
+
     /// A series' mean over the best mean.
     pub fn ratio_of_means(&self, series: usize) -> f64 {
-        average(&self.samples[series]) / average(&self.samples[self.places[0].0])
+        self.mean(series) / self.mean(self.places[0].0)
     }
 
     /// How the other leaders compare with the best.
