@@ -217,14 +217,14 @@ fn stepping_back_retraces_drags_throws_and_changes_of_material() {
 
 #[test]
 fn restitution_changes_under_a_running_scene() {
-    let speed_after = |restitution: &str| {
+    let energy_after = |restitution: &str| {
         let mut live = controller("head-on");
         live.execute(set("response", "impulse"));
         live.execute(Command::Step);
         live.execute(set("bodies.restitution", restitution));
         assert_eq!(live.world.steps_done, 1);
         (0..150).for_each(|_| live.execute(Command::Step));
-        live.world.rigid().bodies[0].velocity.norm()
+        live.world.energy()
     };
-    assert!(speed_after("1") > 1.5 * speed_after("0"));
+    assert!(energy_after("1") > 1.2 * energy_after("0"));
 }

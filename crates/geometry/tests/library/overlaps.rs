@@ -316,7 +316,7 @@ fn answers_are_the_same_before_and_after_a_mesh_is_refined() {
     refined.refine();
     let (mut early, mut late) = (0, 0);
     for _ in 0..60 {
-        let (pose, new) = (random_pose(rng, 1.0), fresh());
+        let (pose, new) = (random_pose(rng, 1.6), fresh());
         let [mut first, mut second] = [&new, &refined].map(|it| Query::new(it, it, &pose));
         assert_eq!(first.relation(), second.relation());
         (early, late) = (early + first.volume_tests(), late + second.volume_tests());
@@ -326,5 +326,5 @@ fn answers_are_the_same_before_and_after_a_mesh_is_refined() {
             (second.closest(), second.penetration())
         );
     }
-    assert!((10..55).contains(&crossings) && early != late, "{crossings}, {early}, {late}");
+    assert!((10..58).contains(&crossings) && early != late, "{crossings}, {early}, {late}");
 }

@@ -9,6 +9,7 @@ use super::configuration_space::{ConfigurationSpace, Minimum};
 use super::touching;
 use crate::bvh::front::FrontCache;
 use crate::math::Vec3;
+use crate::math::half_spaces::{HalfSpace, nearest_point};
 use crate::query::context::Context;
 use crate::query::convex::epa;
 use crate::query::convex::gap::DistanceGoal;
@@ -26,10 +27,12 @@ const TOUCHING: f64 = 1e-9;
 /// than this many times that ratio suggests a jam, which has a shorter way out.
 const JAMMED: f64 = 6.0;
 const MAX_RELAXATIONS: usize = 100;
-/// Relaxation ends after this many steps in a row that do not bring the least volume down to `PROGRESS` of
-/// what it was, as in a press fit, which has no gap to find.
-const MAX_STALLS: usize = 2;
-const PROGRESS: f64 = 0.9;
+/// A tangent plane of the overlap volume is trusted to this fraction of the way to zero, and this many of
+/// Newton's steps from where it was taken.
+const TRUSTED_SHARE: f64 = 0.85;
+const TRUSTED_STEPS: f64 = 20.0;
+/// The volume is near enough to convex for that only within this fraction of the depth.
+const SHORT_STEP: f64 = 0.01;
 
 /// The signed gap of two meshes that overlap, in the first one's coordinates. With a `start`, which is an
 /// offset that separates their hulls, no other is tried.
@@ -167,9 +170,25 @@ impl DepthSearch<'_> {
 
     /// Follows the overlap volume down to zero by Newton's method. Its path can bend into a gap that
     /// no straight line from the origin would find, such as the one place where a part fits.
+    ///
+    /// A press fit has no gap. The volume then stops falling, and its last tangent planes leave no room.
     fn relax(&mut self, mut overlap: Overlap) {
-        let (mut offset, mut least, mut stalls) = (Vec3::zeros(), overlap.volume, 0);
+        let (mut offset, mut least, mut planes) = (Vec3::zeros(), f64::INFINITY, Vec::new());
         for _ in 0..MAX_RELAXATIONS {
+            let step = overlap.volume / overlap.gradient.norm();
+            let normal = overlap.gradient.normalize();
+            planes.push(HalfSpace { normal, offset: normal.dot(&offset) + TRUSTED_SHARE * step });
+            let from_here = |&HalfSpace { normal, offset: level }: &HalfSpace| HalfSpace {
+                normal,
+                offset: level - normal.dot(&offset),
+            };
+            let last = Vec::from_iter(planes.iter().rev().take(4).map(from_here));
+            let has_room =
+                nearest_point(&last, 0.0).is_some_and(|it| it.norm() < TRUSTED_STEPS * step);
+            if !has_room && overlap.volume > least && step < SHORT_STEP * self.depth() {
+                return;
+            }
+            least = least.min(overlap.volume);
             offset += overlap.gradient * (1.5 * overlap.volume / overlap.gradient.norm_squared());
             if overlap.volume == 0.0 || !(0.0..2.0 * self.depth()).contains(&offset.norm()) {
                 return;
@@ -177,11 +196,6 @@ impl DepthSearch<'_> {
                 return self.descend_from(offset);
             }
             overlap = self.overlap(&offset);
-            stalls = if overlap.volume < PROGRESS * least { 0 } else { stalls + 1 };
-            least = least.min(overlap.volume);
-            if stalls == MAX_STALLS {
-                return;
-            }
         }
     }
 

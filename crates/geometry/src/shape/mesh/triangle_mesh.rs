@@ -284,8 +284,7 @@ impl Mesh {
         *self.is_nearly_convex.get_or_init(|| {
             self.components.list.len() == 1
                 && !self.is_points
-                && convexity::is_nearly_convex(self)
-                && self.is_closed()
+                && convexity::is_nearly_convex(self, || self.topology())
         })
     }
 
