@@ -118,10 +118,8 @@ fn a_film_misses_no_contact_and_one_of_a_traversal_ends_at_the_hit() {
     };
     let (frames, _) = film(&lab, "head-on --overlay contacts --size 120x90 --every 37");
     assert_eq!(frames.iter().filter(|it| pixel_stats(it, orange).0 > 50).count(), 1);
-    let (frames, _) = film(
-        &lab,
-        "head-on --overlay traversal --set narrow_phase=obb-tree --size 300x240 --every 20",
-    );
+    let (frames, _) =
+        film(&lab, "head-on --overlay traversal --set narrow_phase=obb-tree --every 20");
     let red = |it| pixel_stats(it, |[red, green, _]| red > 200 && green < 80).0;
     assert!(frames.len() > 2 && red(&frames[0]) == 0 && red(frames.last().unwrap()) > 20);
 }
