@@ -14,6 +14,8 @@ use crate::math::simd::LANES;
 pub(super) const MAX_WHOLLY_REFINED: usize = 30_000;
 /// Above this many faces, the parts of the root are built on all threads.
 const MIN_PARALLEL: usize = 20_000;
+/// Resizing an aligned vector copies it. A larger tree keeps its spare room, whose pages are never touched.
+const MAX_SHRUNK: usize = 100_000;
 
 /// With `refines`, the OBBs and the lower levels are fitted to irregular triangles. The tree is the same
 /// with or without `is_parallel`.
@@ -24,14 +26,7 @@ pub(crate) fn tree(
     is_parallel: bool,
 ) -> Tree {
     let mesh = Triangles { vertices, faces };
-    let builder = |faces: usize| Builder {
-        mesh,
-        refines,
-        tree: Tree {
-            nodes: vec![Node::EMPTY],
-            leaves: Vec::with_capacity(faces / (LANES - 1) + 1),
-        },
-    };
+    let builder = |faces: usize| Builder { mesh, refines, tree: with_room_for(faces) };
     let (mut whole, all) = (builder(0), 0..faces.len() as u32);
     if !is_parallel || faces.len() <= MIN_PARALLEL || rayon::current_num_threads() == 1 {
         whole = builder(faces.len());
@@ -47,12 +42,22 @@ pub(crate) fn tree(
         drop(items);
         whole.tree.nodes.push(Node::EMPTY);
         whole.tree.leaves.reserve_exact(subtrees.iter().map(|it| it.leaves.len()).sum());
+        whole.tree.nodes.reserve_exact(subtrees.iter().map(|it| it.nodes.len()).sum());
         subtrees.into_iter().enumerate().for_each(|(lane, it)| whole.graft(it, lane));
         whole.attach(Tree::ROOT, &Obb::around_leaves(&whole.tree.leaves), 0, 0);
     }
-    whole.tree.nodes.shrink_to_fit();
-    whole.tree.leaves.shrink_to_fit();
+    if faces.len() <= MAX_SHRUNK {
+        whole.tree.nodes.shrink_to_fit();
+        whole.tree.leaves.shrink_to_fit();
+    }
     whole.tree
+}
+
+/// A tree with only its first node, and more room than so many faces are likely to need.
+fn with_room_for(faces: usize) -> Tree {
+    let mut nodes = Vec::with_capacity(faces / 16 + 2);
+    nodes.push(Node::EMPTY);
+    Tree { nodes, leaves: Vec::with_capacity(faces / 5 + 1) }
 }
 
 struct Builder<'a> {
