@@ -3,6 +3,7 @@
 use nalgebra::Vector3;
 use rayon::prelude::*;
 
+use super::collapse::Hierarchy;
 use super::obb::Obb;
 use super::partition::{Item, Triangles, split_at};
 use super::refine::{self, TriangleGroup};
@@ -90,7 +91,7 @@ impl Builder<'_> {
 
     fn node(&mut self, items: &mut [Item], parent: usize, lane: usize) {
         if let Some(group) = self.worth_refining(items) {
-            return self.refine(group, parent, lane);
+            return self.refine(&Hierarchy::of(group), parent, lane);
         }
         let (node, first) = (self.tree.nodes.len(), self.tree.leaves.len());
         self.tree.nodes.push(Node::EMPTY);
@@ -117,13 +118,13 @@ impl Builder<'_> {
     }
 
     /// Like `node`, but with the splits of `refine`.
-    fn refine(&mut self, part: TriangleGroup, parent: usize, lane: usize) {
+    fn refine(&mut self, part: &Hierarchy, parent: usize, lane: usize) {
         let node = self.tree.nodes.len();
         self.tree.nodes.push(Node::EMPTY);
-        self.attach(node as u32, &part.obb(), parent, lane);
-        for (lane, part) in part.split().into_iter().enumerate() {
+        self.attach(node as u32, &part.group.obb(), parent, lane);
+        for (lane, part) in part.children().into_iter().enumerate() {
             if part.is_leaf() {
-                self.leaf(part.faces.iter().copied(), Some(part.obb()), node, lane);
+                self.leaf(part.group.faces.iter().copied(), Some(part.group.obb()), node, lane);
             } else {
                 self.refine(part, node, lane);
             }

@@ -9,6 +9,7 @@ pub(crate) mod axis_extents;
 pub(crate) mod best_first;
 pub(crate) mod buffers;
 mod build;
+mod collapse;
 pub mod counts;
 pub(crate) mod descent;
 pub mod front;

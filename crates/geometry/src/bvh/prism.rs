@@ -1,5 +1,7 @@
 //! One triangle of a large mesh, as planes in a small mesh's unit frame.
 
+use fearless_simd::f64x4;
+
 use super::tree::{Leaf, Node, Region};
 use crate::math::simd::*;
 use crate::math::{Triangle, Vec3};
@@ -43,22 +45,40 @@ fn axes_of_sliver(triangle: &Triangle, edges: &[Vec3; 3]) -> [Vec3; 4] {
 
 impl Prism {
     /// An axis of zero rules nothing out, and any other is valid, as all the corners are projected.
-    pub(crate) fn of(triangle @ [a, b, c]: &Triangle, margin: f64) -> Self {
+    #[inline(always)]
+    pub(crate) fn of<S: Simd>(simd: S, triangle @ [a, b, c]: &Triangle, margin: f64) -> Self {
         let edges = [b - a, c - b, a - c];
         let normal = edges[0].cross(&edges[1]);
         let longest = edges.iter().fold(0.0, |most: f64, edge| most.max(edge.norm_squared()));
-        let mut axes = match normal.norm_squared() > 1e-12 * longest * longest {
+        let axes = match normal.norm_squared() > 1e-12 * longest * longest {
             true => axes_of(normal, &edges),
             false => axes_of_sliver(triangle, &edges),
         };
-        let mut prism = Self { axes: [[0.0; 3]; 4], low: [0.0; 4], high: 0.0 };
-        for (at, axis) in axes.iter_mut().enumerate() {
-            let square = axis.norm_squared();
-            *axis *= if (1e-200..1e200).contains(&square) { 1.0 / square.sqrt() } else { 0.0 };
-            prism.axes[at] = [axis.x as f32, axis.y as f32, axis.z as f32];
-            prism.low[at] = least_extent(triangle, axis, margin);
+        // One lane for each axis.
+        let [n, u, v, w] = axes;
+        let x = f64x4::load_array(simd, [n.x, u.x, v.x, w.x]);
+        let y = f64x4::load_array(simd, [n.y, u.y, v.y, w.y]);
+        let z = f64x4::load_array(simd, [n.z, u.z, v.z, w.z]);
+        let square = x * x + y * y + z * z;
+        let is_ordinary = square.simd_ge(1e-200) & square.simd_lt(1e200);
+        let factor = is_ordinary.select(square.sqrt().recip(), f64x4::splat(simd, 0.0));
+        let (x, y, z) = (x * factor, y * factor, z * factor);
+        let [p, q, r] =
+            [x * a.x + y * a.y + z * a.z, x * b.x + y * b.y + z * b.z, x * c.x + y * c.y + z * c.z];
+        let low = (p.min(q).min(r) - margin).max(-FAR).min(FAR);
+        let high = (p.max(q).max(r) + margin).max(-FAR).min(FAR);
+        let mut prism = Self { axes: [[0.0; 3]; 4], low: [0.0; 4], high: high[0] as f32 };
+        for at in 0..4 {
+            prism.axes[at] = [x[at] as f32, y[at] as f32, z[at] as f32];
+            prism.low[at] = low[at] as f32;
         }
-        Self { high: -least_extent(triangle, &-axes[0], margin), ..prism }
+        prism
+    }
+
+    /// Whether its edges pass outside the unit ball, so that only its plane can rule anything out.
+    #[inline(always)]
+    fn is_wide(&self) -> bool {
+        (self.low[1] < -1.0) & (self.low[2] < -1.0) & (self.low[3] < -1.0)
     }
 
     /// Which side of its plane a point of the unit frame is on, if that is certain.
@@ -72,20 +92,30 @@ impl Prism {
 impl Region for Prism {
     #[inline(always)]
     fn obbs<S: Simd>(&self, simd: S, node: &Node) -> u64 {
-        let mut overlaps =
-            node.support(simd, -Vec3x8::splat(simd, self.axes[0])).simd_ge(-self.high);
-        for (&axis, &low) in self.axes.iter().zip(&self.low) {
-            overlaps &= node.support(simd, Vec3x8::splat(simd, axis)).simd_ge(low);
+        let (middle, reach) = node.interval(simd, Vec3x8::splat(simd, self.axes[0]));
+        let mut overlaps = (middle + reach).simd_ge(self.low[0])
+            & (middle - reach).simd_le(self.high)
+            & load(simd, &node.half[0]).simd_ge(0.0);
+        if !self.is_wide() {
+            for at in 1..4 {
+                overlaps &=
+                    node.support(simd, Vec3x8::splat(simd, self.axes[at])).simd_ge(self.low[at]);
+            }
         }
-        (overlaps & load(simd, &node.half[0]).simd_ge(0.0)).to_bitmask()
+        overlaps.to_bitmask()
     }
 
     #[inline(always)]
     fn triangles<S: Simd>(&self, simd: S, leaf: &Leaf) -> u64 {
+        let corners = Vec3x8::load_three(simd, &leaf.corners);
+        let [a, b, c] = Vec3x8::splat(simd, self.axes[0]).along(&corners).0;
         let mut overlaps =
-            leaf.support(simd, -Vec3x8::splat(simd, self.axes[0])).simd_ge(-self.high);
-        for (&axis, &low) in self.axes.iter().zip(&self.low) {
-            overlaps &= leaf.support(simd, Vec3x8::splat(simd, axis)).simd_ge(low);
+            a.max(b).max(c).simd_ge(self.low[0]) & a.min(b).min(c).simd_le(self.high);
+        if !self.is_wide() {
+            for at in 1..4 {
+                overlaps &=
+                    leaf.support(simd, Vec3x8::splat(simd, self.axes[at])).simd_ge(self.low[at]);
+            }
         }
         overlaps.to_bitmask()
     }

@@ -12,7 +12,7 @@ pub(crate) const MAX_FACES: usize = 1024;
 /// another mesh is seldom fine enough to gain from tighter OBBs there.
 const MIN_SIZE: f32 = 0.06;
 /// A few triangles are split further if their own OBBs cost less than this share of their joint one.
-const LOOSE: f32 = 0.8;
+const LOOSE: f32 = 0.7;
 
 /// The square of a well-shaped triangle's longest edge is less than this many times twice its area.
 const SLENDER: f32 = 4.0;
@@ -85,25 +85,16 @@ impl TriangleGroup {
         exposure(self.obb.area(), self.obb.half.sum())
     }
 
+    /// Roughly how often a node of its own would be opened.
+    pub fn node_cost(&self) -> f32 {
+        self.obb.area() + 0.3 * self.obb.half.sum()
+    }
+
     fn cost(&self) -> f32 {
         self.exposure() * (self.faces.len() as f32).sqrt()
     }
 
-    /// Up to eight parts.
-    pub fn split(self) -> Vec<Self> {
-        let mut parts = vec![self];
-        while parts.len() < LANES {
-            let open = (0..parts.len()).filter(|&at| !parts[at].is_leaf());
-            let Some(at) = open.max_by(|&a, &b| parts[a].cost().total_cmp(&parts[b].cost())) else {
-                break;
-            };
-            let halves = parts.swap_remove(at).halves();
-            parts.extend(halves);
-        }
-        parts
-    }
-
-    fn halves(&self) -> [Self; 2] {
+    pub fn halves(&self) -> [Self; 2] {
         let count = self.faces.len();
         let by = |kind: usize| {
             let axis = self.obb.axes.row(kind % 3).transpose();

@@ -17,7 +17,7 @@ use crate::math::{Triangle, Vec3};
 /// The least ratio of radii for a user's large mesh, and for a generated one, which is finer.
 const RATIOS: [f64; 2] = [5.0, 30.0];
 /// With more triangles near the small mesh than this, a simultaneous descent is faster.
-const MAX_NEAR: usize = 32;
+const MAX_NEAR: usize = 16;
 
 /// Two meshes of very different sizes.
 #[derive(Clone, Copy)]
@@ -78,7 +78,7 @@ impl<'a> SizeMismatch<'a> {
     }
 
     /// A triangle of the large mesh, in the small one's unit frame.
-    #[inline]
+    #[inline(always)]
     pub fn triangle(self, face: u32) -> Triangle {
         let pair = self.pair;
         let small = self.small();
@@ -133,26 +133,35 @@ impl Traverser {
     ) -> bool {
         let side = nearby.mismatch.side;
         let mesh = nearby.mismatch.small();
-        nearby.prisms().any(|(face, prism)| {
-            counts.volumes += LANES as u64;
-            let what = "a triangle of the large mesh that is near the small one";
-            observer.see(|| Stage { what, faces: vec![(1 - side, face)], ..Stage::default() });
-            let what = ["a node's OBBs against that triangle", "a leaf against that triangle"];
-            let prism = Observed { region: &prism, mesh, side, what, observer };
-            dispatch!(self.level, simd => pair.trees[side].any_face_in(simd, &prism, &mut self.stack, |own| {
-                counts.triangles += 1;
-                if side == 0 { visit(own, face) } else { visit(face, own) }
-            }))
+        dispatch!(self.level, simd => {
+            for &face in nearby.faces() {
+                counts.volumes += LANES as u64;
+                let what = "a triangle of the large mesh that is near the small one";
+                observer.see(|| Stage { what, faces: vec![(1 - side, face)], ..Stage::default() });
+                let what = ["a node's OBBs against that triangle", "a leaf against that triangle"];
+                let region = &nearby.prism(simd, face);
+                let prism = Observed { region, mesh, side, what, observer };
+                let visit = |own| {
+                    counts.triangles += 1;
+                    if side == 0 { visit(own, face) } else { visit(face, own) }
+                };
+                if pair.trees[side].any_face_in(simd, &prism, &mut self.stack, visit) {
+                    return true;
+                }
+            }
+            false
         })
     }
 }
 
 impl Nearby<'_> {
     #[inline]
-    pub fn prisms(&self) -> impl Iterator<Item = (u32, Prism)> {
-        let mismatch = self.mismatch;
-        let margin = self.mismatch.margin();
-        let prism = move |&face| (face, Prism::of(&mismatch.triangle(face), margin));
-        self.faces[..self.count].iter().map(prism)
+    pub fn faces(&self) -> &[u32] {
+        &self.faces[..self.count]
+    }
+
+    #[inline(always)]
+    pub fn prism<S: Simd>(&self, simd: S, face: u32) -> Prism {
+        Prism::of(simd, &self.mismatch.triangle(face), self.mismatch.margin())
     }
 }

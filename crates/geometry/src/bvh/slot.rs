@@ -14,7 +14,12 @@ pub(crate) struct Slot<'a> {
 impl<'a> Slot<'a> {
     #[inline(always)]
     pub(crate) fn new(tree: &'a Tree, number: u32) -> Self {
-        Self { node: &tree.nodes[number as usize / LANES], lane: number as usize % LANES }
+        Self::among(&tree.nodes, number)
+    }
+
+    #[inline(always)]
+    pub(crate) fn among(nodes: &'a [Node], number: u32) -> Self {
+        Self { node: &nodes[number as usize / LANES], lane: number as usize % LANES }
     }
 
     #[inline(always)]
@@ -64,6 +69,66 @@ impl<'a> Slot<'a> {
     }
 }
 
+/// A transform that takes an OBB's centre and its three axes in four lanes. It is quicker than
+/// [`Slot::transformed`] once it is used a few times.
+pub(crate) struct ObbTransform<S: Simd> {
+    /// A row of the matrix, then the shift. Only the centre's lane is scaled and shifted.
+    rows: [[f32x4<S>; 4]; 3],
+    scale: f32x4<S>,
+    margin: f32x4<S>,
+}
+
+impl<S: Simd> ObbTransform<S> {
+    #[inline(always)]
+    pub fn new(
+        simd: S,
+        &RelativeTransform { rows, scale, shift, margin }: &RelativeTransform,
+    ) -> Self {
+        let scales = f32x4::load_array(simd, [scale, 1.0, 1.0, 1.0]);
+        let mut wide = [[scales; 4]; 3];
+        for (k, [a, b, c]) in rows.into_iter().enumerate() {
+            let shift = f32x4::load_array(simd, [shift[k], 0.0, 0.0, 0.0]);
+            wide[k] = [scales * a, scales * b, scales * c, shift];
+        }
+        Self { rows: wide, scale: f32x4::splat(simd, scale), margin: f32x4::splat(simd, margin) }
+    }
+
+    #[inline(always)]
+    pub fn apply(&self, simd: S, &Slot { node, lane }: &Slot) -> PackedObb {
+        let Node { center, axes: [x, y, z], half, .. } = node;
+        let mut old = [self.scale; 3];
+        for (k, row) in old.iter_mut().enumerate() {
+            *row = f32x4::load_array(simd, [center[k][lane], x[k][lane], y[k][lane], z[k][lane]]);
+        }
+        let mut new = PackedObb::default();
+        for (row, [a, b, c, shift]) in new.0.iter_mut().zip(self.rows) {
+            *row = old[2].mul_add(c, old[1].mul_add(b, old[0].mul_add(a, shift))).to_array();
+        }
+        let half = f32x4::load_array(simd, [half[0][lane], half[1][lane], half[2][lane], 0.0]);
+        new.0[3] = half.mul_add(self.scale, self.margin).to_array();
+        new
+    }
+}
+
+/// The x, the y and the z of an OBB's centre and axes, and then its half-extents.
+#[derive(Clone, Copy, Default)]
+#[repr(align(64))]
+pub(crate) struct PackedObb([[f32; 4]; 4]);
+
+impl PackedObb {
+    #[inline(always)]
+    pub fn splat<S: Simd>(&self, simd: S) -> TransformedObb<S> {
+        let [x, y, z, half] = &self.0;
+        let axes = [[x[1], y[1], z[1]], [x[2], y[2], z[2]], [x[3], y[3], z[3]]];
+        TransformedObb {
+            center: Vec3x8::splat(simd, [x[0], y[0], z[0]]),
+            axes: Vec3x8::splat_three(simd, &axes),
+            half: Vec3x8::splat(simd, [half[0], half[1], half[2]]),
+        }
+    }
+}
+
+/// One OBB in all eight lanes.
 pub(crate) struct TransformedObb<S: Simd> {
     center: Vec3x8<S>,
     axes: [Vec3x8<S>; 3],
@@ -85,13 +150,16 @@ impl<S: Simd> TransformedObb<S> {
     pub fn gaps(&self, simd: S, node: &Node) -> [Vec3x8<S>; 2] {
         let axes = Vec3x8::load_three(simd, &node.axes);
         let half = Vec3x8::load(simd, &node.half);
-        let between = Vec3x8::load(simd, &node.center) - self.center;
-        let [x, y, z] = self.axes;
-        let rotated = [x.along(&axes).abs(), y.along(&axes).abs(), z.along(&axes).abs()];
-        let ours = between.along(&self.axes).abs() - self.half - half.along(&rotated);
-        let mut theirs = between.along(&axes).abs() - half;
-        for (k, gap) in theirs.0.iter_mut().enumerate() {
-            *gap -= self.half.dot(Vec3x8([rotated[0].0[k], rotated[1].0[k], rotated[2].0[k]]));
+        let between = (Vec3x8::load(simd, &node.center) - self.center).along(&axes);
+        let (mut ours, mut theirs) = (self.half, between.abs() - half);
+        // One of our axes at a time, so that few values are live at once.
+        for (i, gap) in ours.0.iter_mut().enumerate() {
+            let (axis, own) = (self.axes[i].along(&axes), self.half.0[i]);
+            *gap = between.dot(axis).abs() - own;
+            for (k, cosine) in axis.abs().0.into_iter().enumerate() {
+                *gap = (-cosine).mul_add(half.0[k], *gap);
+                theirs.0[k] = (-cosine).mul_add(own, theirs.0[k]);
+            }
         }
         [ours, theirs]
     }

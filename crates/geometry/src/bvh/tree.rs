@@ -57,9 +57,16 @@ impl Node {
     /// Each OBB's support function in a direction.
     #[inline(always)]
     pub fn support<S: Simd>(&self, simd: S, direction: Vec3x8<S>) -> f32x8<S> {
+        let (middle, reach) = self.interval(simd, direction);
+        middle + reach
+    }
+
+    /// The middle and the half-length of each OBB's projection on a direction.
+    #[inline(always)]
+    pub(crate) fn interval<S: Simd>(&self, simd: S, direction: Vec3x8<S>) -> (f32x8<S>, f32x8<S>) {
         let along = direction.along(&Vec3x8::load_three(simd, &self.axes));
-        Vec3x8::load(simd, &self.center).dot(direction)
-            + Vec3x8::load(simd, &self.half).dot(along.abs())
+        let reach = Vec3x8::load(simd, &self.half).dot(along.abs());
+        (Vec3x8::load(simd, &self.center).dot(direction), reach)
     }
 
     /// The squared distance from a point to each OBB.
@@ -126,12 +133,15 @@ impl Tree {
         stack: &mut Vec<u32>,
         mut visit: impl FnMut(u32) -> bool,
     ) -> bool {
-        stack.clear();
-        stack.push(Self::ROOT);
-        while let Some(child) = stack.pop() {
+        let (mut child, mut top) = (Self::ROOT, 0);
+        loop {
             if child & LEAF == 0 {
+                if stack.len() < top + LANES {
+                    stack.resize(2 * (top + LANES), 0);
+                }
                 let node = &self.nodes[child as usize];
-                stack.extend(set_bits(region.obbs(simd, node)).map(|lane| node.children[lane]));
+                let children = u32x8::load_array_ref(simd, &node.children);
+                top += append(children, region.obbs(simd, node), &mut stack[top..]);
             } else {
                 let leaf = &self.leaves[(child ^ LEAF) as usize];
                 for lane in set_bits(region.triangles(simd, leaf) & leaf.used(simd)) {
@@ -140,7 +150,8 @@ impl Tree {
                     }
                 }
             }
+            let Some(below) = top.checked_sub(1) else { return false };
+            (child, top) = (stack[below], below);
         }
-        false
     }
 }

@@ -14,6 +14,7 @@ use crate::bvh::swept_box::{Descent, Subtree, SweptBox, subtrees_in_box};
 use crate::math::Vec3;
 use crate::math::aabb::Aabb;
 use crate::math::predicates::AxisRay;
+use crate::math::simd::dispatch;
 use crate::shape::mesh::Mesh;
 use crate::shape::mesh::components::Component;
 use crate::triangle::intersection::triangles_intersect;
@@ -51,21 +52,23 @@ impl InsetPair<'_> {
         mut visit: impl FnMut(u32) -> bool,
     ) -> bool {
         let (inner, outer) = (self.mesh(side), self.mesh(1 - side));
-
+        if outer.is_known_to_hold_nothing() {
+            return false;
+        }
         let margin = outer.margin() + self.rounding(side);
+        let bounds = outer.components.bounds.inflated(margin);
         let mut test = |Component { extremes, .. }: &Component| {
-            let mut aabb = Aabb::EMPTY;
-            for &index in extremes {
+            let mut points = [[0.0; 3]; 6];
+            for (slot, &index) in points.iter_mut().zip(extremes) {
                 let point = self.in_other(side, &inner.vertices[index as usize]);
-                if (point - outer.center).norm_squared() > (outer.radius + margin).powi(2) {
+                *slot = point.into();
+                let is_in_sphere =
+                    (point - outer.center).norm_squared() <= (outer.radius + margin).powi(2);
+                if !(is_in_sphere & bounds.contains(&Aabb::new(*slot, *slot))) {
                     return false;
                 }
-                let [low, high] = [margin, -margin].map(|by| point.add_scalar(by).into());
-                aabb = aabb.union(&Aabb::new(low, high));
             }
-            if !outer.components.bounds.contains(&aabb) {
-                return false;
-            }
+            let aabb = Aabb::around(points).inflated(-margin);
             let is_inside = outer.shells().is_some_and(|it| it.components.may_hold(&aabb))
                 && visit(extremes[0]);
             if !is_inside {
@@ -166,7 +169,7 @@ fn representatives(
     context: &mut Context,
 ) -> Option<Vec<Component>> {
     let (inner, outer) = (surfaces.mesh(side), surfaces.mesh(1 - side));
-    if inner.components.list.len() < 4 {
+    if inner.components.list.len() < 4 || outer.is_known_to_hold_nothing() {
         return None;
     }
     let mismatch = SizeMismatch::of(&surfaces.pair).filter(|mismatch| mismatch.side == side)?;
@@ -178,7 +181,8 @@ fn representatives(
     let nearby = context
         .traverser
         .nearby(SizeMismatch { pair: &shells.pair, side }, shells.mesh(1 - side).tree())?;
-    let prisms: Vec<_> = nearby.prisms().map(|(_, prism)| prism).collect();
+    let prism = |&face| dispatch!(context.traverser.level, simd => nearby.prism(simd, face));
+    let prisms = Vec::from_iter(nearby.faces().iter().map(prism));
     let (mut cells, per_radius) = (Vec::new(), 1.0 / inner.radius);
     let is_first = |component: &&Component| {
         let point = (inner.vertices[component.extremes[0] as usize] - inner.center) * per_radius;

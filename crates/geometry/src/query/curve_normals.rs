@@ -12,7 +12,7 @@ use super::context::Context;
 use super::intersect::crossing_faces;
 use super::pair::MeshPair;
 use super::pool::ContextPool;
-use crate::broad_phase::Pair;
+use crate::math::Pair;
 use crate::math::disjoint_sets::DisjointSets;
 use crate::math::{Triangle, Vec3};
 use crate::shape::collider::Collider;

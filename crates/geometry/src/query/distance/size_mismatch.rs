@@ -115,7 +115,8 @@ pub(super) fn nearest_to_small(
         counts.volumes += 1;
         best.work += 1;
         if (ahead - small.support.bound(towards)) * SHRINK <= best.cutoff {
-            let cost = ToTriangle { prism: Prism::of(&triangle, margin), towards, reach: ahead };
+            let prism = dispatch!(level, simd => Prism::of(simd, &triangle, margin));
+            let cost = ToTriangle { prism, towards, reach: ahead };
             counts.volumes += LANES as u64;
             dispatch!(level, simd => best_first::search(simd, small.tree(), &cost, &mut stack, best.cutoff, |own, bound| {
                 counts.triangles += 1;

@@ -246,6 +246,13 @@ impl Mesh {
         _ = self.on_missing_inside.set(Box::new(report));
     }
 
+    /// Whether it has been found to have no solid, and nobody is to be told what it fails to hold.
+    #[inline]
+    pub(crate) fn is_known_to_hold_nothing(&self) -> bool {
+        self.solid.get().is_some_and(|it| it.shell_faces.is_none() && !it.topology.has_solid)
+            && self.on_missing_inside.get().is_none()
+    }
+
     /// Something within its AABB was found not to be inside it.
     #[inline]
     pub(crate) fn note_outside(&self) {
