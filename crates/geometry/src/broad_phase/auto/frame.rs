@@ -3,175 +3,136 @@
 use rayon::prelude::*;
 
 use super::list::VerletList;
-use super::plan::FatAabbKind;
+use super::outliers::Outliers;
 use super::quantized::{self, QuantizedAabb, Quantizer, bounds, contains};
 use super::section::Section;
-use super::tasks::{TASK_SIZE, tree_pairs};
-use super::tree::Bvh16;
+use super::tasks::TASK_SIZE;
 use crate::broad_phase::memory::bytes;
-use crate::broad_phase::pairs::{Pair, Stop};
+use crate::broad_phase::pairs::{Pair, Stop, retain_from};
 use crate::broad_phase::parallel::{Batches, lookups_per_task};
 use crate::math::aabb::Aabb;
 use crate::math::simd::{self, *};
 
-/// The scratch space of a frame.
+/// The scratch space of a frame, and the outliers so far.
 #[derive(Default)]
 pub(super) struct FrameSearch {
     quantized: Vec<QuantizedAabb>,
-    /// A bit for each fat AABB whose AABB is an outlier, or is gone.
-    outside: Vec<u64>,
-    /// Whether any of those was asleep.
-    has_woken: bool,
-    outliers: Vec<u32>,
-    outlier_aabbs: Vec<Aabb>,
-    outlier_tree: Bvh16,
+    /// A bit for each AABB that is outside its fat AABB in this frame.
+    escaped: Vec<u64>,
+    pub outliers: Outliers,
 }
 
 impl FrameSearch {
-    /// Quantises the AABBs, and lists and counts the outliers.
-    pub fn find_outliers(&mut self, list: &VerletList, aabbs: &[Aabb]) -> usize {
+    /// Quantises the AABBs, and marks those that have left their fat AABBs. It returns how many outliers there
+    /// are at least, without listing them, since they may be too many.
+    pub fn find_escaped(&mut self, list: &VerletList, aabbs: &[Aabb]) -> usize {
         let count = list.fat_aabbs.len();
         let covered = count.min(aabbs.len());
-        self.outside.clear();
-        self.outside.resize(count.div_ceil(64), 0);
+        self.escaped.clear();
+        self.escaped.resize(count.div_ceil(64), 0);
         let inputs =
             aabbs[..covered].par_chunks(TASK_SIZE).zip(list.fat_aabbs.par_chunks(TASK_SIZE));
-        let tasks = inputs.zip(self.outside.par_chunks_mut(TASK_SIZE / 64));
+        let tasks = inputs.zip(self.escaped.par_chunks_mut(TASK_SIZE / 64));
         if let Some(quantizer) = list.plan.quantizer {
             self.quantized.resize(count, QuantizedAabb::OUTLIER);
             self.quantized[covered..].fill(QuantizedAabb::OUTLIER);
             let tasks = tasks.zip(self.quantized.par_chunks_mut(TASK_SIZE));
-            tasks.for_each(|(((aabbs, fat), outside), out)| {
-                dispatch!(simd::level(), simd => quantize(simd, quantizer, aabbs, fat, outside, out))
+            tasks.for_each(|(((aabbs, fat), escaped), out)| {
+                dispatch!(simd::level(), simd => quantize(simd, quantizer, aabbs, fat, escaped, out))
             });
         } else {
-            tasks.zip(list.kinds.par_chunks(TASK_SIZE)).for_each(|(((aabbs, fat), outside), kinds)| {
-                dispatch!(simd::level(), simd => check_sleepers(simd, aabbs, fat, kinds, outside))
+            tasks.for_each(|((aabbs, before), escaped)| {
+                dispatch!(simd::level(), simd => mark_moved(simd, aabbs, before, escaped))
             });
         }
-        self.outliers.clear();
-        for (first, &word) in (0..).step_by(64).zip(&self.outside) {
-            set_bits(word).for_each(|bit| self.outliers.push(first + bit as u32));
-        }
-        let was_asleep = |&index: &u32| list.kinds[index as usize] == FatAabbKind::Asleep;
-        self.has_woken = covered < count || self.outliers.iter().any(was_asleep);
-        (covered..count).for_each(|gone| self.outside[gone / 64] |= 1 << (gone % 64));
-        self.outliers.extend(covered as u32..aabbs.len() as u32);
-        self.outliers.len()
+        let escaped = self.escaped.iter().map(|word| word.count_ones() as usize).sum::<usize>();
+        self.outliers.len().max(escaped + aabbs.len() - covered)
     }
 
-    /// Appends every overlapping pair, after `find_outliers`.
+    /// Appends every overlapping pair, after `find_escaped`.
     pub fn pairs(
         &mut self,
-        list: &VerletList,
+        list: &mut VerletList,
         aabbs: &[Aabb],
         batches: &mut Batches,
         stop: Stop,
         out: &mut Vec<Pair>,
     ) {
-        // The look-ups are shared out among the sections, so that threads are woken only once.
-        let (sections, outliers) = (list.sections(), &self.outliers);
-        let per_task = lookups_per_task(outliers.len(), aabbs.len());
-        let tasks = sections.len().max(outliers.len().div_ceil(per_task));
+        let has_changed = self.outliers.update(&self.escaped, aabbs.len());
+        let outliers = &mut self.outliers;
+        if list.plan.quantizer.is_some() {
+            let members = outliers.indices().filter(|&it| it < list.fat_aabbs.len());
+            members.for_each(|it| self.quantized[it] = QuantizedAabb::OUTLIER);
+        } else if has_changed {
+            let are_inside = |[a, b]: Pair| outliers.is_inside(a) & outliers.is_inside(b);
+            let sections = list.sections_mut().par_iter_mut();
+            sections.for_each(|it| retain_from(&mut it.asleep, 0, are_inside));
+        }
+        outliers.refresh(&list.tree, aabbs);
+
+        // The outliers are shared out among the sections, so that threads are woken only once.
+        let (sections, count) = (list.sections(), outliers.len());
+        let per_task = lookups_per_task(count, aabbs.len());
+        let tasks = sections.len().max(count.div_ceil(per_task));
         let size = if aabbs.len() < TASK_SIZE { tasks.max(1) } else { 1 };
         batches.fill(tasks, size, out, |some, out| {
             for task in some {
                 sections.get(task).inspect(|section| self.test(section, aabbs, out));
-                for &outlier in outliers.chunks(per_task).nth(task).unwrap_or_default() {
-                    if !stop.is_due(out) {
-                        self.look_up(list, outlier, aabbs, out);
-                    }
-                }
+                let some = count.min(task * per_task)..count.min((task + 1) * per_task);
+                self.outliers.pairs_with_members(some, &list.tree, aabbs, stop, out);
             }
         });
-
-        if outliers.len() > 1 {
-            self.outlier_aabbs.clear();
-            self.outlier_aabbs.extend(outliers.iter().map(|&outlier| aabbs[outlier as usize]));
-            self.outlier_tree.build(&self.outlier_aabbs);
-            let first = out.len();
-            tree_pairs(&self.outlier_tree, batches, stop, out);
-            out[first..].as_flattened_mut().iter_mut().for_each(|id| *id = outliers[*id as usize]);
-        }
-    }
-
-    #[inline(always)]
-    fn is_inside(&self, index: u32) -> bool {
-        self.outside[index as usize / 64] >> (index % 64) & 1 == 0
+        self.outliers.own_pairs(aabbs, batches, stop, out);
     }
 
     /// Appends a section's pairs that involve no outlier, and whose AABBs overlap now.
     fn test(&self, section: &Section, aabbs: &[Aabb], out: &mut Vec<Pair>) {
         quantized::test(&section.quantized, &section.members, &self.quantized, aabbs, out);
-        let are_inside = |[a, b]: Pair| self.is_inside(a) & self.is_inside(b);
         for some in section.exact.chunks(64) {
             // The tests store nothing, so many can wait for memory at once.
             let mut hits = 0;
             for (bit, &[a, b]) in some.iter().enumerate() {
-                let hit = are_inside([a, b]) && aabbs[a as usize].overlaps(&aabbs[b as usize]);
+                let hit = self.outliers.is_inside(a) & self.outliers.is_inside(b)
+                    && aabbs[a as usize].overlaps(&aabbs[b as usize]);
                 hits |= u64::from(hit) << bit;
             }
             set_bits(hits).for_each(|bit| out.push(some[bit]));
         }
-        if self.has_woken {
-            out.extend(section.asleep.iter().filter(|&&pair| are_inside(pair)));
-        } else {
-            out.extend_from_slice(&section.asleep);
-        }
-    }
-
-    /// Appends an outlier's pairs with the AABBs that are not outliers.
-    fn look_up(&self, list: &VerletList, outlier: u32, aabbs: &[Aabb], out: &mut Vec<Pair>) {
-        let aabb = &aabbs[outlier as usize];
-        list.tree.query(aabb, |other| {
-            if self.is_inside(other) && aabbs[other as usize].overlaps(aabb) {
-                out.push([outlier, other]);
-            }
-        });
+        out.extend_from_slice(&section.asleep);
     }
 
     pub fn bytes(&self) -> usize {
-        let outliers = bytes(&self.outliers) + bytes(&self.outlier_aabbs) + bytes(&self.outside);
-        bytes(&self.quantized) + outliers + self.outlier_tree.bytes()
+        bytes(&self.quantized) + bytes(&self.escaped) + self.outliers.bytes()
     }
 }
 
-/// Quantises each AABB, or sets its bit if it has left its fat AABB.
+/// Quantises each AABB, and sets its bit if it has left its fat AABB.
 #[inline(always)]
 fn quantize<S: Simd>(
     simd: S,
     quantizer: Quantizer,
     aabbs: &[Aabb],
     fat_aabbs: &[Aabb],
-    outside: &mut [u64],
+    escaped: &mut [u64],
     out: &mut [QuantizedAabb],
 ) {
     for (at, ((aabb, fat_aabb), slot)) in aabbs.iter().zip(fat_aabbs).zip(out).enumerate() {
         let now = bounds(simd, aabb);
-        if contains(simd, bounds(simd, fat_aabb), now) {
-            *slot = quantizer.quantize(simd, now);
-        } else {
-            *slot = QuantizedAabb::OUTLIER;
-            outside[at / 64] |= 1 << (at % 64);
+        *slot = quantizer.quantize(simd, now);
+        if !contains(simd, bounds(simd, fat_aabb), now) {
+            escaped[at / 64] |= 1 << (at % 64);
         }
     }
 }
 
-/// Sets the bit of each AABB that has woken, or has left its fat AABB.
+/// Sets the bit of each AABB that is not as it was.
 #[inline(always)]
-fn check_sleepers<S: Simd>(
-    simd: S,
-    aabbs: &[Aabb],
-    fat_aabbs: &[Aabb],
-    kinds: &[FatAabbKind],
-    outside: &mut [u64],
-) {
-    for (at, (aabb, fat_aabb)) in aabbs.iter().zip(fat_aabbs).enumerate() {
-        let (now, fat) = (bounds(simd, aabb), bounds(simd, fat_aabb));
-        if !now.simd_eq(fat).all_true()
-            && (kinds[at] == FatAabbKind::Asleep || !contains(simd, fat, now))
-        {
-            outside[at / 64] |= 1 << (at % 64);
+fn mark_moved<S: Simd>(simd: S, aabbs: &[Aabb], before: &[Aabb], moved: &mut [u64]) {
+    for ((aabbs, before), word) in aabbs.chunks(64).zip(before.chunks(64)).zip(moved) {
+        let mut bits = 0;
+        for (bit, (now, before)) in aabbs.iter().zip(before).enumerate() {
+            bits |= u64::from(!bounds(simd, now).simd_eq(bounds(simd, before)).all_true()) << bit;
         }
+        *word = bits;
     }
 }

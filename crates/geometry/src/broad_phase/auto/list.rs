@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use super::plan::{FatAabbKind, MarginPlan};
 use super::section::{Section, SectionBuilder};
 use super::tasks::{LEAVES_PER_TASK, TASK_SIZE};
-use super::tree::{Bvh16, grow, share};
+use super::tree::{Bvh16, grow};
 use crate::broad_phase::memory::bytes;
 use crate::math::aabb::Aabb;
 use crate::math::simd::{self, dispatch};
@@ -21,7 +21,9 @@ pub(super) struct VerletList {
     pub plan: MarginPlan,
     /// Before `start`, the AABBs of the previous frame.
     pub fat_aabbs: Vec<Aabb>,
-    pub kinds: Vec<FatAabbKind>,
+    kinds: Vec<FatAabbKind>,
+    /// For each rank, whether it is not quantised. It is empty if all are.
+    is_exact: Vec<bool>,
     /// How many are [`FatAabbKind::Fast`], and how many are [`FatAabbKind::Quantized`].
     pub fast: usize,
     quantized: usize,
@@ -87,15 +89,28 @@ impl VerletList {
         let (tree, max_len) = (&self.tree, self.max_len);
         self.section_count = tree.leaf_count().div_ceil(LEAVES_PER_TASK);
         self.sections.resize_with(self.section_count.max(self.sections.len()), Section::default);
-        let kinds = if self.quantized == self.kinds.len() { &[] } else { &self.kinds[..] };
-        let (some, total) = (share(self.section_count, step, steps), AtomicUsize::new(self.len));
-        self.sections[some.clone()].par_iter_mut().zip(some).for_each(|(slot, index)| {
+        let is_asleep = self.plan.quantizer.is_none();
+        if step == 0 {
+            self.is_exact.clear();
+            if self.quantized < self.kinds.len() && !is_asleep {
+                let is_exact = |&index: &u32| self.kinds[index as usize] != FatAabbKind::Quantized;
+                self.is_exact.extend(tree.order.iter().map(is_exact));
+            }
+        }
+        let is_exact = &self.is_exact;
+        let total = AtomicUsize::new(self.len);
+        // Each step takes sections from all over, since some regions cost more than others.
+        let all = self.sections[..self.section_count].par_iter_mut().enumerate();
+        all.skip(step as usize).step_by(steps as usize).for_each(|(index, slot)| {
             let first = index * LEAVES_PER_TASK;
             let leaves = first..tree.leaf_count().min(first + LEAVES_PER_TASK);
             let own = tree.ranks(leaves.clone());
-            let mut builder = SectionBuilder::new(std::mem::take(slot), own, &tree.order, kinds);
+            let mut builder = SectionBuilder::new(std::mem::take(slot), own, &tree.order, is_exact);
             tree.pairs(leaves, &mut |lower, higher| {
-                builder.extend(lower, higher);
+                match is_asleep {
+                    true => builder.extend_asleep(lower, higher),
+                    false => builder.extend(lower, higher),
+                }
                 total.load(Relaxed) + builder.section.len() <= max_len
             });
             total.fetch_add(builder.section.len(), Relaxed);
@@ -111,9 +126,17 @@ impl VerletList {
         &self.sections[..self.section_count]
     }
 
+    pub fn sections_mut(&mut self) -> &mut [Section] {
+        &mut self.sections[..self.section_count]
+    }
+
     pub fn bytes(&self) -> usize {
         let sections = self.sections.iter().map(Section::bytes).sum::<usize>();
-        bytes(&self.fat_aabbs) + bytes(&self.kinds) + self.tree.bytes() + sections
+        bytes(&self.fat_aabbs)
+            + bytes(&self.kinds)
+            + bytes(&self.is_exact)
+            + self.tree.bytes()
+            + sections
     }
 }
 

@@ -3,7 +3,7 @@
 //!
 //! Each body gets a *fat AABB*: its AABB, enlarged by the distance it can travel in a number of
 //! frames. The list holds the pairs whose fat AABBs overlap, and most frames test only those. An
-//! AABB that leaves its fat AABB is an *outlier*, and is looked up individually. The next list is
+//! AABB that leaves its fat AABB is an *outlier*, and gets a short list of its own. The next list is
 //! built over several frames while the current one is in use. When no list would pay off, the BVH
 //! is built over each frame's own AABBs. Every decision depends on counts, never on measured time.
 //!
@@ -11,6 +11,7 @@
 
 mod frame;
 mod list;
+mod outliers;
 mod plan;
 mod quantized;
 mod section;
@@ -95,7 +96,7 @@ impl BroadPhase for Auto {
         self.advance_rebuild(aabbs);
         self.check_list(aabbs);
         if self.usage.is_some() {
-            self.frame.pairs(&self.list, aabbs, &mut self.batches, stop, out);
+            self.frame.pairs(&mut self.list, aabbs, &mut self.batches, stop, out);
         } else {
             self.list.tree.build(aabbs);
             tree_pairs(&self.list.tree, &mut self.batches, stop, out);
@@ -139,7 +140,9 @@ impl Auto {
                     MAX_LISTED_PER_AABB * aabbs.len() + MAX_LISTED_PER_PAIR * self.overlapping;
                 self.next.start(aabbs, plan, max_len.min(MAX_PAIRS));
                 let slices = slices(&plan, aabbs.len());
-                if slices > 0 && self.usage.is_some() {
+                // Once the AABBs sleep, the old list costs more in the frames of a spread build than the build does.
+                let falls_asleep = plan.quantizer.is_none() && self.list.plan.quantizer.is_some();
+                if slices > 0 && self.usage.is_some() && !falls_asleep {
                     self.rebuild = Rebuild::Building { step: 0, slices };
                     return;
                 }
@@ -167,6 +170,7 @@ impl Auto {
         std::mem::swap(&mut self.list, &mut self.next);
         self.usage = Some(ListUsage::default());
         let (plan, count) = (&self.list.plan, self.list.fat_aabbs.len());
+        self.frame.outliers.reset(count);
         self.halvings -= i32::from(self.halvings > 0 && self.list.len < 2 * count);
         // The next list is to be ready in the frame after this one's last.
         let lead = match slices(plan, count) {
@@ -189,7 +193,7 @@ impl Auto {
     /// Finds the outliers. If they are many, it brings the rebuild forward or drops the list.
     fn check_list(&mut self, aabbs: &[Aabb]) {
         let Some(ListUsage { age, lookups }) = self.usage else { return };
-        let outliers = self.frame.find_outliers(&self.list, aabbs);
+        let outliers = self.frame.find_escaped(&self.list, aabbs);
         let lookups = lookups + outliers.saturating_sub(self.list.fast);
         let is_usable = outliers <= aabbs.len() / AABBS_PER_OUTLIER
             && self.list.fat_aabbs.len() / 2 <= aabbs.len();

@@ -8,7 +8,7 @@ use crate::math::aabb::Aabb;
 
 /// A list's lifetime is the time that the median moving AABB takes to cover this fraction of its
 /// side, along the axis where that is soonest...
-const TRAVEL: f64 = 0.24;
+const TRAVEL: f64 = 0.28;
 /// ...within these limits, in frames. A shorter lifetime would not repay the rebuild.
 const MIN_LIFETIME: f64 = 4.0;
 const MAX_LIFETIME: f64 = 128.0;
@@ -17,10 +17,12 @@ const MAX_RELATIVE_TRAVEL: f64 = 10.0;
 /// The margin as a fraction of each side, and the lifetime, before any motion has been seen.
 const GUESSED_MARGIN: f64 = 0.25;
 const GUESSED_LIFETIME: u32 = 12;
-/// If no more than this fraction of the AABBs move, the rest are put to sleep.
-const MAX_AWAKE: f64 = 0.125;
-/// There is no list if more than one AABB in this many is too fast for it.
+/// At most one AABB in this many may be an outlier from the start: too fast for a list, or moving while the
+/// others sleep.
 const MIN_AABBS_PER_FAST: usize = 12;
+/// A list of sleeping AABBs lasts for this many outliers per AABB, summed over its frames. Those that have
+/// come to rest since can then sleep too.
+const OUTLIERS_PER_SLEEP: f64 = 8.0;
 
 /// How the pairs of a fat AABB are tested.
 #[derive(Clone, Copy, PartialEq)]
@@ -28,9 +30,7 @@ pub(super) enum FatAabbKind {
     Quantized,
     /// In f64.
     Exact,
-    /// It is at rest and has no margin, so its pairs with others at rest need no test.
-    Asleep,
-    /// It is too fast for a fat AABB of useful size, and will be an outlier in every frame.
+    /// It is too fast for a fat AABB of useful size, or it moves while the others sleep. It will be an outlier.
     Fast,
 }
 
@@ -38,7 +38,7 @@ pub(super) enum FatAabbKind {
 pub(super) struct MarginPlan {
     /// In frames. When nothing moves the list never expires, and only outliers trigger a rebuild.
     pub lifetime: u32,
-    /// `None` when most AABBs are asleep.
+    /// `None` when the AABBs sleep: they have no margins, and the pairs of those that stay put need no test.
     pub quantizer: Option<Quantizer>,
     /// How many frames of motion a margin covers.
     frames: f64,
@@ -73,9 +73,13 @@ impl MarginPlan {
     pub fn new(before: &[Aabb], now: &[Aabb], scale: f64, scratch: &mut Vec<f64>) -> Option<Self> {
         let all = || sample(before.len().min(now.len())).map(|index| (&before[index], &now[index]));
         let moving = || all().filter(|(before, now)| before != now);
-        let awake = moving().count() as f64 / all().count().max(1) as f64;
+        let (total, awake) = (all().count(), moving().count());
+        if awake <= total / MIN_AABBS_PER_FAST {
+            let lifetime = (OUTLIERS_PER_SLEEP * total.max(1) as f64 / awake as f64) as u32;
+            return Some(Self { lifetime, ..Self::default() });
+        }
         // When few AABBs move, their margins add few pairs, so the margins can be wider.
-        let travel = scale * TRAVEL / awake.sqrt().max(0.3);
+        let travel = scale * TRAVEL * (total as f64 / awake as f64).sqrt();
         let (mut frames, mut median_sides) = (MAX_LIFETIME, [0.0; 3]);
         for (k, side) in median_sides.iter_mut().enumerate() {
             *side = median(scratch, moving().map(|(_, now)| now.sides()[k]));
@@ -84,13 +88,9 @@ impl MarginPlan {
                 frames = frames.min((travel * *side / step).floor());
             }
         }
-        // A few AABBs that are too fast for any list are left to be outliers.
-        if frames < MIN_LIFETIME && awake <= MAX_AWAKE {
-            frames = MAX_LIFETIME;
-        }
         let plan = Self {
-            lifetime: if awake > 0.0 { frames as u32 } else { u32::MAX },
-            quantizer: (awake > MAX_AWAKE).then(|| Quantizer::for_sides(median_sides)),
+            lifetime: frames as u32,
+            quantizer: Some(Quantizer::for_sides(median_sides)),
             // With no slack, rounding would push AABBs out in the last frame.
             frames: frames + 0.125,
             least_speed: median(scratch, all().map(|(before, now)| length(steps(before, now)))),
@@ -100,15 +100,15 @@ impl MarginPlan {
         };
         let fast =
             all().filter(|(before, now)| plan.fatten(before, now).1 == FatAabbKind::Fast).count();
-        (frames >= MIN_LIFETIME && fast <= all().count() / MIN_AABBS_PER_FAST).then_some(plan)
+        (frames >= MIN_LIFETIME && fast <= total / MIN_AABBS_PER_FAST).then_some(plan)
     }
 
     /// The margin is the same in opposite directions, since a body may bounce.
     #[inline(always)]
     pub fn fatten(&self, before: &Aabb, now: &Aabb) -> (Aabb, FatAabbKind) {
-        if self.quantizer.is_none() && before == now {
-            return (*now, FatAabbKind::Asleep);
-        }
+        let Some(quantizer) = self.quantizer else {
+            return (*now, if before == now { FatAabbKind::Exact } else { FatAabbKind::Fast });
+        };
         let (steps, sides) = (steps(before, now), now.sides());
         let speed = length(steps);
         let mut fat = *now;
@@ -121,10 +121,10 @@ impl MarginPlan {
             let margin = larger(ahead, larger(bounced, pushed));
             (fat.min[k], fat.max[k]) = (now.min[k] - margin, now.max[k] + margin);
         }
-        match self.quantizer {
+        match quantizer.can_quantize(&fat) {
             _ if is_fast => (*now, FatAabbKind::Fast),
-            Some(quantizer) if quantizer.can_quantize(&fat) => (fat, FatAabbKind::Quantized),
-            _ => (fat, FatAabbKind::Exact),
+            true => (fat, FatAabbKind::Quantized),
+            false => (fat, FatAabbKind::Exact),
         }
     }
 }

@@ -35,7 +35,7 @@ pub(crate) struct Bvh16 {
 pub(super) const MAX_HEIGHT: usize = 8;
 
 /// The share of `0..count` that step `step` of `steps` takes.
-pub(crate) fn share(count: usize, step: u32, steps: u32) -> Range<usize> {
+fn share(count: usize, step: u32, steps: u32) -> Range<usize> {
     count * step as usize / steps as usize..count * (step as usize + 1) / steps as usize
 }
 

@@ -9,4 +9,4 @@ mod node;
 mod search;
 mod split;
 
-pub(super) use build::{Bvh16, grow, share};
+pub(super) use build::{Bvh16, grow};

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use fearless_simd::{f64x8, mask32x16, u32x16};
+use fearless_simd::{f64x8, u32x16};
 
 use super::build::{Bvh16, MAX_HEIGHT};
 use super::node::{Leaf16, Node16, WIDTH};
@@ -16,7 +16,7 @@ const BUFFERED: usize = 64;
 /// Where a scan is stored never depends on what it found, so the next one need not wait for it.
 type Scan = [u32; 3];
 
-/// Aabbx16 AABBs in registers, as two halves of six columns.
+/// Sixteen AABBs in registers, as two halves of six columns.
 #[derive(Clone, Copy)]
 struct Aabbx16<S: Simd>([[f64x8<S>; 6]; 2]);
 
@@ -116,16 +116,26 @@ impl Bvh16 {
 
     /// Calls `found` with the index of each AABB that overlaps `aabb`.
     pub fn query(&self, aabb: &Aabb, mut found: impl FnMut(u32)) {
-        dispatch!(simd::level(), simd => self.query_with(simd, aabb, &mut found))
+        self.any(aabb, |index| {
+            found(index);
+            false
+        });
+    }
+
+    /// The same until `found` returns true.
+    pub fn any(&self, aabb: &Aabb, mut found: impl FnMut(u32) -> bool) {
+        dispatch!(simd::level(), simd => self.any_with(simd, aabb, &mut found))
     }
 
     #[inline(always)]
-    fn query_with<S: Simd>(&self, simd: S, aabb: &Aabb, found: &mut impl FnMut(u32)) {
+    fn any_with<S: Simd>(&self, simd: S, aabb: &Aabb, found: &mut impl FnMut(u32) -> bool) {
         let mut traversal = LeafTraversal::new(simd, self, aabb, 0);
         while let Some(leaf) = traversal.next(simd) {
             let members = Aabbx16::load(simd, self.columns(leaf), leaf.count as usize);
             for lane in set_bits((members.overlapping(aabb) & leaf.lanes()).into()) {
-                found(self.order[leaf.first as usize + lane]);
+                if found(self.order[leaf.first as usize + lane]) {
+                    return;
+                }
             }
         }
     }
@@ -185,13 +195,12 @@ fn report<S: Simd>(
     [lower, higher]: &mut [[u32; (BUFFERED + WIDTH) * WIDTH]; 2],
     found: &mut dyn FnMut(&[u32], &[u32]) -> bool,
 ) -> bool {
-    let lanes = u32x16::load_array(simd, std::array::from_fn(|lane| lane as u32));
     let mut count = 0;
     for &[rank, first, hits] in scans {
-        let others = lanes.compress(mask32x16::from_bitmask(simd, hits.into())) + first;
-        others.store_slice(&mut higher[count..count + WIDTH]);
         u32x16::splat(simd, rank).store_slice(&mut lower[count..count + WIDTH]);
-        count += hits.count_ones() as usize;
+        let out = &mut higher[count..count + WIDTH];
+        let low = append_indices(simd, first, hits.into(), out);
+        count += low + append_indices(simd, first + 8, (hits >> 8).into(), &mut out[low..]);
     }
     found(&lower[..count], &higher[..count])
 }
