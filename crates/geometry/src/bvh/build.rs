@@ -39,7 +39,8 @@ pub(crate) fn tree(
             own.child(part, 0, 0);
             own.tree
         };
-        let subtrees: Vec<_> = whole.parts(&mut items).into_par_iter().map(subtree).collect();
+        let parts = whole.parts(&mut items, true).into_par_iter().with_max_len(1);
+        let subtrees: Vec<_> = parts.map(subtree).collect();
         drop(items);
         whole.tree.nodes.push(Node::EMPTY);
         whole.tree.leaves.reserve_exact(subtrees.iter().map(|it| it.leaves.len()).sum());
@@ -70,13 +71,21 @@ struct Builder<'a> {
 
 impl Builder<'_> {
     /// Splits the largest part until there are eight.
-    fn parts<'i>(&self, items: &'i mut [Item]) -> Vec<&'i mut [Item]> {
+    fn parts<'i>(&self, items: &'i mut [Item], is_parallel: bool) -> Vec<&'i mut [Item]> {
         let mut parts = Vec::with_capacity(LANES);
         parts.push(items);
         while parts.len() < LANES {
             parts.sort_by_key(|part| part.len());
-            let (first, second) = self.mesh.split(parts.pop().expect("there is a part"));
-            parts.extend([first, second]);
+            let largest = parts.pop().expect("there is a part");
+            // One that is nearly as large is split at the same time.
+            let has_room = parts.len() + 3 <= LANES;
+            let second = parts.pop_if(|it| has_room && 3 * it.len() > 2 * largest.len());
+            let split = |part: &'i mut [Item]| self.mesh.split(part);
+            let (first, second) = match is_parallel {
+                true => rayon::join(move || split(largest), move || second.map(split)),
+                false => (split(largest), second.map(split)),
+            };
+            parts.extend([first].into_iter().chain(second).flat_map(<[_; 2]>::from));
         }
         parts
     }
@@ -98,7 +107,7 @@ impl Builder<'_> {
         if items.len() <= LANES * LANES {
             self.pack(items, node, 0);
         } else {
-            self.parts(items)
+            self.parts(items, false)
                 .into_iter()
                 .enumerate()
                 .for_each(|(lane, it)| self.child(it, node, lane));
@@ -189,7 +198,7 @@ impl Builder<'_> {
             nalgebra::Matrix3::from_rows(&top.axes.each_ref().map(|it| first(it).transpose()));
         let obb = Obb { center: first(&top.center), axes, half: first(&top.half) };
         self.attach(top.children[0], &obb, Tree::ROOT as usize, lane);
-        self.tree.nodes.extend_from_slice(&subtree.nodes[1..]);
-        self.tree.leaves.append(&mut subtree.leaves);
+        self.tree.nodes.par_extend(subtree.nodes[1..].par_iter().cloned());
+        self.tree.leaves.par_extend(subtree.leaves.par_iter().cloned());
     }
 }

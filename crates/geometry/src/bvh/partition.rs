@@ -3,10 +3,14 @@
 use nalgebra::Vector3;
 use parry3d::glamx::Vec3A;
 
+use crate::math::simd::{self, *};
+
 const BINS: usize = 8;
 /// A run is sampled at this many faces, plus one in every `SAMPLING`.
 const MIN_SAMPLES: usize = 48;
 const SAMPLING: usize = 32;
+/// Up to this many items are sorted by counting.
+const MAX_COUNTED: usize = LANES * LANES;
 
 /// A face, with the centre of its AABB.
 #[derive(Clone, Copy)]
@@ -117,6 +121,32 @@ fn longest_axis<'a>(items: impl Iterator<Item = &'a Item>) -> (usize, f32, f32) 
 /// The `count` items that are least along their longest axis, and the others.
 pub(super) fn split_at(items: &mut [Item], count: usize) -> (&mut [Item], &mut [Item]) {
     let axis = longest_axis(items.iter()).0;
-    items.select_nth_unstable_by(count, |a, b| a.center[axis].total_cmp(&b.center[axis]));
+    if items.len() <= MAX_COUNTED {
+        dispatch!(simd::level(), simd => sort_by_counting(simd, items, axis));
+    } else {
+        items.select_nth_unstable_by(count, |a, b| a.center[axis].total_cmp(&b.center[axis]));
+    }
     items.split_at_mut(count)
+}
+
+/// Each item's place is the number of those before it. That takes no branch, which would be mispredicted.
+#[inline(always)]
+fn sort_by_counting<S: Simd>(simd: S, items: &mut [Item], axis: usize) {
+    let mut keys = [0; MAX_COUNTED];
+    let mut unsorted = [Item { center: [0.0; 3], face: 0 }; MAX_COUNTED];
+    for (index, ((key, copy), item)) in (0..).zip(keys.iter_mut().zip(&mut unsorted).zip(&*items)) {
+        // Fixed point in the unit frame, with the index to break ties.
+        let position = (item.center[axis] * (1 << 24) as f32) as i32;
+        (*key, *copy) = (position * MAX_COUNTED as i32 + index, *item);
+    }
+    let count = items.len();
+    for (own, copies) in keys.as_chunks::<LANES>().0.iter().zip(unsorted[..count].chunks(LANES)) {
+        let (own, mut places) = (i32x8::load_array_ref(simd, own), i32x8::splat(simd, 0));
+        for &key in &keys[..count] {
+            places = own.simd_gt(key).select(places + 1, places);
+        }
+        for (copy, place) in copies.iter().zip(places.to_array()) {
+            items[place as usize] = *copy;
+        }
+    }
 }

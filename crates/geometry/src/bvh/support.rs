@@ -7,12 +7,16 @@ use std::hint::select_unpredictable;
 
 use fearless_simd::f32x16;
 use nalgebra::Vector3;
+use parry3d::glamx::Vec3A;
 
 use crate::math::simd::{self, *};
 
 const CELLS: usize = 16;
 const SIDE: usize = CELLS + 1;
 const FACE: usize = SIDE * SIDE;
+/// Vertices are taken in blocks of this many, and the blocks in this many interleaved passes.
+const BLOCK: usize = 64;
+const PASSES: usize = 16;
 
 /// Two faces of the cube per axis: the positive one, then its mirror image through the origin.
 pub(crate) struct SupportMap(Box<[[f32; FACE]; 6]>);
@@ -24,15 +28,26 @@ impl SupportMap {
         let vs: [f32; FACE] = std::array::from_fn(|i| lattice(i / SIDE));
         let mut faces = Box::new([[f32::MIN; FACE]; 6]);
         for (axis, [front, back]) in faces.as_chunks_mut().0.iter_mut().enumerate() {
-            // Blocks of vertices keep the running maxima in registers.
-            dispatch!(simd::level(), simd => for block in vertices.chunks(256) {
-                let mut permuted = [[0.0; 3]; 256];
-                permuted.iter_mut().zip(block).for_each(|(to, vertex)| *to = [0, 1, 2].map(|k| vertex[(axis + k) % 3]));
+            // Blocks from all over come first, so that most of the later ones can raise no entry.
+            let blocks =
+                (0..PASSES).flat_map(|pass| vertices.chunks(BLOCK).skip(pass).step_by(PASSES));
+            dispatch!(simd::level(), simd => for block in blocks {
+                let mut permuted = [[0.0; 3]; BLOCK];
+                let (mut least, mut most) = (Vec3A::MAX, Vec3A::MIN);
+                for (to, vertex) in permuted.iter_mut().zip(block) {
+                    *to = [vertex[axis], vertex[(axis + 1) % 3], vertex[(axis + 2) % 3]];
+                    (least, most) = (least.min((*to).into()), most.max((*to).into()));
+                }
                 // The last run overlaps the one before it, as the face is no multiple of 16.
                 for first in (0..FACE).step_by(16).map(|first| first.min(FACE - 16)) {
                     let run = first..first + 16;
                     let (u, v) = (f32x16::from_slice(simd, &us[run.clone()]), f32x16::from_slice(simd, &vs[run.clone()]));
                     let (mut high, mut low) = (f32x16::from_slice(simd, &front[run.clone()]), -f32x16::from_slice(simd, &back[run.clone()]));
+                    let [a, b, c, d] = [u * least.y, u * most.y, v * least.z, v * most.z];
+                    let (above, below) = (a.max(b) + c.max(d) + most.x, a.min(b) + c.min(d) + least.x);
+                    if (above.simd_le(high) & below.simd_ge(low)).all_true() {
+                        continue;
+                    }
                     for &[along, by_u, by_v] in &permuted[..block.len()] {
                         // No fused multiply, so that every instruction set gives the same table.
                         let support = u * by_u + v * by_v + along;
@@ -76,7 +91,7 @@ mod tests {
     #[test]
     fn the_bound_is_never_short_and_never_far_over() {
         let rng = &mut rng(1);
-        for count in [1, 4, 50, 500] {
+        for count in [1, 4, 50, 500, 3000] {
             let vertices: Vec<_> = (0..count).map(|_| point(rng, 0.57).cast::<f32>()).collect();
             let map = SupportMap::build(&vertices);
             for trial in 0..3000 {

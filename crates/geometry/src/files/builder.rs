@@ -21,6 +21,7 @@ pub(super) struct Builder {
 
 impl Builder {
     /// Adds a vertex. One that could not be read still takes its place in the numbering.
+    #[inline]
     pub fn vertex(&mut self, read: Result<[f64; 3], String>, line: usize) -> Result<(), String> {
         let position = read.and_then(check_coordinates).unwrap_or_else(|cause| {
             self.invalid.push((self.soup.vertices.len() as i64, line));
@@ -32,6 +33,7 @@ impl Builder {
 
     /// Adds a polygon, whose corners are numbered from `base`. The error for an invalid vertex has
     /// that vertex's line.
+    #[inline]
     pub fn face(&mut self, corners: &[i64], base: i64, line: usize) -> Result<(), ParseError> {
         if corners.len() < 3 {
             self.short_faces += 1;

@@ -11,15 +11,22 @@ pub(super) fn parse(bytes: &[u8]) -> Result<Soup, ParseError> {
 
 fn read(text: &str) -> Result<Soup, ParseError> {
     let mut mesh = Builder::default();
-    // A face may name a vertex that comes later, so the faces wait: each with its line and its end.
-    let mut corners = Vec::new();
-    let mut faces = Vec::new();
-    let mut joined = String::new();
+    let mut faces = Faces::default();
+    let (mut corners, mut joined) = (Vec::new(), String::new());
     let (mut curved, mut after_backslash) = (false, false);
-    // Each name, with the number of faces before it.
     let (mut objects, mut groups) = (Vec::new(), Vec::new());
     let mut lines = lines(text).peekable();
     while let Some((line, uncut)) = lines.next() {
+        if joined.is_empty() && !after_backslash {
+            // Nearly every line is one of these, and needs none of the care below.
+            if let Some(position) = plain_vertex(uncut) {
+                mesh.vertex(Ok(position), line).map_err(|cause| (line, cause))?;
+                continue;
+            } else if let Some(corners) = plain_triangle(uncut) {
+                faces.add(&corners, line, &mut mesh)?;
+                continue;
+            }
+        }
         let content = without_comment(uncut);
         // A `#` within a word is part of a name, as in `Component#2`.
         let name = || uncut.split(" #").next().and_then(|it| it.get(1..)).unwrap_or_default();
@@ -45,21 +52,22 @@ fn read(text: &str) -> Result<Soup, ParseError> {
                 read => mesh.vertex(read, line).map_err(|cause| (line, cause))?,
             },
             Some("f" | "F") => {
-                let (first, vertices) = (corners.len(), mesh.soup.vertices.len() as i64);
+                let vertices = mesh.soup.vertices.len() as i64;
+                corners.clear();
                 let read = words.try_for_each(|it| index(it, vertices).map(|it| corners.push(it)));
-                let short = corners.len() - first < 3;
+                let short = corners.len() < 3;
                 match read {
-                    _ if may_be_name && (short || read.is_err()) => corners.truncate(first),
+                    _ if may_be_name && (short || read.is_err()) => {}
                     Err(cause) => return parse_error(line, cause),
                     Ok(()) if short && may_be_cut => {
                         return parse_error(line, "the file is truncated within its last face");
                     }
-                    Ok(()) => faces.push((line, corners.len())),
+                    Ok(()) => faces.add(&corners, line, &mut mesh)?,
                 }
             }
             Some("l" | "L" | "p" | "P") if !may_be_name => mesh.lines_and_points += 1,
-            Some("o" | "O") if !may_be_name => objects.push((faces.len(), name())),
-            Some("g" | "G") if !may_be_name => groups.push((faces.len(), name())),
+            Some("o" | "O") if !may_be_name => objects.push((faces.place(&mesh), name())),
+            Some("g" | "G") if !may_be_name => groups.push((faces.place(&mesh), name())),
             Some("surf") => curved = true,
             Some(word) if !may_be_name && hides_keyword(word) => {
                 let start: String = word.chars().take(30).collect();
@@ -72,17 +80,85 @@ fn read(text: &str) -> Result<Soup, ParseError> {
         return parse_error(0, "the last line ends in `\\`, so the file is truncated");
     }
     mesh.soup.division = if objects.is_empty() { Division::Groups } else { Division::Objects };
-    let mut names = if objects.is_empty() { groups } else { objects }.into_iter().peekable();
-    let mut first = 0;
-    for (face, (line, end)) in faces.into_iter().enumerate() {
-        while let Some((_, name)) = names.next_if(|it| it.0 == face) {
-            mesh.soup.begin_object(name);
-        }
-        mesh.face(&corners[first..end], 1, line)?;
-        first = end;
-    }
+    faces.finish(if objects.is_empty() { groups } else { objects }, &mut mesh)?;
     mesh.soup.notes.extend(curved.then(|| "its free-form surfaces are ignored".into()));
     mesh.finish(1)
+}
+
+/// A face may name a vertex that comes later. It then waits for the end of the file, as do all after it.
+#[derive(Default)]
+struct Faces {
+    corners: Vec<i64>,
+    /// Each one's line, and where its corners end.
+    waiting: Vec<(usize, usize)>,
+}
+
+/// A place among the faces.
+#[derive(Clone, Copy)]
+struct Place {
+    triangles: usize,
+    waiting: usize,
+}
+
+impl Faces {
+    #[inline]
+    fn add(&mut self, corners: &[i64], line: usize, mesh: &mut Builder) -> Result<(), ParseError> {
+        let known = 1..=mesh.soup.vertices.len() as i64;
+        if self.waiting.is_empty() && corners.iter().all(|it| known.contains(it)) {
+            return mesh.face(corners, 1, line);
+        }
+        self.corners.extend_from_slice(corners);
+        self.waiting.push((line, self.corners.len()));
+        Ok(())
+    }
+
+    fn place(&self, mesh: &Builder) -> Place {
+        Place { triangles: mesh.soup.faces.len(), waiting: self.waiting.len() }
+    }
+
+    /// Adds the faces that wait, and begins an object at each name.
+    fn finish(self, names: Vec<(Place, &str)>, mesh: &mut Builder) -> Result<(), ParseError> {
+        let mut names = names.into_iter().peekable();
+        while let Some((place, name)) = names.next_if(|it| it.0.triangles < mesh.soup.faces.len()) {
+            mesh.soup.begin_object_at(place.triangles, name);
+        }
+        let mut first = 0;
+        for (face, &(line, end)) in self.waiting.iter().enumerate() {
+            while let Some((_, name)) = names.next_if(|it| it.0.waiting == face) {
+                mesh.soup.begin_object(name);
+            }
+            mesh.face(&self.corners[first..end], 1, line)?;
+            first = end;
+        }
+        Ok(())
+    }
+}
+
+/// A line of `v` and three ordinary numbers.
+#[inline]
+fn plain_vertex(line: &str) -> Option<[f64; 3]> {
+    let mut words = line.strip_prefix("v ")?.split_ascii_whitespace();
+    let mut next = || words.next()?.parse().ok();
+    Some([next()?, next()?, next()?]).filter(|_| words.next().is_none())
+}
+
+/// A line of `f` and three corners, such as `7` or `7/1/2`, with one space before each.
+#[inline]
+fn plain_triangle(line: &str) -> Option<[i64; 3]> {
+    let mut rest = line.as_bytes().strip_prefix(b"f")?;
+    let mut corners = [0; 3];
+    for corner in &mut corners {
+        rest = rest.strip_prefix(b" ").filter(|it| it.first().is_some_and(u8::is_ascii_digit))?;
+        while let [digit @ b'0'..=b'9', after @ ..] = rest
+            && *corner < 1 << 40
+        {
+            (*corner, rest) = (10 * *corner + i64::from(digit - b'0'), after);
+        }
+        if rest.first() == Some(&b'/') {
+            rest = &rest[rest.iter().take_while(|it| matches!(it, b'/'..=b'9')).count()..];
+        }
+    }
+    rest.is_empty().then_some(corners)
 }
 
 /// Whether a word is `v` or `f` joined to something such as a no-break space, so that ignoring its

@@ -26,9 +26,14 @@ pub(super) fn check_size(objects: usize, triangles: u64) -> Result<(), String> {
 impl Soup {
     /// The triangles that follow belong to a new object. Its name may be empty.
     pub(super) fn begin_object(&mut self, name: &str) {
-        self.objects.pop_if(|last| last.0 == self.faces.len());
+        self.begin_object_at(self.faces.len(), name);
+    }
+
+    /// The same from an earlier triangle on, which is in the last object so far.
+    pub(super) fn begin_object_at(&mut self, first: usize, name: &str) {
+        self.objects.pop_if(|last| last.0 == first);
         let name: String = name.trim().chars().take(MAX_NAME).collect();
-        self.objects.push((self.faces.len(), printable(&name)));
+        self.objects.push((first, printable(&name)));
     }
 
     /// With a copy of each instance's triangles in its place. They keep facing outwards if it mirrors

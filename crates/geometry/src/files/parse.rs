@@ -7,6 +7,9 @@ pub(super) const MAX_FILE_BYTES: u64 = 2 << 30;
 /// An object's name is cut to this many characters.
 pub(super) const MAX_NAME: usize = 200;
 
+/// The most CRs that count as one line ending with the LF after them.
+const MAX_RETURNS: usize = 8;
+
 /// The line, or 0 if the cause says where, and the cause.
 pub(super) type ParseError = (usize, String);
 
@@ -29,8 +32,16 @@ pub(super) fn number(word: Option<&str>) -> Result<f64, String> {
 
 /// Each line with its number. A line ends in LF, CR LF or CR, in any mix.
 pub(super) fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
-    // Converting CR LF as if it were LF leaves CR CR LF, which is still one ending.
-    let lines = text.split('\n').flat_map(|line| line.trim_end_matches('\r').split('\r'));
-    let after_last_return = text.ends_with('\r').then_some("");
-    (1..).zip(lines.chain(after_last_return).map(str::trim))
+    let mut rest = Some(text);
+    let lines = std::iter::from_fn(move || {
+        let text = rest.take()?;
+        let Some(end) = memchr::memchr2(b'\n', b'\r', text.as_bytes()) else { return Some(text) };
+        let (line, ending) = text.split_at(end);
+        // Converting CR LF as if it were LF leaves CR CR LF, which is still one ending.
+        let returns = ending.bytes().take(MAX_RETURNS).take_while(|&byte| byte == b'\r').count();
+        let length = if ending.as_bytes().get(returns) == Some(&b'\n') { returns + 1 } else { 1 };
+        rest = Some(&ending[length..]);
+        Some(line)
+    });
+    (1..).zip(lines.map(str::trim))
 }

@@ -103,13 +103,17 @@ fn clip_ears(points: &[[f64; 2]], sense: f64) -> Vec<[usize; 3]> {
 
 impl Soup {
     /// Adds a polygon of three or more corners, which are numbered from `base`.
+    #[inline]
     pub(super) fn face(&mut self, corners: &[i64], base: i64) -> Result<(), String> {
         self.check_polygon(corners, base)?;
         if corners.len() > MAX_CORNERS {
             let count = corners.len();
             return Err(format!("a face has {count} vertices, more than 10,000, {PAST_LIMIT}"));
         }
-        triangulate(&self.vertices, corners, base, &mut self.faces);
+        match *corners {
+            [a, b, c] => self.faces.push([a, b, c].map(|corner| (corner - base) as u32)),
+            _ => triangulate(&self.vertices, corners, base, &mut self.faces),
+        }
         Ok(())
     }
 }

@@ -238,3 +238,22 @@ fn a_polygon_keeps_every_edge_and_its_projected_area() {
         assert_eq!(area, shoelace(&Vec::from_iter(0..count as u32)), "{vertices:?}");
     }
 }
+
+#[test]
+fn obj_objects_begin_at_their_names_wherever_the_vertices_are_and_however_lines_are_spaced() {
+    let faces = [
+        "o a\nf 1 2 3\n",
+        "o b\no c\nf 3/1 2/1 4/1\n",
+        "f 3//2 4//2 1//2\no d\n",
+        "f 1 4 2\no e\n",
+    ];
+    let vertices = POINTS.map(|[x, y, z]| format!("v {x} {y} {z}\n"));
+    for early in 0..=4 {
+        let text = vertices[..early].concat() + &faces.concat() + &vertices[early..].concat();
+        for text in [text.replace(' ', "\t"), text.replace('\n', " # note\r\r\n"), text] {
+            let soup = obj::parse(text.as_bytes()).unwrap();
+            assert_eq!(triangles(&soup), tetrahedron());
+            assert_eq!(soup.objects, [(0, "a"), (1, "c"), (3, "d")].map(|it| (it.0, it.1.into())));
+        }
+    }
+}

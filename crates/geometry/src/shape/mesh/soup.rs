@@ -1,7 +1,9 @@
 //! Triangles as a file or a program gives them, checked against the limits on a mesh.
 
+use rayon::prelude::*;
+
 use crate::error::{Error, Result};
-use crate::math::Vec3;
+use crate::math::{Vec3, in_tasks};
 
 /// The maximum number of triangles in one mesh, and in all the meshes of a scene. Each takes about
 /// 100 bytes.
@@ -83,10 +85,19 @@ pub(crate) enum Division {
 /// The ending of every message about a size limit.
 pub(crate) const PAST_LIMIT: &str = "which is the limit";
 
+fn too_many_vertices() -> String {
+    format!("there are more than 60,000,000 vertices, {PAST_LIMIT}")
+}
+
+fn too_many_triangles() -> String {
+    format!("there are more than 20,000,000 triangles, {PAST_LIMIT}")
+}
+
 pub(crate) fn to_error(cause: String) -> Error {
     if cause.ends_with(PAST_LIMIT) { Error::new(cause).past_limit() } else { Error::new(cause) }
 }
 
+#[inline]
 pub(crate) fn check_coordinates(vertex: [f64; 3]) -> Result<[f64; 3], String> {
     match vertex.iter().find(|value| value.is_nan() || value.abs() > MAX_COORDINATE) {
         Some(bad) => Err(format!("a coordinate is {bad:e}; expected a number from -1e30 to 1e30")),
@@ -98,29 +109,35 @@ impl Soup {
     /// Checks triangles that a program made, as a file's are checked.
     pub fn checked(vertices: &[[f64; 3]], faces: &[[u32; 3]]) -> Result<Self> {
         let mut soup = Self::default();
-        soup.vertices.reserve_exact(vertices.len().min(3 * MAX_TRIANGLES as usize));
-        soup.faces.reserve_exact(faces.len().min(MAX_TRIANGLES as usize));
-        for (index, &vertex) in vertices.iter().enumerate() {
-            soup.vertex(vertex).map_err(|cause| to_error(format!("vertex {index}: {cause}")))?;
+        if vertices.len() as u64 > 3 * MAX_TRIANGLES {
+            return Err(to_error(too_many_vertices()));
+        } else if faces.len() as u64 > MAX_TRIANGLES {
+            return Err(to_error(too_many_triangles()));
         }
-        for (index, &face) in faces.iter().enumerate() {
-            soup.check_polygon(&face.map(i64::from), 0)
-                .map_err(|cause| to_error(format!("triangle {index}: {cause}")))?;
-            soup.faces.push(face);
-        }
+        let in_place = |what: &str, index, cause| to_error(format!("{what} {index}: {cause}"));
+        soup.vertices = in_tasks(vertices).map(|&it| it.into()).collect();
+        let fault = |(index, &it)| Some(in_place("vertex", index, check_coordinates(it).err()?));
+        in_tasks(vertices).enumerate().find_map_first(fault).map_or(Ok(()), Err)?;
+        let fault = |(index, it): (_, &[u32; 3])| {
+            Some(in_place("triangle", index, soup.check_polygon(&it.map(i64::from), 0).err()?))
+        };
+        in_tasks(faces).enumerate().find_map_first(fault).map_or(Ok(()), Err)?;
+        soup.faces = in_tasks(faces).copied().collect();
         soup.not_empty().map_err(to_error)
     }
 
+    #[inline]
     pub fn vertex(&mut self, vertex: [f64; 3]) -> Result<(), String> {
         check_coordinates(vertex)?;
         if self.vertices.len() as u64 >= 3 * MAX_TRIANGLES {
-            return Err(format!("there are more than 60,000,000 vertices, {PAST_LIMIT}"));
+            return Err(too_many_vertices());
         }
         self.vertices.push(vertex.into());
         Ok(())
     }
 
     /// Checks a polygon of three or more corners, which are numbered from `base`, before it is added.
+    #[inline]
     pub fn check_polygon(&self, corners: &[i64], base: i64) -> Result<(), String> {
         let count = self.vertices.len() as i64;
         if let Some(bad) = corners.iter().find(|corner| !(base..base + count).contains(corner)) {
@@ -128,7 +145,7 @@ impl Soup {
                 "vertex index {bad} is out of range: there are {count} vertices, numbered from {base}"
             ))
         } else if (self.faces.len() + corners.len() - 2) as u64 > MAX_TRIANGLES {
-            Err(format!("there are more than 20,000,000 triangles, {PAST_LIMIT}"))
+            Err(too_many_triangles())
         } else {
             Ok(())
         }

@@ -8,27 +8,50 @@ use rayon::prelude::*;
 
 use super::edges::open_edges;
 use super::soup::Soup;
-use crate::math::Vec3;
 use crate::math::aabb::Aabb;
+use crate::math::{Vec3, in_tasks};
 use crate::text::{counted, rounded};
 
 /// Cracks narrower than this fraction of the mesh's size are f32 rounding, not design.
 const WELD_TOLERANCE: f64 = 1e-6;
 /// How many vertices back to look for a partner across a crack.
 const LOOK_BACK: usize = 64;
+/// The least vertices for a thread to merge, and the most threads, each of which hashes all the vertices.
+const MIN_SHARD: usize = 1 << 14;
+const MAX_SHARDS: usize = 8;
+/// So many vertices are hashed before any is looked up, so that the look-ups can wait for memory together.
+const BLOCK: usize = 64;
 
 /// Merges equal vertices and drops unused ones, which changes no triangle.
 pub(crate) fn merge_equal(soup: &mut Soup) {
     // Adding zero makes -0 and 0 one value.
     let bits = |index: u32| soup.vertices[index as usize].map(|it| (it + 0.0).to_bits()).data.0[0];
     let hash = |&index: &u32| FixedState::default().hash_one(bits(index));
-    let mut known = HashTable::with_capacity(soup.vertices.len().min(soup.faces.len()));
-    let first = |index: u32| {
-        *known.entry(hash(&index), |&other| bits(other) == bits(index), hash).or_insert(index).get()
+    let count = soup.vertices.len();
+    // Each thread has a table of its own, for the vertices in its share of the hashes.
+    let shards = (count / MIN_SHARD).clamp(1, rayon::current_num_threads().min(MAX_SHARDS));
+    let repeats = |shard: usize| {
+        let mut known = HashTable::with_capacity(count.min(soup.faces.len()) / shards);
+        let mut repeats = Vec::new();
+        for start in (0..count as u32).step_by(BLOCK) {
+            let (mut own, mut found) = ([(0, 0); BLOCK], 0);
+            for index in start..(count as u32).min(start + BLOCK as u32) {
+                let hash = hash(&index);
+                own[found % BLOCK] = (index, hash);
+                found += usize::from((usize::from((hash >> 32) as u16) * shards) >> 16 == shard);
+            }
+            for &(index, value) in &own[..found] {
+                let entry = known.entry(value, |&other| bits(other) == bits(index), hash);
+                let first = *entry.or_insert(index).get();
+                repeats.extend((first != index).then_some([index, first]));
+            }
+        }
+        repeats
     };
-    let first = Vec::from_iter((0..soup.vertices.len() as u32).map(first));
-    drop(known);
-    renumber(soup, &first);
+    let repeats: Vec<_> = (0..shards).into_par_iter().map(repeats).collect();
+    let mut firsts = Vec::from_iter(0..count as u32);
+    repeats.into_iter().flatten().for_each(|[index, first]| firsts[index as usize] = first);
+    renumber(soup, &firsts);
 }
 
 /// Whether every edge runs as often in one direction as in the other, unless a 64-bit checksum says so by
@@ -36,10 +59,9 @@ pub(crate) fn merge_equal(soup: &mut Soup) {
 fn seems_closed(faces: &[[u32; 3]]) -> bool {
     let hash =
         |from: u32, to: u32| FixedState::default().hash_one(u64::from(from) << 32 | u64::from(to));
-    let edges = faces.iter().flat_map(|&[a, b, c]| [(a, b), (b, c), (c, a)]);
-    edges.fold(0_u64, |sum, (from, to)| {
-        sum.wrapping_add(hash(from, to)).wrapping_sub(hash(to, from))
-    }) == 0
+    let edge = |from, to| hash(from, to).wrapping_sub(hash(to, from));
+    let face = |&[a, b, c]: &[u32; 3]| edge(a, b).wrapping_add(edge(b, c)).wrapping_add(edge(c, a));
+    in_tasks(faces).map(face).reduce(|| 0, u64::wrapping_add) == 0
 }
 
 /// Closes hairline cracks if that closes the whole mesh, and says so.
@@ -112,5 +134,27 @@ impl Soup {
             weld_cracks(&mut self);
         }
         self
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_large_soup_is_merged_alike_on_any_number_of_threads() {
+        let point = |index: usize| Vec3::new((index * 7919 % 20_011) as f64, -0.0, 1.0);
+        let merged = |threads| {
+            let faces = (0..30_000).map(|face| [0, 1, 2].map(|k| 3 * face + k)).collect();
+            let mut soup =
+                Soup { vertices: (0..90_000).map(point).collect(), faces, ..Soup::default() };
+            let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+            pool.install(|| merge_equal(&mut soup));
+            assert_eq!(soup.vertices.len(), 20_011);
+            let corners = soup.faces.as_flattened().iter().map(|&it| soup.vertices[it as usize]);
+            assert!(corners.eq((0..90_000).map(point)));
+            soup.faces
+        };
+        assert_eq!(merged(1), merged(3));
     }
 }
