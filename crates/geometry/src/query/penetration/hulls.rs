@@ -8,11 +8,11 @@ use crate::query::context::Context;
 use crate::query::convex::epa;
 use crate::query::convex::gap::Gap;
 use crate::query::intersect::in_contact;
-use crate::query::point::nearest::closest_point;
 use crate::query::shape_pair::{Cores, ShapePair};
 use crate::shape::mesh::Mesh;
 use crate::shape::mesh::convexity::MAX_EXCESS;
 use crate::shape::placed::Placed;
+use crate::triangle::distance::on_triangle;
 
 /// A depth under this fraction of the smaller radius is left to the search that tells touching from overlap.
 const MIN_DEPTH: f64 = 1e-6;
@@ -52,7 +52,10 @@ pub(super) fn overlap([a, b]: [&Placed; 2], pair: &ShapePair, context: &mut Cont
         return HullAnswer::None;
     }
     let (on_b, near) = (on_a - normal * depth, 10.0 * accuracy.tolerance);
-    let mut is_on = |mesh: &Mesh, point, near| closest_point(mesh, &point, near, context).is_some();
+    let mut is_on = |mesh: &Mesh, point: Vec3, near: f64| {
+        let is_near = |face| (on_triangle(&point, &mesh.triangle(face)) - point).norm() <= near;
+        context.traverser.any_face_within(mesh, mesh.tree(), &point, near, is_near)
+    };
     let are_true = match &pair.cores {
         Cores::Meshes(it) => {
             is_on(it.a, on_a, near) && is_on(it.b, it.to_b(&on_b), near / it.scale)
