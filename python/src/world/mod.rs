@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use collision_lab::{self as lab, Against, Batch, Filter, Handle, Impact, Object, Pose, Proximity};
-use numpy::PyUntypedArrayMethods;
+use numpy::{PyArray2, PyArrayMethods, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 
 use crate::arrays::{Rows, Table, matrix, pose, poses, rays, row, rows, surface_row, table};
@@ -230,9 +230,12 @@ impl CollisionWorld {
 
     /// Does nothing, and says so, unless it is given a rigid 4 × 4 array of f64.
     fn try_set_pose(&self, index: usize, value: &Bound<PyAny>) -> PyResult<bool> {
-        let array = value.extract::<Rows>().ok().filter(|array| array.shape() == [4, 4]);
-        let pose =
-            array.and_then(|array| Pose::from_matrix(rows(&array).ok()?.try_into().ok()?).ok());
+        // Copying 16 numbers is quicker than borrowing them.
+        let array = value.cast::<PyArray2<f64>>().ok();
+        let array = array.filter(|it| it.shape() == [4, 4] && it.is_c_contiguous());
+        let pose = array.and_then(|array| {
+            Pose::from_matrix(array.to_vec().ok()?.as_chunks().0.try_into().ok()?).ok()
+        });
         let Some(pose) = pose else { return Ok(false) };
         self.change(value.py(), index, |world, it| world.set_pose(it, pose)).map(|()| true)
     }

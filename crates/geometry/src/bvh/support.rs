@@ -64,6 +64,12 @@ impl SupportMap {
     /// At least the greatest `vertex · direction`, up to f32 rounding. The direction is not zero.
     #[inline(always)]
     pub fn bound(&self, direction: [f32; 3]) -> f32 {
+        self.bounds(direction)[0]
+    }
+
+    /// That bound, and the one in the opposite direction.
+    #[inline(always)]
+    pub fn bounds(&self, direction: [f32; 3]) -> [f32; 2] {
         // Selects, not branches or an indexed array: this is on every query's critical path.
         let [x, y, z] = direction.map(f32::to_bits);
         let longer = |a: u32, b: u32| a << 1 > b << 1;
@@ -75,11 +81,14 @@ impl SupportMap {
         let cell = |at: f32| (at as i32).clamp(0, CELLS as i32 - 1);
         let (column, row) = (cell(u), cell(v));
         let (u, v) = (u - column as f32, v - row as f32);
-        let face = &self.0[2 * axis + usize::from(w < 0.0)];
         let at = row as usize * SIDE + column as usize;
-        let near = face[at] + u * (face[at + 1] - face[at]);
-        let far = face[at + SIDE] + u * (face[at + SIDE + 1] - face[at + SIDE]);
-        (near + v * (far - near)) * w.abs()
+        let on = |is_back: bool| {
+            let face = &self.0[2 * axis + usize::from(is_back)];
+            let near = face[at] + u * (face[at + 1] - face[at]);
+            let far = face[at + SIDE] + u * (face[at + SIDE + 1] - face[at + SIDE]);
+            (near + v * (far - near)) * w.abs()
+        };
+        [on(w < 0.0), on(w > 0.0)]
     }
 }
 
@@ -102,6 +111,7 @@ mod tests {
                 let Some(direction) = direction.try_normalize(1e-3) else { continue };
                 let support = vertices.iter().map(|v| v.dot(&direction)).fold(f32::MIN, f32::max);
                 let over = map.bound(direction.into()) - support;
+                assert_eq!(map.bounds((-direction).into())[1], map.bound(direction.into()));
                 assert!((-1e-6..0.07).contains(&over), "{over} along {direction}");
             }
         }

@@ -172,13 +172,26 @@ impl Surface {
     /// bounds, of which the support map suits round shapes and the root OBB suits flat and thin ones.
     #[inline(always)]
     pub(crate) fn support_bound(&self, direction: &Vec3) -> f64 {
+        self.support_bounds(direction)[0]
+    }
+
+    /// That bound, and the one in the opposite direction.
+    #[inline(always)]
+    pub(crate) fn support_bounds(&self, direction: &Vec3) -> [f64; 2] {
         let unit = direction.cast::<f32>();
         let whole = &self.first_tree.nodes[0];
         let along = |lanes: &[Lanes; 3]| (0..3).map(|k| lanes[k][0] * unit[k]).sum::<f32>();
-        let of_obb = along(&whole.center)
-            + (0..3).map(|k| whole.half[k][0] * along(&whole.axes[k]).abs()).sum::<f32>();
-        let bound = f64::from(self.support.bound(unit.into()).min(of_obb));
-        self.center.dot(direction) + (bound + 1e-5) * self.radius + 1e-14 * self.radius_about_origin
+        let middle = along(&whole.center);
+        let reach = (0..3).map(|k| whole.half[k][0] * along(&whole.axes[k]).abs()).sum::<f32>();
+        let ([ahead, behind], center) =
+            (self.support.bounds(unit.into()), self.center.dot(direction));
+        let in_own_units = |center: f64, bound: f32| {
+            center + (f64::from(bound) + 1e-5) * self.radius + 1e-14 * self.radius_about_origin
+        };
+        [
+            in_own_units(center, ahead.min(middle + reach)),
+            in_own_units(-center, behind.min(reach - middle)),
+        ]
     }
 
     /// The margin for rounding in its f32 culls, in its own units.

@@ -46,7 +46,7 @@ pub fn level() -> Level {
 }
 
 /// The positions of the set bits, lowest first.
-#[inline(always)]
+#[cfg_attr(not(unoptimized), inline(always))]
 pub fn set_bits(mut bits: u64) -> impl Iterator<Item = usize> {
     std::iter::from_fn(move || {
         let lane = (bits != 0).then(|| bits.trailing_zeros() as usize);
@@ -55,20 +55,20 @@ pub fn set_bits(mut bits: u64) -> impl Iterator<Item = usize> {
     })
 }
 
-#[inline(always)]
+#[cfg_attr(not(unoptimized), inline(always))]
 pub fn load<S: Simd>(simd: S, lanes: &Lanes) -> f32x8<S> {
     f32x8::load_array_ref(simd, lanes)
 }
 
 /// A bit for each of the first `count` lanes.
-#[inline(always)]
+#[cfg_attr(not(unoptimized), inline(always))]
 pub fn first_lanes(count: usize) -> u64 {
     (1 << count.min(LANES)) - 1
 }
 
 /// Packs the lanes whose bits are set at the start of `out`, and returns how many they are. It has
 /// no branch because it always writes eight values, so `out` needs room for those.
-#[inline(always)]
+#[cfg_attr(not(unoptimized), inline(always))]
 pub fn append<S: Simd, V>(values: V, lanes: u64, out: &mut [V::Element]) -> usize
 where
     V: SimdBase<S, Mask = mask32x8<S>>,
@@ -95,7 +95,7 @@ static SET_BITS: [[u32; LANES]; 256] = {
 };
 
 /// Like [`append`], for the eight numbers from `first` on.
-#[inline(always)]
+#[cfg_attr(not(unoptimized), inline(always))]
 pub fn append_indices<S: Simd>(simd: S, first: u32, lanes: u64, out: &mut [u32]) -> usize {
     let indices = u32x8::load_array_ref(simd, &SET_BITS[lanes as u8 as usize]) + first;
     indices.store_slice(&mut out[..LANES]);
@@ -107,54 +107,54 @@ pub fn append_indices<S: Simd>(simd: S, first: u32, lanes: u64, out: &mut [u32])
 pub struct Vec3x8<S: Simd>(pub [f32x8<S>; 3]);
 
 impl<S: Simd> Vec3x8<S> {
-    #[inline(always)]
+    #[cfg_attr(not(unoptimized), inline(always))]
     pub fn load(simd: S, [x, y, z]: &[Lanes; 3]) -> Self {
         Self([load(simd, x), load(simd, y), load(simd, z)])
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(unoptimized), inline(always))]
     pub fn splat(simd: S, [x, y, z]: [f32; 3]) -> Self {
         Self([f32x8::splat(simd, x), f32x8::splat(simd, y), f32x8::splat(simd, z)])
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(unoptimized), inline(always))]
     pub fn from_slices(simd: S, [x, y, z]: [&[f32]; 3]) -> Self {
         Self([f32x8::from_slice(simd, x), f32x8::from_slice(simd, y), f32x8::from_slice(simd, z)])
     }
 
     /// One lane of `lanes`, in all eight.
-    #[inline(always)]
+    #[cfg_attr(not(unoptimized), inline(always))]
     pub fn pick(simd: S, [x, y, z]: &[Lanes; 3], lane: usize) -> Self {
         Self::splat(simd, [x[lane], y[lane], z[lane]])
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(unoptimized), inline(always))]
     pub fn lane(&self, simd: S, lane: usize) -> Self {
         Self::splat(simd, [self.0[0][lane], self.0[1][lane], self.0[2][lane]])
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(unoptimized), inline(always))]
     pub fn min(self, Self([x, y, z]): Self) -> Self {
         Self([self.0[0].min(x), self.0[1].min(y), self.0[2].min(z)])
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(unoptimized), inline(always))]
     pub fn max(self, Self([x, y, z]): Self) -> Self {
         Self([self.0[0].max(x), self.0[1].max(y), self.0[2].max(z)])
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(unoptimized), inline(always))]
     pub fn abs(self) -> Self {
         Self([self.0[0].abs(), self.0[1].abs(), self.0[2].abs()])
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(unoptimized), inline(always))]
     pub fn all_le(self, Self([x, y, z]): Self) -> mask32x8<S> {
         self.0[0].simd_le(x) & self.0[1].simd_le(y) & self.0[2].simd_le(z)
     }
 
     /// Normalised to length 1. A vector of nearly zero length comes out shorter.
-    #[inline(always)]
+    #[cfg_attr(not(unoptimized), inline(always))]
     pub fn normalized(self) -> Self {
         let [x, y, z] = self.0;
         let factor = self.dot(self).max(1e-30).sqrt().recip();
@@ -162,13 +162,13 @@ impl<S: Simd> Vec3x8<S> {
     }
 
     /// The nearest point of the box from `-half` to `half`.
-    #[inline(always)]
+    #[cfg_attr(not(unoptimized), inline(always))]
     pub fn clamped(self, half: Self) -> Self {
         self.min(half).max(Self([-half.0[0], -half.0[1], -half.0[2]]))
     }
 
     /// The sum of three directions with these weights: the product of the matrix with those columns.
-    #[inline(always)]
+    #[cfg_attr(not(unoptimized), inline(always))]
     pub fn combining(self, [a, b, c]: &[Self; 3]) -> Self {
         self.along(&[
             Self([a.0[0], b.0[0], c.0[0]]),
@@ -178,46 +178,46 @@ impl<S: Simd> Vec3x8<S> {
     }
 
     /// The length of its positive part.
-    #[inline(always)]
+    #[cfg_attr(not(unoptimized), inline(always))]
     pub fn positive_norm(self) -> f32x8<S> {
         let positive = Self([self.0[0].max(0.0), self.0[1].max(0.0), self.0[2].max(0.0)]);
         positive.dot(positive).sqrt()
     }
 
     /// The greatest of the three components.
-    #[inline(always)]
+    #[cfg_attr(not(unoptimized), inline(always))]
     pub fn max_element(self) -> f32x8<S> {
         self.0[0].max(self.0[1]).max(self.0[2])
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(unoptimized), inline(always))]
     pub fn dot(self, Self([x, y, z]): Self) -> f32x8<S> {
         self.0[2].mul_add(z, self.0[1].mul_add(y, self.0[0] * x))
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(unoptimized), inline(always))]
     pub fn cross(self, Self([x, y, z]): Self) -> Self {
         let [a, b, c] = self.0;
         Self([b.mul_sub(z, c * y), c.mul_sub(x, a * z), a.mul_sub(y, b * x)])
     }
 
     /// The components along three directions: the product of the matrix with these rows.
-    #[inline(always)]
+    #[cfg_attr(not(unoptimized), inline(always))]
     pub fn along(self, rows: &[Self; 3]) -> Self {
         Self([self.dot(rows[0]), self.dot(rows[1]), self.dot(rows[2])])
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(unoptimized), inline(always))]
     pub fn load_three(simd: S, [a, b, c]: &[[Lanes; 3]; 3]) -> [Self; 3] {
         [Self::load(simd, a), Self::load(simd, b), Self::load(simd, c)]
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(unoptimized), inline(always))]
     pub fn pick_three(simd: S, [a, b, c]: &[[Lanes; 3]; 3], lane: usize) -> [Self; 3] {
         [Self::pick(simd, a, lane), Self::pick(simd, b, lane), Self::pick(simd, c, lane)]
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(unoptimized), inline(always))]
     pub fn splat_three(simd: S, [a, b, c]: &[[f32; 3]; 3]) -> [Self; 3] {
         [Self::splat(simd, *a), Self::splat(simd, *b), Self::splat(simd, *c)]
     }
@@ -225,7 +225,7 @@ impl<S: Simd> Vec3x8<S> {
 
 /// The slab test: the first and last times at which a point that leaves the origin at `speed` is
 /// within `half` of `center` on all three axes.
-#[inline(always)]
+#[cfg_attr(not(unoptimized), inline(always))]
 pub fn slabs<S: Simd>(center: Vec3x8<S>, half: Vec3x8<S>, speed: Vec3x8<S>) -> [f32x8<S>; 2] {
     let [a, b] = slab(center.0[0], half.0[0], speed.0[0]);
     let [c, d] = slab(center.0[1], half.0[1], speed.0[1]);
@@ -234,7 +234,7 @@ pub fn slabs<S: Simd>(center: Vec3x8<S>, half: Vec3x8<S>, speed: Vec3x8<S>) -> [
 }
 
 /// The slab test along one axis.
-#[inline(always)]
+#[cfg_attr(not(unoptimized), inline(always))]
 pub fn slab<S: Simd>(center: f32x8<S>, half: f32x8<S>, speed: f32x8<S>) -> [f32x8<S>; 2] {
     let slowness = speed.abs().max(1e-20).recip();
     let (middle, spread) = (center * slowness.copysign(speed), half * slowness);
@@ -244,7 +244,7 @@ pub fn slab<S: Simd>(center: f32x8<S>, half: f32x8<S>, speed: f32x8<S>) -> [f32x
 impl<S: Simd> std::ops::Add for Vec3x8<S> {
     type Output = Self;
 
-    #[inline(always)]
+    #[cfg_attr(not(unoptimized), inline(always))]
     fn add(self, Self([x, y, z]): Self) -> Self {
         Self([self.0[0] + x, self.0[1] + y, self.0[2] + z])
     }
@@ -253,7 +253,7 @@ impl<S: Simd> std::ops::Add for Vec3x8<S> {
 impl<S: Simd> std::ops::Sub for Vec3x8<S> {
     type Output = Self;
 
-    #[inline(always)]
+    #[cfg_attr(not(unoptimized), inline(always))]
     fn sub(self, Self([x, y, z]): Self) -> Self {
         Self([self.0[0] - x, self.0[1] - y, self.0[2] - z])
     }
@@ -262,7 +262,7 @@ impl<S: Simd> std::ops::Sub for Vec3x8<S> {
 impl<S: Simd> std::ops::Mul<f32> for Vec3x8<S> {
     type Output = Self;
 
-    #[inline(always)]
+    #[cfg_attr(not(unoptimized), inline(always))]
     fn mul(self, factor: f32) -> Self {
         Self([self.0[0] * factor, self.0[1] * factor, self.0[2] * factor])
     }
@@ -271,7 +271,7 @@ impl<S: Simd> std::ops::Mul<f32> for Vec3x8<S> {
 impl<S: Simd> std::ops::Neg for Vec3x8<S> {
     type Output = Self;
 
-    #[inline(always)]
+    #[cfg_attr(not(unoptimized), inline(always))]
     fn neg(self) -> Self {
         Self([-self.0[0], -self.0[1], -self.0[2]])
     }

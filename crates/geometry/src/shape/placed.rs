@@ -90,11 +90,14 @@ impl<'a> Placed<'a> {
         let rotation = self.rotation.to_rotation_matrix();
         match self.core {
             Core::Mesh(mesh) => {
-                let face = |k: usize, sign: f64| {
-                    let extent = mesh.support_bound(&(rotation.matrix().row(k).transpose() * sign));
-                    position[k] + sign * scale * extent + sign * radius * (1.0 + 1e-12)
-                };
-                Aabb::new([0, 1, 2].map(|k| face(k, -1.0)), [0, 1, 2].map(|k| face(k, 1.0)))
+                let (mut aabb, growth) = (Aabb::EMPTY, radius * (1.0 + 1e-12));
+                for k in 0..3 {
+                    let [ahead, behind] =
+                        mesh.support_bounds(&rotation.matrix().row(k).transpose());
+                    aabb.min[k] = position[k] - scale * behind - growth;
+                    aabb.max[k] = position[k] + scale * ahead + growth;
+                }
+                aabb
             }
             Core::Convex(primitive) => {
                 let piece = primitive.piece(scale, &rotation, position);
