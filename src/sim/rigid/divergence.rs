@@ -29,6 +29,12 @@ fn is_within_limit(squared: f64) -> bool {
     squared <= LIMIT * LIMIT
 }
 
+/// For a sum of some squared magnitudes, however it was rounded.
+#[inline(always)]
+pub(super) fn is_well_within_limit(squared: f64) -> bool {
+    squared <= LIMIT * LIMIT * (1.0 - 1e-14)
+}
+
 /// One comparison, which is true of every body that [`check`] would name.
 #[inline(always)]
 pub(super) fn may_have_diverged(body: &Body, pose: &Pose) -> bool {

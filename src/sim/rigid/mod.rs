@@ -219,9 +219,7 @@ impl Rigid {
         let integrator = settings.integrator;
         let may_have_diverged = AtomicBool::new(false);
         self.world.move_all(&mut self.bodies, |colliders, bodies| {
-            integrator::advance(integrator, colliders, bodies, &gravity, dt);
-            let mut moving = colliders.iter().zip(&*bodies).filter(|it| !it.0.is_static);
-            if moving.any(|(collider, body)| divergence::may_have_diverged(body, &collider.pose)) {
+            if integrator::advance(integrator, colliders, bodies, &gravity, dt) {
                 may_have_diverged.store(true, Relaxed);
             }
         });

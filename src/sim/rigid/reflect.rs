@@ -4,6 +4,7 @@
 use geometry::broad_phase::Pair;
 use geometry::math::Vec3;
 use geometry::math::aabb::Aabb;
+use geometry::math::simd::{self, dispatch};
 use geometry::query::curve_normals::CurveNormal;
 use geometry::query::pool::ContextPool;
 use geometry::shape::collider::{Collider, prefetch};
@@ -101,8 +102,11 @@ pub(super) fn off_walls(
     let clear = Aabb::new(clear.map(|it| -it), clear);
     let task = |(bodies, colliders, aabbs): (&mut [Body], &mut [Collider], &[Aabb])| {
         let (mut contacts, mut context) = (0, contexts.guard());
-        let all = bodies.iter_mut().zip(colliders).zip(aabbs);
-        for ((body, collider), _) in all.filter(|(_, aabb)| !clear.contains(aabb)) {
+        let mut near = [0; TASK_SIZE];
+        let count = dispatch!(simd::level(), _ => list_outside(&clear, aabbs, &mut near));
+        prefetch(near[..count].iter().map(|&at| &colliders[usize::from(at)]));
+        for &at in &near[..count] {
+            let (body, collider) = (&mut bodies[usize::from(at)], &mut colliders[usize::from(at)]);
             for axis in 0..3 {
                 if let Some((wall, depth)) =
                     walls::contact(collider, &settings.sides, axis, &mut context)
@@ -120,6 +124,15 @@ pub(super) fn off_walls(
     let (bodies, colliders) =
         (bodies.par_chunks_mut(TASK_SIZE), colliders.par_chunks_mut(TASK_SIZE));
     (bodies, colliders, aabbs.par_chunks(TASK_SIZE)).into_par_iter().map(task).sum()
+}
+
+/// Lists and counts the AABBs that are not within `clear`, with no branch.
+#[inline(always)]
+fn list_outside(clear: &Aabb, aabbs: &[Aabb], outside: &mut [u16; TASK_SIZE]) -> usize {
+    (0..).zip(aabbs).fold(0, |count, (at, aabb)| {
+        outside[count % TASK_SIZE] = at;
+        count + usize::from(!clear.contains(aabb))
+    })
 }
 
 /// Mirrors the velocity if it leads into the wall, and moves the body back out of the wall.

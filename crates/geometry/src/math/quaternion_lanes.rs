@@ -49,9 +49,14 @@ impl<S: Simd> Quaternionx4<S> {
     }
 
     #[inline(always)]
-    pub fn normalized(self) -> Self {
+    pub fn norm_squared(self) -> f64x4<S> {
         let [i, j, k, w] = self.0;
-        let norm = ((i * i + k * k) + (j * j + w * w)).sqrt();
+        (i * i + k * k) + (j * j + w * w)
+    }
+
+    #[inline(always)]
+    pub fn normalized(self) -> Self {
+        let ([i, j, k, w], norm) = (self.0, self.norm_squared().sqrt());
         Self([i / norm, j / norm, k / norm, w / norm])
     }
 }

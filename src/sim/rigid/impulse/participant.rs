@@ -230,7 +230,14 @@ pub(super) fn fly(
     settings: &Settings,
     dt: f64,
 ) {
-    integrator::translate(settings.integrator, body, &mut collider.pose, &load.acceleration, dt);
+    let position = &mut collider.pose.position;
+    [*position, body.velocity] = integrator::translated(
+        settings.integrator,
+        *position,
+        body.velocity,
+        &load.acceleration,
+        dt,
+    );
     let shape = &shapes[body.shape as usize];
     let parts = match settings.adapts_substeps {
         true => (body.angular_velocity.norm() * dt / TUMBLE_ANGLE).ceil().clamp(1.0, MAX_TUMBLES),
