@@ -82,13 +82,16 @@ impl SupportMap {
         let (column, row) = (cell(u), cell(v));
         let (u, v) = (u - column as f32, v - row as f32);
         let at = row as usize * SIDE + column as usize;
-        let on = |is_back: bool| {
+        let mut bounds = [0.0; 2];
+        for (bound, is_back) in bounds.iter_mut().zip([w < 0.0, w > 0.0]) {
             let face = &self.0[2 * axis + usize::from(is_back)];
+            // The minimum changes nothing, but it spares the checks of the indices.
+            let at = at.min(FACE - SIDE - 2);
             let near = face[at] + u * (face[at + 1] - face[at]);
             let far = face[at + SIDE] + u * (face[at + SIDE + 1] - face[at + SIDE]);
-            (near + v * (far - near)) * w.abs()
-        };
-        [on(w < 0.0), on(w > 0.0)]
+            *bound = (near + v * (far - near)) * w.abs();
+        }
+        bounds
     }
 }
 

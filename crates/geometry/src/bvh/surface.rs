@@ -152,6 +152,13 @@ impl Surface {
         })
     }
 
+    /// A BVH in its unit frame for other triangles, which are given by their corners. It does not use rayon.
+    pub(crate) fn tree_of(&self, corners: &[Vec3]) -> Tree {
+        let faces = (0..corners.len() as u32).step_by(3).map(|at| [at, at + 1, at + 2]);
+        let unit = in_unit_frame(corners, self.center, self.radius);
+        build::tree(&unit, &Vec::from_iter(faces), false, false)
+    }
+
     /// A BVH for one test for contact, whose answer is the same with any. The first few such tests do not
     /// wait for refinement.
     #[inline(always)]

@@ -9,7 +9,7 @@ use super::best_first::{Bounds, nearest_on_edges, search};
 use super::buffers::Traverser;
 use super::slot::Slot;
 use super::surface::Surface;
-use super::tree::{LEAF, Leaf, Node, Tree};
+use super::tree::{LEAF, Leaf, Node, Region, Tree};
 use crate::math::Vec3;
 use crate::math::simd::*;
 
@@ -48,6 +48,45 @@ struct BoxDistance {
     low: [f32; 3],
     high: [f32; 3],
     disc: f32,
+}
+
+/// The triangles that are wholly within a box.
+struct Enclosed(BoxDistance);
+
+impl Region for Enclosed {
+    #[inline(always)]
+    fn obbs<S: Simd>(&self, simd: S, node: &Node) -> u64 {
+        let mut overlaps = load(simd, &node.half[0]).simd_ge(0.0);
+        for k in 0..3 {
+            let (middle, reach) = node.interval(simd, Vec3x8::splat(simd, self.0.axes[k]));
+            overlaps &=
+                (middle + reach).simd_ge(self.0.low[k]) & (middle - reach).simd_le(self.0.high[k]);
+        }
+        overlaps.to_bitmask()
+    }
+
+    #[inline(always)]
+    fn triangles<S: Simd>(&self, simd: S, leaf: &Leaf) -> u64 {
+        let axes = Vec3x8::splat_three(simd, &self.0.axes);
+        let [a, b, c] = Vec3x8::load_three(simd, &leaf.corners);
+        let [a, b, c] = [a.along(&axes), b.along(&axes), c.along(&axes)];
+        let is_above = Vec3x8::splat(simd, self.0.low).all_le(a.min(b).min(c));
+        (is_above & a.max(b).max(c).all_le(Vec3x8::splat(simd, self.0.high))).to_bitmask()
+    }
+}
+
+/// Visits the faces of a tree in a mesh's unit frame that may be wholly within a box, until `visit` returns
+/// true. The box has no disc, and must include the mesh's margin.
+pub(crate) fn any_face_enclosed(
+    mesh: &Surface,
+    tree: &Tree,
+    bounds: &SweptBox,
+    (rotation, position): (&Matrix3<f64>, &Vec3),
+    visit: &mut dyn FnMut(u32) -> bool,
+) -> bool {
+    let (region, stack) =
+        (&Enclosed(BoxDistance::new(mesh, bounds, rotation, position)), &mut vec![0; 64]);
+    dispatch!(level(), simd => tree.any_face_in(simd, region, stack, visit))
 }
 
 impl BoxDistance {

@@ -136,12 +136,16 @@ impl Tree {
         let (mut child, mut top) = (Self::ROOT, 0);
         loop {
             if child & LEAF == 0 {
-                if stack.len() < top + LANES {
-                    stack.resize(2 * (top + LANES), 0);
-                }
                 let node = &self.nodes[child as usize];
-                let children = u32x8::load_array_ref(simd, &node.children);
-                top += append(children, region.obbs(simd, node), &mut stack[top..]);
+                let lanes = region.obbs(simd, node);
+                if let Some(last) = lanes.checked_ilog2() {
+                    if stack.len() < top + LANES {
+                        stack.resize(2 * (top + LANES), 0);
+                    }
+                    top += append_indices(simd, child * LANES as u32, lanes, &mut stack[top..]) - 1;
+                    child = node.children[last as usize % LANES];
+                    continue;
+                }
             } else {
                 let leaf = &self.leaves[(child ^ LEAF) as usize];
                 for lane in set_bits(region.triangles(simd, leaf) & leaf.used(simd)) {
@@ -151,7 +155,8 @@ impl Tree {
                 }
             }
             let Some(below) = top.checked_sub(1) else { return false };
-            (child, top) = (stack[below], below);
+            let slot = stack[below] as usize;
+            (child, top) = (self.nodes[slot / LANES].children[slot % LANES], below);
         }
     }
 }

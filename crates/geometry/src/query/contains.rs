@@ -3,6 +3,8 @@
 //! For two meshes it is decided on the same coordinates as crossing is. On any others, rounding could
 //! put a part that rests on a table just inside it.
 
+use nalgebra::Matrix3;
+
 use super::context::Context;
 use super::inset_pair::InsetPair;
 use super::pair::MeshPair;
@@ -10,7 +12,7 @@ use crate::bvh::pair::SurfacePair;
 use crate::bvh::prism::Prism;
 use crate::bvh::ray::RayCull;
 use crate::bvh::size_mismatch::SizeMismatch;
-use crate::bvh::swept_box::{Descent, Subtree, SweptBox, subtrees_in_box};
+use crate::bvh::swept_box::{Descent, Subtree, SweptBox, any_face_enclosed, subtrees_in_box};
 use crate::math::Vec3;
 use crate::math::aabb::Aabb;
 use crate::math::predicates::AxisRay;
@@ -52,7 +54,7 @@ impl InsetPair<'_> {
         mut visit: impl FnMut(u32) -> bool,
     ) -> bool {
         let (inner, outer) = (self.mesh(side), self.mesh(1 - side));
-        if outer.is_known_to_hold_nothing() {
+        if outer.is_known_to_hold_nothing() || inner.components.list.is_empty() {
             return false;
         }
         let margin = outer.margin() + self.rounding(side);
@@ -81,11 +83,28 @@ impl InsetPair<'_> {
         } else if let Some(some) = among {
             return some.iter().any(test);
         }
-        let ratio = if side == 0 { self.pair.scale } else { 1.0 / self.pair.scale };
-        let radius = (outer.radius + margin) * ratio + inner.margin();
-        let near = Aabb::cube(self.in_other(1 - side, &outer.center).into(), radius);
-        let components = &inner.components;
-        components.tree.any(&|aabb| aabb.overlaps(&near), &mut |at| test(&components.list[at]))
+        let (bounds, rotation, origin) = self.box_of_other(side, &bounds, inner.margin());
+        let (list, tree) = (&inner.components.list, inner.components.spanning_tree(inner));
+        any_face_enclosed(inner, tree, &bounds, (&rotation, &origin), &mut |at| {
+            test(&list[at as usize])
+        })
+    }
+
+    /// An AABB of the other side as a box in this side's coordinates, with a margin in this side's units.
+    #[inline]
+    fn box_of_other(
+        &self,
+        side: usize,
+        aabb: &Aabb,
+        margin: f64,
+    ) -> (SweptBox, Matrix3<f64>, Vec3) {
+        let (ratio, rotation) = match side {
+            0 => (self.pair.scale, self.pair.rotation),
+            _ => (1.0 / self.pair.scale, self.pair.rotation.transpose()),
+        };
+        let low = (Vec3::from(aabb.min) * ratio).add_scalar(-margin);
+        let high = (Vec3::from(aabb.max) * ratio).add_scalar(margin);
+        (SweptBox { low, high, disc: 0.0 }, rotation, self.in_other(1 - side, &Vec3::zeros()))
     }
 }
 
@@ -120,18 +139,8 @@ pub(crate) fn contained_vertex(surfaces: &InsetPair, context: &mut Context) -> O
 #[inline(never)]
 fn enclosed_point(surfaces: &InsetPair, side: usize, context: &mut Context) -> Option<Vec3> {
     let (cloud, outer) = (surfaces.mesh(side), surfaces.mesh(1 - side).shells()?);
-    let pair = &surfaces.pair;
-    let (ratio, rotation) = match side {
-        0 => (pair.scale, pair.rotation),
-        _ => (1.0 / pair.scale, pair.rotation.transpose()),
-    };
-    let bounds = outer.bounds();
-    let bounds = SweptBox {
-        low: Vec3::from(bounds.min) * ratio,
-        high: Vec3::from(bounds.max) * ratio,
-        disc: 0.0,
-    };
-    let origin = surfaces.in_other(1 - side, &Vec3::zeros());
+    let ratio = if side == 0 { surfaces.pair.scale } else { 1.0 / surfaces.pair.scale };
+    let (bounds, rotation, origin) = surfaces.box_of_other(side, &outer.bounds(), 0.0);
     let (level, mut found) = (context.traverser.level, None);
     let in_outer = |point: &Vec3| surfaces.in_other(side, point);
     subtrees_in_box(

@@ -1,6 +1,10 @@
 //! A mesh's connected components, indexed so that a containment test can skip nearly all of them.
 
+use std::sync::OnceLock;
+
 use crate::bvh::aabb_tree::AabbTree;
+use crate::bvh::surface::Surface;
+use crate::bvh::tree::Tree;
 use crate::math::Vec3;
 use crate::math::aabb::Aabb;
 use crate::math::disjoint_sets::DisjointSets;
@@ -16,7 +20,8 @@ pub struct Component {
 pub struct Components {
     pub list: Vec<Component>,
     /// Over their AABBs.
-    pub tree: AabbTree,
+    tree: AabbTree,
+    spanning: OnceLock<Tree>,
     /// Around all of them.
     pub bounds: Aabb,
 }
@@ -48,8 +53,31 @@ impl Components {
         let aabb =
             |it: &Component| Aabb::around(it.extremes.map(|at| vertices[at as usize].into()));
         let all: Vec<_> = list.iter().map(aabb).collect();
+        let bounds = all.iter().fold(Aabb::EMPTY, Aabb::union);
+        Self { tree: AabbTree::new(&all), spanning: OnceLock::new(), bounds, list }
+    }
 
-        Self { tree: AabbTree::new(&all), bounds: all.iter().fold(Aabb::EMPTY, Aabb::union), list }
+    /// For a point cloud, whose points are not listed.
+    pub fn none_within(bounds: Aabb) -> Self {
+        Self { bounds, ..Self::of(&[], &[]) }
+    }
+
+    /// A BVH of one triangle per component, whose corners are far apart in it. There must be a component.
+    pub fn spanning_tree(&self, mesh: &Surface) -> &Tree {
+        self.spanning.get_or_init(|| {
+            let corners = |it: &Component| {
+                let points = it.extremes.map(|at| mesh.vertices[at as usize]);
+                let axis = Vec3::from_fn(|k, _| points[k + 3][k] - points[k][k]).imax();
+                let (a, b) = (points[axis], points[axis + 3]);
+                let area = |c: &Vec3| (b - a).cross(&(c - a)).norm_squared();
+                [
+                    a,
+                    b,
+                    points.into_iter().fold(a, |c, it| if area(&it) > area(&c) { it } else { c }),
+                ]
+            };
+            mesh.tree_of(&Vec::from_iter(self.list.iter().flat_map(corners)))
+        })
     }
 
     /// Whether the AABB of some component holds all of `aabb`.

@@ -155,7 +155,7 @@ impl Mesh {
     /// The core of a point cloud. It has no solid, and its points are not listed as components.
     pub(crate) fn of_points(points: Vec<Vec3>) -> Self {
         let bounds = Aabb::around(points.iter().map(|&point| point.into()));
-        let components = Components { bounds, ..Components::of(&[], &[]) };
+        let components = Components::none_within(bounds);
         Self {
             solid: Solid::none().into(),
             ..Self::of_parts(Surface::of_points(points), components)
