@@ -1,7 +1,7 @@
 //! The narrow-phase queries of a running scene: each pair whose bounding spheres overlapped.
 
 use collision_lab::internal::{reference_relation, step_observing_colliders};
-use collision_lab::{Mesh, Pose, Relation, Scene, World};
+use collision_lab::{Mesh, Relation, Scene, World};
 use geometry::math::Vec3;
 use geometry::query::context::Context;
 use geometry::query::intersect::relation;
@@ -52,13 +52,9 @@ impl Replay {
         &self.queries
     }
 
-    #[inline]
-    fn placed(&self, query: &Placement) -> [PlacedMesh<'_>; 2] {
-        query.map(|(body, Pose { position, rotation })| PlacedMesh {
-            position,
-            rotation,
-            ..self.colliders[body].placed_mesh()
-        })
+    #[inline(always)]
+    fn placed(&self, [a, b]: &Placement) -> [PlacedMesh<'_>; 2] {
+        [self.colliders[a.0].placed_mesh_at(&a.1), self.colliders[b.0].placed_mesh_at(&b.1)]
     }
 
     /// Whether each query is a contact, by the `mesh` narrow phase.
