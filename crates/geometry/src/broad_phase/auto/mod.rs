@@ -76,10 +76,8 @@ struct ListUsage {
 }
 
 /// The progress of the next list.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 enum Rebuild {
-    #[default]
-    FirstFrame,
     /// After this many more frames, record the AABBs, to measure their motion in the next frame.
     Wait(u32),
     /// The previous frame's AABBs are recorded, so the build can start.
@@ -88,6 +86,12 @@ enum Rebuild {
         step: u32,
         slices: u32,
     },
+}
+
+impl Default for Rebuild {
+    fn default() -> Self {
+        Self::Wait(0)
+    }
 }
 
 impl BroadPhase for Auto {
@@ -134,15 +138,13 @@ impl Auto {
         let (first, slices, age) = match self.rebuild {
             Rebuild::Wait(_) => return,
             Rebuild::Building { step, slices } => (step, slices, step + 1),
-            Rebuild::FirstFrame | Rebuild::Observed => {
+            Rebuild::Observed => {
                 let Some(plan) = self.plan(aabbs) else { return self.back_off() };
                 let max_len =
                     MAX_LISTED_PER_AABB * aabbs.len() + MAX_LISTED_PER_PAIR * self.overlapping;
                 self.next.start(aabbs, plan, max_len.min(MAX_PAIRS));
                 let slices = slices(&plan, aabbs.len());
-                // Once the AABBs sleep, the old list costs more in the frames of a spread build than the build does.
-                let falls_asleep = plan.quantizer.is_none() && self.list.plan.quantizer.is_some();
-                if slices > 0 && self.usage.is_some() && !falls_asleep {
+                if slices > 0 && self.usage.is_some() {
                     self.rebuild = Rebuild::Building { step: 0, slices };
                     return;
                 }
@@ -181,13 +183,8 @@ impl Auto {
     }
 
     fn plan(&mut self, aabbs: &[Aabb]) -> Option<MarginPlan> {
-        match self.rebuild {
-            Rebuild::FirstFrame => Some(MarginPlan::guess(aabbs, &mut self.sampled)),
-            _ => {
-                let scale = 0.5f64.powi(self.halvings + i32::from(aabbs.len() > HUGE));
-                MarginPlan::new(&self.next.fat_aabbs, aabbs, scale, &mut self.sampled)
-            }
-        }
+        let scale = 0.5f64.powi(self.halvings + i32::from(aabbs.len() > HUGE));
+        MarginPlan::new(&self.next.fat_aabbs, aabbs, scale, &mut self.sampled)
     }
 
     /// Finds the outliers. If they are many, it brings the rebuild forward or drops the list.

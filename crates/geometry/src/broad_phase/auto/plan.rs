@@ -14,9 +14,6 @@ const MIN_LIFETIME: f64 = 4.0;
 const MAX_LIFETIME: f64 = 128.0;
 /// An AABB that would travel this many times as far as the median gets no margin.
 const MAX_RELATIVE_TRAVEL: f64 = 10.0;
-/// The margin as a fraction of each side, and the lifetime, before any motion has been seen.
-const GUESSED_MARGIN: f64 = 0.25;
-const GUESSED_LIFETIME: u32 = 12;
 /// At most one AABB in this many may be an outlier from the start: too fast for a list, or moving while the
 /// others sleep.
 const MIN_AABBS_PER_FAST: usize = 12;
@@ -53,21 +50,6 @@ pub(super) struct MarginPlan {
 }
 
 impl MarginPlan {
-    /// For the first frame.
-    pub fn guess(aabbs: &[Aabb], scratch: &mut Vec<f64>) -> Self {
-        let median_sides =
-            from_fn(|k| median(scratch, sample(aabbs.len()).map(|index| aabbs[index].sides()[k])));
-        Self {
-            lifetime: GUESSED_LIFETIME,
-            quantizer: Some(Quantizer::for_sides(median_sides)),
-            frames: 1.0,
-            least_speed: f64::INFINITY,
-            sideways: GUESSED_MARGIN,
-            max_margin: 0.0,
-            median_sides,
-        }
-    }
-
     /// `scale` shortens the lifetime, and so the margins. Returns `None` if the AABBs move too fast
     /// for a list to pay off.
     pub fn new(before: &[Aabb], now: &[Aabb], scale: f64, scratch: &mut Vec<f64>) -> Option<Self> {
