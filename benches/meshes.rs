@@ -10,10 +10,11 @@ use std::fmt::Write as _;
 use std::path::{Path, PathBuf};
 
 use collision_lab::{Mesh, Pose, Query, Relation, Scene, World};
-use common::{Outcome, fcl, flag, median, peer, pool, poses, scratch, timed};
+use common::{Outcome, fcl, flag, median, peer, pool, poses, ratio, scratch, timed};
 use rand::SeedableRng;
 
 const ROUNDS: usize = 3;
+const BUILDS: usize = 11;
 const POSES: usize = 400;
 /// Ours is timed over this many passes per round, so that its sample is not far the shortest.
 const PASSES: usize = 3;
@@ -52,9 +53,9 @@ fn main() -> Outcome {
         let ratios = rows.iter().map(|(name, times)| (times[column][1] / times[column][0], name));
         let (least, name) =
             ratios.min_by(|a, b| a.0.total_cmp(&b.0)).ok_or("no pair was chosen")?;
-        let (time, ratio) = (mean(|[ours, _]| ours), mean(|[ours, theirs]| theirs / ours));
+        let (time, speed) = (mean(|[ours, _]| ours), mean(|[ours, theirs]| theirs / ours));
         println!(
-            "{title}: geometric mean {time:.2} µs and {ratio:.1}×; worst {least:.1}×, for {name}"
+            "{title}: geometric mean {time:.2} µs and {speed:.1}×; worst {least:.1}×, for {name}"
         );
     }
     if words.is_empty() && !flag("--no-peers") { time_loading() } else { Ok(()) }
@@ -63,8 +64,22 @@ fn main() -> Outcome {
 fn time_loading() -> Outcome {
     let large = scratch("million.obj");
     std::fs::write(&large, torus_obj(500)?)?;
-    let (seconds, mesh) = pool(1)?.install(|| timed(|| Mesh::load(&large)));
-    println!("{} triangles of OBJ load in {seconds:.2} s on one thread", mesh?.triangles().len());
+    let (pools, mut times) = ([pool(1)?, pool(2)?], <[Vec<f64>; 3]>::default());
+    for _ in 0..BUILDS {
+        let (seconds, mesh) = pools[0].install(|| timed(|| Mesh::load(&large)));
+        let mesh = mesh?;
+        times[2].push(seconds);
+        for (pool, times) in pools.iter().zip(&mut times) {
+            times.push(pool.install(|| timed(|| Mesh::new(mesh.vertices(), mesh.triangles()))).0);
+        }
+    }
+    let [one, two, loading] = &times;
+    println!("a million triangles of OBJ load in {:.2} s on one thread", median(loading));
+    println!(
+        "from arrays they take {:.2} s, and two threads give {}",
+        median(one),
+        ratio(one, two)
+    );
     Ok(())
 }
 

@@ -28,24 +28,27 @@ pub(crate) fn tree(
 ) -> Tree {
     let mesh = Triangles { vertices, faces };
     let builder = |faces: usize| Builder { mesh, refines, tree: with_room_for(faces) };
-    let (mut whole, all) = (builder(0), 0..faces.len() as u32);
+    let (mut whole, all) = (builder(faces.len()), 0..faces.len() as u32);
     if !is_parallel || faces.len() <= MIN_PARALLEL || rayon::current_num_threads() == 1 {
-        whole = builder(faces.len());
         whole.node(&mut Vec::from_iter(all.map(|face| mesh.item(face))), 0, 0);
     } else {
         let mut items: Vec<_> = all.into_par_iter().map(|face| mesh.item(face)).collect();
-        let subtree = |part: &mut [Item]| {
-            let mut own = builder(part.len());
-            own.child(part, 0, 0);
-            own.tree
-        };
-        let parts = whole.parts(&mut items, true).into_par_iter().with_max_len(1);
-        let subtrees: Vec<_> = parts.map(subtree).collect();
-        drop(items);
+        let mut parts = whole.parts(&mut items, true);
+        // This thread builds its share in place, which saves copying it.
+        let share = faces.len() / rayon::current_num_threads();
+        let sum = |count: usize| parts[..count].iter().map(|part| part.len()).sum::<usize>();
+        let own = (1..LANES).take_while(|&count| sum(count) <= share).count();
+        let others = parts.split_off(own).into_par_iter().with_max_len(1).map(|part| {
+            let mut apart = builder(part.len());
+            apart.child(part, 0, 0);
+            apart.tree
+        });
         whole.tree.nodes.push(Node::EMPTY);
-        whole.tree.leaves.reserve_exact(subtrees.iter().map(|it| it.leaves.len()).sum());
-        whole.tree.nodes.reserve_exact(subtrees.iter().map(|it| it.nodes.len()).sum());
-        subtrees.into_iter().enumerate().for_each(|(lane, it)| whole.graft(it, lane));
+        let in_place =
+            || (0..).zip(parts).for_each(|(lane, it)| whole.child(it, Tree::ROOT as usize, lane));
+        let ((), subtrees) = rayon::join(in_place, || others.collect::<Vec<_>>());
+        drop(items);
+        (own..).zip(subtrees).for_each(|(lane, it)| whole.graft(it, lane));
         whole.attach(Tree::ROOT, &Obb::around_leaves(&whole.tree.leaves), 0, 0);
     }
     if faces.len() <= MAX_SHRUNK {
@@ -200,5 +203,32 @@ impl Builder<'_> {
         self.attach(top.children[0], &obb, Tree::ROOT as usize, lane);
         self.tree.nodes.par_extend(subtree.nodes[1..].par_iter().cloned());
         self.tree.leaves.par_extend(subtree.leaves.par_iter().cloned());
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::{point, rng};
+
+    #[test]
+    fn any_number_of_threads_builds_one_tree_that_holds_each_face_once() {
+        let (rng, count) = (&mut rng(1), MIN_PARALLEL as u32 + 5000);
+        let mut triangle = |_| {
+            let center = point(rng, 0.5);
+            [(); 3].map(|()| (center + point(rng, 0.01)).cast::<f32>())
+        };
+        let vertices = Vec::from_iter((0..count).flat_map(&mut triangle));
+        let faces = Vec::from_iter((0..count).map(|face| [0, 1, 2].map(|k| 3 * face + k)));
+        let [one, two, five] = [1, 2, 5].map(|threads| {
+            let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+            let Tree { nodes, leaves } = pool.install(|| tree(&vertices, &faces, false, true));
+            let nodes = nodes.iter().map(|it| (it.children, it.center, it.axes, it.half));
+            (Vec::from_iter(nodes), Vec::from_iter(leaves.iter().flat_map(|it| it.faces)))
+        });
+        assert!(one == two && one == five);
+        let mut held = Vec::from_iter(one.1.into_iter().filter(|&face| face != NO_FACE));
+        held.sort_unstable();
+        assert!(held.into_iter().eq(0..count));
     }
 }
