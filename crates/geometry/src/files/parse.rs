@@ -7,9 +7,6 @@ pub(super) const MAX_FILE_BYTES: u64 = 2 << 30;
 /// An object's name is cut to this many characters.
 pub(super) const MAX_NAME: usize = 200;
 
-/// The most CRs that count as one line ending with the LF after them.
-const MAX_RETURNS: usize = 8;
-
 /// The line, or 0 if the cause says where, and the cause.
 pub(super) type ParseError = (usize, String);
 
@@ -32,16 +29,39 @@ pub(super) fn number(word: Option<&str>) -> Result<f64, String> {
 
 /// Each line with its number. A line ends in LF, CR LF or CR, in any mix.
 pub(super) fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
-    let mut rest = Some(text);
+    // The CRs ahead that are known to be one ending each.
+    let (mut rest, mut lone) = (Some(text), 0);
     let lines = std::iter::from_fn(move || {
         let text = rest.take()?;
         let Some(end) = memchr::memchr2(b'\n', b'\r', text.as_bytes()) else { return Some(text) };
         let (line, ending) = text.split_at(end);
-        // Converting CR LF as if it were LF leaves CR CR LF, which is still one ending.
-        let returns = ending.bytes().take(MAX_RETURNS).take_while(|&byte| byte == b'\r').count();
-        let length = if ending.as_bytes().get(returns) == Some(&b'\n') { returns + 1 } else { 1 };
+        let mut length = 1;
+        if lone == 0 {
+            // Converting CR LF as if it were LF leaves CR CR LF, which is still one ending.
+            let returns = ending.bytes().take_while(|&byte| byte == b'\r').count();
+            match ending.as_bytes().get(returns) {
+                Some(b'\n') => length = returns + 1,
+                None => length = returns,
+                Some(_) => lone = returns - 1,
+            }
+        } else {
+            lone -= 1;
+        }
         rest = Some(&ending[length..]);
         Some(line)
     });
     (1..).zip(lines.map(str::trim))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn any_run_of_returns_before_a_line_feed_or_the_end_is_one_ending() {
+        let returns = "\r".repeat(20);
+        let text = format!("a\r\r\rb{returns}\nc\n\nd\re{returns}");
+        let found = Vec::from_iter(lines(&text).map(|it| it.1));
+        assert_eq!(found, ["a", "", "", "b", "c", "", "d", "e", ""]);
+    }
 }

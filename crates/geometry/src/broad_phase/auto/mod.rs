@@ -28,8 +28,8 @@ use plan::MarginPlan;
 use tasks::{TASK_SIZE, tree_pairs};
 use tree::Bvh16;
 
-/// A rebuild costs about as much as looking up one AABB in this many.
-const AABBS_PER_LOOKUP: usize = 6;
+/// A list is rebuilt early once it has had one outlier in this many AABBs, summed over its frames.
+const AABBS_PER_EARLY_REBUILD: usize = 6;
 /// With more than one outlier in this many AABBs, a frame is faster without the list.
 const AABBS_PER_OUTLIER: usize = 10;
 /// A list may hold this many pairs per AABB, and this many per pair that really overlaps.
@@ -72,7 +72,7 @@ pub(super) struct Auto {
 struct ListUsage {
     age: u32,
     /// The outliers of every frame so far that a rebuild would have prevented.
-    lookups: usize,
+    avoidable: usize,
 }
 
 /// The progress of the next list.
@@ -187,18 +187,18 @@ impl Auto {
         MarginPlan::new(&self.next.fat_aabbs, aabbs, scale, &mut self.sampled)
     }
 
-    /// Finds the outliers. If they are many, it brings the rebuild forward or drops the list.
+    /// Counts the outliers. If they are many, it brings the rebuild forward or drops the list.
     fn check_list(&mut self, aabbs: &[Aabb]) {
-        let Some(ListUsage { age, lookups }) = self.usage else { return };
+        let Some(ListUsage { age, avoidable }) = self.usage else { return };
         let outliers = self.frame.find_escaped(&self.list, aabbs);
-        let lookups = lookups + outliers.saturating_sub(self.list.fast);
+        let avoidable = avoidable + outliers.saturating_sub(self.list.fast);
         let is_usable = outliers <= aabbs.len() / AABBS_PER_OUTLIER
             && self.list.fat_aabbs.len() / 2 <= aabbs.len();
-        self.usage = is_usable.then_some(ListUsage { age: age.saturating_add(1), lookups });
+        self.usage = is_usable.then_some(ListUsage { age: age.saturating_add(1), avoidable });
         if age == MIN_USEFUL_AGE {
             self.backoff = 0;
         }
-        let is_due = lookups > aabbs.len() / AABBS_PER_LOOKUP
+        let is_due = avoidable > aabbs.len() / AABBS_PER_EARLY_REBUILD
             && self.backoff == 0
             && matches!(self.rebuild, Rebuild::Wait(_));
         if !is_usable && age < MIN_USEFUL_AGE {

@@ -27,7 +27,7 @@ pub(super) enum FatAabbKind {
     Quantized,
     /// In f64.
     Exact,
-    /// It is too fast for a fat AABB of useful size, or it moves while the others sleep. It will be an outlier.
+    /// It is too fast for a fat AABB of useful size, or it moves while the others sleep. It is an outlier once it moves.
     Fast,
 }
 
