@@ -126,6 +126,7 @@ impl Soup {
         soup.not_empty().map_err(to_error)
     }
 
+    #[cfg(feature = "files")]
     #[inline]
     pub fn vertex(&mut self, vertex: [f64; 3]) -> Result<(), String> {
         check_coordinates(vertex)?;
