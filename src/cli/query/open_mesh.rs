@@ -1,8 +1,8 @@
 //! Notices when `apart` might have been `inside`, had an open mesh been closed.
 
 use std::path::Path;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, OnceLock};
 
 use geometry::math::aabb::Aabb;
 use geometry::math::pose::Pose;
@@ -20,7 +20,7 @@ struct Side {
     bounds: Aabb,
     other: Arc<Mesh>,
     /// The other mesh's outermost vertices, which settle most poses without a pass over them all.
-    extremes: Vec<[f64; 3]>,
+    extremes: OnceLock<[[f64; 3]; 27]>,
     warning: String,
 }
 
@@ -30,7 +30,7 @@ impl OpenMeshes {
             mesh: meshes[side].clone(),
             bounds: meshes[side].bounds(),
             other: meshes[1 - side].clone(),
-            extremes: extremes(&meshes[1 - side]),
+            extremes: OnceLock::new(),
             warning: format!(
                 "containment cannot be decided, because {} is open and has no inside: {} lies \
                  within its AABB, and is reported as `apart`",
@@ -58,17 +58,31 @@ impl OpenMeshes {
 impl Side {
     /// `pose` takes the other mesh into this one's coordinates.
     fn surrounds_other(&self, pose: &Pose) -> bool {
-        let mut vertices = self.extremes.iter().chain(self.other.vertices());
-        vertices.all(|&vertex| self.bounds.contains(&Aabb::cube(pose.transform_point(vertex), 0.0)))
+        let is_within = |&vertex: &[f64; 3]| {
+            self.bounds.contains(&Aabb::cube(pose.transform_point(vertex), 0.0))
+        };
+        let vertices = self.other.vertices();
+        is_within(&vertices[0])
+            && self
+                .extremes
+                .get_or_init(|| extremes(vertices))
+                .iter()
+                .chain(vertices)
+                .all(is_within)
     }
 }
 
 /// The farthest vertex towards each face, edge and corner of a cube.
-fn extremes(mesh: &Mesh) -> Vec<[f64; 3]> {
-    let directions = (0..27).map(|code| [1, 3, 9].map(|digit| f64::from(code / digit % 3 - 1)));
-    let farthest = |direction: [f64; 3]| {
-        let along = |vertex: &[f64; 3]| (0..3).map(|k| vertex[k] * direction[k]).sum::<f64>();
-        mesh.vertices().iter().copied().max_by(|a, b| along(a).total_cmp(&along(b)))
-    };
-    directions.filter_map(farthest).collect()
+fn extremes(vertices: &[[f64; 3]]) -> [[f64; 3]; 27] {
+    std::array::from_fn(|code| {
+        let [x, y, z] = [1, 3, 9].map(|digit| (code / digit % 3) as f64 - 1.0);
+        let mut farthest = (f64::MIN, vertices[0]);
+        for vertex in vertices {
+            let along = vertex[0] * x + vertex[1] * y + vertex[2] * z;
+            if along > farthest.0 {
+                farthest = (along, *vertex);
+            }
+        }
+        farthest.1
+    })
 }
