@@ -16,9 +16,6 @@ pub(super) fn triangulate(
 ) {
     let (count, index) = (corners.len(), |at: usize| (corners[at % corners.len()] - base) as u32);
     let fan = (1..count - 1).map(|at| [index(0), index(at), index(at + 1)]);
-    if count == 3 {
-        return faces.extend(fan);
-    }
     let point = |at: usize| vertices[index(at) as usize] - vertices[index(0) as usize];
     let fan_normal = |at: usize| point(at).cross(&point(at + 1));
     let normal: Vec3 = (1..count - 1).map(fan_normal).sum();
